@@ -1,0 +1,1 @@
+"""Everything that Guise computes. No Qt, no printing."""

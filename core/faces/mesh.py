@@ -1,0 +1,84 @@
+"""mediapipe's 478-point face mesh, run on a region that the caller chooses."""
+
+import functools
+import math
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.geometry.sampling import sample_affine
+
+_SIDE = 192  # pixels; the network's input
+_MARGIN = 1.5  # region side over face side, as in mediapipe's own graph
+_GRAPH = """
+input_stream: "image"
+output_stream: "landmarks"
+node {
+  calculator: "ConstantSidePacketCalculator"
+  output_side_packet: "PACKET:attention"
+  options { [mediapipe.ConstantSidePacketCalculatorOptions.ext] { packet { bool_value: true } } }
+}
+node {
+  calculator: "FaceLandmarkCpu"
+  input_stream: "IMAGE:image"
+  input_side_packet: "WITH_ATTENTION:attention"
+  output_stream: "LANDMARKS:landmarks"
+}
+"""
+_LOCK = threading.Lock()  # a graph takes one picture at a time
+
+
+@dataclass(frozen=True)
+class Region:
+    """A square around a face: centre and side in pixels, and the slope of the eye line in radians."""
+
+    x: float
+    y: float
+    side: float
+    angle: float = 0.0
+
+    @classmethod
+    def around(cls, landmarks: Array) -> "Region":
+        """The region in which the network expects a face with these landmarks."""
+        dx, dy = landmarks[263, :2] - landmarks[33, :2]
+        angle = math.atan2(dy, dx)
+        axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+        upright = landmarks[:, :2] @ axes.T
+        low, high = upright.min(axis=0), upright.max(axis=0)
+        x, y = (low + high) / 2 @ axes
+        return cls(float(x), float(y), float((high - low).max() * _MARGIN), angle)
+
+
+@functools.cache
+def _graph() -> Any:
+    from google.protobuf import text_format
+    from mediapipe.framework import calculator_pb2
+    from mediapipe.python.solution_base import SolutionBase
+
+    return SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
+
+
+def fit_mesh(pixels: Pixels, region: Region, *, passes: int = 2) -> Array | None:
+    """Landmarks (478, 3) in pixels, or None where the network sees no face.
+
+    Each pass after the first looks again at the region around the last result, which steadies a rough start.
+    """
+    landmarks = None
+    for _ in range(passes):
+        step = region.side / _SIDE
+        cos, sin = step * math.cos(region.angle), step * math.sin(region.angle)
+        linear = np.array([[cos, -sin], [sin, cos]])
+        offset = np.array([region.x, region.y]) - linear @ np.full(2, (_SIDE - 1) / 2)
+        crop = sample_affine(pixels, np.column_stack([linear, offset]), (_SIDE, _SIDE), cv2.BORDER_CONSTANT)
+        with _LOCK:
+            found = _graph().process(crop).landmarks
+        if found is None:
+            return None
+        points = np.array([(point.x, point.y, point.z) for point in found.landmark]) * _SIDE
+        landmarks = np.column_stack([(points[:, :2] - 0.5) @ linear.T + offset, points[:, 2] * step])
+        region = Region.around(landmarks)
+    return landmarks

@@ -1,0 +1,1 @@
+"""Alignment, the thin-plate spline and the reference shape."""

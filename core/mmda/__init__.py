@@ -1,0 +1,1 @@
+"""Multimodal discriminant analysis (Sim and Zhang), on vectors only."""

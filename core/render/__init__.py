@@ -1,0 +1,1 @@
+"""Edits to pixels: texture, skin tone, blending and covers."""

@@ -1,0 +1,1 @@
+"""Rebuilds each file in models/ from a data folder."""
