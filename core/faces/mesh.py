@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ _SIDE = 192  # pixels; the network's input
 _MARGIN = 1.5  # region side over face side, as in mediapipe's own graph
 _GRAPH = """
 input_stream: "image"
+input_stream: "whole"
 output_stream: "landmarks"
 node {
   calculator: "ConstantSidePacketCalculator"
@@ -25,6 +27,7 @@ node {
 node {
   calculator: "FaceLandmarkCpu"
   input_stream: "IMAGE:image"
+  input_stream: "ROI:whole"
   input_side_packet: "WITH_ATTENTION:attention"
   output_stream: "LANDMARKS:landmarks"
 }
@@ -54,12 +57,15 @@ class Region:
 
 
 @functools.cache
-def _graph() -> Any:
+def _network() -> Callable[[Pixels], Any]:
     from google.protobuf import text_format
     from mediapipe.framework import calculator_pb2
+    from mediapipe.framework.formats import rect_pb2
     from mediapipe.python.solution_base import SolutionBase
 
-    return SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
+    graph = SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
+    whole = rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+    return lambda crop: graph.process({"image": crop, "whole": whole}).landmarks
 
 
 def fit_mesh(pixels: Pixels, region: Region, *, passes: int = 2) -> Array | None:
@@ -75,7 +81,7 @@ def fit_mesh(pixels: Pixels, region: Region, *, passes: int = 2) -> Array | None
         offset = np.array([region.x, region.y]) - linear @ np.full(2, (_SIDE - 1) / 2)
         crop = sample_affine(pixels, np.column_stack([linear, offset]), (_SIDE, _SIDE), cv2.BORDER_CONSTANT)
         with _LOCK:
-            found = _graph().process(crop).landmarks
+            found = _network()(crop)
         if found is None:
             return None
         points = np.array([(point.x, point.y, point.z) for point in found.landmark]) * _SIDE
