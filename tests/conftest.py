@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+def _frozen(pixels):
+    pixels = np.array(pixels)
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    from skimage import data
+
+    return _frozen(data.astronaut())
+
+
+@pytest.fixture(scope="session")
+def portrait2():
+    from matplotlib import cbook
+    from PIL import Image
+
+    return _frozen(Image.open(cbook.get_sample_data("grace_hopper.jpg")))
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the measurement data in ../shared/data")
+    return folder
