@@ -1,0 +1,63 @@
+"""What the program shows on a terminal, and the statuses that it ends with."""
+
+import faulthandler
+import io
+import os
+import signal
+import sys
+import warnings
+
+OK, FAILED, WRONG_CALL, NO_FACE = 0, 1, 2, 3
+INTERRUPTED = 130  # the shells' status for Ctrl+C
+_STDERR = 2  # file descriptor
+
+
+def debugging() -> bool:
+    """Whether to show tracebacks and the libraries' own messages."""
+    return bool(os.environ.get("GUISE_DEBUG"))
+
+
+def printable(text: object) -> str:
+    """Text on one line: control characters, which a file's name may hold, are spelled out."""
+    return "".join(
+        ascii(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in str(text)
+    )
+
+
+def complain(message: str) -> None:
+    """One line on standard error."""
+    print(f"guise: {printable(message)}", file=sys.stderr)
+
+
+def _discard(descriptor: int) -> None:
+    null = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, descriptor)
+    os.close(null)
+
+
+def drop_output() -> None:
+    """Keep Python from failing again when it flushes a closed pipe on the way out."""
+    _discard(sys.stdout.fileno())
+
+
+def prepare() -> None:
+    """Make this process's streams carry Guise's own lines only, in any terminal's encoding.
+
+    mediapipe, TFLite and the codecs write to descriptor 2 from C++, and no setting quiets them all. So that
+    descriptor is pointed at nothing, for worker processes too, and `sys.stderr` at the real stream.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stderr is None or debugging():  # a windowed program on Windows has no streams
+        return
+    sys.stderr = open(  # noqa: SIM115, PTH123
+        os.dup(_STDERR), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
+    )
+    _discard(_STDERR)
+    faulthandler.enable(sys.stderr)
+    warnings.simplefilter("ignore")
+
+
+def stop_cleanly_on_termination() -> None:
+    """Treat a plain `kill` like Ctrl+C, so that unfinished files are removed."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

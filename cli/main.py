@@ -1,0 +1,92 @@
+"""Choose a sub-command, run it, and turn what went wrong into one line and an exit status."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from cli import console
+from core.errors import Cancelled, GuiseError, UsageError
+from core.version import VERSION
+
+# Only the chosen command's module is imported, which keeps start-up short.
+COMMANDS = {
+    "alter": "alter every face in photos, videos or folders",
+    "detect": "list the faces in photos",
+    "key": "make a secret key",
+    "restore": "undo alter --reversible",
+    "people": "list, correct or delete the people known to pseudonyms",
+    "score": "say what a recogniser gets from a photo",
+    "templates": "export face templates, plain and gender-suppressed",
+    "camera": "alter a webcam's picture live",
+    "models": "list or get the optional models",
+    "train": "fit a model to your own data",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: object, **options: object) -> None:
+        # An abbreviation that a script relied on would break when an option is added.
+        super().__init__(*args, **{**options, "allow_abbrev": False})  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def _run_command(name: str, arguments: Sequence[str]) -> int:
+    command = importlib.import_module(f"cli.{name}")
+    parser = _Parser(prog=f"guise {name}", description=f"{COMMANDS[name].capitalize()}.")
+    command.add_arguments(parser)
+    return int(command.run(parser.parse_args(arguments)))
+
+
+def _open_window(arguments: Sequence[str]) -> int:
+    parser = _Parser(
+        prog="guise",
+        usage="guise [FILE ...]\n       guise COMMAND ...",
+        description="Controllable face privacy. Without a command, Guise opens its window.",
+        epilog="commands:\n" + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "files", nargs="*", type=Path, metavar="FILE", help="photos, videos, folders or a project"
+    )
+    parser.add_argument("--version", action="version", version=f"guise {VERSION}")
+    files = parser.parse_args(arguments).files
+    if files and not os.path.lexists(files[0]):
+        raise UsageError(f"{files[0]}: no such file or command (see 'guise --help')")
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(os.environ.get(name) for name in screens):
+        raise GuiseError("there is no display for the window; 'guise alter' works without one")
+    return int(importlib.import_module("gui.app").main(files))
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Do what the arguments ask, and return the exit status."""
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            return _run_command(arguments[0], arguments[1:])
+        return _open_window(arguments)
+    except (KeyboardInterrupt, Cancelled):
+        console.complain("stopped")
+        return console.INTERRUPTED
+    except GuiseError as error:
+        console.complain(str(error))
+        return console.WRONG_CALL if isinstance(error, UsageError) else console.FAILED
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        console.drop_output()
+        return console.FAILED
+    except Exception as error:
+        if console.debugging():
+            raise
+        console.complain(f"unexpected {type(error).__name__}: {error} (GUISE_DEBUG=1 shows where)")
+        return console.FAILED
+
+
+def start() -> NoReturn:
+    """The `guise` program."""
+    console.prepare()
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Files to pixels and back: photos, video and cameras."""

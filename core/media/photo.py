@@ -1,0 +1,235 @@
+"""Photo files to upright sRGB pixels, and back to files that carry nothing else of the original."""
+
+import contextlib
+import functools
+import io
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from core.arrays import Array, Pixels
+from core.errors import InputError, OutputError
+from core.media import colour
+from core.media.files import cause_of, write_bytes
+from core.media.formats import DEFAULT_QUALITY, FORMATS, RAW_SUFFIXES, Format, format_for
+
+MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
+MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
+_BAND = 256  # rows copied out of Pillow at a time: asking for all at once needs two more full-size copies
+_CREDIT_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.DateTime)
+_CREDIT_DETAIL_TAGS = (ExifTags.Base.DateTimeOriginal,)
+_DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A picture, and the little that an export keeps of its file.
+
+    `pixels` are sRGB, and read-only when they come from a file. `alpha` is (H, W) uint8. `credits` holds the
+    date and the copyright notice by EXIF tag.
+    """
+
+    pixels: Pixels = field(repr=False)
+    format: Format = FORMATS["PNG"]
+    alpha: Array | None = field(default=None, repr=False)
+    grey: bool = False
+    profile: bytes | None = field(default=None, repr=False)
+    wide_gamut: colour.WideGamut | None = None
+    credits: Mapping[int, str] = field(default_factory=dict, repr=False)
+
+    def with_pixels(self, pixels: Pixels) -> "Photo":
+        """The same photo showing other pixels of the same size."""
+        if pixels.shape != self.pixels.shape:
+            raise ValueError(f"expected pixels of shape {self.pixels.shape}, not {pixels.shape}")
+        return replace(self, pixels=pixels)
+
+
+@functools.cache
+def _prepare_pillow() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    _prepare_pillow()
+    try:
+        with path.open("rb") as file, Image.open(file, formats=list(FORMATS)) as image:
+            yield image
+    except UnidentifiedImageError:
+        raise InputError(f"{path}: not a picture that Guise can read, or damaged") from None
+    except (*_DECODER_ERRORS, ImageCms.PyCMSError) as error:
+        problem = "cannot be read" if getattr(error, "errno", None) else "damaged"
+        raise InputError(f"{path}: {problem} ({cause_of(error)})") from error
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a file says of itself before it is decoded."""
+
+    format: Format
+    pixel_count: int
+    pages: int
+
+
+def _header(image: Image.Image) -> Header:
+    format = FORMATS["JPEG" if image.format == "MPO" else str(image.format)]
+    # A phone's further JPEG pictures are previews, depth and gain maps, which an export must lose anyway.
+    pages = 1 if format.name == "JPEG" else getattr(image, "n_frames", 1)
+    if format.name == "TIFF":
+        for page in range(pages - 1, 0, -1):
+            image.seek(page)
+            pages -= image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1  # bit 0: a reduced copy
+        image.seek(0)
+    return Header(format, image.width * image.height, pages)
+
+
+def read_header(path: Path) -> Header:
+    """Tell a photo by its content, whatever its suffix. Raises InputError for anything else."""
+    with _opened(path) as image:
+        return _header(image)
+
+
+def read_photo(path: Path) -> Photo:
+    """Decode a photo, upright. A file with several pages or frames is refused."""
+    if path.suffix.lower() in RAW_SUFFIXES:
+        raise InputError(f"{path}: camera raw files are not read; develop it to JPEG or TIFF first")
+    with _opened(path) as image:
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+            raise InputError(
+                f"{path}: {image.width} x {image.height} pixels is past the limit of "
+                f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
+            )
+        header = _header(image)
+        if header.pages > 1:
+            raise InputError(
+                f"{path}: holds {header.pages} pages or frames; save each as a picture of its own"
+            )
+        ImageOps.exif_transpose(image, in_place=True)
+        return _decoded(image, header.format)
+
+
+def _decoded(image: Image.Image, format: Format) -> Photo:
+    credits, profile = _credits(image.getexif()), image.info.get("icc_profile") or None
+    if image.mode in ("I", "F"):
+        raise ValueError("32-bit samples have no fixed range; save it with 8 or 16 bits")
+    if image.mode.startswith("I;16"):  # Pillow's own conversion would clip it to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        alpha = np.asarray(image.getchannel("A"))
+    if image.mode == "CMYK" and profile and colour.space_of(profile) == "CMYK":
+        image = colour.to_srgb(image, profile)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    grey = True
+    for top in range(0, image.height, _BAND):
+        band = pixels[top : top + _BAND]
+        band[:] = image.crop((0, top, image.width, top + len(band))).convert("RGB")
+        grey = grey and bool((band[..., :2] == band[..., 1:]).all())
+    pixels.flags.writeable = False
+    wide_gamut = None
+    space = colour.space_of(profile) if profile else None
+    profile = colour.without_device_tags(profile) if profile and space in ("RGB", "GRAY") else None
+    if profile and space == "RGB" and not colour.is_srgb(profile):
+        wide_gamut = colour.WideGamut.of(pixels, profile)
+        pixels = wide_gamut.srgb
+    return Photo(pixels, format, alpha, grey, profile, wide_gamut, credits)
+
+
+def _credits(exif: Image.Exif) -> dict[int, str]:
+    found = {tag: exif.get(tag) for tag in _CREDIT_TAGS}
+    found |= {tag: exif.get_ifd(ExifTags.IFD.Exif).get(tag) for tag in _CREDIT_DETAIL_TAGS}
+    return {int(tag): value for tag, value in found.items() if isinstance(value, str)}
+
+
+def _exif(credits: Mapping[int, str]) -> bytes:
+    exif = Image.Exif()
+    for tag, value in credits.items():
+        # Pillow read the bytes as Latin-1, and would write other characters than ASCII as question marks.
+        place = exif.get_ifd(ExifTags.IFD.Exif) if tag in _CREDIT_DETAIL_TAGS else exif
+        place[tag] = value.encode("latin-1", "replace")
+    return exif.tobytes()
+
+
+def _image(photo: Photo, format: Format) -> tuple[Image.Image, bytes | None]:
+    """A new image, so that no metadata can come along, and the profile that describes its values."""
+    profile = photo.profile if format.profile else None
+    image = (
+        photo.wide_gamut.image(photo.pixels)
+        if photo.wide_gamut and profile
+        else Image.fromarray(photo.pixels)
+    )
+    if photo.alpha is not None and not format.alpha:
+        image.paste("white", mask=Image.fromarray(255 - photo.alpha))
+    if photo.grey:
+        image = image.convert("L")
+        if format.name in ("WEBP", "GIF") or (profile and colour.space_of(profile) == "RGB"):
+            image = image.convert("RGB")
+    if photo.alpha is not None and format.alpha:
+        image.putalpha(Image.fromarray(photo.alpha))
+    fits = profile and colour.space_of(profile) == ("RGB" if image.mode.startswith("RGB") else "GRAY")
+    return image, profile if fits else None
+
+
+def _encoder_options(format: Format, quality: int) -> dict[str, Any]:
+    options: dict[str, dict[str, Any]] = {
+        "JPEG": {"quality": quality, "subsampling": "4:4:4" if quality >= DEFAULT_QUALITY else "4:2:0"},
+        "PNG": {"compress_level": 3},  # a third of the default's time, for a few percent in size
+        "WEBP": {"quality": quality, "lossless": quality == 100},
+        "HEIF": {"quality": quality, "enc_params": {"preset": "ultrafast"}},
+        "AVIF": {"quality": quality, "speed": 8},
+        "TIFF": {"compression": "tiff_adobe_deflate"},
+    }
+    return options.get(format.name, {})
+
+
+def encode_photo(
+    photo: Photo, format: Format, *, quality: int = DEFAULT_QUALITY, keep_credits: bool = False
+) -> bytes:
+    """A file's bytes: the pixels, transparency and colour profile, and on request the date and copyright."""
+    _prepare_pillow()
+    image, profile = _image(photo, format)
+    options = _encoder_options(format, quality)
+    if profile:
+        options["icc_profile"] = profile
+    if keep_credits and photo.credits:
+        options["exif"] = _exif(photo.credits)
+        options.pop("compression", None)  # libtiff, which compresses, cannot write the date's directory
+    encoded = io.BytesIO()
+    try:
+        image.save(encoded, format.name, **options)
+    except _DECODER_ERRORS as error:
+        raise OutputError(f"this picture cannot be stored as {format.name} ({cause_of(error)})") from error
+    return encoded.getvalue()
+
+
+def write_photo(
+    photo: Photo,
+    path: Path,
+    *,
+    quality: int = DEFAULT_QUALITY,
+    keep_credits: bool = False,
+    format: Format | None = None,
+) -> None:
+    """Save atomically, in `format` or else the one that the suffix names."""
+    write_bytes(
+        path, encode_photo(photo, format or format_for(path), quality=quality, keep_credits=keep_credits)
+    )
+
+
+def as_saved(pixels: Pixels, format: Format, *, quality: int = DEFAULT_QUALITY, grey: bool = False) -> Pixels:
+    """What a reader of the saved file would see of these pixels, which may be a part of the picture."""
+    if not (format.lossy or grey):
+        return pixels
+    encoded = encode_photo(
+        Photo(pixels, grey=grey), format if format.lossy else FORMATS["BMP"], quality=quality
+    )
+    return np.asarray(Image.open(io.BytesIO(encoded)).convert("RGB"))

@@ -1,0 +1,124 @@
+"""Named recipes: built in or saved by the user. A preset holds no seed and nothing of a face."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from core.errors import InputError, UsageError
+from core.media.files import cause_of, write_bytes
+from core.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
+
+VERSION = 1
+MAX_PRESET_BYTES = 64 * 1024
+_BUILT_IN = Path(__file__).parents[1] / "assets" / "presets"
+_WORDS = ("identity", "action", "cover")
+_SETTINGS = ("version", "description", *ATTRIBUTES, "intensity", "identity_strength", *_WORDS)
+
+
+def user_folder() -> Path:
+    """Where saved presets are found by name."""
+    return platformdirs.user_config_path("Guise", appauthor=False) / "presets"
+
+
+def available() -> dict[str, Path]:
+    """Each preset's file by name: the built-in ones, then the user's."""
+    found: dict[str, Path] = {}
+    for folder in (_BUILT_IN, user_folder()):
+        for path in sorted(folder.glob("[!.]*.json")):
+            found.setdefault(path.stem, path)
+    return found
+
+
+def user_path(name: str) -> Path:
+    """The file in which to save a preset called `name`."""
+    name = name.strip()
+    if not name or name.startswith(".") or re.search(r'[<>:"/\\|?*\x00-\x1f]', name):
+        raise UsageError(
+            "a preset's name cannot be empty, start with a dot or hold any of < > : \" / \\ | ? *"
+        )
+    if (_BUILT_IN / f"{name.lower()}.json").exists():
+        raise UsageError(f"'{name}' is a built-in preset; choose another name")
+    return user_folder() / f"{name}.json"
+
+
+def load_preset(name: str | Path) -> Recipe:
+    """The recipe, with a fresh seed, of a preset given by name or as a file."""
+    named = {known.casefold(): path for known, path in available().items()}
+    path = named.get(str(name).casefold(), Path(name))
+    try:
+        if not path.is_file():
+            raise UsageError(f"{name}: no such preset or file; the presets are {', '.join(available())}")
+        if path.stat().st_size > MAX_PRESET_BYTES:
+            raise InputError(f"{path}: too large for a preset")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+    try:
+        return _recipe(json.loads(content, object_pairs_hook=_settings))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise InputError(f"{path}: not a preset; save it as JSON in UTF-8") from None
+    except UsageError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def save_preset(recipe: Recipe, path: Path) -> None:
+    """Write a recipe's settings in the words of the command line."""
+    values: dict[str, Any] = {"version": VERSION}
+    values |= {name: _written(getattr(recipe, name)) for name in ATTRIBUTES}
+    values |= {name: getattr(recipe, name) for name in ("identity_strength", *_WORDS)}
+    write_bytes(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _settings(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if (name := name.strip().lower()) in values:
+            raise UsageError(f"'{name}' is given twice")
+        values[name] = value
+    return values
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        raise UsageError(f"{name} must be a number like 1.5, not {json.dumps(value)}") from None
+
+
+def _written(target: Target | None) -> Any:
+    if target is None:
+        return "keep"
+    if target.shares:
+        return {"mix": dict(zip(target.classes, target.shares, strict=True)), "intensity": target.intensity}
+    return f"{'+'.join(target.classes) or 'neutral'}:{target.intensity}"
+
+
+def _target(name: str, value: Any, intensity: float) -> Target | None:
+    if isinstance(value, str):
+        return Target.parse(value, intensity)
+    if isinstance(value, Mapping) and isinstance(mix := value.get("mix"), Mapping):
+        shares = tuple(_number("a share", share) for share in mix.values())
+        return Target(tuple(mix), _number("intensity", value.get("intensity", intensity)), shares)
+    raise UsageError(f'{name} must be text such as "keep" or "neutral", not {json.dumps(value)}')
+
+
+def _recipe(written: Any) -> Recipe:
+    if not isinstance(written, Mapping):
+        raise UsageError("not a preset")
+    values = {re.sub("[ -]", "_", name): value for name, value in written.items() if value is not None}
+    if _number("version", values.get("version", VERSION)) > VERSION:
+        raise UsageError("saved by a newer Guise; update to use it")
+    if unknown := [name for name in values if name not in _SETTINGS]:
+        raise UsageError(f"unknown setting '{unknown[0]}'; the settings are {', '.join(_SETTINGS)}")
+    intensity = _number("intensity", values.get("intensity", DEFAULT_INTENSITY))
+    fields: dict[str, Any] = {name: _target(name, values.get(name, "keep"), intensity) for name in ATTRIBUTES}
+    fields |= {name: str(values[name]).strip().lower() for name in _WORDS if name in values}
+    return Recipe(
+        identity_strength=_number("identity_strength", values.get("identity_strength", 1)), **fields
+    )

@@ -1,0 +1,109 @@
+"""Tables that users write or open in a spreadsheet: labels, people's ids and file names."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import charset_normalizer
+
+from core.errors import InputError
+from core.media.files import cause_of, write_bytes
+
+MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
+_DELIMITERS = ",;\t|"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # OWASP's list of what a spreadsheet would run
+
+
+class Row(dict[str, str]):
+    """A row's cells by column name. `line` is its line in the file, for messages."""
+
+    line: int
+
+
+def _cell(text: str) -> str:
+    text = unicodedata.normalize("NFC", text).strip()
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def _column(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", text.casefold())
+
+
+def _text_of(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(f"{path}: a table may be {MAX_TABLE_BYTES // 2**20} MB at most")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
+    return str(text)
+
+
+def _lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [_cell(cell) for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+
+
+def read_table(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows under the first line that names every `required` column.
+
+    Column names come back in lower case with underscores, and cells trimmed; a cell that is missing is "".
+    Titles above the header, empty rows and repeats of the header are passed over.
+    """
+    text = _text_of(path)
+    wanted = {_column(name) for name in required}
+    for delimiter in _DELIMITERS:
+        lines = _lines(path, text, delimiter)
+        for _, cells in lines:
+            if wanted <= set(columns := [_column(cell) for cell in cells]):
+                return _rows(path, columns, lines, wanted)
+    raise InputError(f"{path}: no header line with the columns {', '.join(required)}")
+
+
+def _rows(
+    path: Path, columns: list[str], lines: Iterator[tuple[int, list[str]]], wanted: set[str]
+) -> list[Row]:
+    if twice := [name for name in wanted if columns.count(name) > 1]:
+        raise InputError(f"{path}: there are two columns named {twice[0]}; remove one")
+    rows = []
+    for line, cells in lines:
+        if not any(cells) or [_column(cell) for cell in cells] == columns:
+            continue
+        if any(cells[len(columns) :]):
+            raise InputError(
+                f"{path}, line {line}: more cells than columns; put quotes around text with a comma"
+            )
+        row = Row(
+            (name, cell) for name, cell in zip(columns, cells + [""] * len(columns), strict=False) if name
+        )
+        if any("\n" in row[name] or "\r" in row[name] for name in wanted):
+            raise InputError(
+                f"{path}, line {line}: a cell runs over several lines; is a closing quote missing?"
+            )
+        row.line = line
+        rows.append(row)
+    return rows
+
+
+def write_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, private: bool = False
+) -> None:
+    """Write a CSV file that a spreadsheet opens as text. `read_table` gives the same cells back."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in (columns, *rows):
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row
+        )
+    write_bytes(path, text.getvalue().encode("utf-8-sig", "backslashreplace"), private=private)
