@@ -1,66 +1,115 @@
 """Finding every face in a picture."""
 
-import functools
 import math
-import threading
-from typing import Any
-
-import cv2
-import numpy as np
+from dataclasses import replace
 
 from core.arrays import Array, Pixels
+from core.errors import UsageError
+from core.faces import fitness
 from core.faces.face import Box, Face, keypoints_of
 from core.faces.mesh import Region, fit_mesh
-from core.geometry.sampling import sample_affine
+from core.faces.search import glance, search
+from core.faces.sighting import Sighting, distinct
 
 DETECTORS = ("auto", "built-in", "yunet")
-_LOCK = threading.Lock()
+"""`auto` is the built-in detector, joined by YuNet if that is installed."""
 
-
-@functools.cache
-def _network() -> Any:
-    from mediapipe.python.solutions.face_detection import FaceDetection
-
-    return FaceDetection(0.5, 1)
-
-
-def _look(pixels: Pixels, x: float, y: float, side: float) -> list[tuple[float, Region]]:
-    matrix = np.array([[side / 192, 0, x - side / 2], [0, side / 192, y - side / 2]])
-    with _LOCK:
-        found = _network().process(sample_affine(pixels, matrix, (192, 192), cv2.BORDER_CONSTANT)).detections
-    seen = []
-    for each in found or ():
-        box, (a, b, *_) = each.location_data.relative_bounding_box, each.location_data.relative_keypoints
-        at = (x + (box.xmin + box.width / 2 - 0.5) * side, y + (box.ymin + box.height / 2 - 0.5) * side)
-        seen.append((each.score[0], Region(*at, box.width * side * 1.5, math.atan2(b.y - a.y, b.x - a.x))))
-    return seen
-
-
-def _face(box: Box, confidence: float, landmarks: Array | None) -> Face:
-    if landmarks is None:
-        return Face(box, confidence, problem="turned away or hidden")
-    low, high = landmarks[:, :2].min(axis=0), landmarks[:, :2].max(axis=0)
-    box = (float(low[0]), float(low[1]), float(high[0] - low[0]), float(high[1] - low[1]))
-    return Face(box, confidence, landmarks, keypoints_of(landmarks), "too small" if max(box[2:]) < 40 else None)
+# Scores, set on the even-numbered pictures of benchmarks/detection.py.
+_WITH_MESH = 0.17  # least for a face on which the mesh network also sees one
+_ALONE = 0.31  # least for one on which it does not
+_DOUBTFUL = 0.5  # nearly every false face scores less
+_MESH_MARGIN = 1.65  # side of the mesh's first region, in sizes of the sighting
 
 
 def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
     """Every face, from left to right."""
-    return find_faces_quickly(pixels)
+    return _faces(pixels, sight_faces(pixels, detector=detector))
 
 
 def find_faces_quickly(pixels: Pixels) -> list[Face]:
-    """The upright faces that one look at the whole picture finds."""
-    height, width = pixels.shape[:2]
-    faces = []
-    for score, region in _look(pixels, width / 2, height / 2, max(width, height)):
-        side = region.side / 1.5
-        box = (region.x - side / 2, region.y - side * 0.65, side, side * 1.15)
-        faces.append(_face(box, score, fit_mesh(pixels, region)))
-    return sorted(faces, key=lambda face: face.box)
+    """The large, clear and upright faces, for a thirtieth of the work."""
+    return _faces(pixels, sight_faces_quickly(pixels))
+
+
+def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
+    """Every place that may hold a face, best first. `face_at` decides."""
+    if detector not in DETECTORS:
+        raise UsageError(f"the detector must be one of {', '.join(DETECTORS)}, not '{detector}'")
+    return [each for each in search(pixels) if each.score >= _WITH_MESH]
+
+
+def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
+    """Clear, upright faces larger than about a twelfth of the longer side, from one run of the network."""
+    return distinct(each for each in glance(pixels) if each.score >= _DOUBTFUL)
+
+
+def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
+    """The face that was sighted, or None if there is too little sign of one."""
+    landmarks = _mesh_at(pixels, sighting)
+    doubtful = sighting.score < _DOUBTFUL
+    if landmarks is not None:
+        face = face_from_mesh(pixels, landmarks, sighting.score)
+        if face.problem is None and not doubtful:
+            return face
+        # The mesh of a profile or a hidden face is a guess, and may stop short of the nose or chin.
+        box = _union(face.box, sighting.box)
+        return replace(face, box=box, problem=face.problem or fitness.UNCLEAR, doubtful=doubtful)
+    if sighting.score < _ALONE:
+        return None
+    problem = fitness.TOO_SMALL if max(sighting.box[2:]) < fitness.LEAST_SIZE else fitness.UNCLEAR
+    return Face(sighting.box, sighting.score, None, sighting.keypoints, problem, doubtful)
+
+
+def face_from_mesh(pixels: Pixels, landmarks: Array, confidence: float, *, slack: float = 0.0) -> Face:
+    """The face with these landmarks. `slack` is as in `fitness.problem_of`."""
+    low, high = landmarks[:, :2].min(axis=0), landmarks[:, :2].max(axis=0)
+    box = (float(low[0]), float(low[1]), float(high[0] - low[0]), float(high[1] - low[1]))
+    problem = fitness.problem_of(pixels, landmarks, slack=slack)
+    return Face(box, confidence, landmarks, keypoints_of(landmarks), problem)
 
 
 def face_in_box(pixels: Pixels, box: Box) -> Face:
-    """The face in a box that the user drew."""
+    """The face in a box that the user drew. Unless it can be altered, the whole box is to be covered."""
     x, y, width, height = box
-    return _face(box, 1.0, fit_mesh(pixels, Region(x + width / 2, y + height / 2, 1.4 * max(width, height))))
+    drawn = Sighting(x + width / 2, y + height / 2, max(1.0, math.sqrt(width * height)), 0.0, 1.0)
+    return face_at(pixels, drawn) or Face(box, 1.0, problem=fitness.UNCLEAR)
+
+
+def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
+    landmarks = fit_mesh(pixels, sighting.region(_MESH_MARGIN), passes=1)
+    if landmarks is not None and sighting.score >= _DOUBTFUL and sighting.size >= 0.75 * fitness.LEAST_SIZE:
+        landmarks = fit_mesh(pixels, Region.around(landmarks), passes=1)  # only worth it if it may be altered
+    if landmarks is None:
+        return None
+    # A mesh that has slid onto a neighbour would leave this face as it is.
+    found = Region.around(landmarks)
+    return (
+        landmarks if sighting.is_same(Sighting(found.x, found.y, found.side / _MESH_MARGIN, 0, 0)) else None
+    )
+
+
+def _faces(pixels: Pixels, sightings: list[Sighting]) -> list[Face]:
+    faces: list[Face] = []
+    for sighting in sightings:
+        if sighting.score < _DOUBTFUL and any(_nested(sighting.box, face.box) for face in faces):
+            continue
+        if (face := face_at(pixels, sighting)) is not None:
+            faces.append(face)
+    return sorted(faces, key=lambda face: face.box)
+
+
+def _nested(one: Box, other: Box) -> bool:
+    """Whether either box lies mostly in the other, as when an ear, or a head and chest, is taken for a face."""
+    _, _, width, height = _union(one, other)
+    shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
+    return shared > 0.7 * min(one[2] * one[3], other[2] * other[3])
+
+
+def _union(one: Box, other: Box) -> Box:
+    x, y = min(one[0], other[0]), min(one[1], other[1])
+    return (
+        x,
+        y,
+        max(one[0] + one[2], other[0] + other[2]) - x,
+        max(one[1] + one[3], other[1] + other[3]) - y,
+    )

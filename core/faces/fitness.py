@@ -1,0 +1,71 @@
+"""Whether a face with a mesh can be altered well, and if not, why."""
+
+import math
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.faces.mesh import Region
+from core.geometry.sampling import sample_affine
+
+TOO_SMALL = "too small"
+TURNED_AWAY = "turned away"
+HIDDEN = "partly hidden"
+CUT_OFF = "cut off by the picture's edge"
+UNCLEAR = "turned away, hidden or unclear"
+
+LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer draws well
+_MOST_YAW = 45  # degrees; beyond this the far cheek has no pixels left to move
+_MOST_PITCH = 40  # degrees
+_MOST_OUTSIDE = 0.2  # share of the landmarks
+_MOST_UNLIKE = 0.3  # see `_unlike_skin`
+_BROW = (9, 151, 108, 337, 8)  # mesh points on the skin above the nose
+_MASKED = (4, 5, 45, 275, 50, 280, 205, 425, 36, 266)  # and on nose and cheeks, above any beard
+_PATCH = 48  # pixels; side of the thumbnail in which colours are read
+
+
+def pose_of(landmarks: Array) -> tuple[float, float]:
+    """Yaw and pitch in degrees, each 0 for a face that looks at the camera, whatever its tilt."""
+    across = landmarks[[263, 454, 361]].sum(axis=0) - landmarks[[33, 234, 132]].sum(axis=0)
+    down = landmarks[152] - landmarks[10]
+    yaw, pitch = (math.degrees(math.asin(axis[2] / np.linalg.norm(axis))) for axis in (across, down))
+    return yaw, pitch
+
+
+def problem_of(pixels: Pixels, landmarks: Array, *, slack: float = 0.0) -> str | None:
+    """Why this face must be covered instead of altered, or None.
+
+    `slack` widens every limit by that share, or narrows it if negative, so that a face near a limit need not
+    flicker between the two in a video.
+    """
+    give = 1 + slack
+    yaw, pitch = pose_of(landmarks)
+    outside = ((landmarks[:, :2] < 0) | (landmarks[:, :2] > pixels.shape[1::-1])).any(axis=1).mean()
+    if np.linalg.norm(landmarks[152] - landmarks[10]) * give < LEAST_SIZE:
+        return TOO_SMALL
+    if abs(yaw) > _MOST_YAW * give or abs(pitch) > _MOST_PITCH * give:
+        return TURNED_AWAY
+    if outside > _MOST_OUTSIDE * give:
+        return CUT_OFF
+    if _unlike_skin(pixels, landmarks) > _MOST_UNLIKE * give:
+        return HIDDEN
+    return None
+
+
+def _unlike_skin(pixels: Pixels, landmarks: Array) -> float:
+    """How much less red the nose and cheeks are than the brow, in log(red / blue): the sign of a mask.
+
+    A ratio ignores shadow, and comparing the face with itself ignores skin tone and the light's colour.
+    """
+    region = Region.around(landmarks)
+    step, corner = region.side / _PATCH, np.array([region.x, region.y]) - region.side / 2
+    patch = sample_affine(pixels, np.column_stack([np.eye(2) * step, corner]), (_PATCH, _PATCH))
+    patch = cv2.blur(patch, (2, 2))
+
+    def warmth(points: tuple[int, ...]) -> float:
+        x, y = np.clip(np.rint((landmarks[list(points), :2] - corner) / step), 0, _PATCH - 1).astype(int).T
+        red, _, blue = patch[y, x].T + 12.0  # the offset keeps noise in dark pixels from counting
+        return float(np.median(np.log(red / blue)))
+
+    return warmth(_BROW) - warmth(_MASKED)
