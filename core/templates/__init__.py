@@ -1,0 +1,1 @@
+"""Face templates: recognisers, gender suppression and their scores."""

@@ -1,0 +1,65 @@
+"""What every recogniser offers, and how to get one. Importing this does not import torch."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Protocol
+
+from core.arrays import Array, Pixels
+from core.errors import ModelError, UsageError
+from models import locate
+
+MATCHERS = ("built-in", "sface")
+DEVICES = ("auto", "cpu", "cuda", "mps")
+FALSE_MATCHES = 0.001  # share of pairs of strangers that reach `threshold`
+CAUGHT_STRANGERS = 0.05  # and that reach `catch_threshold`
+RECOGNISER_FILE = "recogniser.safetensors"
+
+_LOADING = threading.Lock()
+
+
+class Matcher(Protocol):
+    """A recogniser. The similarity of two faces is the dot product of their templates."""
+
+    name: str
+    id: str
+    """Changes with the weights; templates of different ids cannot be compared."""
+    accuracy: float
+    """Verification accuracy on people that it never saw, from 0 to 1."""
+    threshold: float
+    """From here up two faces are one person, with few false alarms."""
+    catch_threshold: float
+    """Lower, for when a missed match is the costly mistake."""
+
+    @property
+    def device(self) -> str:
+        """Where it runs, in words."""
+
+    @property
+    def notice(self) -> str | None:
+        """Something to tell the user, such as a move from the GPU to the CPU."""
+
+    def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
+        """Unit templates (N, d) for pictures, each with a face's keypoints (5, 2). Safe across threads."""
+
+
+def load_matcher(name: str = "built-in", device: str = "auto") -> Matcher:
+    """A recogniser, loaded once and then shared. SFace always runs on the CPU."""
+    with _LOADING:
+        return _load(name, device)
+
+
+@functools.cache
+def _load(name: str, device: str) -> Matcher:
+    if name == "built-in":
+        from core.templates.recogniser import Recogniser
+
+        return Recogniser(locate.shipped(RECOGNISER_FILE), device)
+    if name == "sface":
+        from core.templates.sface import SFace
+
+        path = locate.optional("sface")
+        if path is None:
+            raise ModelError("SFace is not installed; run `guise models get sface`")
+        return SFace(path)
+    raise UsageError(f"unknown recogniser '{name}'; choose from {', '.join(MATCHERS)}")
