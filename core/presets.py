@@ -96,7 +96,7 @@ def _written(target: Target | None) -> Any:
         return "keep"
     if target.shares:
         return {"mix": dict(zip(target.classes, target.shares, strict=True)), "intensity": target.intensity}
-    return f"{'+'.join(target.classes) or 'neutral'}:{target.intensity}"
+    return f"{'+'.join(target.classes) or 'neutral'}:{float(target.intensity)}"
 
 
 def _target(name: str, value: Any, intensity: float) -> Target | None:

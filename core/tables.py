@@ -15,7 +15,7 @@ from core.media.files import cause_of, write_bytes
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
 _DELIMITERS = ",;\t|"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # OWASP's list of what a spreadsheet would run
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")  # OWASP's list of what a spreadsheet would run, even once escaped
 
 
 class Row(dict[str, str]):
@@ -26,7 +26,7 @@ class Row(dict[str, str]):
 
 def _cell(text: str) -> str:
     text = unicodedata.normalize("NFC", text).strip()
-    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def _column(text: str) -> str:
@@ -104,6 +104,6 @@ def write_table(
     writer = csv.writer(text)
     for row in (columns, *rows):
         writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
         )
     write_bytes(path, text.getvalue().encode("utf-8-sig", "backslashreplace"), private=private)

@@ -133,8 +133,8 @@ def make_environment() -> None:
     python = next((python for python in pythons() if python and version_of(python) in VERSIONS), None)
     if python is None:
         sys.exit(
-            f"guise: Python {' or '.join(VERSIONS)} is needed, as mediapipe runs on nothing newer. Install one, "
-            "or install uv (pip install uv), which fetches it, and run this again."
+            f"guise: Python {' or '.join(VERSIONS)} is needed, as mediapipe runs on nothing newer. "
+            "Install one, or install uv (pip install uv), which fetches it, and run this again."
         )
     if ask(python, "-c", "import ensurepip") is None and shutil.which("apt-get"):
         apt_install([f"python{version_of(python)}-venv"])
@@ -182,7 +182,7 @@ def install_packages(project: str) -> None:
 
 
 def set_up() -> bool:
-    """Whether all is ready for the window. A stamp makes later starts quick, until the pins or the place change."""
+    """Whether all is ready for the window. A stamp skips the work until the pins or the place change."""
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
     wanted = hashlib.sha256(ascii((str(ROOT), project, CONSTRAINTS.read_bytes())).encode()).hexdigest()
     stamp = VENV / "guise-ready"

@@ -150,13 +150,13 @@ def _credits(exif: Image.Exif) -> dict[int, str]:
     return {int(tag): value for tag, value in found.items() if isinstance(value, str)}
 
 
-def _exif(credits: Mapping[int, str]) -> bytes:
+def _exif(credits: Mapping[int, str]) -> Image.Exif:
     exif = Image.Exif()
     for tag, value in credits.items():
         # Pillow read the bytes as Latin-1, and would write other characters than ASCII as question marks.
         place = exif.get_ifd(ExifTags.IFD.Exif) if tag in _CREDIT_DETAIL_TAGS else exif
-        place[tag] = value.encode("latin-1", "replace")
-    return exif.tobytes()
+        place[tag] = value if value.isascii() else value.encode("latin-1", "replace")
+    return exif
 
 
 def _image(photo: Photo, format: Format) -> tuple[Image.Image, bytes | None]:

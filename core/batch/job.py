@@ -1,0 +1,50 @@
+"""What to export and how. These values cross to worker processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from core.arrays import Pixels
+from core.faces.face import Face
+from core.media.formats import DEFAULT_QUALITY
+from core.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One input and its output.
+
+    Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
+    seed of its own. `pixels` stands in for the file of a picture that was pasted.
+    """
+
+    source: Path
+    output: Path
+    recipe: Recipe = field(default_factory=Recipe)
+    faces: Sequence[Face] | None = None
+    recipes: Sequence[Recipe] | None = None
+    pixels: Pixels | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for every job of an export. The names follow the options of `guise alter`.
+
+    `recovery_key` asks for a recovery file, and `workers` of None goes by cores and memory.
+    """
+
+    quality: int = DEFAULT_QUALITY
+    keep_credits: bool = False
+    verify: bool = True
+    matcher: str = "built-in"
+    device: str = "auto"
+    detector: str = "auto"
+    model: Path | None = None
+    recovery_key: Any = field(default=None, repr=False)
+    overwrite: bool = False
+    resume: bool = False
+    copy_faceless: bool = False
+    mute: bool = False
+    strict: bool = False
+    workers: int | None = None

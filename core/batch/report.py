@@ -1,0 +1,128 @@
+"""What became of each file and face, for people and as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from core.errors import InputError
+from core.faces.face import Face
+from core.media.files import cause_of, write_bytes
+
+VERSION = 1
+WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 face" or "3 faces"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_face(face: Face) -> dict[str, Any]:
+    """What every list of faces says of one."""
+    return {
+        "box": [round(value) for value in face.box],
+        "confidence": round(float(face.confidence), 3),
+        "doubtful": bool(face.doubtful),
+    }
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
+
+    `output` is None unless the file was written, and `notes` are sentences for the user.
+    """
+
+    input: Path
+    output: Path | None
+    status: str
+    error: str | None = None
+    faces: Sequence[Mapping[str, Any]] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def failure(cls, source: Path, error: str) -> "Entry":
+        """A failed entry, whose message names the input even when the cause lies elsewhere."""
+        return cls(source, None, FAILED, error if error.startswith(str(source)) else f"{source}: {error}")
+
+    @property
+    def concerns(self) -> list[str]:
+        """What someone should look at before publishing this file. They do not repeat its name."""
+        if self.status == FAILED:
+            return [str(self.error).removeprefix(f"{self.input}: ")]
+        if self.status == NO_FACE:
+            return ["no face found, so not written"]
+        if self.details.get("resumed") and not self.faces:
+            return []
+        if not self.faces:
+            return ["no face found; written unaltered"]
+        found: Counter[str] = Counter()
+        for face in self.faces:
+            if face["action"] == "covered":
+                found.update([f"covered ({face['reason']})"] if face.get("reason") else [])
+            elif face["action"] == "spared":
+                found["spared, and recognisable"] += 1
+            elif face.get("matched"):
+                found["still recognisable: the recogniser matches the original"] += 1
+            elif face.get("recognisable_by_choice"):
+                found["not protected by these settings"] += 1
+            if face.get("doubtful"):
+                found["doubtful (perhaps not a face)"] += 1
+        return [f"{counted(count, 'face')} {what}" for what, count in found.items()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "input": str(self.input),
+            "output": None if self.output is None else str(self.output),
+            "status": self.status,
+            "error": self.error,
+            "faces": list(self.faces),
+            **self.details,
+            "needs_a_look": self.concerns,
+        }
+
+
+def summary(entries: Sequence[Entry]) -> str:
+    """An export in a sentence or two."""
+    statuses = Counter(entry.status for entry in entries)
+    actions = Counter(face["action"] for entry in entries if entry.status == WRITTEN for face in entry.faces)
+    files = [f"Wrote {statuses[WRITTEN]} of {counted(len(entries), 'file')}"]
+    if resumed := sum(bool(entry.details.get("resumed")) for entry in entries):
+        files[0] += f" ({resumed} earlier)"
+    files += [
+        f"{statuses[key]} {words}"
+        for key, words in ((NO_FACE, "had no face"), (FAILED, "failed"))
+        if statuses[key]
+    ]
+    faces = [f"{actions[action]} {action}" for action in ("altered", "covered", "spared") if actions[action]]
+    return "; ".join(files) + "." + (f" Faces: {', '.join(faces)}." if faces else "")
+
+
+def write_report(path: Path, entries: Sequence[Entry], about: Mapping[str, Any], *, private: bool) -> None:
+    """Save the entries, and what is known `about` the export as a whole."""
+    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries]}
+    write_bytes(path, (json.dumps(report, indent=2) + "\n").encode(), private=private)
+
+
+def read_written(path: Path) -> dict[Path, Entry]:
+    """An earlier report's entries for the files that were written, by output."""
+    try:
+        report = json.loads(path.read_bytes())
+        if report["version"] > VERSION:
+            raise InputError(f"{path}: written by a newer Guise; update to go on with it")
+        entries = {}
+        for values in report["files"]:
+            source, output, status, error, faces, _ = (
+                values.pop(name) for name in ("input", "output", "status", "error", "faces", "needs_a_look")
+            )
+            if status == WRITTEN:
+                entries[Path(output)] = Entry(Path(source), Path(output), status, error, faces, values)
+    except OSError as problem:
+        raise InputError(f"{path}: cannot be read ({cause_of(problem)})") from problem
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{path}: not a report from Guise") from None
+    return entries

@@ -1,0 +1,271 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
+
+from core.errors import InputError, UsageError
+from core.media.formats import FORMATS
+from core.media.photo import Photo, as_saved, read_photo, write_photo
+
+pillow_heif.register_heif_opener()
+TAG = ExifTags.Base
+SUFFIXES = [format.suffixes[0] for format in FORMATS.values()]
+TAGGED = [".jpg", ".png", ".webp", ".heic", ".avif", ".tif"]
+# How the pixels are stored for each EXIF orientation.
+STORED = {
+    1: lambda upright: upright,
+    2: lambda upright: upright[:, ::-1],
+    3: lambda upright: upright[::-1, ::-1],
+    4: lambda upright: upright[::-1],
+    5: lambda upright: upright.swapaxes(0, 1),
+    6: lambda upright: np.rot90(upright, 1),
+    7: lambda upright: upright[::-1, ::-1].swapaxes(0, 1),
+    8: lambda upright: np.rot90(upright, -1),
+}
+
+
+@pytest.fixture(scope="module")
+def pixels(portrait):
+    return np.ascontiguousarray(portrait[60:188, 180:276])
+
+
+def distance(first, second):
+    assert first.shape == second.shape
+    return np.abs(first.astype(int) - second).mean()
+
+
+def saved(path, image, **options):
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(path, **options)
+    return path
+
+
+def srgb_profile():
+    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def tag_entry(profile, signature):
+    return profile.index(signature, 132)
+
+
+@pytest.fixture(scope="module")
+def display_p3():
+    profile = bytearray(srgb_profile())
+    colorants = {
+        b"rXYZ": (0.51512, 0.24120, -0.00105),
+        b"gXYZ": (0.29198, 0.69225, 0.04189),
+        b"bXYZ": (0.15710, 0.06657, 0.78407),
+    }
+    for signature, xyz in colorants.items():
+        (offset,) = struct.unpack_from(">I", profile, tag_entry(profile, signature) + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in xyz))
+    return bytes(profile)
+
+
+def in_profile(pixels, profile):
+    return ImageCms.profileToProfile(
+        Image.fromarray(pixels), ImageCms.createProfile("sRGB"), io.BytesIO(profile)
+    )
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_each_format_is_written_by_suffix_and_read_by_content(tmp_path, pixels, suffix):
+    write_photo(Photo(pixels), tmp_path / f"Zoë 写真{suffix.upper()}")
+    photo = read_photo((tmp_path / f"Zoë 写真{suffix.upper()}").rename(tmp_path / "wrong.txt"))
+    assert photo.format.suffixes[0] == suffix
+    assert distance(photo.pixels, pixels) <= (3 if photo.format.lossy else 0)
+    assert np.array_equal(as_saved(pixels, photo.format), photo.pixels)
+
+
+@pytest.mark.parametrize("suffix", TAGGED)
+def test_all_eight_orientations_come_out_upright(tmp_path, pixels, suffix):
+    for orientation, store in STORED.items():
+        exif = Image.Exif()
+        exif[TAG.Orientation] = orientation
+        quick = {"speed": 10} if suffix == ".avif" else {}
+        path = saved(
+            tmp_path / f"a{suffix}", np.ascontiguousarray(store(pixels)), exif=exif.tobytes(), **quick
+        )
+        assert distance(read_photo(path).pixels, pixels) < 6, orientation
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        ("progressive.jpg", "RGB", {"progressive": True, "quality": 95}),
+        ("cmyk.jpg", "CMYK", {"quality": 95}),
+        ("cmyk.tif", "CMYK", {}),
+        ("lzw.tif", "RGB", {"compression": "tiff_lzw"}),
+        ("palette.png", "P", {}),
+        ("palette.bmp", "P", {}),
+    ],
+)
+def test_other_encodings_give_the_same_pixels(tmp_path, pixels, name, mode, options):
+    image = Image.fromarray(pixels).convert(mode, palette=Image.Palette.ADAPTIVE)
+    assert distance(read_photo(saved(tmp_path / name, image, **options)).pixels, pixels) < 3
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("grey", [False, True])
+def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, pixels, suffix, grey):
+    expected = np.repeat(pixels[..., :1], 3, axis=2) if grey else pixels
+    deep = expected.astype(np.uint16) * 257
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), deep[..., 0] if grey else deep[..., ::-1])
+    assert np.array_equal(read_photo(tmp_path / f"a{suffix}").pixels, expected)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_grey_stays_grey_when_colour_is_painted_on_it(tmp_path, pixels, suffix):
+    photo = read_photo(saved(tmp_path / "grey.png", pixels[..., 1]))
+    write_photo(photo.with_pixels(pixels), tmp_path / f"out{suffix}")
+    assert np.ptp(read_photo(tmp_path / f"out{suffix}").pixels, axis=2).max() <= 1
+    if suffix in (".jpg", ".png", ".tif", ".bmp"):
+        assert Image.open(tmp_path / f"out{suffix}").mode == "L"
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".heic", ".avif", ".tif", ".gif"])
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_transparency_stays(tmp_path, pixels, suffix, mode):
+    alpha = np.full(pixels.shape[:2], 255, np.uint8)
+    alpha[:32] = 0
+    image = Image.fromarray(np.dstack([pixels, alpha])).convert(mode, palette=Image.Palette.ADAPTIVE)
+    write_photo(read_photo(saved(tmp_path / "a.png", image)), tmp_path / f"out{suffix}")
+    assert distance(read_photo(tmp_path / f"out{suffix}").alpha, alpha) < 1
+
+
+def test_what_was_transparent_is_white_in_a_jpeg(tmp_path, pixels):
+    write_photo(Photo(pixels, alpha=np.zeros(pixels.shape[:2], np.uint8)), tmp_path / "a.jpg")
+    assert read_photo(tmp_path / "a.jpg").pixels.min() == 255
+
+
+@pytest.mark.parametrize("suffix", [*TAGGED, ".bmp"])
+def test_wide_gamut_looks_the_same_going_in_and_coming_out(tmp_path, pixels, display_p3, suffix):
+    native = in_profile(pixels, display_p3)
+    assert distance(np.asarray(native), pixels) > 2
+    photo = read_photo(saved(tmp_path / "p3.png", native, icc_profile=display_p3))
+    assert distance(photo.pixels, pixels) < 0.5
+    write_photo(photo, tmp_path / f"out{suffix}", quality=100)
+    assert distance(read_photo(tmp_path / f"out{suffix}").pixels, pixels) < 2
+
+
+def test_colours_beyond_srgb_keep_their_values_beside_an_edit(tmp_path, display_p3):
+    red = np.full((300, 8, 3), (255, 0, 0), np.uint8)
+    photo = read_photo(saved(tmp_path / "p3.png", red, icc_profile=display_p3))
+    edited = photo.pixels.copy()
+    edited[280:] = (200, 120, 90)
+    write_photo(photo.with_pixels(edited), tmp_path / "out.png")
+    written = Image.open(tmp_path / "out.png")
+    assert written.info["icc_profile"] == display_p3
+    assert np.array_equal(np.asarray(written)[:280], red[:280])
+    assert distance(read_photo(tmp_path / "out.png").pixels[280:], edited[280:]) <= 1
+
+
+def test_a_profile_loses_its_device_tags_and_keeps_its_colours(tmp_path, pixels, display_p3):
+    profile = bytearray(display_p3 + b"mmod\0\0\0\0SERIAL42")
+    struct.pack_into(">4sII", profile, tag_entry(profile, b"chrm"), b"mmod", len(display_p3), 16)
+    struct.pack_into(">I", profile, 0, len(profile))
+    source = saved(tmp_path / "screenshot.png", in_profile(pixels, display_p3), icc_profile=bytes(profile))
+    write_photo(read_photo(source), tmp_path / "out.png")
+    assert b"SERIAL42" not in Image.open(tmp_path / "out.png").info["icc_profile"]
+    assert distance(read_photo(tmp_path / "out.png").pixels, pixels) < 0.5
+
+
+@pytest.fixture
+def exif():
+    tags = Image.Exif()
+    tags[TAG.Artist], tags[TAG.Copyright] = "SECRET name", "© Agency".encode()
+    tags.get_ifd(ExifTags.IFD.Exif).update(
+        {TAG.BodySerialNumber: "SECRET serial", TAG.DateTimeOriginal: "2020:01:02 03:04:05"}
+    )
+    tags.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSMapDatum] = "SECRET place"
+    return tags.tobytes()
+
+
+@pytest.mark.parametrize("suffix", TAGGED)
+@pytest.mark.parametrize("keep_credits", [False, True])
+def test_exports_hold_no_tags_but_date_and_copyright_on_request(tmp_path, pixels, exif, suffix, keep_credits):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Author", "SECRET author")
+    source = saved(
+        tmp_path / f"a{suffix}", pixels, exif=exif, xmp=b"<x>SECRET</x>", comment="SECRET", pnginfo=text
+    )
+    assert b"SECRET" in source.read_bytes()
+    output = tmp_path / f"out{suffix}"
+    write_photo(read_photo(source), output, keep_credits=keep_credits)
+    assert b"SECRET" not in output.read_bytes()
+    assert ("© Agency".encode() in output.read_bytes()) == keep_credits
+    with Image.open(output) as written:
+        details = written.getexif().get_ifd(ExifTags.IFD.Exif)
+        assert details == ({TAG.DateTimeOriginal: "2020:01:02 03:04:05"} if keep_credits else {})
+        assert ExifTags.IFD.GPSInfo not in written.getexif()
+
+
+def test_a_phones_second_picture_and_motion_clip_are_left_behind(tmp_path, pixels):
+    source = saved(
+        tmp_path / "a.jpg", pixels, format="MPO", save_all=True, append_images=[Image.new("L", (9, 9))]
+    )
+    source.write_bytes(source.read_bytes() + b"\0\0\0\x18ftypmp42")
+    write_photo(read_photo(source), tmp_path / "out.jpg")
+    written = (tmp_path / "out.jpg").read_bytes()
+    assert (written.count(b"\xff\xd8"), written.count(b"ftyp"), written[-2:]) == (1, 0, b"\xff\xd9")
+    assert distance(read_photo(tmp_path / "out.jpg").pixels, pixels) < 5
+
+
+def test_a_heic_thumbnail_is_left_behind(tmp_path, pixels):
+    source = saved(tmp_path / "a.heic", pixels, thumbnails=[64])
+    assert b"thmb" in source.read_bytes()
+    write_photo(read_photo(source), tmp_path / "out.heic")
+    assert b"thmb" not in (tmp_path / "out.heic").read_bytes()
+
+
+def test_a_tiffs_reduced_copy_is_not_a_page(tmp_path, pixels):
+    import tifffile
+
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(pixels)
+        file.write(pixels[::4, ::4], subfiletype=1)
+    assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, pixels)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".png", ".webp", ".heic", ".avif", ".gif"])
+def test_several_pages_are_refused(tmp_path, pixels, suffix):
+    path = saved(
+        tmp_path / f"a{suffix}", pixels, save_all=True, append_images=[Image.fromarray(255 - pixels)]
+    )
+    with pytest.raises(InputError, match="2 pages or frames"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("kept", [0, 0.01, 0.6])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_file_cut_short_gives_one_line_that_names_it(tmp_path, pixels, suffix, kept):
+    path = tmp_path / f"cut{suffix}"
+    write_photo(Photo(pixels), path)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(InputError, match=rf"^.*cut\{suffix}: .*damaged.*$"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize("size", [(16_000, 16_000), (40_000, 10)])
+def test_a_picture_past_the_limit_is_refused_from_its_header(tmp_path, pixels, size):
+    content = bytearray(saved(tmp_path / "a.png", pixels).read_bytes())
+    struct.pack_into(">II", content, 16, *size)
+    struct.pack_into(">I", content, 29, zlib.crc32(content[12:29]))
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(InputError, match="250 megapixels"):
+        read_photo(tmp_path / "a.png")
+
+
+def test_a_raw_files_preview_does_not_pass_for_the_picture(tmp_path, pixels):
+    with pytest.raises(InputError, match="camera raw"):
+        read_photo(saved(tmp_path / "a.NEF", pixels, format="TIFF"))
+
+
+def test_an_unknown_output_suffix_is_a_wrong_call(tmp_path, pixels):
+    with pytest.raises(UsageError, match=r"\.jpg, \.png"):
+        write_photo(Photo(pixels), tmp_path / "a.doc")
