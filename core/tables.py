@@ -25,7 +25,7 @@ class Row(dict[str, str]):
 
 
 def _cell(text: str) -> str:
-    text = unicodedata.normalize("NFC", text).strip()
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 

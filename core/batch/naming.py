@@ -76,7 +76,7 @@ def _as_stored(path: Path) -> str:
 def _neutral_stems(
     inputs: Sequence[Input], suffixes: Sequence[str], folder: Path, seed: int | None
 ) -> list[str]:
-    """Numbers in a shuffled order, since the order of names says something too. Earlier exports keep theirs."""
+    """Numbers in a shuffled order, as the order of names says something too. Old exports keep theirs."""
     table = names_table(folder)
     rows = {row["new_name"]: row["original"] for row in read_table(table, _COLUMNS)} if table.exists() else {}
     stems = {original: Path(name).stem for name, original in rows.items()}

@@ -33,7 +33,8 @@ def describe_face(face: Face) -> dict[str, Any]:
 class Entry:
     """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
 
-    `output` is None unless the file was written, and `notes` are sentences for the user.
+    `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
+    `notes` are sentences for the user.
     """
 
     input: Path
@@ -55,11 +56,7 @@ class Entry:
         if self.status == FAILED:
             return [str(self.error).removeprefix(f"{self.input}: ")]
         if self.status == NO_FACE:
-            return ["no face found, so not written"]
-        if self.details.get("resumed") and not self.faces:
-            return []
-        if not self.faces:
-            return ["no face found; written unaltered"]
+            return ["no face found; written unaltered" if self.output else "no face found, so not written"]
         found: Counter[str] = Counter()
         for face in self.faces:
             if face["action"] == "covered":
@@ -90,7 +87,8 @@ def summary(entries: Sequence[Entry]) -> str:
     """An export in a sentence or two."""
     statuses = Counter(entry.status for entry in entries)
     actions = Counter(face["action"] for entry in entries if entry.status == WRITTEN for face in entry.faces)
-    files = [f"Wrote {statuses[WRITTEN]} of {counted(len(entries), 'file')}"]
+    written = sum(entry.output is not None for entry in entries)
+    files = [f"Wrote {written} of {counted(len(entries), 'file')}"]
     if resumed := sum(bool(entry.details.get("resumed")) for entry in entries):
         files[0] += f" ({resumed} earlier)"
     files += [
@@ -119,7 +117,7 @@ def read_written(path: Path) -> dict[Path, Entry]:
             source, output, status, error, faces, _ = (
                 values.pop(name) for name in ("input", "output", "status", "error", "faces", "needs_a_look")
             )
-            if status == WRITTEN:
+            if output is not None:
                 entries[Path(output)] = Entry(Path(source), Path(output), status, error, faces, values)
     except OSError as problem:
         raise InputError(f"{path}: cannot be read ({cause_of(problem)})") from problem

@@ -156,6 +156,8 @@ def _exif(credits: Mapping[int, str]) -> Image.Exif:
         # Pillow read the bytes as Latin-1, and would write other characters than ASCII as question marks.
         place = exif.get_ifd(ExifTags.IFD.Exif) if tag in _CREDIT_DETAIL_TAGS else exif
         place[tag] = value if value.isascii() else value.encode("latin-1", "replace")
+    if exif.get_ifd(ExifTags.IFD.Exif):
+        exif[ExifTags.IFD.Exif] = 0  # the TIFF writer follows only the directories that are listed
     return exif
 
 

@@ -182,7 +182,8 @@ def exif():
         {TAG.BodySerialNumber: "SECRET serial", TAG.DateTimeOriginal: "2020:01:02 03:04:05"}
     )
     tags.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSMapDatum] = "SECRET place"
-    return tags.tobytes()
+    tags[ExifTags.IFD.Exif] = tags[ExifTags.IFD.GPSInfo] = 0
+    return tags
 
 
 @pytest.mark.parametrize("suffix", TAGGED)

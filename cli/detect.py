@@ -1,0 +1,101 @@
+"""guise detect: list the faces in photos."""
+
+import argparse
+import functools
+import json
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cli import console
+from cli.options import add_detector_argument, add_jobs_argument, inputs_from
+
+JSON_VERSION = 1
+_SAMPLE_SECONDS = 1  # between the frames of a video that are searched
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="photos, videos or folders")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_detector_argument(parser)
+    add_jobs_argument(parser)
+
+
+def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
+    from core.batch.inputs import is_video
+    from core.batch.report import describe_face
+    from core.faces.detect import find_faces
+    from core.media.photo import read_photo
+
+    def described(pixels: Any) -> list[dict[str, Any]]:
+        return [
+            describe_face(face) | {"problem": face.problem} for face in find_faces(pixels, detector=detector)
+        ]
+
+    if not is_video(path):
+        yield from described(read_photo(path).pixels)
+        return
+    from core.media.video import VideoReader
+
+    with VideoReader(path) as video:
+        due = float("-inf")
+        for frame in video.frames():
+            if frame.time >= due:
+                due = float(frame.time + _SAMPLE_SECONDS)
+                yield from (face | {"time": round(float(frame.time), 3)} for face in described(frame.pixels))
+
+
+def _failure(path: Path, cause: str) -> dict[str, Any]:
+    from core.batch.report import Entry
+
+    return {"input": str(path), "faces": [], "error": Entry.failure(path, cause).error}
+
+
+def _listing(path: Path, detector: str) -> dict[str, Any]:
+    from core.batch.export import explain
+
+    try:
+        return {"input": str(path), "faces": list(_faces(path, detector)), "error": None}
+    except Exception as error:
+        return _failure(path, explain(error))
+
+
+def _show(listing: dict[str, Any]) -> None:
+    from core.batch.report import counted
+
+    faces = listing["faces"]
+    print(
+        f"{console.printable(listing['input'])}: {counted(len(faces), 'face') if faces else 'no face found'}"
+    )
+    for number, face in enumerate(faces, 1):
+        x, y, width, height = face["box"]
+        label = f"at {face['time']:g} s" if "time" in face else number
+        remarks = [f"confidence {face['confidence']:.2f}"]
+        remarks += ["doubtful"] if face["doubtful"] else []
+        remarks += [f"would be covered: {face['problem']}"] if face["problem"] else []
+        print(f"  {label}: {width} x {height} at {x}, {y}; {'; '.join(remarks)}")
+
+
+def run(args: argparse.Namespace) -> int:
+    from core.batch.inputs import photo_header
+    from core.batch.run import CRASHED
+    from core.batch.workers import Workers
+
+    paths = [each.path for each in inputs_from(args.inputs)]
+    listings = []
+    with Workers([header.pixel_count for header in map(photo_header, paths) if header], args.jobs) as workers:
+        for listing in workers.map(
+            functools.partial(_listing, detector=args.detector),
+            paths,
+            crashed=lambda path: _failure(path, CRASHED),
+            cancel=threading.Event(),
+        ):
+            listings.append(listing)
+            if listing["error"]:
+                console.complain(listing["error"])
+            elif not args.json:
+                _show(listing)
+    if args.json:
+        print(json.dumps({"version": JSON_VERSION, "files": listings}))
+    return console.FAILED if any(listing["error"] for listing in listings) else console.OK
