@@ -1,0 +1,24 @@
+"""`guise key new`: make a secret key."""
+
+import argparse
+from pathlib import Path
+
+from cli import console
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", type=str.lower, choices=["new"])
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="where to keep the key; it must not exist yet"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from core.schemes.keys import new_key
+
+    new_key(args.file)
+    print(
+        f"Made {console.printable(args.file)}. Keep it secret, and keep a copy: "
+        "without it, pseudonyms cannot be repeated and exports cannot be restored."
+    )
+    return console.OK

@@ -1,0 +1,64 @@
+"""The user's own table of who is in which picture."""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from core.errors import InputError
+from core.schemes.clustering import members
+from core.schemes.keys import canonical_id
+from core.schemes.subject import Subject
+from core.tables import Row, read_table
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold()).parts
+
+
+def _full(path: Path) -> tuple[str, ...]:
+    return _parts(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
+
+
+def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
+    """Each face's id, or None if the table does not name it.
+
+    The columns are `file`, `person` and, for pictures of several people, `face`. A file is named by its path
+    from the table, or by as much of the end of its path as tells it from the others. Rows for pictures that
+    are not in this batch are passed over, so one table can serve a whole project.
+    """
+    pictures = {_full(subjects[faces[0]].picture): faces for faces in members([s.picture for s in subjects])}
+    by_name: dict[str, list[tuple[str, ...]]] = {}
+    for parts in pictures:
+        by_name.setdefault(parts[-1], []).append(parts)
+    ids: list[str | None] = [None] * len(subjects)
+    for row in read_table(path, ("file", "person")):
+        where, parts = f"{path}, line {row.line}", _parts(row["file"])
+        if not (parts and row["person"]):
+            continue
+        beside = _full(path.parent / row["file"].replace("\\", "/"))
+        ending = [each for each in by_name.get(parts[-1], ()) if each[-len(parts) :] == parts]
+        found = [beside] if beside in pictures else ending
+        if len(found) > 1:
+            raise InputError(f"{where}: {len(found)} pictures are named {row['file']}; add the folder")
+        for face in _faces(row, where, pictures[found[0]], subjects) if found else ():
+            if ids[face] not in (None, person := canonical_id(row["person"])):
+                raise InputError(f"{where}: this face is already given as '{ids[face]}'")
+            ids[face] = person
+    if subjects and not any(ids):
+        raise InputError(f"{path}: names no face in these pictures; check its file column")
+    return ids
+
+
+def _faces(row: Row, where: str, faces: list[int], subjects: Sequence[Subject]) -> list[int]:
+    if text := row.get("face"):
+        digits = text.removesuffix(".0")
+        if not (digits.isdecimal() and len(digits) < 9 and int(digits) > 0):
+            raise InputError(f"{where}: face must be a number from 1, as `guise detect` counts, not '{text}'")
+        return [face for face in faces if subjects[face].number == int(digits)]
+    if len(faces) > 1:
+        raise InputError(
+            f"{where}: {row['file']} has {len(faces)} faces; say which in a column named face "
+            "(1 is the leftmost, as `guise detect` lists them)"
+        )
+    return faces

@@ -1,0 +1,149 @@
+"""Working out a batch's recipes: the one way into the schemes for the window and the command line."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from core.arrays import Array
+from core.errors import UsageError
+from core.mmda.model import FaceModel
+from core.recipe import DEFAULT_INTENSITY, Recipe, Target
+from core.schemes.closeness import Proportions, deal_classes, total_variation
+from core.schemes.clustering import bar, cluster
+from core.schemes.diversity import DEFAULT_L, l_diverse
+from core.schemes.k_same import DEFAULT_K, k_same
+from core.schemes.keys import load_key
+from core.schemes.people_table import ids_from_table
+from core.schemes.registry import open_registry, registry_path
+from core.schemes.sparing import find_spared, spare_bar
+from core.schemes.subject import Subject
+from core.templates.matcher import Matcher
+
+# On the scale of `clustering.bar`. Low, because one person counted as two would overstate k.
+K_SAME_STRICTNESS = -0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """What the schemes need besides the recipes.
+
+    `diversity` is the paper's L, and `intensity` the sigma of classes dealt by `proportions`. `references` are
+    templates of people to spare. `table` names people, for pseudonyms and k-same.
+    """
+
+    k: int = DEFAULT_K
+    diversity: int = DEFAULT_L
+    proportions: Proportions = field(default_factory=dict)
+    intensity: float = DEFAULT_INTENSITY
+    references: Sequence[Array] = field(default=(), repr=False)
+    key_file: Path | None = None
+    table: Path | None = None
+
+    def needed_for(self, recipe: Recipe) -> bool:
+        """Whether the batch has to be planned before any of it is altered."""
+        planned = recipe.identity in ("pseudonym", "k-same", "l-diverse")
+        return planned or bool(self.proportions) or len(self.references) > 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recipe for each subject, and what was `achieved`, as plain values for the report.
+
+    That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; and `pseudonyms`, a count.
+    """
+
+    recipes: list[Recipe]
+    achieved: dict[str, Any]
+
+    @property
+    def summary(self) -> str:
+        """What was achieved, in a sentence or two; empty if no scheme was used."""
+        got, parts = self.achieved, []
+        if "k" in got:
+            parts.append(f"k = {got['k']} (people: {got['people']}, groups: {got['groups']})")
+        if "l" in got:
+            parts.append(f"L = {got['l']}")
+        parts += [f"t = {t:.3f} for {attribute}" for attribute, t in got.get("t", {}).items()]
+        text = f"Achieved {'; '.join(parts)}. These describe parameters, not pictures. " if parts else ""
+        return (
+            text + (f"People with a pseudonym: {got['pseudonyms']}." if "pseudonyms" in got else "")
+        ).strip()
+
+
+def plan_batch(
+    subjects: Sequence[Subject],
+    recipes: Sequence[Recipe],
+    options: Options,
+    *,
+    model: FaceModel,
+    matcher: Matcher,
+    seed: int,
+) -> Plan:
+    """Complete each subject's recipe. Those that are spared or covered take no part in any scheme."""
+    recipes, achieved = list(recipes), dict[str, Any]()
+    templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
+    for face in find_spared(options.references, templates, pictures, spare_bar(matcher)):
+        recipes[face] = replace(recipes[face], action="spare")
+    altered = [face for face, recipe in enumerate(recipes) if recipe.action == "alter"]
+    pseudonymous, same, diverse = (
+        [face for face in altered if recipes[face].identity == scheme]
+        for scheme in ("pseudonym", "k-same", "l-diverse")
+    )
+    named = ids_from_table(options.table, subjects) if options.table else [None] * len(subjects)
+    units: dict[int, Hashable] = {face: face for face in altered}  # faces that must go on looking alike
+
+    if pseudonymous:
+        chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
+        seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
+        for face, own in zip(pseudonymous, seeds, strict=True):
+            recipes[face], units[face] = replace(recipes[face], seed=own, draw=0), ("pseudonym", own)
+        achieved["pseudonyms"] = len(set(seeds))
+    if same:
+        people = _people([subjects[face] for face in same], [named[face] for face in same], matcher)
+        found = k_same([_residual(subjects[face]) for face in same], people, options.k)
+        for face, group, residual in zip(same, found.groups, found.residuals, strict=True):
+            recipes[face], units[face] = replace(recipes[face], residual=residual), ("k-same", group)
+        achieved |= {"k": found.k, "people": len(set(people)), "groups": len(set(found.groups))}
+    if diverse:
+        residuals = l_diverse(model, len(diverse), options.diversity, seed)
+        for face, residual in zip(diverse, residuals, strict=True):
+            recipes[face] = replace(recipes[face], residual=residual)
+        achieved["l"] = len(set(residuals))
+    for attribute, shares in options.proportions.items() if altered else ():
+        dealt = deal_classes(shares, list(units.values()), Recipe(seed=seed).reseeded(attribute).seed)
+        for face, name in zip(altered, dealt, strict=True):
+            target: dict[str, Any] = {attribute: Target((name,), options.intensity)}
+            recipes[face] = replace(recipes[face], **target)
+        achieved.setdefault("t", {})[attribute] = round(total_variation(shares, dealt), 4)
+    return Plan(recipes, achieved)
+
+
+def pseudonym_seeds(
+    subjects: Sequence[Subject],
+    key_file: Path | None,
+    matcher: Matcher,
+    given: Sequence[str | None] | None = None,
+) -> list[int]:
+    """`Recipe.seed` for each face. The key's registry is used only if some face has no `given` id."""
+    if key_file is None:
+        raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
+    key, ids = load_key(key_file), [person for person in given or () if person]
+    if len(ids) < len(subjects):
+        with open_registry(registry_path(key_file), key) as registry:
+            ids = registry.identify(subjects, matcher, given)
+    return [key.pseudonym_seed(person) for person in ids]
+
+
+def _people(subjects: Sequence[Subject], named: Sequence[str | None], matcher: Matcher) -> list[Hashable]:
+    """Who each face is: as the table says, or else as the named faces in its cluster, or else its cluster."""
+    templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
+    clusters = cluster(templates, pictures, bar(matcher, K_SAME_STRICTNESS))
+    names = {label: name for label, name in zip(clusters, named, strict=True) if name}
+    return [name or names.get(label, label) for label, name in zip(clusters, named, strict=True)]
+
+
+def _residual(subject: Subject) -> Array:
+    if subject.residual is None:
+        raise ValueError("k-same needs each subject's residual")
+    return subject.residual

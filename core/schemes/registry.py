@@ -1,0 +1,176 @@
+"""Who has been seen under a key, so that a person keeps their pseudonym from one batch to the next."""
+
+import base64
+import contextlib
+import json
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import filelock
+import numpy as np
+
+from core.arrays import Array
+from core.errors import ModelError, OutputError, UsageError
+from core.media.files import cause_of
+from core.schemes.clustering import COPY, cluster, members, same_person_bar
+from core.schemes.keys import Key, canonical_id
+from core.schemes.subject import Subject
+from core.templates.matcher import Matcher
+
+_KIND = "registry"
+
+
+def registry_path(key_file: Path) -> Path:
+    """Where a key's registry is kept: beside it."""
+    return key_file.with_name(f"{key_file.name}.people")
+
+
+@dataclass(eq=False)
+class Record:
+    """One face that was seen. `number` is its place in the picture, and `serial` names the record for good."""
+
+    serial: int
+    person: str
+    picture: str
+    number: int
+    template: Array = field(repr=False)
+
+
+@dataclass
+class Registry:
+    """`matcher` is the id of the recogniser that made the templates, and `serial` the last one given out."""
+
+    matcher: str = ""
+    serial: int = 0
+    records: list[Record] = field(default_factory=list)
+
+    @property
+    def people(self) -> dict[str, list[Record]]:
+        """The records of each person, by id."""
+        groups = members([record.person for record in self.records])
+        return {self.records[group[0]].person: [self.records[n] for n in group] for group in groups}
+
+    def identify(
+        self, subjects: Sequence[Subject], matcher: Matcher, given: Sequence[str | None] | None = None
+    ) -> list[str]:
+        """An id for each face, which is remembered.
+
+        An id that is `given` comes first, then that of the same photograph seen before, so corrections hold.
+        The other faces are clustered, and each cluster joins the person it resembles or becomes a new one.
+        """
+        if self.records and self.matcher != matcher.id:
+            raise ModelError(
+                f"this key's people were told apart by another recogniser than {matcher.name}; "
+                "choose that one, give ids in a table, or start again with `guise people delete`"
+            )
+        self.matcher = matcher.id
+        ids = list(given or [None] * len(subjects))
+        known = np.array([record.template for record in self.records])
+        for index, subject in enumerate(subjects):
+            similarities = known @ subject.template if len(known) else np.zeros(1)
+            if similarities.max() >= COPY:
+                record = self.records[similarities.argmax()]
+                record.person = ids[index] = ids[index] or record.person
+            elif person := ids[index]:
+                self._remember(subject, person)
+        self._identify_new(subjects, ids, same_person_bar(matcher))
+        return [str(person) for person in ids]
+
+    def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], least: float) -> None:
+        new = [index for index, person in enumerate(ids) if person is None]
+        means = {
+            person: np.mean([record.template for record in records], axis=0)
+            for person, records in self.people.items()
+        }
+        names, known = list(means), np.array(list(means.values()))
+        present = {(subject.picture, person) for subject, person in zip(subjects, ids, strict=True)}
+        labels = cluster([subjects[n].template for n in new], [subjects[n].picture for n in new], least)
+        offers = []
+        for group in members(labels):
+            faces = [new[n] for n in group]
+            mean = np.mean([subjects[face].template for face in faces], axis=0)
+            similarities = known @ mean if names else np.zeros(1) - 1
+            offers.append((float(similarities.max()), int(similarities.argmax()), faces))
+        for similarity, nearest, faces in sorted(offers, reverse=True):
+            pictures = {subjects[face].picture for face in faces}
+            joins = similarity >= least and not any((each, names[nearest]) in present for each in pictures)
+            person = names[nearest] if joins else _new_id()
+            present |= {(each, person) for each in pictures}
+            for face in faces:
+                ids[face] = person
+                self._remember(subjects[face], person)
+
+    def _remember(self, subject: Subject, person: str) -> None:
+        self.serial += 1
+        picture = str(subject.picture.absolute())
+        self.records.append(Record(self.serial, person, picture, subject.number, subject.template))
+
+    def _records_of(self, person: str) -> list[Record]:
+        if not (records := self.people.get(canonical_id(person))):
+            raise UsageError(f"nobody has the id '{person}'; `guise people list` shows the ids")
+        return records
+
+    def merge(self, person: str, into: str) -> None:
+        """Two ids are one person, who keeps the id and face of `into`."""
+        kept = self._records_of(into)[0].person
+        for record in self._records_of(person):
+            record.person = kept
+
+    def move(self, serials: Sequence[int], person: str | None = None) -> str:
+        """These faces are someone else: a known `person`, or by default a new one. Returns their id."""
+        if unknown := set(serials) - {record.serial for record in self.records}:
+            raise UsageError(f"there is no face {min(unknown)}; `guise people list` shows the numbers")
+        person = _new_id() if person is None else self._records_of(person)[0].person
+        for record in self.records:
+            if record.serial in serials:
+                record.person = person
+        return person
+
+    def forget(self, person: str) -> None:
+        """Remove all trace of someone. If they are seen again, they get a new id and face."""
+        gone = self._records_of(person)[0].person
+        self.records = [record for record in self.records if record.person != gone]
+
+
+def _new_id() -> str:
+    # Random, since a counter that started again would hand an earlier person's face to a stranger.
+    return f"p-{secrets.token_hex(5)}"
+
+
+def read_registry(path: Path, key: Key) -> Registry:
+    """The registry in a file, or an empty one if there is no file."""
+    if not path.exists():
+        return Registry()
+    content = json.loads(key.unseal(path, _KIND))
+    for record in content["records"]:
+        record["template"] = np.frombuffer(base64.b64decode(record["template"]), "<f2").astype(np.float32)
+    return Registry(content["matcher"], content["serial"], [Record(**each) for each in content["records"]])
+
+
+@contextlib.contextmanager
+def open_registry(path: Path, key: Key) -> Iterator[Registry]:
+    """The registry, to be changed; it is saved if the block ends well. Another Guise waits its turn."""
+    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be written ({cause_of(error)})") from error
+    try:
+        yield (registry := read_registry(path, key))
+        records = [
+            {**vars(record), "template": base64.b64encode(record.template.astype("<f2").tobytes()).decode()}
+            for record in registry.records
+        ]
+        key.seal(path, _KIND, json.dumps({**vars(registry), "records": records}).encode())
+    finally:
+        lock.release()
+
+
+def delete_registry(path: Path) -> None:
+    """Remove the file. This needs no key."""
+    try:
+        path.unlink()
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be deleted ({cause_of(error)})") from error

@@ -1,0 +1,22 @@
+"""What the schemes need to know of a face. It holds no pixels, so that a whole batch fits in memory."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from core.arrays import Array
+from core.faces.face import Box
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A face that can be altered.
+
+    `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template` comes
+    from the matcher, and `residual` from the face's analysis; only k-same needs that.
+    """
+
+    picture: Path
+    number: int
+    box: Box
+    template: Array = field(repr=False)
+    residual: Array | None = field(default=None, repr=False)
