@@ -24,6 +24,7 @@ COMMANDS = {
     "camera": "alter a webcam's picture live",
     "models": "list or get the optional models",
     "train": "fit a model to your own data",
+    "launcher": "add Guise to the desktop's applications, or remove it",
 }
 
 
@@ -38,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:
     command = importlib.import_module(f"cli.{name}")
-    parser = _Parser(prog=f"guise {name}", description=f"{COMMANDS[name].capitalize()}.")
+    parser = _Parser(prog=f"guise {name}", description=f"guise {name}: {COMMANDS[name]}")
     command.add_arguments(parser)
     return int(command.run(parser.parse_args(arguments)))
 

@@ -1,0 +1,41 @@
+import argparse
+
+import pytest
+
+from cli.recipe_options import add_recipe_arguments, recipe_from
+from core.errors import UsageError
+from core.recipe import Recipe, Target
+
+
+def recipe(line):
+    parser = argparse.ArgumentParser()
+    add_recipe_arguments(parser)
+    return recipe_from(parser.parse_args(line.split()))
+
+
+@pytest.mark.parametrize(
+    ("line", "fields"),
+    [
+        ("", {}),
+        ("--gender FEMALE:2 --age Old", {"gender": Target(("female",), 2), "age": Target(("old",), 1.5)}),
+        ("--race black+white --intensity 0", {"race": Target(("black", "white"), 0)}),
+        ("--identity Noise --identity-strength 0", {"identity": "noise", "identity_strength": 0}),
+        ("--preset older --cover SOLID", {"age": Target(("old",), 2), "cover": "solid"}),
+        ("--preset older --intensity 1", {"age": Target(("old",), 1)}),
+        ("--preset older --age keep", {}),
+    ],
+)
+def test_options_make_the_recipe_and_override_a_preset(line, fields):
+    assert recipe(f"{line} --seed 0") == Recipe(seed=0, **fields)
+
+
+def test_without_a_seed_each_run_differs():
+    assert recipe("").seed != recipe("").seed
+
+
+@pytest.mark.parametrize(
+    "line", ["--intensity 2.6", "--intensity nan", "--identity-strength 3", "--preset none"]
+)
+def test_values_out_of_range_are_a_wrong_call(line):
+    with pytest.raises(UsageError):
+        recipe(line)
