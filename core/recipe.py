@@ -51,7 +51,9 @@ class Target:
             try:
                 intensity = float(sigma)
             except ValueError:
-                raise UsageError(f"'{text}': the intensity after the colon must be a number like 1.5") from None
+                raise UsageError(
+                    f"'{text}': the intensity after the colon must be a number like 1.5"
+                ) from None
         if names == "keep":
             return None
         classes = () if names == "neutral" else tuple(name.strip() for name in names.split("+"))
@@ -115,7 +117,9 @@ class Recipe:
         try:
             for name in ATTRIBUTES:
                 if (target := fields.get(name)) is not None:
-                    fields[name] = Target(tuple(target["classes"]), target["intensity"], tuple(target["shares"]))
+                    fields[name] = Target(
+                        tuple(target["classes"]), target["intensity"], tuple(target["shares"])
+                    )
             if fields.get("residual") is not None:
                 fields["residual"] = tuple(map(float, fields["residual"]))
             return cls(**fields)

@@ -1,0 +1,59 @@
+"""The few numbers that stand for pose and expression, so that they can be kept out of the face model."""
+
+import numpy as np
+
+from core.arrays import Array
+from core.geometry.pose import Pose
+from core.geometry.topology import CONTROLS, EYES, MOUTH
+
+# In canvas pixels, from the training faces.
+_RESTING_MOUTH = 60.0
+_NARROWEST_OPEN_EYE = 5.5
+_HIGHEST_RESTING_BROW = 29.0
+
+_PLACE = {point: place for place, point in enumerate(CONTROLS.tolist())}
+
+
+def _facing(opening: list[int]) -> Array:
+    """Pairs (n, 2) of control points across an opening: the lower one, then the upper."""
+    pairs = zip(opening[1 : len(opening) // 2], opening[::-1], strict=False)
+    return np.array([(_PLACE[low], _PLACE[high]) for low, high in pairs if low in _PLACE])
+
+
+_LIDS = np.vstack([_facing(eye) for eye in EYES])
+_LIPS = _facing(MOUTH)
+
+
+def measure(frontal: Array, pose: Pose) -> Array:
+    """Terms (8,) for the mouth, smile, blink, raised brows, pitch and yaw of a mesh with its pose removed."""
+    y = frontal[:, 1]
+    gap = max(y[14] - y[13], 0)
+    smile = (frontal[291, 0] - frontal[61, 0] - _RESTING_MOUTH + y[13] - (y[61] + y[291]) / 2) / 8
+    lids = (y[145] - y[159] + y[374] - y[386]) / 2
+    brows = (y[33] + y[133] + y[263] + y[362]) / 4 - (y[105] + y[334]) / 2
+    blink, raised = max(_NARROWEST_OPEN_EYE - lids, 0), max(brows - _HIGHEST_RESTING_BROW, 0)
+    return np.array(
+        [
+            gap / 8,
+            np.tanh(gap / 4),
+            smile,
+            max(smile, 0),
+            blink / 2,
+            raised / 2,
+            pose.pitch * 5,
+            abs(pose.yaw) * 5,
+        ]
+    )
+
+
+def respect(shape: Array, change: Array) -> Array:
+    """Limit a `change` (controls, 3) to `shape` so that a blink stays shut and the lips stay as far apart."""
+    change = change.copy()
+    for pairs, freedom in ((_LIDS, 0.22), (_LIPS, 0.0)):
+        lower, upper = pairs.T
+        allowed = freedom * np.abs(shape[lower, 1:2] - shape[upper, 1:2])
+        opening = change[lower] - change[upper]
+        excess = opening - np.clip(opening, -allowed, allowed)
+        change[lower] -= excess / 2
+        change[upper] += excess / 2
+    return change

@@ -1,0 +1,79 @@
+"""The reference shape, and the canvas on which every face's texture is compared."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.geometry.pose import Pose
+from core.geometry.sampling import sample_affine
+from core.geometry.spline import Spline, grid
+from core.geometry.topology import CONTROLS, OVAL, RIGID
+
+WIDTH, HEIGHT = 160, 192
+"""The canvas in pixels: about the size of a face in the training pictures."""
+HEAD_CORNER = np.array([-96, -112])
+HEAD_SIZE = (352, 448)
+"""The head crop, in canvas pixels: it also holds hair, ears and neck."""
+_GRID = (HEIGHT // 2, WIDTH // 2)
+
+
+def fill(outlines: list[Array], size: tuple[int, int]) -> Array:
+    """A float32 mask of `size` (width, height): 1 inside the polygons, with smooth edges."""
+    mask = np.zeros(size[::-1], np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(mask, [np.round(outline[:, :2] * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
+    return mask.astype(np.float32) / 255
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """An upright crop around a face at the canvas's scale. `pose` places its pixels in the picture."""
+
+    pixels: Pixels
+    landmarks: Array
+    pose: Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The mean face: `shape` (478, 3) in canvas pixels, and each point's `mirror` image (478,)."""
+
+    shape: Array
+    mirror: Array
+
+    def pose(self, landmarks: Array) -> Pose:
+        """How a face's head is turned, in three dimensions."""
+        return Pose.between(self.shape[RIGID], landmarks[RIGID])
+
+    def head(self, pixels: Pixels, landmarks: Array) -> Head:
+        """Align a face."""
+        pose = Pose.between(self.shape[CONTROLS, :2] - HEAD_CORNER, landmarks[CONTROLS, :2])
+        return Head(sample_affine(pixels, pose.matrix, HEAD_SIZE), pose.remove(landmarks[:, :2]), pose)
+
+    def flatten(self, picture: Array, landmarks: Array) -> Array:
+        """Warp a picture so that its `landmarks` lie on the reference: (HEIGHT, WIDTH, ...)."""
+        coarse = self._spline(landmarks[CONTROLS, :2]).reshape(*_GRID, 2)
+        where = cv2.resize(coarse, (WIDTH, HEIGHT))
+        return cv2.remap(picture, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    def region(self, *outlines: list[int]) -> Array:
+        """The canvas mask of some outlines of mesh points."""
+        return fill([self.shape[outline] for outline in outlines], (WIDTH, HEIGHT))
+
+    @cached_property
+    def inside(self) -> Array:
+        """Each canvas pixel's distance, in pixels, inside the face's outline; 0 outside."""
+        return cv2.distanceTransform((self.region(OVAL) > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
+
+    @cached_property
+    def cheeks(self) -> Array:
+        """Where nearly every face shows bare skin: between the eyes and the mouth, away from the outline."""
+        rows = np.arange(HEIGHT)[:, None]
+        return (self.inside > 14) & (rows > self.shape[230, 1] + 2) & (rows < self.shape[2, 1])
+
+    @cached_property
+    def _spline(self) -> Spline:
+        return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, _GRID))

@@ -1,0 +1,74 @@
+"""What a recipe does to a face's parameters (the paper's sections III-B.2 and V)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Array
+from core.errors import UsageError
+from core.mmda.model import FaceModel
+from core.recipe import RANDOM, Recipe, Target
+
+_BOOST_GAIN = 0.3  # how much farther from the mean a new identity lies for each unit of boost
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """The new `parameters`, and the share of the face's own `detail`, outside the model's span, that stays."""
+
+    parameters: Array
+    detail: float
+
+
+def target_parameters(model: FaceModel, attribute: str, target: Target, recipe: Recipe) -> Array:
+    """Sigma times the mix of class constants."""
+    names, constants = model.classes[attribute], model.space.constants[attribute]
+    if target.classes == (RANDOM,):
+        return target.intensity * constants[recipe.reseeded(attribute).seed % len(names)]
+    if not target.classes:
+        return np.zeros(constants.shape[1])
+    rows = [names.index(name) for name in target.classes]
+    return target.intensity * np.average(constants[rows], axis=0, weights=target.shares or None)
+
+
+def _identity(model: FaceModel, own: Array, recipe: Recipe) -> tuple[Array, float]:
+    strength, gain = recipe.identity_strength, 1 + _BOOST_GAIN * recipe.boost
+    match recipe.identity:
+        case "keep":
+            return own, 1.0
+        case "scale":
+            return strength * own, min(strength, 1.0)
+        case "negate":
+            return -strength * own, 0.0
+        case "average":
+            return np.zeros_like(own), 0.0
+        case "k-same" | "l-diverse":
+            if recipe.residual is None:
+                raise UsageError(f"{recipe.identity} needs the batch's identities to be worked out first")
+            return gain * np.array(recipe.residual), 0.0
+        case "noise":
+            noise = model.draw_identity(recipe.seed, recipe.draw)
+            noise *= strength * gain * np.linalg.norm(own) / np.linalg.norm(noise)
+            return own / gain + noise, max(1 - strength, 0.0)
+    kept = max(1 - strength, 0.0)
+    return kept * own + strength * gain * model.draw_identity(recipe.seed, recipe.draw), kept
+
+
+def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
+    """Each attribute is set in its own subspace, and identity in the residual."""
+    model.check(recipe)
+    edited = parameters.copy()
+    for attribute, target in recipe.targets.items():
+        edited[model.space.slices[attribute]] = target_parameters(model, attribute, target, recipe)
+    edited[model.space.residual], detail = _identity(model, parameters[model.space.residual], recipe)
+    return Edit(edited, detail)
+
+
+def leaning(model: FaceModel, parameters: Array, attribute: str, low: str, high: str) -> float:
+    """Where a face lies between two classes: -1 at `low` and 1 at `high`. 0 if the model lacks either."""
+    names = model.classes[attribute]
+    if low not in names or high not in names:
+        return 0.0
+    start, end = model.space.constants[attribute][[names.index(low), names.index(high)]]
+    axis = end - start
+    return float(2 * (parameters[model.space.slices[attribute]] - start) @ axis / (axis @ axis) - 1)

@@ -1,0 +1,74 @@
+"""The one path from pixels to altered pixels, for the window, the command line, video and the camera."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis.analysis import Analysis, analyse
+from core.arrays import Pixels
+from core.mmda.model import FaceModel
+from core.mmda.storage import load_model
+from core.recipe import Recipe
+from core.render.cover import cover
+from core.render.paint import paint
+from core.render.surface import surface_of
+from core.render.warp import warp
+from models.locate import shipped
+
+__all__ = ["Analysis", "action_of", "analyse", "load_face_model", "render"]
+
+
+@functools.cache
+def _shipped_model() -> FaceModel:
+    return load_model(shipped("face-model.safetensors"))
+
+
+def load_face_model(path: Path | None = None) -> FaceModel:
+    """A user's model, or the shipped one."""
+    return _shipped_model() if path is None else load_model(path)
+
+
+def _keeps_everything(recipe: Recipe) -> bool:
+    return recipe.identity == "keep" and not recipe.targets
+
+
+def action_of(analysis: Analysis, recipe: Recipe) -> str:
+    """What `render` does to a face: `altered`, `covered` or `spared`."""
+    if recipe.action == "spare" or (
+        recipe.action == "alter" and _keeps_everything(recipe) and not analysis.alterable
+    ):
+        return "spared"
+    return "altered" if recipe.action == "alter" and analysis.alterable else "covered"
+
+
+def render(
+    pixels: Pixels,
+    analyses: Sequence[Analysis],
+    recipes: Sequence[Recipe],
+    *,
+    scale: float = 1.0,
+    out: Pixels | None = None,
+) -> Pixels:
+    """Apply each face's recipe. `pixels` is the analysed picture resized by `scale`; `out` may be `pixels`."""
+    if out is None:
+        out = pixels.copy()
+    elif out is not pixels:
+        out[:] = pixels
+    boxes = np.array([analysis.face.box for analysis in analyses], float).reshape(-1, 4) * scale
+    actions = [action_of(analysis, recipe) for analysis, recipe in zip(analyses, recipes, strict=True)]
+    # Every face is painted before any is moved, or a neighbour's warp would slide it out from under its paint.
+    moves = []
+    for number, (analysis, recipe) in enumerate(zip(analyses, recipes, strict=True)):
+        if actions[number] == "altered" and analysis.study is not None and not _keeps_everything(recipe):
+            surface = surface_of(analysis.study, analysis.model, recipe)
+            others = np.delete(boxes, number, axis=0)
+            paint(out, analysis.study, surface, analysis.model.basis, scale, others)
+            moves.append((analysis.study, surface.shift, others))
+    for study, shift, others in moves:
+        warp(out, study, shift, scale, others)
+    for box, action, recipe in zip(boxes, actions, recipes, strict=True):
+        if action == "covered":
+            cover(out, tuple(box), recipe.cover)
+    return out

@@ -1,0 +1,61 @@
+"""Pictures of the model itself: the paper's semantic faces."""
+
+import cv2
+import numpy as np
+
+from core.analysis.sample import FLARE
+from core.arrays import Array, Pixels
+from core.geometry.reference import HEIGHT, WIDTH
+from core.geometry.spline import Spline, grid
+from core.geometry.topology import CONTROLS
+from core.geometry.zones import ramp
+from core.mmda.encoding import TO_RGB
+from core.mmda.model import FaceModel
+from core.render.tone import tone_change
+
+_BACKGROUND = 128
+_INTENSITY = 1.5
+_RESIDUAL_FACES = 3
+_RESIDUAL_DEVIATIONS = 2.0
+_MARGIN = 8  # canvas pixels, for shapes larger than the mean
+
+
+def portrait_of(model: FaceModel, parameters: Array) -> Pixels:
+    """The face with these parameters, masked, on grey."""
+    basis, space = model.basis, model.space
+    face, mean = basis.encoding.decode(space.synthesise(parameters)), basis.encoding.decode(space.mean)
+    tone = mean.tone + tone_change(face.tone - mean.tone, mean.tone, basis.skin_line, 1)
+    colour = np.exp(cv2.transform(face.texture + tone, TO_RGB)) - FLARE
+    flat = _BACKGROUND + (colour - _BACKGROUND) * ramp(basis.reference.inside, 0, 3)[..., None]
+    origin = basis.reference.shape[CONTROLS, :2]
+    width, height = WIDTH + 2 * _MARGIN, HEIGHT + 2 * _MARGIN
+    spline = Spline(
+        origin + face.shape[:, :2], grid(-_MARGIN, -_MARGIN, width, height, (height, width)), smoothing=0.004
+    )
+    x, y = spline(origin).T.reshape(2, height, width)
+    return np.clip(cv2.remap(flat, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), 0, 255).astype(
+        np.uint8
+    )
+
+
+def semantic_faces(model: FaceModel) -> list[tuple[str, Pixels]]:
+    """The mean face, each class on its own, and the main ways in which identity varies."""
+    space = model.space
+
+    def face(part: slice, values: Array | float) -> Pixels:
+        parameters = np.zeros_like(space.spread)
+        parameters[part] = values
+        return portrait_of(model, parameters)
+
+    faces = [("mean", face(space.residual, 0))]
+    for attribute, names in model.classes.items():
+        for name, constant in zip(names, space.constants[attribute], strict=True):
+            faces.append((f"{attribute}: {name}", face(space.slices[attribute], _INTENSITY * constant)))
+    for number, direction in enumerate(model.variety[:_RESIDUAL_FACES], 1):
+        faces.append(
+            (
+                f"identity {number}",
+                face(space.residual, _RESIDUAL_DEVIATIONS * direction / np.linalg.norm(direction)),
+            )
+        )
+    return faces

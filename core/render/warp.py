@@ -1,0 +1,47 @@
+"""Moving a painted face into its new shape."""
+
+import cv2
+import numpy as np
+
+from core.analysis.analysis import Study
+from core.arrays import Array, Pixels
+from core.geometry.spline import Spline
+from core.geometry.topology import CONTROLS, OVAL
+from core.geometry.zones import ramp
+from core.render.paint import scaled
+from core.render.window import Window, clear_of
+
+_REACH = 1.4  # nothing moves beyond the face's outline made this much larger
+_GRID_STEP = 4  # canvas pixels
+
+
+def warp(picture: Pixels, study: Study, shift: Array, scale: float, others: Array) -> None:
+    """Move the control points by `shift` (controls, 3), in place, and the picture smoothly with them."""
+    pose = study.sample.pose
+    moves = (shift @ pose.rotation.T)[:, :2] * pose.scale * scale
+    if np.abs(moves).max() < 0.02:
+        return
+    points = scaled(study.landmarks, scale)
+    outline = cv2.convexHull(points.astype(np.float32))[:, 0]
+    centre = points[OVAL].mean(axis=0)
+    ring = centre + _REACH * (points[OVAL[::2]] - centre)
+    window = Window.around(centre + _REACH * (outline - centre), picture.shape)
+    cells, shape = window.cells(_GRID_STEP * pose.scale * scale)
+    spline = Spline(np.vstack([points[CONTROLS] + moves, ring]), cells, smoothing=0.006)
+    back = spline(np.vstack([-moves, np.zeros_like(ring)]))
+
+    angles, radii = _polar(outline - centre)
+    cell_angles, cell_radii = _polar(cells - centre)
+    reach = cell_radii / np.interp(cell_angles, angles, radii, period=2 * np.pi)
+    hold = (1 - ramp(reach, 1.1, _REACH - 0.05)) * np.maximum(
+        clear_of(cells, others), 1 - ramp(reach, 0.8, 1.0)
+    )
+    where = window.refine((back * hold[:, None]).astype(np.float32).reshape(*shape, 2))
+    where[..., 0] += np.arange(window.width, dtype=np.float32)
+    where[..., 1] += np.arange(window.height, dtype=np.float32)[:, None]
+    area = window.of(picture)
+    area[:] = cv2.remap(area, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def _polar(offsets: Array) -> tuple[Array, Array]:
+    return np.arctan2(offsets[:, 1], offsets[:, 0]), np.hypot(offsets[:, 0], offsets[:, 1])

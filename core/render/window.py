@@ -1,0 +1,55 @@
+"""Rectangles of a picture, so that work stays in a face's neighbourhood."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.arrays import Array
+from core.geometry.spline import grid
+
+
+@dataclass(frozen=True)
+class Window:
+    """Whole pixels, inside the picture."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, points: Array, picture_shape: tuple[int, ...], margin: float = 0) -> "Window":
+        """The smallest window that holds what the picture shows of `points` (n, 2); at least one pixel."""
+        limit = np.array(picture_shape[1::-1])
+        low = np.clip(np.floor(points.min(axis=0) - margin), 0, limit - 1).astype(int)
+        high = np.clip(np.ceil(points.max(axis=0) + margin) + 1, low + 1, limit).astype(int)
+        return cls(*low.tolist(), *(high - low).tolist())
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def corner(self) -> Array:
+        return np.array([self.left, self.top])
+
+    def of(self, picture: Array) -> Array:
+        """A view of the window's pixels."""
+        return picture[self.top : self.top + self.height, self.left : self.left + self.width]
+
+    def cells(self, step: float) -> tuple[Array, tuple[int, int]]:
+        """A coarse grid's points (n, 2), about `step` pixels apart, and its rows and columns."""
+        shape = (max(round(self.height / max(step, 1)), 1), max(round(self.width / max(step, 1)), 1))
+        return grid(self.left, self.top, self.width, self.height, shape), shape
+
+    def refine(self, coarse: Array) -> Array:
+        """Values on such a grid, for every pixel."""
+        return cv2.resize(coarse, self.size)
+
+
+def clear_of(points: Array, others: Array) -> Array:
+    """1 at `points` (n, 2) that are away from the boxes `others` (m, 4), falling to 0 on their faces."""
+    centres, radii = others[:, :2] + others[:, 2:] / 2, np.maximum(others[:, 2:] / 2, 1)
+    distance = np.linalg.norm((points[:, None] - centres) / radii, axis=2).min(axis=1, initial=2)
+    return np.clip((distance - 1) / 0.3, 0, 1).astype(np.float32)

@@ -1,0 +1,177 @@
+"""Rebuilds models/face-model.safetensors: `python -m training.mmda`."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+
+from core.analysis.look import sharpness_of
+from core.analysis.sample import Sample, take_sample
+from core.analysis.vector import spectacle_odds, vector_of, visible_part
+from core.analysis.visibility import frame_edges
+from core.arrays import Array
+from core.faces.mesh import Region, fit_mesh
+from core.geometry.pose import Pose
+from core.geometry.reference import HEIGHT, WIDTH, Reference
+from core.geometry.topology import RIGID
+from core.geometry.zones import blur
+from core.media.photo import read_photo
+from core.mmda.encoding import Encoding
+from core.mmda.fitting import fit_model
+from core.mmda.model import Basis, FaceModel
+from core.mmda.storage import save_model
+from core.recipe import ATTRIBUTES
+from training.fairface import Portrait, load_portraits
+
+GROUP = 8  # people in each stored mean, so that the model holds nobody's face
+_WRINKLE_LAYERS = 6
+
+
+def fit_reference(meshes: Array) -> Reference:
+    """The symmetric mean of the meshes (N, 478, 3), filling the canvas."""
+    mean = meshes.mean(axis=0)
+    frontal = np.array([Pose.between(mean[RIGID], mesh[RIGID]).remove(mesh) for mesh in meshes])
+    # Lips that are barely parted: a wide gap would be filled, for closed mouths, by smearing the lips.
+    gap = frontal[:, 14, 1] - frontal[:, 13, 1]
+    mean = frontal[gap < np.quantile(gap, 0.65)].mean(axis=0)
+    mean -= mean.mean(axis=0)
+    flipped = mean * [-1, 1, 1]
+    mirror = linear_sum_assignment(cdist(mean, flipped, "sqeuclidean"))[1]
+    shape = (mean + flipped[mirror]) / 2
+    shape *= (WIDTH - 10) / np.ptp(shape[:, 0])
+    shape[:, :2] += (np.array([WIDTH, HEIGHT]) - 1 - shape[:, :2].min(axis=0) - shape[:, :2].max(axis=0)) / 2
+    return Reference(shape, mirror)
+
+
+def fit_spectacles(samples: list[Sample]) -> Array:
+    """FairFace has no such label, so learn from the faces with the clearest and the faintest bridge and rims."""
+    scores = []
+    for sample in samples:
+        lightness = blur(sample.appearance.texture[..., 0], 0.8)
+        edges = np.gradient(lightness, axis=0)
+        bridge = np.abs(edges[52:76, 74:86].mean(axis=1)).max()
+        rims = min(np.abs(edges[76:98, left : left + 16].mean(axis=1)).max() for left in (34, 110))
+        scores.append(bridge * rims / (lightness[30:160, 30:130].std() + 1e-3))
+    features, score = (
+        np.array([frame_edges(sample.appearance.texture) for sample in samples]),
+        np.array(scores),
+    )
+    for bare, worn in ((0.55, 0.88), (0.68, 0.84)):  # the second round learns from the first one's verdicts
+        low, high = np.quantile(score, [bare, worn])
+        sure = (score < low) | (score > high)
+        probe = LogisticRegression(C=0.03, fit_intercept=False, max_iter=500).fit(
+            features[sure], score[sure] > high
+        )
+        score = probe.decision_function(features)
+    return probe.coef_[0]
+
+
+def fit_expressions(samples: list[Sample], vectors: Array, portraits: list[Portrait]) -> Array:
+    """Regress on expression and the labels together, or "female" would learn "smiling"."""
+    terms = np.array([sample.expression for sample in samples])
+    names = [{(key, portrait.labels[key]) for key in ATTRIBUTES} for portrait in portraits]
+    dummies = [[name in own for name in sorted(set().union(*names), key=str)] for own in names]
+    return np.linalg.pinv(np.hstack([terms, dummies]))[: terms.shape[1]].astype(np.float32) @ vectors
+
+
+def _band(sample: Sample, fine: float, coarse: float) -> Array:
+    lightness = sample.appearance.texture[..., 0]
+    return blur(lightness, fine) - blur(lightness, coarse)
+
+
+def fit_wrinkles(samples: list[Sample], basis: Basis) -> Array:
+    """The fine lightness of the most lined of these faces, averaged in groups."""
+    skin = basis.zones.skin * basis.zones.face
+    layers = np.array(
+        [np.clip(_band(sample, 0.4, 2.5), -0.25, 0.15) * visible_part(sample, basis) for sample in samples]
+    )
+    lined = np.array(
+        [np.abs(_band(sample, 0.8, 2.0) * skin * (1 - basis.zones.beard)).mean() for sample in samples]
+    )
+    chosen = layers[np.argsort(-lined)[: GROUP * _WRINKLE_LAYERS]]
+    return chosen.reshape(GROUP, _WRINKLE_LAYERS, HEIGHT, WIDTH).mean(axis=0)
+
+
+def fit_skin_line(folder: Path, reference: Reference) -> Array:
+    """The line through the skin tones of the London set, whose light is the same for everyone."""
+    tones = []
+    for path in sorted(folder.glob("*-neutral.jpg")):
+        pixels = read_photo(path).pixels
+        side = len(pixels)
+        if (mesh := fit_mesh(pixels, Region(side / 2, side * 0.54, side * 0.7))) is not None:
+            tones.append(take_sample(pixels, mesh, reference).appearance.tone)
+    return np.polyfit(np.array(tones)[:, 0], tones, 1)[0]
+
+
+def fit_typical(samples: list[Sample], basis: Basis) -> Array:
+    """The mean of what shows of each face. A plain mean would give everyone a shadow of a fringe."""
+    textures = np.array([sample.appearance.texture for sample in samples[:500]])
+    typical = np.quantile(textures, 0.5, axis=0).astype(np.float32)
+    typical[..., 0] += basis.zones.forehead * (np.quantile(textures[..., 0], 0.65, axis=0) - typical[..., 0])
+    for _ in range(2):
+        basis = replace(basis, typical=typical)
+        shown = np.array([visible_part(sample, basis) for sample in samples[:500]])[..., None] + 1e-3
+        typical = (textures * shown).sum(axis=0) / shown.sum(axis=0)
+    return (typical + typical[:, ::-1]) / 2
+
+
+def train(portraits: list[Portrait], london: Path) -> FaceModel:
+    """Fit the basis and then MMDA, on faces that are sharp, mostly visible and without spectacles."""
+    reference = fit_reference(np.array([portrait.landmarks for portrait in portraits]))
+    samples = [take_sample(portrait.pixels, portrait.landmarks, reference) for portrait in portraits]
+    basis = Basis(
+        reference,
+        typical=np.zeros(0),
+        expressions=np.zeros((len(samples[0].expression), Encoding(reference).size), np.float32),
+        spectacles=fit_spectacles(samples),
+        wrinkles=np.zeros(0),
+        skin_line=fit_skin_line(london, reference),
+    )
+    basis = replace(basis, typical=fit_typical(samples, basis))
+    visible = [visible_part(sample, basis) for sample in samples]
+    shown = np.array([np.average(mask, weights=basis.zones.face) for mask in visible])
+    sharpness = np.array([sharpness_of(sample.appearance.texture[..., 0]) for sample in samples])
+    odds = np.array([spectacle_odds(sample, basis) for sample in samples])
+    usable = np.flatnonzero((odds < -2) & (shown > 0.75) & (sharpness > np.quantile(sharpness, 0.1)))
+    samples, portraits = [samples[i] for i in usable], [portraits[i] for i in usable]
+
+    vectors = np.array(
+        [vector_of(sample, visible[i], basis) for sample, i in zip(samples, usable, strict=True)]
+    )
+    expressions = fit_expressions(samples, vectors, portraits)
+    vectors -= np.array([sample.expression for sample in samples], np.float32) @ expressions
+    clear = (
+        (shown[usable] > 0.9) & (odds[usable] < -4) & (np.abs([sample.pose.yaw for sample in samples]) < 0.3)
+    )
+    old = [
+        sample
+        for sample, portrait, ok in zip(samples, portraits, clear, strict=True)
+        if ok and portrait.labels["age"] == "old"
+    ]
+    basis = replace(basis, expressions=expressions, wrinkles=fit_wrinkles(old, basis))
+    # Beards and deep lines belong to gender and age. In a new identity they would land on anyone.
+    donors = clear & [
+        portrait.labels["age"] != "old" and portrait.labels["gender"] == "female" for portrait in portraits
+    ]
+    labelled = sum(all(portrait.labels.values()) for portrait in portraits)
+    print(
+        f"{len(usable)} usable faces, {labelled} in the classes, {donors.sum()} for new identities, {len(old)} old"
+    )
+    return fit_model(basis, vectors, [portrait.labels for portrait in portraits], donors=donors)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--cache", type=Path, default=Path(".cache"))
+    parser.add_argument("--output", type=Path, default=Path("models/face-model.safetensors"))
+    args = parser.parse_args()
+    save_model(train(load_portraits(args.data, "model", args.cache), args.data / "london"), args.output)
+
+
+if __name__ == "__main__":
+    main()
