@@ -3,7 +3,6 @@
 import faulthandler
 import io
 import os
-import signal
 import sys
 import warnings
 
@@ -56,8 +55,3 @@ def prepare() -> None:
     _discard(_STDERR)
     faulthandler.enable(sys.stderr)
     warnings.simplefilter("ignore")
-
-
-def stop_cleanly_on_termination() -> None:
-    """Treat a plain `kill` like Ctrl+C, so that unfinished files are removed."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -71,8 +71,8 @@ def main(arguments: Sequence[str]) -> int:
         if arguments and arguments[0] in COMMANDS:
             return _run_command(arguments[0], arguments[1:])
         return _open_window(arguments)
-    except (KeyboardInterrupt, Cancelled):
-        console.complain("stopped")
+    except (KeyboardInterrupt, Cancelled) as stop:
+        console.complain(str(stop) or "stopped")
         return console.INTERRUPTED
     except GuiseError as error:
         console.complain(str(error))

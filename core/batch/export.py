@@ -1,40 +1,51 @@
-"""One photo or video, from its file to its output."""
+"""One photo or video, from its file to its output.
 
+Imports come late here, so that a process that only hands out work does not load the models' libraries.
+"""
+
+import contextlib
 import filecmp
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from core.arrays import Pixels
 from core.batch.job import Job, Settings
-from core.batch.report import NO_FACE, WRITTEN, Entry, describe_face
+from core.batch.report import BY_CHOICE, NO_FACE, WRITTEN, Entry, describe_face
 from core.errors import Cancelled, GuiseError, ModelError
-from core.media.files import cause_of, same_file, write_bytes
+from core.faces.face import Face
+from core.media.files import cause_of, same_file
 from core.media.formats import PHOTO_SUFFIXES, Format
-from core.media.photo import Photo, as_saved, encode_photo, read_photo
+from core.media.photo import Photo, as_saved, read_photo, write_photo
+from core.recipe import Recipe
 
 if TYPE_CHECKING:
+    from core.check import Verdict
+    from core.pipeline import Analysis
     from core.templates.matcher import Matcher
 
 
+def _finished_earlier(job: Job) -> bool:
+    """Outputs appear whole or not at all, so one that exists is done. A plain copy of the original is not."""
+    return job.output.is_file() and not filecmp.cmp(job.source, job.output, shallow=False)
+
+
 def settled(job: Job, settings: Settings) -> Entry | None:
-    """The entry for a job that must not or need not be done, because of what is at its output."""
+    """The entry for a job that must not or need not be done."""
+    from core.schemes.recovery import recovery_path
+
+    if job.refusal:
+        return Entry.failure(job.source, job.refusal)
     if same_file(job.source, job.output):
         return Entry.failure(job.source, "the output is the input, and an input is never replaced")
-    try:
-        if not job.output.exists():
-            return None
-        # Outputs appear whole or not at all. A plain copy of the original is not one of them.
-        if (
-            settings.resume
-            and job.output.is_file()
-            and not filecmp.cmp(job.source, job.output, shallow=False)
-        ):
-            return Entry(job.source, job.output, WRITTEN, details={"resumed": True})
-    except OSError:
-        return None  # reading or writing will name the cause
-    if settings.overwrite:
-        return None
-    return Entry.failure(job.source, f"{job.output} exists already, and overwriting was not asked for")
+    with contextlib.suppress(OSError):  # reading or writing will name the cause
+        if settings.resume and _finished_earlier(job):
+            whole = settings.recovery_key is None or recovery_path(job.output).exists()
+            return Entry(job.source, job.output, WRITTEN, details={"resumed": True}) if whole else None
+        if job.output.exists() and not settings.overwrite:
+            return Entry.failure(job.source, f"{job.output} already exists (--overwrite replaces it)")
+    return None
 
 
 def explain(error: Exception) -> str:
@@ -54,6 +65,17 @@ def matcher_for(settings: Settings) -> "Matcher":
     return load_matcher(settings.matcher, settings.device)
 
 
+def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
+    """A job's photo, and an analysis of each of its faces."""
+    photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
+    from core.faces.detect import find_faces
+    from core.pipeline import analyse, load_face_model
+
+    faces = find_faces(photo.pixels, detector=settings.detector) if job.faces is None else job.faces
+    model = load_face_model(settings.model)
+    return photo, [analyse(photo.pixels, face, model) for face in faces]
+
+
 def _output_format(photo: Photo, job: Job) -> Format:
     """The suffix decides, unless it is only an input's wrong one and would cost the transparency."""
     named = PHOTO_SUFFIXES.get(job.output.suffix.lower(), photo.format)
@@ -61,64 +83,66 @@ def _output_format(photo: Photo, job: Job) -> Format:
     return photo.format if inherited and photo.alpha is not None and not named.alpha else named
 
 
-def _alter_photo(job: Job, settings: Settings) -> Entry:
-    photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
-    # Late, so that a parent that only hands out work never loads them.
-    from core.check import verify
-    from core.faces.detect import find_faces
-    from core.pipeline import action_of, analyse, load_face_model, render
+def _unchecked(
+    pixels: Pixels, analyses: "Sequence[Analysis]", recipes: Sequence[Recipe]
+) -> "tuple[Pixels, list[Verdict]]":
+    from core.check import Verdict
+    from core.pipeline import action_of, render
 
-    faces = find_faces(photo.pixels, detector=settings.detector) if job.faces is None else job.faces
-    if not faces and not settings.copy_faceless:
+    verdicts = []
+    for analysis, recipe in zip(analyses, recipes, strict=True):
+        action = action_of(analysis, recipe)
+        verdicts.append(
+            Verdict(action, reason=(analysis.problem or BY_CHOICE) if action == "covered" else None)
+        )
+    return render(pixels, analyses, recipes), verdicts
+
+
+def _described(face: Face, recipe: Recipe, verdict: "Verdict") -> dict[str, Any]:
+    return describe_face(face) | {
+        "action": verdict.action,
+        "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),
+        "matched": None if verdict.matched is None else bool(verdict.matched),
+        "reason": verdict.reason,
+        "recognisable_by_choice": recipe.recognisable_by_choice and verdict.action != "covered",
+    }
+
+
+def _save(photo: Photo, pixels: Pixels, output: Path, format: Format, settings: Settings) -> None:
+    from core.schemes.recovery import recovery_path, write_recovery
+
+    options: dict[str, Any] = {"quality": settings.quality, "keep_credits": settings.keep_credits}
+    write_photo(photo.with_pixels(pixels), output, format=format, **options)
+    if settings.recovery_key is None:
+        with contextlib.suppress(OSError):  # one left by the export that this replaces
+            recovery_path(output).unlink()
+        return
+    try:
+        write_recovery(photo, pixels, output, settings.recovery_key)
+    except BaseException:
+        output.unlink()
+        raise
+
+
+def _alter_photo(job: Job, settings: Settings) -> Entry:
+    photo, analyses = examine(job, settings)
+    if not analyses and not settings.copy_faceless:
         return Entry(job.source, None, NO_FACE)
-    model = load_face_model(settings.model)
-    analyses = [analyse(photo.pixels, face, model) for face in faces]
-    recipes = list(job.recipes or (job.recipe.reseeded(number) for number in range(len(faces))))
-    format = _output_format(photo, job)
-    outcomes: list[dict[str, Any]]
-    notice = None
+    faces = [analysis.face for analysis in analyses]
+    recipes, format, notice = job.recipes_for(faces), _output_format(photo, job), None
     if settings.verify and faces:
+        from core.check import verify
+
         matcher = matcher_for(settings)
         saved = functools.partial(as_saved, format=format, quality=settings.quality, grey=photo.grey)
         checked = verify(photo.pixels, analyses, recipes, matcher, as_saved=saved)
-        pixels, notice = checked.pixels, matcher.notice
-        outcomes = [
-            _outcome(each.action, each.reason, each.similarity, each.matched) for each in checked.verdicts
-        ]
+        pixels, verdicts, notice = checked.pixels, checked.verdicts, matcher.notice
     else:
-        pixels = render(photo.pixels, analyses, recipes)
-        outcomes = [
-            _outcome(action_of(analysis, recipe), analysis.face.problem if recipe.action == "alter" else None)
-            for analysis, recipe in zip(analyses, recipes, strict=True)
-        ]
-    content = encode_photo(
-        photo.with_pixels(pixels), format, quality=settings.quality, keep_credits=settings.keep_credits
-    )
-    write_bytes(job.output, content)
-    described = [
-        describe_face(face)
-        | outcome
-        | {"recognisable_by_choice": recipe.recognisable_by_choice and outcome["action"] != "covered"}
-        for face, outcome, recipe in zip(faces, outcomes, recipes, strict=True)
-    ]
-    return Entry(
-        job.source,
-        job.output,
-        WRITTEN if faces else NO_FACE,
-        faces=described,
-        notes=[notice] if notice else [],
-    )
-
-
-def _outcome(
-    action: str, reason: str | None, similarity: float | None = None, matched: bool | None = None
-) -> dict[str, Any]:
-    return {
-        "action": action,
-        "similarity": None if similarity is None else round(float(similarity), 4),
-        "matched": None if matched is None else bool(matched),
-        "reason": reason if action == "covered" else None,
-    }
+        pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
+    _save(photo, pixels, job.output, format, settings)
+    described = list(map(_described, faces, recipes, verdicts))
+    status = WRITTEN if faces else NO_FACE
+    return Entry(job.source, job.output, status, faces=described, notes=[notice] if notice else [])
 
 
 def export_photo(job: Job, settings: Settings) -> Entry:
@@ -147,6 +171,7 @@ def export_video(
             job.recipe,
             model=load_face_model(settings.model),
             matcher=matcher_for(settings) if settings.verify else None,
+            choose=job.choose,
             mute=settings.mute,
             strict=settings.strict,
             detector=settings.detector,

@@ -1,14 +1,17 @@
 """What to export and how. These values cross to worker processes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from core.arrays import Pixels
 from core.faces.face import Face
 from core.media.formats import DEFAULT_QUALITY
 from core.recipe import Recipe
+
+if TYPE_CHECKING:
+    from core.schemes.keys import Key
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +19,8 @@ class Job:
     """One input and its output.
 
     Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
-    seed of its own. `pixels` stands in for the file of a picture that was pasted.
+    seed of its own. `pixels` stands in for the file of a picture that was pasted. `choose` gives the recipe
+    of each person in a video, as in `alter_video`. A job with a `refusal` fails with those words.
     """
 
     source: Path
@@ -25,6 +29,12 @@ class Job:
     faces: Sequence[Face] | None = None
     recipes: Sequence[Recipe] | None = None
     pixels: Pixels | None = field(default=None, repr=False)
+    choose: Callable[[Pixels, Any, Recipe], Recipe] | None = None
+    refusal: str | None = None
+
+    def recipes_for(self, faces: Sequence[Face]) -> list[Recipe]:
+        """One recipe for each of the picture's faces."""
+        return list(self.recipes or (self.recipe.reseeded(number) for number in range(len(faces))))
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ class Settings:
     device: str = "auto"
     detector: str = "auto"
     model: Path | None = None
-    recovery_key: Any = field(default=None, repr=False)
+    recovery_key: "Key | None" = field(default=None, repr=False)
     overwrite: bool = False
     resume: bool = False
     copy_faceless: bool = False

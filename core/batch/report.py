@@ -13,6 +13,7 @@ from core.media.files import cause_of, write_bytes
 
 VERSION = 1
 WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
+BY_CHOICE = "by choice"  # the reason of a cover that was asked for
 
 
 def counted(count: int, noun: str) -> str:
@@ -60,7 +61,9 @@ class Entry:
         found: Counter[str] = Counter()
         for face in self.faces:
             if face["action"] == "covered":
-                found.update([f"covered ({face['reason']})"] if face.get("reason") else [])
+                found.update(
+                    [f"covered ({face['reason']})"] if face.get("reason") not in (None, BY_CHOICE) else []
+                )
             elif face["action"] == "spared":
                 found["spared, and recognisable"] += 1
             elif face.get("matched"):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,6 +24,15 @@ def same_file(first: Path, second: Path) -> bool:
         return first.samefile(second)
     except OSError:
         return False
+
+
+def check_writable(folder: Path) -> None:
+    """Raise OutputError now, and once, for a folder that can be neither written nor made."""
+    try:
+        existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot be used as an output folder ({cause_of(error)})") from error
 
 
 @contextlib.contextmanager

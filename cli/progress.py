@@ -1,0 +1,54 @@
+"""A progress bar for terminals, and stopping by Ctrl+C without half-done work."""
+
+import contextlib
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+
+from tqdm import tqdm
+
+from cli import console
+
+_DELAY = 1.0  # seconds before a bar appears, so that quick jobs show none
+
+
+class Bar:
+    """Shown only where standard error is a terminal, and gone when the work ends."""
+
+    def __init__(self) -> None:
+        layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+        self._bar = tqdm(
+            total=1.0, file=sys.stderr, disable=None, leave=False, delay=_DELAY, bar_format=layout
+        )
+        self._fraction = 0.0
+
+    def show(self, text: str, fraction: float) -> None:
+        self._bar.set_description_str(text, refresh=False)
+        self._bar.update(fraction - self._fraction)
+        self._fraction = fraction
+
+    def complain(self, message: str) -> None:
+        self._bar.clear()
+        console.complain(message)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[threading.Event]:
+    """An event that Ctrl+C or a plain `kill` sets. A second one interrupts as usual."""
+    stop = threading.Event()
+
+    def asked(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, asked) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
