@@ -113,7 +113,7 @@ def _protect(args: argparse.Namespace, jobs: Sequence[Job]) -> None:
     named = [args.key_file, args.people, args.model, args.preset, *args.spare]
     originals = [
         *(job.source for job in jobs),
-        *(Path(path) for path in named if path and os.path.exists(path)),
+        *(Path(path) for path in named if path and Path(path).is_file()),
     ]
     outputs = [job.output for job in jobs]
     refuse_replacing(originals, [*outputs, *filter(None, [args.report])])

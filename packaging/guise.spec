@@ -1,0 +1,52 @@
+# A self-contained Guise for the system that builds it: see docs/install.md.
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+
+from cli.launcher import ICON, MAC_PROPERTIES
+
+HERE = Path(SPECPATH)
+ROOT = HERE.parent
+FILES = [
+    path.relative_to(ROOT)
+    for package in ("assets", "cli", "core", "gui", "models", "training")
+    for path in (ROOT / package).rglob("*")
+    if path.is_file() and "__pycache__" not in path.parts
+]
+# Installed for mediapipe, for development or by choice, and never run by Guise.
+UNUSED = [
+    *("jax", "jaxlib", "matplotlib", "mediapipe.tasks", "sentencepiece", "sounddevice"),
+    *("hypothesis", "mypy", "pytest", "skimage", "tkinter", "transformers", "pyvirtualcam"),
+]
+
+analysis = Analysis(
+    [str(HERE / "bundle_main.py")],
+    pathex=[str(ROOT)],
+    # Commands are imported by name, which PyInstaller cannot follow.
+    hiddenimports=[
+        ".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in FILES if path.suffix == ".py"
+    ],
+    datas=[(str(ROOT / path), str(path.parent)) for path in FILES if path.suffix != ".py"]
+    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/selfie_segmentation"]),
+    excludes=UNUSED,
+)
+archive = PYZ(analysis.pure)
+icon = None if sys.platform == "linux" else str(ICON)
+programs = [
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+    for name, console in (("guise", True), ("guise-window", False))
+]
+
+terms = Path(workpath) / "THIRD-PARTY.txt"
+notices = runpy.run_path(str(HERE / "notices.py"))["notices"]
+terms.write_text(notices(name for name, *_ in analysis.pure), encoding="utf-8")
+legal = [(path.name, str(path), "DATA") for path in (terms, ROOT / "LICENSE")]
+
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, legal, name="Guise")
+for _, source, _ in legal:  # beside the programs too, where people look
+    shutil.copy(source, folder.name)
+if sys.platform == "darwin":
+    BUNDLE(folder, name="Guise.app", icon=icon, info_plist=MAC_PROPERTIES | {"CFBundleExecutable": "guise-window"})

@@ -1,0 +1,221 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.media.photo import read_photo
+
+QUICK = "--no-verify --seed 1"
+
+
+def pixels(name):
+    return read_photo(Path(name)).pixels
+
+
+def report():
+    return json.loads(Path("r.json").read_text())
+
+
+def files(folder="."):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+
+
+def folder_of(*pairs):
+    for source, name in pairs:
+        Path("in", name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, Path("in", name))
+
+
+def test_a_photo_is_altered_checked_and_reported(guise):
+    before = Path("a.png").read_bytes()
+    status, out, err = guise("alter a.png -o out.png --gender FEMALE:2 --age old --seed 1 --report r.json")
+    assert (status, err) == (0, "")
+    assert "a stronger one may" in out
+    assert Path("a.png").read_bytes() == before
+    (entry,) = report()["files"]
+    assert report()["version"] == 1
+    assert [entry[key] for key in ("input", "output", "status", "error")] == [
+        "a.png",
+        "out.png",
+        "written",
+        None,
+    ]
+    (face,) = entry["faces"]
+    assert (face["action"], face["matched"]) == ("altered", False)
+    x, y, width, height = face["box"]
+    changed = (pixels("out.png") != pixels("a.png")).any(axis=2)
+    assert changed[y : y + height, x : x + width].mean() > 0.7
+    assert not changed[:, -20:].any()
+
+
+def test_keeping_everything_gives_the_same_pixels_and_says_so(guise):
+    status, out, _ = guise("alter a.png -o out.png --identity keep --report r.json")
+    assert status == 0
+    assert np.array_equal(pixels("out.png"), pixels("a.png"))
+    assert "still recognisable" in out
+    assert report()["files"][0]["faces"][0]["matched"] is True
+
+
+def test_a_seed_repeats_the_result_whatever_the_files_name_and_form(guise):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(pixels("a.png"))).save("Zoë <b> 写.JPG", "TIFF", exif=exif)
+    guise(f"alter a.png -o 1.png {QUICK}")
+    guise(f"alter -o 2.png {QUICK}", "Zoë <b> 写.JPG")
+    guise("alter a.png -o 3.png --no-verify")
+    assert np.array_equal(pixels("1.png"), pixels("2.png"))
+    assert not np.array_equal(pixels("1.png"), pixels("3.png"))
+
+
+def test_a_folder_goes_on_past_bad_and_faceless_files(guise):
+    folder_of(
+        ("a.png", "a.png"), ("b.jpg", "sub/B.JPG"), ("empty.png", "empty.png"), ("a.png", ".hidden.png")
+    )
+    Path("in/bad.jpg").write_bytes(Path("b.jpg").read_bytes()[:3000])
+    status, _, err = guise(f"alter in -o out {QUICK} --report r.json")
+    assert status == 1
+    assert files("out") == ["a.png", "sub/B.JPG"]
+    assert [entry["status"] for entry in report()["files"]] == ["written", "failed", "no-face", "written"]
+    damaged, faceless = err.splitlines()
+    assert "bad.jpg: damaged" in damaged
+    assert "empty.png: no face found" in faceless
+
+
+def test_a_faceless_picture_is_written_only_on_request_and_never_passes_for_protected(guise):
+    assert guise("alter empty.png -o out.png")[:2] == (3, "")
+    assert not Path("out.png").exists()
+    status, _, err = guise("alter empty.png -o out.png --copy-faceless --report r.json")
+    assert (status, report()["files"][0]["status"]) == (0, "no-face")
+    assert "empty.png: no face found; written unaltered" in err
+    assert np.array_equal(pixels("out.png"), pixels("empty.png"))
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("a.png", 2, "required: -o/--output"),
+        ("a.png -o a.png --overwrite", 2, "never replaced"),
+        ("a.png b.jpg -o . --overwrite", 2, "never replaced"),
+        ("a.png -o b.jpg --spare b.jpg --overwrite", 2, "never replaced"),
+        ("a.png -o o.png --report a.png", 2, "never replaced"),
+        ("a.png -o o.png --report o.png", 2, "a name of its own"),
+        ("a.png -o o.mp4", 2, "must end in one of .jpg"),
+        ("a.png -o o.png --race green", 2, "green"),
+        ("a.png -o o.png --gender male:9", 2, "from 0 to 2.5"),
+        ("a.png -o o.png --jobs 0", 2, "--jobs"),
+        ("a.png -o o.png --overw", 2, "unrecognized"),
+        ("a.png -o o.png --identity pseudonym", 2, "guise key new"),
+        ("a.png -o o.png --reversible --key-file absent", 2, "no such key"),
+        ("a.png -o o.png --k 3", 2, "--identity k-same"),
+        ("a.png b.jpg -o out --identity k-same --k 3", 2, "people"),
+        ("a.png -o b.jpg", 1, "b.jpg already exists"),
+        ("absent.png -o o.png", 1, "absent.png: cannot be read"),
+        ("a.png -o b.jpg/o.png --no-verify", 1, "cannot be written"),
+        ("a.png empty.png -o b.jpg", 1, "cannot be used as an output folder"),
+        ("a.png -o o.png --spare empty.png", 1, "empty.png: no face"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_changes_nothing(guise, line, status, words):
+    before = {name: Path(name).read_bytes() for name in files()}
+    result, out, err = guise(f"alter {line}")
+    assert (result, out, err.count("\n")) == (status, "", 1)
+    assert words in err
+    assert {name: Path(name).read_bytes() for name in files()} == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
+def test_a_name_cannot_break_the_line_or_steer_the_terminal(guise):
+    assert guise("alter -o o.png", "a\n\x1b[2J.png")[2].startswith("guise: a\\n\\x1b[2J.png: cannot be read")
+
+
+def test_processes_give_the_same_files_and_each_file_another_face(guise):
+    folder_of(("a.png", "1.png"), ("a.png", "2.png"), ("b.jpg", "3.jpg"))
+    guise(f"alter in/3.jpg in/2.png in/1.png -o alone {QUICK} --jobs 1")
+    guise(f"alter in -o together {QUICK} --jobs 2")
+    assert files("alone") == files("together") == ["1.png", "2.png", "3.jpg"]
+    for name in files("alone"):
+        assert np.abs(pixels(f"alone/{name}").astype(int) - pixels(f"together/{name}")).mean() < 0.01
+    assert np.abs(pixels("alone/1.png").astype(int) - pixels("alone/2.png")).mean() > 0.1
+
+
+def test_resume_does_only_what_is_missing_and_keeps_the_report_whole(guise):
+    folder_of(("a.png", "Anna.png"), ("b.jpg", "Grace.jpg"))
+    line = "alter in -o out --no-verify --rename --format webp --report r.json"
+    guise(line)
+    kept, lost = (Path(entry["output"]) for entry in report()["files"])
+    content = kept.read_bytes()
+    lost.unlink()
+    assert guise(f"{line} --resume")[0] == 0
+    assert (files("out"), kept.read_bytes()) == (["0001.webp", "0002.webp"], content)
+    assert [(len(each["faces"]), each.get("resumed")) for each in report()["files"]] == [(1, True), (1, None)]
+    assert "Anna.png" in Path("out.names.csv").read_text("utf-8-sig")
+
+
+def test_resume_does_not_take_a_copy_of_the_original_for_a_result(guise):
+    shutil.copy("a.png", "out.png")
+    assert guise("alter a.png -o out.png --resume")[0] == 1
+
+
+def test_a_version_1_report_can_be_resumed(guise):
+    shutil.copy(Path(__file__).with_name("report-1.json"), "r.json")
+    shutil.copy("empty.png", "out.png")
+    _, out, _ = guise("alter a.png -o out.png --resume --report r.json")
+    assert "1 face covered (too small)" in out
+    Path("r.json").write_text('{"version": 2}')
+    assert "newer Guise" in guise("alter a.png -o out.png --resume --report r.json")[2]
+
+
+def test_a_wrong_suffix_in_a_folder_does_not_cost_the_transparency(guise):
+    Path("in").mkdir()
+    image = Image.open("a.png")
+    image.putalpha(200)
+    image.save("in/a.jpg", "PNG")
+    guise(f"alter in -o out {QUICK}")
+    assert (read_photo(Path("out/a.jpg")).alpha == 200).all()
+
+
+def test_a_spared_person_stays_and_the_other_is_altered(guise):
+    status, out, _ = guise(f"alter a.png b.jpg -o out --spare a.png {QUICK} --report r.json")
+    assert (status, [each["faces"][0]["action"] for each in report()["files"]]) == (0, ["spared", "altered"])
+    assert np.array_equal(pixels("out/a.png"), pixels("a.png"))
+    assert "a.png: 1 face spared" in out
+
+
+def test_a_pseudonym_follows_the_key_and_not_the_seed(guise):
+    Path("people.csv").write_text("file,person\na.png,Eileen\n")
+    guise("key new one")
+    guise("key new two")
+    for number, key in enumerate(("one", "one", "two")):
+        guise(
+            f"alter a.png -o {number}.png --no-verify --identity pseudonym --people people.csv --key-file {key}"
+        )
+    assert np.array_equal(pixels("0.png"), pixels("1.png"))
+    assert not np.array_equal(pixels("0.png"), pixels("2.png"))
+
+
+def test_a_reversible_export_is_restored_exactly(guise):
+    guise("key new key")
+    guise(f"alter a.png -o out.png {QUICK} --reversible --key-file key")
+    assert guise("restore out.png -o back.png --key-file key")[0] == 0
+    assert np.array_equal(pixels("back.png"), pixels("a.png"))
+    guise(f"alter a.png -o out.png {QUICK} --overwrite")
+    assert not Path("out.png.recovery").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "achieved"),
+    [
+        ("--identity k-same --k 2 --people people.csv", {"k": 2, "people": 2, "groups": 1}),
+        ("--identity l-diverse --l 2", {"l": 2}),
+        ("--proportions female=0.75,male=0.25", {"t": {"gender": 0.25}}),
+    ],
+)
+def test_the_report_gives_what_a_scheme_achieved(guise, options, achieved):
+    Path("people.csv").write_text("file,person\na.png,Eileen\nb.jpg,Grace\n")
+    status, out, _ = guise(f"alter a.png b.jpg -o out {QUICK} --report r.json {options}")
+    assert (status, report()["achieved"]) == (0, {**achieved, "faces_left_out": 0})
+    assert "Achieved" in out
