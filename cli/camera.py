@@ -1,0 +1,134 @@
+"""`guise camera`: alter a webcam, or a video played in real time, to record it or for a video call."""
+
+import argparse
+import contextlib
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cli.console import FAILED, OK, complain, printable
+from cli.recipe_options import add_recipe_arguments, recipe_from
+from core.errors import OutputError, UsageError
+from core.recipe import Recipe
+
+if TYPE_CHECKING:
+    from core.media.camera import Feed
+    from core.video.live import Live
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without -o, --virtual or --seconds, the window opens on the camera. Ctrl+C stops."
+    parser.add_argument(
+        "--source", default="0", metavar="N|NAME|FILE", help="a camera, or a video to play (default: 0)"
+    )
+    parser.add_argument("--list", action="store_true", help="list the cameras")
+    parser.add_argument("-o", "--output", type=Path, help="record to this video file, without sound")
+    parser.add_argument("--seconds", type=float, metavar="S", help="stop after this long")
+    parser.add_argument("--virtual", action="store_true", help="send the picture to the virtual camera")
+    parser.add_argument(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        help="blur everything but the people being altered (default: only with --virtual)",
+    )
+    parser.add_argument("--key-file", type=Path, metavar="FILE", help="an existing key, for pseudonyms")
+    parser.add_argument("--no-verify", action="store_true", help="skip the check of the result")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing output")
+    add_recipe_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from core.media.camera import list_cameras, open_feed
+
+    if args.list:
+        cameras = list_cameras()
+        for number, camera in enumerate(cameras):
+            print(f"{number}: {printable(camera.name)}")
+        if not cameras:
+            complain("no camera found")
+        return OK
+    recipe = recipe_from(args)
+    if args.seconds is not None and not 0 < args.seconds < math.inf:
+        raise UsageError(f"--seconds must be above 0, not {args.seconds:g}")
+    if not (args.output or args.virtual or args.seconds):
+        return _open_window(args, recipe)
+    if args.output:
+        _check_output(args)
+    open_feed(args.source).close()  # a missing camera is told at once, not after the models have loaded
+    live = _prepare(args, recipe)
+    with open_feed(args.source) as feed:
+        return _stream(args, live, feed)
+
+
+def _open_window(args: argparse.Namespace, recipe: Recipe) -> int:
+    if args.strict or args.key_file or args.model or args.no_verify:
+        raise UsageError("--strict, --key-file, --model and --no-verify need -o, --virtual or --seconds")
+    from gui.app import main
+
+    return main([], camera=args.source, recipe=recipe)
+
+
+def _check_output(args: argparse.Namespace) -> None:
+    from core.media.files import same_file
+    from core.media.video_writer import check_video_name
+
+    check_video_name(args.output)
+    if same_file(args.output, Path(args.source)):
+        raise OutputError(f"{args.output}: is the original, which is never replaced")
+    if args.output.exists() and not args.overwrite:
+        raise OutputError(f"{args.output}: already exists; add --overwrite to replace it")
+
+
+def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
+    from core.pipeline import load_face_model
+    from core.schemes.plan import Options
+    from core.templates.matcher import load_matcher
+    from core.video.casting import Cast, check_request
+    from core.video.live import Live, warm_up
+    from core.video.people import People
+
+    model, options = load_face_model(args.model), Options(key_file=args.key_file)
+    check_request(recipe, model, options)
+    cast = Cast(recipe, model, People(load_matcher()), Path(args.source), options, checked=not args.no_verify)
+    warm_up()
+    return Live(cast, strict=args.virtual if args.strict is None else args.strict)
+
+
+def _stream(args: argparse.Namespace, live: "Live", feed: "Feed") -> int:
+    """Run until the time is up, the source ends or the user interrupts. Whatever was recorded is kept."""
+    from core.media.camera_virtual import VirtualCamera
+    from core.video.recording import Recording
+
+    failures: set[str] = set()
+    count = with_faces = 0
+    began, zero = time.monotonic(), None
+    with contextlib.ExitStack() as stack:
+        virtual = (
+            stack.enter_context(contextlib.closing(VirtualCamera(feed.format))) if args.virtual else None
+        )
+        recording = Recording(args.output, feed.format) if args.output else None
+
+        @stack.callback
+        def keep() -> None:
+            if recording and recording.finish():
+                print(f"{printable(recording.path)}: {recording.seconds:.1f} s recorded")
+
+        frames = stack.enter_context(contextlib.closing(live.run(feed)))
+        with contextlib.suppress(KeyboardInterrupt):
+            for shown in frames:
+                zero = shown.frame.time if zero is None else zero
+                if args.seconds and shown.frame.time - zero >= args.seconds:
+                    break
+                if virtual:
+                    virtual.send(shown.frame.pixels)
+                if recording:
+                    recording.add(shown.frame)
+                if shown.failure and shown.failure not in failures:
+                    failures.add(shown.failure)
+                    complain(f"the picture is hidden: {shown.failure}")
+                count, with_faces = count + 1, with_faces + bool(shown.parts)
+        rate = count / (time.monotonic() - began)
+    print(f"{count} frames at {rate:.1f} a second; {feed.dropped} late ones dropped")
+    if not (with_faces or failures):
+        complain(f"{feed.name}: no face was found, so nothing was altered")
+    return FAILED if failures else OK

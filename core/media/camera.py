@@ -1,0 +1,210 @@
+"""Cameras by name, and a feed that hands over only the newest frame."""
+
+import errno
+import sys
+import threading
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+
+from core.errors import InputError
+from core.media.video import VIDEO_SUFFIXES, Frame, VideoFormat, VideoReader
+from core.media.video_picture import Developer
+
+_BACKEND = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
+_HD = {"video_size": "1280x720", "framerate": "30"}
+# Asked for in turn. Over USB 2, most cameras reach 720p at 30 frames a second only as Motion JPEG.
+_MODES: list[dict[str, str]] = [*([_HD | {"input_format": "mjpeg"}] if _BACKEND == "v4l2" else []), _HD]
+_MODES += [{"framerate": "30"}, {}]
+_RATE = Fraction(30)  # frames a second, for a camera that states none
+_MAX_RATE = 240  # frames a second; a higher figure is the rate of the driver's clock
+_TICK = Fraction(1, 1000)  # seconds
+_PATIENCE = 5.0  # seconds without a frame after which a camera counts as gone
+_POLL = 0.002  # seconds between reads of a camera that has no frame ready
+_MISSING = "is not connected"
+_DENIED = "may not be used: allow camera access in the system's privacy settings (on Linux, join group video)"
+_CAUSES = {
+    errno.ENOENT: _MISSING,
+    errno.ENODEV: _MISSING,
+    errno.ENXIO: _MISSING,
+    errno.EBUSY: "is busy: close the other program that uses it",
+    errno.EACCES: _DENIED,
+    errno.EPERM: _DENIED,
+}
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A camera's name for people, and the system's address for it."""
+
+    name: str
+    address: str
+
+
+def list_cameras() -> list[Camera]:
+    """The connected cameras, in the system's order."""
+    try:
+        devices = av.enumerate_input_devices(_BACKEND)
+    except av.FFmpegError:  # DirectShow's way to say that there are none
+        return []
+    return [
+        Camera(device.description or device.name, device.name)
+        for device in devices
+        if "audio" not in device.media_types or "video" in device.media_types
+        if not device.description.startswith("Capture screen")
+    ]
+
+
+def find_camera(wanted: str) -> Camera:
+    """A camera by its number in `list_cameras`, its address, or part of its name in any letter case."""
+    cameras = list_cameras()
+    if wanted.isdecimal():
+        found = cameras[int(wanted) : int(wanted) + 1]
+    else:
+        found = [camera for camera in cameras if wanted in (camera.address, camera.name)]
+        found = found or [camera for camera in cameras if wanted.casefold() in camera.name.casefold()]
+    if len(found) == 1:
+        return found[0]
+    if not cameras:
+        raise InputError("no camera found: connect one, and check that this user may use it")
+    names = ", ".join(f"{number}: {camera.name}" for number, camera in enumerate(cameras))
+    raise InputError(f"'{wanted}' names {'more than one' if found else 'no'} camera (there are {names})")
+
+
+class Feed:
+    """Frames as they come, read on a thread of their own. One that is not taken in time is dropped.
+
+    `frames` is given the event that ends the feed, and must release its source when it finishes.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        video: VideoFormat,
+        frames: Callable[[threading.Event], Generator[Frame, None, None]],
+        patience: float | None = None,
+    ) -> None:
+        self.name, self.format = name, video
+        self.dropped = 0
+        self._patience = patience
+        self._newest: Frame | None = None
+        self._error: Exception | None = None
+        self._closing = threading.Event()
+        self._ended = False
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(target=self._read, args=(frames(self._closing),), daemon=True)
+        self._thread.start()
+
+    def _read(self, frames: Generator[Frame, None, None]) -> None:
+        try:
+            for frame in frames:
+                with self._changed:
+                    self.dropped += self._newest is not None
+                    self._newest = frame
+                    self._changed.notify_all()
+        except Exception as error:
+            self._error = error
+        finally:
+            with self._changed:
+                self._ended = True
+                self._changed.notify_all()
+
+    def take(self) -> Frame | None:
+        """Wait for a frame not yet taken. None at the end; InputError if the source fails."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._newest or self._ended, self._patience):
+                raise InputError(f"the camera {self.name} has stopped sending pictures")
+            frame, self._newest = self._newest, None
+        if frame is None and self._error:
+            raise self._error
+        return frame
+
+    def interrupt(self) -> None:
+        """End the feed from any thread, without waiting."""
+        self._closing.set()
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """End the feed, and wait until the source is released."""
+        self.interrupt()
+        self._thread.join(self._patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_feed(source: str) -> Feed:
+    """A video file played in real time, or else the camera that `source` names."""
+    path = Path(source)
+    is_file = path.is_file() or path.suffix.lower() in VIDEO_SUFFIXES
+    return play_file(path) if is_file else open_camera(find_camera(source))
+
+
+def play_file(path: Path, since: float | None = None) -> Feed:
+    """A file's frames, each at its own moment, as if from a camera."""
+    reader = VideoReader(path)
+
+    def frames(closing: threading.Event) -> Generator[Frame, None, None]:
+        with reader:
+            zero = None
+            for frame in reader.frames(since):
+                zero = time.monotonic() - frame.time if zero is None else zero
+                if closing.wait(zero + frame.time - time.monotonic()):
+                    return
+                yield frame
+
+    return Feed(path.name, reader.format, frames)
+
+
+def open_camera(camera: Camera) -> Feed:
+    """A camera's frames, timed by their arrival."""
+    container = _connect(camera)
+    stream = container.streams.video[0]
+    rate = Fraction(stream.average_rate or _RATE)
+    rate = rate if rate <= _MAX_RATE else _RATE
+
+    def frames(closing: threading.Event) -> Generator[Frame, None, None]:
+        zero, developer = time.monotonic(), None
+        with container:
+            while not closing.is_set():
+                try:
+                    pictures = next(container.demux(stream)).decode()
+                except (
+                    av.BlockingIOError,
+                    av.InvalidDataError,
+                ):  # none ready yet, or one garbled on the cable
+                    closing.wait(_POLL)
+                    continue
+                except (av.FFmpegError, StopIteration):
+                    raise InputError(f"the camera {camera.name} was unplugged or switched off") from None
+                for picture in pictures:
+                    developer = developer or Developer(picture)
+                    now = round((time.monotonic() - zero) / _TICK) * _TICK
+                    yield Frame(developer.develop(picture), now, 1 / rate)
+
+    return Feed(camera.name, VideoFormat((stream.width, stream.height), rate, _TICK), frames, _PATIENCE)
+
+
+def _connect(camera: Camera) -> InputContainer:
+    address = f"video={camera.address}" if _BACKEND == "dshow" else camera.address
+    cause = ""
+    for mode in _MODES:
+        try:
+            return av.open(address, "r", format=_BACKEND, container_options=mode)
+        except av.FFmpegError as error:
+            if error.errno in _CAUSES:
+                raise InputError(f"the camera {camera.name} {_CAUSES[error.errno]}") from None
+            cause = str(error.strerror)
+    # Windows and macOS give one error for all of these.
+    raise InputError(f"the camera {camera.name} did not start ({cause}): it may be busy, or access denied")

@@ -1,0 +1,50 @@
+"""Tone mapping from HDR (PQ or HLG, ITU-R BT.2100) to ordinary BT.709.
+
+FFmpeg's own either clips everything above reference white or dims it to 60%, and takes seconds to start.
+"""
+
+import functools
+
+import cv2
+import numpy as np
+from av.video.reformatter import ColorTrc
+
+from core.arrays import Array, Pixels
+
+HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
+_WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)
+_KNEE = 0.5  # of reference white; light below it, skin included, is kept as it is
+_PEAK = 16.0  # of reference white; brighter than this is plain white
+_LEVELS = 1 << 16
+_TO_BT709 = np.array(  # from BT.2020 primaries, in linear light (ITU-R BT.2407)
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
+
+
+@functools.cache
+def _light_table(curve: int) -> Array:
+    """Displayed light, in units of reference white, for each 16-bit signal value."""
+    signal = np.linspace(0, 1, _LEVELS)
+    if curve == ColorTrc.SMPTE2084:
+        root = signal ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
+    else:  # on the nominal display of 1000 cd/m2, whose system gamma is 1.2
+        bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1000 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+    return (nits / _WHITE).astype(np.float32)
+
+
+@functools.cache
+def _signal_table() -> Array:
+    """The 8-bit value for light up to the peak, indexed by its square root for the shadows' sake."""
+    light = np.linspace(0, 1, _LEVELS) ** 2 * _PEAK
+    over = np.maximum(light - _KNEE, 0) / (1 - _KNEE)
+    rolled = np.minimum(light, _KNEE) + (1 - _KNEE) * over / (1 + over)
+    return np.round(255 * (rolled / rolled[-1]) ** (1 / 2.4)).astype(np.uint8)  # BT.1886's gamma
+
+
+def tone_map(signal: Array, curve: int) -> Pixels:
+    """`signal` (height, width, 3) is 16-bit RGB with BT.2020 primaries, on one of `HDR_CURVES`."""
+    light = cv2.transform(_light_table(curve).take(signal), _TO_BT709 / np.float32(_PEAK))
+    root = cv2.sqrt(np.clip(light, 0, 1, out=light))
+    return _signal_table().take((root * (_LEVELS - 1)).astype(np.uint16))

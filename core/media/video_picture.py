@@ -1,0 +1,63 @@
+"""A decoded frame to the picture that a player would show: colour, dynamic range, pixel shape, rotation."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.sidedata.sidedata import Type
+from av.video.reformatter import Interpolation, VideoReformatter
+
+from core.arrays import Pixels
+from core.media.video_hdr import HDR_CURVES, tone_map
+
+_BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
+# swscale's default conversion darkens the whole picture by one level.
+_EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+@dataclass(frozen=True)
+class Colour:
+    """How a video's numbers stand for colours, by the codes of ITU-T H.273.
+
+    The source's own are written back, "unspecified" included, so a player reads both files alike.
+    """
+
+    matrix: int = _BT709
+    primaries: int = _BT709
+    transfer: int = _BT709
+
+
+class Developer:
+    """Turns one track's frames into pixels of one size, that of its first frame."""
+
+    def __init__(self, first: av.VideoFrame, pixel_shape: Fraction | None = None) -> None:
+        self.tone_maps = first.color_trc in HDR_CURVES
+        self.colour = Colour()
+        if not (self.tone_maps or first.format.is_rgb or first.format.has_palette) and first.colorspace:
+            self.colour = Colour(first.colorspace, first.color_primaries, first.color_trc)
+        width = round(first.width * pixel_shape / 2) * 2 if pixel_shape and pixel_shape != 1 else first.width
+        self._stored_size = (width, first.height)
+        # The display matrix takes a stored point (x, y) to (a x + c y, b x + d y).
+        turn = first.side_data.get(Type.DISPLAYMATRIX)
+        a, b, _, c, d = np.frombuffer(bytes(turn), np.int32)[:5] if turn else (1, 0, 0, 0, 1)
+        self._transposed = abs(b) > abs(a)
+        across, down = (c, b) if self._transposed else (a, d)
+        self._steps = (-1 if down < 0 else 1, -1 if across < 0 else 1)
+        self.size = (first.height, width) if self._transposed else self._stored_size
+        self._reformatter = VideoReformatter()
+
+    def develop(self, frame: av.VideoFrame) -> Pixels:
+        """Upright, square RGB pixels in standard dynamic range."""
+        hdr = frame.color_trc in HDR_CURVES
+        depth = "rgb48le" if hdr else "rgb24"
+        # Repeating the colour samples, where nothing is resized, lets the writer's average restore them.
+        resized = (frame.width, frame.height) != self._stored_size
+        method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
+        rgb = self._reformatter.reformat(frame, *self._stored_size, depth, interpolation=method, threads=1)
+        pixels = tone_map(rgb.to_ndarray(), frame.color_trc) if hdr else rgb.to_ndarray()
+        if self._transposed:
+            pixels = pixels.swapaxes(0, 1)
+        upright = pixels[:: self._steps[0], :: self._steps[1]]
+        # A frame that needed no conversion is still the decoder's, which may draw the next one over it.
+        return upright.copy() if rgb is frame else np.ascontiguousarray(upright)

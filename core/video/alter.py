@@ -1,0 +1,134 @@
+"""Altering a video file from end to end. Decoding, tracking, altering and encoding each have a thread."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.errors import Cancelled, OutputError
+from core.media.files import same_file
+from core.media.video import Frame, VideoReader
+from core.media.video_writer import VideoWriter, check_video_name, write_video
+from core.mmda.model import FaceModel
+from core.recipe import Recipe
+from core.schemes.plan import Options
+from core.templates.matcher import Matcher, load_matcher
+from core.video.casting import Cast, check_request
+from core.video.hindsight import Scene, track_with_hindsight
+from core.video.painting import paint_frame
+from core.video.people import People
+from core.video.report import VideoReport
+from core.video.stages import ahead
+
+VOICE = "The sound is unchanged, and a voice identifies a person; mute it to leave it out."
+_WARM_UP = 1.0  # seconds of work before the pace is worth quoting
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`seconds_left` is None until the pace is known."""
+
+    fraction: float
+    seconds_left: float | None
+
+
+class _NoFace(Exception):
+    """Leaves the writer's block so that no file appears."""
+
+
+def alter_video(
+    source: Path,
+    output: Path,
+    recipe: Recipe,
+    *,
+    model: FaceModel,
+    matcher: Matcher | None,
+    options: Options | None = None,
+    people: People | None = None,
+    mute: bool = False,
+    strict: bool = False,
+    detector: str = "auto",
+    copy_faceless: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> VideoReport:
+    """Write `source` with every face altered or covered. The file appears whole or not at all.
+
+    With no `matcher` the result is not checked, and the built-in recogniser only tells people apart.
+    `people` are those that a preview has met, so that they get the faces that it showed.
+    """
+    options = options or Options()
+    check_video_name(output)
+    check_request(recipe, model, options)
+    if same_file(source, output):
+        raise OutputError(f"{output}: is the original, which is never replaced")
+    report = VideoReport()
+
+    def go_on() -> None:
+        if cancelled and cancelled():
+            raise Cancelled(f"{source}: cancelled; nothing was saved")
+
+    def read(reader: VideoReader) -> Iterator[Frame]:
+        for frame in reader.frames():
+            go_on()
+            yield frame
+
+    def alter(scenes: Iterator[Scene]) -> Iterator[Frame]:
+        known = people.copy() if people else People(matcher or load_matcher())
+        cast = Cast(recipe, model, known, source, options, checked=matcher is not None)
+        for scene in scenes:
+            frame = scene.frame
+            parts = cast.assign(frame.pixels, scene.faces, float(frame.time), cut=bool(scene.cut))
+            report.add(frame, parts)
+            yield replace(frame, pixels=paint_frame(frame.pixels, parts, strict=strict))
+
+    with (
+        contextlib.suppress(_NoFace),
+        VideoReader(source) as reader,
+        write_video(output, reader.format, sound_of=None if mute else source) as writer,
+    ):
+        pace = _Pace(reader)
+        with (
+            ahead(read(reader)) as frames,
+            ahead(track_with_hindsight(frames, detector)) as scenes,
+            ahead(alter(scenes)) as altered,
+        ):
+            for frame in altered:
+                go_on()
+                writer.write(frame)
+                if progress:
+                    progress(pace.at(frame))
+        if not (report.faces or copy_faceless):
+            raise _NoFace
+        report.written, report.sound = True, bool(writer.sound and writer.sound.kept)
+        report.notes = _notes(reader, writer, mute)
+    return report
+
+
+class _Pace:
+    """Timed from the first finished frame, since loading the models says nothing about the rest."""
+
+    def __init__(self, reader: VideoReader) -> None:
+        self._reader = reader
+        self._first: tuple[float, float] | None = None
+
+    def at(self, frame: Frame) -> Progress:
+        done = float(frame.time + frame.duration) - self._reader.start
+        fraction, now = min(done / max(self._reader.seconds, 1e-3), 1.0), time.monotonic()
+        since, before = self._first = self._first or (now, fraction)
+        if now - since < _WARM_UP or fraction <= before:
+            return Progress(fraction, None)
+        return Progress(fraction, (now - since) * (1 - fraction) / (fraction - before))
+
+
+def _notes(reader: VideoReader, writer: VideoWriter, mute: bool) -> list[str]:
+    sound = writer.sound
+    notes = {
+        VOICE: sound and sound.kept,
+        "A sound track in an unknown format was left out.": sound and sound.left_out,
+        "A GIF has no sound, so it was left out.": reader.has_sound and not mute and sound is None,
+        "HDR was tone-mapped to the standard range.": reader.tone_mapped,
+        "The odd size needs 4:4:4 colour, which some players lack; WebM does not.": writer.full_chroma,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -1,0 +1,207 @@
+"""Giving each tracked face its person's recipe, and checking now and then that it still hides them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from core.arrays import Array, Pixels
+from core.check import STILL_MATCHED, Verdict, verify
+from core.errors import UsageError
+from core.faces.tracking import Tracked
+from core.mmda.model import FaceModel
+from core.pipeline import Analysis, action_of, analyse
+from core.recipe import Recipe
+from core.schemes.diversity import l_diverse
+from core.schemes.keys import load_key
+from core.schemes.plan import Options, pseudonym_seeds
+from core.schemes.sparing import spare_bar
+from core.schemes.subject import Subject
+from core.video.people import People, Person
+
+UNRECOGNISED = "not yet recognised"
+_CHECK_EVERY = 1.0  # seconds
+_CHECK_SOON = 0.3  # seconds; after a slider has moved, or while a face that matched is covered
+_HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
+_FRESH = 0.5  # seconds after which a face's last analysis no longer steadies the next
+
+
+def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
+    """Refuse what cannot be done to moving pictures, before any work."""
+    model.check(recipe)
+    if recipe.identity == "k-same" or options.proportions or options.table:
+        raise UsageError("k-same, proportions and people tables need a batch of photos; a video has none")
+    if recipe.identity == "pseudonym":
+        if options.key_file is None:
+            raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
+        load_key(options.key_file)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """What happens to one face in one frame. `verdict` is set in the frames where the result was checked."""
+
+    track: int
+    person: int | None
+    analysis: Analysis
+    recipe: Recipe
+    verdict: Verdict | None = None
+
+    @property
+    def action(self) -> str:
+        return action_of(self.analysis, self.recipe)
+
+    @property
+    def reason(self) -> str | None:
+        """Why it is covered."""
+        return (self.analysis.problem or "by choice") if self.action == "covered" else None
+
+
+@dataclass(eq=False)
+class _Role:
+    """What is carried along one track."""
+
+    person: Person | None = None
+    analysis: Analysis | None = None
+    analysed: float = 0.0
+    due: float = 0.0
+    """The time of the next check."""
+    broken: bool = True
+    """Whether the face has been out of clear sight since it was last recognised."""
+    jumped: bool = False
+    hesitating_since: float | None = None
+    exposed: bool = False
+    reference: int | None = None
+    """Which of the references to spare it is."""
+
+
+@dataclass(eq=False)
+class Cast:
+    """`recipe` may be replaced between frames. `source` names the video in a pseudonym's registry."""
+
+    recipe: Recipe
+    model: FaceModel
+    people: People
+    source: Path
+    options: Options = field(default_factory=Options)
+    checked: bool = True
+    _roles: dict[int, _Role] = field(default_factory=dict, init=False)
+
+    def restart(self) -> None:
+        """Forget the tracks and keep the people, for a run that begins somewhere else."""
+        self._roles = {}
+        self.people.forget_times()
+
+    def check_next(self) -> None:
+        """Check every face in the next frame, even if no time has passed."""
+        for role in self._roles.values():
+            role.due = -math.inf
+
+    def assign(self, pixels: Pixels, faces: Sequence[Tracked], now: float, *, cut: bool) -> list[Part]:
+        """A part for each face of the frame at time `now`."""
+        self._roles = {each.track: self._roles.get(each.track) or _Role() for each in faces}
+        if cut:
+            self.people.forget_times()
+        for each in faces:
+            role = self._roles[each.track]
+            role.jumped |= each.jumped and (cut or not (role.broken or each.face.problem))
+            role.broken |= each.jumped
+        return [self._part(pixels, each, self._roles[each.track], now) for each in faces]
+
+    def _part(self, pixels: Pixels, tracked: Tracked, role: _Role, now: float) -> Part:
+        steady = role.analysis if not role.jumped and now - role.analysed < _FRESH else None
+        analysis = analyse(pixels, tracked.face, self.model, steady=steady)
+
+        def covered(problem: str | None) -> Part:
+            hidden = replace(analysis, study=None, problem=problem)
+            return Part(tracked.track, role.person.number if role.person else None, hidden, self.recipe)
+
+        if not analysis.alterable or (keypoints := analysis.face.keypoints) is None:
+            role.broken, role.reference = True, None
+            return covered(analysis.problem)
+        role.analysis, role.analysed = analysis, now
+        due = role.broken or now >= role.due
+        # A spared face is looked at in every frame: a slip of the track would show a stranger.
+        if due or role.reference is not None:
+            template = self.people.matcher.embed([(pixels, keypoints)])[0]
+            if not self._identify(role, template, now):
+                return covered(UNRECOGNISED)
+            role.reference = self._reference(role, template)
+        person = role.person
+        assert person is not None
+        person.last_seen = now
+        if role.reference is not None:
+            return Part(tracked.track, person.number, analysis, replace(self.recipe, action="spare"))
+        if person.asked != self.recipe:
+            self._recast(person, analysis)
+            role.due = min(role.due, now + _CHECK_SOON)
+        verdict = self._check(pixels, role, person, now) if due else None
+        assert person.recipe is not None
+        if role.exposed:
+            return covered(STILL_MATCHED)
+        return Part(tracked.track, person.number, analysis, person.recipe, verdict)
+
+    def _identify(self, role: _Role, template: Array, now: float) -> bool:
+        others = [other for other in self._roles.values() if other is not role and not other.broken]
+        elsewhere = [other.person for other in others if other.person]
+        known = role.person if role.person not in elsewhere else None
+        person = self.people.recognise(template, now, elsewhere, known)
+        if known and not role.jumped and (person is None or not role.broken):
+            # An unbroken track outweighs the recogniser, unless that is sure of someone else.
+            matcher = self.people.matcher
+            lost = known.similarity(template) < matcher.catch_threshold
+            person = person if person and lost and person.similarity(template) >= matcher.threshold else known
+        if person is None and self.people.expected(now, elsewhere):
+            role.hesitating_since = now if role.hesitating_since is None else role.hesitating_since
+            if now - role.hesitating_since < _HESITATION:
+                return False
+        role.person = person or self.people.add(template, now)
+        role.broken, role.jumped, role.hesitating_since = False, False, None
+        self.people.learn(role.person, template)
+        return True
+
+    def _reference(self, role: _Role, template: Array) -> int | None:
+        """The reference that this face is taken for. No reference spares two faces at once."""
+        taken = {other.reference for other in self._roles.values() if other is not role}
+        for number, reference in enumerate(self.options.references):
+            if number not in taken and template @ reference >= spare_bar(self.people.matcher):
+                return number
+        return None
+
+    def _recast(self, person: Person, analysis: Analysis) -> None:
+        """Make a person's recipe. A slider changes their attributes, and leaves their drawn face as it is."""
+        asked, before = self.recipe, person.recipe
+        same = person.asked and (person.asked.seed, person.asked.identity) == (asked.seed, asked.identity)
+        if before and same:
+            recipe = replace(asked, seed=before.seed, residual=before.residual, draw=before.draw)
+        else:
+            check_request(asked, self.model, self.options)
+            recipe, person.settled = asked.reseeded("person", person.number), False
+            if recipe.identity == "pseudonym":
+                subject = Subject(self.source, person.number, analysis.face.box, person.views[0])
+                (seed,) = pseudonym_seeds([subject], self.options.key_file, self.people.matcher)
+                recipe = replace(recipe, seed=seed)
+            elif recipe.identity == "l-diverse":
+                residuals = l_diverse(self.model, person.number, self.options.diversity, asked.seed)
+                recipe = replace(recipe, residual=residuals[-1])
+        person.asked, person.recipe = asked, recipe
+
+    def _check(self, pixels: Pixels, role: _Role, person: Person, now: float) -> Verdict | None:
+        """A face that has been shown is not drawn again: like a pseudonym, it is strengthened or covered."""
+        role.due, role.exposed = now + _CHECK_EVERY, False
+        recipe = person.recipe
+        assert recipe is not None and role.analysis is not None
+        if not self.checked or recipe.action != "alter":
+            return None
+        fixed = (
+            replace(recipe, identity="pseudonym")
+            if person.settled and recipe.identity == "replace"
+            else recipe
+        )
+        result = verify(pixels, [role.analysis], [fixed], self.people.matcher)
+        role.exposed = result.verdicts[0].action == "covered"
+        if not role.exposed:
+            person.recipe, person.settled = replace(result.recipes[0], identity=recipe.identity), True
+        elif person.settled:  # one awkward frame should not cost a whole second
+            role.due = now + _CHECK_SOON
+        return result.verdicts[0]

@@ -1,0 +1,97 @@
+"""Tracking in a file, where frames can wait: a face that is found late is traced back through them."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from core.faces.detect import sight_faces
+from core.faces.tracking import Tracked, Tracker
+from core.faces.tracking_motion import grow, share_inside
+from core.faces.tracking_scout import Cut, Scout
+from core.faces.tracking_track import LOST, Track
+from core.media.video import Frame
+
+_HOLD = 1.0  # seconds for which a lost face's place stays covered, after it and before it
+_HOLD_BEHIND = 0.4  # seconds; one that comes out from behind another later is traced back anyway
+_WAIT = 2.0  # seconds that a frame waits
+_WAIT_BYTES = 400e6  # the most that waiting frames take; 2 seconds of 1080p at 30 frames a second
+_SEARCHES = 2  # full searches while a frame waits
+
+
+@dataclass(eq=False)
+class Scene:
+    """A frame, its faces, and whether a new shot begins with it."""
+
+    frame: Frame
+    cut: Cut
+    faces: list[Tracked] = field(default_factory=list)
+    searched: bool = False
+
+
+def track_with_hindsight(frames: Iterable[Frame], detector: str = "auto") -> Iterator[Scene]:
+    """Every frame with its faces, in order, each some two seconds after it was read."""
+    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout()
+    waiting: deque[Scene] = deque()
+    since_search = 0.0  # in shares of a frame's wait
+
+    def search() -> None:
+        if waiting and not (scene := waiting[-1]).searched:
+            scene.searched = True
+            _trace_back(tracker, tracker.admit(sight_faces(scene.frame.pixels, detector=detector)), waiting)
+
+    for frame in frames:
+        cut = scout.notice(frame.pixels)
+        if cut:
+            search()  # someone may have come in just before the cut
+        seconds = float(frame.time - waiting[-1].frame.time) if waiting else 0.0
+        tracker.advance(frame.pixels, seconds, cut=bool(cut))
+        waiting.append(Scene(frame, cut))
+        since_search += max(seconds / _WAIT, frame.pixels.nbytes / _WAIT_BYTES)
+        if cut or since_search >= 1 / _SEARCHES:
+            since_search = 0.0
+            search()
+        if cut == Cut.CERTAIN:
+            tracker.drop_vanished()
+        known = [each.face.box for each in tracker.faces if each.face.problem != LOST]
+        _trace_back(tracker, tracker.admit(scout.patrol(frame.pixels, known)), waiting)
+        while len(waiting) > 2 and (
+            frame.time - waiting[1].frame.time >= _WAIT or len(waiting) * frame.pixels.nbytes > _WAIT_BYTES
+        ):
+            yield waiting.popleft()
+    search()
+    while waiting:
+        yield waiting.popleft()
+
+
+def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[Scene]) -> None:
+    """Note the newest scene's faces, and add the surprises to earlier scenes as far as they can be traced."""
+    scenes = reversed(waiting)
+    later = next(scenes)
+    later.faces = tracker.faces
+    back = tracker.retracing(surprises)
+    for scene in scenes:
+        if not back.faces:
+            return
+        back.advance(scene.frame.pixels, float(later.frame.time - scene.frame.time), cut=bool(later.cut))
+        if later.cut == Cut.CERTAIN:
+            back.drop_vanished()
+        # Going backwards, a jump belongs to the later frame.
+        jumps = {each.track for each in back.faces if each.jumped}
+        later.faces = [replace(each, jumped=True) if each.track in jumps else each for each in later.faces]
+        back.drop([each.track for each in back.faces if _already_hidden(each, scene.faces)])
+        taken = {each.track for each in scene.faces}
+        for each in back.faces:
+            # A track that had gone astray keeps what it had there, and this place is covered as well.
+            problem = each.face.problem or (LOST if each.track in taken else None)
+            scene.faces.append(Tracked(each.track, replace(each.face, problem=problem)))
+        later = scene
+
+
+def _already_hidden(traced: Tracked, faces: list[Tracked]) -> bool:
+    """Whether the trace has met a face that is known: its own earlier self, or the one it came out behind."""
+    box = traced.face.box
+    if traced.face.problem == LOST:  # its cover is wide, so ask about the middle
+        box = grow(box, -0.3)
+    return any(
+        each.face.problem != LOST and share_inside(box, grow(each.face.box, 0.15)) > 0.8 for each in faces
+    )

@@ -1,0 +1,66 @@
+"""Tracking in a live feed, where no frame can wait: the slow, full search runs beside it."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from core.faces.detect import sight_faces
+from core.faces.sighting import Sighting
+from core.faces.tracking import Tracker
+from core.faces.tracking_motion import flow
+from core.faces.tracking_scout import Scout
+from core.faces.tracking_track import LOST
+from core.media.video import Frame
+from core.video.hindsight import Scene
+
+_HOLD = (
+    2.0  # seconds for which a lost face's place stays covered; longer than in a file, which can look ahead
+)
+_HOLD_BEHIND = 1.0  # seconds, for a face that passed behind another
+_LONGEST_STEP = 0.2  # seconds; a stall must not use up a hold
+_SEARCH_EVERY = 1.0  # seconds from the end of one full search to the start of the next
+
+
+class Lookout:
+    """Gives each frame's faces at once. Close it when done."""
+
+    def __init__(self, detector: str = "auto") -> None:
+        self._detector = detector
+        self._tracker, self._scout = Tracker(_HOLD, _HOLD_BEHIND), Scout()
+        self._searcher = ThreadPoolExecutor(1, "search")
+        self._search: tuple[Frame, Future[list[Sighting]]] | None = None
+        self._time = self._searched = 0.0
+        self._sound = False  # whether the last frame went through without an error
+
+    def see(self, frame: Frame) -> Scene:
+        sound, self._sound = self._sound, False
+        now, cut = float(frame.time), self._scout.notice(frame.pixels)
+        seconds, self._time = min(max(now - self._time, 1e-3), _LONGEST_STEP), now
+        self._tracker.advance(frame.pixels, seconds, cut=bool(cut))
+        if cut or not sound:  # anyone may be anywhere, so this frame does wait
+            self._tracker.admit(sight_faces(frame.pixels, detector=self._detector))
+            self._searched = now
+        self._keep_searching(frame)
+        known = [each.face.box for each in self._tracker.faces if each.face.problem != LOST]
+        self._tracker.admit(self._scout.patrol(frame.pixels, known))
+        self._sound = True
+        return Scene(frame, cut, self._tracker.faces)
+
+    def _keep_searching(self, frame: Frame) -> None:
+        if self._search and self._search[1].done():
+            (stale, search), self._search, self._searched = self._search, None, self._time
+            self._tracker.admit(filter(None, (_carried(each, stale, frame) for each in search.result())))
+        elif not self._search and self._time - self._searched >= _SEARCH_EVERY:
+            self._search = frame, self._searcher.submit(sight_faces, frame.pixels, detector=self._detector)
+
+    def close(self) -> None:
+        self._searcher.shutdown()
+
+
+def _carried(sighting: Sighting, then: Frame, now: Frame) -> Sighting | None:
+    """A sighting in an earlier frame, moved to where its face is now; None if it is no longer to be found."""
+    if (motion := flow(then.pixels, now.pixels, sighting.box, np.zeros(2))) is None:
+        return None
+    x, y = motion @ (sighting.x, sighting.y, 1)
+    return replace(sighting, x=float(x), y=float(y), keypoints=None)

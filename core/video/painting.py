@@ -1,0 +1,17 @@
+"""One frame's parts to its pixels."""
+
+from collections.abc import Sequence
+
+from core.arrays import Pixels
+from core.pipeline import render
+from core.video.casting import Part
+from core.video.strict import blur_all_but
+
+
+def paint_frame(pixels: Pixels, parts: Sequence[Part], *, strict: bool) -> Pixels:
+    """A new picture; `pixels` is left as it is."""
+    painted = render(pixels, [part.analysis for part in parts], [part.recipe for part in parts])
+    if not strict:
+        return painted
+    meshes = [part.analysis.face.landmarks for part in parts if part.action != "covered"]
+    return blur_all_but(painted, [mesh for mesh in meshes if mesh is not None])

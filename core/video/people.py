@@ -1,0 +1,83 @@
+"""Who is who in a video, so that a person keeps one new face through gaps, crossings and cuts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from core.arrays import Array
+from core.recipe import Recipe
+from core.templates.matcher import Matcher
+
+_MOST_PEOPLE = 200  # remembered at a time; beyond it, whoever was seen longest ago is forgotten
+_MOST_VIEWS = 8  # templates of one person: the first, and the latest that were unlike the others
+_SAME_VIEW = 0.85  # similarity above which a template adds nothing
+_JUST_LOST = 3.0  # seconds for which someone who dropped out of sight is expected back
+
+
+@dataclass(eq=False)
+class Person:
+    """`recipe` was made for them from the user's request `asked`; `settled` once it passed the check."""
+
+    number: int
+    views: list[Array] = field(repr=False)
+    last_seen: float
+    asked: Recipe | None = None
+    recipe: Recipe | None = None
+    settled: bool = False
+
+    def similarity(self, template: Array) -> float:
+        return max(float(view @ template) for view in self.views)
+
+
+class People:
+    """Everyone seen so far. It lives in memory only."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self.matcher = matcher
+        self._people: list[Person] = []
+        self._count = 0
+
+    def copy(self) -> "People":
+        """The same people and new faces, for another run through the video."""
+        other = People(self.matcher)
+        other._people = [replace(person, views=list(person.views)) for person in list(self._people)]
+        other._count = self._count
+        other.forget_times()
+        return other
+
+    def forget_times(self) -> None:
+        """After a cut or a seek, nobody is expected more than anyone else."""
+        for person in self._people:
+            person.last_seen = min(person.last_seen, -_JUST_LOST)
+
+    def expected(self, now: float, elsewhere: Collection[Person]) -> list[Person]:
+        """Those who dropped out of sight a moment ago."""
+        return [each for each in self._people if each not in elsewhere and now - each.last_seen < _JUST_LOST]
+
+    def recognise(
+        self, template: Array, now: float, elsewhere: Collection[Person], presumed: Person | None
+    ) -> Person | None:
+        """Who this is, of those who are not `elsewhere` in the frame.
+
+        Less likeness will do for someone who is expected, or `presumed` because the track was theirs.
+        """
+        likely = [*self.expected(now, elsewhere), presumed]
+        found = [
+            person
+            for person in self._people
+            if person not in elsewhere
+            and person.similarity(template)
+            >= (self.matcher.catch_threshold if person in likely else self.matcher.threshold)
+        ]
+        return max(found, key=lambda person: person.similarity(template), default=None)
+
+    def add(self, template: Array, now: float) -> Person:
+        if len(self._people) >= _MOST_PEOPLE:
+            self._people.remove(min(self._people, key=lambda person: person.last_seen))
+        self._count += 1
+        self._people.append(Person(self._count, [template], now))
+        return self._people[-1]
+
+    def learn(self, person: Person, template: Array) -> None:
+        """Keep another view of someone, if it is clearly them and shows something new."""
+        if self.matcher.catch_threshold <= person.similarity(template) < _SAME_VIEW:
+            person.views = [person.views[0], *person.views[1:][2 - _MOST_VIEWS :], template]

@@ -1,0 +1,47 @@
+"""Running the stages of a video's way side by side."""
+
+import contextlib
+import queue
+import threading
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_DEPTH = 4  # items waiting between two stages: enough to ride out one slow frame
+
+
+@contextlib.contextmanager
+def ahead(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
+    """Produce `items` on another thread, a few ahead of their use. An error there is raised here.
+
+    The thread has finished when the block ends.
+    """
+    waiting: queue.Queue[tuple[_Item] | BaseException | None] = queue.Queue(_DEPTH)
+    unwanted = threading.Event()
+
+    def produce() -> None:
+        try:
+            for item in items:
+                waiting.put((item,))
+                if unwanted.is_set():
+                    return
+            waiting.put(None)
+        except BaseException as error:
+            waiting.put(error)
+
+    def consume() -> Iterator[_Item]:
+        while (message := waiting.get()) is not None:
+            if isinstance(message, BaseException):
+                raise message
+            yield message[0]
+
+    thread = threading.Thread(target=produce, daemon=True)
+    thread.start()
+    try:
+        yield consume()
+    finally:
+        unwanted.set()
+        with contextlib.suppress(queue.Empty):
+            while True:  # makes room for the one item that may still come
+                waiting.get_nowait()
+        thread.join()

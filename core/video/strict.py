@@ -1,0 +1,61 @@
+"""Strict mode: blur everything but the people being altered, since a newcomer may be found late."""
+
+import functools
+import math
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.faces.mesh import Region
+
+_CELLS = 12  # mean colours along the picture's shorter side: a face a third as tall keeps four
+_MASK_SIDE = 256  # pixels along the longer side; the segmenter's own input
+# In face heights from the face's centre, x across and y down.
+_HEAD_CENTRE, _HEAD_AXES = -0.12, (0.58, 0.78)
+_BODY = np.array([(0.35, 0.45), (0.5, 0.72), (1.35, 1.05), (1.6, 2.0), (1.6, 9.0)])
+_LOCK = threading.Lock()  # a graph takes one picture at a time
+
+
+@functools.cache
+def _segmenter() -> Any:
+    from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
+
+    return SelfieSegmentation(model_selection=1)
+
+
+def blur_all_but(pixels: Pixels, meshes: Sequence[Array]) -> Pixels:
+    """A copy in which only the heads and bodies that belong to these landmarks (n, 3) are sharp."""
+    size = np.array(pixels.shape[1::-1])
+    scale = _MASK_SIDE / size.max()
+    small = cv2.resize(
+        pixels, np.maximum(1, size * scale).astype(int).tolist(), interpolation=cv2.INTER_LINEAR
+    )
+    cells = np.maximum(1, size * _CELLS // size.min()).tolist()
+    means = cv2.resize(small, cells, interpolation=cv2.INTER_AREA)
+    blurred = cv2.resize(cv2.resize(means, small.shape[1::-1], interpolation=cv2.INTER_CUBIC), size.tolist())
+    if not meshes:
+        return blurred
+    # The segmenter alone would keep the newcomer too, so it only trims what each known face accounts for.
+    with _LOCK:
+        anyone = np.clip(_segmenter().process(small).segmentation_mask * 3 - 0.6, 0, 1)
+    reach, faces = np.zeros_like(anyone), np.zeros_like(anyone)
+    for landmarks in meshes:
+        points = landmarks * scale
+        region, height = Region.around(points), float(np.linalg.norm(points[152] - points[10]))
+        centre = np.array([region.x, region.y])
+        crown = centre + _HEAD_CENTRE * height * np.array([-math.sin(region.angle), math.cos(region.angle)])
+        axes = tuple(2 * height * axis for axis in _HEAD_AXES)
+        cv2.ellipse(reach, (crown.tolist(), axes, math.degrees(region.angle)), (1,), -1)
+        body = centre + height * np.vstack([_BODY, _BODY[::-1] * (-1, 1)])
+        cv2.fillPoly(reach, [body.round().astype(np.int32)], (1,))
+        cv2.fillConvexPoly(faces, cv2.convexHull(points[:, :2].round().astype(np.int32)), (1,))
+    sharp = cv2.resize(cv2.blur(np.maximum(reach * anyone, faces), (3, 3)), size.tolist())
+    x, y, width, height = cv2.boundingRect((sharp > 0).view(np.uint8))
+    if width:
+        area = np.s_[y : y + height, x : x + width]
+        blurred[area] = cv2.blendLinear(pixels[area], blurred[area], sharp[area], 1 - sharp[area])
+    return blurred
