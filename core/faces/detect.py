@@ -1,23 +1,31 @@
 """Finding every face in a picture."""
 
 import math
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 from core.arrays import Array, Pixels
-from core.errors import UsageError
-from core.faces import fitness
+from core.errors import ModelError, UsageError
+from core.faces import fitness, yunet
+from core.faces.blazeface import look
 from core.faces.face import Box, Face, keypoints_of
 from core.faces.mesh import Region, fit_mesh
 from core.faces.search import glance, search
-from core.faces.sighting import Sighting, distinct
+from core.faces.sighting import QUARTER, Sighting, distinct
+from models import locate
 
 DETECTORS = ("auto", "built-in", "yunet")
 """`auto` is the built-in detector, joined by YuNet if that is installed."""
 
-# Scores, set on the even-numbered pictures of benchmarks/detection.py.
-_WITH_MESH = 0.17  # least for a face on which the mesh network also sees one
-_ALONE = 0.31  # least for one on which it does not
-_DOUBTFUL = 0.5  # nearly every false face scores less
+# Scores, set on the tuning half of benchmarks/detection.py.
+_LEAST = 0.5  # for a large face in which the mesh network sees nothing
+_MESH_WORTH = 0.1  # how much less will do if it does
+_CHANCE = 0.03  # how much more is asked with each doubling of the places where a face that size could be
+_FEW_PLACES = 250  # up to which nothing more is asked: faces of 64 pixels in a megapixel
+_DOUBTFUL = 0.75  # nearly every false face scores less
+_GLANCE = 0.5  # least for a single look, and for a mesh to be trusted
+_DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full profile
 _MESH_MARGIN = 1.65  # side of the mesh's first region, in sizes of the sighting
 
 
@@ -35,12 +43,18 @@ def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
     """Every place that may hold a face, best first. `face_at` decides."""
     if detector not in DETECTORS:
         raise UsageError(f"the detector must be one of {', '.join(DETECTORS)}, not '{detector}'")
-    return [each for each in search(pixels) if each.score >= _WITH_MESH]
+    weights = None if detector == "built-in" else locate.optional("yunet")
+    if detector == "yunet" and weights is None:
+        raise ModelError("YuNet is not installed; run `guise models get yunet`")
+    seen = search(pixels)
+    if weights is not None:
+        seen = _with_yunet(pixels, seen, weights)
+    return [each for each in seen if each.score >= _least(pixels, each) - _MESH_WORTH]
 
 
 def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
     """Clear, upright faces larger than about a twelfth of the longer side, from one run of the network."""
-    return distinct(each for each in glance(pixels) if each.score >= _DOUBTFUL)
+    return distinct(each for each in glance(pixels) if each.score >= _GLANCE)
 
 
 def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
@@ -49,12 +63,13 @@ def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
     doubtful = sighting.score < _DOUBTFUL
     if landmarks is not None:
         face = face_from_mesh(pixels, landmarks, sighting.score)
-        if face.problem is None and not doubtful:
-            return face
+        guessed = doubtful and abs(fitness.pose_of(landmarks)[0]) > _DOUBTFUL_YAW
+        if face.problem is None and sighting.score >= _GLANCE and not guessed:
+            return replace(face, doubtful=doubtful)
         # The mesh of a profile or a hidden face is a guess, and may stop short of the nose or chin.
         box = _union(face.box, sighting.box)
         return replace(face, box=box, problem=face.problem or fitness.UNCLEAR, doubtful=doubtful)
-    if sighting.score < _ALONE:
+    if sighting.score < _least(pixels, sighting):
         return None
     problem = fitness.TOO_SMALL if max(sighting.box[2:]) < fitness.LEAST_SIZE else fitness.UNCLEAR
     return Face(sighting.box, sighting.score, None, sighting.keypoints, problem, doubtful)
@@ -72,12 +87,37 @@ def face_in_box(pixels: Pixels, box: Box) -> Face:
     """The face in a box that the user drew. Unless it can be altered, the whole box is to be covered."""
     x, y, width, height = box
     drawn = Sighting(x + width / 2, y + height / 2, max(1.0, math.sqrt(width * height)), 0.0, 1.0)
-    return face_at(pixels, drawn) or Face(box, 1.0, problem=fitness.UNCLEAR)
+    views = look(pixels, [drawn.region(margin, turns * QUARTER) for margin in (2, 4) for turns in range(4)])
+    inside = [
+        each
+        for view in views
+        for each in view
+        if abs(each.x - drawn.x) < width / 2 and abs(each.y - drawn.y) < height / 2 and each.score >= _GLANCE
+    ]
+    # The mesh alone will not do: it finds a face in a hand or the back of a head, and would leave that showing.
+    seen = distinct(inside)
+    face = face_at(pixels, seen[0]) if len(seen) == 1 else None
+    if face is not None and face.problem is None:
+        return replace(face, confidence=1.0, doubtful=False)
+    whole = _union(box, face.box) if face else box
+    return Face(whole, 1.0, problem=face.problem if face else fitness.UNCLEAR)
+
+
+def _least(pixels: Pixels, sighting: Sighting) -> float:
+    """The score that makes a face. Without the rise, false faces would grow with a camera's megapixels."""
+    places = pixels.shape[0] * pixels.shape[1] / max(sighting.size, 1) ** 2
+    return _LEAST + _CHANCE * math.log2(max(1, places / _FEW_PLACES))
+
+
+def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sighting]:
+    """YuNet's faces, looked for the way up that the picture lies, and those that it alone would miss."""
+    votes = Counter(each.quarter_turns for each in seen if each.score >= _DOUBTFUL)
+    return distinct(seen + yunet.survey(pixels, weights, max(range(4), key=votes.__getitem__)))
 
 
 def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
     landmarks = fit_mesh(pixels, sighting.region(_MESH_MARGIN), passes=1)
-    if landmarks is not None and sighting.score >= _DOUBTFUL and sighting.size >= 0.75 * fitness.LEAST_SIZE:
+    if landmarks is not None and sighting.score >= _GLANCE and sighting.size >= 0.75 * fitness.LEAST_SIZE:
         landmarks = fit_mesh(pixels, Region.around(landmarks), passes=1)  # only worth it if it may be altered
     if landmarks is None:
         return None

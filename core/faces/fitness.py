@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
@@ -16,12 +15,15 @@ CUT_OFF = "cut off by the picture's edge"
 UNCLEAR = "turned away, hidden or unclear"
 
 LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer draws well
-_MOST_YAW = 45  # degrees; beyond this the far cheek has no pixels left to move
+_MOST_YAW = 38  # degrees by the mesh, which reads low: at about 45 true, the far cheek has no pixels left
 _MOST_PITCH = 40  # degrees
 _MOST_OUTSIDE = 0.2  # share of the landmarks
 _MOST_UNLIKE = 0.3  # see `_unlike_skin`
-_BROW = (9, 151, 108, 337, 8)  # mesh points on the skin above the nose
+_BROW = (8, 9, 151, 108, 337, 168)  # mesh points on the skin above the nose
 _MASKED = (4, 5, 45, 275, 50, 280, 205, 425, 36, 266)  # and on nose and cheeks, above any beard
+_DARK = 16.0  # levels added before the logarithm, so that noise in dark pixels does not count
+_DARKER_WEIGHT = 0.25  # skin varies far more in lightness than in colour
+_COLOURLESS = 0.1  # log units between the strongest and the weakest of red, green and blue
 _PATCH = 48  # pixels; side of the thumbnail in which colours are read
 
 
@@ -54,18 +56,19 @@ def problem_of(pixels: Pixels, landmarks: Array, *, slack: float = 0.0) -> str |
 
 
 def _unlike_skin(pixels: Pixels, landmarks: Array) -> float:
-    """How much less red the nose and cheeks are than the brow, in log(red / blue): the sign of a mask.
+    """How far the colour of nose and cheeks is from the nearest on the brow, in log units: the sign of a mask.
 
-    A ratio ignores shadow, and comparing the face with itself ignores skin tone and the light's colour.
+    Comparing the face with itself leaves skin tone and the light's colour out of it, and taking the nearest
+    leaves out a fringe or a cap's shadow.
     """
     region = Region.around(landmarks)
     step, corner = region.side / _PATCH, np.array([region.x, region.y]) - region.side / 2
     patch = sample_affine(pixels, np.column_stack([np.eye(2) * step, corner]), (_PATCH, _PATCH))
-    patch = cv2.blur(patch, (2, 2))
-
-    def warmth(points: tuple[int, ...]) -> float:
-        x, y = np.clip(np.rint((landmarks[list(points), :2] - corner) / step), 0, _PATCH - 1).astype(int).T
-        red, _, blue = patch[y, x].T + 12.0  # the offset keeps noise in dark pixels from counting
-        return float(np.median(np.log(red / blue)))
-
-    return warmth(_BROW) - warmth(_MASKED)
+    x, y = np.clip(np.rint((landmarks[[*_BROW, *_MASKED], :2] - corner) / step), 0, _PATCH - 1).astype(int).T
+    colours = np.log(patch[y, x] + _DARK)
+    below = np.median(colours[len(_BROW) :], axis=0)
+    red, green, blue = (colours[: len(_BROW)] - below).T
+    darker = np.maximum(green, 0) * _DARKER_WEIGHT  # a brow in shadow is common; cheeks in shadow are not
+    distance = float(np.sqrt((red - green) ** 2 + (green - blue) ** 2 + darker**2).min())
+    # A white or grey mask is not far from pale skin, but skin in a colour photo is seldom colourless.
+    return distance * (2 if np.ptp(below) < _COLOURLESS else 1)
