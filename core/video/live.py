@@ -10,7 +10,8 @@ import numpy as np
 
 from core.arrays import Pixels
 from core.errors import GuiseError
-from core.faces.detect import face_in_box, sight_faces_quickly
+from core.faces.detect import sight_faces_quickly
+from core.faces.mesh import Region, fit_mesh
 from core.media.camera import Feed
 from core.media.video import Frame
 from core.video.casting import Cast, Part
@@ -36,7 +37,7 @@ def warm_up() -> None:
     """Load the networks, so that the first frames of a feed are not dropped meanwhile."""
     blank: Pixels = np.zeros((64, 64, 3), np.uint8)
     sight_faces_quickly(blank)
-    face_in_box(blank, (0, 0, 64, 64))
+    fit_mesh(blank, Region(32, 32, 64))
 
 
 @dataclass(eq=False)

@@ -1,0 +1,227 @@
+"""A video file in the window: scrubbing, playing, marking covered spans, and exporting."""
+
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.errors import Cancelled, GuiseError
+from core.media.camera import play_file
+from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
+from core.pipeline import load_face_model
+from core.templates.matcher import load_matcher
+from core.video.alter import Progress, alter_video
+from core.video.hindsight import track_with_hindsight
+from core.video.live import Shown
+from core.video.report import Spans, VideoReport
+from gui.dialogs import ask
+from gui.dialogs.progress import time_left
+from gui.labels import set_role
+from gui.state.wording import count
+from gui.video.bars import PROGRESS_STEPS, FileBar
+from gui.video.player import Player
+from gui.video.timeline import clock
+from gui.work.worker import Worker
+
+_POLL = 100  # milliseconds between looks at the background work
+_REST = 0.1  # seconds that the survey sleeps at a time while the preview needs the processor
+_FILTERS = f"Videos ({' '.join('*' + suffix for suffix in VIDEO_SUFFIXES)})"
+
+
+class FileMode(QObject):
+    message = Signal(str)
+    failed = Signal(str)
+    unusable = Signal(str)
+    """The file cannot be shown at all."""
+
+    def __init__(self, player: Player, files: ask.FileChooser) -> None:
+        super().__init__(player)
+        self.bar = bar = FileBar()
+        self.path: Path | None = None
+        self.exporting = False
+        self._player, self._files = player, files
+        self._start = self._length = 0.0
+        self._has_sound = False
+        self._spans = Spans()
+        self._progress = Progress(0, None)
+        self._background = Worker("video file", self)
+        self._unwanted = threading.Event()
+        self._timer = QTimer(self, interval=_POLL)
+        self._timer.timeout.connect(self._poll)
+        bar.play.clicked.connect(self._play_or_pause)
+        bar.timeline.sought.connect(self._seek)
+        bar.cancel.clicked.connect(lambda: self._unwanted.set())
+        bar.mute.toggled.connect(self._warn_of_voice)
+
+    @property
+    def playing(self) -> bool:
+        return self.bar.play.isChecked()
+
+    def open(self, path: Path) -> None:
+        self.bar.setEnabled(False)
+        unwanted = self._supersede()
+
+        def inspect() -> VideoReader:
+            with VideoReader(path) as reader:
+                return reader
+
+        self._background.submit(
+            "file",
+            inspect,
+            lambda reader: None if unwanted.is_set() else self._opened(reader),
+            lambda error: None if unwanted.is_set() else self._give_up(error),
+        )
+
+    def close(self) -> None:
+        """Cancels an export."""
+        self._supersede()
+        self._timer.stop()
+        self.path, self.exporting = None, False
+        self.bar.play.setChecked(False)
+        self.bar.show_exporting(False)
+
+    def shutdown(self) -> None:
+        self.close()
+        self._background.stop()
+
+    def _supersede(self) -> threading.Event:
+        self._unwanted.set()
+        self._unwanted = threading.Event()
+        return self._unwanted
+
+    def _opened(self, reader: VideoReader) -> None:
+        self.path, self._start, self._length = reader.path, reader.start, reader.seconds
+        self._has_sound = reader.has_sound
+        self.bar.setEnabled(True)
+        self.bar.mute.setVisible(reader.has_sound)
+        self.bar.timeline.reset(reader.seconds, float(reader.format.rate))
+        self._warn_of_voice()
+        self._seek(0)
+        self._survey(reader.path)
+        self._timer.start()
+
+    def _give_up(self, error: GuiseError) -> None:
+        self.bar.play.setChecked(False)
+        self.unusable.emit(str(error))
+
+    def _warn_of_voice(self) -> None:
+        speaks = self._has_sound and not self.bar.mute.isChecked()
+        self.bar.note.setText("The sound is kept, and a voice identifies a person." if speaks else "")
+        set_role(self.bar.note, "warning")
+
+    def _seek(self, seconds: float) -> None:
+        self.bar.play.setChecked(False)
+        self._show_time()
+        if self.path:
+            self._player.show_at(self.path, seconds, self._give_up)
+
+    def _play_or_pause(self) -> None:
+        if not self.playing or (path := self.path) is None:
+            self._player.halt()
+            return
+        timeline = self.bar.timeline
+        at_end = timeline.value() + 2 * timeline.singleStep() >= timeline.maximum()
+        since = self._start + (0 if at_end else timeline.seconds)
+        self._player.stream(
+            lambda: play_file(path, since), lambda: self.bar.play.setChecked(False), self._give_up
+        )
+
+    def follow(self, shown: Shown) -> None:
+        if self.playing:
+            self.bar.timeline.follow(float(shown.frame.time) - self._start)
+            self._show_time()
+
+    def _show_time(self) -> None:
+        self.bar.time.setText(f"{clock(self.bar.timeline.seconds)} / {clock(self._length)}")
+
+    def _survey(self, path: Path) -> None:
+        """Track the whole file in the background, so that the timeline has its marks before any export."""
+        unwanted, detector = self._supersede(), self._player.choices.detector
+        spans = self._spans = Spans()
+
+        def survey() -> None:
+            def frames(reader: VideoReader) -> Iterator[Frame]:
+                for frame in reader.frames():
+                    while self._player.busy and not unwanted.is_set():
+                        time.sleep(_REST)
+                    if unwanted.is_set():
+                        raise Cancelled
+                    yield frame
+
+            with VideoReader(path) as reader:
+                for scene in track_with_hindsight(frames(reader), detector):
+                    spans.add(scene.frame, (each.face.problem for each in scene.faces))
+
+        def failed(error: GuiseError) -> None:
+            if not isinstance(error, Cancelled):
+                self.message.emit(str(error))
+
+        self._background.submit("file", survey, lambda _: None, failed)
+
+    def _poll(self) -> None:
+        self.bar.timeline.mark(list(self._spans.found), self._spans.seconds)
+        fraction, left = self._progress.fraction, self._progress.seconds_left
+        self.bar.progress.setValue(round(fraction * PROGRESS_STEPS))
+        self.bar.left.setText(f"Exporting: {fraction:.0%}{time_left(left)}")
+
+    def export(self) -> None:
+        if self.exporting or (source := self.path) is None:
+            return
+        self.bar.play.setChecked(False)
+        self._player.halt()
+        warning = "These settings leave the people in this video recognisable."
+        if self._player.choices.recipe.recognisable_by_choice and not ask.choose(
+            self.bar, warning, "Export anyway"
+        ):
+            return
+        suffix = source.suffix.lower() if source.suffix.lower() in VIDEO_SUFFIXES else ".mp4"
+        suggestion = source.with_name(f"{source.stem}-altered{suffix}")
+        if output := self._files.new_file("export", "Export the video", _FILTERS, suggestion):
+            self._export(source, output)
+
+    def _export(self, source: Path, output: Path) -> None:
+        unwanted, choices, mute = self._supersede(), self._player.choices, self.bar.mute.isChecked()
+        people = self._player.people.copy() if self._player.people else None
+
+        def work() -> VideoReport:
+            return alter_video(
+                source,
+                output,
+                choices.recipe,
+                model=choices.model or load_face_model(),
+                matcher=load_matcher(*choices.matcher),
+                options=choices.options,
+                people=people,
+                mute=mute,
+                strict=choices.strict,
+                detector=choices.detector,
+                progress=lambda progress: setattr(self, "_progress", progress),
+                cancelled=unwanted.is_set,
+            )
+
+        def end(outcome: VideoReport | GuiseError) -> None:
+            if unwanted is self._unwanted:  # else the file has been closed meanwhile
+                self._exported(source, output, outcome)
+
+        self.exporting, self._progress = True, Progress(0, None)
+        self._poll()
+        self.bar.show_exporting(True)
+        self._background.submit("file", work, end, end)
+
+    def _exported(self, source: Path, output: Path, outcome: VideoReport | GuiseError) -> None:
+        self.exporting = False
+        self.bar.show_exporting(False)
+        if isinstance(outcome, GuiseError):
+            (self.message if isinstance(outcome, Cancelled) else self.failed).emit(str(outcome))
+            self._survey(source)
+            return
+        self._spans = outcome.spans
+        self._poll()
+        if not outcome.written:
+            self.failed.emit(f"{source.name}: no face was found in any frame, so nothing was saved")
+            return
+        spans = len(outcome.spans.found)
+        covered = f" A face is covered in {count(spans, 'span')}, marked on the timeline." if spans else ""
+        self.message.emit(" ".join([f"Saved {output.name}.{covered}", *outcome.notes]))
