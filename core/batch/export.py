@@ -98,13 +98,18 @@ def _unchecked(
     return render(pixels, analyses, recipes), verdicts
 
 
+def _by_choice(recipe: Recipe, action: str) -> dict[str, bool]:
+    exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
+    return {"recognisable_by_choice": exposed}
+
+
 def _described(face: Face, recipe: Recipe, verdict: "Verdict") -> dict[str, Any]:
     return describe_face(face) | {
         "action": verdict.action,
         "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),
         "matched": None if verdict.matched is None else bool(verdict.matched),
         "reason": verdict.reason,
-        "recognisable_by_choice": recipe.recognisable_by_choice and verdict.action != "covered",
+        **_by_choice(recipe, verdict.action),
     }
 
 
@@ -136,13 +141,13 @@ def _alter_photo(job: Job, settings: Settings) -> Entry:
         matcher = matcher_for(settings)
         saved = functools.partial(as_saved, format=format, quality=settings.quality, grey=photo.grey)
         checked = verify(photo.pixels, analyses, recipes, matcher, as_saved=saved)
-        pixels, verdicts, notice = checked.pixels, checked.verdicts, matcher.notice
+        pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
     else:
         pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
     _save(photo, pixels, job.output, format, settings)
     described = list(map(_described, faces, recipes, verdicts))
-    status = WRITTEN if faces else NO_FACE
-    return Entry(job.source, job.output, status, faces=described, notes=[notice] if notice else [])
+    status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
+    return Entry(job.source, job.output, status, faces=described, notes=notes, recipes=recipes)
 
 
 def export_photo(job: Job, settings: Settings) -> Entry:
@@ -171,7 +176,7 @@ def export_video(
             job.recipe,
             model=load_face_model(settings.model),
             matcher=matcher_for(settings) if settings.verify else None,
-            choose=job.choose,
+            options=job.schemes,
             mute=settings.mute,
             strict=settings.strict,
             detector=settings.detector,
@@ -183,4 +188,5 @@ def export_video(
         return Entry.failure(job.source, explain(error))
     output = job.output if report.written else None
     status = WRITTEN if report.faces and output else NO_FACE
-    return Entry(job.source, output, status, None, report.faces, report.details, report.notes)
+    faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
+    return Entry(job.source, output, status, None, faces, report.details, report.notes)

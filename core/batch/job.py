@@ -1,9 +1,9 @@
 """What to export and how. These values cross to worker processes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from core.arrays import Pixels
 from core.faces.face import Face
@@ -12,6 +12,7 @@ from core.recipe import Recipe
 
 if TYPE_CHECKING:
     from core.schemes.keys import Key
+    from core.schemes.plan import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,8 @@ class Job:
     """One input and its output.
 
     Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
-    seed of its own. `pixels` stands in for the file of a picture that was pasted. `choose` gives the recipe
-    of each person in a video, as in `alter_video`. A job with a `refusal` fails with those words.
+    seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
+    video, whose people are met on the way. A job with a `refusal` fails with those words.
     """
 
     source: Path
@@ -29,7 +30,7 @@ class Job:
     faces: Sequence[Face] | None = None
     recipes: Sequence[Recipe] | None = None
     pixels: Pixels | None = field(default=None, repr=False)
-    choose: Callable[[Pixels, Any, Recipe], Recipe] | None = None
+    schemes: "Options | None" = None
     refusal: str | None = None
 
     def recipes_for(self, faces: Sequence[Face]) -> list[Recipe]:

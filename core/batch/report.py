@@ -10,6 +10,7 @@ from typing import Any
 from core.errors import InputError
 from core.faces.face import Face
 from core.media.files import cause_of, write_bytes
+from core.recipe import Recipe
 
 VERSION = 1
 WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
@@ -35,7 +36,7 @@ class Entry:
     """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
 
     `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
-    `notes` are sentences for the user.
+    `notes` are sentences for the user. `recipes` hold the final draws, and never enter the report.
     """
 
     input: Path
@@ -45,6 +46,7 @@ class Entry:
     faces: Sequence[Mapping[str, Any]] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    recipes: Sequence[Recipe] = field(default=(), repr=False)
 
     @classmethod
     def failure(cls, source: Path, error: str) -> "Entry":
@@ -72,7 +74,11 @@ class Entry:
                 found["not protected by these settings"] += 1
             if face.get("doubtful"):
                 found["doubtful (perhaps not a face)"] += 1
-        return [f"{counted(count, 'face')} {what}" for what, count in found.items()]
+        concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
+        if spans := self.details.get("covered_spans"):
+            seconds = sum(span["end"] - span["start"] for span in spans)
+            concerns.append(f"a face is covered for {seconds:.1f} s in {counted(len(spans), 'span')}")
+        return concerns
 
     def to_dict(self) -> dict[str, Any]:
         return {

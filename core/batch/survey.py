@@ -66,12 +66,6 @@ class Planned:
         return count
 
 
-def _video_job(job: Job, options: Options, settings: Settings, seed: int) -> Job:
-    if job.recipe.identity in ("k-same", "l-diverse") or options.proportions:
-        return replace(job, refusal="k-same, l-diverse and proportions are for photos, not for videos")
-    return job
-
-
 def plan_jobs(
     jobs: Sequence[Job],
     options: Options,
@@ -112,7 +106,7 @@ def plan_jobs(
     planned = [
         replace(job, faces=surveys[job].faces, recipes=recipes[job], refusal=surveys[job].error)
         if job in surveys
-        else _video_job(job, options, settings, seed)
+        else replace(job, schemes=options)
         for job in jobs
     ]
     return Planned(planned, plan, subjects)

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from core.media.photo import read_photo
+from tests import clips
 
 QUICK = "--no-verify --seed 1"
 
@@ -189,10 +190,9 @@ def test_a_pseudonym_follows_the_key_and_not_the_seed(guise):
     Path("people.csv").write_text("file,person\na.png,Eileen\n")
     guise("key new one")
     guise("key new two")
+    options = "--no-verify --identity pseudonym --people people.csv"
     for number, key in enumerate(("one", "one", "two")):
-        guise(
-            f"alter a.png -o {number}.png --no-verify --identity pseudonym --people people.csv --key-file {key}"
-        )
+        guise(f"alter a.png -o {number}.png {options} --key-file {key}")
     assert np.array_equal(pixels("0.png"), pixels("1.png"))
     assert not np.array_equal(pixels("0.png"), pixels("2.png"))
 
@@ -219,3 +219,17 @@ def test_the_report_gives_what_a_scheme_achieved(guise, options, achieved):
     status, out, _ = guise(f"alter a.png b.jpg -o out {QUICK} --report r.json {options}")
     assert (status, report()["achieved"]) == (0, {**achieved, "faces_left_out": 0})
     assert "Achieved" in out
+
+
+def test_a_video_goes_beside_the_photos_and_its_voice_is_mentioned(guise):
+    folder_of(("b.jpg", "b.jpg"))
+    clips.save(Path("in/a.mp4"), [pixels("a.png")] * 4, beep_at=0)
+    status, out, _ = guise(f"alter in -o out {QUICK} --format png --report r.json")
+    assert (status, files("out")) == (0, ["a.mp4", "b.png"])
+    assert "a voice identifies" in out
+    assert [report()["files"][0][key] for key in ("frames", "sound", "covered_spans")] == [4, True, []]
+    guise(f"alter in/a.mp4 -o quiet.mkv {QUICK} --mute --spare a.png --report r.json")
+    (entry,) = report()["files"]
+    assert (entry["sound"], entry["faces"][0]["action"]) == (False, "spared")
+    assert json.loads(guise("detect in/a.mp4 --json")[1])["files"][0]["faces"][0]["time"] == 0
+    assert guise("alter in/a.mp4 -o a.jpg")[0] == 2
