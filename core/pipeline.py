@@ -65,9 +65,9 @@ def render(
             surface = surface_of(analysis.study, analysis.model, recipe)
             others = np.delete(boxes, number, axis=0)
             paint(out, analysis.study, surface, analysis.model.basis, scale, others)
-            moves.append((analysis.study, surface.shift, others))
-    for study, shift, others in moves:
-        warp(out, study, shift, scale, others)
+            moves.append((analysis.study, surface.shift, analysis.model.basis.reference, others))
+    for study, shift, reference, others in moves:
+        warp(out, study, shift, reference, scale, others)
     for box, action, recipe in zip(boxes, actions, recipes, strict=True):
         if action == "covered":
             cover(out, tuple(box), recipe.cover)

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.analysis.look import Look, look_of
 from core.analysis.sample import Sample, take_sample
-from core.analysis.skin import joined_skin
+from core.analysis.skin import Skin, joined_skin
 from core.analysis.vector import spectacle_odds, vector_of, visible_part
 from core.analysis.visibility import dark_glasses
 from core.arrays import Array, Pixels
@@ -36,7 +36,7 @@ class Study:
     outline: Array
 
     @cached_property
-    def skin(self) -> Array:
+    def skin(self) -> Skin:
         """Found on first use, since only a change of tone needs it."""
         return joined_skin(self.sample)
 

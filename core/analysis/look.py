@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from core.analysis.sample import Sample
+from core.analysis.sample import FLARE, Sample
 from core.arrays import Array, Pixels
 from core.geometry.zones import blur
 from core.mmda.model import Basis
@@ -17,12 +17,13 @@ _CHEEKS = [50, 280, 151]
 @dataclass(frozen=True)
 class Look:
     """`contrast` and `colour` are 1 for a usual photo. `sharpness` is fine over coarse detail on the canvas,
-    and `grain` the deviation of the skin's pixel noise in grey levels."""
+    `grain` the deviation of the skin's pixel noise in grey levels, and `pores` that of its log lightness."""
 
     contrast: float
     colour: float
     sharpness: float
     grain: float
+    pores: float
 
     def towards(self, other: "Look", share: float) -> "Look":
         """A step from this look to `other`."""
@@ -36,14 +37,18 @@ def sharpness_of(lightness: Array) -> float:
     return float((blur(middle, 0.6) - soft).std() / ((soft - blur(middle, 4)).std() + 1e-3))
 
 
-def _grain(pixels: Pixels, landmarks: Array, scale: float) -> float:
+def _roughness(pixels: Pixels, landmarks: Array, scale: float) -> tuple[float, float]:
+    """Of the smoother patches of skin: the pixel noise, and the pores."""
     reach = int(np.clip(9 * scale, 3, _GRAIN_PATCH // 2))
     levels = []
     for x, y in np.clip(landmarks[_CHEEKS, :2], reach, None).astype(int):
-        patch = pixels[y - reach : y + reach, x - reach : x + reach, 1].astype(np.float32)
+        patch = pixels[y - reach : y + reach, x - reach : x + reach, 1].astype(np.float32) + FLARE
         if patch.size:
-            levels.append(1.25 * float(np.abs(patch - blur(patch, 0.8)).mean()))
-    return min(levels, default=0.0)
+            calm = blur(patch, 0.7)
+            pores = np.abs(calm / blur(calm, float(np.clip(scale, 1, 6))) - 1).mean()
+            levels.append((np.abs(patch - calm).mean(), pores))
+    noise, pores = 1.25 * np.quantile(levels or [(0, 0)], 0.35, axis=0)  # mean sizes to deviations
+    return float(noise), float(pores)
 
 
 def look_of(pixels: Pixels, landmarks: Array, sample: Sample, basis: Basis) -> Look:
@@ -51,11 +56,7 @@ def look_of(pixels: Pixels, landmarks: Array, sample: Sample, basis: Basis) -> L
     texture, tone = sample.appearance.texture, sample.appearance.tone
     own, typical = (plane[_MIDDLE][::2, ::2, 0] for plane in (texture, basis.typical))
     own, typical = (blur(plane, 0.8) - blur(plane, 5) for plane in (own, typical))
-    contrast = float((own * typical).sum() / (typical * typical).sum())
+    contrast = float(np.clip((own * typical).sum() / (typical * typical).sum(), 0.4, 1.3)) ** 0.7
     colour = float(np.hypot(*tone[1:])) / 0.25  # nearly all skin in colour photos is at least this saturated
-    return Look(
-        contrast=float(np.clip(contrast, 0.4, 1.4)) ** 0.6,
-        colour=min(colour, 1.0),
-        sharpness=sharpness_of(texture[..., 0]),
-        grain=_grain(pixels, landmarks, sample.pose.scale),
-    )
+    grain, pores = _roughness(pixels, landmarks, sample.pose.scale)
+    return Look(contrast, min(colour, 1.0), sharpness_of(texture[..., 0]), grain, pores)

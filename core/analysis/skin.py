@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -16,6 +17,14 @@ from core.geometry.zones import blur, grow, ramp, shrink
 _LOCK = threading.Lock()  # a graph takes one picture at a time
 
 
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """`mask` covers the head crop, in bytes. `shading` is the skin's log colour less its mean, a quarter the size."""
+
+    mask: Array
+    shading: Array
+
+
 @functools.cache
 def _segmenter() -> Any:
     from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
@@ -23,35 +32,73 @@ def _segmenter() -> Any:
     return SelfieSegmentation(model_selection=0)
 
 
-def joined_skin(sample: Sample) -> Array:
-    """A soft mask over the head crop."""
-    head = sample.head
+def _unlike(colour: Array, skin: Array, shadow: Array | float, shine: Array | float = 0) -> Array:
+    """How far log colours are from a patch of `skin`: up to 1 is still skin.
+
+    `shadow` is the darkening allowed, and `shine`, from 0 to 1, whether what is brighter may also be paler.
+    """
+    lightness, redness, yellowness = np.moveaxis(colour - skin, -1, 0)
+    saturation = max(float(np.hypot(*skin[1:])), 0.18)
+    shade = np.where(lightness < 0, lightness / shadow, lightness / (0.6 + 0.3 * shine))
+    # Ears and shadows are redder than cheeks, and shine is paler; fair hair and cloth are yellower or greyer.
+    pale = 0.3 + 1.2 * shine * np.clip(lightness, 0, 0.3)
+    reddish = np.where(redness > 0, redness / 0.55, redness / pale) / saturation
+    yellowish = (yellowness - redness) / (0.12 + 0.2 * saturation)
+    return np.sqrt(shade**2 + reddish**2 + yellowish**2)
+
+
+def _patch(colour: Array, point: Array) -> Array:
+    """The median colour around a point."""
+    x, y = np.clip(point, 4, np.array(colour.shape[1::-1]) - 5).astype(int)
+    return np.median(colour[y - 3 : y + 4, x - 4 : x + 5].reshape(-1, 3), axis=0)
+
+
+def joined_skin(sample: Sample) -> Skin:
+    """Grow the face outwards over whatever is on the person, and like its skin."""
+    head, tone = sample.head, sample.appearance.tone
     small = shrink(head.pixels, 2)
     size = small.shape[1::-1]
     with _LOCK:
         person = ramp(_segmenter().process(small).segmentation_mask, 0.15, 0.5)
-    landmarks = head.landmarks / 2
-    oval = fill([landmarks[OVAL]], size)
-    inner = grow(oval, -3) > 0.5
-
-    colour = log_colour(small)
-    lightness, redness, yellowness = np.moveaxis(blur(colour, 0.8) - sample.appearance.tone, -1, 0)
+    points = head.landmarks / 2
+    oval = fill([points[OVAL]], size)
     rows = np.arange(size[1], dtype=np.float32)[:, None]
-    # The neck lies in the chin's shadow, whereas anything dark higher up is hair.
-    below = ramp(rows, landmarks[2, 1], landmarks[17, 1] + 6)
-    shade = np.where(lightness < 0, lightness / (0.55 + 0.5 * below), lightness / 0.7)
-    saturation = max(float(np.hypot(*sample.appearance.tone[1:])), 0.15)
-    # Ears and shadows are redder than cheeks; fair hair and cloth are yellower or greyer.
-    reddish = np.where(redness > 0, redness / 0.55, redness / 0.27) / saturation
-    yellowish = (yellowness - redness) / (0.12 + 0.2 * saturation)
-    strands = blur(np.abs(colour[..., 0] - blur(colour[..., 0], 1.0)), 2.0)
-    rough = ramp(strands, 0.02, 0.05) * (1 - below) * (1 - grow(oval, 2)) * (rows < landmarks[159, 1])
-    likeness = (1 - ramp(np.sqrt(shade**2 + reddish**2 + yellowish**2) + 0.6 * rough, 0.9, 1.6)) * person
+    brow_line, eye_line = points[105, 1], points[159, 1]
+    below = ramp(rows, points[2, 1], points[17, 1] + 6)
+    sharp = log_colour(small)
+    colour = blur(sharp, 0.8)
 
-    _, patches = cv2.connectedComponents(grow(((likeness > 0.5) | inner).astype(np.uint8), -1))
-    joined = np.isin(patches, patches[inner]) & (patches > 0)
-    mask = likeness * grow(joined.astype(np.float32), 3)
-    mask = np.maximum(mask, blur(oval, 0.7) * ramp(rows, landmarks[105, 1] - 4, landmarks[159, 1]))
+    # The neck lies in the chin's shadow, whereas anything dark higher up is hair.
+    unlike = _unlike(colour, tone, 0.5 + 0.6 * below, grow(oval, 5) * (1 - below))
+    neck = np.array([points[OVAL, 0].mean(), points[152, 1] + 12])
+    for place, allowance, part in (
+        (neck, 2.3, below),
+        (points[151], 1.6, 1 - ramp(rows, brow_line, eye_line)),
+    ):
+        patch = _patch(colour, place)
+        if _unlike(patch, tone, 1.2) < allowance and (patch[1] > 0.3 * tone[1] or tone[1] < 0.05):
+            unlike = np.minimum(unlike, _unlike(colour, patch, 0.35 + 0.35 * below) + 2 * (1 - part))
+    strands = blur(np.abs(sharp[..., 0] - blur(sharp[..., 0], 1.0)), 2.0)
+    unlike += 0.6 * ramp(strands, 0.02, 0.05) * (1 - grow(oval, 2)) * (rows < eye_line)
+    away = cv2.distanceTransform((oval < 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+    reach = np.interp(rows, (points[10, 1], eye_line, points[17, 1], points[152, 1] + 15), (34, 20, 18, 120))
+    likeness = (1 - ramp(unlike, 0.9, 1.6)) * person * (1 - ramp(away / reach.astype(np.float32), 0.8, 1.2))
+
+    lower_face = oval * ramp(rows, brow_line - 4, eye_line)
+    solid = grow(((likeness > 0.4) | (lower_face > 0.5)).astype(np.uint8), -1)
+    _, patches = cv2.connectedComponents(grow(solid, 2))
+    joined = np.isin(patches, patches[lower_face > 0.9]) & (patches > 0)
+    mask = np.maximum(likeness * grow(joined.astype(np.float32), 2), lower_face)
+    # Shine and creases leave holes that are enclosed by skin.
+    outlines, _ = cv2.findContours((mask > 0.6).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    enclosed = cv2.drawContours(np.zeros_like(solid), outlines, -1, (1,), cv2.FILLED)
+    mask = np.maximum(mask, grow(enclosed, -1) * (rows < points[152, 1] + 8))
+    mask = np.maximum(
+        mask, grow(grow(mask, 5), -5) * below * (away < 9) * (colour[..., 0] < tone[0])
+    )  # the chin's shadow
     mask = cv2.ximgproc.guidedFilter(head.pixels, cv2.resize(mask, HEAD_SIZE), 4, 30.0)
     x, y = (np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.float32) for side in HEAD_SIZE)
-    return ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 50)[:, None]
+    mask = ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 50)[:, None]
+    weights = shrink(mask, 4)[..., None] + np.float32(1e-3)
+    shading = blur(shrink(sharp - tone, 2) * weights, 1.0) / blur(weights, 1.0)[..., None]
+    return Skin(cv2.convertScaleAbs(mask, alpha=255), shading)

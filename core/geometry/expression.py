@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry.pose import Pose
-from core.geometry.topology import CONTROLS, EYES, MOUTH
+from core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH
 
 # In canvas pixels, from the training faces.
 _RESTING_MOUTH = 60.0
@@ -22,6 +22,7 @@ def _facing(opening: list[int]) -> Array:
 
 _LIDS = np.vstack([_facing(eye) for eye in EYES])
 _LIPS = _facing(MOUTH)
+_MOUTH_LINE = [_PLACE[point] for point in MOUTH + LIPS if point in _PLACE]
 
 
 def measure(frontal: Array, pose: Pose) -> Array:
@@ -47,8 +48,13 @@ def measure(frontal: Array, pose: Pose) -> Array:
 
 
 def respect(shape: Array, change: Array) -> Array:
-    """Limit a `change` (controls, 3) to `shape` so that a blink stays shut and the lips stay as far apart."""
+    """Limit a `change` (controls, 3) to `shape` so that blinks, parted lips and a smile's curve stay."""
     change = change.copy()
+    mouth, middle = _MOUTH_LINE, [_PLACE[13], _PLACE[14]]
+    corners = [_PLACE[61], _PLACE[291]]
+    droop = change[corners, 1].mean() - change[middle, 1].mean()
+    across = (shape[mouth, 0] - shape[middle, 0].mean()) / (np.ptp(shape[corners, 0]) / 2 + 1e-6)
+    change[mouth, 1] -= droop * across**2
     for pairs, freedom in ((_LIDS, 0.22), (_LIPS, 0.0)):
         lower, upper = pairs.T
         allowed = freedom * np.abs(shape[lower, 1:2] - shape[upper, 1:2])

@@ -10,7 +10,7 @@ from core.arrays import Array, Pixels
 from core.geometry.pose import Pose
 from core.geometry.sampling import sample_affine
 from core.geometry.spline import Spline, grid
-from core.geometry.topology import CONTROLS, OVAL, RIGID
+from core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH, OVAL, RIGID
 
 WIDTH, HEIGHT = 160, 192
 """The canvas in pixels: about the size of a face in the training pictures."""
@@ -62,6 +62,27 @@ class Reference:
     def region(self, *outlines: list[int]) -> Array:
         """The canvas mask of some outlines of mesh points."""
         return fill([self.shape[outline] for outline in outlines], (WIDTH, HEIGHT))
+
+    def smoothing(self, pose: Pose, least: float) -> Array:
+        """For splines that start from a picture: `least` at each control point, and far more at those that the
+        head's turn hides. They lie behind other points there, and would fold the map."""
+        shown = (self._normals @ pose.rotation[2]) / self._normals[:, 2]
+        return least * 10 ** np.interp(shown, (-0.1, 0.45), (3, 0))
+
+    @cached_property
+    def _normals(self) -> Array:
+        """Of the surface through each control point's nearest neighbours."""
+        distances = np.linalg.norm(self.shape[CONTROLS, None] - self.shape, axis=2)
+        near = self.shape[np.argsort(distances, axis=1)[:, :12]]
+        normals = np.linalg.svd(near - near.mean(axis=1, keepdims=True))[2][:, 2]
+        normals *= np.sign(normals[:, 2:])
+        normals[:, 2] = np.maximum(normals[:, 2], 0.35)
+        normals[np.isin(CONTROLS, [*EYES[0], *EYES[1], *MOUTH, *LIPS])] = (
+            0,
+            0,
+            1,
+        )  # on edges, not on a surface
+        return normals
 
     @cached_property
     def inside(self) -> Array:

@@ -19,11 +19,11 @@ def _terms(points: Array, controls: Array) -> Array:
 class Spline:
     """Interpolates values from `controls` (k, 2) to `points` (n, 2).
 
-    `smoothing` lets it miss a control slightly. Without it, points that coincide, such as closed lips,
+    `smoothing`, for all or each, lets it miss a control. Without it, points that coincide, such as closed lips,
     make the system singular and fold the picture. It has no unit: coordinates are scaled to the controls.
     """
 
-    def __init__(self, controls: Array, points: Array, *, smoothing: float = 1e-3) -> None:
+    def __init__(self, controls: Array, points: Array, *, smoothing: float | Array = 1e-3) -> None:
         centre = controls.mean(axis=0)
         size = np.sqrt(((controls - centre) ** 2).sum(axis=1).mean())
         controls = (controls.astype(np.float64) - centre) / size

@@ -40,7 +40,7 @@ _LINES = (
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """Changes of log lightness, each with a mean of about zero."""
+    """Changes of log lightness, each with a mean of about zero. `skin` is for pores that measure 1."""
 
     skin: Array
     hair: Array
@@ -111,8 +111,8 @@ def patterns(basis: Basis, fineness: int) -> Patterns:
         cv2.resize(zone, _SIZE) for zone in (basis.zones.lips, basis.zones.beard, basis.zones.eyes)
     )
     pores = 0.35 - np.maximum(_noise(random, 0.22, 0.22), 0) ** 1.5
-    skin = 0.018 * pores + 0.007 * _noise(random, 0.6, 0.6) + 0.005 * _coarse_noise(random, 3)
-    skin += lips * 0.028 * _noise(random, 0.25, 1.3)
+    skin = 1.7 * pores + 0.7 * _noise(random, 0.55, 0.55) + 0.4 * _coarse_noise(random, 3)
+    skin += lips * 2.2 * _noise(random, 0.25, 1.3)
     stubble = 0.16 * (0.35 - np.maximum(_noise(random, 0.16, 0.3), 0) ** 1.5) + 0.015 * _noise(
         random, 0.5, 0.8
     )

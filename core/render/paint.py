@@ -17,11 +17,13 @@ from core.mmda.encoding import TO_RGB
 from core.mmda.model import Basis
 from core.render import detail
 from core.render.surface import Surface
+from core.render.tone import retone, spare_highlights
 from core.render.window import Window, clear_of
 
 _GRID_STEP = 2.5  # canvas pixels between the points at which the spline is worked out
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
-_SHOULDER = 215.0  # grey level above which lightened skin rolls off instead of clipping
+_UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
+_MOST_PORES = 0.03  # log units; anything rougher is lines or freckles, which are identity
 _GRAIN_TILE = 256
 
 
@@ -44,7 +46,9 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
     points, unit = scaled(study.landmarks, scale), study.sample.pose.scale * scale
     window = Window.around(points, picture_shape, 2 * unit)
     cells, shape = window.cells(_GRID_STEP * unit)
-    coarse = Spline(points[CONTROLS], cells, smoothing=0.004)(basis.reference.shape[CONTROLS, :2])
+    coarse = Spline(points[CONTROLS], cells, smoothing=basis.reference.smoothing(study.sample.pose, 0.004))(
+        basis.reference.shape[CONTROLS, :2]
+    )
     points = points - window.corner
     gap = np.linalg.norm(points[14] - points[13]) / unit
     eyes = fill([points[eye] for eye in EYES], window.size)
@@ -52,7 +56,9 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
     eyes_near, mouth_near = blur(eyes, max(1.3 * unit, 0.5)), blur(mouth, max(0.8 * unit, 0.5))
     opening = ramp(np.maximum(eyes_near, mouth_near), 0.25, 0.75)
     # Lashes and the wet rim are kept with an eye, or it would look cut out.
-    kept = np.maximum(ramp(eyes_near, 0.02, 0.35), ramp(mouth_near, 0.05, 0.5))
+    kept = np.maximum(
+        ramp(eyes_near, *np.array([0.03, 0.35]) + 0.25 * (unit < 1)), ramp(mouth_near, 0.15, 0.6)
+    )
     outline = ramp(
         blur(fill([cv2.convexHull(points.astype(np.float32))[:, 0]], window.size), max(unit, 0.5)), 0.5, 0.95
     )
@@ -72,53 +78,50 @@ def _fetch(canvas: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -
     return cv2.remap(canvas, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def _three(plane: Array) -> Array:
-    return cv2.merge([plane] * 3)
-
-
-def _levels(light: Array, before: Array) -> Pixels:
-    """Back to grey levels. What an edit pushes into the highlights rolls off, so that it keeps its shading."""
-    knee = np.maximum(before, _SHOULDER + FLARE)
-    excess = np.maximum(light - knee, 0)
-    room = 256 + FLARE - knee
-    return cv2.convertScaleAbs(np.maximum(light - excess * excess / (excess + room) - FLARE, 0))
-
-
 def _tint_skin(
     picture: Pixels, study: Study, surface: Surface, frame: _Frame, scale: float, others: Array
 ) -> None:
     """Carry the change of tone over the face and all the skin that joins it."""
+    skin = study.skin
+    x, y, width, height = cv2.boundingRect(skin.mask)
     to_picture = study.sample.head.pose.matrix * scale
     to_picture[:, 2] += (scale - 1) / 2
-    corners = np.array([[x, y, 1] for x in (0, HEAD_SIZE[0]) for y in (0, HEAD_SIZE[1])]) @ to_picture.T
-    window = Window.around(corners, picture.shape)
+    corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
+    window = Window.around(corners @ to_picture.T, picture.shape)
     to_picture[:, 2] -= window.corner
-    skin = cv2.warpAffine(study.skin, to_picture, window.size)
+
+    change = retone(skin.shading, surface.tone)
+    spare_highlights(change, skin.shading + study.sample.appearance.tone)
+    factors = cv2.convertScaleAbs(cv2.exp(cv2.transform(change, TO_RGB)), alpha=_UNIT_FACTOR)
+    layers = cv2.merge([*cv2.split(cv2.resize(factors, HEAD_SIZE)), skin.mask])
+    layers = cv2.warpAffine(layers, to_picture, window.size)
+    amount = cv2.extractChannel(layers, 3).astype(np.float32) / 255
     if len(others):
         cells, shape = window.cells(8 * study.sample.pose.scale * scale)
-        skin *= window.refine(clear_of(cells, others).reshape(shape))
-    face = Window(frame.window.left - window.left, frame.window.top - window.top, *frame.window.size).of(skin)
-    painted = _fetch(surface.showing, frame.where)
-    face[:] = np.maximum(face, painted) * frame.not_open
-    x, y, width, height = cv2.boundingRect((skin > 0.004).astype(np.uint8))
-    if width:
-        touched = Window(x, y, width, height)
-        area = touched.of(window.of(picture))
-        before = area.astype(np.float32) + FLARE
-        gain = cv2.exp(cv2.transform(touched.of(skin), (TO_RGB @ surface.tone)[:, None]))
-        area[:] = _levels(before * gain, before)
+        amount *= window.refine(clear_of(cells, others).reshape(shape))
+    amount *= window.cut(frame.not_open, frame.window, outside=1)
+    area = window.of(picture)
+    factors = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
+    area[:] = cv2.blendLinear(_multiplied(area, factors), area, amount, 1 - amount)
 
 
-def _fine_detail(surface: Surface, basis: Basis, frame: _Frame, unit: float, crispness: float) -> Array:
+def _multiplied(area: Pixels, factors: Array) -> Pixels:
+    """`(area + FLARE) * factors - FLARE`, for factors in bytes."""
+    product = cv2.multiply(area, factors, scale=1 / _UNIT_FACTOR, dtype=cv2.CV_16S)
+    return cv2.addWeighted(product, 1, factors, FLARE / _UNIT_FACTOR, -FLARE, dtype=cv2.CV_8U)
+
+
+def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, unit: float) -> Array:
     """A factor for each pixel. Pores and brow hair go only where the photo's own were painted over."""
-    fineness = 1 if unit < 1.25 else 2 if unit < 2.5 else detail.FINEST
+    fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
     patterns, size = detail.patterns(basis, fineness), (WIDTH * fineness, HEIGHT * fineness)
-    layer = surface.lines * patterns.lines + (surface.stubble * crispness) * patterns.stubble
+    crispness = float(np.interp(study.look.sharpness, (0.22, 0.4), (0.1, 1)))
+    layer = cv2.addWeighted(patterns.lines, surface.lines, patterns.stubble, surface.stubble * crispness, 0)
     layer *= cv2.resize(surface.showing, size)
     if surface.paint.size:
-        layer += crispness * cv2.resize(surface.opacity, size) * patterns.skin
-        layer += crispness * cv2.resize(surface.opacity * surface.brows, size) * patterns.hair
-    if (soft := max(0.45 / unit, 1.2 * (1 - crispness)) * fineness) > 0.55:
+        layer += cv2.resize(surface.opacity * min(study.look.pores, _MOST_PORES), size) * patterns.skin
+        layer += cv2.resize(surface.opacity * surface.brows * crispness, size) * patterns.hair
+    if (soft := max(0.45 / unit, 0.9 * (1 - crispness)) * fineness) > 0.55:
         layer = blur(layer, soft)
     return 1 + _fetch(layer, frame.where * fineness + (fineness - 1) / 2) * frame.paintable
 
@@ -130,24 +133,23 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     if np.abs(surface.tone).max() > 0.004:
         _tint_skin(picture, study, surface, frame, scale, others)
 
-    def fetch(canvas: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-        return _fetch(blur(canvas, 0.4 / unit) if unit < 0.75 else canvas, frame.where, interpolation)
+    def fetch(canvas: Array) -> Array:
+        canvas = blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
+        return _fetch(canvas, frame.where, cv2.INTER_CUBIC if unit > 3 else cv2.INTER_LINEAR)
 
     area = frame.window.of(picture)
-    before = area.astype(np.float32) + FLARE
-    light = before
+    result = area
     if surface.gain.any():
-        gain = fetch(cv2.exp(cv2.transform(surface.gain, TO_RGB)) - 1)
-        light = before * (1 + gain * _three(frame.not_open))
+        gain = cv2.exp(cv2.transform(surface.gain, TO_RGB))
+        result = _multiplied(area, fetch(cv2.convertScaleAbs(gain, alpha=_UNIT_FACTOR)))
+        result = cv2.blendLinear(result, area, frame.not_open, 1 - frame.not_open)
+    shade = _fine_detail(study, surface, basis, frame, unit)
     if surface.paint.size:
-        colour = fetch(
-            cv2.exp(cv2.transform(surface.paint, TO_RGB)), cv2.INTER_CUBIC if unit > 1.5 else cv2.INTER_LINEAR
-        )
-        rows, columns = area.shape[:2]
+        colour = np.maximum(cv2.exp(cv2.transform(surface.paint, TO_RGB)) - FLARE, 0)
+        opacity = _fetch(surface.opacity, frame.where) * frame.paintable
+        result = cv2.blendLinear(fetch(cv2.convertScaleAbs(colour)), result, opacity, 1 - opacity)
+        rows, columns = shade.shape
         grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]
-        colour += _three(grain * np.float32(min(0.7 * study.look.grain, 5) * scale))
-        opacity = fetch(surface.opacity) * frame.paintable
-        light = cv2.blendLinear(colour, light, opacity, 1 - opacity)
-    crispness = float(np.interp(study.look.sharpness, (0.22, 0.4), (0.1, 1)))
-    light = light * _three(_fine_detail(surface, basis, frame, unit, crispness))
-    area[:] = _levels(light, before)
+        level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
+        shade += grain * opacity * (min(0.6 * study.look.grain, 5) * scale / level)
+    area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -5,15 +5,35 @@ import numpy as np
 from core.analysis.sample import FLARE
 from core.arrays import Array
 
-_DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(222 + FLARE)  # grey levels that leave room for shading
+_DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(205 + FLARE)  # grey levels that leave room for shading
+_WHITE = float(np.log(255 + FLARE))
 _OFF_LINE = np.array([0, 0.015, 0.05], np.float32)  # log units that a tone may stray from the skin line
+_PALEST = np.array([0.25, 0.29])  # redness and yellowness of light skin in white light
+_EVENING = np.array([0.3, 0.6, 0.6], np.float32)
 
 
 def tone_change(wanted: Array, tone: Array, skin_line: Array, colour: float) -> Array:
     """The nearest change to `wanted` (3,) that keeps `tone` on the line of real skin, and a grey photo grey."""
     room = max(_LIGHTEST - tone[0] if wanted[0] > 0 else tone[0] - _DARKEST, 0.02)
-    along = room * np.tanh(wanted[0] / room) * skin_line
-    change = along + np.clip(wanted - wanted[0] * skin_line, -_OFF_LINE, _OFF_LINE)
-    # Lightening drains colour. Skin that was pale under this light would otherwise turn grey or blue.
-    change[1:] = np.maximum(change[1:], -0.4 * np.abs(tone[1:])) * colour
+    lightness = room * np.tanh(wanted[0] / room)
+    change = lightness * skin_line
+    # Lightening drains colour. Skin that is already pale under this light would turn grey or blue.
+    change[1:] = np.maximum(change[1:], np.minimum(_PALEST - tone[1:], 0.3 * max(lightness, 0)))
+    change += np.clip(wanted - wanted[0] * skin_line, -_OFF_LINE, _OFF_LINE)
+    change[1:] *= colour
     return change.astype(np.float32)
+
+
+def retone(shading: Array, change: Array) -> Array:
+    """A `change` of tone for each pixel, given its `shading` (..., 3): its log colour less the skin's mean.
+
+    Dark skin shows the colour of the room in its shine. Light skin does not, so lightening also evens it.
+    """
+    return change - float(np.clip(change[0] / 0.6, 0, 1)) * _EVENING * np.clip(shading, -0.5, 1)
+
+
+def spare_highlights(change: Array, colour: Array) -> None:
+    """Ease off, in place, a `change` (..., 3) where it would take a log `colour` to white and lose its shading."""
+    room = np.maximum(_WHITE - colour[..., 0] - 0.7 * np.maximum(colour[..., 1], 0), 0.02)
+    lift = np.maximum(change[..., 0], 0)
+    change[..., 0] += room * np.tanh(lift / room) - lift

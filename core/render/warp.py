@@ -5,6 +5,7 @@ import numpy as np
 
 from core.analysis.analysis import Study
 from core.arrays import Array, Pixels
+from core.geometry.reference import Reference
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, OVAL
 from core.geometry.zones import ramp
@@ -15,7 +16,9 @@ _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
 _GRID_STEP = 4  # canvas pixels
 
 
-def warp(picture: Pixels, study: Study, shift: Array, scale: float, others: Array) -> None:
+def warp(
+    picture: Pixels, study: Study, shift: Array, reference: Reference, scale: float, others: Array
+) -> None:
     """Move the control points by `shift` (controls, 3), in place, and the picture smoothly with them."""
     pose = study.sample.pose
     moves = (shift @ pose.rotation.T)[:, :2] * pose.scale * scale
@@ -27,7 +30,8 @@ def warp(picture: Pixels, study: Study, shift: Array, scale: float, others: Arra
     ring = centre + _REACH * (points[OVAL[::2]] - centre)
     window = Window.around(centre + _REACH * (outline - centre), picture.shape)
     cells, shape = window.cells(_GRID_STEP * pose.scale * scale)
-    spline = Spline(np.vstack([points[CONTROLS] + moves, ring]), cells, smoothing=0.006)
+    smoothing = np.append(reference.smoothing(pose, 0.01), np.full(len(ring), 0.01))
+    spline = Spline(np.vstack([points[CONTROLS] + moves, ring]), cells, smoothing=smoothing)
     back = spline(np.vstack([-moves, np.zeros_like(ring)]))
 
     angles, radii = _polar(outline - centre)
