@@ -2,7 +2,6 @@
 
 import functools
 import io
-import struct
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,38 +9,7 @@ from PIL import Image, ImageCms
 
 from core.arrays import Pixels
 
-# The layout of a profile, from ICC.1:2022, section 7.
-_HEADER = 128  # bytes
-_SPACE = slice(16, 20)
-_PROFILE_ID = slice(84, 100)
-_ENTRY = struct.Struct(">4sII")  # a tag's signature, offset and size
-_COLOUR_TAGS = frozenset(
-    b"desc cprt wtpt bkpt chad chrm cicp lumi rXYZ gXYZ bXYZ rTRC gTRC bTRC kTRC "
-    b"A2B0 A2B1 A2B2 B2A0 B2A1 B2A2".split()
-)
 _BAND = 256  # rows converted at a time, which keeps the copies small
-
-
-def space_of(profile: bytes) -> str:
-    """The colour space that a profile describes: RGB, GRAY or CMYK."""
-    return profile[_SPACE].decode("latin-1").strip()
-
-
-def without_device_tags(profile: bytes) -> bytes:
-    """The profile with only its colour tags. A screenshot's profile can hold the display's serial number."""
-    (count,) = struct.unpack_from(">I", profile, _HEADER)
-    entries = [_ENTRY.unpack_from(profile, _HEADER + 4 + index * _ENTRY.size) for index in range(count)]
-    kept = [entry for entry in entries if entry[0] in _COLOUR_TAGS]
-    if kept == entries:
-        return profile
-    table, body = struct.pack(">I", len(kept)), b""
-    start = _HEADER + 4 + len(kept) * _ENTRY.size
-    for signature, offset, size in kept:
-        table += _ENTRY.pack(signature, start + len(body), size)
-        body += profile[offset : offset + size] + bytes(-size % 4)
-    header = bytearray(profile[:_HEADER])
-    header[:4], header[_PROFILE_ID] = struct.pack(">I", start + len(body)), bytes(16)
-    return bytes(header) + table + body
 
 
 @functools.lru_cache(maxsize=8)

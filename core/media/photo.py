@@ -14,13 +14,15 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from core.arrays import Array, Pixels
 from core.errors import InputError, OutputError
-from core.media import colour
+from core.media import colour, icc
 from core.media.files import cause_of, write_bytes
 from core.media.formats import DEFAULT_QUALITY, FORMATS, RAW_SUFFIXES, Format, format_for
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
 MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
 _BAND = 256  # rows copied out of Pillow at a time: asking for all at once needs two more full-size copies
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
+_AVIF_HEAD = 16_384  # bytes; the boxes that describe the picture come first
 _CREDIT_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.DateTime)
 _CREDIT_DETAIL_TAGS = (ExifTags.Base.DateTimeOriginal,)
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
@@ -112,21 +114,35 @@ def read_photo(path: Path) -> Photo:
             raise InputError(
                 f"{path}: holds {header.pages} pages or frames; save each as a picture of its own"
             )
+        if image.mode in ("I", "F"):
+            raise InputError(f"{path}: has 32-bit samples, of no fixed range; save it with 8 or 16 bits")
+        primaries, transfer = _colour_codes(image, path)
+        if transfer in _HDR_TRANSFERS:
+            raise InputError(f"{path}: is an HDR picture (PQ or HLG); save it in the standard range first")
         ImageOps.exif_transpose(image, in_place=True)
-        return _decoded(image, header.format)
+        return _decoded(image, header.format, image.info.get("icc_profile") or icc.profile_for(primaries))
 
 
-def _decoded(image: Image.Image, format: Format) -> Photo:
-    credits, profile = _credits(image.getexif()), image.info.get("icc_profile") or None
-    if image.mode in ("I", "F"):
-        raise ValueError("32-bit samples have no fixed range; save it with 8 or 16 bits")
+def _colour_codes(image: Image.Image, path: Path) -> tuple[int, int]:
+    """The H.273 codes for primaries and transfer, by which HEIC and AVIF may describe their colours."""
+    if codes := image.info.get("nclx_profile"):
+        return codes["color_primaries"], codes["transfer_characteristics"]
+    if image.format == "AVIF" and not image.info.get("icc_profile"):  # Pillow does not pass them on
+        with path.open("rb") as file:
+            if box := file.read(_AVIF_HEAD).partition(b"colrnclx")[2]:
+                return struct.unpack_from(">HH", box)
+    return 0, 0
+
+
+def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo:
+    credits = _credits(image.getexif())
     if image.mode.startswith("I;16"):  # Pillow's own conversion would clip it to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     alpha = None
     if image.has_transparency_data:
         image = image.convert("RGBA")
         alpha = np.asarray(image.getchannel("A"))
-    if image.mode == "CMYK" and profile and colour.space_of(profile) == "CMYK":
+    if image.mode == "CMYK" and profile and icc.space_of(profile) == "CMYK":
         image = colour.to_srgb(image, profile)
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     grey = True
@@ -136,8 +152,8 @@ def _decoded(image: Image.Image, format: Format) -> Photo:
         grey = grey and bool((band[..., :2] == band[..., 1:]).all())
     pixels.flags.writeable = False
     wide_gamut = None
-    space = colour.space_of(profile) if profile else None
-    profile = colour.without_device_tags(profile) if profile and space in ("RGB", "GRAY") else None
+    space = icc.space_of(profile) if profile else None
+    profile = icc.without_device_tags(profile) if profile and space in ("RGB", "GRAY") else None
     if profile and space == "RGB" and not colour.is_srgb(profile):
         wide_gamut = colour.WideGamut.of(pixels, profile)
         pixels = wide_gamut.srgb
@@ -173,11 +189,11 @@ def _image(photo: Photo, format: Format) -> tuple[Image.Image, bytes | None]:
         image.paste("white", mask=Image.fromarray(255 - photo.alpha))
     if photo.grey:
         image = image.convert("L")
-        if format.name in ("WEBP", "GIF") or (profile and colour.space_of(profile) == "RGB"):
+        if format.name in ("WEBP", "GIF") or (profile and icc.space_of(profile) == "RGB"):
             image = image.convert("RGB")
     if photo.alpha is not None and format.alpha:
         image.putalpha(Image.fromarray(photo.alpha))
-    fits = profile and colour.space_of(profile) == ("RGB" if image.mode.startswith("RGB") else "GRAY")
+    fits = profile and icc.space_of(profile) == ("RGB" if image.mode.startswith("RGB") else "GRAY")
     return image, profile if fits else None
 
 

@@ -152,6 +152,22 @@ def test_wide_gamut_looks_the_same_going_in_and_coming_out(tmp_path, pixels, dis
     assert distance(read_photo(tmp_path / f"out{suffix}").pixels, pixels) < 2
 
 
+@pytest.mark.parametrize("suffix", [".heic", ".avif"])
+def test_colours_named_by_a_code_are_honoured_or_refused(tmp_path, pixels, display_p3, suffix):
+    path = saved(tmp_path / f"a{suffix}", np.asarray(in_profile(pixels, display_p3)), quality=100)
+    content = bytearray(path.read_bytes())
+    struct.pack_into(">HH", content, content.index(b"colrnclx") + 8, 12, 13)  # Display P3
+    path.write_bytes(content)
+    write_photo(read_photo(path), tmp_path / "out.png")
+    assert distance(read_photo(tmp_path / "out.png").pixels, pixels) < 1.8
+    profile = ImageCms.ImageCmsProfile(io.BytesIO(Image.open(tmp_path / "out.png").info["icc_profile"]))
+    assert profile.profile.profile_description == "Display P3"
+    struct.pack_into(">HH", content, content.index(b"colrnclx") + 8, 9, 16)  # Rec. 2020, PQ
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="HDR"):
+        read_photo(path)
+
+
 def test_colours_beyond_srgb_keep_their_values_beside_an_edit(tmp_path, display_p3):
     red = np.full((300, 8, 3), (255, 0, 0), np.uint8)
     photo = read_photo(saved(tmp_path / "p3.png", red, icc_profile=display_p3))
