@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from core.arrays import Pixels
 from core.batch.job import Job, Settings
 from core.batch.report import BY_CHOICE, NO_FACE, WRITTEN, Entry, describe_face
-from core.errors import Cancelled, GuiseError, ModelError
+from core.errors import Cancelled, GuiseError, ModelError, UsageError
 from core.faces.face import Face
 from core.media.files import cause_of, same_file
 from core.media.formats import PHOTO_SUFFIXES, Format
@@ -62,7 +62,10 @@ def explain(error: Exception) -> str:
 def matcher_for(settings: Settings) -> "Matcher":
     from core.templates.matcher import load_matcher
 
-    return load_matcher(settings.matcher, settings.device)
+    try:
+        return load_matcher(settings.matcher, settings.device)
+    except UsageError as error:  # a device that is not there is no fault of one file
+        raise ModelError(str(error)) from error
 
 
 def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":

@@ -122,6 +122,8 @@ class Workers:
             while in_hand:
                 item, future = in_hand.popleft()
                 if isinstance(future.exception(), BrokenExecutor):
+                    if cancel.is_set():
+                        continue
                     future = self._submit(function, item)
                 yield crashed(item) if isinstance(future.exception(), BrokenExecutor) else future.result()
 

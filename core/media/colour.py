@@ -12,6 +12,14 @@ from core.arrays import Pixels
 _BAND = 256  # rows converted at a time, which keeps the copies small
 
 
+def usable(profile: bytes | None) -> bytes | None:
+    """The profile, or None for a broken one, which viewers pass over too."""
+    try:
+        return profile if profile and ImageCms.ImageCmsProfile(io.BytesIO(profile)) else None
+    except OSError:
+        return None
+
+
 @functools.lru_cache(maxsize=8)
 def _transform(profile: bytes, mode: str, *, back: bool = False) -> ImageCms.ImageCmsTransform:
     own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")

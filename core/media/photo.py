@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from core.arrays import Array, Pixels
 from core.errors import InputError, OutputError
@@ -23,6 +23,15 @@ MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
 _BAND = 256  # rows copied out of Pillow at a time: asking for all at once needs two more full-size copies
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
 _AVIF_HEAD = 16_384  # bytes; the boxes that describe the picture come first
+_TURNS = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _CREDIT_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.DateTime)
 _CREDIT_DETAIL_TAGS = (ExifTags.Base.DateTimeOriginal,)
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
@@ -119,8 +128,9 @@ def read_photo(path: Path) -> Photo:
         primaries, transfer = _colour_codes(image, path)
         if transfer in _HDR_TRANSFERS:
             raise InputError(f"{path}: is an HDR picture (PQ or HLG); save it in the standard range first")
-        ImageOps.exif_transpose(image, in_place=True)
-        return _decoded(image, header.format, image.info.get("icc_profile") or icc.profile_for(primaries))
+        image.load()
+        profile = colour.usable(image.info.get("icc_profile")) or icc.profile_for(primaries)
+        return _decoded(image, header.format, profile)
 
 
 def _colour_codes(image: Image.Image, path: Path) -> tuple[int, int]:
@@ -135,7 +145,10 @@ def _colour_codes(image: Image.Image, path: Path) -> tuple[int, int]:
 
 
 def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo:
-    credits = _credits(image.getexif())
+    exif = image.getexif()
+    credits, turn = _credits(exif), _TURNS.get(exif.get(ExifTags.Base.Orientation, 1))
+    if turn is not None:  # not Pillow's exif_transpose, which writes the tags again and fails on odd ones
+        image = image.transpose(turn)
     if image.mode.startswith("I;16"):  # Pillow's own conversion would clip it to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     alpha = None

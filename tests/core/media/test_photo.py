@@ -93,6 +93,14 @@ def test_all_eight_orientations_come_out_upright(tmp_path, pixels, suffix):
         assert distance(read_photo(path).pixels, pixels) < 6, orientation
 
 
+def test_odd_tags_and_a_broken_profile_do_not_matter(tmp_path, pixels):
+    turned, text_for_a_number = (TAG.Orientation, 3, 1, b"\0\6"), (TAG.XResolution, 2, 3, b"ab")
+    entries = b"".join(struct.pack(">HHI4s", *entry) for entry in (turned, text_for_a_number))
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\2" + entries + bytes(4)
+    path = saved(tmp_path / "a.jpg", STORED[6](pixels), exif=exif, icc_profile=b"RGB " * 50, quality=95)
+    assert distance(read_photo(path).pixels, pixels) < 3
+
+
 @pytest.mark.parametrize(
     ("name", "mode", "options"),
     [
