@@ -1,5 +1,9 @@
 """Small videos for tests, written and read with PyAV alone so that Guise's own code does not judge itself."""
 
+import errno
+import itertools
+import math
+import time
 from fractions import Fraction
 
 import av
@@ -7,6 +11,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import Interpolation
 from PIL import Image
+
+from core.media.video import Frame
 
 TICK = Fraction(1, 1000)
 SAMPLE_RATE = 48_000
@@ -29,13 +35,13 @@ def save(path, pictures, times=None, *, beep_at=None, sound="aac", pix_fmt=None,
         audio = container.add_stream(sound, SAMPLE_RATE, layout="mono") if beep_at is not None else None
         if prepare:
             prepare(container, stream)
-        for picture, time in zip(pictures, times, strict=True):
+        for picture, pts in zip(pictures, times, strict=True):
             frame = av.VideoFrame.from_ndarray(np.array(picture), "rgb24")
             frame.colorspace = stream.colorspace
             frame = frame.reformat(
                 format=stream.pix_fmt, dst_color_range=stream.color_range, interpolation=EXACT
             )
-            frame.pts, frame.time_base = time, TICK
+            frame.pts, frame.time_base = pts, TICK
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
         if audio:
@@ -65,13 +71,13 @@ def beep_time(path):
     return None
 
 
-def head(portrait, side=160):
+def head(portrait, side=120):
     """The head of either test portrait, as a square."""
     x, y, size = (125, 20, 200) if portrait.shape[0] == 512 else (110, 50, 310)
     return cv2.resize(portrait[y : y + size, x : x + size], (side, side), interpolation=cv2.INTER_AREA)
 
 
-def backdrop(seed=0, size=(480, 270)):
+def backdrop(seed=0, size=(384, 216)):
     """Soft blotches: something for a cut to change, and nothing like a face."""
     coarse = np.random.default_rng(seed).integers(50, 200, (5, 8, 3), np.uint8)
     return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
@@ -84,3 +90,60 @@ def stage(background, *placed):
         move = np.float32([[1, 0, x], [0, 1, y]])
         cv2.warpAffine(picture, move, canvas.shape[1::-1], canvas, borderMode=cv2.BORDER_TRANSPARENT)
     return canvas
+
+
+def features(x, y, side=120):
+    """Where the eyes, nose and mouth are, as slices, for a `head` of this side placed at x, y."""
+    left, right = (max(0, round(x + share * side)) for share in (0.36, 0.64))
+    return np.s_[round(y + 0.38 * side) : round(y + 0.68 * side), left:right]
+
+
+def change(before, after, where):
+    """The mean difference in grey levels."""
+    return np.abs(before[where].astype(int) - after[where]).mean()
+
+
+def frames(pictures, rate=12):
+    """Pictures as Guise's frames."""
+    return [Frame(picture, Fraction(n, rate), Fraction(1, rate)) for n, picture in enumerate(pictures)]
+
+
+class FakeCamera:
+    """Stands in for the system's camera: a file's frames, over and over, until it is unplugged."""
+
+    def __init__(self, monkeypatch, path):
+        self.path, self.error, self.frames_left, self.is_open = path, None, math.inf, False
+        devices = [av.DeviceInfo("fake0", "Desk <b>Cam</b>", True, ["video"])]
+        devices += [
+            av.DeviceInfo("fake1", "Other Cam", False, []),
+            av.DeviceInfo("m", "Mic", False, ["audio"]),
+        ]
+        self._open = av.open
+        monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
+        monkeypatch.setattr(av, "open", self._connect)
+
+    def _connect(self, name, *args, **more):
+        if name.removeprefix("video=") not in ("fake0", "fake1"):
+            return self._open(name, *args, **more)
+        if self.error:
+            av.error.err_check(-self.error)
+        self._file, self.is_open = self._open(str(self.path)), True
+        self.streams, self._packets = (
+            self._file.streams,
+            itertools.cycle(list(self._file.demux(video=0))[:-1]),
+        )
+        return self
+
+    def demux(self, _):
+        time.sleep(0.04)
+        self.frames_left -= 1
+        if self.frames_left < 0:
+            av.error.err_check(-errno.ENODEV)
+        return self._packets
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._file.close()
+        self.is_open = False

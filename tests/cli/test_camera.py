@@ -1,0 +1,70 @@
+import sys
+import types
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests import clips
+
+
+@pytest.fixture
+def clip(guise, portrait):
+    picture = clips.stage(clips.backdrop(), (clips.head(portrait), 60, 40))
+    picture[100:104, 300:] = 255  # a line far from her, for strict mode to blur
+    return clips.save(Path("in.mp4"), [picture] * 12)
+
+
+@pytest.fixture
+def camera(clip, monkeypatch):
+    return clips.FakeCamera(monkeypatch, clip)
+
+
+def test_a_file_is_played_through_the_live_path(guise, clip):
+    status, out, err = guise("camera --source in.mp4 -o out.mp4 --age old")
+    assert (status, err) == (0, "") and "out.mp4: 0.5 s recorded" in out
+    pictures, times = clips.load(Path("out.mp4"))
+    assert times[0] == 0 and times[-1] == pytest.approx(0.44, abs=0.05)
+    assert min(clips.change(clips.load(clip)[0][0], each, clips.features(60, 40)) for each in pictures) > 7
+
+
+def test_an_unplugged_camera_keeps_the_recording(guise, camera):
+    camera.frames_left = 5
+    status, out, err = guise("camera --source other -o out.mkv --no-verify")
+    assert status == 1 and err == "guise: the camera Other Cam was unplugged or switched off\n"
+    assert "recorded" in out and clips.load(Path("out.mkv"))[0] and not camera.is_open
+
+
+def test_the_virtual_camera_is_strict_unless_told_otherwise(guise, camera, monkeypatch):
+    sent = []
+    device = types.SimpleNamespace(device="Fake", send=sent.append, close=lambda: None)
+    monkeypatch.setitem(sys.modules, "pyvirtualcam", types.SimpleNamespace(Camera=lambda *_: device))
+    original, changes = clips.load(camera.path)[0][0], []
+    for option in ("", "--no-strict"):
+        assert guise(f"camera --virtual --seconds 0.1 --no-verify {option}")[0] == 0
+        changes.append(clips.change(original, sent[-1], np.s_[100:104, 300:]))
+    assert changes[0] > 10 > 2 > changes[1] and not camera.is_open
+
+
+def test_the_virtual_camera_says_what_it_needs(guise, camera, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyvirtualcam", None)
+    status, _, err = guise("camera --virtual")
+    assert status == 1 and "pip install pyvirtualcam" in err and "GPL" in err and not camera.is_open
+
+
+def test_cameras_are_listed(guise, camera):
+    assert guise("camera --list") == (0, "0: Desk <b>Cam</b>\n1: Other Cam\n", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "words"),
+    [
+        ("-o in.mp4 --overwrite", 1, "never replaced"),
+        ("-o b.jpg", 2, "saved as one of"),
+        ("--seconds nan", 2, "above 0"),
+        ("-o out.mp4 --identity k-same", 2, "batch of photos"),
+    ],
+)
+def test_a_wrong_call_is_one_line(guise, clip, options, status, words):
+    answer, _, err = guise(f"camera --source in.mp4 {options}")
+    assert answer == status and words in err and err.count("\n") == 1

@@ -1,0 +1,81 @@
+import json
+import threading
+
+import av
+import numpy as np
+import pytest
+
+from core.errors import Cancelled, OutputError
+from core.pipeline import load_face_model
+from core.recipe import Recipe
+from core.video.alter import VOICE, alter_video
+from tests import clips
+
+ROOM = clips.backdrop()
+
+
+def alter(source, output, **more):
+    model = load_face_model()
+    return alter_video(source, output, Recipe(seed=1), model=model, matcher=None, detector="built-in", **more)
+
+
+@pytest.fixture
+def clip(tmp_path, eileen):
+    return clips.save(
+        tmp_path / "in.mp4", [clips.stage(ROOM, (eileen, 60 + n, 40)) for n in range(4)], beep_at=0.08
+    )
+
+
+def test_every_frame_is_changed_at_the_face_and_nowhere_else(tmp_path, eileen):
+    places, times = range(-70, 90, 20), [0, 40, 60, 200, 240, 300, 330, 360]
+    pictures = [clips.stage(ROOM, (eileen, x, 40)) for x in places]
+    source = clips.save(tmp_path / "in.mov", pictures, times, beep_at=0.2)
+    steps = []
+    report = alter(source, tmp_path / "out.mp4", progress=steps.append)
+    (before, _), (after, shown_at) = clips.load(source), clips.load(tmp_path / "out.mp4")
+    assert shown_at == pytest.approx([time / 1000 for time in times])
+    assert clips.beep_time(tmp_path / "out.mp4") == pytest.approx(0.2, abs=0.005)
+    for x, old, new in zip(places, before, after, strict=True):
+        assert clips.change(old, new, clips.features(x, 40)) > 7
+        assert clips.change(old, new, np.s_[:, 280:]) < 2
+    (face,), (span,) = report.faces, json.loads(json.dumps(report.details))["covered_spans"]
+    assert face["action"] == "altered" and sum(face["frames"].values()) == 8
+    assert span["start"] == 0 and span["end"] == times[face["frames"]["covered"]] / 1000 and span["reasons"]
+    assert report.notes == [VOICE]
+    assert [step.fraction for step in steps] == sorted(step.fraction for step in steps)
+    assert steps[-1].fraction == pytest.approx(1)
+
+
+def test_mute_drops_the_sound(clip, tmp_path):
+    assert alter(clip, tmp_path / "out.mkv", mute=True).notes == []
+    with av.open(str(tmp_path / "out.mkv")) as container:
+        assert not container.streams.audio
+
+
+def test_a_video_with_no_face_is_written_only_on_request(tmp_path):
+    source = clips.save(tmp_path / "in.mp4", [ROOM[:64, :64]] * 2)
+    assert not alter(source, tmp_path / "out.mp4").written
+    assert list(tmp_path.iterdir()) == [source]
+    assert alter(source, tmp_path / "out.mp4", copy_faceless=True).written
+    assert len(clips.load(tmp_path / "out.mp4")[0]) == 2
+
+
+def test_cancelling_leaves_no_file_and_no_thread(clip, tmp_path):
+    steps, threads = [], set(threading.enumerate())
+    with pytest.raises(Cancelled, match="nothing was saved"):
+        alter(clip, tmp_path / "out.mp4", progress=steps.append, cancelled=lambda: len(steps) > 1)
+    assert list(tmp_path.iterdir()) == [clip]
+    assert set(threading.enumerate()) <= threads
+
+
+def test_a_failure_halfway_keeps_the_earlier_output(clip, tmp_path, monkeypatch):
+    (tmp_path / "out.mp4").write_bytes(b"earlier")
+    monkeypatch.setattr("core.video.alter.paint_frame", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        alter(clip, tmp_path / "out.mp4")
+    assert (tmp_path / "out.mp4").read_bytes() == b"earlier" and len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_original_is_never_replaced(clip):
+    with pytest.raises(OutputError, match="original"):
+        alter(clip, clip)

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.check import STILL_MATCHED
+from core.errors import UsageError
+from core.faces.detect import find_faces_quickly
+from core.faces.tracking import Tracked
+from core.pipeline import load_face_model
+from core.recipe import Recipe, Target
+from core.schemes.keys import new_key
+from core.schemes.plan import Options
+from core.video import casting
+from core.video.hindsight import track_with_hindsight
+from tests import clips
+
+ROOM = clips.backdrop()
+
+
+def parts_of(cast, pictures):
+    scenes = track_with_hindsight(clips.frames(pictures), "built-in")
+    return [cast.assign(s.frame.pixels, s.faces, float(s.frame.time), cut=bool(s.cut)) for s in scenes]
+
+
+def assign(cast, picture, now):
+    faces = [Tracked(number, face) for number, face in enumerate(find_faces_quickly(picture))]
+    return cast.assign(picture, faces, now, cut=False)
+
+
+def seeds(parts):
+    """The seeds of a frame's altered faces, from left to right."""
+    ordered = sorted(parts, key=lambda part: part.analysis.face.box)
+    return [part.recipe.seed for part in ordered if part.action == "altered"]
+
+
+def test_a_person_keeps_their_face_across_cuts_and_another_in_their_place_does_not_take_it(
+    new_cast, eileen, grace
+):
+    shots = [(0, eileen, 60), (2, grace, 60), (3, eileen, 220)]
+    pictures = [clips.stage(clips.backdrop(room), (who, x, 40)) for room, who, x in shots for _ in range(2)]
+    first, _, second, _, third, _ = map(seeds, parts_of(new_cast(), pictures))
+    assert first == third != second and len(first) == len(second) == 1
+
+
+def test_people_who_cross_keep_their_own_faces(new_cast, eileen, grace):
+    pictures = [clips.stage(ROOM, (eileen, 10 + 15 * n, 40), (grace, 255 - 15 * n, 50)) for n in range(17)]
+    parts = parts_of(new_cast(), pictures)
+    assert len(set(seeds(parts[0]))) == 2
+    assert seeds(parts[-1]) == seeds(parts[0])[::-1]
+
+
+def test_a_slider_keeps_the_drawn_face_and_a_new_seed_changes_it(new_cast, eileen):
+    cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
+    before = assign(cast, picture, 0)[0].recipe
+    cast.recipe = replace(cast.recipe, age=Target(("old",)))
+    assert assign(cast, picture, 0.04)[0].recipe == replace(before, age=Target(("old",)))
+    cast.recipe = replace(cast.recipe, seed=2)
+    assert assign(cast, picture, 0.08)[0].recipe.seed != before.seed
+
+
+def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, eileen, monkeypatch):
+    cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
+    matcher = cast.people.matcher
+    monkeypatch.setattr(matcher, "catch_threshold", 0.99)
+    first = assign(cast, picture, 0)[0]
+    assert first.action == "altered" and first.verdict.matched is False
+    assert assign(cast, picture, 0.5)[0].verdict is None
+    monkeypatch.setattr(matcher, "catch_threshold", -1.0)
+    assert [assign(cast, picture, now)[0].reason for now in (1.1, 1.2)] == [STILL_MATCHED] * 2
+    monkeypatch.setattr(matcher, "catch_threshold", 0.99)
+    last = assign(cast, picture, 1.6)[0]
+    assert last.action == "altered" and (last.recipe.seed, last.recipe.draw) == (
+        first.recipe.seed,
+        first.recipe.draw,
+    )
+
+
+def test_only_the_referenced_person_is_spared_even_if_the_track_slips(new_cast, eileen, grace):
+    cast = new_cast()
+    hers, others = (clips.stage(ROOM, (who, 60, 40)) for who in (eileen, grace))
+    reference = cast.people.matcher.embed([(hers, find_faces_quickly(hers)[0].keypoints)])[0]
+    cast.options = Options(references=[reference])
+    assert assign(cast, hers, 0)[0].action == "spared"
+    assert assign(cast, others, 0.04)[0].action == "altered"
+    twice = clips.stage(ROOM, (eileen, 60, 40), (eileen, 220, 40))
+    cast.restart()
+    assert sorted(part.action for part in assign(cast, twice, 9)) == ["altered", "spared"]
+
+
+def test_a_pseudonym_follows_the_key_and_not_the_run(new_cast, eileen, tmp_path):
+    picture = clips.stage(ROOM, (eileen, 60, 40))
+    for name in "ab":
+        new_key(tmp_path / name)
+    one, again, other = (
+        seeds(
+            assign(
+                new_cast(Recipe(identity="pseudonym"), options=Options(key_file=tmp_path / name)), picture, 0
+            )
+        )
+        for name in "aab"
+    )
+    assert one == again != other
+
+
+def test_l_diverse_takes_one_of_the_stored_identities(new_cast, eileen):
+    cast = new_cast(Recipe(identity="l-diverse", seed=4), options=Options(diversity=3))
+    residual = assign(cast, clips.stage(ROOM, (eileen, 60, 40)), 0)[0].recipe.residual
+    assert any(np.allclose(residual, cast.model.draw_identity(4, number)) for number in range(3))
+
+
+@pytest.mark.parametrize(("identity", "words"), [("k-same", "batch of photos"), ("pseudonym", "need a key")])
+def test_what_cannot_be_done_is_refused(identity, words):
+    with pytest.raises(UsageError, match=words):
+        casting.check_request(Recipe(identity=identity), load_face_model(), Options())

@@ -1,0 +1,82 @@
+import itertools
+import weakref
+
+import numpy as np
+
+from core.faces.tracking_motion import grow
+from core.video import hindsight
+from core.video.hindsight import track_with_hindsight
+from tests import clips
+
+ROOM = clips.backdrop()
+
+
+def track(pictures):
+    return list(track_with_hindsight(clips.frames(pictures), "built-in"))
+
+
+def bare_pixels(scene, where):
+    """How many pixels of `where` lie outside every face's box."""
+    bare = np.ones(scene.frame.pixels.shape[:2], bool)
+    for each in scene.faces:
+        x, y, width, height = grow(each.face.box, 0.1 if each.face.problem else 0)
+        bare[max(0, round(y)) : max(0, round(y + height)), max(0, round(x)) : max(0, round(x + width))] = (
+            False
+        )
+    return bare[where].sum()
+
+
+def test_someone_entering_is_hidden_from_their_first_pixel(eileen):
+    places = range(-130, 100, 16)
+    scenes = track([clips.stage(ROOM, (eileen, x, 40)) for x in places])
+    assert [bare_pixels(s, clips.features(x, 40)) for s, x in zip(scenes, places, strict=True)] == [0] * 15
+    assert scenes[-1].faces[0].face.problem is None
+
+
+def test_a_face_that_detectors_miss_at_first_is_traced_back(eileen, monkeypatch):
+    pictures = [clips.stage(ROOM, (eileen, 40 + 12 * n, 40)) for n in range(12)]
+    search = hindsight.sight_faces
+    monkeypatch.setattr(hindsight.Scout, "patrol", lambda *_: [])
+    monkeypatch.setattr(hindsight, "sight_faces", lambda p, **_: search(p) if p is pictures[-1] else [])
+    for n, scene in enumerate(track(pictures)):
+        assert bare_pixels(scene, clips.features(40 + 12 * n, 40)) == 0
+        assert [each.face.problem for each in scene.faces] == [None]
+
+
+def test_a_face_stays_hidden_while_something_passes_before_it(eileen):
+    board = clips.backdrop(5, (90, 150))
+    places = [0, 30, 60, 90, 120, 145, 145, 145, 175, 205, 235, 265, 295]
+    scenes = track([clips.stage(ROOM, (eileen, 130, 40), (board, x, 30)) for x in places])
+    for scene, x in zip(scenes, places, strict=True):
+        showing = np.zeros(ROOM.shape[:2], bool)
+        showing[clips.features(130, 40)] = True
+        showing[:, x : x + 90] = False
+        assert bare_pixels(scene, showing) == 0
+    assert all(each.face.problem for each in scenes[6].faces) and scenes[6].faces
+    assert any(each.face.problem is None for each in scenes[-1].faces)
+
+
+def test_a_face_in_a_single_frame_is_found(grace):
+    scenes = track([clips.stage(ROOM, *[(grace, 200, 50)] * (n == 3)) for n in range(6)])
+    assert bare_pixels(scenes[3], clips.features(200, 50)) == 0
+
+
+def test_a_cut_leaves_no_cover_behind_and_no_face_bare(eileen, grace):
+    first, second = clips.stage(ROOM, (eileen, 20, 40)), clips.stage(clips.backdrop(2), (grace, 240, 70))
+    scenes = track([first] * 3 + [second] * 3)
+    assert [[each.face.box[0] > 190 for each in scene.faces] for scene in scenes] == [[False]] * 3 + [
+        [True]
+    ] * 3
+
+
+def test_only_the_waiting_frames_are_held(monkeypatch):
+    monkeypatch.setattr(hindsight, "sight_faces", lambda *_, **__: [])
+    alive = weakref.WeakSet()
+
+    def endless():
+        for n in itertools.count():
+            frame = clips.Frame(ROOM, clips.Fraction(n, 10), clips.Fraction(1, 10))
+            alive.add(frame)
+            yield frame
+
+    assert max(len(alive) for _ in itertools.islice(track_with_hindsight(endless()), 300)) <= 24

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from core.errors import OutputError
+from core.faces import tracking, tracking_track
+from core.media.video import Frame, VideoFormat
+from core.video import live, lookout
+from core.video.live import Live
+from core.video.recording import Recording
+from tests import clips
+
+ROOM = clips.backdrop()
+FORMAT = VideoFormat((384, 216), clips.Fraction(25), clips.TICK)
+
+
+class PatientFeed:
+    """Drops nothing, so that a test sees the same frames on any machine."""
+
+    def __init__(self, pictures):
+        self._frames = iter(clips.frames(pictures))
+
+    def take(self):
+        return next(self._frames, None)
+
+    def interrupt(self):
+        pass
+
+
+def run(cast, pictures, **more):
+    return list(Live(cast, detector="built-in", **more).run(PatientFeed(pictures)))
+
+
+def see_only(monkeypatch, first):
+    """Detectors find nothing in any other picture."""
+    search = lookout.sight_faces
+    monkeypatch.setattr(lookout, "sight_faces", lambda pixels, **_: search(pixels) if pixels is first else [])
+    monkeypatch.setattr(lookout.Scout, "patrol", lambda *_: [])
+
+
+def test_a_face_stays_covered_and_followed_when_every_network_loses_it(new_cast, eileen, monkeypatch):
+    pictures = [clips.stage(ROOM, (eileen, 40 + 9 * n, 40)) for n in range(16)]
+    see_only(monkeypatch, pictures[0])
+    monkeypatch.setattr(tracking_track, "fit_mesh", lambda *_, **__: None)
+    monkeypatch.setattr(tracking, "look", lambda *_, **__: [])
+    shown = run(new_cast(), pictures)
+    assert [each.parts[0].action for each in shown] == ["altered"] + ["covered"] * 15
+    for n, each in enumerate(shown):
+        assert clips.change(pictures[n], each.frame.pixels, clips.features(40 + 9 * n, 40)) > 7
+
+
+@pytest.mark.parametrize("stage", ["core.video.live.paint_frame", "core.faces.tracking.look"])
+def test_a_frame_that_fails_is_hidden_and_the_next_is_not(new_cast, eileen, monkeypatch, stage):
+    works, calls = live.paint_frame if "paint" in stage else tracking.look, []
+
+    def fails_once(*args, **more):
+        calls.append(1)
+        return 1 / 0 if len(calls) == 2 else works(*args, **more)
+
+    monkeypatch.setattr(stage, fails_once)
+    shown = run(new_cast(), [clips.stage(ROOM, (eileen, 60, 40)) for _ in range(4)])
+    (hidden,) = [each for each in shown if each.failure]
+    assert np.ptp(hidden.frame.pixels) == 0 and "ZeroDivisionError" in hidden.failure
+    assert shown[-1].parts[0].action == "altered"
+
+
+def test_strict_mode_blurs_a_newcomer_who_has_not_been_found(new_cast, eileen, grace, monkeypatch):
+    pictures = [clips.stage(ROOM, (eileen, 60, 20)), clips.stage(ROOM, (grace, 165, 10), (eileen, 60, 20))]
+    see_only(monkeypatch, pictures[0])
+    loose, strict = (run(new_cast(), pictures, strict=strict)[1].frame.pixels for strict in (False, True))
+    assert clips.change(pictures[1], loose, clips.features(165, 10)) < 2
+
+    def detail(picture, where):
+        return np.abs(np.diff(picture[where].astype(int), 2, axis=0)).mean()
+
+    assert detail(strict, clips.features(165, 10)) < 0.12 * detail(loose, clips.features(165, 10))
+    assert clips.change(loose, strict, clips.features(60, 20)) < 0.5
+
+
+def test_a_recording_plays_at_true_speed_though_frames_were_dropped(tmp_path):
+    recording = Recording(tmp_path / "a.mp4", FORMAT)
+    for time in (7000, 7040, 7400, 8000):
+        recording.add(Frame(ROOM, time * clips.TICK, 40 * clips.TICK))
+    assert recording.finish() and recording.seconds == pytest.approx(1.04)
+    assert clips.load(tmp_path / "a.mp4")[1] == pytest.approx([0, 0.04, 0.4, 1])
+
+
+def test_an_empty_recording_leaves_no_file_and_a_bad_place_is_told_at_once(tmp_path):
+    assert not Recording(tmp_path / "a.mp4", FORMAT).finish()
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "file").touch()
+    with pytest.raises(OutputError, match="cannot be written"):
+        Recording(tmp_path / "file" / "a.mp4", FORMAT)
