@@ -13,6 +13,7 @@ from core.arrays import Array, Pixels
 from core.faces.mesh import Region
 from core.faces.sighting import Sighting, tilt
 from core.geometry.sampling import sample_affine
+from core.mediapipe_parts import skip_mediapipe_extras
 
 SIDE = 192  # pixels; the network's input
 # A graph of our own, because mediapipe's FaceDetection class ignores any threshold below 0.6 for this model.
@@ -34,9 +35,11 @@ _LOCK = threading.Lock()  # a graph takes one picture at a time
 
 @functools.cache
 def _network() -> Any:
+    skip_mediapipe_extras()
     from google.protobuf import text_format
     from mediapipe.framework import calculator_pb2
     from mediapipe.python.solution_base import SolutionBase
+    from mediapipe.python.solutions import face_detection, face_mesh  # noqa: F401 (they register node options)
 
     return SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
 

@@ -110,9 +110,14 @@ def _least(pixels: Pixels, sighting: Sighting) -> float:
 
 
 def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sighting]:
-    """YuNet's faces, looked for the way up that the picture lies, and those that it alone would miss."""
+    """YuNet's faces, and the built-in detector's clear or turned ones. YuNet looks the way the picture lies."""
     votes = Counter(each.quarter_turns for each in seen if each.score >= _DOUBTFUL)
-    return distinct(seen + yunet.survey(pixels, weights, max(range(4), key=votes.__getitem__)))
+    turns = max(range(4), key=votes.__getitem__)
+    kept = [each for each in seen if each.score >= _DOUBTFUL or each.quarter_turns != turns]
+    extra = yunet.survey(pixels, weights, turns)
+    # YuNet also sees a face that is upside down, but takes it for upright.
+    turned = [each for each in kept if each.quarter_turns != turns and each.score >= _DOUBTFUL]
+    return distinct(kept + [each for each in extra if not any(map(each.is_same, turned))])
 
 
 def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:

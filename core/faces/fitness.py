@@ -71,4 +71,4 @@ def _unlike_skin(pixels: Pixels, landmarks: Array) -> float:
     darker = np.maximum(green, 0) * _DARKER_WEIGHT  # a brow in shadow is common; cheeks in shadow are not
     distance = float(np.sqrt((red - green) ** 2 + (green - blue) ** 2 + darker**2).min())
     # A white or grey mask is not far from pale skin, but skin in a colour photo is seldom colourless.
-    return distance * (2 if np.ptp(below) < _COLOURLESS else 1)
+    return distance * (3 if np.ptp(below) < _COLOURLESS else 1)

@@ -1,0 +1,32 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from core.schemes.keys import new_key
+from core.schemes.subject import Subject
+
+
+@pytest.fixture
+def matcher():
+    return SimpleNamespace(name="test", id="test-1", threshold=0.4, catch_threshold=0.25)
+
+
+@pytest.fixture
+def key_file(tmp_path):
+    new_key(tmp_path / "story.key")
+    return tmp_path / "story.key"
+
+
+@pytest.fixture
+def photo_of():
+    """Made-up faces: two photos of one person have a similarity near 0.7, and strangers near 0."""
+
+    def make(person, photo, picture=None, number=1):
+        own, noise = (np.random.default_rng(seed).normal(size=512) for seed in ([person], [person, photo, 1]))
+        template = own + 0.65 * noise
+        path = Path(picture or f"{person}-{photo}.jpg")
+        return Subject(path, number, (0, 0, 50, 50), template / np.linalg.norm(template), template[:6])
+
+    return make

@@ -1,0 +1,112 @@
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from core.errors import UsageError
+from core.pipeline import load_face_model
+from core.recipe import Recipe
+from core.schemes.closeness import deal_classes, parse_proportions, total_variation
+from core.schemes.clustering import cluster
+from core.schemes.diversity import l_diverse
+from core.schemes.k_same import k_same
+from core.schemes.plan import Options, plan_batch
+from core.schemes.sparing import find_spared
+
+CLASSES = {"gender": ("female", "male"), "age": ("young", "middle", "old")}
+
+
+def plan(subjects, matcher, identity, **options):
+    recipes = [Recipe(identity=identity, seed=n) for n in range(len(subjects))]
+    return plan_batch(subjects, recipes, Options(**options), model=load_face_model(), matcher=matcher, seed=1)
+
+
+def test_clustering_joins_photos_of_a_person_but_not_faces_of_a_picture(photo_of):
+    templates = [
+        photo_of(person, photo).template for person, photo in [(1, 0), (2, 0), (1, 1), (2, 1), (3, 0)]
+    ]
+    assert cluster(templates, "abcde", 0.4) == [0, 1, 0, 1, 2]
+    assert cluster(templates, "abade", 0.4) == [0, 1, 2, 1, 3]
+    assert cluster([templates[0]] * 2, "aa", 0.4) == [0, 0]
+    assert cluster([], [], 0.4) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_k_same_group_has_k_people_and_their_mean(seed):
+    random = np.random.default_rng(seed)
+    k, people = int(random.integers(2, 6)), [*range(6), *random.integers(0, 25, 40)]
+    residuals, people = random.normal(size=(len(people), 4)), np.array(people)
+    found = k_same(residuals, people.tolist(), k)
+    groups = np.array(found.groups)
+    assert len(set(groups)) == len(set(people)) // k
+    assert found.k == min(len(set(people[groups == group])) for group in groups) >= k
+    for face, group in enumerate(groups):
+        assert set(groups[people == people[face]]) == {group}
+        means = [residuals[people == person].mean(axis=0) for person in set(people[groups == group])]
+        assert np.allclose(found.residuals[face], np.mean(means, axis=0))
+
+
+def test_k_same_counts_people_not_photos(photo_of, matcher):
+    subjects = [photo_of(person, photo) for person in range(2) for photo in range(5)]
+    with pytest.raises(UsageError, match=r"at least 3 different people.*have 2"):
+        plan(subjects, matcher, "k-same", k=3)
+    found = plan([*subjects, photo_of(2, 0)], matcher, "k-same", k=3)
+    assert found.achieved == {"k": 3, "people": 3, "groups": 1} and "k = 3" in found.summary
+    assert len({recipe.residual for recipe in found.recipes}) == 1
+
+
+def test_a_spared_person_does_not_count_towards_k(photo_of, matcher):
+    subjects = [photo_of(person, 0) for person in range(3)]
+    with pytest.raises(UsageError, match="have 2"):
+        plan(subjects, matcher, "k-same", k=3, references=[photo_of(0, 1).template])
+
+
+def test_l_diversity_deals_the_same_l_identities_evenly(photo_of, matcher):
+    model = load_face_model()
+    counts = Counter(l_diverse(model, 23, 5, seed=4))
+    assert sorted(counts.values()) == [4, 4, 5, 5, 5]
+    assert set(l_diverse(model, 3, 5, seed=4)) < set(counts)
+    firsts = [l_diverse(model, 2, 2, seed)[0] == tuple(model.draw_identity(seed, 0)) for seed in range(200)]
+    assert 75 < sum(firsts) < 125
+    assert plan([photo_of(n, 0) for n in range(3)], matcher, "l-diverse", diversity=10).achieved == {"l": 3}
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_no_other_dealing_has_a_smaller_t(seed):
+    random = np.random.default_rng(seed)
+    shares, count = dict(zip("abc", random.dirichlet([1, 1, 1]), strict=True)), int(random.integers(1, 12))
+    best = min(total_variation(shares, way) for way in itertools.combinations_with_replacement("abc", count))
+    assert total_variation(shares, deal_classes(shares, range(count), seed)) == pytest.approx(best)
+
+
+def test_t_is_reported_and_a_pseudonym_keeps_one_class(photo_of, matcher, key_file):
+    subjects = [photo_of(0, photo) for photo in range(3)] + [photo_of(1, 0)]
+    halves = {"gender": {"female": 0.5, "male": 0.5}}
+    assert plan(subjects, matcher, "replace", proportions=halves).achieved["t"] == {"gender": 0}
+    found = plan(subjects, matcher, "pseudonym", proportions=halves, key_file=key_file)
+    assert len({recipe.gender for recipe in found.recipes[:3]}) == 1
+    assert found.achieved["t"] == {"gender": 0.25}
+
+
+@pytest.mark.parametrize(
+    "text", ["female=0.25,male=0.75", " Female = 25%; MALE=75 % ,", "female=25,gender.male=75"]
+)
+def test_proportions_as_people_type_them(text):
+    assert parse_proportions(text, CLASSES) == {"gender": {"female": 0.25, "male": 0.75}}
+
+
+@pytest.mark.parametrize(
+    "text", ["", "female", "female=0.5", "woman=1", "old=nan", "old=2,young=-1", "old=1,old=1", "old=0,5"]
+)
+def test_wrong_proportions_are_refused(text):
+    with pytest.raises(UsageError):
+        parse_proportions(text, CLASSES)
+
+
+def test_sparing_takes_one_clear_match_a_picture_and_otherwise_nobody():
+    def like(similarity):
+        return np.array([similarity, np.sqrt(1 - similarity**2)])
+
+    templates = [like(value) for value in (0.6, 0.9, 0.1, 0.45, 0.8, 0.78)]
+    assert find_spared([like(1)], templates, "aaabcc", 0.5) == {1: pytest.approx(0.9)}

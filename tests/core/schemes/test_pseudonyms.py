@@ -1,0 +1,137 @@
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from core.errors import InputError, ModelError, OutputError, UsageError
+from core.schemes.keys import load_key, new_key
+from core.schemes.people_table import ids_from_table
+from core.schemes.plan import pseudonym_seeds
+from core.schemes.registry import delete_registry, open_registry, read_registry, registry_path
+
+VERSION_1 = Path(__file__).with_name("version-1")
+
+
+def test_a_key_is_private_and_never_replaced_or_shown(key_file):
+    key = load_key(key_file)
+    with pytest.raises(OutputError, match="already exists"):
+        new_key(key_file)
+    assert load_key(key_file) == key and repr(key) == "Key()"
+    assert os.name == "nt" or stat.S_IMODE(key_file.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"[]", b"\xff\xd8\xff", b'{"format": "guise-key", "version": 1, "secret": "ab"}']
+)
+def test_other_files_are_not_taken_for_keys(tmp_path, content):
+    (tmp_path / "key").write_bytes(content)
+    with pytest.raises(InputError, match="not a Guise key"):
+        load_key(tmp_path / "key")
+
+
+def test_newer_files_are_refused(key_file, tmp_path):
+    key, sealed = load_key(key_file), tmp_path / "sealed"
+    key.seal(sealed, "registry", b"{}")
+    with pytest.raises(InputError, match="not a recovery file"):
+        key.unseal(sealed, "recovery")
+    sealed.write_bytes(sealed.read_bytes().replace(b"registry 1", b"registry 2"))
+    key_file.write_text(key_file.read_text().replace('"version": 1', '"version": 2'))
+    for opening in (lambda: key.unseal(sealed, "registry"), lambda: load_key(key_file)):
+        with pytest.raises(InputError, match="newer Guise"):
+            opening()
+
+
+def test_version_1_key_and_registry_still_give_the_same_pseudonyms():
+    key = load_key(VERSION_1 / "example-key.json")
+    assert (
+        key.pseudonym_seed("source a")
+        == key.pseudonym_seed(" Source  A")
+        == 0x4CF3BD22A3993AA993228F02EBFF4EA7
+    )
+    (record,) = read_registry(VERSION_1 / "example-key.json.people", key).records
+    assert (record.person, record.picture, record.template.tolist()) == ("source a", "a.jpg", [0.5] * 4)
+
+
+def test_a_person_keeps_a_seed_across_batches_and_not_across_keys(photo_of, matcher, key_file, tmp_path):
+    first = pseudonym_seeds([photo_of(0, 0), photo_of(1, 0), photo_of(0, 1)], key_file, matcher)
+    later = pseudonym_seeds([photo_of(2, 0), photo_of(1, 5), photo_of(0, 5)], key_file, matcher)
+    assert first[0] == first[2] == later[2] != first[1] == later[1] and later[0] not in first
+    new_key(tmp_path / "other")
+    assert pseudonym_seeds([photo_of(0, 0)], tmp_path / "other", matcher)[0] not in first
+    stored = registry_path(key_file).read_bytes()
+    assert b".jpg" not in stored and b"person" not in stored
+
+
+def test_two_faces_of_one_picture_never_join_one_known_person(photo_of, matcher, key_file):
+    pseudonym_seeds([photo_of(0, 0)], key_file, matcher)
+    twins = [photo_of(0, 1, "both.jpg", 1), photo_of(0, 2, "both.jpg", 2)]
+    assert len(set(pseudonym_seeds(twins, key_file, matcher))) == 2
+
+
+def test_given_ids_decide_alone_and_leave_no_registry(photo_of, matcher, key_file):
+    seeds = pseudonym_seeds([photo_of(0, 0), photo_of(1, 0)], key_file, matcher, ["a", "a"])
+    assert seeds == [load_key(key_file).pseudonym_seed("a")] * 2
+    assert not registry_path(key_file).exists()
+    assert pseudonym_seeds([photo_of(0, 0), photo_of(0, 1)], key_file, matcher, ["a", None]) == seeds
+
+
+def test_corrections_hold_when_the_pictures_are_altered_again(photo_of, matcher, key_file):
+    subjects, path, key = (
+        [photo_of(0, 0), photo_of(0, 1), photo_of(1, 0)],
+        registry_path(key_file),
+        load_key(key_file),
+    )
+    before = pseudonym_seeds(subjects, key_file, matcher)
+    with open_registry(path, key) as registry:
+        (one, (_, second)), (other, _) = sorted(registry.people.items(), key=lambda item: -len(item[1]))
+        registry.merge(other, one)
+        moved = registry.move([second.serial])
+    after = pseudonym_seeds(subjects, key_file, matcher)
+    assert after[0] == after[2] == before[0] and after[1] not in before
+    with open_registry(path, key) as registry:
+        registry.forget(moved)
+        with pytest.raises(UsageError, match="nobody"):
+            registry.forget(moved)
+    assert len(read_registry(path, key).records) == 2
+    delete_registry(path)
+    assert not set(pseudonym_seeds(subjects, key_file, matcher)) & {*before, *after}
+
+
+def test_another_recogniser_cannot_use_the_registry(photo_of, matcher, key_file):
+    pseudonym_seeds([photo_of(0, 0)], key_file, matcher)
+    matcher.id = "test-2"
+    with pytest.raises(ModelError, match="another recogniser"):
+        pseudonym_seeds([photo_of(0, 1)], key_file, matcher)
+
+
+@pytest.fixture
+def ids(photo_of, tmp_path):
+    places = [("x/a.jpg", 1), ("y/a.jpg", 1), ("y/both.jpg", 1), ("y/both.jpg", 3)]
+    subjects = [photo_of(n, 0, tmp_path / "in" / name, number) for n, (name, number) in enumerate(places)]
+
+    def read(text):
+        (tmp_path / "ids.csv").write_text(text, encoding="utf-8")
+        return ids_from_table(tmp_path / "ids.csv", subjects)
+
+    return read
+
+
+def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
+    text = "File;Person;Face\nin/x/a.jpg;Zoe\u0308;\nY\\A.JPG;zo\u00eb;\nboth.jpg;B;3\nelsewhere.jpg;C;\n"
+    assert ids(text) == ["zo\u00eb", "zo\u00eb", None, "b"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("a.jpg,A,", "2 pictures are named"),
+        ("both.jpg,A,", "has 2 faces"),
+        ("both.jpg,A,0", "number from 1"),
+        ("x/a.jpg,A,\nx/a.jpg,B,", "line 3.*already given"),
+        ("typo.jpg,A,", "names no face"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(ids, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        ids(f"file,person,face\n{rows}\n")
