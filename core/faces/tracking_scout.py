@@ -17,11 +17,14 @@ from core.faces.tracking_motion import grow, likeness, outline
 _TILE = 416  # pixels; in a tile this size the detector finds faces from about 24 pixels up
 _STRIDE = 0.85  # of a tile
 _LEVEL_STEP = 2.6  # one level's tile over the last's
-_ROUND = 9  # frames within which every tile gets its turn, even if the whole picture keeps changing
+_PERIOD = 4  # frames in which there is one routine look at the whole, and one at the most urgent tiles
+_ROUND = 10  # periods within which every tile gets its turn, even if the whole picture keeps changing
 _CHANGED = 14  # grey levels; above a camera's noise once the picture is shrunk to its outline
 _LEAST_CHANGE = 3  # pixels of the outline
-_REACH = 9  # pixels of the outline: change this near the last frame's change is only motion going on
-_MOST_STARTLED = 4  # tiles that get an extra look in one frame because something in them just appeared
+_REACH = 9  # pixels of the outline: change this near recent change is only motion going on
+_CALMING = 0.92  # the share of remembered motion that is left after a frame
+_LEAST_STARTLE = 8  # pixels of the outline
+_MOST_STARTLED = 3  # looks in one frame because something just appeared
 _HAIR = 0.15  # of a known face's box: change this near is its own
 _SEEN = 0.45  # least score; fainter faces wait for the full search, which looks twice
 _CERTAIN_CUT = 0.5  # unlikeness of two frames (1 - correlation)
@@ -37,12 +40,18 @@ class Cut(enum.IntEnum):
 
 
 class Scout:
-    """A face can only appear where the picture changes, so the detector is sent there first."""
+    """A face can only appear where the picture changes, so the detector is sent there, and nowhere else.
 
-    def __init__(self) -> None:
+    Where something appears all at once it goes in the same frame. Other change waits its turn.
+    """
+
+    def __init__(self, *, eager: bool) -> None:
+        """An `eager` scout, for frames that cannot be gone back to, looks at the whole of every frame."""
+        self._eager = eager
+        self._frames = 0
         self._outline: Array | None = None
         self._unlikeness = 1.0
-        self._moving: Array = np.zeros(0)
+        self._stir: Array = np.zeros(0)
         self._startled: Array = np.zeros(0)
         self._tiles: list[Region] = []
         self._seen: list[Array] = []
@@ -52,21 +61,22 @@ class Scout:
         """Take the next frame. The first counts as a cut."""
         before, now = self._outline, outline(pixels)
         self._outline = now
+        self._frames += 1
         if before is None:
             self._tiles = _tiles(*pixels.shape[1::-1])
             self._seen, self._waited = [now] * len(self._tiles), np.zeros(len(self._tiles))
-            self._moving, self._startled = np.zeros_like(now), np.zeros(now.shape, bool)
+            self._stir, self._startled = np.zeros(now.shape, np.float32), np.zeros(now.shape, bool)
             return Cut.CERTAIN
-        moving = cv2.absdiff(before, now) > _CHANGED
-        self._startled = moving & (self._moving == 0)
-        self._moving = cv2.dilate(moving.astype(np.uint8), np.ones((_REACH, _REACH), np.uint8))
+        step = cv2.absdiff(before, now)
+        self._startled = step > _CHANGED + self._stir
+        self._stir = np.maximum(self._stir * _CALMING, cv2.dilate(step, np.ones((_REACH, _REACH), np.uint8)))
         last, self._unlikeness = self._unlikeness, 1 - likeness(cv2.pyrDown(before), cv2.pyrDown(now))
         if self._unlikeness > _CERTAIN_CUT:
             return Cut.CERTAIN
         return Cut.LIKELY if self._unlikeness > max(_LIKELY_CUT, _SUDDEN * last) else Cut.NONE
 
     def patrol(self, pixels: Pixels, known: Iterable[Box]) -> list[Sighting]:
-        """Upright faces in the frame last noticed: large ones anywhere, small ones in a few tiles."""
+        """Upright faces in the frame last noticed, from a look at the whole or at a few tiles."""
         now = self._outline
         assert now is not None
         scale = now.shape[1] / pixels.shape[1]
@@ -80,15 +90,16 @@ class Scout:
             startled[index] = np.count_nonzero(self._startled[cells] & free[cells])
         due = change >= _LEAST_CHANGE
         self._waited = (self._waited + 1) * due
-        urgency = self._waited[1:] * np.log1p(change[1:])
-        chosen = [0, *(1 + np.argsort(-urgency)[: math.ceil(len(urgency) / _ROUND)])]
-        chosen += [
-            index for index in np.argsort(-startled)[:_MOST_STARTLED] if startled[index] >= 3 * _LEAST_CHANGE
-        ]
-        chosen = [index for index in dict.fromkeys(chosen) if due[index]]
-        for index in chosen:
-            self._seen[index], self._waited[index] = now, 0
-        views = look(pixels, [self._tiles[index] for index in chosen])
+        chosen = [tile for tile in np.argsort(-startled)[:_MOST_STARTLED] if startled[tile] >= _LEAST_STARTLE]
+        if self._eager or self._frames % _PERIOD == 0:
+            chosen.append(0)
+        if self._frames % _PERIOD == _PERIOD // 2:
+            urgency = self._waited[1:] * np.log1p(change[1:])
+            chosen.extend(1 + np.argsort(-urgency)[: math.ceil(len(urgency) / _ROUND)])
+        chosen = [tile for tile in dict.fromkeys(chosen) if due[tile]]
+        for tile in chosen:
+            self._seen[tile], self._waited[tile] = now, 0
+        views = look(pixels, [self._tiles[tile] for tile in chosen])
         return [sighting for view in views for sighting in view if sighting.score >= _SEEN]
 
 

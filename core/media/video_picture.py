@@ -12,7 +12,7 @@ from core.arrays import Pixels
 from core.media.video_hdr import HDR_CURVES, tone_map
 
 _BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
-# swscale's default conversion darkens the whole picture by one level.
+# swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.
 _EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 

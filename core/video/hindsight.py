@@ -15,7 +15,7 @@ _HOLD = 1.0  # seconds for which a lost face's place stays covered, after it and
 _HOLD_BEHIND = 0.4  # seconds; one that comes out from behind another later is traced back anyway
 _WAIT = 2.0  # seconds that a frame waits
 _WAIT_BYTES = 400e6  # the most that waiting frames take; 2 seconds of 1080p at 30 frames a second
-_SEARCHES = 2  # full searches while a frame waits
+_SEARCHES = 1.5  # full searches while a frame waits
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class Scene:
 
 def track_with_hindsight(frames: Iterable[Frame], detector: str = "auto") -> Iterator[Scene]:
     """Every frame with its faces, in order, each some two seconds after it was read."""
-    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout()
+    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=False)
     waiting: deque[Scene] = deque()
     since_search = 0.0  # in shares of a frame's wait
 

@@ -19,7 +19,7 @@ _HOLD = (
 )
 _HOLD_BEHIND = 1.0  # seconds, for a face that passed behind another
 _LONGEST_STEP = 0.2  # seconds; a stall must not use up a hold
-_SEARCH_EVERY = 1.0  # seconds from the end of one full search to the start of the next
+_SEARCH_EVERY = 1.5  # seconds from the end of one full search to the start of the next
 
 
 class Lookout:
@@ -27,7 +27,7 @@ class Lookout:
 
     def __init__(self, detector: str = "auto") -> None:
         self._detector = detector
-        self._tracker, self._scout = Tracker(_HOLD, _HOLD_BEHIND), Scout()
+        self._tracker, self._scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=True)
         self._searcher = ThreadPoolExecutor(1, "search")
         self._search: tuple[Frame, Future[list[Sighting]]] | None = None
         self._time = self._searched = 0.0

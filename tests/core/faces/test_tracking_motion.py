@@ -51,7 +51,7 @@ def test_a_mouth_that_opens_is_followed_at_once():
 
 
 def test_a_cut_is_told_from_a_flash_and_a_pan():
-    scout, wide = Scout(), clips.backdrop(1, (500, 216))
+    scout, wide = Scout(eager=False), clips.backdrop(1, (500, 216))
     shots = [wide[:, :384], wide[:, 6:390], wide[:, 6:390] // 2 + 120, wide[:, 12:396], clips.backdrop(2)]
     cuts = [scout.notice(np.ascontiguousarray(shot)) for shot in shots]
     assert cuts == [Cut.CERTAIN, Cut.NONE, Cut.NONE, Cut.NONE, Cut.CERTAIN]
