@@ -17,9 +17,7 @@ from core.mediapipe_parts import skip_mediapipe_extras
 
 SIDE = 192  # pixels; the network's input
 # A graph of our own, because mediapipe's FaceDetection class ignores any threshold below 0.6 for this model.
-_GRAPH = """
-input_stream: "image"
-output_stream: "detections"
+_NODES = """
 node {
   calculator: "FaceDetectionFullRange"
   input_stream: "IMAGE:image"
@@ -33,15 +31,21 @@ _RISE = 0.03  # of the network's box, which runs from brow to chin: how much hig
 _LOCK = threading.Lock()  # a graph takes one picture at a time
 
 
-@functools.cache
-def _network() -> Any:
+def start_graph(nodes: str) -> Any:
+    """A running mediapipe graph, whose `nodes` lead from a stream `image` to a stream `detections`."""
     skip_mediapipe_extras()
     from google.protobuf import text_format
     from mediapipe.framework import calculator_pb2
     from mediapipe.python.solution_base import SolutionBase
     from mediapipe.python.solutions import face_detection, face_mesh  # noqa: F401 (they register node options)
 
-    return SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
+    graph = f'input_stream: "image" output_stream: "detections" {nodes}'
+    return SolutionBase(graph_config=text_format.Parse(graph, calculator_pb2.CalculatorGraphConfig()))
+
+
+@functools.cache
+def _network() -> Any:
+    return start_graph(_NODES)
 
 
 def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[list[Sighting]]:
@@ -52,7 +56,7 @@ def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[li
     cell = SIDE // grid
     seen: list[list[Sighting]] = [[] for _ in regions]
     for start in range(0, len(regions), grid * grid):
-        matrices = [_to_picture(region, cell) for region in regions[start : start + grid * grid]]
+        matrices = [to_picture(region, cell) for region in regions[start : start + grid * grid]]
         sheet = np.zeros((SIDE, SIDE, 3), np.uint8)
         for index, matrix in enumerate(matrices):
             top, left = (cell * place for place in divmod(index, grid))
@@ -74,7 +78,8 @@ def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[li
     return seen
 
 
-def _to_picture(region: Region, cell: int) -> Array:
+def to_picture(region: Region, cell: int) -> Array:
+    """The map (2, 3) from a crop of the region, `cell` pixels a side, to the picture."""
     step = region.side / cell
     cos, sin = step * math.cos(region.angle), step * math.sin(region.angle)
     linear = np.array([[cos, -sin], [sin, cos]])

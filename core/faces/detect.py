@@ -13,6 +13,7 @@ from core.faces.face import Box, Face, keypoints_of
 from core.faces.mesh import Region, fit_mesh
 from core.faces.search import glance, search
 from core.faces.sighting import QUARTER, Sighting, distinct
+from core.faces.witnesses import testimony
 from models import locate
 
 DETECTORS = ("auto", "built-in", "yunet")
@@ -21,6 +22,8 @@ DETECTORS = ("auto", "built-in", "yunet")
 # Scores, set on the tuning half of benchmarks/detection.py.
 _LEAST = 0.5  # for a large face in which the mesh network sees nothing
 _MESH_WORTH = 0.1  # how much less will do if it does
+_BODY_WORTH = 0.24  # and how much less earns a second opinion
+_PLAIN = 0.85  # from here up none is needed
 _CHANCE = 0.03  # how much more is asked with each doubling of the places where a face that size could be
 _FEW_PLACES = 250  # up to which nothing more is asked: faces of 64 pixels in a megapixel
 _DOUBTFUL = 0.75  # nearly every false face scores less
@@ -49,7 +52,9 @@ def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
     seen = search(pixels)
     if weights is not None:
         seen = _with_yunet(pixels, seen, weights)
-    return [each for each in seen if each.score >= _least(pixels, each) - _MESH_WORTH]
+    plain = [each for each in seen if each.score >= _PLAIN]
+    heard = (_heard(pixels, each, plain) for each in seen if each.score >= _least(pixels, each) - _BODY_WORTH)
+    return distinct(each for each in heard if each.score >= _least(pixels, each) - _MESH_WORTH)
 
 
 def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
@@ -94,7 +99,7 @@ def face_in_box(pixels: Pixels, box: Box) -> Face:
         for each in view
         if abs(each.x - drawn.x) < width / 2 and abs(each.y - drawn.y) < height / 2 and each.score >= _GLANCE
     ]
-    # The mesh alone will not do: it finds a face in a hand or the back of a head, and would leave that showing.
+    # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
     seen = distinct(inside)
     face = face_at(pixels, seen[0]) if len(seen) == 1 else None
     if face is not None and face.problem is None:
@@ -109,8 +114,20 @@ def _least(pixels: Pixels, sighting: Sighting) -> float:
     return _LEAST + _CHANCE * math.log2(max(1, places / _FEW_PLACES))
 
 
+def _heard(pixels: Pixels, sighting: Sighting, plain: list[Sighting]) -> Sighting:
+    """The sighting, scored after second opinions."""
+    if sighting.score >= _PLAIN:
+        return sighting
+    if sighting.score < _DOUBTFUL and any(_nested(sighting.box, face.box) for face in plain):
+        return replace(sighting, score=0.0)
+    change = testimony(pixels, sighting)
+    if any(math.hypot(face.x - sighting.x, face.y - sighting.y) < face.size for face in plain):
+        change = min(change, 0.0)  # the witnesses may have seen that face, and this be its ear or neck
+    return replace(sighting, score=min(_PLAIN, sighting.score + change))
+
+
 def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sighting]:
-    """YuNet's faces, and the built-in detector's clear or turned ones. YuNet looks the way the picture lies."""
+    """YuNet's faces, sought the way that the picture lies, and the built-in's clear or turned ones."""
     votes = Counter(each.quarter_turns for each in seen if each.score >= _DOUBTFUL)
     turns = max(range(4), key=votes.__getitem__)
     kept = [each for each in seen if each.score >= _DOUBTFUL or each.quarter_turns != turns]
@@ -144,7 +161,7 @@ def _faces(pixels: Pixels, sightings: list[Sighting]) -> list[Face]:
 
 
 def _nested(one: Box, other: Box) -> bool:
-    """Whether either box lies mostly in the other, as when an ear, or a head and chest, is taken for a face."""
+    """Whether either box lies mostly in the other, as an ear does in a face, or a face in a bust."""
     _, _, width, height = _union(one, other)
     shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
     return shared > 0.7 * min(one[2] * one[3], other[2] * other[3])

@@ -56,7 +56,7 @@ def problem_of(pixels: Pixels, landmarks: Array, *, slack: float = 0.0) -> str |
 
 
 def _unlike_skin(pixels: Pixels, landmarks: Array) -> float:
-    """How far the colour of nose and cheeks is from the nearest on the brow, in log units: the sign of a mask.
+    """How far the colour of nose and cheeks is from the nearest on the brow, in log units: a mask's sign.
 
     Comparing the face with itself leaves skin tone and the light's colour out of it, and taking the nearest
     leaves out a fringe or a cap's shadow.

@@ -124,7 +124,7 @@ def _clear(pixels: Pixels, hints: list[Sighting], known: list[Sighting]) -> list
 
 
 def _pooled(pixels: Pixels, places: list[Sighting], seen: list[Sighting], turns: int) -> list[Sighting]:
-    """Each place, scored by all the looks at it. A hard face shows in few, so a blank does not count against."""
+    """Each place, scored by all the looks at it. A hard face shows in few, so a blank costs nothing."""
     unsure = [each for each in places if each.score < _CLEAR]
     seen = seen + _second_looks(pixels, unsure, [turns * QUARTER] * len(unsure))
     pooled = []

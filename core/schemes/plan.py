@@ -28,8 +28,8 @@ K_SAME_STRICTNESS = -0.5
 class Options:
     """What the schemes need besides the recipes.
 
-    `diversity` is the paper's L, and `intensity` the sigma of classes dealt by `proportions`. `references` are
-    templates of people to spare. `table` names people, for pseudonyms and k-same.
+    `diversity` is the paper's L, and `intensity` the sigma of classes dealt by `proportions`. `references`
+    are templates of people to spare. `table` names people, for pseudonyms and k-same.
     """
 
     k: int = DEFAULT_K

@@ -29,7 +29,7 @@ def registry_path(key_file: Path) -> Path:
 
 @dataclass(eq=False)
 class Record:
-    """One face that was seen. `number` is its place in the picture, and `serial` names the record for good."""
+    """One face that was seen. `number` is its place in the picture, and `serial` the record's name."""
 
     serial: int
     person: str

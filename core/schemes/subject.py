@@ -11,8 +11,8 @@ from core.faces.face import Box
 class Subject:
     """A face that can be altered.
 
-    `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template` comes
-    from the matcher, and `residual` from the face's analysis; only k-same needs that.
+    `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template`
+    comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
     """
 
     picture: Path

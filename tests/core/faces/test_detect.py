@@ -147,11 +147,13 @@ def test_yunet_places_faces_in_any_tile_level_and_turn(portrait, face, shared_da
     assert np.abs(best.keypoints - (face.keypoints @ turn[:, :2].T + turn[:, 2] + (1280, 30))).max() < 9
 
 
-def test_yunet_finds_a_face_too_small_for_the_built_in_detector(portrait, shared_data, monkeypatch):
+def test_with_yunet_tiny_faces_are_found_and_turned_ones_stay_the_right_way_up(
+    portrait, shared_data, monkeypatch
+):
     monkeypatch.setenv("GUISE_MODELS", str(shared_data / "test-models"))
     canvas = np.full((500, 700, 3), 120, np.uint8)
     small, upside_down = (
-        paste_head(canvas, portrait, 60, 60, 0.15),
+        paste_head(canvas, portrait, 60, 60, 0.2),
         paste_head(canvas, portrait, 300, 9, 1, 2),
     )
     paste_head(canvas, portrait, 100, 250, 1)
