@@ -1,5 +1,6 @@
 """The labelled photo sets that the recogniser and PFRNet learn from, with each photo's five points."""
 
+import argparse
 import csv
 import zlib
 from collections.abc import Iterator
@@ -81,3 +82,11 @@ def _landmarks(pixels: Pixels, name: str) -> Array:
     x, y, side = _REGIONS[name]
     found = fit_mesh(pixels, Region(x * width, y * height, side * height), passes=1)
     return np.full((478, 3), np.nan) if found is None else found
+
+
+def data_parser(description: str | None) -> argparse.ArgumentParser:
+    """The options of every script that reads these sets."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds lfw/ and cfp/")
+    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="for landmarks and templates")
+    return parser

@@ -14,7 +14,9 @@ TEMPLATE_SIZE = 512
 FEATURES = 256 * (INNER_SIZE[0] // 16) * (INNER_SIZE[1] // 16)
 
 
-def _convolution(before: int, after: int, side: int, stride: int, folded: bool) -> tuple[nn.Conv2d, nn.Module]:
+def _convolution(
+    before: int, after: int, side: int, stride: int, folded: bool
+) -> tuple[nn.Conv2d, nn.Module]:
     norm = nn.Identity() if folded else nn.BatchNorm2d(after)
     return nn.Conv2d(before, after, side, stride, side // 2, bias=folded), norm
 

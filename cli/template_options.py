@@ -1,0 +1,47 @@
+"""Options that the commands about templates share."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from core.errors import OutputError, UsageError
+from core.media.files import same_file
+from core.templates.matcher import DEVICES, MATCHERS
+from core.templates.variants import DEFAULT_VARIANT, VARIANTS
+
+
+def add_recogniser_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--matcher",
+        type=str.lower,
+        choices=MATCHERS,
+        default="built-in",
+        help="recogniser (default: built-in)",
+    )
+    parser.add_argument(
+        "--device", type=str.lower, choices=DEVICES, default="auto", help="where torch runs (default: auto)"
+    )
+
+
+def add_pfrnet_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pfrnet",
+        default=DEFAULT_VARIANT,
+        metavar="MODEL",
+        help=f"{', '.join(VARIANTS)}, or a file from 'guise train pfrnet' (default: {DEFAULT_VARIANT})",
+    )
+
+
+def add_output_arguments(parser: argparse.ArgumentParser, suffix: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=f"OUT{suffix}")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing output")
+
+
+def check_output(args: argparse.Namespace, suffix: str, inputs: Iterable[Path]) -> None:
+    """Refuse, before the slow work, an output that could not or must not be written."""
+    if args.output.suffix.lower() != suffix:
+        raise UsageError(f"{args.output}: the output's name must end in {suffix}")
+    if any(same_file(args.output, path) for path in inputs):
+        raise UsageError(f"{args.output}: an input is never replaced")
+    if args.output.exists() and not args.overwrite:
+        raise OutputError(f"{args.output}: exists already; --overwrite replaces it")

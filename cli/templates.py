@@ -1,0 +1,98 @@
+"""guise templates: export face templates, plain and gender-suppressed."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cli import console
+from cli.template_options import (
+    add_output_arguments,
+    add_pfrnet_argument,
+    add_recogniser_arguments,
+    check_output,
+)
+from core.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from core.arrays import Array
+    from core.templates.matcher import Matcher
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="photos, folders, or one .npz of plain templates",
+    )
+    add_output_arguments(parser, ".npz")
+    parser.add_argument(
+        "--include",
+        default="",
+        metavar="LIST",
+        help="any of template,z_dep,paths beside z_ind; each undoes the suppression",
+    )
+    add_pfrnet_argument(parser)
+    add_recogniser_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from core.templates.archive import EXTRAS, read_plain, write_archive
+
+    include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
+    if unknown := sorted(include - set(EXTRAS)):
+        raise UsageError(f"--include: unknown '{unknown[0]}'; choose from {', '.join(EXTRAS)}")
+    check_output(args, ".npz", args.inputs)
+    stored = any(path.suffix.lower() == ".npz" for path in args.inputs)
+    if stored and len(args.inputs) > 1:
+        raise UsageError("a .npz file of templates must be the only input")
+
+    import numpy as np
+
+    from core.templates.gender import load_pair
+    from core.templates.suppressor import Suppressor
+
+    if stored:
+        plain, suppressor = read_plain(args.inputs[0]), Suppressor(args.pfrnet, args.device)
+        suppressor.check(plain.recogniser)
+        templates, names, status = plain.templates, plain.names, console.OK
+    else:
+        matcher, suppressor = load_pair(args.pfrnet, args.device, args.matcher)
+        found, status = _from_photos(args.inputs, matcher)
+        templates, names = np.array(list(found.values())), list(found)
+    if not names:
+        console.complain(f"{args.output}: not written, since there is no template")
+        return status
+    write_archive(args.output, templates, names, suppressor, sorted(include))
+    if suppressor.runner.notice:
+        console.complain(suppressor.runner.notice)
+    count = f"{len(names)} template{'s' * (len(names) != 1)}"
+    print(
+        console.printable(f"{args.output}: {count} ({suppressor.variant} PFRNet, {suppressor.runner.device})")
+    )
+    return status
+
+
+def _from_photos(inputs: list[Path], matcher: "Matcher") -> "tuple[dict[str, Array], int]":
+    from tqdm import tqdm
+
+    from core.batch.inputs import find_inputs, is_video
+    from core.templates.extract import NoFace, extract
+
+    paths = [each.path for each in find_inputs(inputs) if each.path in inputs or not is_video(each.path)]
+    if not paths:
+        raise InputError(f"{inputs[0]}: no photos in this folder")
+    found, errors = {}, []
+    for result, path in zip(
+        extract(tqdm(paths, unit="photo", leave=False, disable=None), matcher), paths, strict=True
+    ):
+        if isinstance(result, InputError):
+            errors.append(result)
+        else:
+            found[str(path)] = result
+    for message in filter(None, (*map(str, errors), matcher.notice)):
+        console.complain(message)
+    if not errors:
+        return found, console.OK
+    return found, console.NO_FACE if all(isinstance(error, NoFace) for error in errors) else console.FAILED

@@ -1,0 +1,86 @@
+"""How alike a face and its altered self are to a recogniser."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.faces.face import keypoints_of
+from core.templates.matcher import Matcher
+
+View = tuple[Pixels, Array]
+"""A picture, and the keypoints (5, 2) of one face in it."""
+
+_REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in their diagonal extents
+
+
+@dataclass(frozen=True)
+class Likeness:
+    similarity: float
+    matcher: Matcher
+
+    @property
+    def verdict(self) -> Literal["match", "close", "no-match"]:
+        if self.similarity >= self.matcher.threshold:
+            return "match"
+        return "close" if self.similarity >= self.matcher.catch_threshold else "no-match"
+
+
+def _extent(keypoints: Array) -> float:
+    return (
+        float(np.linalg.norm(keypoints[0] - keypoints[4]) + np.linalg.norm(keypoints[1] - keypoints[3])) / 2
+    )
+
+
+def neighbourhood(pixels: Pixels, keypoints: Array) -> View:
+    """A copy of all that scoring reads, so that the caller may paint over the picture meanwhile."""
+    centre, reach, size = keypoints.mean(axis=0), _REACH * _extent(keypoints), np.array(pixels.shape[1::-1])
+    low = np.clip(centre - reach, 0, size - 1).astype(int)
+    high = np.clip(centre + reach, low + 1, size).astype(int)
+    return pixels[low[1] : high[1], low[0] : high[0]].copy(), keypoints - low
+
+
+def alignments(altered: Pixels, keypoints: Array) -> list[View]:
+    """The altered face where the original was, and aligned afresh, as an attacker would.
+
+    An edit moves the eyes and mouth, and a misaligned crop looks less like its owner than it is.
+    """
+    from core.faces.mesh import Region, fit_mesh
+
+    (x, y), (dx, dy) = keypoints.mean(axis=0), keypoints[1] - keypoints[0]
+    found = fit_mesh(
+        altered, Region(x, y, 2 * _REACH * _extent(keypoints) / math.sqrt(2), math.atan2(dy, dx))
+    )
+    return [
+        (altered, points) for points in ([keypoints] if found is None else [keypoints_of(found), keypoints])
+    ]
+
+
+def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tuple[Likeness, View]:
+    """The candidate that looks most like the original."""
+    templates = matcher.embed([original, *candidates])
+    similarities = templates[1:] @ templates[0]
+    return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
+
+
+def find_again(
+    matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array]
+) -> tuple[Likeness, View] | None:
+    """The original's face in another file, whose faces have the keypoints `found`.
+
+    In a picture of the same proportions it is looked for in its old place, covered or not; but the file may
+    be another photo altogether, so a match anywhere counts.
+    """
+    pixels, keypoints = original
+    views = [(altered, points) for points in found]
+    anywhere = closest(matcher, original, views) if views else None
+    scale = np.divide(altered.shape[:2], pixels.shape[:2])
+    if not math.isclose(*scale, rel_tol=0.01):
+        return anywhere
+    in_place = closest(matcher, original, alignments(altered, keypoints * scale[::-1]))
+    if anywhere and (len(views) == 1 or anywhere[0].verdict == "match"):
+        return max(in_place, anywhere, key=lambda each: each[0].similarity)
+    return in_place

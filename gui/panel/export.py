@@ -1,0 +1,66 @@
+"""Asking what to put in an exported template, and where."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from core.errors import GuiseError
+from core.templates import wording
+from core.templates.archive import write_archive
+from gui.labels import plain_label
+from gui.panel.scoring import Scores
+
+
+class ExportDialog(QDialog):
+    """Saves the template that `scores` holds, whatever the panel has moved on to since."""
+
+    def __init__(self, scores: Scores, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._scores = scores
+        self.setWindowTitle("Export template")
+        self.setMinimumWidth(420)
+        edited, self.original = QRadioButton("The edited face"), QRadioButton("The original face")
+        edited.setChecked(True)
+        self.extras = {
+            "template": QCheckBox("Add the plain template (undoes the suppression)"),
+            "z_dep": QCheckBox("Add the gendered part, z_dep (undoes the suppression)"),
+        }
+        self._problem = plain_label(role="danger", wrap=True)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self._save)
+        buttons.rejected.connect(self.reject)
+        about = f"The file holds z_ind, which still identifies the face. {wording.SCOPE}"
+        column = QVBoxLayout(self)
+        for widget in (plain_label(about, wrap=True), edited, self.original, *self.extras.values()):
+            column.addWidget(widget)
+        column.addWidget(self._problem)
+        column.addWidget(buttons)
+
+    def _save(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(
+            self, "Export template", "template.npz", "NumPy archive (*.npz)"
+        )
+        if not name or self._scores.suppressor is None:
+            return
+        path = Path(name if name.lower().endswith(".npz") else f"{name}.npz")
+        if path != Path(name) and path.exists():  # the file dialog asked about another name
+            self._problem.setText(f"{path.name} exists. Choose it by its full name to replace it.")
+            return
+        reading = self._scores.readings[0 if self.original.isChecked() else 1]
+        include = [key for key, box in self.extras.items() if box.isChecked()]
+        try:
+            write_archive(path, reading.template[None], [], self._scores.suppressor, include)
+        except GuiseError as error:
+            self._problem.setText(str(error))
+        else:
+            self.accept()

@@ -1,0 +1,158 @@
+"""The side panel's widget: it passes faces to the scorer, and shows what comes back."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
+
+from core.arrays import Array, Pixels
+from core.templates import wording
+from core.templates.comparison import neighbourhood
+from gui.labels import plain_label
+from gui.panel.export import ExportDialog
+from gui.panel.scoring import Request, Scorer, Scores
+from gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
+
+_VARIANTS = {"hardened": "PFRNet, hardened", "paper": "PFRNet, as published"}
+_SETTLE = 80  # ms without a change before scoring, which leaves the cores to a moving slider
+_STALE = 400  # ms after which figures that no longer describe the picture are dimmed
+_LOADING = "Loading the recogniser…"
+_NO_FACE = "Select a face to see what a recogniser gets from it."
+
+
+class ScorePanel(QWidget):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._request = Request()
+        self._oldest = 0  # answers to earlier requests describe a face or a model that has gone
+        self._scores: Scores | None = None
+        self._reason = _NO_FACE
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE)
+        self._stale = QTimer(self, singleShot=True, interval=_STALE)
+        self._build()
+        self._scorer = Scorer()
+        self._scorer.scored.connect(self._receive)
+        self._settle.timeout.connect(self._submit)
+        self._stale.timeout.connect(self._dim)
+        self._restart()
+
+    def _build(self) -> None:
+        self.status, self.problems = (
+            plain_label(role="muted", wrap=True),
+            plain_label(role="warning", wrap=True),
+        )
+        self.match, self.gender, self.figures = MatchSection(), GenderSection(), FiguresTable()
+        self.variant = QComboBox()
+        self.variant.setAccessibleName("Gender suppression model")
+        for name, title in _VARIANTS.items():
+            self.variant.addItem(title, name)
+        self.variant.currentIndexChanged.connect(lambda: self._choose(variant=self.variant.currentData()))
+        self.export = QPushButton("Export template…")
+        self.export.clicked.connect(self._export)
+        self.device = plain_label(role="muted", wrap=True)
+        suppression = Section("Gender suppression")
+        for widget in (
+            plain_label(wording.SCOPE, wrap=True),
+            self.variant,
+            self.figures,
+            self.export,
+            self.device,
+        ):
+            suppression.column.addWidget(widget)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 14, 14, 14)
+        column.setSpacing(14)
+        for widget in (self.status, self.problems, self.match, self.gender, suppression):
+            column.addWidget(widget)
+        column.addStretch()
+
+    def show_face(self, original: Pixels, altered: Pixels, keypoints: Array | None) -> None:
+        """Score a face in two pictures of one size. What is needed of them is copied at once."""
+        if keypoints is None:
+            self.clear("This face's eyes and mouth were not found, so it cannot be scored.")
+            return
+        self._ask(faces=(neighbourhood(original, keypoints), neighbourhood(altered, keypoints)))
+        if not self._stale.isActive():
+            self._stale.start()
+        self._show()
+
+    def clear(self, message: str = _NO_FACE) -> None:
+        """Drop the face's figures, and say why there are none."""
+        self._reason = message
+        self._ask(faces=None)
+        self._oldest = self._request.number
+        if self._scores:
+            self._scores = replace(self._scores, likeness=None, readings=[])
+        self._show()
+
+    def set_matcher(self, name: str) -> None:
+        self._choose(matcher=name)
+
+    def set_device(self, name: str) -> None:
+        self._choose(device=name)
+
+    def shutdown(self) -> None:
+        self._settle.stop()
+        self._scorer.stop()
+
+    def _choose(self, **models: str) -> None:
+        if any(getattr(self._request, key) != name for key, name in models.items()):
+            self._restart(**models)
+
+    def _restart(self, **models: str) -> None:
+        self._ask(**models)
+        self._oldest, self._scores = self._request.number, None
+        self._show()
+
+    def _ask(self, **changes: Any) -> None:
+        self._request = replace(self._request, number=self._request.number + 1, **changes)
+        self._settle.start()
+
+    def _submit(self) -> None:
+        self._scorer.submit(self._request)
+
+    def _dim(self, dimmed: bool = True) -> None:
+        for widget in (self.match, self.gender):
+            widget.setEnabled(not dimmed)
+        self.export.setEnabled(not dimmed and bool(self._scores and self._scores.readings))
+
+    def _receive(self, scores: Scores) -> None:
+        if scores.request.number < self._oldest:
+            return
+        self._scores = scores
+        if scores.request.number == self._request.number:
+            self._stale.stop()
+        else:  # as in a video: newer than what is shown, but already behind
+            self._stale.start()
+        if scores.likeness:
+            self.match.show_likeness(scores.likeness)
+        if scores.suppressor:
+            self.figures.show_results(scores.suppressor.results)
+            if scores.readings:
+                self.gender.show_readings(scores.readings, scores.suppressor.results)
+        self._dim(False)
+        self._show()
+
+    def _show(self) -> None:
+        scores = self._scores or Scores(self._request)
+        if self._scores is None:
+            status = _LOADING
+        elif self._request.faces is None:
+            status = self._reason
+        else:
+            status = "" if scores.likeness or scores.problems else "Scoring…"
+        texts = (status, "\n".join(scores.problems), f"Runs on: {scores.device}" if scores.device else "")
+        for label, text in zip((self.status, self.problems, self.device), texts, strict=True):
+            label.setText(text)
+            label.setVisible(bool(text))
+        self.match.setVisible(scores.likeness is not None)
+        self.gender.setVisible(bool(scores.readings))
+        self.figures.setVisible(scores.suppressor is not None)
+        self.export.setEnabled(bool(scores.readings) and self.gender.isEnabled())
+
+    def _export(self) -> None:
+        if self._scores and self._scores.readings:
+            dialog = ExportDialog(self._scores, self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()

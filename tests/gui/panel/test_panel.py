@@ -1,0 +1,102 @@
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
+
+from core.faces.detect import find_faces
+from core.templates.matcher import load_matcher
+from core.templates.suppressor import Suppressor
+from gui.panel import ScorePanel, scoring
+from gui.panel.export import ExportDialog
+
+PATIENCE = 60_000  # ms; the first answer waits for torch
+
+
+@pytest.fixture(scope="module")
+def keypoints(portrait):
+    return max(find_faces(portrait), key=lambda face: face.box[2]).keypoints
+
+
+@pytest.fixture
+def panel(qtbot):
+    widget = ScorePanel()
+    qtbot.addWidget(widget)
+    widget.show()
+    yield widget
+    widget.shutdown()
+
+
+def wait_for(qtbot, label, words):
+    qtbot.waitUntil(lambda: label.isVisible() and words in label.text(), timeout=PATIENCE)
+
+
+def test_it_says_what_it_is_waiting_for(panel, qtbot, portrait):
+    assert "Loading" in panel.status.text()
+    wait_for(qtbot, panel.status, "Select a face")
+    assert not panel.export.isEnabled()
+    assert panel.minimumSizeHint().width() <= 270
+    panel.show_face(portrait, portrait, None)
+    assert "cannot be scored" in panel.status.text()
+
+
+def test_the_verdict_follows_the_newest_edit(panel, qtbot, portrait, keypoints):
+    buffer = portrait.copy()
+    panel.show_face(portrait, buffer, keypoints)
+    buffer[:] = 0  # the window paints its next preview into the same array
+    wait_for(qtbot, panel.match.verdict, "still matches")
+    assert f"{load_matcher().accuracy:.1%}" in panel.match.detail.text()
+    assert panel.gender.cells["plain"][0].text().startswith("female")
+    for altered in (portrait, buffer):
+        panel.show_face(portrait, altered, keypoints)
+    wait_for(qtbot, panel.match.verdict, "no longer matches; a stronger one may")
+    assert not panel.grab().isNull()
+
+
+def test_a_busy_scorer_blocks_nothing_and_its_late_answer_is_dropped(
+    panel, qtbot, portrait, keypoints, monkeypatch
+):
+    started, release = threading.Event(), threading.Event()
+
+    def slow(*view):
+        started.set()
+        release.wait(PATIENCE / 1000)
+        return [view]
+
+    monkeypatch.setattr(scoring, "alignments", slow)
+    panel.show_face(portrait, portrait, keypoints)
+    qtbot.waitUntil(started.is_set, timeout=PATIENCE)
+    panel.clear("No face here.")
+    release.set()
+    wait_for(qtbot, panel.status, "No face here.")
+    assert panel.match.verdict.text() == ""
+
+
+def test_the_figures_are_the_chosen_models_own(panel, qtbot):
+    for index, variant in enumerate(("hardened", "paper")):
+        panel.variant.setCurrentIndex(index)
+        wait_for(qtbot, panel.status, "Select a face")
+        worst = Suppressor(variant).results["attacks"]["worst"]["accuracy"][0]
+        assert panel.figures.rows["Worst case"][0].text() == f"{worst:.1%}"
+
+
+def test_a_damaged_suppressor_leaves_the_verdict(panel, qtbot, portrait, keypoints, monkeypatch, tmp_path):
+    (damaged := tmp_path / "pfrnet.safetensors").write_bytes(b"nonsense")
+    monkeypatch.setattr("core.templates.suppressor.suppressor_path", lambda choice: damaged)
+    panel.show_face(portrait, portrait, keypoints)
+    wait_for(qtbot, panel.match.verdict, "still matches")
+    assert "damaged" in panel.problems.text()
+    assert not panel.export.isEnabled()
+
+
+def test_export_writes_the_edited_faces_z_ind_alone(panel, qtbot, portrait, keypoints, monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "face"), ""))
+    altered = portrait[:, ::-1]
+    panel.show_face(portrait, altered, keypoints)
+    qtbot.waitUntil(panel.export.isEnabled, timeout=PATIENCE)
+    panel.export.click()
+    panel.findChild(ExportDialog).findChild(QDialogButtonBox).accepted.emit()
+    with np.load(tmp_path / "face.npz") as file:
+        assert set(file) == {"z_ind", "version", "recogniser", "pfrnet"}
+        expected = Suppressor("hardened").split(load_matcher().embed([(altered, keypoints)]))[0]
+        assert file["z_ind"][0] @ expected[0] > 0.99

@@ -1,0 +1,70 @@
+"""Rebuild models/recogniser.safetensors: `python -m training.recogniser --data FOLDER`."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import normalize
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+import models
+from core.templates.matcher import RECOGNISER_FILE
+from core.templates.network import FaceNetwork
+from core.templates.recogniser import KIND
+from core.templates.store import Stored, write_model
+from core.templates.verification import accuracy, calibrate, pair_scores
+from training.face_sets import FaceSet, data_parser, load_face_set
+from training.recogniser_fit import BACKBONE, features_of, fine_tune, plain_crops, within_whitening
+
+_STEPS = 1400
+_SHRINK = 4.0  # of the last whitening; chosen on the validation people
+
+
+def folded(network: FaceNetwork) -> FaceNetwork:
+    """The same function, with each batch normalisation merged into the convolution before it."""
+    result, layers = FaceNetwork(), list(network.eval().named_modules())
+    for (name, layer), (_, following) in pairwise(layers):
+        if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
+            result.set_submodule(name, fuse_conv_bn_eval(layer, following))
+    result.head.load_state_dict(network.head.state_dict())
+    return result.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def whiten(network: FaceNetwork, train: FaceSet) -> None:
+    """Centre the head's output, and damp the directions in which one person's photos still differ."""
+    templates = network.head(features_of(network, plain_crops(train)))
+    labels = torch.from_numpy(np.unique(train.people, return_inverse=True)[1])
+    mean = templates.mean(0)
+    matrix = within_whitening(normalize(templates - mean), labels, _SHRINK)
+    matrix /= torch.linalg.matrix_norm(matrix, 2)
+    network.head.weight.copy_(matrix @ network.head.weight)
+    network.head.bias.copy_(matrix @ (network.head.bias - mean))
+
+
+def save(network: FaceNetwork, validation: FaceSet, test: FaceSet, path: Path) -> dict[str, float]:
+    """Store the weights in half precision, with thresholds from `validation` and accuracy from `test`."""
+    arrays = {name: weight.half().numpy() for name, weight in network.state_dict().items()}
+    network.half().float()  # measure what is stored
+    seen = [network.head(features_of(network, plain_crops(faces))).numpy() for faces in (validation, test)]
+    facts = calibrate(seen[0], validation.people)
+    facts["accuracy"] = accuracy(*pair_scores(seen[1], test.people), facts["balanced_threshold"])
+    write_model(path, KIND, Stored(arrays, {**facts, "backbone": BACKBONE}))
+    return facts
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--steps", type=int, default=_STEPS)
+    args = parser.parse_args()
+    lfw, cfp = (load_face_set(args.data, name, args.cache) for name in ("lfw", "cfp"))
+    train, validation = lfw.split("train"), lfw.split("validation")
+    checkpoint = args.cache / "recogniser-checkpoint.safetensors"
+    network = folded(fine_tune(train + cfp, validation, steps=args.steps, seed=0, checkpoint=checkpoint))
+    whiten(network, train)
+    print(save(network, validation, lfw.split("test"), Path(models.__file__).with_name(RECOGNISER_FILE)))
+
+
+if __name__ == "__main__":
+    main()

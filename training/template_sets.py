@@ -1,0 +1,26 @@
+"""A recogniser's templates of the lfw people, cached."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from core.templates.evaluation import Splits
+from core.templates.labelled import Labelled
+from core.templates.matcher import Matcher
+from training.face_sets import load_face_set
+
+_CHUNK = 256  # photos in memory at once
+
+
+def lfw_templates(args: argparse.Namespace, matcher: Matcher, split: str) -> Labelled:
+    faces = load_face_set(args.data, "lfw", args.cache).split(split)
+    stored = Path(args.cache) / f"lfw-{split}-{matcher.id}.npy"
+    if not stored.exists():
+        chunks = np.array_split(np.arange(len(faces)), len(faces) // _CHUNK + 1)
+        np.save(stored, np.vstack([matcher.embed(list(faces.where(rows).faces())) for rows in chunks]))
+    return Labelled(np.load(stored), faces.people, faces.genders == "female")
+
+
+def lfw_splits(args: argparse.Namespace, matcher: Matcher) -> Splits:
+    return Splits(*(lfw_templates(args, matcher, split) for split in ("train", "validation", "test")))
