@@ -67,10 +67,8 @@ def tally(found: Sequence[Box], labels: Array) -> Counter[str]:
 
 def _report(name: str, tallies: Sequence[Counter[str]]) -> None:
     total = sum(tallies, Counter[str]())
-    recalls = "  ".join(
-        f"{size} px {total[f'found {size}']}/{total[f'of {size}']} = {total[f'found {size}'] / total[f'of {size}']:.1%}"
-        for size in _SIZES
-    )
+    counts = [(size, total[f"found {size}"], total[f"of {size}"]) for size in _SIZES]
+    recalls = "  ".join(f"{size} px {found}/{there} = {found / there:.1%}" for size, found, there in counts)
     tight, false = total["tight 32"] / total["of 32"], total["false"] / total["pictures"]
     print(f"{name:20} {recalls}  32 px at IoU 0.5 {tight:.1%}  false a picture {false:.2f}", flush=True)
 

@@ -35,7 +35,8 @@ def _network(path: Path) -> cv2.FaceDetectorYN:
 
 def survey(pixels: Pixels, path: Path, turns: int = 0) -> list[Sighting]:
     """Faces of any size that lie within about 45 degrees of `turns` quarter turns, best first."""
-    levels, level = [], pixels
+    levels: list[list[Sighting]] = []
+    level = pixels
     while True:
         height, width = level.shape[:2]
         scale = np.array([pixels.shape[1] / width, pixels.shape[0] / height])

@@ -1,0 +1,214 @@
+"""The figures of docs/schemes.md: python -m benchmarks.schemes [people] [groups] [pseudonyms]
+
+Needs SFace (see `guise models`). It judges the pictures, and plays no part in making them.
+"""
+
+import argparse
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.tables import markdown, rate
+from core.arrays import Array, Pixels
+from core.check import verify
+from core.faces.detect import face_from_mesh
+from core.faces.face import keypoints_of
+from core.faces.mesh import Region, fit_mesh
+from core.media.formats import FORMATS
+from core.media.photo import as_saved, read_photo
+from core.pipeline import Analysis, analyse, load_face_model
+from core.recipe import Recipe
+from core.schemes.clustering import bar, cluster, members, same_person_bar
+from core.schemes.keys import Key
+from core.schemes.plan import K_SAME_STRICTNESS, Options, plan_batch
+from core.schemes.sparing import find_spared, spare_bar
+from core.schemes.subject import Subject
+from core.templates.labelled import Labelled
+from core.templates.matcher import MATCHERS, Matcher, load_matcher
+from training.face_sets import FaceSet, data_parser, load_face_set
+from training.template_sets import lfw_templates
+
+_BATCHES = 100
+_PHOTOS = 5  # of one person in a batch, at most
+_CROWD = 10  # faces in a made-up group photo
+_TRIALS = 20  # group photos for each reference
+_REGION = 0.935  # of an lfw photo's height: the side of the mesh's region
+_GALLERY = 120  # people whose pictures are altered
+
+
+def _batches(faces: Labelled, size: int) -> Iterator[Labelled]:
+    """Random sets of `size` people who have two photos or more."""
+    random = np.random.default_rng(0)
+    people = [photos for photos in members(faces.people.tolist()) if len(photos) > 1]
+    for _ in range(_BATCHES):
+        chosen = random.choice(len(people), size, replace=False)
+        yield faces.where(np.concatenate([random.permutation(people[n])[:_PHOTOS] for n in chosen]))
+
+
+def _clustering(faces: Labelled, size: int, least: float) -> list[str]:
+    """People with several ids; people who share one; ids over people; batches with too many ids."""
+    split, merged, counted = [], [], []
+    for batch in _batches(faces, size):
+        ids = np.array(cluster(batch.templates, range(len(batch)), least))
+        sharers = Counter(number for number, _ in set(zip(ids, batch.people, strict=True)))
+        for photos in members(batch.people.tolist()):
+            split.append(len(set(ids[photos])) > 1)
+            merged.append(any(sharers[number] > 1 for number in ids[photos]))
+        counted.append(len(sharers) / size)
+    over = np.mean(np.array(counted) > 1)
+    return [f"{np.mean(split):.1%}", f"{np.mean(merged):.1%}", f"{np.mean(counted):.2f}", f"{over:.0%}"]
+
+
+def _sparing(faces: Labelled, least: float) -> list[str]:
+    """A stranger spared, alone and in a crowd without and with the person; and the person spared."""
+    random = np.random.default_rng(0)
+    strangers = (faces.templates @ faces.templates.T)[faces.people[:, None] != faces.people]
+    absent, wrong, right = [], [], []
+    for photos in (photos for photos in members(faces.people.tolist()) if len(photos) > 1):
+        others = np.flatnonzero(faces.people != faces.people[photos[0]])
+        for _ in range(_TRIALS):
+            reference, own = faces.templates[random.choice(photos, 2, replace=False)]
+            crowd = faces.templates[random.choice(others, _CROWD, replace=False)]
+            absent.append(bool(find_spared([reference], crowd, [0] * _CROWD, least)))
+            crowd[0] = own
+            spared = set(find_spared([reference], crowd, [0] * _CROWD, least))
+            wrong.append(bool(spared - {0}))
+            right.append(0 in spared)
+    return [
+        f"{(strangers >= least).mean():.3%}",
+        f"{np.mean(absent):.2%}",
+        f"{np.mean(wrong):.2%}",
+        f"{np.mean(right):.0%}",
+    ]
+
+
+def people(args: argparse.Namespace) -> None:
+    clustering, sparing = [], []
+    for name in MATCHERS:
+        matcher = load_matcher(name)
+        faces = lfw_templates(args, matcher, args.split)
+        for use, least in (
+            ("pseudonym", same_person_bar(matcher)),
+            ("k-same", bar(matcher, K_SAME_STRICTNESS)),
+        ):
+            clustering += [[name, use, size, *_clustering(faces, size, least)] for size in (10, 100)]
+        sparing.append([name, *_sparing(faces, spare_bar(matcher))])
+    print(markdown(["recogniser", "for", "people", "split", "merged", "counted", "overcounted"], clustering))
+    print(markdown(["recogniser", "one stranger", "crowd without", "crowd with", "the person"], sparing))
+
+
+@dataclass(frozen=True, eq=False)
+class _Sitter:
+    pixels: Pixels
+    analysis: Analysis
+    subject: Subject
+    judged: Array
+
+
+def _judge() -> Matcher:
+    return load_matcher("sface")
+
+
+@functools.cache
+def _sitters(data: Path, cache: Path, split: str) -> list[tuple[_Sitter, _Sitter]]:
+    """Two photos of each of the first people whose faces can be altered in both."""
+    faces = load_face_set(data, "lfw", cache).split(split)
+    pairs = []
+    for photos in members(faces.people.tolist()):
+        if len(photos) > 1 and (one := _sitter(faces, photos[0])) and (other := _sitter(faces, photos[1])):
+            pairs.append((one, other))
+        if len(pairs) == _GALLERY:
+            break
+    return pairs
+
+
+def _sitter(faces: FaceSet, row: int) -> _Sitter | None:
+    path, points = Path(faces.files[row]), faces.keypoints[row]
+    pixels, (x, y) = read_photo(path).pixels, points.mean(axis=0)
+    landmarks = fit_mesh(pixels, Region(x, y, _REGION * len(pixels)))
+    if landmarks is None:
+        return None
+    face = face_from_mesh(pixels, landmarks, 1.0)
+    analysis = analyse(pixels, face, load_face_model())
+    if not analysis.alterable:
+        return None
+    template, judged = (matcher.embed([(pixels, points)])[0] for matcher in (load_matcher(), _judge()))
+    return _Sitter(pixels, analysis, Subject(path, 1, face.box, template, analysis.residual), judged)
+
+
+def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Array, Array]:
+    """The judge's templates of the checked JPEG exports, aligned afresh, and which were not covered."""
+    saved = functools.partial(as_saved, format=FORMATS["JPEG"])
+    templates, shown = [], []
+    for sitter, recipe in zip(sitters, recipes, strict=True):
+        checked = verify(sitter.pixels, [sitter.analysis], [recipe], load_matcher(), as_saved=saved)
+        pixels, before = saved(checked.pixels), np.asarray(sitter.analysis.face.landmarks)
+        after = fit_mesh(pixels, Region.around(before), passes=1)
+        templates.append(_judge().embed([(pixels, keypoints_of(before if after is None else after))])[0])
+        shown.append(checked.verdicts[0].action == "altered")
+    return np.array(templates), np.array(shown)
+
+
+def groups(args: argparse.Namespace) -> None:
+    first, second = zip(*_sitters(args.data, args.cache, args.split), strict=True)
+    galleries = [np.array([sitter.judged for sitter in photos]) for photos in (first, second)]
+    schemes = [("k-same", Options(k=k), f"k = {k}", 1 / k) for k in (2, 5, 10)]
+    schemes += [("l-diverse", Options(diversity=size), f"L = {size}", 1 / len(first)) for size in (2, 10)]
+    rows = []
+    for identity, options, name, ideal in schemes:
+        recipes = [Recipe(identity=identity, seed=n) for n in range(len(first))]
+        subjects = [sitter.subject for sitter in first]
+        plan = plan_batch(subjects, recipes, options, model=load_face_model(), matcher=load_matcher(), seed=0)
+        templates, shown = _altered(first, plan.recipes)
+        hits = [(templates @ gallery.T).argmax(axis=1) == np.arange(len(first)) for gallery in galleries]
+        rows.append([name, f"{ideal:.1%}", *(rate(hit[shown]) for hit in hits), f"{1 - shown.mean():.0%}"])
+    print(markdown(["scheme", "ideal", "rank-1, same photo", "rank-1, another photo", "covered"], rows))
+
+
+def pseudonyms(args: argparse.Namespace) -> None:
+    first, second = zip(*_sitters(args.data, args.cache, args.split), strict=True)
+
+    def under(secret: bytes, sitters: Sequence[_Sitter]) -> tuple[Array, Array]:
+        seeds = [Key(secret).pseudonym_seed(str(person)) for person in range(len(sitters))]
+        return _altered(sitters, [Recipe(identity="pseudonym", seed=seed) for seed in seeds])
+
+    probes, shown = under(b"one", first)
+    everyone, own = np.ones_like(shown), np.eye(len(first), dtype=bool)
+    against = {
+        "another photo, same key": under(b"one", second),
+        "another photo, other key": under(b"other", second),
+        "the same photo, other key": under(b"other", first),
+        "another photo, unaltered": (np.array([sitter.judged for sitter in second]), everyone),
+    }
+    rows = []
+    for name, (gallery, visible) in against.items():
+        scores, both = probes @ gallery.T, shown[:, None] & visible
+        matched, first_rank = scores >= _judge().threshold, own[np.arange(len(own)), scores.argmax(axis=1)]
+        rows.append(
+            [
+                name,
+                rate(matched[own & both]),
+                rate(first_rank[shown & visible]),
+                f"{matched[~own & both].mean():.1%}",
+            ]
+        )
+    print(markdown(["compared with", "matches", "rank-1", "other people match"], rows))
+    print(f"Covered, and left out: {1 - shown.mean():.0%} of {len(first)}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (people, groups, pseudonyms)}
+    parser = data_parser(__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
+    parser.add_argument("--split", choices=("test", "validation"), default="test", help="tune on validation")
+    args = parser.parse_args()
+    for name in args.parts or parts:
+        parts[name](args)
+
+
+if __name__ == "__main__":
+    main()
