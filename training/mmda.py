@@ -28,7 +28,7 @@ from core.recipe import ATTRIBUTES
 from training.fairface import Portrait, load_portraits
 
 GROUP = 8  # people in each stored mean, so that the model holds nobody's face
-_WRINKLE_LAYERS = 6
+_WRINKLE_LAYERS = 4
 
 
 def fit_reference(meshes: Array) -> Reference:
@@ -83,17 +83,24 @@ def _band(sample: Sample, fine: float, coarse: float) -> Array:
     return blur(lightness, fine) - blur(lightness, coarse)
 
 
-def fit_wrinkles(samples: list[Sample], basis: Basis) -> Array:
-    """The fine lightness of the most lined of these faces, averaged in groups."""
-    skin = basis.zones.skin * basis.zones.face
-    layers = np.array(
-        [np.clip(_band(sample, 0.4, 2.5), -0.25, 0.15) * visible_part(sample, basis) for sample in samples]
-    )
-    lined = np.array(
-        [np.abs(_band(sample, 0.8, 2.0) * skin * (1 - basis.zones.beard)).mean() for sample in samples]
-    )
-    chosen = layers[np.argsort(-lined)[: GROUP * _WRINKLE_LAYERS]]
-    return chosen.reshape(GROUP, _WRINKLE_LAYERS, HEIGHT, WIDTH).mean(axis=0)
+def fit_wrinkles(samples: list[Sample], men: Array, basis: Basis) -> Array:
+    """The fine lightness of the most lined of these faces, averaged in groups. Men's beards are left out."""
+    zones = basis.zones
+    lined = [
+        np.abs(_band(sample, 0.9, 2.2) * zones.skin * zones.face * (1 - zones.beard)).mean()
+        for sample in samples
+    ]
+    order = np.argsort(lined)[::-1]
+    groups = []
+    for chosen in (order[men[order]], order[~men[order]]):
+        bands = [
+            np.clip(_band(samples[i], 0.5, 3), -0.25, 0.12) * visible_part(samples[i], basis)
+            for i in chosen[: GROUP * _WRINKLE_LAYERS]
+        ]
+        groups.append(np.reshape(bands, (GROUP, _WRINKLE_LAYERS, HEIGHT, WIDTH)).mean(axis=0))
+    layers = groups[1] + (groups[0] - groups[1]) * 0.5 * (1 - zones.beard)
+    # What all the groups share is mostly the nose and lips, which the painted face has already.
+    return (layers - 0.6 * layers.mean(axis=0)) * zones.skin * (1.5 - 0.5 * zones.beard)
 
 
 def fit_skin_line(folder: Path, reference: Reference) -> Array:
@@ -147,20 +154,17 @@ def train(portraits: list[Portrait], london: Path) -> FaceModel:
     clear = (
         (shown[usable] > 0.9) & (odds[usable] < -4) & (np.abs([sample.pose.yaw for sample in samples]) < 0.3)
     )
-    old = [
-        sample
-        for sample, portrait, ok in zip(samples, portraits, clear, strict=True)
-        if ok and portrait.labels["age"] == "old"
-    ]
-    basis = replace(basis, expressions=expressions, wrinkles=fit_wrinkles(old, basis))
-    # Beards and deep lines belong to gender and age. In a new identity they would land on anyone.
-    donors = clear & [
-        portrait.labels["age"] != "old" and portrait.labels["gender"] == "female" for portrait in portraits
-    ]
-    labelled = sum(all(portrait.labels.values()) for portrait in portraits)
-    print(
-        f"{len(usable)} usable faces, {labelled} in the classes, {donors.sum()} for new identities, {len(old)} old"
+    men, old = (
+        np.array([portrait.labels[key] == name for portrait in portraits])
+        for key, name in (("gender", "male"), ("age", "old"))
     )
+    elders = np.flatnonzero(clear & old)
+    wrinkles = fit_wrinkles([samples[i] for i in elders], men[elders], basis)
+    basis = replace(basis, expressions=expressions, wrinkles=wrinkles)
+    # Beards and deep lines belong to gender and age. In a new identity they would land on anyone.
+    donors = clear & ~old & ~men
+    labelled = sum(all(portrait.labels.values()) for portrait in portraits)
+    print(f"{len(usable)} usable faces, {labelled} in the classes, {donors.sum()} for new identities")
     return fit_model(basis, vectors, [portrait.labels for portrait in portraits], donors=donors)
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from core.analysis.sample import Sample, log_colour
-from core.arrays import Array
+from core.arrays import Array, Pixels
 from core.geometry.reference import HEAD_SIZE, fill
 from core.geometry.topology import OVAL
 from core.geometry.zones import blur, grow, ramp, shrink
@@ -23,6 +23,13 @@ class Skin:
 
     mask: Array
     shading: Array
+    _rough_hair: Array
+    _head: Pixels
+
+    @functools.cached_property
+    def hair(self) -> Array:
+        """Like `mask`, for the hair on the head."""
+        return cv2.subtract(_sharpened(self._rough_hair, self._head), self.mask)
 
 
 @functools.cache
@@ -59,7 +66,8 @@ def joined_skin(sample: Sample) -> Skin:
     small = shrink(head.pixels, 2)
     size = small.shape[1::-1]
     with _LOCK:
-        person = ramp(_segmenter().process(small).segmentation_mask, 0.15, 0.5)
+        figure = _segmenter().process(small).segmentation_mask.copy()
+    person = ramp(figure, 0.15, 0.5)
     points = head.landmarks / 2
     oval = fill([points[OVAL]], size)
     rows = np.arange(size[1], dtype=np.float32)[:, None]
@@ -96,9 +104,23 @@ def joined_skin(sample: Sample) -> Skin:
     mask = np.maximum(
         mask, grow(grow(mask, 5), -5) * below * (away < 9) * (colour[..., 0] < tone[0])
     )  # the chin's shadow
-    mask = cv2.ximgproc.guidedFilter(head.pixels, cv2.resize(mask, HEAD_SIZE), 4, 30.0)
-    x, y = (np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.float32) for side in HEAD_SIZE)
-    mask = ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 50)[:, None]
-    weights = shrink(mask, 4)[..., None] + np.float32(1e-3)
+    skin = _sharpened(mask, head.pixels)
+    weights = shrink(skin, 4)[..., None] / np.float32(255) + np.float32(1e-3)
     shading = blur(shrink(sharp - tone, 2) * weights, 1.0) / blur(weights, 1.0)[..., None]
-    return Skin(cv2.convertScaleAbs(mask, alpha=255), shading)
+
+    # Hair is what else lies on the head, if it has a colour that hair has.
+    warm = (
+        ramp(colour[..., 1], -0.15, -0.05)
+        * ramp(colour[..., 2], -0.25, -0.12)
+        * (1 - ramp(colour[..., 1], 0.55, 0.75))
+    )
+    head_only = (1 - ramp(rows, points[17, 1], points[152, 1] + 25)) * (1 - ramp(away, 38, 50))
+    hair = ramp(figure, 0.5, 0.85) * warm * head_only * (1 - mask)
+    return Skin(skin, shading, hair.astype(np.float32), head.pixels)
+
+
+def _sharpened(mask: Array, head: Pixels) -> Array:
+    """A half-size mask, in bytes at the head crop's size, with its edges on the picture's and none at the crop's."""
+    mask = cv2.ximgproc.guidedFilter(head, cv2.resize(mask.astype(np.float32), HEAD_SIZE), 4, 30.0)
+    x, y = (np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.float32) for side in HEAD_SIZE)
+    return cv2.convertScaleAbs(ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 30)[:, None], alpha=255)

@@ -64,11 +64,17 @@ def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
     return Edit(edited, detail)
 
 
+def axis(model: FaceModel, attribute: str, low: str, high: str) -> tuple[Array, Array]:
+    """The parameters midway between two classes, and the step from there to `high`. Zero if the model lacks one."""
+    middle, step = np.zeros((2, len(model.space.spread)), np.float32)
+    names, part = model.classes[attribute], model.space.slices[attribute]
+    if low in names and high in names:
+        start, end = model.space.constants[attribute][[names.index(low), names.index(high)]]
+        middle[part], step[part] = (start + end) / 2, (end - start) / 2
+    return middle, step
+
+
 def leaning(model: FaceModel, parameters: Array, attribute: str, low: str, high: str) -> float:
-    """Where a face lies between two classes: -1 at `low` and 1 at `high`. 0 if the model lacks either."""
-    names = model.classes[attribute]
-    if low not in names or high not in names:
-        return 0.0
-    start, end = model.space.constants[attribute][[names.index(low), names.index(high)]]
-    axis = end - start
-    return float(2 * (parameters[model.space.slices[attribute]] - start) @ axis / (axis @ axis) - 1)
+    """Where a face lies on that axis: -1 at `low` and 1 at `high`."""
+    middle, step = axis(model, attribute, low, high)
+    return float((parameters - middle) @ step / max(step @ step, 1e-9))

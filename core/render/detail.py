@@ -97,7 +97,7 @@ def _lines(random: np.random.Generator) -> Array:
         depth, x + 1.2 * _coarse_noise(random, 6), y + 1.2 * _coarse_noise(random, 6), cv2.INTER_LINEAR
     )
     depth *= np.clip(1 + 0.3 * _coarse_noise(random, 4), 0.2, 2)
-    return 0.12 * (0.55 * np.roll(blur(depth, FINEST), 2 * FINEST, axis=0) - depth)
+    return 0.15 * (0.55 * np.roll(blur(depth, FINEST), 2 * FINEST, axis=0) - depth)
 
 
 @functools.lru_cache(maxsize=6)

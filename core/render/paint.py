@@ -78,31 +78,45 @@ def _fetch(canvas: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -
     return cv2.remap(canvas, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def _tint_skin(
-    picture: Pixels, study: Study, surface: Surface, frame: _Frame, scale: float, others: Array
-) -> None:
-    """Carry the change of tone over the face and all the skin that joins it."""
-    skin = study.skin
-    x, y, width, height = cv2.boundingRect(skin.mask)
+def _on_picture(
+    study: Study, mask: Array, scale: float, shape: tuple[int, ...], others: Array
+) -> tuple[Window, Array, Array]:
+    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of `others`."""
+    x, y, width, height = cv2.boundingRect(mask)
     to_picture = study.sample.head.pose.matrix * scale
     to_picture[:, 2] += (scale - 1) / 2
     corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
-    window = Window.around(corners @ to_picture.T, picture.shape)
+    window = Window.around(corners @ to_picture.T, shape)
     to_picture[:, 2] -= window.corner
-
-    change = retone(skin.shading, surface.tone)
-    spare_highlights(change, skin.shading + study.sample.appearance.tone)
-    factors = cv2.convertScaleAbs(cv2.exp(cv2.transform(change, TO_RGB)), alpha=_UNIT_FACTOR)
-    layers = cv2.merge([*cv2.split(cv2.resize(factors, HEAD_SIZE)), skin.mask])
-    layers = cv2.warpAffine(layers, to_picture, window.size)
-    amount = cv2.extractChannel(layers, 3).astype(np.float32) / 255
+    amount = cv2.warpAffine(mask, to_picture, window.size) * np.float32(1 / 255)
     if len(others):
-        cells, shape = window.cells(8 * study.sample.pose.scale * scale)
-        amount *= window.refine(clear_of(cells, others).reshape(shape))
+        cells, grid_shape = window.cells(8 * study.sample.pose.scale * scale)
+        amount *= window.refine(clear_of(cells, others).reshape(grid_shape))
+    return window, to_picture, amount
+
+
+def _tint_skin(
+    picture: Pixels, study: Study, tone: Array, frame: _Frame, scale: float, others: Array
+) -> None:
+    """Carry a change of `tone` over the face and all the skin that joins it."""
+    window, to_picture, amount = _on_picture(study, study.skin.mask, scale, picture.shape, others)
+    change = retone(study.skin.shading, tone)
+    spare_highlights(change, study.skin.shading + study.sample.appearance.tone)
+    factors = cv2.convertScaleAbs(cv2.exp(cv2.transform(change, TO_RGB)), alpha=_UNIT_FACTOR)
+    factors = cv2.warpAffine(cv2.resize(factors, HEAD_SIZE), to_picture, window.size)
     amount *= window.cut(frame.not_open, frame.window, outside=1)
     area = window.of(picture)
-    factors = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
     area[:] = cv2.blendLinear(_multiplied(area, factors), area, amount, 1 - amount)
+
+
+def _grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
+    """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
+    window, _, amount = _on_picture(study, study.skin.hair, scale, picture.shape, others)
+    area, levels = window.of(picture), np.arange(256)
+    white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
+    curve = np.maximum(white * (levels / white) ** 0.5, levels).astype(np.uint8)
+    silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
+    area[:] = cv2.blendLinear(silver, area, grey * amount, 1 - grey * amount)
 
 
 def _multiplied(area: Pixels, factors: Array) -> Pixels:
@@ -116,7 +130,13 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
     fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
     patterns, size = detail.patterns(basis, fineness), (WIDTH * fineness, HEIGHT * fineness)
     crispness = float(np.interp(study.look.sharpness, (0.22, 0.4), (0.1, 1)))
-    layer = cv2.addWeighted(patterns.lines, surface.lines, patterns.stubble, surface.stubble * crispness, 0)
+    layer = cv2.addWeighted(
+        patterns.lines, surface.traits.lines, patterns.stubble, surface.traits.stubble * crispness, 0
+    )
+    if surface.traits.lines:
+        layer += surface.traits.lines * cv2.resize(
+            basis.wrinkles[surface.variant % len(basis.wrinkles)], size
+        )
     layer *= cv2.resize(surface.showing, size)
     if surface.paint.size:
         layer += cv2.resize(surface.opacity * min(study.look.pores, _MOST_PORES), size) * patterns.skin
@@ -131,7 +151,9 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     unit = study.sample.pose.scale * scale
     frame = (_cached_frame if unit * WIDTH < _CACHED_SIZE else _frame)(study, basis, scale, picture.shape)
     if np.abs(surface.tone).max() > 0.004:
-        _tint_skin(picture, study, surface, frame, scale, others)
+        _tint_skin(picture, study, surface.tone, frame, scale, others)
+    if surface.traits.grey > 0.01:
+        _grey_hair(picture, study, surface.traits.grey, scale, others)
 
     def fetch(canvas: Array) -> Array:
         canvas = blur(canvas, 0.4 / unit) if unit < 0.75 else canvas

@@ -2,32 +2,33 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from core.analysis.analysis import Study
 from core.analysis.look import sharpness_of
 from core.arrays import Array
 from core.geometry import expression
-from core.geometry.reference import HEIGHT, WIDTH
-from core.geometry.zones import Zones, blur, ramp, shrink
+from core.geometry.zones import blur, ramp
 from core.mmda import edits
-from core.mmda.model import FaceModel
+from core.mmda.model import Basis, FaceModel
 from core.recipe import Recipe
 from core.render.light import light_on, shine_on
 from core.render.tone import retone, spare_highlights, tone_change
+from core.render.traits import Traits
 
-_COLOUR_LIMIT = np.array([0.7, 0.12, 0.12], np.float32)  # log units by which an attribute may change a spot
-_FEATURE_LIMIT = np.array([0.4, 0.1, 0.1], np.float32)
+_SHAPE_GAIN = 1.6  # the mesh leans towards the mean face, so it shows only part of a difference in shape
+_TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
+_FEATURE_LIMIT = np.array([0.4, 0.1, 0.1], np.float32)  # log units by which identity may change a spot
 _IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
+_NOTHING = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     """In log opponent colour, the result is `photo + gain + tone`, and `paint` where `opacity` is 1.
 
-    `showing` marks where the face is not hidden, and `brows` how dense the painted brow hair is. `lines` and
-    `stubble` are amounts of those details, and `shift` (controls, 3) moves the shape, in canvas pixels.
+    `showing` marks where the face is not hidden, and `brows` how dense the painted brow hair is. `paint` and
+    `brows` are empty when nothing is painted. `shift` (controls, 3) moves the shape, in canvas pixels.
     """
 
     gain: Array
@@ -36,111 +37,88 @@ class Surface:
     opacity: Array
     showing: Array
     brows: Array
-    lines: float
-    stubble: float
+    traits: Traits
+    variant: int
     shift: Array
-
-
-def _lined(oldness: float) -> float:
-    return float(np.interp(oldness, (-0.6, 0.2, 1, 2, 3), (0, 0.2, 0.6, 1.25, 1.5)))
-
-
-def _bearded(maleness: float) -> float:
-    return float(np.interp(maleness, (0.2, 1, 2, 3), (0, 0.3, 1, 1.2)))
 
 
 def _focus(texture: Array, sharpness: float) -> Array:
     """Sharpen or soften a painted face until it is about as crisp as the photo."""
     lightness = texture[..., 0]
     ratio = sharpness / sharpness_of(lightness)
-    if ratio < 0.9:
-        return blur(texture, float(np.interp(ratio, (0.45, 0.9), (2.2, 0.5))))
-    texture[..., 0] += min(1.5 * (ratio - 0.9), 0.9) * (lightness - blur(lightness, 1.1))
+    if ratio < 0.85:
+        return blur(texture, float(np.interp(ratio, (0.45, 0.85), (1.8, 0.5))))
+    texture[..., 0] += min(1.8 * (ratio - 0.85), 1.0) * (lightness - blur(lightness, 1.1))
     return texture
 
 
-def _clean_shaven(change: Array, zones: Zones, amount: float) -> Array:
-    """Old men's beards are part of the mean of "old". Take that shade out of a change, and leave its lines."""
-    broad = cv2.resize(blur(shrink(change, 4), 1.2), (WIDTH, HEIGHT))
-    return change - broad * (amount * zones.beard)[..., None]
+def _painted(
+    study: Study, basis: Basis, face: Array, change: Array, tone: Array, traits: Traits, detail: float
+) -> tuple[Array, Array]:
+    """Light a synthesised `face` as the photo is lit, and then apply the attributes' `change` and `tone`."""
+    zones, photo = basis.zones, study.sample.appearance
+    bare = zones.skin * study.visible * (1 - study.shades) * (1 - traits.shaved * zones.beard)
+    frames = study.spectacles * zones.frames
+    faithful = detail * (1 - traits.smoothed / 2)
+    light = light_on(
+        photo.texture - face, bare * (1 - 0.8 * frames), basis.reference.inside, faithful=faithful
+    )
+    shine = shine_on(face + light, photo.texture, bare * (1 - frames))
+    light += shine[..., None] * np.array([1, *(-0.9 * photo.tone[1:])], np.float32)
+    face = _focus(face, study.look.sharpness) + change
+    # Whatever the edit, a brow is darker than the skin around it.
+    face[..., 0] -= zones.brows * np.maximum(face[..., 0] - (0.45 * basis.typical[..., 0] + 0.05), 0)
+    brows = zones.brows * ramp(blur(face[..., 0], 6) - face[..., 0], -0.03, 0.25)
+    lit = photo.tone + light + retone(light, tone)
+    spare_highlights(face, lit)
+    return face + lit, brows
 
 
 def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     """Apply a recipe to a face's parameters, and synthesise the difference."""
     basis, space, zones, look = model.basis, model.space, model.basis.zones, study.look
-    photo = study.sample.appearance
-    own, edit = study.parameters, edits.apply(model, study.parameters, recipe)
-    attributes, identity = np.zeros((2, len(own)), np.float32)
-    attributes[: space.residual.start] = edit.parameters[: space.residual.start]
-    identity[space.residual] = edit.parameters[space.residual]
-    step = attributes.copy()
-    step[: space.residual.start] -= own[: space.residual.start]
-    vectors = space.displace(np.array([step, attributes, identity, edit.parameters - own - step]))
-    turn = basis.encoding.decode(vectors[0])
-    shapes = [basis.encoding.shape_of(vector) for vector in vectors]
-    shift = edit.detail * (shapes[0] + shapes[3]) + (1 - edit.detail) * (
-        shapes[1] + shapes[2] - study.outline
+    photo, own, decode = study.sample.appearance, study.parameters, basis.encoding.decode
+    edit = edits.apply(model, own, recipe)
+    in_residual = np.arange(len(own)) >= space.residual.start
+    traits = Traits.between(model, own, edit.parameters, edit.detail)
+    step = edit.parameters - own
+    weathering = traits.weathering * edits.axis(model, "age", "young", "old")[1]
+    parts = (
+        own * ~in_residual,
+        step * ~in_residual,
+        weathering,
+        edit.parameters * in_residual,
+        step * in_residual,
     )
-
-    was_old, is_old = (edits.leaning(model, y, "age", "young", "old") for y in (own, attributes))
-    was_male, is_male = (edits.leaning(model, y, "gender", "female", "male") for y in (own, attributes))
-    # A beard or a wrinkle is one person's detail, so no change of the mean removes it: it is painted out.
-    shaved = float(np.clip((was_male - is_male) / 2, 0, 1) * np.clip(0.5 - is_male, 0, 1))
-    smoothed = float(np.clip(max(was_old - is_old, 0) / 2.5 + 0.4 * shaved, 0, 0.95))
-    lines = _lined(is_old) - edit.detail * min(_lined(was_old), _lined(is_old)) * (
-        0.5 if is_old > was_old + 1 else 1
-    )
-    stubble = _bearded(is_male) - edit.detail * min(_bearded(was_male), _bearded(is_male))
-
+    attributes, turn, weathered, identity, swap = space.displace(np.array(parts))
     strength = look.contrast * np.array([1, look.colour, look.colour], np.float32)
-    showing = np.maximum(study.visible, shaved * zones.beard) * (1 - study.shades) * zones.face
-    change = _COLOUR_LIMIT * np.tanh(turn.texture / _COLOUR_LIMIT)
-    change = _clean_shaven(change, zones, float(np.interp(is_male, (-0.5, 1.5), (0.85, 0.25))))
-    layer = basis.wrinkles[recipe.seed % len(basis.wrinkles)]
-    change[..., 0] += 1.3 * lines * (layer - 0.6 * basis.wrinkles.mean(axis=0)) * zones.skin
-    change[..., 0] -= 0.13 * stubble * zones.beard
-    change[..., 1:] -= (0.03 * stubble * zones.beard)[..., None]
-    change *= strength
-    tone = tone_change(turn.tone, photo.tone, basis.skin_line, look.colour)
+    showing = np.maximum(study.visible, traits.shaved * zones.beard) * (1 - study.shades) * zones.face
 
-    gain = change
-    if edit.detail and vectors[3].any():
-        gain = gain + edit.detail * basis.encoding.decode(vectors[3]).texture * strength * _IDENTITY_COLOUR
-    gain = gain * showing[..., None]
-    if gain.any():
-        spare_highlights(gain, photo.texture + photo.tone + tone)
-
-    retouched = np.maximum(smoothed * zones.skin * (1 - zones.nose), shaved * zones.beard)
-    retouched *= 1 - study.spectacles * zones.frames
-    opacity = (1 - edit.detail * (1 - retouched)) * showing
-    paint = brows = np.zeros(0, np.float32)
-    if opacity.any():
-        plain = (
-            space.mean
-            + vectors[1]
-            - vectors[0]
-            + study.sample.expression.astype(np.float32) @ basis.expressions
-        )
-        face = basis.encoding.decode(plain).texture
-        features = basis.encoding.decode(vectors[2]).texture * _IDENTITY_COLOUR
-        face = (
-            face + _FEATURE_LIMIT * np.tanh(features / _FEATURE_LIMIT) * zones.identity[..., None]
-        ) * strength
-        bare = zones.skin * study.visible * (1 - study.shades) * (1 - shaved * zones.beard)
-        bare = bare * (1 - 0.8 * study.spectacles * zones.frames)
-        light = light_on(
-            photo.texture - face, bare, basis.reference.inside, faithful=edit.detail * (1 - smoothed / 2)
-        )
-        shine = shine_on(face + light, photo.texture, bare * (1 - study.spectacles * zones.frames))
-        light += shine[..., None] * np.array([1, *(-0.9 * photo.tone[1:])], np.float32)
-        face = _focus(face + change, look.sharpness)
-        # Whatever the edit, a brow is darker than the skin around it.
-        face[..., 0] -= zones.brows * np.maximum(face[..., 0] - (0.45 * basis.typical[..., 0] + 0.05), 0)
-        brows = zones.brows * ramp(blur(face[..., 0], 6) - face[..., 0], -0.03, 0.25)
-        lit = photo.tone + light + retone(light, tone)
-        spare_highlights(face, lit)
-        paint = face + lit
-    shift = expression.respect(photo.shape, shift)
-    return Surface(
-        gain, tone, paint, opacity, showing, brows, lines * look.contrast, stubble * look.contrast, shift
+    turned = decode(turn + weathered)
+    change = traits.texture(turned.texture, zones) * (strength / look.contrast**0.5)
+    tone = tone_change(_TONE_GAIN * basis.encoding.tone_of(turn), photo.tone, basis.skin_line, look.colour)
+    gain = (
+        change + edit.detail * decode(swap).texture * strength * _IDENTITY_COLOUR
+        if edit.detail and swap.any()
+        else change
     )
+    gain = gain * showing[..., None]
+    spare_highlights(gain, photo.texture + photo.tone + tone)
+
+    retouched = traits.painted_out(zones) * (1 - study.spectacles * zones.sockets)
+    opacity = (1 - edit.detail * (1 - retouched)) * showing
+    paint = brows = _NOTHING
+    if opacity.any():
+        plain = decode(
+            space.mean + attributes + study.sample.expression.astype(np.float32) @ basis.expressions
+        )
+        features = _FEATURE_LIMIT * np.tanh(decode(identity).texture * _IDENTITY_COLOUR / _FEATURE_LIMIT)
+        face = (plain.texture + features * zones.identity[..., None]) * strength
+        paint, brows = _painted(study, basis, face, change, tone, traits, edit.detail)
+
+    shape_of = basis.encoding.shape_of
+    reshaped = edit.detail * shape_of(swap) + (1 - edit.detail) * (
+        shape_of(attributes + identity) - study.outline
+    )
+    shift = expression.respect(photo.shape, _SHAPE_GAIN * turned.shape + reshaped)
+    return Surface(gain, tone, paint, opacity, showing, brows, traits, recipe.seed, shift)
