@@ -1,5 +1,6 @@
 """One face, followed from frame to frame, forwards or backwards in time."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -38,6 +39,7 @@ _DOUBTFUL_HOLD = 0.3  # share of the hold that a face gets if it was never seen 
 _RECHECK = 0.25  # seconds for which the mesh is believed without a detector's word
 _GHOST = 0.45  # seconds without that word after which the mesh is taken to sit on something else
 _AGILITY = 0.35  # share of the last step in the velocity
+_SHORTEST_STEP = 1 / 120  # seconds; frames stamped closer than this would give a wild velocity
 _RETRY = 0.07  # seconds between attempts to fit a mesh to a covered face
 _SPREAD, _MOST_SPREAD = 1.0, 0.2  # a lost face's cover widens by this share of itself a second, up to this
 _ROUGH_MARGIN = 0.06  # of the box; the mesh of a profile stops short of the nose
@@ -52,12 +54,14 @@ class Track:
         self.jumped = False
         """Whether the picture changed so much in the last step that this may be another person."""
         self.velocity = np.zeros(2)
-        self._unsighted = self._untried = 0.0
+        self._unsighted = self._untried = self._angle = 0.0
         self._adopt(pixels, face)
 
     def _adopt(self, pixels: Pixels, face: Face) -> None:
         trusted = face.problem != fitness.UNCLEAR and max(face.box[2:]) >= fitness.LEAST_SIZE * (1 - _SLACK)
         self.face = face if trusted else replace(face, landmarks=None)
+        if face.landmarks is not None:
+            self._angle = Region.around(face.landmarks).angle
         self._settle(pixels, face.box)
 
     def _settle(self, pixels: Pixels, box: Box) -> None:
@@ -78,9 +82,7 @@ class Track:
     @property
     def place(self) -> Sighting:
         """Where the face is thought to be, in the detectors' terms."""
-        x, y = centre_of(self.box)
-        angle = 0.0 if self.face.landmarks is None else Region.around(self.face.landmarks).angle
-        return Sighting(x, y, float(np.sqrt(self.box[2] * self.box[3])), angle, self.confidence)
+        return _as_sighting(self.box, self._angle)
 
     def expired(self, hold: float) -> bool:
         """Whether it has been missing for `hold` seconds."""
@@ -88,8 +90,11 @@ class Track:
 
     def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool) -> None:
         """Step to the next frame, `seconds` away."""
-        guess = self.velocity * seconds * (not cut)
+        reach = max(self.box[2:])
+        guess = np.clip(self.velocity * seconds * (not cut), -reach, reach)
         motion = flow(before, after, self.box, guess)
+        if motion is None and np.abs(guess).max() > _UNSETTLED * reach:  # it may have stopped short
+            motion = flow(before, after, self.box, np.zeros(2))
         if motion is None:
             motion = shift(guess)
         start, looks, landmarks = centre_of(self.box), self._looks, self.face.landmarks
@@ -113,7 +118,7 @@ class Track:
             self._unsighted = max(self._unsighted, _GHOST)
         elif was_seen or self._unseen == 0:
             self.velocity = self.velocity + _AGILITY * (
-                (centre_of(self.box) - start) / seconds - self.velocity
+                (centre_of(self.box) - start) / max(seconds, _SHORTEST_STEP) - self.velocity
             )
 
     def _coast(self, pixels: Pixels, box: Box, seconds: float) -> None:
@@ -150,8 +155,7 @@ class Track:
 
     def could_be(self, sighting: Sighting) -> bool:
         """Whether a sighting is of this face, where it is thought to be or where it was last seen."""
-        x, y = centre_of(self._anchor)
-        return sighting.is_same(self.place) or sighting.is_same(replace(self.place, x=x, y=y))
+        return sighting.is_same(self.place) or sighting.is_same(_as_sighting(self._anchor, self._angle))
 
     def sighted(self, pixels: Pixels, sighting: Sighting) -> bool:
         """Take a detector's word. True if the face was not where it was thought to be."""
@@ -173,8 +177,14 @@ class Track:
         box = enclose(self.box, sighting.box)
         self.face = Face(box, self.confidence, problem=fitness.TOO_SMALL if small else fitness.UNCLEAR)
         x, y, width, height = (np.array(self.box) + sighting.box) / 2
+        self._angle = sighting.angle if sighting.score >= CLEAR else self._angle
         self._settle(pixels, (x, y, width, height))
         return astray
+
+
+def _as_sighting(box: Box, angle: float) -> Sighting:
+    x, y, width, height = box
+    return Sighting(x + width / 2, y + height / 2, math.sqrt(width * height), angle, 1.0)
 
 
 def _refit(pixels: Pixels, expected: Array) -> Array | None:

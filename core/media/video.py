@@ -170,9 +170,17 @@ class VideoReader:
             then = time + 1 / self.format.rate if following.pts is None else following.pts * tick
             then = max(then, time + tick)
             if since is None or then > since:
-                yield Frame(self._developer.develop(held), time, then - time)
+                yield Frame(self._develop(held), time, then - time)
             held, time = following, then
-        yield Frame(self._developer.develop(held), time, held.duration * tick or 1 / self.format.rate)
+        yield Frame(self._develop(held), time, held.duration * tick or 1 / self.format.rate)
+
+    def _develop(self, frame: av.VideoFrame) -> Pixels:
+        try:
+            return self._developer.develop(frame)
+        except av.FFmpegError:
+            raise InputError(
+                f"{self.path}: its colours are stored in a way that cannot be converted"
+            ) from None
 
     def close(self) -> None:
         self._container.close()

@@ -51,7 +51,7 @@ class Developer:
         """Upright, square RGB pixels in standard dynamic range."""
         hdr = frame.color_trc in HDR_CURVES
         depth = "rgb48le" if hdr else "rgb24"
-        # Repeating the colour samples, where nothing is resized, lets the writer's average restore them.
+        # Repeating the colour samples, where nothing is resized, lets the writer restore them exactly.
         resized = (frame.width, frame.height) != self._stored_size
         method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
         rgb = self._reformatter.reformat(frame, *self._stored_size, depth, interpolation=method, threads=1)

@@ -1,5 +1,6 @@
 """Carrying a video's sound over to its altered copy, in step and without its tags."""
 
+import math
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,6 +20,7 @@ _PLAYABLE = {
 }
 _ENCODERS = {"aac": "aac", "opus": "libopus"}
 _SAMPLE_RATE = 48_000  # Hz; both encoders take it
+_LEAD_IN = 0.1  # seconds before the start that a decoder needs
 _BIT_RATE = 96_000  # bits a second for each channel
 
 
@@ -45,7 +47,7 @@ class Soundtrack:
                 self._encoded[track.index] = stream
         self.kept = len(tracks)
         self._packets = self._container.demux(tuple(tracks)) if tracks else iter(())
-        self._reached = Fraction(-1)
+        self._reached = -math.inf
 
     def write_until(self, time: Fraction | None) -> None:
         """Write the sound up to `time`, in seconds; None writes the rest."""
@@ -57,7 +59,9 @@ class Soundtrack:
             except av.FFmpegError:
                 raise InputError(f"{self._source}: the sound is damaged; mute it to go on") from None
             if packet.dts is not None:
-                self._reached = packet.dts * packet.time_base
+                self._reached = float(packet.dts * packet.time_base)
+            if packet.is_discard and self._reached < -_LEAD_IN:  # trimmed off by an editor, yet still stored
+                continue
             for sound in sounds:
                 self._output.mux(self._encoded[packet.stream_index].encode(sound))
             if packet.size and packet.stream_index in self._copies:

@@ -93,7 +93,7 @@ class VideoWriter:
                     picture,
                     format=self._stream.pix_fmt,
                     dst_color_range=ColorRange.MPEG,
-                    interpolation=Interpolation.POINT,  # the reader repeats each colour sample; this undoes it
+                    interpolation=Interpolation.POINT,  # undoes the reader's repeated colour samples
                     threads=1,
                 )
             )

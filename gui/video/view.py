@@ -67,10 +67,6 @@ class VideoView(QWidget):
         """Whether leaving now would cut an export or a recording short."""
         return self.file.exporting or self.camera.recording
 
-    @property
-    def can_export(self) -> bool:
-        return self._mode is self.file
-
     def open_file(self, path: Path) -> None:
         self._enter(self.file, path)
         self._blank(f"Opening {path.name}…")
@@ -89,7 +85,11 @@ class VideoView(QWidget):
         self.player.begin(source)
 
     def export(self) -> None:
-        self.file.export()
+        """Save the altered file; from a camera, a snapshot."""
+        if self._mode is self.camera:
+            self.camera.bar.snapshot.click()
+        else:
+            self.file.export()
 
     def stop(self) -> None:
         """Release the file or camera. An export is cancelled, and a recording is kept."""
