@@ -1,7 +1,7 @@
-"""Pixels as Qt images."""
+"""Between pixels and Qt images."""
 
 import numpy as np
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter
 
 from core.arrays import Pixels
 
@@ -12,3 +12,12 @@ def to_qimage(pixels: Pixels) -> QImage:
     height, width = pixels.shape[:2]
     view = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
     return view.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def to_pixels(image: QImage) -> Pixels:
+    """A copy of a pasted image, over white where it is transparent."""
+    flat = QImage(image.size(), QImage.Format.Format_RGBX8888)
+    flat.fill("white")
+    with QPainter(flat) as painter:
+        painter.drawImage(flat.rect(), image)
+    return np.frombuffer(flat.constBits(), np.uint8).reshape(flat.height(), flat.width(), 4)[..., :3].copy()

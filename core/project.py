@@ -1,0 +1,152 @@
+"""A day's work as a file: which pictures, and what is to happen to each face.
+
+A project holds boxes and recipes, and no pixels, landmarks or templates. Faces are found again on opening.
+"""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from core.errors import GuiseError, InputError
+from core.faces.face import Box, Face
+from core.media.files import cause_of, write_bytes
+from core.recipe import Recipe
+
+VERSION = 1
+SUFFIX = ".guise"
+MAX_PROJECT_BYTES = 256 * 2**20  # over 20,000 faces that each hold an identity vector
+_SAME_FACE = 0.6  # overlap over union; two faces cheek to cheek stay well below it
+
+
+@dataclass(frozen=True)
+class SavedFace:
+    """`drawn`: the user added it. `reviewed`: they looked at it. `dismissed`: they say it is no face."""
+
+    box: Box
+    recipe: Recipe
+    drawn: bool = False
+    reviewed: bool = False
+    dismissed: bool = False
+
+
+@dataclass(frozen=True)
+class SavedPicture:
+    """`digest` is that of the file on which the faces were edited, or None if it was never looked at."""
+
+    path: Path
+    digest: str | None = None
+    faces: tuple[SavedFace, ...] = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    """`recipe` is for faces without one of their own. `model` is the user's face model, if any."""
+
+    recipe: Recipe
+    pictures: tuple[SavedPicture, ...] = ()
+    model: Path | None = None
+
+
+def digest_of(path: Path) -> str:
+    """A file's SHA-256. A face spared in one picture must not be spared in another of the same name."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+
+
+def overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    width, height = (
+        max(0.0, min(first[a] + first[a + 2], second[a] + second[a + 2]) - max(first[a], second[a]))
+        for a in (0, 1)
+    )
+    return width * height / (first[2] * first[3] + second[2] * second[3] - width * height)
+
+
+def pair_faces(saved: Sequence[SavedFace], found: Sequence[Face]) -> list[Face | None]:
+    """For each saved face, the one found at its place, or None. No face is given twice."""
+    overlaps = [
+        (overlap(old.box, new.box), i, j) for i, old in enumerate(saved) for j, new in enumerate(found)
+    ]
+    paired: list[Face | None] = [None] * len(saved)
+    for value, i, j in sorted(overlaps, reverse=True):
+        if value >= _SAME_FACE and not saved[i].drawn and paired[i] is None and found[j] not in paired:
+            paired[i] = found[j]
+    return paired
+
+
+def save_project(project: Project, path: Path) -> None:
+    """Write for the owner's eyes only: the seeds would let someone else make the same faces."""
+    folder = path.absolute().parent
+    values = {
+        "format": "guise-project",
+        "version": VERSION,
+        "model": project.model and _place(project.model, folder),
+        "recipe": project.recipe.to_dict(),
+        "pictures": [
+            {
+                **_place(picture.path, folder),
+                "sha256": picture.digest,
+                "faces": [
+                    {**vars(face), "box": list(map(float, face.box)), "recipe": face.recipe.to_dict()}
+                    for face in picture.faces
+                ],
+            }
+            for picture in project.pictures
+        ],
+    }
+    write_bytes(path, (json.dumps(values, indent=1) + "\n").encode(), private=True)
+
+
+def load_project(path: Path) -> Project:
+    """Raises InputError for a file that is damaged, not a project, or from a newer Guise."""
+    folder = path.absolute().parent
+    try:
+        if path.stat().st_size > MAX_PROJECT_BYTES:
+            raise InputError(f"past the limit of {MAX_PROJECT_BYTES // 2**20} MB for a project")
+        values = json.loads(path.read_bytes())
+        if not isinstance(values, dict) or values.get("format") != "guise-project":
+            raise InputError("not a Guise project")
+        if values["version"] > VERSION:
+            raise InputError("saved by a newer Guise; update to open it")
+        pictures = tuple(
+            SavedPicture(_find(each, folder), each["sha256"], tuple(map(_face, each["faces"])))
+            for each in values["pictures"]
+        )
+        model = _find(values["model"], folder) if values["model"] else None
+        return Project(Recipe.from_dict(values["recipe"]), pictures, model)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+    except GuiseError as error:
+        raise InputError(f"{path}: {error}") from error
+    except KeyError as error:
+        raise InputError(f"{path}: a damaged project ({error} is missing)") from error
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: a damaged project ({cause_of(error)})") from error
+
+
+def _place(path: Path, folder: Path) -> dict[str, str]:
+    """Both ways to a file, so that the project can move with its pictures or without them."""
+    path = path.absolute()
+    relative = Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+    return {"path": relative.as_posix(), "absolute": path.as_posix()}
+
+
+def _find(place: Mapping[str, Any], folder: Path) -> Path:
+    beside = Path(os.path.normpath(folder / place["path"]))
+    return beside if beside.exists() else Path(place["absolute"])
+
+
+def _face(values: Mapping[str, Any]) -> SavedFace:
+    x, y, width, height = map(float, values["box"])
+    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
+        raise ValueError("a face's box has no size")
+    flags = (values[name] is True for name in ("drawn", "reviewed", "dismissed"))
+    return SavedFace((x, y, width, height), Recipe.from_dict(values["recipe"]), *flags)

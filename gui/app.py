@@ -1,0 +1,88 @@
+"""Starting the window."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import (
+    QByteArray,
+    QEvent,
+    QMessageLogContext,
+    QSize,
+    QTimer,
+    QtMsgType,
+    Signal,
+    qInstallMessageHandler,
+)
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from core.recipe import Recipe
+from gui.crash import CrashReporter
+from gui.icons import application_icon
+from gui.preferences import Preferences
+from gui.qt_environment import forget_opencv_paths
+from gui.theme import THEMES, apply_theme
+from gui.window import MainWindow
+
+_SIZE = QSize(1440, 880)  # at first, where the screen allows
+
+
+class _Application(QApplication):
+    file_opened = Signal(object)  # Path; how macOS passes on "Open with"
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(Path(event.file()))
+        return super().event(event)
+
+
+def _pass_on(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
+    """The command line silences native libraries, but why Qt cannot start must still be seen."""
+    starting = QApplication.instance() is None or not QApplication.screens()
+    if sys.stderr and (starting or kind in (QtMsgType.QtCriticalMsg, QtMsgType.QtFatalMsg)):
+        sys.stderr.write(f"guise: {text}\n")
+
+
+def make_application() -> _Application:
+    forget_opencv_paths()
+    qInstallMessageHandler(_pass_on)
+    application = _Application(sys.argv[:1])
+    application.setApplicationName("Guise")
+    application.setDesktopFileName("guise")
+    application.setStyle("Fusion")
+    application.setWindowIcon(application_icon())
+    return application
+
+
+def open_window(preferences: Preferences) -> MainWindow:
+    """Show the window. The models begin to load once it has been painted."""
+    apply_theme(preferences.choice("theme", THEMES))
+    window = MainWindow(preferences)
+    window.resize(_SIZE.boundedTo(window.screen().availableSize()))
+    window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
+    window.show()
+    QApplication.processEvents()
+    window.tools.load_model(None)
+    return window
+
+
+def main(files: Sequence[Path] = (), *, camera: str | None = None, recipe: Recipe | None = None) -> int:
+    """Run until the window closes. `camera` opens that source at once, with the sliders at `recipe`."""
+    application = make_application()
+    preferences = Preferences(platformdirs.user_state_path("Guise", appauthor=False))
+    window = open_window(preferences)
+    CrashReporter(preferences.folder / "guise.log", window.autosave.save, window).install()
+    application.styleHints().colorSchemeChanged.connect(
+        lambda: apply_theme(preferences.choice("theme", THEMES))
+    )
+    application.file_opened.connect(lambda path: window.context.guarded(window.opener.open, [path]))
+    first = (
+        partial(window.opener.open, files)
+        if camera is None
+        else partial(window.video.show_camera, camera, recipe)
+    )
+    QTimer.singleShot(0, window, partial(window.context.guarded, first))
+    return application.exec()

@@ -1,0 +1,38 @@
+"""What the dialogs share."""
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QVBoxLayout, QWidget
+
+from gui.labels import plain_label, set_role
+
+
+class Dialog(QDialog):
+    """A column with an optional opening sentence; `finish` closes it with the buttons."""
+
+    def __init__(self, parent: QWidget, title: str, lead: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(460)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(20, 18, 20, 16)
+        self.column.setSpacing(10)
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        if lead:
+            self.column.addWidget(plain_label(lead, wrap=True))
+
+    def finish(self, accept: str, *, cancel: bool = True) -> QPushButton:
+        if cancel:
+            self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        button = self.buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
+        button.setDefault(True)
+        set_role(button, "primary")
+        self.column.addSpacing(4)
+        self.column.addWidget(self.buttons)
+        return button
+
+    def run(self) -> bool:
+        """Show it until it is answered. Its fields can be read until control returns to the event loop."""
+        accepted = bool(self.exec())
+        self.deleteLater()
+        return accepted

@@ -1,0 +1,185 @@
+"""Where and how to export."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
+from gui.dialogs.ask import FileChooser
+from gui.dialogs.base import Dialog
+from gui.labels import plain_label
+from gui.state import export_plan
+from gui.state.export_plan import ExportChoice
+from gui.state.picture import Picture
+from gui.state.wording import count
+from gui.widgets.segments import Segments
+
+_FORMAT_NAMES = {"JPEG": "JPEG", "PNG": "PNG", "WEBP": "WebP", "HEIF": "HEIC", "AVIF": "AVIF", "TIFF": "TIFF"}
+
+
+def _option(text: str, tip: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    box.setChecked(checked)
+    return box
+
+
+class ExportDialog(Dialog):
+    """`last` gives the starting values, with the folder for several pictures; `file` is the name for one."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        chooser: FileChooser,
+        current: Picture,
+        pictures: Sequence[Picture],
+        *,
+        everything: bool,
+        file: Path,
+        last: ExportChoice,
+        check_error: str | None,
+    ) -> None:
+        super().__init__(parent, "Export")
+        self.setMinimumWidth(560)
+        self._chooser, self._check_error = chooser, check_error
+        self._sets = {"one": [current], "all": list(pictures)}
+        self._places = {"one": file, "all": last.place}
+        self._which = "all" if everything and len(pictures) > 1 else "one"
+        choices = {"one": ("This picture", ""), "all": (f"All {count(len(pictures), 'picture')}", "")}
+        self.which = Segments("Export", choices)
+        self.which.chosen.connect(self._switch)
+        self.place = QLineEdit(str(self._places[self._which]))
+        self.place.setAccessibleName("Save to")
+        self.place.textChanged.connect(self._follow_name)
+        browse = QPushButton("Choose…")
+        browse.setAutoDefault(False)
+        browse.clicked.connect(self._browse)
+        self.format = QComboBox()
+        self.format.setAccessibleName("Format")
+        self.format.addItem("Same as the original", None)
+        for name, label in _FORMAT_NAMES.items():
+            self.format.addItem(label, FORMATS[name].suffixes[0])
+        self.format.setCurrentIndex(self.format.findData(last.suffix) if last.suffix else 0)
+        self.format.activated.connect(self._follow_format)
+        self.quality = QSpinBox(minimum=1, maximum=100, value=last.quality)
+        self.quality.setAccessibleName("Quality")
+        self.quality.setToolTip(f"For formats that lose detail. At {DEFAULT_QUALITY} the loss is not seen.")
+        self.rename = _option(
+            "Neutral file names (0001, 0002…)",
+            "A name often identifies. A private table of old and new names is saved beside the folder.",
+            last.rename,
+        )
+        self.copy_faceless = _option(
+            "Include pictures in which no face was found",
+            "They are saved unaltered, so look at each one first",
+            False,
+        )
+        self.keep_credits = _option(
+            "Keep the date and copyright",
+            "Place, camera and thumbnails are always removed",
+            last.keep_credits,
+        )
+        self.reversible = _option(
+            "Reversible: also save an encrypted recovery file",
+            "Whoever has that file and your key can put the original faces back",
+            last.reversible,
+        )
+        self.notes = QFrame()
+        self.notes.setProperty("role", "card")
+        QVBoxLayout(self.notes)
+
+        place, encoding, form = QHBoxLayout(), QHBoxLayout(), QFormLayout()
+        place.addWidget(self.place, 1)
+        place.addWidget(browse)
+        encoding.addWidget(self.format, 1)
+        encoding.addSpacing(8)
+        encoding.addWidget(plain_label("Quality"))
+        encoding.addWidget(self.quality)
+        form.setSpacing(10)
+        form.addRow("Save to", place)
+        form.addRow("Format", encoding)
+        self.column.addWidget(self.which)
+        self.which.setVisible(len(pictures) > 1)
+        self.column.addLayout(form)
+        for widget in (self.rename, self.keep_credits, self.reversible, self.copy_faceless, self.notes):
+            self.column.addWidget(widget)
+        self.column.addStretch()
+        self.go = self.finish("Export")
+        self._switch(self._which)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return self._sets[self._which]
+
+    @property
+    def several(self) -> bool:
+        return self._which == "all"
+
+    @property
+    def choice(self) -> ExportChoice:
+        """A place that is not absolute is taken from the suggested one's folder."""
+        return ExportChoice(
+            self._places[self._which].parent / Path(os.path.expanduser(self.place.text().strip())),  # noqa: PTH111
+            self.format.currentData(),
+            self.quality.value(),
+            self.keep_credits.isChecked(),
+            self.rename.isChecked() and self.several,
+            self.copy_faceless.isChecked(),
+            self.reversible.isChecked(),
+        )
+
+    def _switch(self, which: str) -> None:
+        self._places[self._which], self._which = self.choice.place, which
+        self.which.show_value(which)
+        self.place.setText(str(self._places[which]))
+        self._follow_name()
+        self.rename.setVisible(self.several)
+        self.copy_faceless.setVisible(any(not (each.faces or each.error) for each in self.pictures))
+        layout = self.notes.layout()
+        assert layout is not None
+        for label in self.notes.findChildren(QWidget):
+            label.setParent(None)
+        warnings = export_plan.warnings(self.pictures, self._check_error)
+        for text, tone in warnings:
+            layout.addWidget(plain_label(text, tone, wrap=True))
+        self.notes.setVisible(bool(warnings))
+        self.go.setText("Export anyway" if any(tone == "danger" for _, tone in warnings) else "Export")
+
+    def _follow_name(self) -> None:
+        """For one picture, the name's suffix decides the format."""
+        self.go.setEnabled(bool(self.place.text().strip()))
+        if not self.several and (format := PHOTO_SUFFIXES.get(self.choice.place.suffix.lower())):
+            own = format is PHOTO_SUFFIXES.get(self.pictures[0].path.suffix.lower())
+            self.format.setCurrentIndex(0 if own else max(0, self.format.findData(format.suffixes[0])))
+        self._show_quality()
+
+    def _follow_format(self) -> None:
+        suffix, place = self.format.currentData() or self.pictures[0].path.suffix, self.choice.place
+        if not self.several and place.name:
+            self.place.setText(str(place.with_suffix(suffix)))
+        self._show_quality()
+
+    def _show_quality(self) -> None:
+        suffix = self.format.currentData()
+        self.quality.setEnabled(suffix is None or PHOTO_SUFFIXES[suffix].lossy)
+
+    def _browse(self) -> None:
+        if self.several:
+            place = self._chooser.folder("export", "Export into")
+        else:
+            place = self._chooser.new_file("export", "Export as", "", self.choice.place, confirm=False)
+        if place:
+            self.place.setText(str(place))

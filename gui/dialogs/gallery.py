@@ -1,0 +1,79 @@
+"""A grid of faces, each of which a click ticks or unticks."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from gui.icons import icon
+from gui.labels import plain_tooltip
+from gui.theme import colour
+
+_SIDE = 108  # pixels
+_PADDING = 6  # pixels
+_TICK = 22  # pixels
+
+
+def portrait(jpeg: bytes, side: int) -> QPixmap:
+    image = QImage.fromData(jpeg).scaledToWidth(2 * side, Qt.TransformationMode.SmoothTransformation)
+    image.setDevicePixelRatio(2)
+    return QPixmap.fromImage(image)
+
+
+class _Cell(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(_SIDE + 2 * _PADDING, _SIDE + 2 * _PADDING + option.fontMetrics.height() + 2)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        cell, ticked = option.rect, bool(option.state & QStyle.StateFlag.State_Selected)
+        place = QRect(cell.x() + _PADDING, cell.y() + _PADDING, _SIDE, _SIDE)
+        painter.save()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setPen(colour("accent" if option.state & QStyle.StateFlag.State_HasFocus else "raised"))
+        painter.setBrush(colour("tint" if ticked else "raised"))
+        painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 7, 7)
+        if jpeg := index.data(Qt.ItemDataRole.UserRole):
+            painter.drawImage(place, QImage.fromData(jpeg))
+        else:
+            painter.fillRect(place, colour("canvas"))
+            painter.setPen(colour("muted"))
+            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, "Not open")
+        tick = QRect(place.x() + 4, place.y() + 4, _TICK, _TICK)
+        painter.setPen(colour("raised" if ticked else "muted"))
+        painter.setBrush(colour("primary" if ticked else "raised"))
+        painter.drawRoundedRect(tick, 5, 5)
+        if ticked:
+            icon("tick").paint(painter, tick.adjusted(3, 3, -3, -3))
+        line = QRect(place.x(), place.bottom() + 3, _SIDE, option.fontMetrics.height())
+        painter.setPen(colour("text"))
+        text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, _SIDE)
+        painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+        painter.restore()
+
+
+class Gallery(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        self.setSelectionRectVisible(False)
+        self.setUniformItemSizes(True)
+        self.setItemDelegate(_Cell(self))
+
+    @property
+    def rows(self) -> list[int]:
+        """Those that are ticked."""
+        return sorted(index.row() for index in self.selectedIndexes())
+
+    def add(self, jpeg: bytes | None, caption: str, tip: str) -> QListWidgetItem:
+        item = QListWidgetItem(caption, self)
+        item.setData(Qt.ItemDataRole.UserRole, jpeg)
+        item.setToolTip(plain_tooltip(tip))
+        return item
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """A slip of the mouse must not tick a run of faces."""

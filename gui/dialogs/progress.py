@@ -1,0 +1,87 @@
+"""Waiting for long work, with a way out."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
+
+from core.errors import Cancelled, GuiseError
+from gui.dialogs.base import Dialog
+from gui.labels import plain_label
+from gui.work.worker import Worker
+
+Result = TypeVar("Result")
+
+_POLL = 50  # milliseconds
+_STEPS = 1000
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f", about {math.ceil(seconds / 60)} min left" if seconds > 90 else f", {math.ceil(seconds)} s left"
+
+
+class ProgressDialog(Dialog):
+    """Any thread may set `state`: the words to show, and the fraction done or None."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, title)
+        self.state: tuple[str, float | None] = (f"{title}…", None)
+        self.cancel = threading.Event()
+        self._label = plain_label(self.state[0])
+        self._bar = QProgressBar()
+        self._bar.setAccessibleName(title)
+        self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        for widget in (self._label, self._bar, self.buttons):
+            self.column.addWidget(widget)
+        self._timer = QTimer(self, interval=_POLL)
+        self._timer.timeout.connect(self._show)
+
+    def reject(self) -> None:
+        self.cancel.set()
+        self.buttons.setEnabled(False)
+
+    def wait_until(self, finished: Callable[[], bool]) -> None:
+        """Raises Cancelled if the user stops waiting."""
+        if not finished():
+            self._timer.timeout.connect(lambda: self.accept() if finished() or self.cancel.is_set() else None)
+            self._wait()
+        self.deleteLater()
+        if self.cancel.is_set():
+            raise Cancelled
+
+    def work(self, job: Callable[[], Result]) -> Result:
+        """Run `job` on its own thread and raise what it raises. To stop early, it must watch `cancel`."""
+        results: list[Result] = []
+        errors: list[GuiseError] = []
+        worker = Worker(self.windowTitle(), self)
+
+        def end(outcomes: list, outcome: object) -> None:
+            outcomes.append(outcome)
+            self.accept()
+
+        worker.submit("job", job, lambda result: end(results, result), lambda error: end(errors, error))
+        self._wait()
+        if not (results or errors):  # the application is ending
+            self.cancel.set()
+        worker.stop()
+        self.deleteLater()
+        if not results:
+            raise errors[0] if errors else Cancelled()
+        return results[0]
+
+    def _wait(self) -> None:
+        self._show()
+        self._timer.start()
+        self.exec()
+        self._timer.stop()
+
+    def _show(self) -> None:
+        text, fraction = self.state
+        self._label.setText("Stopping…" if self.cancel.is_set() else text)
+        self._bar.setRange(0, 0 if fraction is None else _STEPS)
+        self._bar.setValue(round((fraction or 0) * _STEPS))

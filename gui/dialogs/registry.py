@@ -1,0 +1,120 @@
+"""The people that a key knows, to correct or delete."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QWidget
+
+from core.schemes.registry import Record, Registry
+from gui.dialogs import ask
+from gui.dialogs.base import Dialog
+from gui.dialogs.gallery import Gallery, portrait
+from gui.state.wording import count
+
+
+class RegistryDialog(Dialog):
+    """Changes `registry` in place; the caller saves it if the dialog is accepted.
+
+    `portraits` are those of the open pictures, by file and face number: a registry holds no pixels.
+    """
+
+    def __init__(
+        self, parent: QWidget, registry: Registry, portraits: Mapping[tuple[str, int], bytes]
+    ) -> None:
+        lead = "Each person has one new face. Select several to merge them, or tick faces to split them off."
+        super().__init__(parent, "Pseudonym registry", lead)
+        self.resize(820, 540)
+        self._registry, self._portraits = registry, portraits
+        self._records: list[Record] = []
+        self.delete_all = False
+        self.people = QListWidget()
+        self.people.setAccessibleName("People")
+        self.people.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.people.setIconSize(QSize(40, 40))
+        self.people.setFixedWidth(240)
+        self.people.itemSelectionChanged.connect(self._show_faces)
+        self.faces = Gallery("Faces of the selected people")
+        self.faces.itemSelectionChanged.connect(self._enable)
+        lists, row = QHBoxLayout(), QHBoxLayout()
+        lists.addWidget(self.people)
+        lists.addWidget(self.faces, 1)
+        self.merge = self._button(
+            row, "Same person", "Give the selected people the first one's face", self._merge
+        )
+        self.split = self._button(
+            row, "Someone else", "Give the ticked faces a new person's face", self._split
+        )
+        self.forget = self._button(row, "Forget", "Remove all trace of the selected people", self._forget)
+        row.addStretch()
+        self.delete = self._button(
+            row, "Delete the registry…", "Forget everyone; the key stays", self._delete
+        )
+        self.column.addLayout(lists, 1)
+        self.column.addLayout(row)
+        self.finish("Save")
+        self._show_people()
+
+    def _button(self, row: QHBoxLayout, text: str, tip: str, slot: Callable[[], None]) -> QPushButton:
+        button = QPushButton(text)
+        button.setToolTip(tip)
+        button.setAutoDefault(False)
+        button.clicked.connect(slot)
+        row.addWidget(button)
+        return button
+
+    @property
+    def _selected(self) -> list[str]:
+        return [item.data(Qt.ItemDataRole.UserRole) for item in self.people.selectedItems()]
+
+    def _portrait(self, records: Sequence[Record]) -> bytes | None:
+        return next(
+            filter(None, (self._portraits.get((each.picture, each.number)) for each in records)), None
+        )
+
+    def _show_people(self) -> None:
+        self.people.clear()
+        for person, records in sorted(self._registry.people.items(), key=lambda item: -len(item[1])):
+            item = QListWidgetItem(f"{person}\n{count(len(records), 'face')}", self.people)
+            item.setData(Qt.ItemDataRole.UserRole, person)
+            if jpeg := self._portrait(records):
+                item.setIcon(portrait(jpeg, 40))
+        self.people.setCurrentRow(0)
+        self._show_faces()
+
+    def _show_faces(self) -> None:
+        people = self._registry.people
+        self._records = [record for person in self._selected for record in people.get(person, ())]
+        self.faces.clear()
+        for each in self._records:
+            self.faces.add(
+                self._portrait([each]), Path(each.picture).name, f"{each.picture}, face {each.number}"
+            )
+        self._enable()
+
+    def _enable(self) -> None:
+        self.merge.setEnabled(len(self._selected) > 1)
+        self.split.setEnabled(bool(self.faces.rows))
+        self.forget.setEnabled(bool(self._selected))
+        self.delete.setEnabled(bool(self._registry.records))
+
+    def _merge(self) -> None:
+        first, *others = self._selected
+        for other in others:
+            self._registry.merge(other, first)
+        self._show_people()
+
+    def _split(self) -> None:
+        self._registry.move([self._records[row].serial for row in self.faces.rows])
+        self._show_people()
+
+    def _forget(self) -> None:
+        for person in self._selected:
+            self._registry.forget(person)
+        self._show_people()
+
+    def _delete(self) -> None:
+        text = "Everyone will get an unrelated face the next time they are seen. This cannot be undone."
+        if ask.choose(self, text, "Delete"):
+            self.delete_all = True
+            self.accept()

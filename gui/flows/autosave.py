@@ -1,0 +1,59 @@
+"""A copy of unsaved work that outlives a crash."""
+
+import secrets
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from core.errors import OutputError
+from core.project import SUFFIX, save_project
+from gui.state.session import Session
+
+_DELAY = 10_000  # milliseconds after the last change
+
+
+def _lock(path: Path) -> QLockFile:
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # stale only once its process has gone
+    return lock
+
+
+class Autosave(QObject):
+    """Each window has a file of its own, locked while it runs and removed when it closes properly."""
+
+    def __init__(self, session: Session, folder: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._revision = session.revision
+        self.path = folder / f"unsaved-{secrets.token_hex(4)}{SUFFIX}"
+        self._lock = _lock(self.path)
+        self._lock.tryLock(0)
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY)
+        self._timer.timeout.connect(self.save)
+        session.changed.connect(self._follow)
+
+    def abandoned(self) -> list[Path]:
+        """The files of windows that ended abruptly, newest first."""
+        files = [path for path in self.path.parent.glob(f"unsaved-*{SUFFIX}") if _lock(path).tryLock(0)]
+        return sorted(files, key=lambda path: -path.stat().st_mtime)
+
+    def save(self) -> bool:
+        """Whether there is now a copy. A full disk must not interrupt the editing."""
+        if not self._session.modified:
+            self.path.unlink(missing_ok=True)
+            return False
+        try:
+            save_project(self._session.to_project(), self.path)
+        except OutputError:
+            return False
+        return True
+
+    def discard(self) -> None:
+        self._timer.stop()
+        self.path.unlink(missing_ok=True)
+        self._lock.unlock()
+
+    def _follow(self) -> None:
+        if self._revision != self._session.revision:
+            self._revision = self._session.revision
+            self._timer.start()

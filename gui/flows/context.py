@@ -1,0 +1,99 @@
+"""What every flow works with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QMainWindow
+
+from core.errors import Cancelled, GuiseError, ModelError
+from core.templates.matcher import Matcher
+from gui.dialogs import ask
+from gui.dialogs.progress import ProgressDialog
+from gui.preferences import Preferences
+from gui.state.picture import Picture
+from gui.state.session import Session
+from gui.work.library import Library
+from gui.work.tools import Tools
+
+if TYPE_CHECKING:
+    from core.mmda.model import FaceModel
+
+_STATUS_TIME = 8000  # milliseconds
+
+
+@dataclass(frozen=True)
+class Context:
+    window: QMainWindow
+    session: Session
+    tools: Tools
+    library: Library
+    preferences: Preferences
+    chooser: ask.FileChooser
+
+    def say(self, text: str) -> None:
+        self.window.statusBar().showMessage(text, _STATUS_TIME)
+
+    def guarded(self, step: Callable[..., object], *arguments: Any) -> None:
+        """Run a step of a flow. An error that the user can act on ends it with a message."""
+        try:
+            step(*arguments)
+        except Cancelled:
+            pass
+        except GuiseError as error:
+            self.session.changed.emit()  # controls go back to what is really set
+            ask.warn(self.window, str(error))
+
+    def model(self) -> FaceModel:
+        """The face model, once it has loaded."""
+        ProgressDialog(self.window, "Loading the face model").wait_until(lambda: not self.tools.loading_model)
+        if self.tools.model is None:
+            raise ModelError(self.tools.model_error)
+        return self.tools.model
+
+    def matcher(self) -> Matcher:
+        """The recogniser, once every open picture's faces are found and have their templates."""
+        self.wait_for_faces()
+        if self.tools.matcher is None:
+            raise ModelError(self.tools.matcher_error)
+        return self.tools.matcher
+
+    def wait_for_faces(self, only: Picture | None = None) -> None:
+        self.model()
+        dialog = ProgressDialog(self.window, "Finding faces")
+
+        def finished() -> bool:
+            if only:
+                return self.tools.matcher_known and not (only.waiting and only in self.session.pictures)
+            left, total = len(self.library.unfinished), len(self.session.pictures)
+            if left:
+                dialog.state = f"Finding faces: {total - left} of {total} pictures", 1 - left / total
+            return self.tools.matcher_known and not left
+
+        dialog.wait_until(finished)
+
+    def key_file(self, purpose: str) -> Path:
+        """Ask for a key. One is only ever made when the user asks for that."""
+        from core.schemes.keys import load_key, new_key
+
+        last = Path(self.preferences.get("folders/key file"))
+        known = [f"Use {last.name}"] if last.is_file() else []
+        text = (
+            f"{purpose}\n\nKeep the key to yourself, apart from the exports. A lost key cannot be made again."
+        )
+        answer = ask.choose(self.window, text, *known, "Choose a key…", "Make a new key…", safe=True)
+        path = last if answer in known else None
+        if answer == "Choose a key…":
+            path = self.chooser.file("key", "Choose a key", "")
+        elif answer == "Make a new key…":
+            suggestion = Path.home() / "guise.key"
+            if path := self.chooser.new_file("key", "Make a new key", "", suggestion, confirm=False):
+                new_key(path)
+        if path is None:
+            raise Cancelled
+        load_key(path)
+        self.preferences.set("folders/key file", path)
+        return path

@@ -1,0 +1,59 @@
+"""What a key opens: the registry of pseudonyms, and recovery files."""
+
+from dataclasses import replace
+
+from core.errors import Cancelled
+from gui.dialogs.progress import ProgressDialog
+from gui.flows.context import Context
+from gui.flows.schemes import subjects_among
+
+
+def edit_registry(context: Context) -> None:
+    """Let the user correct the registry, then give the open pictures' pseudonyms their corrected faces."""
+    from core.schemes.keys import load_key
+    from core.schemes.registry import delete_registry, open_registry, registry_path
+    from gui.dialogs.registry import RegistryDialog
+
+    key_file = context.key_file("A registry belongs to a key, and is kept beside it.")
+    key, path, session = load_key(key_file), registry_path(key_file), context.session
+    context.wait_for_faces()
+    portraits = {
+        (str(picture.path.absolute()), number): picture.facts[edit.face].portrait
+        for picture in session.pictures
+        for number, edit in enumerate(picture.edits, 1)
+        if edit.face in picture.facts
+    }
+    with open_registry(path, key) as registry:
+        seeds = {key.pseudonym_seed(person) for person in registry.people}
+        dialog = RegistryDialog(context.window, registry, portraits)
+        if not dialog.run():
+            raise Cancelled
+    if dialog.delete_all:
+        delete_registry(path)
+        context.say("Deleted the registry")
+    elif subjects := subjects_among([face for face in session.faces if face[1].recipe.seed in seeds]):
+        # The registry is saved by now, so those who were forgotten are not put back in it.
+        people = registry.identify(list(subjects.values()), context.matcher())
+        edits = [
+            (picture, replace(edit, recipe=replace(edit.recipe, seed=key.pseudonym_seed(person))))
+            for (picture, edit), person in zip(subjects, people, strict=True)
+        ]
+        session.commit("correct pseudonyms", edits)
+
+
+def restore_export(context: Context) -> None:
+    from core.batch.naming import refuse_replacing
+    from core.media.photo import write_photo
+    from core.schemes.keys import load_key
+    from core.schemes.recovery import restore
+
+    if altered := context.chooser.file("export", "Choose a reversible export", ""):
+        key = load_key(context.key_file("Restoring needs the key with which the picture was exported."))
+        photo = ProgressDialog(context.window, "Restoring").work(lambda: restore(altered, key))
+        suggestion = context.chooser.start("restored") / f"{altered.stem}-restored.png"
+        if output := context.chooser.new_file("restored", "Save the restored picture", "", suggestion):
+            refuse_replacing([altered, *(picture.path for picture in context.session.opened)], [output])
+            ProgressDialog(context.window, "Saving").work(
+                lambda: write_photo(photo, output, keep_credits=True)
+            )
+            context.say(f"Restored to {output}")

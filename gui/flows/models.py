@@ -1,0 +1,50 @@
+"""Choosing the face model and the recogniser, and looking inside the model."""
+
+from gui.dialogs import ask
+from gui.dialogs.progress import ProgressDialog
+from gui.dialogs.semantic import SemanticDialog
+from gui.flows.context import Context
+from gui.state import editing
+
+_LOSS = (
+    "Settings that the other model lacks will be dropped, k-same and L-diversity will go back to Replace, "
+    "and the steps so far can no longer be undone."
+)
+
+
+def choose_model(context: Context) -> None:
+    path = context.chooser.file("model", "Load a face model", "Face models (*.safetensors);;All files (*)")
+    if path and _may_switch(context):
+        context.tools.load_model(path)
+
+
+def use_shipped_model(context: Context) -> None:
+    if _may_switch(context):
+        context.tools.load_model(None)
+
+
+def report_failure(context: Context, error: str) -> None:
+    """A model did not load. If a project wanted it, the project goes on with the one in use."""
+    tools = context.tools
+    if tools.model is not None:
+        editing.adopt_model(context.session, tools.model.check, tools.model_path)
+    context.session.changed.emit()
+    ask.warn(context.window, error)
+
+
+def _may_switch(context: Context) -> bool:
+    return not context.session.history.undo_label or bool(ask.choose(context.window, _LOSS, "Change model"))
+
+
+def choose_matcher(context: Context, name: str, device: str) -> None:
+    context.preferences.set("matcher", name)
+    context.preferences.set("device", device)
+    context.tools.choose_matcher(name, device)
+
+
+def show_semantic_faces(context: Context) -> None:
+    model = context.model()
+    from core.render.portraits import semantic_faces
+
+    faces = ProgressDialog(context.window, "Drawing the faces").work(lambda: semantic_faces(model))
+    SemanticDialog(context.window, faces).run()

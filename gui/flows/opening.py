@@ -1,0 +1,96 @@
+"""Getting pictures in: by dialog, drop, paste or the command line."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count as numbers
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMenu
+
+from assets import FOLDER
+from core.errors import InputError
+from core.project import SUFFIX
+from gui.dialogs import ask
+from gui.flows import projects
+from gui.flows.context import Context
+from gui.images import to_pixels
+from gui.labels import plain_menu_text
+from gui.state.picture import Picture
+from gui.state.wording import count
+
+SAMPLE = FOLDER / "sample.jpg"
+
+
+def local_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def can_open(data: QMimeData) -> bool:
+    return bool(local_files(data)) or data.hasImage()
+
+
+class Opener:
+    """`show_video` is given a video to show, or None when pictures are to take a video's place."""
+
+    def __init__(self, context: Context, show_video: Callable[[Path | None], None]) -> None:
+        self._context, self._show_video = context, show_video
+
+    def choose_files(self) -> None:
+        self.open(self._context.chooser.files("open", "Open photos, a video or a project", ""))
+
+    def choose_folder(self) -> None:
+        if folder := self._context.chooser.folder("open", "Open a folder of photos"):
+            self.open([folder])
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in (recent := self._context.preferences.recent):
+            menu.addAction(plain_menu_text(path.name), partial(self._context.guarded, self.open, [path]))
+        menu.addSeparator()
+        menu.addAction("&Clear this list", self._context.preferences.forget_recent).setEnabled(bool(recent))
+
+    def paste(self) -> None:
+        data = QApplication.clipboard().mimeData()
+        if data is None or not can_open(data):
+            raise InputError("The clipboard holds no picture and no file.")
+        self.opening_of(data)()
+
+    def opening_of(self, data: QMimeData) -> Callable[[], None]:
+        """What opens the files or the picture in `data`, and still can once that has gone."""
+        if files := local_files(data):
+            return partial(self.open, files)
+        return partial(self.open_image, QImage(data.imageData()))
+
+    def open_image(self, image: QImage) -> None:
+        if image.isNull():
+            raise InputError("This picture cannot be read; save it as a file and open that.")
+        session = self._context.session
+        names = (Path(f"Pasted {number}.png") for number in numbers(1))
+        name = next(name for name in names if all(picture.path != name for picture in session.opened))
+        self._show_video(None)
+        session.add([Picture(name, name, pasted=to_pixels(image))])
+
+    def open(self, paths: Sequence[Path]) -> None:
+        from core.batch.inputs import find_inputs, is_video
+
+        paths = [path.absolute() for path in paths]
+        if project := next((path for path in paths if path.suffix.lower() == SUFFIX), None):
+            self._show_video(None)
+            projects.open_project(self._context, project)
+        if not (paths := [path for path in paths if path.suffix.lower() != SUFFIX]):
+            return
+        inputs = find_inputs(paths)
+        if not inputs:
+            raise InputError(f"{paths[0]}: holds no photo or video")
+        videos = {each for each in inputs if is_video(each.path)}
+        photos = [Picture(each.path, each.relative) for each in inputs if each not in videos]
+        if len(paths) == 1 and paths[0] != SAMPLE and paths[0].exists():
+            self._context.preferences.remember(paths[0])
+        self._show_video(None if photos else inputs[0].path)
+        if photos:
+            self._context.session.add(photos)
+        if left := len(videos) - (not photos):
+            text = f"{count(left, 'video')} not opened: the window takes videos one at a time."
+            ask.tell(self._context.window, f"{text} The command guise alter takes a whole folder.")

@@ -1,0 +1,68 @@
+"""Saving and reopening projects, and not losing work."""
+
+from pathlib import Path
+
+from core.errors import Cancelled
+from core.project import SUFFIX, load_project, save_project
+from gui.dialogs import ask
+from gui.flows.autosave import Autosave
+from gui.flows.context import Context
+from gui.state.wording import count
+
+FILTER = f"Guise projects (*{SUFFIX})"
+
+
+def save(context: Context, *, rename: bool = False) -> None:
+    session = context.session
+    if pasted := sum(picture.pasted is not None for picture in session.pictures):
+        text = f"A project holds no pixels, so {count(pasted, 'pasted picture')} will not be in it."
+        if not ask.choose(context.window, text, "Save the rest"):
+            raise Cancelled
+    path = session.path
+    if path is None or rename:
+        suggestion = path or context.chooser.start("project") / f"Untitled{SUFFIX}"
+        path = context.chooser.new_file("project", "Save project", FILTER, suggestion)
+    if path is None:
+        raise Cancelled
+    if path.suffix.lower() != SUFFIX:  # so that a slip in the dialog cannot overwrite a photo
+        path = path.with_name(path.name + SUFFIX)
+    save_project(session.to_project(), path)
+    session.mark_saved(path)
+    context.preferences.remember(path)
+    context.say(f"Saved {path.name}")
+
+
+def settle(context: Context) -> None:
+    """Return only when the open work may be dropped; raise Cancelled otherwise."""
+    if context.session.work_at_risk:
+        text = "Your edits have been neither saved as a project nor exported."
+        answer = ask.choose(context.window, text, "Save project", "Discard", safe=True)
+        if answer is None:
+            raise Cancelled
+        if answer == "Save project":
+            save(context)
+
+
+def open_project(context: Context, path: Path, *, recovered: bool = False) -> None:
+    project = load_project(path)
+    settle(context)
+    if project.model != context.session.model_path:
+        context.tools.load_model(project.model)
+    context.session.reset(project, None if recovered else path)
+    if recovered:
+        context.session.touch()
+    else:
+        context.preferences.remember(path)
+
+
+def recover(context: Context, autosave: Autosave) -> None:
+    """Take over the newest work that a crash left behind."""
+    for path in autosave.abandoned()[:1]:
+        open_project(context, path, recovered=True)
+        if autosave.save():
+            path.unlink()
+
+
+def close_all(context: Context) -> None:
+    settle(context)
+    context.session.reset()

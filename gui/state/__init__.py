@@ -1,0 +1,1 @@
+"""What the window shows, as plain objects. Nothing here imports Qt."""

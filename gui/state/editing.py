@@ -1,0 +1,138 @@
+"""The edits that a user can make. Each is one step in the session's history."""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from core.errors import UsageError
+from core.faces.face import Box, Face
+from core.recipe import ATTRIBUTES, Recipe
+from gui.state.picture import Edit, Picture
+from gui.state.session import Session
+
+SETTINGS = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover")
+"""The parts of a recipe that the user sets; the rest follows from them."""
+COMPUTED = ("pseudonym", "k-same", "l-diverse")
+"""Identity schemes that need a key or other faces."""
+
+Faces = Iterable[tuple[Picture, Edit]]
+
+
+def settings_of(recipe: Recipe) -> dict[str, Any]:
+    return {name: getattr(recipe, name) for name in SETTINGS}
+
+
+def changed(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
+    """The recipe with new settings, and without what only held for its old identity scheme."""
+    new = replace(recipe, **settings)
+    if new.identity != recipe.identity:
+        # A pseudonym's seed would link this face to the person's others.
+        seed = secrets.randbits(128) if recipe.identity == "pseudonym" else recipe.seed
+        return replace(new, seed=seed, residual=None, draw=0, boost=0.0)
+    return new if new.identity_strength == recipe.identity_strength else replace(new, boost=0.0)
+
+
+def in_scope(session: Session) -> list[tuple[Picture, Edit]]:
+    """The faces that an edit reaches. Spared people are left out of edits to a whole picture, or to all."""
+    picture, selected = session.current, session.edit
+    if session.scope in ("picture", "all"):
+        return [
+            (each, edit)
+            for each, edit in session.faces
+            if edit.recipe.action != "spare" and (session.scope == "all" or each is picture)
+        ]
+    if picture is None or selected is None or selected.dismissed:
+        return []
+    if session.scope == "person" and (person := session.people.get(selected.face)) is not None:
+        return [(each, edit) for each, edit in session.faces if session.people.get(edit.face) == person]
+    return [(picture, selected)]
+
+
+def leading(session: Session) -> tuple[Edit | None, Recipe]:
+    """The face, if any, and the recipe that the controls show for the scope."""
+    reached = [edit for picture, edit in in_scope(session) if picture is session.current]
+    edit = session.edit if session.edit in reached else next(iter(reached), None)
+    return edit, edit.recipe if edit else session.default
+
+
+def rewrite(
+    session: Session, label: str, faces: Faces, change: Callable[[Recipe], Recipe], **how: Any
+) -> None:
+    edits = [(picture, replace(edit, recipe=change(picture.settled(edit)))) for picture, edit in faces]
+    session.commit(label, edits, **how)
+
+
+def change(session: Session, label: str, settings: Mapping[str, Any], *, dragging: bool = False) -> None:
+    """Apply settings to the faces in scope, and under the scope `all` to those not yet found as well."""
+    if settings.get("action") == "spare":
+        raise ValueError("faces are spared one by one, with `spare`")
+    default = changed(session.default, settings) if session.scope == "all" else None
+    gesture = tuple(settings) if dragging else None
+    rewrite(
+        session,
+        label,
+        in_scope(session),
+        lambda old: changed(old, settings),
+        default=default,
+        gesture=gesture,
+    )
+
+
+def another_face(session: Session) -> None:
+    faces = [(picture, edit) for picture, edit in in_scope(session) if edit.recipe.identity not in COMPUTED]
+    label = secrets.randbits(64)
+    rewrite(session, "another face", faces, lambda old: old.reseeded(label))
+
+
+def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:
+    action = "spare" if spared else "alter"
+    rewrite(session, action, faces, lambda old: replace(old, action=action))
+
+
+def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:
+    edit = Edit(face, session.default.reseeded(secrets.randbits(64)), drawn)
+    session.commit("add face", [(picture, edit)])
+    if picture is session.current:
+        session.show(picture, face)
+
+
+def review(session: Session, *, is_face: bool) -> None:
+    """Confirm or dismiss the selected detection, and go on to the picture's next doubtful one."""
+    picture, edit = session.current, session.edit
+    if picture and edit:
+        label = "confirm face" if is_face else "dismiss face"
+        session.commit(label, [(picture, replace(edit, reviewed=True, dismissed=not is_face))])
+        if edit.to_review and (following := next((e for e in picture.edits if e.to_review), None)):
+            session.show(picture, following.face)
+
+
+def suited(recipe: Recipe, check: Callable[[Recipe], None]) -> Recipe:
+    """The recipe without the targets that a model's `check` refuses, since it lacks their classes."""
+    for name, target in recipe.targets.items():
+        try:
+            check(changed(Recipe(), {name: target}))
+        except UsageError:
+            recipe = changed(recipe, {name: None})
+    return recipe
+
+
+def adopt_model(session: Session, check: Callable[[Recipe], None], path: Path | None) -> None:
+    """Carry the edits over to another face model. Its identity vectors differ, so there is no way back."""
+
+    def carried(recipe: Recipe) -> Recipe:
+        recipe = suited(recipe, check)
+        return recipe if recipe.residual is None else changed(recipe, {"identity": "replace"})
+
+    if path != session.model_path:
+        session.model_path, session.default = path, carried(session.default)
+        for picture in session.opened:
+            picture.edits = tuple(replace(edit, recipe=carried(edit.recipe)) for edit in picture.edits)
+            picture.exported_edits = None
+            if picture.saved:
+                faces = tuple(replace(face, recipe=carried(face.recipe)) for face in picture.saved.faces)
+                picture.saved = replace(picture.saved, faces=faces)
+        session.history.clear()
+        session.revision += 1
+    session.changed.emit()

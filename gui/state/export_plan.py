@@ -1,0 +1,53 @@
+"""What an export will do, and what to say before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.media.formats import DEFAULT_QUALITY
+from gui.state.picture import Picture
+from gui.state.wording import count, outcome
+
+_NAMED = 3  # pictures named in a warning
+
+
+@dataclass(frozen=True)
+class ExportChoice:
+    """`place` is a file for one picture and a folder for several. No `suffix` keeps each picture's format."""
+
+    place: Path
+    suffix: str | None = None
+    quality: int = DEFAULT_QUALITY
+    keep_credits: bool = False
+    rename: bool = False
+    copy_faceless: bool = False
+    reversible: bool = False
+
+
+def _where(pictures: Sequence[Picture], among: Sequence[Picture]) -> str:
+    if len(among) == 1:
+        return ""
+    names = list(dict.fromkeys(picture.path.name for picture in pictures))
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return f" ({', '.join(names[:_NAMED])}{more})"
+
+
+def recognisable(pictures: Sequence[Picture]) -> list[Picture]:
+    """A picture for each face that stays recognisable."""
+    return [picture for picture in pictures for e in picture.faces if outcome(picture, e).tone == "danger"]
+
+
+def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple[str, str]]:
+    """Sentences, each with its tone."""
+    exposed = recognisable(pictures)
+    doubtful = [picture for picture in pictures for edit in picture.edits if edit.to_review]
+    faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
+    failed = [picture for picture in pictures if picture.error]
+    lines = [
+        (exposed, f"{count(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
+        (doubtful, f"{count(len(doubtful), 'doubtful detection')} not reviewed, so hidden", "warning"),
+        (faceless, f"No face was found in {count(len(faceless), 'picture')}", "warning"),
+        (failed, f"{count(len(failed), 'file')} could not be read", "warning"),
+    ]
+    found = [(f"{text}{_where(which, pictures)}.", tone) for which, text, tone in lines if which]
+    return [*found, (f"The result cannot be checked: {check_error}", "danger")] if check_error else found

@@ -1,0 +1,148 @@
+"""One open picture. It keeps no more pixels than a thumbnail, so that hundreds can be open."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.arrays import Array, Pixels
+from core.faces.face import Box, Face
+from core.project import SavedFace, SavedPicture
+from core.recipe import Recipe
+
+if TYPE_CHECKING:
+    from core.batch.report import Entry
+    from core.check import Verdict
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What the user wants for one face: all that undo restores. `drawn` is the box that they drew."""
+
+    face: Face
+    recipe: Recipe
+    drawn: Box | None = None
+    reviewed: bool = False
+    dismissed: bool = False
+
+    @property
+    def to_review(self) -> bool:
+        return self.face.doubtful and not (self.reviewed or self.dismissed)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The small part of a face's analysis. `problem` is why it cannot be altered; `portrait` is a JPEG."""
+
+    problem: str | None
+    portrait: bytes = field(repr=False)
+    reading: dict[str, dict[str, float]]
+    residual: Array = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Check:
+    """What the check made of a request: the recipe that is finally shown and exported, and its verdict."""
+
+    asked: Recipe
+    final: Recipe
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Found:
+    """A face as it was first found, with what a project had saved for it."""
+
+    face: Face
+    saved: SavedFace | None = None
+
+
+@dataclass(eq=False)
+class Picture:
+    """`relative` is its name in an exported folder. Only a `pasted` one, which has no file, holds pixels."""
+
+    path: Path
+    relative: Path
+    pasted: Pixels | None = field(default=None, repr=False)
+    saved: SavedPicture | None = None
+    digest: str | None = None
+    size: tuple[int, int] | None = None
+    thumbnail: bytes | None = field(default=None, repr=False)
+    error: str | None = None
+    note: str | None = None
+    found: tuple[Found, ...] | None = None
+    edits: tuple[Edit, ...] = ()
+    facts: dict[Face, Facts] = field(default_factory=dict)
+    templates: dict[Face, Array | None] = field(default_factory=dict, repr=False)
+    checks: dict[Face, Check] = field(default_factory=dict)
+    exported_edits: tuple[Edit, ...] | None = None
+    _salt: int = field(default_factory=lambda: secrets.randbits(64), repr=False)
+
+    @property
+    def waiting(self) -> bool:
+        """Whether its faces are still to be found."""
+        return self.found is None and self.error is None
+
+    @property
+    def faces(self) -> list[Edit]:
+        """The edits of the faces that were not dismissed."""
+        return [edit for edit in self.edits if not edit.dismissed]
+
+    @property
+    def exported(self) -> bool:
+        return self.exported_edits == self.edits
+
+    @property
+    def needs_a_look(self) -> bool:
+        if self.waiting:
+            return False
+        return bool(self.error or self.note) or not self.faces or any(edit.to_review for edit in self.edits)
+
+    def edit_of(self, face: Face | None) -> Edit | None:
+        return next((edit for edit in self.edits if edit.face is face), None)
+
+    def check_of(self, edit: Edit) -> Check | None:
+        """The check of the edit as it now stands."""
+        check = self.checks.get(edit.face)
+        return check if check and check.asked == edit.recipe else None
+
+    def shown(self, edit: Edit) -> Recipe:
+        """The recipe that the preview and the export use."""
+        check = self.check_of(edit)
+        return check.final if check else edit.recipe
+
+    def settled(self, edit: Edit) -> Recipe:
+        """The request with the check's draw, so that further edits start from the face on screen."""
+        shown = self.shown(edit)
+        return replace(edit.recipe, draw=shown.draw, boost=shown.boost)
+
+    def note_export(self, entry: Entry) -> None:
+        """Take over what the export's own check decided, so that the preview shows what was saved."""
+        from core.check import Verdict
+
+        for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=True):
+            known = self.check_of(edit)
+            if known.final != final if known else face["matched"] is not None or final != edit.recipe:
+                verdict = Verdict(face["action"], face["similarity"], face["matched"], face["reason"])
+                self.checks[edit.face] = Check(edit.recipe, final, verdict)
+        self.exported_edits = self.edits
+
+    def first_edits(self, default: Recipe) -> tuple[Edit, ...]:
+        """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
+        return tuple(
+            Edit(each.face, old.recipe, old.box if old.drawn else None, old.reviewed, old.dismissed)
+            if (old := each.saved)
+            else Edit(each.face, default.reseeded(self._salt, index))
+            for index, each in enumerate(self.found or ())
+        )
+
+    def to_saved(self) -> SavedPicture:
+        if self.found is None:
+            return self.saved or SavedPicture(self.path)
+        faces = tuple(
+            SavedFace(e.drawn or e.face.box, self.settled(e), e.drawn is not None, e.reviewed, e.dismissed)
+            for e in self.edits
+        )
+        return SavedPicture(self.path, self.digest, faces)

@@ -1,0 +1,109 @@
+"""What the window says of a face or a picture."""
+
+from dataclasses import dataclass
+
+from gui.state.picture import Edit, Picture
+
+IDENTITIES = {
+    "replace": ("Replace", "A new person each time."),
+    "pseudonym": ("Pseudonym…", "With your key, one person gets the same new face in every picture."),
+    "k-same": ("k-same…", "Groups of k different people share one identity."),
+    "l-diverse": ("L-diversity…", "Each face gets one of L identities, at random."),
+    "average": ("Average", "The model's mean identity."),
+    "noise": ("Add noise", "Random change on top of this identity."),
+    "scale": ("Weaken or exaggerate", "No protection: still recognisable."),
+    "negate": ("Negate (no protection)", "No protection: anyone can reverse it."),
+    "keep": ("Keep", "No protection: still recognisable."),
+}
+"""Each scheme's name in the menu, and one line about it."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Status:
+    """A word, the reason for it, and the theme's colour for both."""
+
+    word: str
+    detail: str
+    tone: str
+
+    def __str__(self) -> str:
+        return f"{self.word}: {self.detail}" if self.detail else self.word
+
+
+def outcome(picture: Picture, edit: Edit) -> Status:
+    """What the export will do to a face, and why."""
+    facts, check = picture.facts.get(edit.face), picture.check_of(edit)
+    if edit.dismissed:
+        return Status("Dismissed", "not a face, left as it is", "muted")
+    if edit.recipe.action == "spare":
+        return Status("Spared", "recognisable by your choice", "danger")
+    if edit.recipe.action == "cover":
+        return Status("Covered", "by your choice", "accent")
+    if edit.recipe.identity == "keep" and not edit.recipe.targets:
+        return Status("Unchanged", "recognisable by your choice", "danger")
+    if problem := facts.problem if facts else edit.face.problem:
+        return Status("Covered", problem, "accent")
+    if check and check.verdict.action == "covered":
+        return Status("Covered", check.verdict.reason or "it still matched", "accent")
+    if edit.recipe.recognisable_by_choice:
+        return Status("Altered", "recognisable by your choice", "danger")
+    if check and check.verdict.matched:
+        return Status("Altered", "still matches the original", "danger")
+    return Status("Altered", "", "good")
+
+
+def face_status(picture: Picture, edit: Edit) -> Status:
+    status = outcome(picture, edit)
+    return (
+        Status("Doubtful", f"{status.word.lower()} unless you dismiss it", "warning")
+        if edit.to_review
+        else status
+    )
+
+
+def check_status(picture: Picture, edit: Edit, check_error: str | None) -> Status:
+    """The check's verdict on a face, or why there is none."""
+    status, check = outcome(picture, edit), picture.check_of(edit)
+    if status.word != "Altered":
+        return status
+    if check is None:
+        if edit.recipe.recognisable_by_choice:
+            return status
+        return (
+            Status("Not checked", check_error, "warning") if check_error else Status("Checking…", "", "muted")
+        )
+    if check.verdict.matched:
+        return Status("Recognisable", "this recogniser still matches the original", "danger")
+    if edit.recipe.recognisable_by_choice:
+        return Status("Not protected", "no match here, but these settings do not hide who this is", "danger")
+    return Status("Checked", "this recogniser no longer matches; a stronger one may", "good")
+
+
+def picture_status(picture: Picture) -> Status:
+    """The word is short enough for the filmstrip."""
+    doubtful = sum(edit.to_review for edit in picture.edits)
+    if picture.error:
+        return Status("Failed", picture.error, "danger")
+    if picture.waiting:
+        return Status("Waiting", "its faces are still to be found", "muted")
+    if picture.note:
+        return Status("Changed", picture.note, "warning")
+    if doubtful:
+        return Status(f"{doubtful} to review", tally(picture), "warning")
+    if not picture.faces:
+        return Status("No face", "if one was missed, add it by drawing a box", "warning")
+    if picture.exported:
+        return Status("Exported", tally(picture), "good")
+    if spared := sum(edit.recipe.action == "spare" for edit in picture.faces):
+        return Status(f"{spared} spared", tally(picture), "danger")
+    return Status(count(len(picture.faces), "face"), tally(picture), "muted")
+
+
+def tally(picture: Picture) -> str:
+    words = [outcome(picture, edit).word for edit in picture.edits]
+    order = ("Altered", "Covered", "Spared", "Unchanged", "Dismissed")
+    return ", ".join(f"{words.count(word)} {word.lower()}" for word in order if word in words)

@@ -1,0 +1,1 @@
+"""The parts of the main window, one to a file."""

@@ -1,0 +1,102 @@
+"""The home of the score panel, which is only made, and torch with it, once there is a face to score."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QScrollArea
+
+from core.arrays import Array, Pixels
+from gui.labels import plain_label
+from gui.state.session import Session
+from gui.state.wording import outcome
+from gui.work.library import Library
+from gui.work.preview import Preview, plan_of
+from gui.work.tools import Tools
+from gui.work.worker import Worker
+
+if TYPE_CHECKING:
+    from gui.panel import ScorePanel
+
+
+class ScorePane(QScrollArea):
+    """Follows the selected face, unless `live`: then a video feeds it through `show_live` and `clear`."""
+
+    def __init__(self, session: Session, tools: Tools, library: Library, preview: Preview) -> None:
+        super().__init__()
+        self._session, self._tools, self._library, self._preview = session, tools, library, preview
+        self._worker = Worker("panel feed", self)
+        self._subject: object = None
+        self._face: object = None
+        self.panel: ScorePanel | None = None
+        self.live = False
+        self.setAccessibleName("What a recogniser gets")
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._placeholder = plain_label(role="muted", wrap=True)
+        self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._placeholder.setMargin(16)
+        self.setWidget(self._placeholder)
+        session.changed.connect(self._follow)
+        preview.settled.connect(self._follow)
+        tools.matcher_changed.connect(self._pass_choice)
+
+    def show_face(self, original: Pixels, altered: Pixels, keypoints: Array) -> None:
+        if self.panel is None:
+            from gui.panel import ScorePanel
+
+            self.panel = ScorePanel()
+            self.setWidget(self.panel)
+            self._pass_choice()
+        self.panel.show_face(original, altered, keypoints)
+
+    def show_live(self, original: Pixels, altered: Pixels, keypoints: Array) -> None:
+        if self.live and self.isVisible():
+            self._subject = None
+            self.show_face(original, altered, keypoints)
+
+    def clear(self, message: str) -> None:
+        if message != self._subject:
+            self._subject = message
+            if self.panel is None:
+                self._placeholder.setText(message)
+            else:
+                self.panel.clear(message)
+
+    def stop(self) -> None:
+        self._worker.stop()
+        if self.panel:
+            self.panel.shutdown()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _pass_choice(self) -> None:
+        if self.panel:
+            self.panel.set_matcher(self._tools.matcher_name)
+            self.panel.set_device(self._tools.device)
+
+    def _follow(self) -> None:
+        picture, edit, stage = self._session.current, self._session.edit, self._library.stage
+        if self.live or not self.isVisible():
+            self._subject = self._face = None
+        elif picture is None or edit is None or stage is None or edit.dismissed:
+            self.clear("Finding faces…" if picture and picture.waiting else "No face is selected.")
+        elif (keypoints := edit.face.keypoints) is None:
+            self.clear(f"{outcome(picture, edit)}. Without landmarks this face cannot be scored.")
+        elif (subject := (stage, edit.face, picture.shown(edit))) != self._subject:
+            if edit.face is not self._face:  # another face's figures must not linger
+                self._face = edit.face
+                self.clear("Scoring…" if self._tools.matcher_known else "Loading the recogniser…")
+            if self._preview.at_rest and self._tools.matcher_known:
+                self._subject, plan = subject, plan_of(picture)
+
+                def done(altered: Pixels) -> None:
+                    if self._subject == subject:
+                        self.show_face(stage.pixels, altered, keypoints)
+
+                self._worker.submit(
+                    "face", lambda: stage.result_for(plan, edit.face), done, lambda e: self.clear(str(e))
+                )

@@ -1,0 +1,143 @@
+"""The controls of an edit. They show a recipe and say what the user set; they change nothing themselves."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from core.recipe import ATTRIBUTES, COVERS, Recipe, Target
+from gui.labels import plain_label
+from gui.state.axes import Shares
+from gui.widgets.attribute import AttributeControl, control_for
+from gui.widgets.identity import IdentityControl
+from gui.widgets.segments import Segments
+from gui.widgets.slider import Slider
+
+_WIDTH_IN_LINES = 18  # so that the sidebar grows with the user's font
+_SCOPES = {
+    "face": ("Face", "Edit the selected face"),
+    "person": ("Person", "Edit this person in every open picture"),
+    "picture": ("Picture", "Edit every face in this picture, but not the spared"),
+    "all": ("All", "Edit every face in every picture, but not the spared"),
+}
+_ACTIONS = {
+    "alter": ("Alter", "Change the face with the sliders"),
+    "cover": ("Cover", "Hide the face under a blur, pixels or a solid patch"),
+    "spare": ("Spare", "Leave this face recognisable"),
+}
+
+
+class Sidebar(QFrame):
+    edited = Signal(str, object, bool)  # a name for undo, settings of a recipe, and whether by a slider
+    released = Signal()
+
+    def __init__(self, presets: QMenu) -> None:
+        super().__init__()
+        self.setFixedWidth(max(288, _WIDTH_IN_LINES * self.fontMetrics().height()))
+        self.scope = Segments("Apply to", _SCOPES)
+        self.action = Segments("Treatment", _ACTIONS)
+        self.identity = IdentityControl()
+        self.identity.strength_moved.connect(
+            lambda value: self.edited.emit("identity strength", {"identity_strength": value}, True)
+        )
+        self.identity.strength.sliderReleased.connect(self.released)
+        self.attributes: dict[str, AttributeControl] = {}
+        self.cover = QComboBox()
+        self.cover.setAccessibleName("Cover style")
+        self.cover.setToolTip("How a face is hidden when you cover it, or when it cannot be altered")
+        self.cover.addItems([style.title() for style in COVERS])
+        self.cover.activated.connect(lambda index: self.edited.emit("cover", {"cover": COVERS[index]}, False))
+        self.presets = QPushButton("Presets")
+        self.presets.setToolTip("Apply a preset, or save these settings as one")
+        self.presets.setMenu(presets)
+        self.reset = QPushButton("Reset")
+        self.reset.setToolTip("Back to the default: identity replaced, all else kept")
+        self._reach = plain_label(role="muted")
+
+        self._top = QWidget()
+        top = QGridLayout(self._top)
+        top.setContentsMargins(14, 10, 14, 10)
+        top.addWidget(plain_label("Apply to", "heading"), 0, 0)
+        top.addWidget(self._reach, 0, 1, Qt.AlignmentFlag.AlignRight)
+        top.addWidget(self.scope, 1, 0, 1, 2)
+        self._sliders = QWidget()
+        self._column = QVBoxLayout(self._sliders)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(12)
+        self._column.addWidget(self.identity)
+        treatment = QHBoxLayout()
+        treatment.addWidget(self.action, 1)
+        treatment.addWidget(self.cover)
+        self._body = QWidget()
+        body = QVBoxLayout(self._body)
+        body.setContentsMargins(14, 10, 14, 6)
+        body.setSpacing(10)
+        body.addLayout(treatment)
+        body.addWidget(self._sliders)
+        body.addStretch()
+        scroll = QScrollArea()
+        scroll.setWidgetResizable(True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(self._body)
+        bottom = QHBoxLayout()
+        bottom.setContentsMargins(14, 6, 14, 8)
+        bottom.addWidget(self.presets, 1)
+        bottom.addWidget(self.reset, 1)
+        rule = QFrame()
+        rule.setProperty("role", "rule")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for widget in (self._top, rule, scroll):
+            layout.addWidget(widget)
+        layout.addLayout(bottom)
+
+    def set_classes(self, classes: Mapping[str, Sequence[str]]) -> None:
+        """Build the sliders for a face model's classes."""
+        for control in self.attributes.values():
+            control.hide()
+            control.deleteLater()
+        self.attributes = {name: control_for(name, classes[name]) for name in ATTRIBUTES if classes.get(name)}
+        last: QWidget = self.identity.strength
+        for name, control in self.attributes.items():
+            control.changed.connect(partial(self._set_target, name))
+            self._column.addWidget(control)
+            for widget in (control.state, *control.findChildren(Slider)):
+                self.setTabOrder(last, widget)
+                last = widget
+                if isinstance(widget, Slider):
+                    widget.sliderReleased.connect(self.released)
+
+    def show_scope(self, scope: str | None, reach: str, *, can_spare: bool) -> None:
+        """No scope means a video, in which everyone gets the same edit."""
+        self.scope.setEnabled(scope is not None)
+        self.scope.show_value(scope or "all")
+        self._reach.setText(reach)
+        self.action.buttons["spare"].setEnabled(can_spare)
+
+    def show_recipe(
+        self, recipe: Recipe, reading: Mapping[str, Shares], *, editable: bool, alterable: bool
+    ) -> None:
+        for widget in (self._body, self.presets, self.reset):
+            widget.setEnabled(editable)
+        self._sliders.setEnabled(alterable and recipe.action == "alter")
+        self.action.show_value(recipe.action)
+        self.cover.setCurrentIndex(COVERS.index(recipe.cover))
+        self.identity.show_recipe(recipe)
+        for name, control in self.attributes.items():
+            control.show_target(getattr(recipe, name), reading.get(name, {}))
+
+    def _set_target(self, name: str, target: Target | None) -> None:
+        self.edited.emit(f"apparent {name}", {name: target}, target is not None)

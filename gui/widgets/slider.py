@@ -1,0 +1,68 @@
+"""A slider over real numbers that can mark the face's own reading."""
+
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPolygonF, QWheelEvent
+from PySide6.QtWidgets import QSlider
+
+from gui.theme import colour
+
+_STEPS = 100  # positions to a unit
+_KNOB_RADIUS = 7  # pixels, as in style.qss
+
+
+class Slider(QSlider):
+    """`moved` is emitted for the user's moves only. The knob is hollow while it only shows a reading."""
+
+    moved = Signal(float)
+
+    def __init__(self, name: str, low: float, high: float) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setRange(round(low * _STEPS), round(high * _STEPS))
+        self.setSingleStep(5)
+        self.setPageStep(25)
+        self._mark: float | None = None
+        self._active = True
+        self.valueChanged.connect(lambda value: self.moved.emit(value / _STEPS))
+
+    def show_value(self, value: float, *, mark: float | None = None, active: bool = True) -> None:
+        if not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setValue(round(value * _STEPS))
+        if (mark, active) != (self._mark, self._active):
+            self._mark, self._active = mark, active
+            self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the sidebar must not edit a face
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        y, x = self.height() / 2, self._x(self.sliderPosition())
+        lit = self._active and self.isEnabled()
+        painter.setPen(Qt.PenStyle.NoPen)
+        self._bar(painter, "track", 1, self.width() - 1)
+        if lit:
+            self._bar(painter, "accent", self._x(0) if self.minimum() < 0 else 1, x)
+        if self._mark is not None and self.isEnabled():
+            at = self._x(self._mark * _STEPS)
+            painter.setBrush(colour("muted"))
+            painter.drawPolygon(
+                QPolygonF([QPointF(at, y + 3), QPointF(at - 4, y + 9), QPointF(at + 4, y + 9)])
+            )
+        rim = "text" if self.hasFocus() else "accent" if lit else "muted" if self.isEnabled() else "track"
+        painter.setBrush(colour(rim))
+        painter.drawEllipse(QPointF(x, y), _KNOB_RADIUS, _KNOB_RADIUS)
+        painter.setBrush(colour("accent" if lit else "raised"))
+        painter.drawEllipse(QPointF(x, y), _KNOB_RADIUS - 1.5, _KNOB_RADIUS - 1.5)
+
+    def _bar(self, painter: QPainter, name: str, start: float, end: float) -> None:
+        painter.setBrush(colour(name))
+        painter.drawRoundedRect(
+            round(min(start, end)), self.height() // 2 - 2, round(abs(end - start)), 4, 2, 2
+        )
+
+    def _x(self, position: float) -> float:
+        part = (position - self.minimum()) / (self.maximum() - self.minimum())
+        return _KNOB_RADIUS + part * (self.width() - 2 * _KNOB_RADIUS)

@@ -1,0 +1,59 @@
+"""The row of the most used commands."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from gui.actions import Actions
+from gui.icons import icon
+from gui.widgets.segments import Segments
+
+_VIEWS = {
+    "pair": ("Before and after", "Both pictures (Ctrl+1)"),
+    "split": ("Split", "One picture with a line to drag (Ctrl+2)"),
+    "result": ("After", "The result alone (Ctrl+3)"),
+}
+
+
+class Toolbar(QToolBar):
+    def __init__(self, actions: Actions) -> None:
+        super().__init__("Tools")
+        self.setMovable(False)
+        self.setIconSize(QSize(18, 18))
+        self.toggleViewAction().setVisible(False)
+        self.views = Segments("View", _VIEWS)
+        self.compare = QToolButton()
+        self.compare.setIcon(icon("compare"))
+        self.compare.setAccessibleName("Hold to see the original")
+        self.compare.setToolTip("Hold to see the original (or hold C)")
+        self.export = QPushButton("Export…")
+        self.export.setProperty("role", "primary")
+        self.export.setToolTip(actions.export.toolTip())
+        self.export.clicked.connect(actions.export.trigger)
+        actions.export.enabledChanged.connect(self.export.setEnabled)
+        self._add_named(actions.open, actions.camera)
+        self.addSeparator()
+        self.addActions([actions.undo, actions.redo])
+        self.addSeparator()
+        self._add_named(actions.add_face)
+        self._add_space()
+        self.addWidget(self.views)
+        self.addWidget(self.compare)
+        self.addSeparator()
+        self.addActions([actions.zoom_out, actions.zoom_in, actions.fit])
+        self._add_space()
+        self._add_named(actions.review)
+        self.addSeparator()
+        self.addWidget(self.export)
+
+    def _add_named(self, *actions: QAction) -> None:
+        for action in actions:
+            button = QToolButton()
+            button.setDefaultAction(action)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            self.addWidget(button)
+
+    def _add_space(self) -> None:
+        space = QWidget()
+        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(space)

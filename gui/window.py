@@ -1,0 +1,276 @@
+"""The main window. It only puts the parts together and connects them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QWidget
+
+from core.templates.matcher import DEVICES, MATCHERS
+from gui.actions import Actions
+from gui.availability import enable_actions
+from gui.dialogs import about, ask
+from gui.flows import keyed, models, opening, presets, projects, schemes, sparing
+from gui.flows.autosave import Autosave
+from gui.flows.context import Context
+from gui.flows.controls import Controls
+from gui.flows.exporting import Exporter
+from gui.flows.video import VideoHost
+from gui.preferences import Preferences
+from gui.state import editing, navigation
+from gui.state.session import Session
+from gui.theme import THEMES, apply_theme
+from gui.widgets.canvas import VIEWS
+from gui.widgets.editor import Editor
+from gui.widgets.face_list import FaceList
+from gui.widgets.score_pane import ScorePane
+from gui.widgets.sidebar import Sidebar
+from gui.widgets.status import StatusLine
+from gui.widgets.toolbar import Toolbar
+from gui.widgets.welcome import Welcome
+from gui.work.library import Library
+from gui.work.people import People
+from gui.work.preview import Preview
+from gui.work.tools import Tools
+
+_ZOOM_STEP = 1.4
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.preferences = preferences
+        self.session = session = Session()
+        self.tools = Tools(
+            preferences.choice("matcher", MATCHERS), preferences.choice("device", DEVICES), self
+        )
+        self.library = Library(session, self.tools, self)
+        self.preview = Preview(session, self.tools, self.library, self)
+        self.people = People(session, self.tools, self)
+        self.autosave = Autosave(session, preferences.folder, self)
+        self.commands = Actions(self)
+        self.context = Context(
+            self, session, self.tools, self.library, preferences, ask.FileChooser(self, preferences)
+        )
+        self._lay_out()
+        self.controls = Controls(self.context, self.sidebar)
+        self.video = VideoHost(self.context, self.controls, self.scores, self.pages)
+        self.opener = opening.Opener(self.context, self.video.show_file)
+        self.exporter = Exporter(self.context)
+        self._connect_commands()
+        self._connect_views()
+        self._show_view(preferences.choice("view", VIEWS))
+        self.commands.recover.setVisible(bool(self.autosave.abandoned()))
+        session.changed.connect(self._refresh)
+        session.changed.emit()
+
+    def _lay_out(self) -> None:
+        commands, session = self.commands, self.session
+        commands.fill(self.menuBar())
+        self.toolbar = Toolbar(commands)
+        self.addToolBar(self.toolbar)
+        self.status = StatusLine(session, self.tools)
+        self.statusBar().addPermanentWidget(self.status)
+        self.statusBar().setSizeGripEnabled(False)
+        self.welcome = Welcome(
+            open_files=commands.open, sample=commands.sample, camera=commands.camera, recover=commands.recover
+        )
+        self.editor = Editor(session, self.tools, self.preview, commands)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.editor)
+        self.sidebar = Sidebar(commands.presets)
+        self.scores = ScorePane(session, self.tools, self.library, self.preview)
+        self.faces = FaceList(session)
+        self.side_panel = QTabWidget()
+        self.side_panel.setFixedWidth(self.sidebar.width() + 6)
+        self.side_panel.addTab(self.scores, "Recognition")
+        self.side_panel.addTab(self.faces, "Faces")
+        self.setCentralWidget(centre := QWidget())
+        row = QHBoxLayout(centre)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        for widget in (self.sidebar, self.pages, self.side_panel):
+            row.addWidget(widget, widget is self.pages)
+
+    def _connect_commands(self) -> None:
+        commands, context, session, canvas = self.commands, self.context, self.session, self.editor.canvas
+        steps: dict[QAction, Callable[[], object]] = {
+            commands.open: self.opener.choose_files,
+            commands.open_folder: self.opener.choose_folder,
+            commands.sample: partial(self.opener.open, [opening.SAMPLE]),
+            commands.paste: self.opener.paste,
+            commands.camera: self.video.show_camera,
+            commands.recover: self._recover,
+            commands.save: partial(projects.save, context),
+            commands.save_as: partial(projects.save, context, rename=True),
+            commands.export: self._export,
+            commands.export_all: partial(self.exporter.export, everything=True),
+            commands.restore: partial(keyed.restore_export, context),
+            commands.close: self._close_current,
+            commands.close_all: partial(projects.close_all, context),
+            commands.quit: self.close,
+            commands.undo: session.undo,
+            commands.redo: session.redo,
+            commands.another: self.controls.another_face,
+            commands.reset: self.controls.reset,
+            commands.add_face: lambda: canvas.set_drawing(commands.add_face.isChecked()),
+            commands.confirm: partial(editing.review, session, is_face=True),
+            commands.dismiss: partial(editing.review, session, is_face=False),
+            commands.next_face: partial(navigation.step_face, session, 1),
+            commands.previous_face: partial(navigation.step_face, session, -1),
+            commands.review: partial(navigation.next_to_review, session),
+            commands.spare: partial(sparing.toggle, context),
+            commands.spare_person: partial(sparing.spare_selected_person, context),
+            commands.spare_photo: partial(sparing.spare_from_photo, context),
+            commands.proportions: partial(schemes.choose_proportions, context),
+            commands.people: partial(keyed.edit_registry, context),
+            commands.zoom_in: partial(canvas.zoom_by, _ZOOM_STEP),
+            commands.zoom_out: partial(canvas.zoom_by, 1 / _ZOOM_STEP),
+            commands.fit: canvas.fit,
+            commands.zoom_face: self.editor.zoom_to_face,
+            commands.next_picture: partial(navigation.step_picture, session, 1),
+            commands.previous_picture: partial(navigation.step_picture, session, -1),
+            commands.outlines: self._refresh,
+            commands.landmarks: self._refresh,
+            commands.side_panel: self._refresh,
+            commands.semantic: partial(models.show_semantic_faces, context),
+            commands.load_model: partial(models.choose_model, context),
+            commands.shipped_model: partial(models.use_shipped_model, context),
+            commands.keys: partial(about.show_keys, self, commands.findChildren(QAction)),
+            commands.about: partial(about.show_about, self),
+        }
+        for action, step in steps.items():
+            action.triggered.connect(lambda _=False, step=step: context.guarded(step))
+
+    def _connect_views(self) -> None:
+        commands, context, tools, canvas = self.commands, self.context, self.tools, self.editor.canvas
+        commands.recent.aboutToShow.connect(partial(self.opener.fill_recent, commands.recent))
+        commands.presets.aboutToShow.connect(
+            partial(presets.fill_menu, commands.presets, context, self.controls)
+        )
+        commands.view.chosen.connect(self._show_view)
+        commands.theme.chosen.connect(self._show_theme)
+        commands.matcher.chosen.connect(lambda name: models.choose_matcher(context, name, tools.device))
+        commands.device.chosen.connect(
+            lambda device: models.choose_matcher(context, tools.matcher_name, device)
+        )
+        commands.theme.show_value(self.preferences.choice("theme", THEMES))
+        commands.matcher.show_value(tools.matcher_name)
+        commands.device.show_value(tools.device)
+        self.toolbar.views.chosen.connect(self._show_view)
+        self.toolbar.compare.pressed.connect(partial(self._compare, True))
+        self.toolbar.compare.released.connect(partial(self._compare, False))
+        canvas.box_drawn.connect(self.library.add_face)
+        canvas.drawing_changed.connect(commands.add_face.setChecked)
+        tools.model_failed.connect(partial(models.report_failure, context))
+
+    def _refresh(self) -> None:
+        session, commands, video = self.session, self.commands, self.video.title is not None
+        page = self.video.view if video else self.editor if session.current else self.welcome
+        if page and page is not self.pages.currentWidget():
+            self.pages.setCurrentWidget(page)
+            self.editor.canvas.setFocus()
+        self.sidebar.setVisible(page is not self.welcome)
+        self.side_panel.setVisible(page is not self.welcome and commands.side_panel.isChecked())
+        faces = len(session.current.faces) if session.current else 0
+        self.side_panel.setTabText(1, f"Faces ({faces})" if faces else "Faces")
+        self.side_panel.setTabVisible(1, not video)
+        self.toolbar.views.setEnabled(page is self.editor)
+        self.toolbar.compare.setEnabled(page is not self.welcome)
+        self.editor.canvas.set_layers(
+            outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
+        )
+        enable_actions(commands, session, video=video)
+        names = (
+            self.video.title or (session.current and session.current.path.name),
+            session.path and session.path.stem,
+        )
+        # To Qt, [*] is the place of the mark for unsaved changes, and a doubled one is text.
+        self.setWindowTitle(
+            " - ".join([*(name.replace("[*]", "[*][*]") for name in names if name), "Guise[*]"])
+        )
+        self.setWindowModified(session.work_at_risk)
+
+    def _show_view(self, view: str) -> None:
+        self.preferences.set("view", view)
+        self.commands.view.show_value(view)
+        self.toolbar.views.show_value(view)
+        self.editor.canvas.set_view(view)
+
+    def _show_theme(self, theme: str) -> None:
+        self.preferences.set("theme", theme)
+        apply_theme(theme)
+
+    def _compare(self, comparing: bool) -> None:
+        self.editor.canvas.set_comparing(comparing)
+        if self.video.view:
+            self.video.view.set_comparing(comparing)
+
+    def _export(self) -> None:
+        if self.video.view and self.video.title:
+            self.video.view.export()
+        else:
+            self.exporter.export(everything=False)
+
+    def _close_current(self) -> None:
+        if self.video.title:
+            self.video.show_file(None)
+        elif len(self.session.pictures) == 1:
+            projects.close_all(self.context)
+        elif self.session.current:
+            self.session.remove(self.session.current)
+
+    def _recover(self) -> None:
+        self.video.show_file(None)
+        projects.recover(self.context, self.autosave)
+        self.commands.recover.setVisible(bool(self.autosave.abandoned()))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if opening.can_open(event.mimeData()):
+            event.setDropAction(
+                Qt.DropAction.CopyAction
+            )  # after a move, the sender would delete the original
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        # Later, since the sender waits for the drop to end and opening may ask a question.
+        QTimer.singleShot(0, self, partial(self.context.guarded, self.opener.opening_of(event.mimeData())))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_C and not event.modifiers():
+            self._compare(True)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.editor.canvas.set_drawing(False)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_C and not event.isAutoRepeat():
+            self._compare(False)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange:  # the key's release would go to another window
+            self._compare(False)
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+
+        def leave() -> None:
+            self.video.settle()
+            projects.settle(self.context)
+            self.preferences.set("geometry", self.saveGeometry().toHex().toStdString())
+            self.hide()
+            self.shut_down()
+            event.accept()
+
+        self.context.guarded(leave)
+
+    def shut_down(self) -> None:
+        """Stop every thread, and drop the copy of unsaved work."""
+        for part in (self.video, self.scores, self.preview, self.people, self.library, self.tools):
+            part.stop()
+        self.autosave.discard()

@@ -1,0 +1,187 @@
+"""Opening pictures and finding their faces: the one on show first, the rest in the background."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from core.arrays import Array
+from core.errors import GuiseError
+from core.faces.face import Box, Face
+from core.templates.matcher import Matcher
+from gui.state import editing
+from gui.state.picture import Facts, Found, Picture
+from gui.state.session import Session
+from gui.work.tools import Tools
+from gui.work.worker import Worker
+
+if TYPE_CHECKING:
+    from core.mmda.model import FaceModel
+    from gui.work.stage import Stage
+
+CHANGED = "the file has changed since its faces were edited, so they start afresh"
+_MOST_PIXELS_AHEAD = 50_000_000  # a larger neighbour is not worth its memory
+
+
+@dataclass(frozen=True)
+class _Survey:
+    stage: Stage
+    found: tuple[Found, ...] | None
+    facts: dict[Face, Facts]
+    templates: dict[Face, Array | None]
+
+
+def _open(picture: Picture, model: FaceModel) -> _Survey:
+    from gui.work.stage import Stage
+
+    return _Survey(Stage(picture, model), None, {}, {})
+
+
+def _survey(picture: Picture, stage: Stage | None, model: FaceModel, matcher: Matcher | None) -> _Survey:
+    stage = stage or _open(picture, model).stage
+    found = stage.find(picture.saved) if picture.found is None else None
+    faces = [each.face for each in (picture.edits if found is None else found)]
+    return _Survey(stage, found, stage.facts(faces), stage.templates(faces, matcher) if matcher else {})
+
+
+class Library(QObject):
+    """Keeps a stage for the current picture and its two neighbours, and fills in every picture's faces.
+
+    While `paused`, no background work begins.
+    """
+
+    def __init__(self, session: Session, tools: Tools, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._tools = session, tools
+        self._stages: dict[Picture, Stage] = {}
+        self._near = Worker("open", self)
+        self._far = Worker("survey", self)
+        self._in_work: dict[Worker, Picture] = {}
+        self._pauses: set[str] = set()
+        session.changed.connect(self._advance)
+        tools.model_loaded.connect(self._forget_analyses)
+        tools.matcher_changed.connect(self._forget_templates)
+
+    @property
+    def stage(self) -> Stage | None:
+        return self._stages.get(self._session.current) if self._session.current else None
+
+    @property
+    def unfinished(self) -> list[Picture]:
+        """The pictures that lack faces, facts or templates."""
+        return [picture for picture in self._session.pictures if self._lacks(picture, templates=True)]
+
+    def pause(self, reason: str, paused: bool) -> None:
+        self._pauses = self._pauses | {reason} if paused else self._pauses - {reason}
+        if not paused:
+            self._advance()
+
+    def add_face(self, box: Box) -> None:
+        picture, stage = self._session.current, self.stage
+        if picture and stage and picture.found is not None:
+            add = partial(editing.add_face, self._session, picture, drawn=box)
+            self._near.submit(f"box {box}", lambda: stage.face_in(box), add)
+
+    def retry(self, picture: Picture) -> None:
+        picture.error = None
+        self._session.changed.emit()
+
+    def stop(self) -> None:
+        self._near.stop()
+        self._far.stop()
+
+    def _lacks(self, picture: Picture, *, templates: bool) -> bool:
+        if picture.error:
+            return False
+        known = picture.templates if templates and not self._tools.matcher_error else picture.facts
+        return picture.waiting or any(
+            e.face not in picture.facts or e.face not in known for e in picture.edits
+        )
+
+    def _neighbours(self) -> list[Picture]:
+        pictures, current = self._session.pictures, self._session.current
+        if current is None:
+            return []
+        index = pictures.index(current)
+        others = [*pictures[index + 1 : index + 2], *pictures[:index][-1:]]
+        return [
+            current,
+            *(each for each in others if each.size and each.size[0] * each.size[1] <= _MOST_PIXELS_AHEAD),
+        ]
+
+    def _advance(self) -> None:
+        near = self._neighbours()
+        self._stages = {picture: stage for picture, stage in self._stages.items() if picture in near}
+        if self._tools.model is None or self._tools.loading_model:
+            return
+        current = self._session.current
+        if current and not current.error and current not in self._in_work.values():
+            if current not in self._stages:
+                self._begin(self._near, current, only_open=True)
+            elif self._lacks(current, templates=False):
+                self._begin(self._near, current)
+        if current is None or not current.waiting:
+            self._tools.want_matcher()  # not sooner: importing torch would hold up the first preview
+        if self._pauses or not self._tools.matcher_known or self._far in self._in_work:
+            return
+        ahead = [each for each in near[1:2] if each not in self._stages and not each.error]
+        start = self._session.pictures.index(current) if current else 0
+        onward = self._session.pictures[start:] + self._session.pictures[:start]
+        due = ahead or (each for each in onward if self._lacks(each, templates=True))
+        if picture := next((each for each in due if each not in self._in_work.values()), None):
+            self._begin(self._far, picture)
+
+    def _begin(self, worker: Worker, picture: Picture, *, only_open: bool = False) -> None:
+        model, stage = self._tools.model, self._stages.get(picture)
+        if worker in self._in_work or model is None:
+            return
+        matcher = (
+            self._tools.matcher if worker is self._far and self._lacks(picture, templates=True) else None
+        )
+
+        def done(survey: _Survey) -> None:
+            del self._in_work[worker]
+            if model is self._tools.model and picture in self._session.pictures:
+                self._take(picture, survey, templates=matcher is self._tools.matcher)
+            self._session.changed.emit()
+
+        def failed(error: GuiseError) -> None:
+            del self._in_work[worker]
+            picture.error = str(error).removeprefix(f"{picture.path}: ")
+            self._session.changed.emit()
+
+        self._in_work[worker] = picture
+        work = (
+            partial(_open, picture, model) if only_open else partial(_survey, picture, stage, model, matcher)
+        )
+        worker.submit("picture", work, done, failed)
+
+    def _take(self, picture: Picture, survey: _Survey, *, templates: bool) -> None:
+        stage = survey.stage
+        if picture.found is not None and picture.digest != stage.digest:
+            self._session.renew(picture, CHANGED)
+            return
+        picture.digest, picture.size, picture.thumbnail = stage.digest, stage.size, stage.thumbnail
+        picture.facts |= survey.facts
+        picture.templates |= survey.templates if templates else {}
+        self._stages[picture] = stage
+        if survey.found is not None:
+            if picture.saved and picture.saved.digest not in (None, stage.digest):
+                picture.note = CHANGED
+            self._session.set_found(picture, survey.found)
+
+    def _forget_analyses(self, path: Path | None) -> None:
+        self._stages = {}
+        for picture in self._session.opened:
+            picture.facts, picture.checks = {}, {}
+        assert self._tools.model is not None
+        editing.adopt_model(self._session, self._tools.model.check, path)
+
+    def _forget_templates(self) -> None:
+        for picture in self._session.opened:
+            picture.templates, picture.checks = {}, {}
+        self._session.changed.emit()

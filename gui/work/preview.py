@@ -1,0 +1,136 @@
+"""Keeping the preview in step with the edits, and checking the result once the sliders rest."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from core.errors import GuiseError
+from core.faces.face import Face
+from gui.images import to_qimage
+from gui.state.picture import Check, Picture
+from gui.state.session import Session
+from gui.work.library import Library
+from gui.work.tools import Tools
+from gui.work.worker import Worker
+
+if TYPE_CHECKING:
+    from gui.work.stage import Plan, Stage
+
+_SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
+_MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in
+
+
+def plan_of(picture: Picture) -> Plan:
+    return tuple((edit.face, picture.shown(edit)) for edit in picture.faces)
+
+
+class Preview(QObject):
+    """Renders at the screen's scale. `shown` is the latest images' plan; `error` is why there are none."""
+
+    began = Signal(object)  # another picture's size, or None while it is unknown
+    rendered = Signal(object, object)  # QImages: before, and after or None
+    settled = Signal()
+
+    def __init__(self, session: Session, tools: Tools, library: Library, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._tools, self._library = session, tools, library
+        self._renderer = Worker("preview", self)
+        self._checker = Worker("check", self)
+        self._rest = QTimer(self, singleShot=True, interval=_SETTLE)
+        self._rest.timeout.connect(self._come_to_rest)
+        self._stage: Stage | None = None
+        self._scale = 1.0
+        self._revision = session.revision
+        self._asked: object = None
+        self._before: tuple[Stage, float, QImage] | None = None
+        self.shown: Plan | None = None
+        self.error: str | None = None
+        self.check_error: str | None = None
+        session.changed.connect(self._follow)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the preview is up to date and no check is under way."""
+        return not (self._rest.isActive() or self._renderer.busy or self._checker.busy)
+
+    def set_scale(self, wanted: float, *, exact: bool) -> None:
+        """Zoomed views share scales half an octave apart, so that each turn of the wheel needs no new one."""
+        if self._stage is not None:
+            width, height = self._stage.size
+            scale = wanted if exact else 2 ** (math.ceil(2 * math.log2(wanted)) / 2)
+            self._scale = min(scale, 1.0, math.sqrt(_MOST_PIXELS / (width * height)))
+            self._render()
+
+    def stop(self) -> None:
+        self._rest.stop()
+        self._renderer.stop()
+        self._checker.stop()
+
+    def _follow(self) -> None:
+        if self._revision != self._session.revision:
+            self._revision = self._session.revision
+            self._rest.start()
+            self._library.pause("editing", True)
+        if (stage := self._library.stage) is not self._stage:
+            self._stage, self.shown, self.error, self.check_error = stage, None, None, None
+            self._asked = self._before = None
+            self.began.emit(stage and stage.size)
+        self._render()
+        self._check()
+
+    def _come_to_rest(self) -> None:
+        self._library.pause("editing", False)
+        self._follow()
+
+    def _render(self) -> None:
+        picture, stage, scale = self._session.current, self._stage, self._scale
+        if picture is None or stage is None:
+            return
+        plan = None if picture.found is None else plan_of(picture)
+        draft = self._rest.isActive() and len(picture.faces) > 1
+        if self._asked == (plan, scale, draft):
+            return
+        self._asked = plan, scale, draft
+
+        def work() -> tuple[QImage, QImage | None]:
+            kept = self._before
+            before = kept[2] if kept and kept[:2] == (stage, scale) else to_qimage(stage.scaled(scale))
+            return before, None if plan is None else to_qimage(stage.preview(plan, scale, draft=draft))
+
+        def done(images: tuple[QImage, QImage | None]) -> None:
+            if stage is self._stage:
+                self._before, self.shown, self.error = (stage, scale, images[0]), plan, None
+                self.rendered.emit(*images)
+                self._check()
+
+        def failed(error: GuiseError) -> None:
+            if stage is self._stage:
+                self.shown, self.error = None, str(error)
+                self.rendered.emit(self._before and self._before[2], None)
+
+        self._renderer.submit("render", work, done, failed)
+
+    def _check(self) -> None:
+        picture, stage, matcher = self._session.current, self._stage, self._tools.matcher
+        if picture is None or stage is None or self.shown is None or not self.at_rest:
+            return
+        due = [edit.face for edit in picture.faces if picture.check_of(edit) is None]
+        if not due or matcher is None or self.check_error:
+            self.settled.emit()
+            return
+        plan, model = plan_of(picture), self._tools.model
+
+        def done(checks: dict[Face, Check]) -> None:
+            if matcher is self._tools.matcher and model is self._tools.model:
+                picture.checks |= checks
+            self._session.changed.emit()
+
+        def failed(error: GuiseError) -> None:
+            self.check_error = str(error) if stage is self._stage else None
+            self._session.changed.emit()
+
+        self._checker.submit("check", lambda: stage.check(plan, due, matcher), done, failed)

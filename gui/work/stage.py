@@ -1,0 +1,131 @@
+"""A decoded picture, and the core's work on it. Only the few pictures near the one shown have a stage.
+
+This runs on worker threads, which are also the first to import it: it brings in OpenCV and mediapipe.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import cv2
+
+from core.arrays import Array, Pixels
+from core.check import verify
+from core.faces.detect import face_in_box, find_faces
+from core.faces.face import Box, Face
+from core.media.formats import FORMATS
+from core.media.photo import Photo, as_saved, encode_photo, read_photo
+from core.mmda.model import FaceModel
+from core.pipeline import Analysis, analyse, render
+from core.project import SavedPicture, digest_of, pair_faces
+from core.recipe import Recipe
+from core.templates.matcher import Matcher
+from gui.state.picture import Check, Facts, Found, Picture
+
+Plan = tuple[tuple[Face, Recipe], ...]
+"""Each face that is not dismissed, with its recipe."""
+
+_THUMBNAIL = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
+_PORTRAIT = 160  # pixels; enough to confirm who someone is
+_PORTRAIT_CONTEXT = 1.5  # its side over the face's
+_LEFT_ALONE = Recipe(action="spare")
+
+
+def _resized(pixels: Pixels, scale: float) -> Pixels:
+    height, width = pixels.shape[:2]
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return pixels if scale == 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _small_jpeg(pixels: Pixels, side: int) -> bytes:
+    step = max(1, max(pixels.shape) // (4 * side))  # skipping rows first is far quicker on a large photo
+    pixels = pixels[::step, ::step]
+    return encode_photo(
+        Photo(_resized(pixels, min(1, side / max(pixels.shape)))), FORMATS["JPEG"], quality=85
+    )
+
+
+def portrait_of(pixels: Pixels, box: Box) -> bytes:
+    """A face and a little around it, as a small JPEG."""
+    x, y, width, height = box
+    side = round(min(max(width, height) * _PORTRAIT_CONTEXT + 1, *pixels.shape[:2]))
+    left = round(min(max(x + (width - side) / 2, 0), pixels.shape[1] - side))
+    top = round(min(max(y + (height - side) / 2, 0), pixels.shape[0] - side))
+    return _small_jpeg(pixels[top : top + side, left : left + side], _PORTRAIT)
+
+
+class Stage:
+    def __init__(self, picture: Picture, model: FaceModel) -> None:
+        self.photo = read_photo(picture.path) if picture.pasted is None else Photo(picture.pasted)
+        self.digest = digest_of(picture.path) if picture.pasted is None else None
+        self.pixels = self.photo.pixels
+        self.size = self.pixels.shape[1], self.pixels.shape[0]
+        self.thumbnail = picture.thumbnail or _small_jpeg(self.pixels, _THUMBNAIL)
+        self._model = model
+        self._analyses: dict[Face, Analysis] = {}
+        self._scaled: tuple[float, Pixels] | None = None
+        self._last: dict[Face, Recipe] = {}
+        self._backdrop: tuple[object, Pixels] | None = None
+
+    def find(self, saved: SavedPicture | None) -> tuple[Found, ...]:
+        """Every face. One that a project knew is never lost, and a new one is never skipped."""
+        faces = find_faces(self.pixels)
+        known = saved.faces if saved and saved.digest == self.digest else ()
+        paired = pair_faces(known, faces)
+        again = [Found(face or self.face_in(old.box), old) for old, face in zip(known, paired, strict=True)]
+        return (*again, *(Found(face) for face in faces if face not in paired))
+
+    def face_in(self, box: Box) -> Face:
+        return face_in_box(self.pixels, box)
+
+    def analyses(self, faces: Sequence[Face]) -> list[Analysis]:
+        for face in faces:
+            if face not in self._analyses:
+                self._analyses[face] = analyse(self.pixels, face, self._model)
+        return [self._analyses[face] for face in faces]
+
+    def facts(self, faces: Sequence[Face]) -> dict[Face, Facts]:
+        return {
+            each.face: Facts(
+                each.problem, portrait_of(self.pixels, each.face.box), each.reading, each.residual
+            )
+            for each in self.analyses(faces)
+        }
+
+    def templates(self, faces: Sequence[Face], matcher: Matcher) -> dict[Face, Array | None]:
+        aligned = {face: (self.pixels, face.keypoints) for face in faces if face.keypoints is not None}
+        rows = matcher.embed(list(aligned.values())) if aligned else ()
+        return dict.fromkeys(faces) | dict(zip(aligned, rows, strict=True))
+
+    def scaled(self, scale: float) -> Pixels:
+        if self._scaled is None or self._scaled[0] != scale:
+            self._scaled = scale, _resized(self.pixels, scale)
+        return self._scaled[1]
+
+    def preview(self, plan: Plan, scale: float, *, draft: bool) -> Pixels:
+        """The result at `scale`. A draft paints the faces being edited over a kept render of the rest."""
+        analyses, pixels = self.analyses([face for face, _ in plan]), self.scaled(scale)
+        still = {face: recipe for face, recipe in plan if draft and self._last.get(face) == recipe}
+        self._last = dict(plan)
+        if not still:
+            self._backdrop = None
+        elif self._backdrop is None or self._backdrop[0] != (scale, still):
+            recipes = [still.get(face, _LEFT_ALONE) for face, _ in plan]
+            self._backdrop = (scale, still), render(pixels, analyses, recipes, scale=scale)
+        recipes = [_LEFT_ALONE if face in still else recipe for face, recipe in plan]
+        return render(self._backdrop[1] if self._backdrop else pixels, analyses, recipes, scale=scale)
+
+    def check(self, plan: Plan, due: Sequence[Face], matcher: Matcher) -> dict[Face, Check]:
+        """Check the faces that are `due` as an export in the picture's own format would."""
+        analyses = self.analyses([face for face, _ in plan])
+        recipes = [recipe if face in due else _LEFT_ALONE for face, recipe in plan]
+        saved = partial(as_saved, format=self.photo.format, grey=self.photo.grey)
+        checked = verify(self.pixels, analyses, recipes, matcher, as_saved=saved)
+        outcomes = zip(plan, checked.recipes, checked.verdicts, strict=True)
+        return {
+            face: Check(asked, final, verdict) for (face, asked), final, verdict in outcomes if face in due
+        }
+
+    def result_for(self, plan: Plan, wanted: Face) -> Pixels:
+        """The picture at full size with one face edited."""
+        recipes = [recipe if face is wanted else _LEFT_ALONE for face, recipe in plan]
+        return render(self.pixels, self.analyses([face for face, _ in plan]), recipes)

@@ -1,0 +1,89 @@
+"""The face model and the recogniser, loaded off the window's thread."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from core.errors import GuiseError
+from core.templates.matcher import Matcher, load_matcher
+from gui.qt_environment import forget_opencv_paths
+from gui.work.worker import Worker
+
+if TYPE_CHECKING:
+    from core.mmda.model import FaceModel
+
+
+def _load_model(path: Path | None) -> FaceModel:
+    import numpy as np
+
+    from core.faces.detect import face_in_box
+    from core.pipeline import load_face_model
+
+    forget_opencv_paths()
+    model = load_face_model(path)
+    face_in_box(np.zeros((64, 64, 3), np.uint8), (0, 0, 64, 64))  # starts mediapipe before it is waited for
+    return model
+
+
+class Tools(QObject):
+    """Either can fail alone: without a recogniser faces can still be edited, but not checked."""
+
+    model_loaded = Signal(object)  # its Path, or None for the shipped one
+    model_failed = Signal(str)
+    matcher_changed = Signal()
+
+    def __init__(self, matcher: str, device: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.model: FaceModel | None = None
+        self.model_path: Path | None = None
+        self.model_error: str | None = None
+        self.matcher: Matcher | None = None
+        self.matcher_error: str | None = None
+        self.matcher_name, self.device = matcher, device
+        self._matcher_asked = False
+        self._models = Worker("face model", self)
+        self._matchers = Worker("recogniser", self)
+
+    @property
+    def loading_model(self) -> bool:
+        return self._models.busy
+
+    @property
+    def matcher_known(self) -> bool:
+        """Whether the recogniser has loaded or failed."""
+        return self.matcher is not None or self.matcher_error is not None
+
+    def load_model(self, path: Path | None) -> None:
+        def loaded(model: FaceModel) -> None:
+            self.model, self.model_path, self.model_error = model, path, None
+            self.model_loaded.emit(path)
+
+        def failed(error: GuiseError) -> None:
+            self.model_error = str(error) if self.model is None else None
+            self.model_failed.emit(str(error))
+
+        self._models.submit("model", lambda: _load_model(path), loaded, failed)
+
+    def want_matcher(self) -> None:
+        """Load it now, unless that has begun. This is what imports torch."""
+        if not self._matcher_asked:
+            self.choose_matcher(self.matcher_name, self.device)
+
+    def choose_matcher(self, name: str, device: str) -> None:
+        def settle(matcher: Matcher | None, error: GuiseError | None = None) -> None:
+            if (name, device) == (self.matcher_name, self.device):
+                self.matcher, self.matcher_error = matcher, str(error) if error else None
+                self.matcher_changed.emit()
+
+        self.matcher_name, self.device, self._matcher_asked = name, device, True
+        self._matchers.submit(
+            "matcher", lambda: load_matcher(name, device), settle, lambda e: settle(None, e)
+        )
+        settle(None)
+
+    def stop(self) -> None:
+        self._models.stop()
+        self._matchers.stop()
