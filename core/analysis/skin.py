@@ -13,6 +13,7 @@ from core.arrays import Array, Pixels
 from core.geometry.reference import HEAD_SIZE, fill
 from core.geometry.topology import OVAL
 from core.geometry.zones import blur, grow, ramp, shrink
+from core.mediapipe_parts import skip_mediapipe_extras
 
 _LOCK = threading.Lock()  # a graph takes one picture at a time
 
@@ -34,6 +35,7 @@ class Skin:
 
 @functools.cache
 def _segmenter() -> Any:
+    skip_mediapipe_extras()
     from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
 
     return SelfieSegmentation(model_selection=0)

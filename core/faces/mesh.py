@@ -12,6 +12,7 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.geometry.sampling import sample_affine
+from core.mediapipe_parts import skip_mediapipe_extras
 
 _SIDE = 192  # pixels; the network's input
 _MARGIN = 1.5  # region side over face side, as in mediapipe's own graph
@@ -58,10 +59,12 @@ class Region:
 
 @functools.cache
 def _network() -> Callable[[Pixels], Any]:
+    skip_mediapipe_extras()
     from google.protobuf import text_format
     from mediapipe.framework import calculator_pb2
     from mediapipe.framework.formats import rect_pb2
     from mediapipe.python.solution_base import SolutionBase
+    from mediapipe.python.solutions import face_mesh  # noqa: F401 (it registers node options)
 
     graph = SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
     whole = rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)

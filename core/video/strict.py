@@ -11,6 +11,7 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.mesh import Region
+from core.mediapipe_parts import skip_mediapipe_extras
 
 _CELLS = 12  # mean colours along the picture's shorter side: a face a third as tall keeps four
 _MASK_SIDE = 256  # pixels along the longer side; the segmenter's own input
@@ -22,6 +23,7 @@ _LOCK = threading.Lock()  # a graph takes one picture at a time
 
 @functools.cache
 def _segmenter() -> Any:
+    skip_mediapipe_extras()
     from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
 
     return SelfieSegmentation(model_selection=1)
