@@ -28,7 +28,7 @@ FORMATS = {
         Format("HEIF", (".heic", ".heif", ".hif"), lossy=True),
         Format("AVIF", (".avif",), lossy=True),
         Format("TIFF", (".tif", ".tiff"), lossy=False),
-        Format("BMP", (".bmp",), lossy=False, alpha=False, profile=False),
+        Format("BMP", (".bmp",), lossy=False, profile=False),
         Format("GIF", (".gif",), lossy=True, profile=False),
     )
 }

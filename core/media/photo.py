@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
 
 from core.arrays import Array, Pixels
 from core.errors import InputError, OutputError
-from core.media import colour, icc
+from core.media import bmp, colour, icc
 from core.media.files import cause_of, write_bytes
 from core.media.formats import DEFAULT_QUALITY, FORMATS, RAW_SUFFIXES, Format, format_for
 
@@ -66,12 +66,15 @@ def _prepare_pillow() -> None:
 
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place
+    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can fill megabytes
 
 
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     _prepare_pillow()
     try:
+        if path.is_fifo():  # opening it would wait for ever
+            raise InputError(f"{path}: is a pipe; save the picture as a file")
         with path.open("rb") as file, Image.open(file, formats=list(FORMATS)) as image:
             yield image
     except UnidentifiedImageError:
@@ -145,12 +148,14 @@ def _colour_codes(image: Image.Image, path: Path) -> tuple[int, int]:
 
 
 def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo:
-    exif = image.getexif()
-    credits, turn = _credits(exif), _TURNS.get(exif.get(ExifTags.Base.Orientation, 1))
+    credits, turn = {}, None
+    with contextlib.suppress(*_DECODER_ERRORS):  # viewers pass over tags that cannot be read
+        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        credits = _credits(image.getexif())
+    if image.mode.startswith("I;16"):
+        image = _eight_bits(image)
     if turn is not None:  # not Pillow's exif_transpose, which writes the tags again and fails on odd ones
         image = image.transpose(turn)
-    if image.mode.startswith("I;16"):  # Pillow's own conversion would clip it to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     alpha = None
     if image.has_transparency_data:
         image = image.convert("RGBA")
@@ -171,6 +176,15 @@ def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo
         wide_gamut = colour.WideGamut.of(pixels, profile)
         pixels = wide_gamut.srgb
     return Photo(pixels, format, alpha, grey, profile, wide_gamut, credits)
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Deep grey. Pillow would clip it to white, and leaves a TIFF's depth and polarity to its caller."""
+    tags = getattr(image, "tag_v2", {})
+    bits = tags.get(ExifTags.Base.BitsPerSample, (16,))[0]
+    levels = (np.asarray(image) >> (bits - 8)).astype(np.uint8)
+    white_is_zero = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+    return Image.fromarray(255 - levels if white_is_zero else levels)
 
 
 def _credits(exif: Image.Exif) -> dict[int, str]:
@@ -228,6 +242,8 @@ def encode_photo(
     """A file's bytes: the pixels, transparency and colour profile, and on request the date and copyright."""
     _prepare_pillow()
     image, profile = _image(photo, format)
+    if format.name == "BMP" and photo.alpha is not None:
+        return bmp.encode_with_alpha(image)
     options = _encoder_options(format, quality)
     if profile:
         options["icc_profile"] = profile

@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import zlib
 
@@ -126,6 +127,41 @@ def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, pixels, suffix, grey)
     assert np.array_equal(read_photo(tmp_path / f"a{suffix}").pixels, expected)
 
 
+def grey_tiff(path, size, bits, polarity, samples):
+    tags = {256: size[0], 257: size[1], 258: bits, 262: polarity, 273: 8, 279: len(samples)}
+    entries = b"".join(struct.pack("<HHIH2x", tag, 3, 1, value) for tag, value in tags.items())
+    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+    path.write_bytes(b"II*\0" + struct.pack("<I", 8 + len(samples)) + samples + directory)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("bits", "polarity", "samples"), [(12, 1, "400fff400fff"), (16, 0, "ffbf0000ffbf0000")]
+)
+def test_a_scanners_deep_grey_is_read_by_its_depth_and_polarity(tmp_path, bits, polarity, samples):
+    path = grey_tiff(tmp_path / "a.tif", (4, 1), bits, polarity, bytes.fromhex(samples))
+    assert read_photo(path).pixels[0, :, 0].tolist() == [64, 255, 64, 255]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+def test_tags_that_cannot_be_read_do_not_matter(tmp_path, pixels, suffix):
+    path = saved(tmp_path / f"a{suffix}", pixels, exif=b"Exif\0\0garbage!", quality=95)
+    assert distance(read_photo(path).pixels, pixels) < 3
+
+
+def test_an_editors_long_history_does_not_matter(tmp_path, pixels):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type xmp", "history" * 300_000, zip=True)
+    assert np.array_equal(read_photo(saved(tmp_path / "a.png", pixels, pnginfo=text)).pixels, pixels)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps no pipes in folders")
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "a.jpg")
+    with pytest.raises(InputError, match="is a pipe"):
+        read_photo(tmp_path / "a.jpg")
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_grey_stays_grey_when_colour_is_painted_on_it(tmp_path, pixels, suffix):
     photo = read_photo(saved(tmp_path / "grey.png", pixels[..., 1]))
@@ -135,7 +171,7 @@ def test_grey_stays_grey_when_colour_is_painted_on_it(tmp_path, pixels, suffix):
         assert Image.open(tmp_path / f"out{suffix}").mode == "L"
 
 
-@pytest.mark.parametrize("suffix", [".png", ".webp", ".heic", ".avif", ".tif", ".gif"])
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".heic", ".avif", ".tif", ".bmp", ".gif"])
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
 def test_transparency_stays(tmp_path, pixels, suffix, mode):
     alpha = np.full(pixels.shape[:2], 255, np.uint8)
