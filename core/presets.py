@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import json5
 import platformdirs
 
 from core.errors import InputError, UsageError
@@ -58,13 +59,16 @@ def load_preset(name: str | Path) -> Recipe:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
     try:
-        return _recipe(json.loads(content, object_pairs_hook=_settings))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
+        # JSON5 takes the comments and spare commas that editing by hand leaves.
+        return _recipe(
+            json5.loads(content.decode(json.detect_encoding(content)), object_pairs_hook=_settings)
+        )
     except (UnicodeDecodeError, RecursionError):
         raise InputError(f"{path}: not a preset; save it as JSON in UTF-8") from None
     except UsageError as error:
         raise InputError(f"{path}: {error}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({str(error).replace('<string>:', 'line ')})") from None
 
 
 def save_preset(recipe: Recipe, path: Path) -> None:
@@ -75,7 +79,7 @@ def save_preset(recipe: Recipe, path: Path) -> None:
     write_bytes(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
 
 
-def _settings(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _settings(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, value in pairs:
         if (name := name.strip().lower()) in values:

@@ -59,7 +59,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     """The rows under the first line that names every `required` column.
 
     Column names come back in lower case with underscores, and cells trimmed; a cell that is missing is "".
-    Titles above the header, empty rows and repeats of the header are passed over.
+    Titles above the header, empty rows, a Markdown fence and repeats of the header are passed over.
     """
     text = _text_of(path)
     wanted = {_column(name) for name in required}
@@ -78,7 +78,7 @@ def _rows(
         raise InputError(f"{path}: there are two columns named {twice[0]}; remove one")
     rows = []
     for line, cells in lines:
-        if not any(cells) or [_column(cell) for cell in cells] == columns:
+        if not "".join(cells).strip("`") or [_column(cell) for cell in cells] == columns:
             continue
         if any(cells[len(columns) :]):
             raise InputError(

@@ -48,7 +48,7 @@ def test_every_built_in_preset_protects():
 
 def test_a_typed_preset_may_be_loose(tmp_path):
     (tmp_path / "p").write_text(
-        '{"Age": " OLD ", "intensity": "2", "identity-strength": 1, "Identity": "Keep"}'
+        '// mine\n{"Age": " OLD ", intensity: "2", "identity-strength": 1, "Identity": "Keep",}'
     )
     assert load(tmp_path / "p") == Recipe(age=Target(("old",), 2), identity="keep", seed=0)
 
@@ -62,7 +62,8 @@ def test_a_typed_preset_may_be_loose(tmp_path):
         ('{"age": "old", "intensity": "1,5"}', 'a number like 1.5, not "1,5"'),
         ('{"age": "old:NaN"}', "from 0 to 2.5"),
         ('{"age": 60}', "age must be text"),
-        ('{\n"age": "old",\n}', "line [23]: not valid JSON"),
+        ('{\n"age": "old"\n"gender": "male"}', "not valid JSON .line 3"),
+        ("", "not valid JSON .Empty"),
         ("[]", "not a preset"),
     ],
 )

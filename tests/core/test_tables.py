@@ -23,6 +23,7 @@ def read(tmp_path, content):
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        f"```csv\n{CLEAN}\n```\n",
         CLEAN.replace("é", "e\u0301"),
         "sep=;\nFile;PERSON\ncafé, 1.jpg;Zoë\nb.jpg;007",
         "person\tfile\t\nZoë\tcafé, 1.jpg\t\n007\tb.jpg\t\n",
