@@ -6,14 +6,10 @@ import os
 import sys
 import warnings
 
+from core.process import STDERR, debugging, discard
+
 OK, FAILED, WRONG_CALL, NO_FACE = 0, 1, 2, 3
 INTERRUPTED = 130  # the shells' status for Ctrl+C
-_STDERR = 2  # file descriptor
-
-
-def debugging() -> bool:
-    """Whether to show tracebacks and the libraries' own messages."""
-    return bool(os.environ.get("GUISE_DEBUG"))
 
 
 def printable(text: object) -> str:
@@ -28,30 +24,24 @@ def complain(message: str) -> None:
     print(f"guise: {printable(message)}", file=sys.stderr)
 
 
-def _discard(descriptor: int) -> None:
-    null = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(null, descriptor)
-    os.close(null)
-
-
 def drop_output() -> None:
     """Keep Python from failing again when it flushes a closed pipe on the way out."""
-    _discard(sys.stdout.fileno())
+    discard(sys.stdout.fileno())
 
 
 def prepare() -> None:
     """Make this process's streams carry Guise's own lines only, in any terminal's encoding.
 
     mediapipe, TFLite and the codecs write to descriptor 2 from C++, and no setting quiets them all. So that
-    descriptor is pointed at nothing, for worker processes too, and `sys.stderr` at the real stream.
+    descriptor is pointed at nothing, and `sys.stderr` at the real stream.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.stderr is None or debugging():  # a windowed program on Windows has no streams
         return
     sys.stderr = open(  # noqa: SIM115, PTH123
-        os.dup(_STDERR), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
+        os.dup(STDERR), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
     )
-    _discard(_STDERR)
+    discard(STDERR)
     faulthandler.enable(sys.stderr)
     warnings.simplefilter("ignore")

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from cli import console
 from core.errors import Cancelled, GuiseError, UsageError
+from core.process import debugging, tune_for_pictures
 from core.version import VERSION
 
 # Only the chosen command's module is imported, which keeps start-up short.
@@ -81,7 +82,7 @@ def main(arguments: Sequence[str]) -> int:
         console.drop_output()
         return console.FAILED
     except Exception as error:
-        if console.debugging():
+        if debugging():
             raise
         console.complain(f"unexpected {type(error).__name__}: {error} (GUISE_DEBUG=1 shows where)")
         return console.FAILED
@@ -90,4 +91,6 @@ def main(arguments: Sequence[str]) -> int:
 def start() -> NoReturn:
     """The `guise` program."""
     console.prepare()
+    if sys.argv[1:2] in (["alter"], ["detect"]):
+        tune_for_pictures()
     sys.exit(main(sys.argv[1:]))

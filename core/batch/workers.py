@@ -15,6 +15,8 @@ from typing import Self, TypeVar
 
 import psutil
 
+from core.process import STDERR, debugging, discard, tune_for_pictures
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -22,9 +24,9 @@ Result = TypeVar("Result")
 _WORKER_BYTES = 700 * 2**20  # a process with every model loaded
 _PIXEL_BYTES = 20  # the copies of a photo that are alive at its peak
 _FILE_PIXELS = 2_000_000  # a file costs as much as this many pixels, however small it is
-_PROCESS_PIXELS = 40_000_000  # the work that pays for starting a process
+_PROCESS_PIXELS = 12_000_000  # the work that pays for a process, as they all start side by side
 _BACKLOG = 4  # photos handed out for each worker, so that one slow photo does not idle the others
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
 def usable_cores() -> int:
@@ -55,6 +57,9 @@ class Staffing:
 
 def _begin_worker(threads: int) -> None:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
+    tune_for_pictures()
+    if not debugging():  # on Windows a worker writes to the console, wherever its parent's stream points
+        discard(STDERR)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
