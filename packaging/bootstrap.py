@@ -179,6 +179,8 @@ def install_packages(project: str) -> None:
         say("that build of torch could not be had; taking the usual one")
     if not call(*pip, "--editable", f"{ROOT}[dev]"):
         sys.exit("guise: the packages could not be installed; pip's reason is above")
+    # pip does not compile an editable project, and Python may have been told not to keep what it compiles.
+    call(PYTHON, "-m", "compileall", "-q", *(ROOT / package for package in ("cli", "core", "gui", "models")))
 
 
 def set_up() -> bool:

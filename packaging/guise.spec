@@ -30,7 +30,7 @@ analysis = Analysis(
         ".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in FILES if path.suffix == ".py"
     ],
     datas=[(str(ROOT / path), str(path.parent)) for path in FILES if path.suffix != ".py"]
-    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/selfie_segmentation"]),
+    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/pose_detection", "modules/selfie_*"]),
     excludes=UNUSED,
 )
 archive = PYZ(analysis.pure)
