@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import json5
 import platformdirs
 
 from core.errors import InputError, UsageError
@@ -48,6 +47,8 @@ def user_path(name: str) -> Path:
 
 def load_preset(name: str | Path) -> Recipe:
     """The recipe, with a fresh seed, of a preset given by name or as a file."""
+    import json5
+
     named = {known.casefold(): path for known, path in available().items()}
     path = named.get(str(name).casefold(), Path(name))
     try:
