@@ -36,9 +36,13 @@ class SavedFace:
 
 @dataclass(frozen=True)
 class SavedPicture:
-    """`digest` is that of the file on which the faces were edited, or None if it was never looked at."""
+    """`name` is its place in an exported folder.
+
+    `digest` is that of the file on which the faces were edited, or None if it was never looked at.
+    """
 
     path: Path
+    name: Path
     digest: str | None = None
     faces: tuple[SavedFace, ...] = ()
 
@@ -93,6 +97,7 @@ def save_project(project: Project, path: Path) -> None:
         "pictures": [
             {
                 **_place(picture.path, folder),
+                "name": picture.name.as_posix(),
                 "sha256": picture.digest,
                 "faces": [
                     {**vars(face), "box": list(map(float, face.box)), "recipe": face.recipe.to_dict()}
@@ -116,12 +121,11 @@ def load_project(path: Path) -> Project:
             raise InputError("not a Guise project")
         if values["version"] > VERSION:
             raise InputError("saved by a newer Guise; update to open it")
-        pictures = tuple(
-            SavedPicture(_find(each, folder), each["sha256"], tuple(map(_face, each["faces"])))
-            for each in values["pictures"]
-        )
+        pictures = tuple(_picture(each, folder) for each in values["pictures"])
         model = _find(values["model"], folder) if values["model"] else None
-        return Project(Recipe.from_dict(values["recipe"]), pictures, model)
+        if (recipe := Recipe.from_dict(values["recipe"])).action == "spare":
+            raise ValueError("faces can only be spared one by one")
+        return Project(recipe, pictures, model)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
     except GuiseError as error:
@@ -142,6 +146,13 @@ def _place(path: Path, folder: Path) -> dict[str, str]:
 def _find(place: Mapping[str, Any], folder: Path) -> Path:
     beside = Path(os.path.normpath(folder / place["path"]))
     return beside if beside.exists() else Path(place["absolute"])
+
+
+def _picture(values: Mapping[str, Any], folder: Path) -> SavedPicture:
+    name = Path(values["name"])
+    if name.anchor or ".." in name.parts or not name.name:
+        raise ValueError("a picture's name leads out of the export's folder")
+    return SavedPicture(_find(values, folder), name, values["sha256"], tuple(map(_face, values["faces"])))
 
 
 def _face(values: Mapping[str, Any]) -> SavedFace:

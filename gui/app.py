@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -43,7 +44,9 @@ def _pass_on(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
     """The command line silences native libraries, but why Qt cannot start must still be seen."""
     starting = QApplication.instance() is None or not QApplication.screens()
     if sys.stderr and (starting or kind in (QtMsgType.QtCriticalMsg, QtMsgType.QtFatalMsg)):
-        sys.stderr.write(f"guise: {text}\n")
+        print(f"guise: {text}", file=sys.stderr, flush=True)
+    if starting and kind == QtMsgType.QtFatalMsg:
+        os._exit(1)  # Qt would abort, and dump core, over a missing display or library
 
 
 def make_application() -> _Application:

@@ -12,11 +12,9 @@ def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
     history = session.history
     rules = {
         (actions.export, actions.close, actions.another, actions.reset): bool(video or picture),
-        (actions.presets.menuAction(),): bool(video or picture),
+        (actions.presets.menuAction(), actions.spare_photo): bool(video or picture),
         (actions.save, actions.save_as, actions.close_all, actions.export_all): bool(picture),
-        (actions.spare_photo, actions.proportions, actions.zoom_in, actions.zoom_out, actions.fit): bool(
-            picture
-        ),
+        (actions.proportions, actions.zoom_in, actions.zoom_out, actions.fit): bool(picture),
         (actions.next_picture, actions.previous_picture): bool(picture) and len(session.pictures) > 1,
         (actions.review,): bool(picture) and any(each.needs_a_look for each in session.pictures),
         (actions.add_face, actions.next_face, actions.previous_face): ready,

@@ -1,5 +1,7 @@
 """Between pixels and Qt images."""
 
+import functools
+
 import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
@@ -12,6 +14,12 @@ def to_qimage(pixels: Pixels) -> QImage:
     height, width = pixels.shape[:2]
     view = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
     return view.convertToFormat(QImage.Format.Format_RGB32)
+
+
+@functools.lru_cache(maxsize=64)
+def from_jpeg(jpeg: bytes) -> QImage:
+    """A thumbnail. Those on screen are painted again with every move of a slider."""
+    return QImage.fromData(jpeg)
 
 
 def to_pixels(image: QImage) -> Pixels:

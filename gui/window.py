@@ -4,7 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeyEvent,
+    QKeySequence,
+    QShortcut,
+)
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from core.templates.matcher import DEVICES, MATCHERS
@@ -65,6 +73,7 @@ class MainWindow(QMainWindow):
         self.commands.recover.setVisible(bool(self.autosave.abandoned()))
         session.changed.connect(self._refresh)
         session.changed.emit()
+        self.welcome.setFocus()
 
     def _lay_out(self) -> None:
         commands, session = self.commands, self.session
@@ -124,7 +133,7 @@ class MainWindow(QMainWindow):
             commands.review: partial(navigation.next_to_review, session),
             commands.spare: partial(sparing.toggle, context),
             commands.spare_person: partial(sparing.spare_selected_person, context),
-            commands.spare_photo: partial(sparing.spare_from_photo, context),
+            commands.spare_photo: self.controls.spare_from_photo,
             commands.proportions: partial(schemes.choose_proportions, context),
             commands.people: partial(keyed.edit_registry, context),
             commands.zoom_in: partial(canvas.zoom_by, _ZOOM_STEP),
@@ -163,6 +172,9 @@ class MainWindow(QMainWindow):
         self.toolbar.views.chosen.connect(self._show_view)
         self.toolbar.compare.pressed.connect(partial(self._compare, True))
         self.toolbar.compare.released.connect(partial(self._compare, False))
+        # A shortcut, since a list that has the focus would take the letter for a search.
+        QShortcut(QKeySequence("C"), self, partial(self._compare, True)).setAutoRepeat(False)
+        self.editor.filmstrip.removal_wanted.connect(commands.close.trigger)
         canvas.box_drawn.connect(self.library.add_face)
         canvas.drawing_changed.connect(commands.add_face.setChecked)
         tools.model_failed.connect(partial(models.report_failure, context))
@@ -172,14 +184,14 @@ class MainWindow(QMainWindow):
         page = self.video.view if video else self.editor if session.current else self.welcome
         if page and page is not self.pages.currentWidget():
             self.pages.setCurrentWidget(page)
-            self.editor.canvas.setFocus()
+            (self.editor.canvas if page is self.editor else page).setFocus()
         self.sidebar.setVisible(page is not self.welcome)
         self.side_panel.setVisible(page is not self.welcome and commands.side_panel.isChecked())
         faces = len(session.current.faces) if session.current else 0
         self.side_panel.setTabText(1, f"Faces ({faces})" if faces else "Faces")
         self.side_panel.setTabVisible(1, not video)
-        self.toolbar.views.setEnabled(page is self.editor)
-        self.toolbar.compare.setEnabled(page is not self.welcome)
+        self.toolbar.setVisible(page is not self.welcome)
+        self.toolbar.show_for(0 if video else len(session.pictures))
         self.editor.canvas.set_layers(
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
@@ -230,9 +242,7 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if opening.can_open(event.mimeData()):
-            event.setDropAction(
-                Qt.DropAction.CopyAction
-            )  # after a move, the sender would delete the original
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the sender would delete the file
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -242,9 +252,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, partial(self.context.guarded, self.opener.opening_of(event.mimeData())))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_C and not event.modifiers():
-            self._compare(True)
-        elif event.key() == Qt.Key.Key_Escape:
+        if event.key() == Qt.Key.Key_Escape:
             self.editor.canvas.set_drawing(False)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:

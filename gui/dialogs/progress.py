@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
 from core.errors import Cancelled, GuiseError
@@ -16,6 +16,7 @@ from gui.work.worker import Worker
 Result = TypeVar("Result")
 
 _POLL = 50  # milliseconds
+_UNSEEN = 300  # milliseconds; work that is done by then needs no dialog
 _STEPS = 1000
 
 
@@ -38,8 +39,13 @@ class ProgressDialog(Dialog):
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         for widget in (self._label, self._bar, self.buttons):
             self.column.addWidget(widget)
+        self._over = False
         self._timer = QTimer(self, interval=_POLL)
         self._timer.timeout.connect(self._show)
+
+    def accept(self) -> None:
+        self._over = True
+        super().accept()
 
     def reject(self) -> None:
         self.cancel.set()
@@ -54,8 +60,11 @@ class ProgressDialog(Dialog):
         if self.cancel.is_set():
             raise Cancelled
 
-    def work(self, job: Callable[[], Result]) -> Result:
-        """Run `job` on its own thread and raise what it raises. To stop early, it must watch `cancel`."""
+    def work(self, job: Callable[[], Result], *, keep: bool = False) -> Result:
+        """Run `job` on its own thread and raise what it raises. To stop early, it must watch `cancel`.
+
+        After Cancel its result is dropped for Cancelled, unless that is to be kept.
+        """
         results: list[Result] = []
         errors: list[GuiseError] = []
         worker = Worker(self.windowTitle(), self)
@@ -70,14 +79,19 @@ class ProgressDialog(Dialog):
             self.cancel.set()
         worker.stop()
         self.deleteLater()
-        if not results:
+        if not results or (self.cancel.is_set() and not keep):
             raise errors[0] if errors else Cancelled()
         return results[0]
 
     def _wait(self) -> None:
-        self._show()
         self._timer.start()
-        self.exec()
+        unseen = QEventLoop(self)
+        self.accepted.connect(unseen.quit)
+        QTimer.singleShot(_UNSEEN, unseen, unseen.quit)
+        unseen.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        if not self._over:
+            self._show()
+            self.exec()
         self._timer.stop()
 
     def _show(self) -> None:

@@ -18,7 +18,7 @@ class NumberDialog(Dialog):
         form = QFormLayout()
         form.addRow(label, self.number)
         self.column.addLayout(form)
-        self.finish("Apply to all pictures")
+        self.finish("Apply to everyone")
 
 
 class ProportionsDialog(Dialog):
@@ -47,7 +47,7 @@ class ProportionsDialog(Dialog):
         self.problem = plain_label(role="warning")
         self.column.addLayout(row)
         self.column.addWidget(self.problem)
-        self.go = self.finish("Apply to all pictures")
+        self.go = self.finish("Apply to everyone")
         self._check()
 
     @property

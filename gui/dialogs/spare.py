@@ -14,7 +14,7 @@ from gui.state.wording import count
 
 @dataclass(frozen=True)
 class Candidate:
-    """Only those that are `sure` start out ticked."""
+    """Only those that are `sure`, or spared already, start out ticked."""
 
     picture: Picture
     edit: Edit
@@ -42,7 +42,8 @@ class SpareDialog(Dialog):
         for each in candidates:
             image = each.picture.facts[each.edit.face].portrait
             tip = f"{each.picture.relative}\nSimilarity {each.similarity:.2f}"
-            self.gallery.add(image, each.picture.path.name, tip).setSelected(each.sure)
+            item = self.gallery.add(image, each.picture.path.name, tip)
+            item.setSelected(each.sure or each.edit.recipe.action == "spare")
         self.gallery.itemSelectionChanged.connect(self._count)
         self.column.addLayout(top)
         self.column.addWidget(self.gallery, 1)

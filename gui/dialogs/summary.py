@@ -9,25 +9,32 @@ from PySide6.QtWidgets import QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QW
 
 from gui.dialogs.base import Dialog
 from gui.labels import plain_label, plain_tooltip
+from gui.state.export_summary import Row
+from gui.state.picture import Picture
+from gui.theme import colour
+
+_FEW = 4  # rows
 
 
 class SummaryDialog(Dialog):
-    """`rows` are file names with their concerns. `picked` is the row that the user asked to see, if any."""
+    """`picked` is the picture that the user asked to see, if any."""
 
-    def __init__(self, parent: QWidget, text: str, rows: Sequence[tuple[str, str]], folder: Path) -> None:
+    def __init__(self, parent: QWidget, text: str, rows: Sequence[Row], folder: Path) -> None:
         super().__init__(parent, "Export finished", text)
-        self.picked: int | None = None
+        self.picked: Picture | None = None
+        self._rows = rows
         self.list = QTreeWidget()
         if rows:
-            self.resize(720, 440)
+            self.resize(860, 480 if len(rows) > _FEW else 300)
             self.list.setAccessibleName("Files that need a look")
             self.list.setHeaderLabels(["Picture", "Needs a look"])
             self.list.setRootIsDecorated(False)
             self.list.setColumnWidth(0, 190)
-            for name, concerns in rows:
-                item = QTreeWidgetItem(self.list, [name, concerns])
-                item.setToolTip(0, plain_tooltip(name))
-                item.setToolTip(1, plain_tooltip(concerns))
+            for row in rows:
+                item = QTreeWidgetItem(self.list, [str(row.picture.relative), row.concerns])
+                item.setForeground(1, colour(row.tone))
+                for column in (0, 1):
+                    item.setToolTip(column, plain_tooltip(item.text(column)))
             self.list.itemActivated.connect(self._pick)
             self.column.addWidget(self.list, 1)
             self.column.addWidget(plain_label("Double-click a row to go to its picture.", "muted"))
@@ -38,5 +45,5 @@ class SummaryDialog(Dialog):
         self.finish("Done", cancel=False)
 
     def _pick(self, item: QTreeWidgetItem) -> None:
-        self.picked = self.list.indexOfTopLevelItem(item)
+        self.picked = self._rows[self.list.indexOfTopLevelItem(item)].picture
         self.accept()

@@ -9,7 +9,7 @@ from core.errors import OutputError
 from core.project import SUFFIX, save_project
 from gui.state.session import Session
 
-_DELAY = 10_000  # milliseconds after the last change
+_DELAY = 10_000  # milliseconds from a change to its copy
 
 
 def _lock(path: Path) -> QLockFile:
@@ -27,7 +27,6 @@ class Autosave(QObject):
         self._revision = session.revision
         self.path = folder / f"unsaved-{secrets.token_hex(4)}{SUFFIX}"
         self._lock = _lock(self.path)
-        self._lock.tryLock(0)
         self._timer = QTimer(self, singleShot=True, interval=_DELAY)
         self._timer.timeout.connect(self.save)
         session.changed.connect(self._follow)
@@ -39,9 +38,12 @@ class Autosave(QObject):
 
     def save(self) -> bool:
         """Whether there is now a copy. A full disk must not interrupt the editing."""
+        self._revision = self._session.revision
         if not self._session.modified:
             self.path.unlink(missing_ok=True)
             return False
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
         try:
             save_project(self._session.to_project(), self.path)
         except OutputError:
@@ -54,6 +56,5 @@ class Autosave(QObject):
         self._lock.unlock()
 
     def _follow(self) -> None:
-        if self._revision != self._session.revision:
-            self._revision = self._session.revision
+        if self._revision != self._session.revision and not self._timer.isActive():
             self._timer.start()

@@ -73,7 +73,11 @@ class Context:
                 dialog.state = f"Finding faces: {total - left} of {total} pictures", 1 - left / total
             return self.tools.matcher_known and not left
 
-        dialog.wait_until(finished)
+        self.library.hurried = True
+        try:
+            dialog.wait_until(finished)
+        finally:
+            self.library.hurried = False
 
     def key_file(self, purpose: str) -> Path:
         """Ask for a key. One is only ever made when the user asks for that."""

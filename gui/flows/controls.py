@@ -12,12 +12,16 @@ from gui.flows import schemes, sparing
 from gui.flows.context import Context
 from gui.state import editing
 from gui.state.axes import Shares
+from gui.state.settings import COMPUTED, Settings, changed, settings_of
 from gui.state.wording import count
 from gui.widgets.sidebar import Sidebar
 
 
 class Controls(QObject):
-    """While there is a `live` recipe, for a video or a camera, edits go to that instead of the session."""
+    """While there is a `live` recipe, for a video or a camera, edits go to that instead of the session.
+
+    `live_options` go with it, as fields of `core.schemes.plan.Options`.
+    """
 
     live_changed = Signal(object)  # Recipe
 
@@ -25,6 +29,7 @@ class Controls(QObject):
         super().__init__(sidebar)
         self._context, self._session, self._sidebar = context, context.session, sidebar
         self.live: Recipe | None = None
+        self.live_options: dict[str, Any] = {}
         self._live_reading: Mapping[str, Shares] = {}
         sidebar.edited.connect(self.change)
         sidebar.released.connect(lambda: self._session.history.end_gesture())
@@ -36,6 +41,7 @@ class Controls(QObject):
         sidebar.identity.another.clicked.connect(self.another_face)
         sidebar.reset.clicked.connect(self.reset)
         context.tools.model_loaded.connect(self._adopt_model)
+        context.tools.matcher_changed.connect(self.forget_spared)  # one's templates mean nothing to another
         self._session.changed.connect(self._show)
 
     @property
@@ -55,31 +61,43 @@ class Controls(QObject):
         self._live_reading = reading
         self._show()
 
-    def change(self, label: str, settings: Mapping[str, Any], dragging: bool = False) -> None:
+    def change(self, label: str, settings: Settings, dragging: bool = False) -> None:
         if self.live:
-            self.set_live(editing.changed(self.live, settings))
+            self.set_live(changed(self.live, settings))
         else:
             editing.change(self._session, label, settings, dragging=dragging)
 
-    def apply(self, label: str, settings: Mapping[str, Any]) -> None:
+    def apply(self, label: str, settings: Settings) -> None:
         """Like `change`, but for any identity scheme, including those that have questions to ask."""
         scheme = settings.get("identity")
-        if scheme not in editing.COMPUTED:
+        if scheme in COMPUTED:
+            self._show()  # the menu only shows a scheme once it has been applied
+            if self.live is None:
+                schemes.choose_identity(self._context, scheme)
+                settings = {name: value for name, value in settings.items() if name != "identity"}
+            elif scheme == "k-same":
+                raise UsageError("k-same needs a batch of photos; a video has none.")
+            else:
+                self.live_options |= schemes.ask_options(self._context, scheme)
+        if settings:
             self.change(label, settings)
-            return
-        if self.live:
-            raise UsageError(
-                "In the window this scheme is for photos. For a video's pseudonyms, use guise alter."
-            )
-        try:
-            schemes.choose_identity(self._context, scheme)
-        finally:
-            self._show()
-        if self.recipe.identity == scheme:
-            self.change(label, {name: value for name, value in settings.items() if name != "identity"})
+
+    def spare_from_photo(self) -> None:
+        if self.live is None:
+            sparing.spare_from_photo(self._context)
+        else:
+            known = self.live_options.get("references", ())
+            self.live_options["references"] = (*known, sparing.reference_for_video(self._context))
+            self.set_live(self.live)
 
     def reset(self) -> None:
-        self.change("reset", editing.settings_of(Recipe()))
+        self.forget_spared()
+        self.change("reset", settings_of(Recipe()))
+
+    def forget_spared(self) -> None:
+        """Alter everyone in a video again."""
+        if self.live_options.pop("references", None):
+            self.set_live(self.live)
 
     def another_face(self) -> None:
         if self.live:
@@ -105,7 +123,10 @@ class Controls(QObject):
     def _show(self) -> None:
         session, sidebar = self._session, self._sidebar
         if self.live:
-            sidebar.show_scope(None, "everyone in view", can_spare=False)
+            spared = len(self.live_options.get("references", ()))
+            sidebar.show_scope(
+                None, f"all but {spared} spared" if spared else "everyone in view", can_spare=False
+            )
             sidebar.show_recipe(self.live, self._live_reading, editable=True, alterable=True)
             return
         reached, (edit, recipe) = editing.in_scope(session), editing.leading(session)

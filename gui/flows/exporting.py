@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.batch.job import Job, Settings
-from core.batch.report import FAILED, Entry, summary
+from core.batch.report import Entry
 from core.errors import Cancelled, GuiseError, UsageError
 from core.media.formats import PHOTO_SUFFIXES, format_for
 from core.project import digest_of
@@ -18,15 +19,17 @@ from gui.dialogs.progress import ProgressDialog, time_left
 from gui.dialogs.summary import SummaryDialog
 from gui.flows.context import Context
 from gui.flows.opening import SAMPLE
+from gui.state import export_summary
 from gui.state.export_plan import ExportChoice
 from gui.state.picture import Picture
-from gui.state.wording import count, outcome
+from gui.state.wording import count
+from gui.work.library import CHANGED
 
 if TYPE_CHECKING:
     from core.batch.run import Progress
     from core.schemes.keys import Key
 
-_KEPT = "kept from an earlier export, so it may lack your later edits"
+_NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
 
 
 def _job(picture: Picture, output: Path) -> Job:
@@ -40,7 +43,20 @@ def _refusal(picture: Picture) -> str | None:
         same = picture.error or picture.pasted is not None or digest_of(picture.path) == picture.digest
     except GuiseError as error:
         return str(error)
-    return picture.error if same else "the file has changed since its faces were found; open it again"
+    return picture.error if same else CHANGED
+
+
+def _written_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:  # if it is not just missing, writing will name the cause
+        return None
+
+
+def _beside(folder: Path) -> Path:
+    """Where a folder's results might go. Inside it, they would be opened with it the next time."""
+    outside = folder.name and folder != Path.home() and os.access(folder.parent, os.W_OK)
+    return folder.with_name(f"{folder.name} altered") if outside else folder / "altered"
 
 
 def _run(jobs: dict[Picture, Job], settings: Settings, dialog: ProgressDialog) -> dict[Picture, Entry]:
@@ -74,7 +90,6 @@ class Exporter:
         context.wait_for_faces(None if everything else session.current)
         if session.current is None:
             return
-        start = self._folder_for(session.current)
         dialog = ExportDialog(
             context.window,
             context.chooser,
@@ -82,8 +97,7 @@ class Exporter:
             session.pictures if not context.library.unfinished else [session.current],
             everything=everything,
             file=self._name_for(session.current),
-            last=self._last
-            or ExportChoice(start.with_name(f"{start.name} altered") if start.name else start),
+            last=self._last or ExportChoice(_beside(self._folder_for(session.current))),
             check_error=context.tools.matcher_error,
         )
         if dialog.run():
@@ -92,7 +106,7 @@ class Exporter:
     def _folder_for(self, picture: Picture) -> Path:
         if picture.pasted is not None or picture.path == SAMPLE:
             return self._context.chooser.start("export")
-        return picture.path.parents[len(picture.relative.parts) - 1]
+        return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
 
     def _name_for(self, picture: Picture) -> Path:
         suffix = picture.path.suffix if picture.path.suffix.lower() in PHOTO_SUFFIXES else ".jpg"
@@ -114,49 +128,62 @@ class Exporter:
         return outputs
 
     def _write(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> None:
-        context, tools = self._context, self._context.tools
+        context, settings = self._context, self._settings(choice)
         outputs = dict(zip(pictures, self._outputs(pictures, choice, several=several), strict=True))
-        settings = Settings(
-            quality=choice.quality,
-            keep_credits=choice.keep_credits,
-            copy_faceless=choice.copy_faceless,
-            verify=tools.matcher_error is None,
-            matcher=tools.matcher_name,
-            device=tools.device,
-            model=context.session.model_path,
-            recovery_key=self._key() if choice.reversible else None,
-            overwrite=True,
-        )
 
         def state(picture: Picture) -> object:
             """All that decides an output, and the mark of the file that is there now."""
-            output = outputs[picture]
-            return picture.digest, picture.edits, settings, output.exists() and output.stat().st_mtime_ns
+            return picture.digest, picture.edits, settings, _written_at(outputs[picture])
 
         entries = {
             picture: earlier[1]
             for picture, output in outputs.items()
             if (earlier := self._written.get(output)) and earlier[0] == state(picture)
         }
-        taken = [picture for picture in pictures if picture not in entries and outputs[picture].exists()]
-        kept = taken if taken and self._keep_existing([outputs[each] for each in taken], several) else []
-        jobs = {
-            each: _job(each, outputs[each]) for each in pictures if each not in entries and each not in kept
-        }
+        jobs = {picture: _job(picture, outputs[picture]) for picture in pictures if picture not in entries}
+        taken = [job.output for job in jobs.values() if _written_at(job.output)]
+        resume = bool(taken) and self._keep_existing(taken, several)
+        previewed = [picture.check_of(edit) for picture in pictures for edit in picture.faces]
         dialog = ProgressDialog(context.window, "Exporting")
         context.library.pause("export", True)
         try:
-            fresh = dialog.work(lambda: _run(jobs, settings, dialog))
+            fresh = dialog.work(lambda: _run(jobs, replace(settings, resume=resume), dialog), keep=True)
         finally:
             context.library.pause("export", False)
         for picture, entry in fresh.items():
-            if entry.output is not None:
+            if entry.output is not None and not entry.details.get("resumed"):
                 picture.note_export(entry)
                 self._written[entry.output] = state(picture), entry
+            elif entry.error and entry.error.endswith(CHANGED):
+                context.session.renew(picture, CHANGED)
         self._last = choice if several else self._last and replace(choice, place=self._last.place)
         context.chooser.remember("export", choice.place.parent)
         context.session.changed.emit()
-        self._report(pictures, entries | fresh, kept, choice, several=several)
+        entries |= fresh
+        if several or not (only := entries.get(pictures[0])):
+            self._report(pictures, entries, choice, several=several)
+        elif only.output is None:
+            raise UsageError(only.error or _NOT_WRITTEN)
+        elif only.notes or (
+            only.concerns and previewed != list(map(pictures[0].check_of, pictures[0].faces))
+        ):
+            self._report(pictures, entries, choice, several=False)  # the preview did not show all of this
+        else:
+            context.say(f"Exported {only.output}" + (", with its recovery file" if choice.reversible else ""))
+
+    def _settings(self, choice: ExportChoice) -> Settings:
+        tools = self._context.tools
+        return Settings(
+            quality=choice.quality,
+            keep_credits=choice.keep_credits,
+            copy_faceless=choice.copy_faceless,
+            verify=tools.matcher_error is None,
+            matcher=tools.matcher_name,
+            device=tools.device,
+            model=self._context.session.model_path,
+            recovery_key=self._key() if choice.reversible else None,
+            overwrite=True,
+        )
 
     def _key(self) -> Key:
         from core.schemes.keys import load_key
@@ -177,51 +204,16 @@ class Exporter:
         self,
         pictures: Sequence[Picture],
         entries: dict[Picture, Entry],
-        kept: Sequence[Picture],
         choice: ExportChoice,
         *,
         several: bool,
     ) -> None:
-        concerns = {each: _concerns(each, entries[each]) for each in entries} | {
-            each: [_KEPT] for each in kept
-        }
-        if not several and (entry := entries.get(pictures[0])):
-            if entry.output is None:
-                raise UsageError(entry.error if entry.status == FAILED else _NOT_WRITTEN)
-            if not concerns[pictures[0]]:
-                self._context.say(f"Exported {entry.output}")
-                return
-        lines = [summary(list(entries.values())), *{note for each in entries.values() for note in each.notes}]
-        if left := len(pictures) - len(concerns):
-            lines.append(f"Stopped with {count(left, 'picture')} to go. Export again to do only those.")
-        if choice.rename:
-            from core.batch.naming import names_table
-
-            lines.append(f"The old names are in {names_table(choice.place)}. Keep that to yourself.")
-        if choice.reversible:
-            lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
-        listed = [picture for picture in pictures if concerns.get(picture)]
-        listed.sort(key=lambda picture: picture.exported)
-        rows = [(str(picture.relative), "; ".join(concerns[picture])) for picture in listed]
-        folder = choice.place if several else choice.place.parent
-        dialog = SummaryDialog(self._context.window, "\n".join(lines), rows, folder)
-        if dialog.run() and dialog.picked is not None:
-            self._context.session.show(listed[dialog.picked])
-
-
-_NOT_WRITTEN = (
-    "No face was found, so nothing was saved. Add the missed face, or tick the box that includes it."
-)
-
-
-def _concerns(picture: Picture, entry: Entry) -> list[str]:
-    """The entry's own, less what the user has already decided, and with the preview's reasons for covers."""
-    if len(entry.faces) != len(picture.faces):
-        return entry.concerns
-    faces = []
-    for face, edit in zip(entry.faces, picture.faces, strict=True):
-        reason = outcome(picture, edit).detail if picture.check_of(edit) else face["reason"]
-        faces.append(
-            {**face, "doubtful": edit.to_review, "reason": None if edit.recipe.action == "cover" else reason}
+        session, rows = self._context.session, export_summary.rows(entries)
+        text = export_summary.text(list(entries.values()), len(pictures), choice)
+        dialog = SummaryDialog(
+            self._context.window, text, rows, choice.place if several else choice.place.parent
         )
-    return replace(entry, faces=faces).concerns
+        if dialog.run() and dialog.picked:
+            session.show(
+                next((each for each in session.pictures if each.path == dialog.picked.path), session.current)
+            )

@@ -54,6 +54,6 @@ def restore_export(context: Context) -> None:
         if output := context.chooser.new_file("restored", "Save the restored picture", "", suggestion):
             refuse_replacing([altered, *(picture.path for picture in context.session.opened)], [output])
             ProgressDialog(context.window, "Saving").work(
-                lambda: write_photo(photo, output, keep_credits=True)
+                lambda: write_photo(photo, output, keep_credits=True), keep=True
             )
             context.say(f"Restored to {output}")

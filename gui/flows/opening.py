@@ -1,8 +1,10 @@
 """Getting pictures in: by dialog, drop, paste or the command line."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count as numbers
+from itertools import takewhile
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
@@ -13,6 +15,7 @@ from assets import FOLDER
 from core.errors import InputError
 from core.project import SUFFIX
 from gui.dialogs import ask
+from gui.dialogs.progress import ProgressDialog
 from gui.flows import projects
 from gui.flows.context import Context
 from gui.images import to_pixels
@@ -29,6 +32,19 @@ def local_files(data: QMimeData) -> list[Path]:
 
 def can_open(data: QMimeData) -> bool:
     return bool(local_files(data)) or data.hasImage()
+
+
+def _sorted_out(paths: Sequence[Path], cancel: threading.Event) -> tuple[list[Picture], list[Path]]:
+    """The photos and the videos among files and in folders."""
+    from core.batch.inputs import find_inputs, is_video
+
+    photos, videos = [], []
+    for each in takewhile(lambda _: not cancel.is_set(), find_inputs(paths)):
+        if is_video(each.path):
+            videos.append(each.path)
+        else:
+            photos.append(Picture(each.path, each.relative))
+    return photos, videos
 
 
 class Opener:
@@ -73,23 +89,21 @@ class Opener:
         session.add([Picture(name, name, pasted=to_pixels(image))])
 
     def open(self, paths: Sequence[Path]) -> None:
-        from core.batch.inputs import find_inputs, is_video
-
         paths = [path.absolute() for path in paths]
         if project := next((path for path in paths if path.suffix.lower() == SUFFIX), None):
             self._show_video(None)
             projects.open_project(self._context, project)
         if not (paths := [path for path in paths if path.suffix.lower() != SUFFIX]):
             return
-        inputs = find_inputs(paths)
-        if not inputs:
+        dialog = ProgressDialog(self._context.window, "Looking for pictures")
+        photos, videos = dialog.work(partial(_sorted_out, paths, dialog.cancel))
+        if not (photos or videos):
             raise InputError(f"{paths[0]}: holds no photo or video")
-        videos = {each for each in inputs if is_video(each.path)}
-        photos = [Picture(each.path, each.relative) for each in inputs if each not in videos]
         if len(paths) == 1 and paths[0] != SAMPLE and paths[0].exists():
             self._context.preferences.remember(paths[0])
-        self._show_video(None if photos else inputs[0].path)
+        self._show_video(None if photos else videos[0])
         if photos:
+            self._context.library.reread(photo.path for photo in photos)
             self._context.session.add(photos)
         if left := len(videos) - (not photos):
             text = f"{count(left, 'video')} not opened: the window takes videos one at a time."

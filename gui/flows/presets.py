@@ -11,7 +11,7 @@ from gui.dialogs import ask
 from gui.flows.context import Context
 from gui.flows.controls import Controls
 from gui.labels import plain_menu_text
-from gui.state.editing import settings_of
+from gui.state.settings import settings_of
 
 
 def fill_menu(menu: QMenu, context: Context, controls: Controls) -> None:

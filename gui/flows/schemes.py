@@ -5,15 +5,18 @@ from __future__ import annotations
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from core.errors import UsageError
+from core.errors import Cancelled, UsageError
 from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog
 from gui.dialogs.schemes import NumberDialog, ProportionsDialog
 from gui.flows.context import Context
 from gui.state import editing
 from gui.state.picture import Edit, Picture
+from gui.state.settings import COMPUTED, Settings, changed
+from gui.state.wording import IDENTITIES
 
 if TYPE_CHECKING:
     from core.schemes.subject import Subject
@@ -37,65 +40,68 @@ def subjects_among(faces: Faces) -> dict[tuple[Picture, Edit], Subject]:
     }
 
 
-def choose_identity(context: Context, scheme: str) -> None:
-    """Ask for what one of `editing.COMPUTED` needs, and apply it."""
+def ask_options(context: Context, scheme: str) -> dict[str, Any]:
+    """What one of the `COMPUTED` schemes needs, as fields of `core.schemes.plan.Options`."""
     from core.schemes.diversity import DEFAULT_L
     from core.schemes.k_same import DEFAULT_K
 
     if scheme == "pseudonym":
-        key_file = context.key_file("With the same key, a person gets the same new face in every picture.")
-        _apply(context, "pseudonyms", scheme, key_file=key_file)
-    elif scheme == "k-same":
-        lead = (
-            "People in the open pictures are put in groups of at least k, and each group shares one identity."
-        )
-        dialog = NumberDialog(context.window, "k-same", lead, "People in a group (k)", DEFAULT_K)
-        if dialog.run():
-            _apply(context, "k-same", scheme, k=dialog.number.value())
+        return {"key_file": context.key_file("With one key, a person always gets the same new face.")}
+    if scheme == "k-same":
+        lead = "People in the open pictures are put in groups of at least k. Each group shares one identity."
+        name, dialog = "k", NumberDialog(context.window, "k-same", lead, "People in a group (k)", DEFAULT_K)
     else:
-        lead = "Every face in the open pictures gets one of L new identities, whoever it is."
-        dialog = NumberDialog(context.window, "L-diversity", lead, "Identities (L)", DEFAULT_L)
-        if dialog.run():
-            _apply(context, "L-diversity", scheme, diversity=dialog.number.value())
+        lead = "Every face gets one of L new identities, whoever it is."
+        name, dialog = (
+            "diversity",
+            NumberDialog(context.window, "L-diversity", lead, "Identities (L)", DEFAULT_L),
+        )
+    if not dialog.run():
+        raise Cancelled
+    return {name: dialog.number.value()}
+
+
+def choose_identity(context: Context, scheme: str) -> None:
+    """Pseudonyms go to the faces in scope. The other schemes only mean something for a whole batch."""
+    options, session = ask_options(context, scheme), context.session
+    context.wait_for_faces()
+    reached = editing.in_scope(session) if scheme == "pseudonym" else session.faces
+    _apply(context, IDENTITIES[scheme][0].rstrip("…"), reached, {"identity": scheme}, options)
 
 
 def choose_proportions(context: Context) -> None:
     dialog = ProportionsDialog(context.window, context.model().classes)
-    if dialog.run():
-        _apply(context, "proportions", None, proportions=dialog.proportions)
+    if not dialog.run():
+        return
+    options: dict[str, Any] = {"proportions": dialog.proportions}
+    context.wait_for_faces()
+    # These are planned again, so that faces which must look alike are dealt the same class.
+    in_use = {edit.recipe.identity for _, edit in context.session.faces if edit.recipe.action == "alter"}
+    for scheme in filter(in_use.__contains__, COMPUTED):
+        options |= ask_options(context, scheme)
+    _apply(context, "proportions", context.session.faces, {}, options)
 
 
-def _apply(context: Context, label: str, scheme: str | None, **options: Any) -> None:
+def _apply(context: Context, label: str, reached: Faces, settings: Settings, options: dict[str, Any]) -> None:
     from core.schemes.plan import Options, plan_batch
 
-    matcher, model, session = context.matcher(), context.model(), context.session
-    reached = editing.in_scope(session) if scheme == "pseudonym" else session.faces
+    matcher, model = context.matcher(), context.model()
     faces = [(picture, edit) for picture, edit in reached if edit.recipe.action == "alter"]
-    subjects = subjects_among(faces)
-    if not subjects:
+    if not (subjects := subjects_among(faces)):
         raise UsageError("None of these faces can be altered.")
-    # Without a scheme only the attributes are dealt, and each face keeps the identity that it has.
-    asked = [editing.changed(edit.recipe, {"identity": scheme or "replace"}) for _, edit in subjects]
+    asked = [changed(picture.settled(edit), settings) for picture, edit in subjects]
+    work = partial(
+        plan_batch, list(subjects.values()), asked, Options(**options), model=model, matcher=matcher
+    )
     plan = ProgressDialog(context.window, f"Working out {label}").work(
-        lambda: plan_batch(
-            list(subjects.values()),
-            asked,
-            Options(**options),
-            model=model,
-            matcher=matcher,
-            seed=secrets.randbits(64),
-        )
+        partial(work, seed=secrets.randbits(64))
     )
     planned = dict(zip(subjects, plan.recipes, strict=True))
-    edits = []
-    for picture, edit in faces:
-        recipe = planned.get((picture, edit))
-        if scheme is None:
-            dealt = {name: getattr(recipe, name) for name in options["proportions"]} if recipe else {}
-            recipe = editing.changed(picture.settled(edit), dealt)
-        # A face that the scheme cannot take stays protected, whatever it had before.
-        edits.append(
-            (picture, replace(edit, recipe=recipe or editing.changed(edit.recipe, {"identity": "replace"})))
-        )
-    session.commit(label, edits)
+    # A face that a scheme cannot take is covered, even if it was kept before.
+    others = {"identity": "replace"} if settings else {}
+    edits = [
+        (picture, replace(edit, recipe=planned.get((picture, edit)) or changed(edit.recipe, others)))
+        for picture, edit in faces
+    ]
+    context.session.commit(label, edits)
     ask.tell(context.window, f"{plan.summary}\n\n{_FOR_NOW}")

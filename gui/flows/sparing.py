@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from core.arrays import Array
-from core.errors import UsageError
+from core.errors import Cancelled, UsageError
 from core.templates.matcher import Matcher
+from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog
 from gui.dialogs.spare import Candidate, SpareDialog
 from gui.flows.context import Context
@@ -31,10 +32,29 @@ def spare_selected_person(context: Context) -> None:
 
 
 def spare_from_photo(context: Context) -> None:
-    if path := context.chooser.file("reference", "Choose a photo of the person to spare", ""):
-        matcher = context.matcher()
-        dialog = ProgressDialog(context.window, "Reading the reference photo")
-        _confirm(context, *dialog.work(lambda: _reference(path, matcher)), matcher)
+    _confirm(context, *_ask_reference(context), context.matcher())
+
+
+def reference_for_video(context: Context) -> Array:
+    """The template of someone to spare. A video's faces cannot be listed, so its preview must be watched."""
+    _, template = _ask_reference(context)
+    text = (
+        "Whoever the recogniser takes for this person will be left recognisable. It makes mistakes, "
+        "so watch the result before you share it. Reset alters everyone again."
+    )
+    if not ask.choose(context.window, text, "Spare"):
+        raise Cancelled
+    return template
+
+
+def _ask_reference(context: Context) -> tuple[bytes, Array]:
+    path = context.chooser.file("reference", "Choose a photo of the person to spare", "")
+    if path is None:
+        raise Cancelled
+    matcher = context.matcher()
+    return ProgressDialog(context.window, "Reading the reference photo").work(
+        lambda: _reference(path, matcher)
+    )
 
 
 def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
@@ -68,5 +88,5 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
         raise UsageError("Nobody in the open pictures resembles this person. You can spare a face by hand.")
     dialog = SpareDialog(context.window, portrait, found)
     if dialog.run():
-        editing.spare(context.session, dialog.chosen)
+        editing.spare_among(context.session, [(each.picture, each.edit) for each in found], dialog.chosen)
         context.say(f"Spared {count(len(dialog.chosen), 'face')}")

@@ -61,11 +61,13 @@ class VideoHost:
         view = self.view = self.view or self._make_view()
         self.title, self._scores.live = title, True
         self._scores.clear("Looking for a face…")
+        self._controls.forget_spared()
         self._controls.set_live(recipe or self._controls.live or Recipe())
         self._context.session.changed.emit()
         return view
 
     def _make_view(self) -> VideoView:
+        from core.schemes.plan import Options
         from gui.video import VideoView
 
         context, tools = self._context, self._context.tools
@@ -76,9 +78,14 @@ class VideoHost:
         view.reading_changed.connect(self._controls.show_live_reading)
         view.message.connect(context.say)
         view.failed.connect(partial(ask.warn, context.window))
-        self._controls.live_changed.connect(view.set_recipe)
+
+        def follow(recipe: Recipe) -> None:
+            view.set_options(Options(**self._controls.live_options))  # first, as a pseudonym needs its key
+            view.set_recipe(recipe)
+
+        self._controls.live_changed.connect(follow)
         tools.model_loaded.connect(lambda: view.set_model(context.model()))
-        tools.matcher_changed.connect(lambda: view.set_matcher(tools.matcher_name))
+        tools.matcher_changed.connect(lambda: view.set_matcher(tools.matcher_name, tools.device))
         view.set_model(context.model())
-        view.set_matcher(tools.matcher_name)
+        view.set_matcher(tools.matcher_name, tools.device)
         return view

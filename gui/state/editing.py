@@ -1,37 +1,19 @@
 """The edits that a user can make. Each is one step in the session's history."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from core.errors import UsageError
 from core.faces.face import Box, Face
-from core.recipe import ATTRIBUTES, Recipe
+from core.recipe import Recipe
 from gui.state.picture import Edit, Picture
 from gui.state.session import Session
-
-SETTINGS = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover")
-"""The parts of a recipe that the user sets; the rest follows from them."""
-COMPUTED = ("pseudonym", "k-same", "l-diverse")
-"""Identity schemes that need a key or other faces."""
+from gui.state.settings import COMPUTED, Settings, changed
 
 Faces = Iterable[tuple[Picture, Edit]]
-
-
-def settings_of(recipe: Recipe) -> dict[str, Any]:
-    return {name: getattr(recipe, name) for name in SETTINGS}
-
-
-def changed(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
-    """The recipe with new settings, and without what only held for its old identity scheme."""
-    new = replace(recipe, **settings)
-    if new.identity != recipe.identity:
-        # A pseudonym's seed would link this face to the person's others.
-        seed = secrets.randbits(128) if recipe.identity == "pseudonym" else recipe.seed
-        return replace(new, seed=seed, residual=None, draw=0, boost=0.0)
-    return new if new.identity_strength == recipe.identity_strength else replace(new, boost=0.0)
 
 
 def in_scope(session: Session) -> list[tuple[Picture, Edit]]:
@@ -64,18 +46,18 @@ def rewrite(
     session.commit(label, edits, **how)
 
 
-def change(session: Session, label: str, settings: Mapping[str, Any], *, dragging: bool = False) -> None:
+def change(session: Session, label: str, settings: Settings, *, dragging: bool = False) -> None:
     """Apply settings to the faces in scope, and under the scope `all` to those not yet found as well."""
     if settings.get("action") == "spare":
         raise ValueError("faces are spared one by one, with `spare`")
-    default = changed(session.default, settings) if session.scope == "all" else None
+    for_all = settings if session.scope == "all" else None
     gesture = tuple(settings) if dragging else None
     rewrite(
         session,
         label,
         in_scope(session),
         lambda old: changed(old, settings),
-        default=default,
+        for_all=for_all,
         gesture=gesture,
     )
 
@@ -89,6 +71,17 @@ def another_face(session: Session) -> None:
 def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:
     action = "spare" if spared else "alter"
     rewrite(session, action, faces, lambda old: replace(old, action=action))
+
+
+def spare_among(session: Session, offered: Faces, chosen: Faces) -> None:
+    """Spare the chosen faces, and stop sparing the others that were offered."""
+    actions = {face: "alter" for face in offered if face[1].recipe.action == "spare"}
+    actions |= dict.fromkeys(chosen, "spare")
+    edits = [
+        (picture, replace(edit, recipe=replace(picture.settled(edit), action=action)))
+        for (picture, edit), action in actions.items()
+    ]
+    session.commit("spare", edits)
 
 
 def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:
@@ -130,9 +123,12 @@ def adopt_model(session: Session, check: Callable[[Recipe], None], path: Path | 
         for picture in session.opened:
             picture.edits = tuple(replace(edit, recipe=carried(edit.recipe)) for edit in picture.edits)
             picture.exported_edits = None
-            if picture.saved:
-                faces = tuple(replace(face, recipe=carried(face.recipe)) for face in picture.saved.faces)
-                picture.saved = replace(picture.saved, faces=faces)
+            if picture.found is None:
+                saved = picture.to_saved(session.for_all)
+                picture.saved = replace(
+                    saved, faces=tuple(replace(f, recipe=carried(f.recipe)) for f in saved.faces)
+                )
+        session.for_all = {}
         session.history.clear()
         session.revision += 1
     session.changed.emit()

@@ -32,20 +32,26 @@ def _where(pictures: Sequence[Picture], among: Sequence[Picture]) -> str:
     return f" ({', '.join(names[:_NAMED])}{more})"
 
 
-def recognisable(pictures: Sequence[Picture]) -> list[Picture]:
+def _recognisable(pictures: Sequence[Picture]) -> list[Picture]:
     """A picture for each face that stays recognisable."""
     return [picture for picture in pictures for e in picture.faces if outcome(picture, e).tone == "danger"]
 
 
 def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple[str, str]]:
     """Sentences, each with its tone."""
-    exposed = recognisable(pictures)
+    exposed = _recognisable(pictures)
+    overruled = [picture for picture in pictures for edit in picture.edits if edit.overruled]
     doubtful = [picture for picture in pictures for edit in picture.edits if edit.to_review]
     faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
     failed = [picture for picture in pictures if picture.error]
     lines = [
         (exposed, f"{count(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
-        (doubtful, f"{count(len(doubtful), 'doubtful detection')} not reviewed, so hidden", "warning"),
+        (overruled, f"{count(len(overruled), 'clear detection')} dismissed, so left unaltered", "danger"),
+        (
+            doubtful,
+            f"{count(len(doubtful), 'doubtful detection')} not reviewed, and hidden to be safe",
+            "warning",
+        ),
         (faceless, f"No face was found in {count(len(faceless), 'picture')}", "warning"),
         (failed, f"{count(len(failed), 'file')} could not be read", "warning"),
     ]

@@ -11,6 +11,7 @@ from core.arrays import Array, Pixels
 from core.faces.face import Box, Face
 from core.project import SavedFace, SavedPicture
 from core.recipe import Recipe
+from gui.state.settings import Settings, changed
 
 if TYPE_CHECKING:
     from core.batch.report import Entry
@@ -30,6 +31,11 @@ class Edit:
     @property
     def to_review(self) -> bool:
         return self.face.doubtful and not (self.reviewed or self.dismissed)
+
+    @property
+    def overruled(self) -> bool:
+        """Whether the user dismissed what the detector is sure of, which a slip of one key can do."""
+        return self.dismissed and not self.face.doubtful and self.drawn is None
 
 
 @dataclass(frozen=True)
@@ -59,9 +65,17 @@ class Found:
     saved: SavedFace | None = None
 
 
+def _caught_up(face: SavedFace, for_all: Settings) -> SavedFace:
+    """A project's face, with what was set for all while its picture was still to be searched."""
+    return face if face.recipe.action == "spare" else replace(face, recipe=changed(face.recipe, for_all))
+
+
 @dataclass(eq=False)
 class Picture:
-    """`relative` is its name in an exported folder. Only a `pasted` one, which has no file, holds pixels."""
+    """`relative` is its name in an exported folder. Only a `pasted` one, which has no file, holds pixels.
+
+    It is `seen` once the user has gone on from it to another.
+    """
 
     path: Path
     relative: Path
@@ -72,6 +86,7 @@ class Picture:
     thumbnail: bytes | None = field(default=None, repr=False)
     error: str | None = None
     note: str | None = None
+    seen: bool = False
     found: tuple[Found, ...] | None = None
     edits: tuple[Edit, ...] = ()
     facts: dict[Face, Facts] = field(default_factory=dict)
@@ -98,7 +113,8 @@ class Picture:
     def needs_a_look(self) -> bool:
         if self.waiting:
             return False
-        return bool(self.error or self.note) or not self.faces or any(edit.to_review for edit in self.edits)
+        unusual = bool(self.error or self.note) or not self.faces
+        return (unusual and not self.seen) or any(edit.to_review for edit in self.edits)
 
     def edit_of(self, face: Face | None) -> Edit | None:
         return next((edit for edit in self.edits if edit.face is face), None)
@@ -129,20 +145,21 @@ class Picture:
                 self.checks[edit.face] = Check(edit.recipe, final, verdict)
         self.exported_edits = self.edits
 
-    def first_edits(self, default: Recipe) -> tuple[Edit, ...]:
+    def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:
         """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
         return tuple(
             Edit(each.face, old.recipe, old.box if old.drawn else None, old.reviewed, old.dismissed)
-            if (old := each.saved)
+            if (old := each.saved and _caught_up(each.saved, for_all))
             else Edit(each.face, default.reseeded(self._salt, index))
             for index, each in enumerate(self.found or ())
         )
 
-    def to_saved(self) -> SavedPicture:
+    def to_saved(self, for_all: Settings) -> SavedPicture:
         if self.found is None:
-            return self.saved or SavedPicture(self.path)
+            saved = self.saved or SavedPicture(self.path, self.relative)
+            return replace(saved, faces=tuple(_caught_up(face, for_all) for face in saved.faces))
         faces = tuple(
             SavedFace(e.drawn or e.face.box, self.settled(e), e.drawn is not None, e.reviewed, e.dismissed)
             for e in self.edits
         )
-        return SavedPicture(self.path, self.digest, faces)
+        return SavedPicture(self.path, self.relative, self.digest, faces)

@@ -10,6 +10,7 @@ from core.recipe import Recipe
 from gui.state.events import Event
 from gui.state.history import History
 from gui.state.picture import Edit, Found, Picture
+from gui.state.settings import Settings, changed
 
 SCOPES = ("face", "person", "picture", "all")
 
@@ -17,6 +18,7 @@ SCOPES = ("face", "person", "picture", "all")
 @dataclass(frozen=True)
 class _Snapshot:
     default: Recipe
+    for_all: Settings
     removed: frozenset[Picture]
     edits: Mapping[Picture, tuple[Edit, ...]]
 
@@ -24,8 +26,9 @@ class _Snapshot:
 class Session:
     """`changed` tells of any change; views read the rest from here.
 
-    `default` is the recipe of faces that are found from now on. `people` gives one person's faces one id.
-    `revision` counts the user's changes. `opened` also holds the removed pictures, which undo can bring back.
+    `default` is the recipe of faces that are found from now on, and `for_all` what has been set for all
+    since the project was opened. `people` gives one person's faces one id. `revision` counts the user's
+    changes. `opened` also holds the removed pictures, which undo can bring back.
     """
 
     def __init__(self) -> None:
@@ -39,10 +42,11 @@ class Session:
     def reset(self, project: Project | None = None, path: Path | None = None) -> None:
         """Start again, empty or from a project."""
         self.default = project.recipe if project else Recipe()
+        self.for_all: Settings = {}
         self.path = path
         self.model_path = project.model if project else self.model_path
         saved = project.pictures if project else ()
-        self.opened = [Picture(each.path, Path(each.path.name), saved=each) for each in saved]
+        self.opened = [Picture(each.path, each.name, saved=each) for each in saved]
         self._removed: frozenset[Picture] = frozenset()
         self.people: dict[Face, int] = {}
         self.history: History[_Snapshot] = History()
@@ -70,7 +74,9 @@ class Session:
         return self.modified and not all(picture.exported for picture in self.pictures if not picture.error)
 
     def to_project(self) -> Project:
-        pictures = tuple(picture.to_saved() for picture in self.pictures if picture.pasted is None)
+        pictures = tuple(
+            picture.to_saved(self.for_all) for picture in self.pictures if picture.pasted is None
+        )
         return Project(self.default, pictures, self.model_path)
 
     def mark_saved(self, path: Path) -> None:
@@ -86,6 +92,8 @@ class Session:
         """Append those that are not open yet, and show the first of all that were given."""
         known = {picture.path: picture for picture in self.opened}
         given = [known.setdefault(picture.path, picture) for picture in pictures]
+        if len(known) > len(self.opened) and self.default.recognisable_by_choice:  # newcomers start protected
+            self.default = changed(self.default, {"identity": "replace", "identity_strength": 1.0})
         self.opened, self._removed = list(known.values()), self._removed - set(given)
         self.revision += self.path is not None and not set(given) <= set(self.pictures)
         self._relist(given[0] if given else None)
@@ -112,6 +120,8 @@ class Session:
             face = best.face if best else None
         elif picture and face is None:
             face = self.selected
+        if self.current and picture is not self.current and not self.current.waiting:
+            self.current.seen = True
         self.current, self.selected = picture, face
         self.history.end_gesture()
         self.changed.emit()
@@ -124,7 +134,7 @@ class Session:
     def set_found(self, picture: Picture, found: tuple[Found, ...]) -> None:
         """Give a picture its faces. Finding them is not an edit."""
         picture.found = found
-        picture.edits = picture.first_edits(self.default)
+        picture.edits = picture.first_edits(self.default, self.for_all)
         if picture is self.current:
             self.show(picture)
         else:
@@ -135,14 +145,20 @@ class Session:
         label: str,
         edits: Iterable[tuple[Picture, Edit]],
         *,
-        default: Recipe | None = None,
+        for_all: Settings | None = None,
         gesture: Hashable = None,
     ) -> None:
-        """Replace the edits of these faces, or add them, as one step that can be undone."""
-        before = self._snapshot()
+        """Replace the edits of these faces, or add them, as one step that can be undone.
+
+        `for_all` is set for the faces that are still to be found.
+        """
+        before, fresh = self._snapshot(), dict[Picture, dict[Face, Edit]]()
         for picture, edit in edits:
-            picture.edits = tuple(({old.face: old for old in picture.edits} | {edit.face: edit}).values())
-        self.default = default or self.default
+            fresh.setdefault(picture, {})[edit.face] = edit
+        for picture, new in fresh.items():
+            picture.edits = tuple(({old.face: old for old in picture.edits} | new).values())
+        if for_all:
+            self.default, self.for_all = changed(self.default, for_all), {**self.for_all, **for_all}
         if self._snapshot() == before:
             self.changed.emit()
         else:
@@ -159,15 +175,16 @@ class Session:
 
     def _snapshot(self) -> _Snapshot:
         edits = {picture: picture.edits for picture in self.opened if picture.found is not None}
-        return _Snapshot(self.default, self._removed, edits)
+        return _Snapshot(self.default, self.for_all, self._removed, edits)
 
     def _restore(self, state: _Snapshot) -> None:
         """Go back or forward, and show a picture that this affects."""
         affected = [picture for picture in self.opened if picture in self._removed - state.removed]
-        self.default, self._removed = state.default, state.removed
+        self.default, self.for_all, self._removed = state.default, state.for_all, state.removed
         for picture in self.opened:
             # Faces found since the step was taken start again from the default of that time.
-            edits = state.edits[picture] if picture in state.edits else picture.first_edits(state.default)
+            if (edits := state.edits.get(picture)) is None:
+                edits = picture.first_edits(state.default, state.for_all)
             if edits != picture.edits and picture not in state.removed:
                 affected.append(picture)
             picture.edits = edits

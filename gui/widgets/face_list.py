@@ -1,9 +1,10 @@
 """The current picture's faces, each with what will happen to it and why."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QFont, QImage, QPainter, QPainterPath, QShowEvent
+from PySide6.QtGui import QFont, QPainter, QPainterPath, QShowEvent
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from gui.images import from_jpeg
 from gui.labels import plain_tooltip
 from gui.state.session import Session
 from gui.state.wording import IDENTITIES, face_status
@@ -54,7 +55,7 @@ class _Row(QStyledItemDelegate):
             rounded = QPainterPath()
             rounded.addRoundedRect(place, 6, 6)
             painter.setClipPath(rounded)
-            painter.drawImage(place, QImage.fromData(facts.portrait))
+            painter.drawImage(place, from_jpeg(facts.portrait))
         painter.restore()
 
 

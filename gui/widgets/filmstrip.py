@@ -2,10 +2,20 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPen, QWheelEvent
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from gui.images import from_jpeg
 from gui.labels import plain_tooltip
 from gui.state.picture import Picture
 from gui.state.session import Session
@@ -62,7 +72,7 @@ class _Frame(QStyledItemDelegate):
         place = QRect(cell.x() + _PADDING, cell.y() + _PADDING, _THUMBNAIL.width(), _THUMBNAIL.height())
         painter.fillRect(place, colour("canvas"))
         if picture.thumbnail is not None:
-            image = QImage.fromData(picture.thumbnail)
+            image = from_jpeg(picture.thumbnail)
             target = QRect(
                 place.topLeft(), image.size().scaled(_THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
             )
@@ -81,6 +91,8 @@ class _Frame(QStyledItemDelegate):
 
 class Filmstrip(QListView):
     """Hidden while fewer than two pictures are open."""
+
+    removal_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -114,6 +126,15 @@ class Filmstrip(QListView):
         if current and self.currentIndex().row() != pictures.index(current):
             self.setCurrentIndex(self._model.index(pictures.index(current)))
         self.viewport().update()
+
+    def event(self, event: QEvent) -> bool:
+        """Here Delete means the picture. Elsewhere it dismisses a face, which would leave that unaltered."""
+        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Delete):
+            if event.type() == QEvent.Type.KeyPress:
+                self.removal_wanted.emit()
+            event.accept()
+            return True
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         bar = self.horizontalScrollBar()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QToolButton, QWidget
 from core.recipe import MAX_INTENSITY, UNPROTECTED, Recipe
 from gui.icons import icon
 from gui.labels import plain_label, set_role
-from gui.state.editing import COMPUTED
+from gui.state.settings import COMPUTED
 from gui.state.wording import IDENTITIES
 from gui.widgets.attribute import LABEL_WIDTH, value_label
 from gui.widgets.slider import Slider

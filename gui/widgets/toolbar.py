@@ -28,8 +28,8 @@ class Toolbar(QToolBar):
         self.compare.setToolTip("Hold to see the original (or hold C)")
         self.export = QPushButton("Export…")
         self.export.setProperty("role", "primary")
-        self.export.setToolTip(actions.export.toolTip())
-        self.export.clicked.connect(actions.export.trigger)
+        self._actions, self._exporting = actions, actions.export
+        self.export.clicked.connect(lambda: self._exporting.trigger())
         actions.export.enabledChanged.connect(self.export.setEnabled)
         self._add_named(actions.open, actions.camera)
         self.addSeparator()
@@ -45,6 +45,13 @@ class Toolbar(QToolBar):
         self._add_named(actions.review)
         self.addSeparator()
         self.addWidget(self.export)
+
+    def show_for(self, pictures: int) -> None:
+        """A video counts as no picture."""
+        self._exporting = self._actions.export_all if pictures > 1 else self._actions.export
+        self.export.setText("Export all…" if pictures > 1 else "Export…")
+        self.export.setToolTip(self._exporting.toolTip())
+        self.views.setEnabled(pictures > 0)
 
     def _add_named(self, *actions: QAction) -> None:
         for action in actions:

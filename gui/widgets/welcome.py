@@ -18,6 +18,7 @@ class Welcome(QFrame):
         self.sample_button = _button("Try the sample", sample)
         self.recover_button = _button("Recover unsaved work", recover)
         set_role(self.open_button, "primary")
+        self.setFocusProxy(self.open_button)
         self.recover_button.setVisible(recover.isVisible())
         recover.visibleChanged.connect(lambda: self.recover_button.setVisible(recover.isVisible()))
         buttons = QHBoxLayout()

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from core.arrays import Array
+from core.batch.workers import usable_cores
 from core.errors import GuiseError
 from core.faces.face import Box, Face
 from core.templates.matcher import Matcher
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from gui.work.stage import Stage
 
 CHANGED = "the file has changed since its faces were edited, so they start afresh"
+_MOST_SURVEYS = 3  # at once; each network takes one picture at a time, so more would only queue
 _MOST_PIXELS_AHEAD = 50_000_000  # a larger neighbour is not worth its memory
 
 
@@ -51,7 +55,7 @@ def _survey(picture: Picture, stage: Stage | None, model: FaceModel, matcher: Ma
 class Library(QObject):
     """Keeps a stage for the current picture and its two neighbours, and fills in every picture's faces.
 
-    While `paused`, no background work begins.
+    Background work leaves a core to the window, unless the user is waiting for it: then it is `hurried`.
     """
 
     def __init__(self, session: Session, tools: Tools, parent: QObject) -> None:
@@ -59,9 +63,10 @@ class Library(QObject):
         self._session, self._tools = session, tools
         self._stages: dict[Picture, Stage] = {}
         self._near = Worker("open", self)
-        self._far = Worker("survey", self)
+        self._far = [Worker("survey", self) for _ in range(min(usable_cores(), _MOST_SURVEYS))]
         self._in_work: dict[Worker, Picture] = {}
         self._pauses: set[str] = set()
+        self.hurried = False
         session.changed.connect(self._advance)
         tools.model_loaded.connect(self._forget_analyses)
         tools.matcher_changed.connect(self._forget_templates)
@@ -76,6 +81,7 @@ class Library(QObject):
         return [picture for picture in self._session.pictures if self._lacks(picture, templates=True)]
 
     def pause(self, reason: str, paused: bool) -> None:
+        """No background work begins while there is a reason to pause."""
         self._pauses = self._pauses | {reason} if paused else self._pauses - {reason}
         if not paused:
             self._advance()
@@ -86,13 +92,17 @@ class Library(QObject):
             add = partial(editing.add_face, self._session, picture, drawn=box)
             self._near.submit(f"box {box}", lambda: stage.face_in(box), add)
 
-    def retry(self, picture: Picture) -> None:
-        picture.error = None
-        self._session.changed.emit()
+    def reread(self, paths: Iterable[Path]) -> None:
+        """Files that are opened again may have been mended or changed."""
+        again = set(paths)
+        for picture in self._session.opened:
+            if picture.path in again:
+                picture.error = None
+                self._stages.pop(picture, None)
 
     def stop(self) -> None:
-        self._near.stop()
-        self._far.stop()
+        for worker in (self._near, *self._far):
+            worker.stop()
 
     def _lacks(self, picture: Picture, *, templates: bool) -> bool:
         if picture.error:
@@ -126,21 +136,27 @@ class Library(QObject):
                 self._begin(self._near, current)
         if current is None or not current.waiting:
             self._tools.want_matcher()  # not sooner: importing torch would hold up the first preview
-        if self._pauses or not self._tools.matcher_known or self._far in self._in_work:
-            return
+        if not self._pauses and self._tools.matcher_known:
+            for worker in self._far if self.hurried else self._far[: max(1, usable_cores() - 1)]:
+                if worker not in self._in_work:
+                    self._survey_next(worker, near)
+
+    def _survey_next(self, worker: Worker, near: list[Picture]) -> None:
+        """The picture that the user would turn to, or else the first after it that lacks something."""
+        current = self._session.current
         ahead = [each for each in near[1:2] if each not in self._stages and not each.error]
         start = self._session.pictures.index(current) if current else 0
         onward = self._session.pictures[start:] + self._session.pictures[:start]
-        due = ahead or (each for each in onward if self._lacks(each, templates=True))
+        due = chain(ahead, (each for each in onward if self._lacks(each, templates=True)))
         if picture := next((each for each in due if each not in self._in_work.values()), None):
-            self._begin(self._far, picture)
+            self._begin(worker, picture)
 
     def _begin(self, worker: Worker, picture: Picture, *, only_open: bool = False) -> None:
         model, stage = self._tools.model, self._stages.get(picture)
         if worker in self._in_work or model is None:
             return
         matcher = (
-            self._tools.matcher if worker is self._far and self._lacks(picture, templates=True) else None
+            self._tools.matcher if worker is not self._near and self._lacks(picture, templates=True) else None
         )
 
         def done(survey: _Survey) -> None:

@@ -1,0 +1,63 @@
+"""What to say after an export."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from core.batch.report import Entry, summary
+from gui.state.export_plan import ExportChoice
+from gui.state.picture import Picture
+from gui.state.wording import count, outcome
+
+_TONES = ("danger", "warning", "text")  # most pressing first
+
+
+@dataclass(frozen=True)
+class Row:
+    """A picture that needs a look, and why."""
+
+    picture: Picture
+    concerns: str
+    tone: str
+
+
+def text(entries: Sequence[Entry], asked: int, choice: ExportChoice) -> str:
+    """The export as a whole, of which `entries` are the part that was done."""
+    from core.batch.naming import names_table
+
+    lines = [summary(entries), *dict.fromkeys(note for entry in entries for note in entry.notes)]
+    if any(entry.details.get("resumed") for entry in entries):
+        lines.append("Files that were kept from an earlier export lack any edits made since.")
+    if left := asked - len(entries):
+        lines.append(f"Stopped with {count(left, 'picture')} to go. Export again to do only those.")
+    if choice.rename:
+        lines.append(f"The old names are in {names_table(choice.place)}. Keep that to yourself.")
+    if choice.reversible:
+        lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
+    return "\n".join(lines)
+
+
+def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
+    """Missing files, then faces that show, then doubts, then covers."""
+    found = [row for picture, entry in entries.items() if (row := _row(picture, entry)).concerns]
+    return sorted(found, key=lambda row: (entries[row.picture].output is not None, _TONES.index(row.tone)))
+
+
+def _row(picture: Picture, entry: Entry) -> Row:
+    """The entry's concerns, less what the user has decided, and with the preview's reasons for covers."""
+    if entry.output is None or entry.details.get("resumed"):
+        return Row(picture, "; ".join(entry.concerns), "danger" if entry.error else "warning")
+    outcomes = [outcome(picture, edit) for edit in picture.faces]
+    faces = [
+        {
+            **face,
+            "doubtful": edit.to_review,
+            "reason": None if edit.recipe.action == "cover" else status.detail,
+        }
+        for face, edit, status in zip(entry.faces, picture.faces, outcomes, strict=True)
+    ]
+    concerns = replace(entry, faces=faces).concerns
+    if overruled := sum(edit.overruled for edit in picture.edits):
+        concerns.append(f"{count(overruled, 'clear detection')} dismissed, and left unaltered")
+    exposed = overruled or any(status.tone == "danger" for status in outcomes)
+    unsure = not faces or any(edit.to_review for edit in picture.edits)
+    return Row(picture, "; ".join(concerns), "danger" if exposed else "warning" if unsure else "text")

@@ -1,0 +1,83 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from core import presets
+from gui.app import open_window
+from gui.preferences import Preferences
+from gui.qt_environment import forget_opencv_paths
+from tests.gui.driver import Driver
+
+forget_opencv_paths()
+
+
+@pytest.fixture(scope="session")
+def heads(portrait, portrait2):
+    """Two different people, 256 pixels square."""
+    return portrait[:256, 96:352], cv2.resize(portrait2[:512], (256, 256), interpolation=cv2.INTER_AREA)
+
+
+@pytest.fixture
+def photo(tmp_path, heads):
+    Image.fromarray(heads[0]).save(tmp_path / "photo.png")
+    return tmp_path / "photo.png"
+
+
+@pytest.fixture
+def pair(tmp_path, heads):
+    Image.fromarray(np.hstack(heads)).save(tmp_path / "pair.png")
+    return tmp_path / "pair.png"
+
+
+@pytest.fixture
+def folder(tmp_path, heads):
+    """Both people twice, the second time the other way round and darker, and then one of them alone."""
+    folder = tmp_path / "march"
+    (folder / "later").mkdir(parents=True)
+    Image.fromarray(np.hstack(heads)).save(folder / "a.png")
+    Image.fromarray((np.hstack(heads[::-1]) * 0.85).astype(np.uint8)).save(folder / "b.png")
+    Image.fromarray(heads[1]).save(folder / "later" / "c.png")
+    return folder
+
+
+@pytest.fixture
+def new_user(qapp, tmp_path, monkeypatch):
+    """Starts the window again each time that it is called, with the same preferences."""
+    monkeypatch.setattr(presets, "user_folder", lambda: tmp_path / "presets")
+    windows = []
+
+    def start():
+        windows.append(window := open_window(Preferences(tmp_path / "state")))
+        window.resize(1280, 720)
+        window.activateWindow()
+        return Driver(window)
+
+    yield start
+    for window in windows:
+        window.hide()
+        window.shut_down()
+        window.deleteLater()
+
+
+@pytest.fixture
+def user(new_user, monkeypatch):
+    """The first face drawn passes the check, so that tests do not hang on the recogniser's opinion of it."""
+    from core.templates.matcher import load_matcher
+
+    real = load_matcher()
+
+    class Lenient:
+        catch_threshold = 0.97
+
+        def __getattr__(self, name):
+            return getattr(real, name)
+
+    def verify(pixels, analyses, recipes, _matcher, **options):
+        return real_verify(pixels, analyses, recipes, Lenient(), **options)
+
+    from core.check import verify as real_verify
+
+    monkeypatch.setattr("gui.work.stage.verify", verify)
+    monkeypatch.setattr("core.check.verify", verify)
+    return new_user()

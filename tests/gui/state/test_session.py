@@ -1,0 +1,173 @@
+"""Edits and their history, without a window."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.check import Verdict
+from core.faces.face import Face
+from core.project import Project, SavedFace, SavedPicture
+from core.recipe import Recipe, Target
+from gui.state import editing, export_plan, navigation
+from gui.state.picture import Check, Found, Picture
+from gui.state.session import Session
+from gui.state.settings import changed, settings_of
+from gui.state.wording import check_status, outcome
+
+OLD = {"age": Target(("old",))}
+
+
+def face(x=0, **options):
+    return Face((x, 0, 50, 50), 0.9, **options)
+
+
+def session_of(*pictures):
+    """Each argument is a picture's faces, or None for one that is still to be searched."""
+    session = Session()
+    session.add(Picture(Path(f"{number}.jpg"), Path(f"{number}.jpg")) for number in range(len(pictures)))
+    for picture, faces in zip(session.pictures, pictures, strict=True):
+        if faces is not None:
+            session.set_found(picture, tuple(map(Found, faces)))
+    return session
+
+
+def test_the_state_needs_no_qt():
+    modules = ", ".join(f"gui.state.{path.stem}" for path in Path(editing.__file__).parent.glob("[!_]*.py"))
+    script = f"import sys, {modules}; sys.exit('PySide6' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[3]).returncode == 0
+
+
+def test_each_face_gets_a_seed_of_its_own():
+    session = session_of([face(), face(60)], [face()])
+    assert len({edit.recipe.seed for _, edit in session.faces}) == 3
+
+
+@pytest.mark.parametrize(
+    ("scope", "aged"),
+    [("face", "x..."), ("person", "x..x"), ("picture", "xx.."), ("all", "xx.x")],
+)
+def test_a_scope_reaches_its_faces_but_not_the_spared(scope, aged):
+    faces = [face(), face(60), face(120), face()]
+    session = session_of(faces[:3], faces[3:])
+    session.people = dict(zip(faces, (0, 1, 2, 0), strict=True))
+    editing.spare(session, session.faces[2:3])
+    session.set_scope(scope)
+    editing.change(session, "age", OLD)
+    assert "".join("x" if edit.recipe.age else "." for _, edit in session.faces) == aged
+
+
+def test_an_edit_to_all_reaches_faces_that_are_found_later_and_undo_takes_it_back():
+    session = session_of([face()], None)
+    session.set_scope("all")
+    editing.change(session, "age", OLD)
+    session.set_found(session.pictures[1], (Found(face()),))
+    assert session.pictures[1].edits[0].recipe.age == OLD["age"]
+    session.undo()
+    assert not any(edit.recipe.age for _, edit in session.faces)
+
+
+def test_an_edit_to_all_reaches_a_projects_faces_before_they_are_found_again():
+    kept, spared = (SavedFace(face().box, each) for each in (Recipe(identity="keep"), Recipe(action="spare")))
+    session = Session()
+    session.reset(Project(Recipe(), (SavedPicture(Path("a.jpg"), Path("a.jpg"), "sum", (kept, spared)),)))
+    session.set_scope("all")
+    editing.change(session, "reset", settings_of(Recipe()))
+    saved = [each.recipe for each in session.to_project().pictures[0].faces]
+    session.set_found(session.current, (Found(face(), kept), Found(face(), spared)))
+    assert [edit.recipe for edit in session.current.edits] == saved
+    assert [(recipe.identity, recipe.action) for recipe in saved] == [
+        ("replace", "alter"),
+        ("replace", "spare"),
+    ]
+
+
+def test_a_picture_dropped_later_starts_protected():
+    session = session_of([face()])
+    session.set_scope("all")
+    editing.change(session, "keep", {"identity": "keep", "cover": "solid"})
+    session.add([Picture(Path("late.jpg"), Path("late.jpg"))])
+    session.set_found(session.current, (Found(face()),))
+    assert (session.edit.recipe.identity, session.edit.recipe.cover) == ("replace", "solid")
+
+
+def test_leaving_a_pseudonym_drops_its_seed():
+    pseudonym = Recipe(identity="pseudonym", seed=7, boost=1.0)
+    assert changed(pseudonym, OLD).seed == 7
+    assert changed(pseudonym, {"identity": "replace"}).seed != 7
+
+
+def test_an_edit_goes_on_from_the_face_that_the_check_drew_and_is_checked_again():
+    session = session_of([face()])
+    picture, edit = session.current, session.edit
+    picture.checks[edit.face] = Check(
+        edit.recipe, replace(edit.recipe, draw=2), Verdict("altered", 0.1, False)
+    )
+    assert picture.shown(edit).draw == 2 and check_status(picture, edit, None).word == "Checked"
+    editing.change(session, "age", OLD)
+    assert session.edit.recipe.draw == 2 and check_status(picture, session.edit, None).word == "Checking…"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"identity": "keep"}, {"identity": "negate"}, {"identity": "scale"}, {"identity_strength": 0.5}],
+)
+def test_no_match_never_reads_as_protection_for_settings_that_give_none(setting):
+    session = session_of([face()])
+    editing.change(session, "identity", setting | OLD)
+    picture, edit = session.current, session.edit
+    picture.checks[edit.face] = Check(edit.recipe, edit.recipe, Verdict("altered", 0.0, False))
+    assert check_status(picture, edit, None).tone == "danger"
+    assert export_plan.warnings([picture], None) == [
+        ("1 face will stay recognisable, by your choice.", "danger")
+    ]
+
+
+def test_a_cover_has_its_reason():
+    session = session_of([face(problem="turned away")])
+    assert str(outcome(session.current, session.edit)) == "Covered: turned away"
+
+
+def test_review_visits_doubts_until_they_are_settled_and_an_empty_picture_once():
+    session = session_of([face()], [], [face(), face(60, doubtful=True)])
+    visited = []
+    for _ in range(3):
+        navigation.next_to_review(session)
+        visited.append(session.pictures.index(session.current))
+    assert visited == [1, 2, 2] and session.selected.doubtful
+    editing.review(session, is_face=True)
+    assert not any(picture.needs_a_look for picture in session.pictures)
+
+
+STEPS = (
+    lambda session: editing.change(session, "age", OLD),
+    lambda session: editing.change(session, "cover", {"action": "cover"}, dragging=True),
+    lambda session: editing.spare(session, editing.in_scope(session)[:1]),
+    lambda session: editing.review(session, is_face=False),
+    lambda session: session.current and editing.add_face(session, session.current, face(200), (200, 0, 9, 9)),
+    lambda session: session.current and session.remove(session.current),
+    lambda session: session.set_scope("all"),
+    lambda session: navigation.step_picture(session, 1),
+    lambda session: navigation.step_face(session, 1),
+    editing.another_face,
+)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(STEPS), max_size=12))
+def test_any_steps_can_be_undone_and_redone(steps):
+    session = session_of([face(), face(60)], [face()], None)
+    first = session.to_project()
+    for step in steps:
+        step(session)
+    last = session.to_project()
+    while session.history.undo_label:
+        session.undo()
+    assert session.to_project() == first
+    while session.history.redo_label:
+        session.redo()
+    assert session.to_project() == last

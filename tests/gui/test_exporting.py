@@ -1,0 +1,178 @@
+"""The real window, from a drop to the saved files."""
+
+import shutil
+import socket
+
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from core.batch import export
+from core.pipeline import render
+from core.tables import read_table
+from gui.dialogs.progress import ProgressDialog
+from gui.state.wording import picture_status
+from tests.gui.driver import export_to, pick, press
+
+
+def pixels(path):
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
+def files(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def listing(rows):
+    """An answer to the summary, which puts its rows in `rows`."""
+
+    def answer(dialog):
+        items = map(dialog.list.topLevelItem, range(dialog.list.topLevelItemCount()))
+        rows.update({item.text(0).replace("\\", "/"): item.text(1) for item in items})
+        dialog.accept()
+
+    return answer
+
+
+def test_from_drop_to_file_the_export_is_what_the_preview_showed(new_user, photo, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise AssertionError("the window reached for the network")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    user, original = new_user(), photo.read_bytes()  # with the real check, whatever it decides
+    user.drop(photo)
+    user.rest()
+    user.slide(user.window.sidebar.attributes["gender"].slider, 0.9)
+    user.rest()
+    assert user.window.isWindowModified()
+    user.click(user.window.toolbar.export, export_to(tmp_path / "out.png"))
+
+    stage, (faces, recipes) = user.window.library.stage, zip(*user.window.preview.shown, strict=True)
+    assert recipes[0].gender.classes == ("male",)
+    assert (pixels(tmp_path / "out.png") == render(stage.pixels, stage.analyses(faces), recipes)).all()
+    assert np.abs(pixels(tmp_path / "out.png") - pixels(photo).astype(int)).mean() > 0.5
+    assert photo.read_bytes() == original
+    assert "recognisable" not in user.said[0] and not user.window.isWindowModified()
+
+
+def test_export_warns_of_faces_that_stay_recognisable(user, pair):
+    user.drop(pair)
+    user.rest()
+    user.choose_scheme("negate")
+    user.key(Qt.Key.Key_BracketRight)
+    user.key(Qt.Key.Key_Delete)
+
+    def decline(dialog):
+        assert dialog.go.text() == "Export anyway"
+        dialog.reject()
+
+    user.command("export", decline)
+    assert "1 face will stay recognisable" in user.said[0]
+    assert "1 clear detection dismissed" in user.said[0]
+
+
+def test_the_original_is_refused_as_an_output_and_another_file_is_asked_about(user, photo, tmp_path):
+    original, taken = photo.read_bytes(), tmp_path / "taken.jpg"
+    taken.write_bytes(b"someone's work")
+    user.drop(photo)
+    user.rest()
+    user.command("export", export_to(photo), press("OK"))
+    assert "never replaced" in user.said[-1] and photo.read_bytes() == original
+    user.command("export", export_to(taken), press("Cancel"))
+    assert taken.read_bytes() == b"someone's work"
+    user.command("export", export_to(taken / "inside.jpg"), press("OK"))
+    assert "cannot be written" in user.said[-1]
+    user.command("export", export_to(taken), press("Replace"))
+    assert Image.open(taken).format == "JPEG"
+
+
+def test_all_are_exported_past_bad_files_and_the_summary_lists_what_needs_a_look(user, folder, tmp_path):
+    (folder / "broken.jpg").write_bytes(b"not a picture")
+    (folder / "notes.txt").write_text("ignored")
+    Image.new("RGB", (64, 64), "grey").save(folder / "wall.png")
+    user.drop(folder)
+    user.surveyed()
+    user.key(Qt.Key.Key_S)
+    rows = {}
+    user.click(user.window.toolbar.export, export_to(tmp_path / "out"), listing(rows))
+    assert files(tmp_path / "out") == ["a.png", "b.png", "later/c.png"]
+    assert list(rows) == ["broken.jpg", "wall.png", "a.png"]
+    assert "no face found" in rows["wall.png"] and "1 face spared" in rows["a.png"]
+    states = [picture_status(picture).word for picture in user.session.pictures]
+    assert states == ["Exported", "Exported", "Failed", "Exported", "No face"]
+
+
+def test_format_and_neutral_names(user, folder, tmp_path):
+    user.drop(folder)
+    user.surveyed()
+
+    def answer(dialog):
+        dialog.format.setCurrentText("WebP")
+        export_to(tmp_path / "out", "rename")(dialog)
+
+    user.command("export_all", answer, press("Done"))
+    assert files(tmp_path / "out") == ["0001.webp", "0002.webp", "0003.webp"]
+    assert len(list(read_table(tmp_path / "out.names.csv", ("new_name", "original")))) == 3
+
+
+def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, monkeypatch):
+    many, out, written = tmp_path / "many", tmp_path / "out", []
+    many.mkdir()
+    for number in range(6):
+        shutil.copy(photo, many / f"{number}.png")
+    user.drop(many)
+    user.surveyed()
+    write, dialogs = export.write_photo, []
+    work = ProgressDialog.work
+    monkeypatch.setattr(
+        ProgressDialog, "work", lambda self, *a, **k: dialogs.append(self) or work(self, *a, **k)
+    )
+    monkeypatch.setattr("core.batch.workers.usable_cores", lambda: 1)
+    monkeypatch.setattr("core.batch.workers._BACKLOG", 1)
+
+    def write_and_cancel(photo, path, **options):
+        write(photo, path, **options)
+        written.append(path.name)
+        if len(written) == 2:
+            dialogs[0].cancel.set()
+
+    monkeypatch.setattr(export, "write_photo", write_and_cancel)
+    user.command("export_all", export_to(out), press("Done"))
+    assert "Stopped with 4 pictures to go" in user.said[-1] and len(files(out)) == 2
+    user.command("export_all", press("Export"), press("Done"))
+    assert "Wrote 6 of 6" in user.said[-1] and sorted(written) == files(many)
+
+
+def test_another_run_can_keep_the_files_that_are_there_but_not_a_plain_copy(user, folder, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "a.png").write_bytes(b"an earlier export")
+    shutil.copy(folder / "b.png", out)
+    user.drop(folder)
+    user.surveyed()
+    user.command("export_all", export_to(out), press("Keep them"), press("Done"))
+    assert (out / "a.png").read_bytes() == b"an earlier export"
+    assert (pixels(out / "b.png") != pixels(folder / "b.png")).any()
+    assert [picture.exported for picture in user.session.pictures] == [False, True, True]
+
+
+def test_a_file_that_changed_is_not_exported_with_its_old_boxes(user, photo, pair, tmp_path):
+    user.drop(photo)
+    user.rest()
+    shutil.copy(pair, photo)
+    user.command("export", export_to(tmp_path / "out.png"), press("OK"))
+    assert "has changed" in user.said[-1] and not (tmp_path / "out.png").exists()
+    user.rest()
+    assert len(user.session.current.faces) == 2
+
+
+def test_a_reversible_export_is_restored_with_its_key_only(user, photo, tmp_path):
+    out, back, key = tmp_path / "out.png", tmp_path / "back.png", tmp_path / "desk.key"
+    user.drop(photo)
+    user.rest()
+    user.command("export", export_to(out, "reversible"), press("Make a new key"), pick(key))
+    assert (pixels(out) != pixels(photo)).any()
+    user.command("restore", pick(out), press("Use desk.key"), pick(back))
+    assert (pixels(back) == pixels(photo)).all()
+    user.command("restore", pick(out), press("Make a new key"), pick(tmp_path / "other.key"), press("OK"))
+    assert "another key" in user.said[-1]

@@ -1,0 +1,74 @@
+"""Keeping the work: projects, the question before losing it, and what survives an error."""
+
+import shutil
+import sys
+
+from PySide6.QtCore import Qt, QTimer
+
+from gui.crash import CrashReporter
+from tests.gui.driver import pick, press
+
+
+def edit_two_faces(user, pair):
+    user.drop(pair)
+    user.rest()
+    user.slide(user.window.sidebar.attributes["age"].slider, 1.0)
+    user.key(Qt.Key.Key_BracketRight)
+    user.key(Qt.Key.Key_S)
+    user.key(Qt.Key.Key_B)
+    user.draw_box((10, 200, 40, 40))
+    user.wait(lambda: len(user.session.current.edits) == 3)
+    user.rest()
+    return user.after()
+
+
+def test_a_project_reopens_to_the_same_pixels_from_the_recent_files(user, new_user, pair, tmp_path):
+    shown = edit_two_faces(user, pair)
+    user.do(user.window.close, press("Cancel"))
+    assert user.window.isVisible()
+    user.do(user.window.close, press("Save project"), pick(tmp_path / "day"))
+    assert not user.window.isVisible() and (tmp_path / "day.guise").stat().st_size < 5000
+
+    user = new_user()
+    recent = user.window.commands.recent
+    recent.aboutToShow.emit()
+    user.do(recent.actions()[0].trigger)
+    user.rest()
+    assert (user.after() == shown).all() and not user.window.isWindowModified()
+
+
+def test_a_spared_face_is_not_spared_in_another_picture_of_that_name(user, pair, folder, tmp_path):
+    edit_two_faces(user, pair)
+    user.command("save", pick(tmp_path / "day.guise"))
+    user.command("close_all")
+    shutil.copy(folder / "b.png", pair)
+    user.drop(tmp_path / "day.guise")
+    user.rest()
+    assert [edit.recipe.action for edit in user.session.current.edits] == ["alter", "alter"]
+    assert "has changed" in user.window.editor.bar.footnote.text()
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_the_work_survives(
+    user, new_user, pair, tmp_path, monkeypatch
+):
+    shown, log = edit_two_faces(user, pair), tmp_path / "guise.log"
+    for hook in ("sys.excepthook", "threading.excepthook"):
+        monkeypatch.setattr(hook, sys.excepthook)  # so that they are put back
+    CrashReporter(log, user.window.autosave.save, user.window).install()
+    secret = "0.123, 0.456"
+
+    def fault():
+        raise ValueError(secret)
+
+    user.do(lambda: QTimer.singleShot(0, fault), press("OK"))
+    assert "still open" in user.said[-1] and str(log) in user.said[-1]
+    assert "ValueError" in log.read_text() and "fault" in log.read_text() and secret not in log.read_text()
+    assert (user.after() == shown).all()
+
+    # A copy under another name has no lock, like the file of a window whose process has gone.
+    shutil.copy(user.window.autosave.path, user.window.autosave.path.with_stem("unsaved-0"))
+    user = new_user()
+    user.click(user.window.welcome.recover_button)
+    user.rest()
+    assert (user.after() == shown).all() and user.window.isWindowModified()
+    assert not user.window.commands.recover.isVisible()

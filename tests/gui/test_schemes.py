@@ -1,0 +1,107 @@
+"""The identity schemes and sparing, in the real window."""
+
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from core.recipe import IDENTITIES
+from core.schemes.registry import registry_path
+from gui.state import wording
+from tests.gui.driver import pick, press
+
+
+def recipes(user):
+    """In `folder`'s order: the first person, the second, the second, the first, the second."""
+    return [edit.recipe for _, edit in user.session.faces]
+
+
+def number(value):
+    def answer(dialog):
+        dialog.number.setValue(value)
+        dialog.accept()
+
+    return answer
+
+
+def test_every_scheme_is_on_offer():
+    assert set(wording.IDENTITIES) == set(IDENTITIES)
+    assert "no protection" in wording.IDENTITIES["negate"][0]
+
+
+def test_pseudonyms_follow_people_and_the_registry_corrects_them(user, folder, tmp_path):
+    key = tmp_path / "story.key"
+    user.drop(folder)
+    user.surveyed()
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.choose_scheme("pseudonym", press("Cancel"))
+    assert user.window.sidebar.identity.scheme.currentData() == "replace"
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(key), press("OK"))
+    first, second, *others = (recipe.seed for recipe in recipes(user))
+    assert first != second and others == [second, first, second]
+
+    def merge(dialog):
+        dialog.people.selectAll()
+        dialog.merge.click()
+        dialog.accept()
+
+    user.command("people", press("Use story.key"), merge)
+    assert len({recipe.seed for recipe in recipes(user)}) == 1
+    user.command("people", press("Use story.key"), press("Delete the registry"), press("Delete"))
+    assert key.exists() and not registry_path(key).exists()
+
+
+def test_batch_schemes_say_what_they_achieved(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    user.choose_scheme("k-same", number(3), press("OK"))
+    assert "3" in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"replace"}
+    user.choose_scheme("k-same", number(2), press("OK"))
+    assert "k = 2" in user.said[-1] and len({recipe.residual for recipe in recipes(user)}) == 1
+    user.choose_scheme("l-diverse", number(2), press("OK"))
+    assert "L = " in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"l-diverse"}
+    user.rest()
+    assert user.window.preview.error is None
+
+
+def test_proportions_give_one_pseudonym_one_class(user, folder, tmp_path):
+    user.drop(folder)
+    user.surveyed()
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"), press("OK"))
+
+    def sixty_forty(dialog):
+        dialog.use["gender"].setChecked(True)
+        dialog.shares["gender"]["female"].setValue(60)
+        assert not dialog.go.isEnabled() and "110%" in dialog.problem.text()
+        dialog.shares["gender"]["male"].setValue(40)
+        dialog.go.click()
+
+    user.command("proportions", sixty_forty, press("Use a.key"), press("OK"))
+    assert [recipe.gender.classes[0] for recipe in recipes(user)] == [
+        "male",
+        "female",
+        "female",
+        "male",
+        "female",
+    ]
+    assert "t = 0.000" in user.said[-1]
+
+
+def test_a_person_is_spared_only_where_that_is_confirmed(user, folder, tmp_path, heads):
+    user.drop(folder)
+    user.surveyed()
+    user.click_face(user.session.current.edits[0].face)
+    everywhere = {"modifier": Qt.KeyboardModifier.ShiftModifier}
+    user.key(Qt.Key.Key_S, press("Cancel"), **everywhere)
+    assert {recipe.action for recipe in recipes(user)} == {"alter"}
+    user.key(Qt.Key.Key_S, press("Spare 2 faces"), **everywhere)
+    assert [recipe.action for recipe in recipes(user)] == ["spare", "alter", "alter", "spare", "alter"]
+    user.command("undo")
+
+    def all_but_one(dialog):
+        [item] = dialog.gallery.findItems("b.png", Qt.MatchFlag.MatchExactly)
+        item.setSelected(False)
+        dialog.go.click()
+
+    Image.fromarray(heads[1]).save(tmp_path / "speaker.jpg")
+    user.command("spare_photo", pick(tmp_path / "speaker.jpg"), all_but_one)
+    assert [recipe.action for recipe in recipes(user)] == ["alter", "spare", "alter", "alter", "spare"]

@@ -1,0 +1,58 @@
+"""Videos and the webcam in the real window, under the same sliders and panel."""
+
+import pytest
+from PIL import Image
+
+from tests import clips
+from tests.gui.driver import pick, press, words
+
+
+@pytest.fixture
+def clip(tmp_path, portrait):
+    return clips.save(
+        tmp_path / "talk.mp4", [clips.stage(clips.backdrop(), (clips.head(portrait), 70, 40))] * 3
+    )
+
+
+def shown_recipe(user):
+    shown = user.window.video.view.shown
+    return shown.parts[0].recipe if shown and shown.parts else None
+
+
+def test_a_dropped_video_takes_the_sliders_and_gives_the_pictures_back(user, photo, clip, tmp_path):
+    window = user.window
+    user.drop(photo)
+    user.rest()
+    edits = user.session.current.edits
+    user.drop(clip)
+    user.wait(lambda: shown_recipe(user))
+    user.slide(window.sidebar.attributes["gender"].slider, 1.0)
+    user.wait(lambda: shown_recipe(user).gender)
+    user.choose_scheme("k-same", press("OK"))
+    assert "batch of photos" in user.said[-1]
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"))
+    user.wait(lambda: shown_recipe(user).identity == "pseudonym")
+
+    user.click(window.toolbar.export, pick(tmp_path / "out.mp4"))
+    user.wait(lambda: not window.video.view.busy)
+    face = clips.features(70, 40)
+    assert clips.change(clips.load(clip)[0][0], clips.load(tmp_path / "out.mp4")[0][0], face) > 3
+    user.command("close")
+    assert window.pages.currentWidget() is window.editor and user.session.current.edits == edits
+    assert window.sidebar.identity.scheme.currentData() == "replace"
+
+
+def test_the_webcam_feeds_the_panel_spares_by_photo_and_is_released(user, clip, heads, tmp_path, monkeypatch):
+    camera, window = clips.FakeCamera(monkeypatch, clip), user.window
+    user.command("camera")
+    user.wait(lambda: shown_recipe(user))
+    user.choose_scheme("keep")
+    user.wait(lambda: window.scores.panel and "still matches" in words(window.scores.panel.match))
+    Image.fromarray(heads[0]).save(tmp_path / "host.png")
+    user.command("spare_photo", pick(tmp_path / "host.png"), press("Spare"))
+    user.wait(lambda: shown_recipe(user).action == "spare")
+    user.command("reset")
+    user.wait(lambda: shown_recipe(user).action != "spare")
+    user.command("close")
+    user.wait(lambda: not camera.is_open)
+    assert window.pages.currentWidget() is window.welcome
