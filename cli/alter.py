@@ -62,7 +62,18 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
     return about, words if verdicts else ""
 
 
-def _tell(entries: Sequence[Entry], sentences: Sequence[str]) -> None:
+def _about_earlier(entries: Sequence[Entry], settings: Settings) -> str:
+    """Silence about a resumed file must not read as a clean result."""
+    unknown = sum(
+        bool(entry.details.get("resumed")) and entry.status == WRITTEN and not entry.faces
+        for entry in entries
+    )
+    copies = ", and may include unaltered copies" if settings.copy_faceless else ""
+    words = f"Earlier files that no report describes ({unknown}) were not looked at again{copies}."
+    return words if unknown else ""
+
+
+def _tell(entries: Sequence[Entry], total: int, sentences: Sequence[str]) -> None:
     looks = [
         f"  {entry.input}: {concern}"
         for entry in entries
@@ -70,7 +81,7 @@ def _tell(entries: Sequence[Entry], sentences: Sequence[str]) -> None:
         for concern in entry.concerns
     ]
     notes = dict.fromkeys(note for entry in entries for note in entry.notes)
-    lines = [summary(entries), *sentences, *notes, *(["Needs a look:", *looks] if looks else [])]
+    lines = [summary(entries, total), *sentences, *notes, *(["Needs a look:", *looks] if looks else [])]
     if any(entry.output for entry in entries):
         print("\n".join(console.printable(line) for line in lines if line))
 
@@ -100,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
 
     check, verdict = _about_check(entries, settings)
     about: dict[str, Any] = {"complete": len(entries) == len(jobs), "check": check}
-    sentences = [verdict]
+    sentences = [verdict, _about_earlier(entries, settings)]
     if planned and planned.plan.achieved:
         left_out = planned.left_out(entries)
         about["achieved"] = planned.plan.achieved | {"faces_left_out": left_out}
@@ -111,7 +122,7 @@ def run(args: argparse.Namespace) -> int:
         sentences.append(f"The old names are in {names_table(Path(args.output))}; keep it private.")
     if args.report:
         write_report(args.report, entries, about, private=args.rename)
-    _tell(entries, sentences)
+    _tell(entries, len(jobs), sentences)
     if not about["complete"]:
         raise Cancelled(f"stopped after {len(entries)} of {counted(len(jobs), 'file')}; --resume goes on")
     if any(entry.status == FAILED for entry in entries):

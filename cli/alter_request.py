@@ -121,6 +121,8 @@ def _protect(args: argparse.Namespace, jobs: Sequence[Job]) -> None:
         written = [*outputs, names_table(Path(args.output))]
         if os.path.realpath(args.report) in map(os.path.realpath, written):
             raise UsageError(f"{args.report}: the report needs a name of its own")
+        if os.path.isdir(args.report):  # noqa: PTH112
+            raise UsageError(f"{args.report}: is a folder; --report takes a file's name")
         check_writable(args.report.parent)
 
 

@@ -92,12 +92,12 @@ class Entry:
         }
 
 
-def summary(entries: Sequence[Entry]) -> str:
-    """An export in a sentence or two."""
+def summary(entries: Sequence[Entry], total: int | None = None) -> str:
+    """An export in a sentence or two. `total` also counts the files that a stopped one did not reach."""
     statuses = Counter(entry.status for entry in entries)
     actions = Counter(face["action"] for entry in entries if entry.status == WRITTEN for face in entry.faces)
     written = sum(entry.output is not None for entry in entries)
-    files = [f"Wrote {written} of {counted(len(entries), 'file')}"]
+    files = [f"Wrote {written} of {counted(total or len(entries), 'file')}"]
     if resumed := sum(bool(entry.details.get("resumed")) for entry in entries):
         files[0] += f" ({resumed} earlier)"
     files += [

@@ -26,7 +26,7 @@ _PIXEL_BYTES = 20  # the copies of a photo that are alive at its peak
 _FILE_PIXELS = 2_000_000  # a file costs as much as this many pixels, however small it is
 _PROCESS_PIXELS = 12_000_000  # the work that pays for a process, as they all start side by side
 _BACKLOG = 4  # photos handed out for each worker, so that one slow photo does not idle the others
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
 def usable_cores() -> int:
@@ -56,7 +56,7 @@ class Staffing:
 
 
 def _begin_worker(threads: int) -> None:
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, str(threads)))
     tune_for_pictures()
     if not debugging():  # on Windows a worker writes to the console, wherever its parent's stream points
         discard(STDERR)

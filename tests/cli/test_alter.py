@@ -104,6 +104,7 @@ def test_a_faceless_picture_is_written_only_on_request_and_never_passes_for_prot
         ("a.png -o b.jpg --spare b.jpg --overwrite", 2, "never replaced"),
         ("a.png -o o.png --report a.png", 2, "never replaced"),
         ("a.png -o o.png --report o.png", 2, "a name of its own"),
+        ("a.png -o o.png --report .", 2, "is a folder"),
         ("a.png -o o.mp4", 2, "must end in one of .jpg"),
         ("a.png -o o.png --race green", 2, "green"),
         ("a.png -o o.png --gender male:9", 2, "from 0 to 2.5"),
@@ -159,6 +160,11 @@ def test_resume_does_only_what_is_missing_and_keeps_the_report_whole(guise):
 def test_resume_does_not_take_a_copy_of_the_original_for_a_result(guise):
     shutil.copy("a.png", "out.png")
     assert guise("alter a.png -o out.png --resume")[0] == 1
+
+
+def test_resume_says_what_it_does_not_know(guise):
+    guise("alter empty.png -o out.png --copy-faceless")
+    assert "may include unaltered copies" in guise("alter empty.png -o out.png --copy-faceless --resume")[1]
 
 
 def test_a_version_1_report_can_be_resumed(guise):
