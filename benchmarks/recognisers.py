@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from benchmarks.tables import markdown
+from benchmarks.template_tables import cell
 from core.templates.evaluation import interval, resamples
 from core.templates.labelled import Labelled
 from core.templates.matcher import MATCHERS, load_matcher
@@ -20,25 +22,29 @@ def _accuracy(test: Labelled, threshold: float) -> list[float] | None:
     return interval((own + others) / 2)
 
 
+def _reaching(people: Labelled, threshold: float) -> str:
+    genuine, impostor = pair_scores(people.templates, people.people)
+    return f"{(genuine >= threshold).mean():.1%} / {(impostor >= threshold).mean():.2%}"
+
+
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--matcher", choices=MATCHERS, action="append", help="default: both")
     args = parser.parse_args()
-    for name in args.matcher or MATCHERS:
-        matcher = load_matcher(name)
+    accuracies, rates = [], []
+    for matcher in map(load_matcher, args.matcher or MATCHERS):
         validation, test = (lfw_templates(args, matcher, split) for split in ("validation", "test"))
         levels = calibrate(validation.templates, validation.people)
-        print(f"{name}: {len(test)} photos of {len(set(test.people))} people")
-        print(f"  accuracy and 95% interval: {np.round(_accuracy(test, levels['balanced_threshold']), 4)}")
-        for group, part in (
-            ("all", test),
-            ("women", test.where(test.female)),
-            ("men", test.where(~test.female)),
-        ):
-            genuine, impostor = pair_scores(part.templates, part.people)
-            for level, value in levels.items():
-                matched, false = (genuine >= value).mean(), (impostor >= value).mean()
-                print(f"  {group}, {level} {value:.3f}: one person {matched:.1%}, strangers {false:.2%}")
+        groups = test, test.where(test.female), test.where(~test.female)
+        accuracies.append([matcher.name, *(cell(_accuracy(g, levels["balanced_threshold"])) for g in groups)])
+        rates += [
+            [matcher.name, name, f"{level:.3f}", *(_reaching(group, level) for group in groups)]
+            for name, level in levels.items()
+        ]
+    print(f"{len(test)} photos of {len(set(test.people))} people\n")
+    print(markdown(["accuracy, %", "all", "women", "men"], accuracies))
+    print("Pairs that reach each threshold: of one person / of strangers\n")
+    print(markdown(["recogniser", "threshold", "value", "all", "women", "men"], rates))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from core.templates.archive import read_plain
-    from core.templates.devices import choose_device
+    from core.templates.devices import choose_device, move_to_cpu_in_words
     from core.templates.extract import NoFace, extract
     from core.templates.matcher import load_matcher
     from training import own_templates, pfrnet_fit
@@ -68,7 +68,13 @@ def run(args: argparse.Namespace) -> int:
     splits = own_templates.split_by_person(args.labels, rows, templates)
     settings = pfrnet_fit.VARIANTS[args.variant]
     settings = replace(settings, seed=args.seed, steps=args.steps or settings.steps)
-    fitted = pfrnet_fit.fit(splits.train, splits.validation, settings, device)
+    try:
+        fitted = pfrnet_fit.fit(splits.train, splits.validation, settings, device)
+    except RuntimeError as error:
+        if device.type == "cpu":
+            raise
+        console.complain(move_to_cpu_in_words(error))
+        fitted = pfrnet_fit.fit(splits.train, splits.validation, settings)
     results = package(fitted, splits, args.variant, recogniser, args.output)
     print(
         console.printable(f"{args.output}: for {recogniser}, measured on {results['people']} held-out people")

@@ -19,9 +19,9 @@ class SFace:
 
     name = "SFace"
     id = "sface-2021dec"
-    accuracy = 0.99
+    accuracy = 0.994
     threshold = 0.363
-    catch_threshold = 0.25
+    catch_threshold = 0.235
     device = "CPU"
     notice = None
 

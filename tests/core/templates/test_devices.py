@@ -10,18 +10,27 @@ from core.templates.gender import load_pair
 ROWS = np.arange(20, dtype=np.float32).reshape(10, 2)
 
 
-def on_small_gpu(room, message):
-    """A runner that believes it is on a GPU, which fails on more than `room` rows."""
+def on_pretend_gpu(answer):
+    """A runner that doubles its rows, and believes that `answer(rows, half)` is its GPU."""
 
-    class Cramped(Runner):
-        def _run(self, inputs):
-            if self._device.type != "cpu" and len(inputs) > room:
-                raise RuntimeError(message)
-            return 2 * inputs
+    class Pretending(Runner):
+        def _on_gpu(self, batch):
+            return answer(batch, self._half)
 
-    runner = Cramped(torch.nn.Identity(), "cpu", batch=8)
+    doubling = torch.nn.Linear(2, 2, bias=False)
+    doubling.weight.data = 2 * torch.eye(2)
+    runner = Pretending(doubling, "cpu", batch=8, half=True)
     runner._device = torch.device("mps")
     return runner
+
+
+def on_small_gpu(room, message):
+    def answer(rows, half):
+        if len(rows) > room:
+            raise RuntimeError(message)
+        return 2 * rows
+
+    return on_pretend_gpu(answer)
 
 
 def test_a_lack_of_memory_cuts_the_batch():
@@ -38,9 +47,34 @@ def test_no_memory_at_all_moves_to_the_cpu():
     assert runner.device == "CPU"
 
 
-def test_other_errors_are_not_taken_for_a_lack_of_memory():
-    with pytest.raises(RuntimeError, match="shapes"):
-        on_small_gpu(0, "shapes cannot be multiplied")(ROWS)
+def test_a_gpu_that_torch_cannot_use_is_named_and_left():
+    runner = on_small_gpu(0, "CUDA error: no kernel image is available\nFor debugging consider...")
+    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert runner.notice.startswith("The GPU failed (CUDA error: no kernel image is available), so")
+
+
+@pytest.mark.parametrize("fault", [np.inf, 1.1])
+def test_half_precision_is_dropped_where_it_goes_wrong(fault):
+    runner = on_pretend_gpu(lambda rows, half: 2 * rows * (fault if half else 1))
+    assert np.array_equal(runner(ROWS + 1), 2 * (ROWS + 1))
+    assert ("MPS" in runner.device, runner.notice) == (True, None)
+
+
+def test_a_gpu_that_is_silently_wrong_for_some_batches_is_left():
+    runner = on_pretend_gpu(lambda rows, half: 2 * rows[::-1])
+    assert np.array_equal(runner(ROWS[:1]), 2 * ROWS[:1])
+    assert runner.notice is None
+    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert "differ from the CPU's" in runner.notice
+
+
+def test_the_gpu_code_itself_runs_in_half_precision_and_leaves_the_cpus_weights_alone():
+    network = torch.nn.Linear(2, 3)
+    runner = Runner(network, "cpu", batch=8, half=True)
+    half, full = runner._on_gpu(ROWS), runner(ROWS)
+    assert half.dtype == np.float32
+    assert 0 < np.abs(half - full).max() < 0.05
+    assert runner._gpu_network is not network
 
 
 def test_auto_takes_the_gpu_and_an_absent_one_is_refused(monkeypatch):
@@ -59,5 +93,6 @@ def test_the_gpu_agrees_with_the_cpu(device, views):
         recogniser, suppressor = load_pair("hardened", name)
         templates = recogniser.embed(views)
         results.append((templates, suppressor.split(templates)[0]))
+        assert (recogniser.notice, suppressor.runner.notice) == (None, None)  # neither fell back
     for expected, found in zip(*results, strict=True):
         assert (expected * found).sum(axis=1).min() > 0.999
