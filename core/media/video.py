@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.media.video_picture import Colour, Developer
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".gif")
+_OTHER_SUFFIXES = (".avi", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".mxf", ".wmv")  # refused as videos
 MAX_PIXELS = 8192 * 4608  # a frame; above 8K, the most that cameras record
 _USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _PHOTO_BRANDS = ("mif1", "heic", "heix", "avif", "crx ")  # HEIC, AVIF and Canon raw share MP4's container
@@ -67,7 +68,7 @@ def is_video(path: Path) -> bool:
             )
             return not any(brand in brands for brand in _PHOTO_BRANDS)
     except (OSError, InputError):
-        return path.suffix.lower() in VIDEO_SUFFIXES
+        return path.suffix.lower() in VIDEO_SUFFIXES + _OTHER_SUFFIXES
 
 
 def _cut_short(path: Path, container: InputContainer) -> bool:

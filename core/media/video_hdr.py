@@ -16,6 +16,7 @@ _WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)
 _KNEE = 0.5  # of reference white; light below it, skin included, is kept as it is
 _PEAK = 16.0  # of reference white; brighter than this is plain white
 _LEVELS = 1 << 16
+_BAND = 16  # rows at a time, which stay in the processor's cache
 _TO_BT709 = np.array(  # from BT.2020 primaries, in linear light (ITU-R BT.2407)
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
@@ -45,6 +46,9 @@ def _signal_table() -> Array:
 
 def tone_map(signal: Array, curve: int) -> Pixels:
     """`signal` (height, width, 3) is 16-bit RGB with BT.2020 primaries, on one of `HDR_CURVES`."""
-    light = cv2.transform(_light_table(curve).take(signal), _TO_BT709 / np.float32(_PEAK))
-    root = cv2.sqrt(np.clip(light, 0, 1, out=light))
-    return _signal_table().take((root * (_LEVELS - 1)).astype(np.uint16))
+    pixels, matrix = np.empty(signal.shape, np.uint8), _TO_BT709 / np.float32(_PEAK)
+    for top in range(0, len(signal), _BAND):
+        light = cv2.transform(_light_table(curve).take(signal[top : top + _BAND], mode="clip"), matrix)
+        root = cv2.sqrt(np.maximum(light, 0, out=light)) * (_LEVELS - 1)
+        _signal_table().take(root.astype(np.intp), mode="clip", out=pixels[top : top + _BAND])
+    return pixels

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
 from av.video.reformatter import Interpolation, VideoReformatter
 
-from core.arrays import Pixels
+from core.arrays import Array, Pixels
 from core.media.video_hdr import HDR_CURVES, tone_map
 
 _BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
 # swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.
 _EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_FLIPS = {(False, False): None, (False, True): 0, (True, False): 1, (True, True): -1}  # OpenCV's codes
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,25 @@ class Developer:
         a, b, _, c, d = np.frombuffer(bytes(turn), np.int32)[:5] if turn else (1, 0, 0, 0, 1)
         self._transposed = abs(b) > abs(a)
         across, down = (c, b) if self._transposed else (a, d)
-        self._steps = (-1 if down < 0 else 1, -1 if across < 0 else 1)
+        self._flip = _FLIPS[bool(across < 0), bool(down < 0)]
         self.size = (first.height, width) if self._transposed else self._stored_size
         self._reformatter = VideoReformatter()
 
     def develop(self, frame: av.VideoFrame) -> Pixels:
         """Upright, square RGB pixels in standard dynamic range."""
         hdr = frame.color_trc in HDR_CURVES
-        depth = "rgb48le" if hdr else "rgb24"
-        # Repeating the colour samples, where nothing is resized, lets the writer restore them exactly.
+        # Planes, since swscale's exact conversion to interleaved pixels takes over twice as long.
+        planar, depth = ("gbrp16le", np.dtype("<u2")) if hdr else ("gbrp", np.dtype("u1"))
+        # Repeating the colour samples, where nothing is resized, keeps the writer from blurring them.
         resized = (frame.width, frame.height) != self._stored_size
         method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
-        rgb = self._reformatter.reformat(frame, *self._stored_size, depth, interpolation=method, threads=1)
-        pixels = tone_map(rgb.to_ndarray(), frame.color_trc) if hdr else rgb.to_ndarray()
+        rgb = self._reformatter.reformat(frame, *self._stored_size, planar, interpolation=method, threads=1)
+        green, blue, red = (
+            np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width] for plane in rgb.planes
+        )
+        pixels: Array = cv2.merge([red, green, blue])
+        if hdr:
+            pixels = tone_map(pixels, frame.color_trc)
         if self._transposed:
-            pixels = pixels.swapaxes(0, 1)
-        upright = pixels[:: self._steps[0], :: self._steps[1]]
-        # A frame that needed no conversion is still the decoder's, which may draw the next one over it.
-        return upright.copy() if rgb is frame else np.ascontiguousarray(upright)
+            pixels = cv2.transpose(pixels)
+        return pixels if self._flip is None else cv2.flip(pixels, self._flip)

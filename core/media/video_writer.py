@@ -1,11 +1,13 @@
 """Frames to a video file that holds nothing else: no tag, cover art, subtitle or data track."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import OutputContainer
 from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
@@ -24,6 +26,7 @@ _H264 = ("libx264", {"preset": "ultrafast", "crf": "20", "bf": "0", "x264-params
 _VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "24", "b": "0", "row-mt": "1"})
 _ENCODERS = {"webm": _VP9, "gif": ("gif", {})}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds
+_LEAST_CLOCK = 1000  # ticks a second
 _MAX_GIF_RATE = 50  # frames a second; players slow anything faster down to 10
 
 
@@ -81,7 +84,7 @@ class VideoWriter:
         pts = round(frame.time / self._tick)
         self._last = pts = pts if self._last is None else max(pts, self._last + 1)
         self._durations[pts] = max(1, round((frame.time + frame.duration) / self._tick) - pts)
-        picture = av.VideoFrame.from_ndarray(frame.pixels, "rgb24")
+        picture = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(frame.pixels), "rgb24")
         picture.pts, picture.time_base = pts, self._tick
         if self._palette:
             self._palette.vpush(picture)
@@ -93,7 +96,7 @@ class VideoWriter:
                     picture,
                     format=self._stream.pix_fmt,
                     dst_color_range=ColorRange.MPEG,
-                    interpolation=Interpolation.POINT,  # undoes the reader's repeated colour samples
+                    interpolation=Interpolation.AREA,
                     threads=1,
                 )
             )
@@ -129,7 +132,9 @@ def write_video(path: Path, video: VideoFormat, *, sound_of: Path | None = None)
     kind = _CONTAINERS[path.suffix.lower()]
     if kind == "gif" and video.rate > _MAX_GIF_RATE:
         raise OutputError(f"{path}: a GIF cannot play more than {_MAX_GIF_RATE} frames a second; use .mp4")
-    options = {"movflags": "+faststart"} if kind in ("mp4", "mov") else {}
+    # MP4 states a late start on a clock of its own, which would round it to milliseconds.
+    clock = video.tick.denominator * math.ceil(_LEAST_CLOCK / video.tick.denominator)
+    options = {"movflags": "+faststart", "movie_timescale": str(clock)} if kind in ("mp4", "mov") else {}
     with atomic_output(path) as partial, contextlib.ExitStack() as stack:
         try:
             container = av.open(str(partial.absolute()), "w", format=kind, container_options=options)
