@@ -2,21 +2,20 @@
 
 import copy
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from core.arrays import Pixels
+from core.arrays import Array, Pixels
 from core.faces.blazeface import look
 from core.faces.detect import face_at
-from core.faces.face import Box, Face
+from core.faces.face import Face
 from core.faces.sighting import Sighting, distinct
-from core.faces.tracking_motion import grow, share_inside
+from core.faces.tracking_motion import grow, overlap, share_inside
 from core.faces.tracking_track import CLEAR, LOST, Track
 
 CROSSING = "crossing another face"
 _FAINT = 0.25  # least score that keeps a known face alive
 _SURROUND = 3.0  # a second look's side, in sizes of the face
-_OVERLAP = 0.3  # share of a face inside another's box, from which neither can be redrawn cleanly
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +53,31 @@ class Tracker:
             others = (
                 other.box for other in self._tracks if other is not track and other.face.landmarks is not None
             )
-            if track.alterable and any(_overlap(face.box, box) for box in others):
+            if track.alterable and any(overlap(face.box, box) for box in others):
                 face = replace(face, problem=CROSSING)
             found.append(Tracked(track.number, face, track.jumped))
         return found
 
-    def advance(self, pixels: Pixels, seconds: float, *, cut: bool = False) -> None:
-        """Follow the known faces into a frame that is `seconds` from the last."""
+    def advance(
+        self,
+        pixels: Pixels,
+        seconds: float,
+        *,
+        cut: bool = False,
+        pan: Array | None = None,
+        others: Sequence[Face] = (),
+    ) -> None:
+        """Follow the known faces into a frame that is `seconds` from the last.
+
+        `pan` is as in `Scout`. `others` are faces in that frame that another tracker has followed.
+        """
         before, self._pixels = self._pixels, pixels
         if before is None:
             return
         height, width = pixels.shape[:2]
         earlier = {track: copy.copy(track) for track in self._tracks}
         for track in self._tracks:
-            track.advance(before, pixels, seconds, cut=cut)
+            track.advance(before, pixels, seconds, cut=cut, pan=pan)
         self._look_again(pixels)
         for one, other in itertools.combinations(self._tracks, 2):
             seen = [track for track in (one, other) if track.face.problem != LOST]
@@ -76,9 +86,11 @@ class Tracker:
                     seen, key=lambda track: (track.confidence >= CLEAR, track.looks_like(earlier[track]))
                 )
                 behind.pass_behind(earlier[behind], seconds, self._haste)
-            elif len(seen) == 1 and seen[0].face.landmarks is not None and _overlap(one.box, other.box):
-                behind = other if seen[0] is one else one
-                behind.pass_behind(earlier[behind], seconds, self._haste)
+        faces = (*others, *(track.face for track in self._tracks))
+        in_front = [face.box for face in faces if face.landmarks is not None]
+        for track in self._tracks:
+            if track.face.problem == LOST and any(map(track.is_behind, in_front)):
+                track.pass_behind(earlier[track], seconds, self._haste)
         self._tracks = [
             track
             for track in self._tracks
@@ -131,8 +143,4 @@ class Tracker:
 
     def drop_vanished(self) -> None:
         """After a certain cut: forget the faces that it took away."""
-        self.drop(track.number for track in self._tracks if track.face.problem == LOST and track.jumped)
-
-
-def _overlap(one: Box, other: Box) -> bool:
-    return max(share_inside(one, other), share_inside(other, one)) > _OVERLAP
+        self.drop(track.number for track in self._tracks if track.vanished)

@@ -12,9 +12,11 @@ _GRID = np.stack(np.meshgrid(*[np.linspace(-0.36, 0.36, 6)] * 2), axis=-1).resha
 _ROUND_TRIP = 1.0  # window pixels that a point, followed there and back, may miss its start by
 _QUORUM = 10  # points of the grid that must agree on a motion
 _MAX_ZOOM = 1.2  # from one frame to the next
+_OVERLAP = 0.3  # of either box
 _THUMBNAIL = 20  # pixels a side
 _FLAT = 3.0  # grey levels of spread below which a picture has no pattern to compare
 _OUTLINE_WIDTH = 160  # pixels
+_MOST_PAN = 0.35  # of the picture, from one frame to the next
 
 
 def centre_of(box: Box) -> Array:
@@ -57,6 +59,11 @@ def share_inside(box: Box, other: Box) -> float:
     return max(width, 0) * max(height, 0) / (box[2] * box[3])
 
 
+def overlap(one: Box, other: Box) -> bool:
+    """Whether two faces' boxes share so much that neither face can be redrawn cleanly."""
+    return max(share_inside(one, other), share_inside(other, one)) > _OVERLAP
+
+
 def _grey_crop(pixels: Pixels, centre: Array, step: float, side: int) -> Array:
     to_picture = np.column_stack([np.eye(2) * step, centre - step * (side - 1) / 2])
     return cv2.cvtColor(sample_affine(pixels, to_picture, (side, side)), cv2.COLOR_RGB2GRAY)
@@ -96,8 +103,26 @@ def outline(pixels: Pixels) -> Array:
     return cv2.resize(cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY), (across, down), interpolation=cv2.INTER_AREA)
 
 
+def panned(before: Array, after: Array) -> tuple[Array, float]:
+    """The shift (2,) that best lays one outline on the next, and their likeness once shifted."""
+    size = np.array(after.shape[::-1])
+    if size.min() < _THUMBNAIL:
+        return np.zeros(2), 0.0
+    window = cv2.createHanningWindow(size.tolist(), cv2.CV_32F)
+    old, new = (each.astype(np.float32) - np.float32(each.mean()) for each in (before, after))
+    by = np.array(cv2.phaseCorrelate(old, new, window)[0])
+    if not (np.abs(by) < _MOST_PAN * size).all():
+        return np.zeros(2), 0.0
+    (left, top), (right, bottom) = (
+        np.maximum(by, 0).round().astype(int),
+        (size + np.minimum(by, 0)).astype(int),
+    )
+    moved = cv2.warpAffine(before, shift(by), size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    return by, likeness(*(cv2.pyrDown(each[top:bottom, left:right]) for each in (moved, after)))
+
+
 def likeness(first: Array, second: Array) -> float:
     """The correlation of two grey pictures, which a flash or a fade leaves near 1."""
-    one, other = (picture.astype(np.float32).ravel() - picture.mean() for picture in (first, second))
-    floor = _FLAT**2
-    return float(((one * other).mean() + floor) / np.sqrt((one.var() + floor) * (other.var() + floor)))
+    one, other = (picture.astype(np.float32).ravel() - cv2.mean(picture)[0] for picture in (first, second))
+    floor = _FLAT**2 * one.size
+    return float((one @ other + floor) / np.sqrt((one @ one + floor) * (other @ other + floor)))

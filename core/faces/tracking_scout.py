@@ -12,7 +12,7 @@ from core.faces.blazeface import look
 from core.faces.face import Box
 from core.faces.mesh import Region
 from core.faces.sighting import Sighting
-from core.faces.tracking_motion import grow, likeness, outline
+from core.faces.tracking_motion import grow, likeness, outline, panned
 
 _TILE = 416  # pixels; in a tile this size the detector finds faces from about 24 pixels up
 _STRIDE = 0.85  # of a tile
@@ -29,6 +29,7 @@ _HAIR = 0.15  # of a known face's box: change this near is its own
 _SEEN = 0.45  # least score; fainter faces wait for the full search, which looks twice
 _CERTAIN_CUT = 0.5  # unlikeness of two frames (1 - correlation)
 _LIKELY_CUT, _SUDDEN = 0.1, 3.0  # or this much, if it is also this many times the last step's
+_EXPLAINED = 0.3  # share of the unlikeness that a shift may leave, for the step to be a pan
 
 
 class Cut(enum.IntEnum):
@@ -47,6 +48,8 @@ class Scout:
 
     def __init__(self, *, eager: bool) -> None:
         """An `eager` scout, for frames that cannot be gone back to, looks at the whole of every frame."""
+        self.pan: Array | None = None
+        """How far, in pixels, a swing of the camera has just moved the whole picture."""
         self._eager = eager
         self._frames = 0
         self._outline: Array | None = None
@@ -71,7 +74,12 @@ class Scout:
         self._startled = step > _CHANGED + self._stir
         self._stir = np.maximum(self._stir * _CALMING, cv2.dilate(step, np.ones((_REACH, _REACH), np.uint8)))
         last, self._unlikeness = self._unlikeness, 1 - likeness(cv2.pyrDown(before), cv2.pyrDown(now))
-        if self._unlikeness > _CERTAIN_CUT:
+        self.pan = None
+        if self._unlikeness > _LIKELY_CUT:
+            by, alike = panned(before, now)
+            if 1 - alike < _EXPLAINED * self._unlikeness:
+                self.pan = by * pixels.shape[1] / now.shape[1]
+        if self._unlikeness > _CERTAIN_CUT and self.pan is None:
             return Cut.CERTAIN
         return Cut.LIKELY if self._unlikeness > max(_LIKELY_CUT, _SUDDEN * last) else Cut.NONE
 

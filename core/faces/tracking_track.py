@@ -19,6 +19,7 @@ from core.faces.tracking_motion import (
     likeness,
     move_box,
     move_landmarks,
+    overlap,
     share_inside,
     shift,
     thumbnail,
@@ -32,7 +33,7 @@ _SLACK = 0.12  # how far past a limit a face that is being altered may go, so th
 _UNSETTLED = 0.05  # of the mesh's region: a fit that ends farther than this from its start is repeated
 _LEAP = 0.4  # of the region: a fit that ends this far away has found someone else
 _ALIKE = 0.75  # likeness to the face as last seen, above which it is taken to be there still
-_ALIKE_AGEING = 0.2  # the rate at which a hold runs out meanwhile
+_AGEING = ((_ALIKE, 0.95), (0.2, 0.02))  # from such likenesses to the rate at which a hold runs out
 _SAME_FRAME_TO_FRAME = 0.6  # likeness below which this may be another person in the same place
 _SAME_ACROSS_CUT = 0.92
 _DOUBTFUL_HOLD = 0.3  # share of the hold that a face gets if it was never seen clearly
@@ -42,6 +43,7 @@ _AGILITY = 0.35  # share of the last step in the velocity
 _SHORTEST_STEP = 1 / 120  # seconds; frames stamped closer than this would give a wild velocity
 _RETRY = 0.07  # seconds between attempts to fit a mesh to a covered face
 _SPREAD, _MOST_SPREAD = 1.0, 0.2  # a lost face's cover widens by this share of itself a second, up to this
+_MOSTLY = 0.7  # of a box
 _ROUGH_MARGIN = 0.06  # of the box; the mesh of a profile stops short of the nose
 
 
@@ -53,6 +55,7 @@ class Track:
         self.confidence = face.confidence
         self.jumped = False
         """Whether the picture changed so much in the last step that this may be another person."""
+        self._resemblance = 1.0
         self.velocity = np.zeros(2)
         self._unsighted = self._untried = self._angle = 0.0
         self._adopt(pixels, face)
@@ -68,7 +71,7 @@ class Track:
         """The face is certainly here."""
         self.box = self._anchor = box
         self._looks = thumbnail(pixels, box)
-        self._unseen = 0.0
+        self._unseen, self._haste, self._stayed = 0.0, 1.0, False
 
     @property
     def alterable(self) -> bool:
@@ -84,19 +87,36 @@ class Track:
         """Where the face is thought to be, in the detectors' terms."""
         return _as_sighting(self.box, self._angle)
 
+    @property
+    def vanished(self) -> bool:
+        """After a cut: whether there is no reason left to think that the face is here."""
+        if self.face.problem == LOST:
+            return self.jumped
+        return not self.alterable and self._resemblance < _SAME_FRAME_TO_FRAME
+
+    def is_behind(self, front: Box) -> bool:
+        """Whether this lost face has gone behind another. One that still looks out beside it has not."""
+        peeping = self._stayed and share_inside(self._anchor, front) < _MOSTLY
+        return not peeping and overlap(self.face.box, front)
+
     def expired(self, hold: float) -> bool:
         """Whether it has been missing for `hold` seconds."""
         return self._unseen > hold * (1 if self.confidence >= CLEAR else _DOUBTFUL_HOLD)
 
-    def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool) -> None:
-        """Step to the next frame, `seconds` away."""
+    def _motion(self, before: Pixels, after: Pixels, course: Array, pan: Array | None) -> Array:
+        """The face may have gone with the whole picture, kept its course or stopped short."""
         reach = max(self.box[2:])
-        guess = np.clip(self.velocity * seconds * (not cut), -reach, reach)
-        motion = flow(before, after, self.box, guess)
-        if motion is None and np.abs(guess).max() > _UNSETTLED * reach:  # it may have stopped short
-            motion = flow(before, after, self.box, np.zeros(2))
-        if motion is None:
-            motion = shift(guess)
+        guesses = [np.clip(course, -reach, reach)]
+        if np.abs(course).max() > _UNSETTLED * reach:
+            guesses.append(np.zeros(2))
+        if pan is not None:
+            guesses.insert(0, pan)
+        motions = (flow(before, after, self.box, guess) for guess in guesses)
+        return next((motion for motion in motions if motion is not None), shift(guesses[0]))
+
+    def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool, pan: Array | None) -> None:
+        """Step to the next frame, `seconds` away. `pan` is as in `Scout`."""
+        motion = self._motion(before, after, self.velocity * seconds * (not cut), pan)
         start, looks, landmarks = centre_of(self.box), self._looks, self.face.landmarks
         self._unsighted += seconds
         self._untried += seconds
@@ -112,11 +132,11 @@ class Track:
             self._adopt(after, face)
             if face.problem:
                 self.face = replace(self.face, box=grow(face.box, _ROUGH_MARGIN))
-        same = likeness(looks, thumbnail(after, self.box))
+        self._resemblance = same = likeness(looks, thumbnail(after, self.box))
         self.jumped = same < _SAME_ACROSS_CUT if cut else was_seen and same < _SAME_FRAME_TO_FRAME
         if self.jumped:
             self._unsighted = max(self._unsighted, _GHOST)
-        elif was_seen or self._unseen == 0:
+        elif pan is None and (was_seen or self._unseen == 0):
             self.velocity = self.velocity + _AGILITY * (
                 (centre_of(self.box) - start) / max(seconds, _SHORTEST_STEP) - self.velocity
             )
@@ -125,29 +145,28 @@ class Track:
         """Go on without a mesh. The flow may be following a passing hand, so the old place stays covered."""
         self.box = box
         moved, stayed = (likeness(self._looks, thumbnail(pixels, place)) for place in (box, self._anchor))
+        self._stayed = stayed >= _ALIKE
         if max(moved, stayed) >= _ALIKE:
             self.box = self._anchor = box if moved >= stayed else self._anchor
-            seconds *= _ALIKE_AGEING
+            if self._haste == 1:  # else this may be the likeness of the face in front
+                seconds *= float(np.interp(max(moved, stayed), *_AGEING))
         self._go_unseen(seconds)
 
     def _go_unseen(self, seconds: float) -> None:
-        self._unseen += seconds
+        self._unseen += seconds * self._haste
         spread = min(_ROUGH_MARGIN + _SPREAD * self._unseen * (self.confidence >= CLEAR), _MOST_SPREAD)
         self.face = Face(grow(enclose(self.box, self._anchor), spread), self.confidence, problem=LOST)
 
     def pass_behind(self, was: "Track", seconds: float, haste: float) -> None:
         """Undo a step that followed someone else's face, and keep on course.
 
-        `was` is this track before the step. Its hold runs out `haste` times as fast meanwhile.
+        `was` is this track before the step. Until it is seen again, its hold runs out `haste` times as fast.
         """
-        self._anchor, self._looks, self.velocity, self._unseen = (
-            was._anchor,
-            was._looks,
-            was.velocity,
-            was._unseen,
-        )
+        self._anchor, self._looks = was._anchor, was._looks
+        self.velocity, self._unseen = was.velocity, was._unseen
         self.box = move_box(was.box, shift(was.velocity * seconds))
-        self._go_unseen(seconds * haste)
+        self._haste = haste
+        self._go_unseen(seconds)
 
     def looks_like(self, was: "Track") -> float:
         """How much the face resembles the one that `was` last saw."""
@@ -162,7 +181,7 @@ class Track:
         if sighting.score >= _VOUCHES:
             self._unsighted = 0.0
         self.confidence = max(self.confidence, sighting.score)
-        astray = share_inside(sighting.box, grow(self.face.box, 0.15)) < 0.7
+        astray = share_inside(sighting.box, grow(self.face.box, 0.15)) < _MOSTLY
         if self.alterable and not (astray and sighting.score >= CLEAR):
             return False
         if self.face.landmarks is not None and not astray:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from core.arrays import Array
 from core.faces.detect import sight_faces
 from core.faces.tracking import Tracked, Tracker
 from core.faces.tracking_motion import grow, share_inside
@@ -20,11 +21,12 @@ _SEARCHES = 1.5  # full searches while a frame waits
 
 @dataclass(eq=False)
 class Scene:
-    """A frame, its faces, and whether a new shot begins with it."""
+    """A frame, its faces, whether a new shot begins with it, and the camera's `pan` since the last."""
 
     frame: Frame
     cut: Cut
     faces: list[Tracked] = field(default_factory=list)
+    pan: Array | None = None
     searched: bool = False
 
 
@@ -44,14 +46,14 @@ def track_with_hindsight(frames: Iterable[Frame], detector: str = "auto") -> Ite
         if cut:
             search()  # someone may have come in just before the cut
         seconds = float(frame.time - waiting[-1].frame.time) if waiting else 0.0
-        tracker.advance(frame.pixels, seconds, cut=bool(cut))
-        waiting.append(Scene(frame, cut))
+        tracker.advance(frame.pixels, seconds, cut=bool(cut), pan=scout.pan)
+        waiting.append(Scene(frame, cut, pan=scout.pan))
+        if cut == Cut.CERTAIN:
+            tracker.drop_vanished()
         since_search += max(seconds / _WAIT, frame.pixels.nbytes / _WAIT_BYTES)
         if cut or since_search >= 1 / _SEARCHES:
             since_search = 0.0
             search()
-        if cut == Cut.CERTAIN:
-            tracker.drop_vanished()
         known = [each.face.box for each in tracker.faces if each.face.problem != LOST]
         _trace_back(tracker, tracker.admit(scout.patrol(frame.pixels, known)), waiting)
         while len(waiting) > 2 and (
@@ -72,7 +74,13 @@ def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[Scene])
     for scene in scenes:
         if not back.faces:
             return
-        back.advance(scene.frame.pixels, float(later.frame.time - scene.frame.time), cut=bool(later.cut))
+        back.advance(
+            scene.frame.pixels,
+            float(later.frame.time - scene.frame.time),
+            cut=bool(later.cut),
+            pan=None if later.pan is None else -later.pan,
+            others=[each.face for each in scene.faces],
+        )
         if later.cut == Cut.CERTAIN:
             back.drop_vanished()
         # Going backwards, a jump belongs to the later frame.

@@ -14,9 +14,7 @@ from core.faces.tracking_track import LOST
 from core.media.video import Frame
 from core.video.hindsight import Scene
 
-_HOLD = (
-    2.0  # seconds for which a lost face's place stays covered; longer than in a file, which can look ahead
-)
+_HOLD = 2.0  # seconds for which a lost face's place stays covered; a file can look ahead, and needs less
 _HOLD_BEHIND = 1.0  # seconds, for a face that passed behind another
 _LONGEST_STEP = 0.2  # seconds; a stall must not use up a hold
 _SEARCH_EVERY = 1.5  # seconds from the end of one full search to the start of the next
@@ -37,7 +35,7 @@ class Lookout:
         sound, self._sound = self._sound, False
         now, cut = float(frame.time), self._scout.notice(frame.pixels)
         seconds, self._time = min(max(now - self._time, 1e-3), _LONGEST_STEP), now
-        self._tracker.advance(frame.pixels, seconds, cut=bool(cut))
+        self._tracker.advance(frame.pixels, seconds, cut=bool(cut), pan=self._scout.pan)
         if cut or not sound:  # anyone may be anywhere, so this frame does wait
             self._tracker.admit(sight_faces(frame.pixels, detector=self._detector))
             self._searched = now

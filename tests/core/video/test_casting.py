@@ -48,6 +48,7 @@ def test_people_who_cross_keep_their_own_faces(new_cast, eileen, grace):
     parts = parts_of(new_cast(), pictures)
     assert len(set(seeds(parts[0]))) == 2
     assert seeds(parts[-1]) == seeds(parts[0])[::-1]
+    assert {part.action for frame in parts[:4] + parts[-3:] for part in frame} == {"altered"}
 
 
 def test_a_slider_keeps_the_drawn_face_and_a_new_seed_changes_it(new_cast, eileen):

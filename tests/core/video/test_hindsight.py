@@ -4,6 +4,7 @@ import weakref
 import numpy as np
 
 from core.faces.tracking_motion import grow
+from core.faces.tracking_scout import Cut
 from core.video import hindsight
 from core.video.hindsight import track_with_hindsight
 from tests import clips
@@ -80,3 +81,23 @@ def test_only_the_waiting_frames_are_held(monkeypatch):
             yield frame
 
     assert max(len(alive) for _ in itertools.islice(track_with_hindsight(endless()), 300)) <= 24
+
+
+def test_a_swing_of_the_camera_is_no_cut_and_carries_the_face_along(eileen):
+    wide = clips.stage(np.hstack([clips.backdrop(seed) for seed in range(3)]), (eileen, 270, 40))
+    lefts = [0, 0, 70, 140, 210, 280, 330]
+    scenes = track([wide[:, left : left + 384].copy() for left in lefts])
+    assert Cut.CERTAIN not in [scene.cut for scene in scenes[1:]]
+    for scene, left in zip(scenes, lefts, strict=True):
+        assert scene.faces[0].track == 1
+        assert bare_pixels(scene, clips.features(270 - left, 40)) == 0
+
+
+def test_a_face_that_holds_still_stays_covered_long_after_every_network_has_lost_it(eileen, monkeypatch):
+    pictures = [clips.stage(ROOM, (eileen, 60, 40)) for _ in range(24)]
+    search = hindsight.sight_faces
+    monkeypatch.setattr(hindsight, "sight_faces", lambda p, **_: search(p) if p is pictures[0] else [])
+    monkeypatch.setattr("core.faces.tracking.look", lambda *_, **__: [])
+    scenes = list(track_with_hindsight(clips.frames(pictures, rate=1), "built-in"))
+    assert scenes[-1].faces[0].face.problem
+    assert max(bare_pixels(scene, clips.features(60, 40)) for scene in scenes) == 0
