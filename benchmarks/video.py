@@ -1,46 +1,43 @@
-"""The figures in docs/video.md.
+"""The figures in docs/video.md. Speed and memory are parts of benchmarks.speed.
 
-python -m benchmarks.video filmed | composed | speed | growth
+python -m benchmarks.video filmed | composed | live [CLIP...]
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import video_speed
-from benchmarks.peers import BACKENDS, add_deface_option
+from benchmarks.tables import markdown
 from benchmarks.video_clips import SCRIPTS
-from benchmarks.video_safety import HEADING, Examiner, Tally
+from benchmarks.video_judge import HEADER, Tally
+from benchmarks.video_safety import Examiner
+
+_LIVE_HEADER = ("clip", "faces in frames", "untouched", "untouched in strict mode")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("filmed", "composed", "speed", "growth"))
+    parser.add_argument("part", choices=("filmed", "composed", "live"))
+    parser.add_argument("clips", nargs="*", help="only these")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument(
-        "--seed", type=int, default=1, help="picks the new faces, and the composed clips' people"
-    )
+    parser.add_argument("--seed", type=int, default=1, help="picks the new faces and the composed people")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the videos here, to look at")
-    parser.add_argument("--backend", choices=BACKENDS, default="onnxrt", help="deface's")
-    add_deface_option(parser)
     args = parser.parse_args()
+    filmed = sorted(path.name for path in (args.data / "video").iterdir())
+    names = args.clips or (filmed if args.part == "filmed" else list(SCRIPTS))
     with tempfile.TemporaryDirectory() as folder:
         work = args.keep or Path(folder)
-        if args.part == "speed":
-            video_speed.speed(args.data, work, args.deface, args.backend)
-        elif args.part == "growth":
-            video_speed.growth(args.data, work)
+        work.mkdir(parents=True, exist_ok=True)
+        examiner = Examiner(args.data, work, args.seed)
+        if args.part == "live":
+            counts = {name: examiner.live(name) for name in names}
+            rows = [(name, *each) for name, each in counts.items() if any(each[1:])]
+            print(markdown(_LIVE_HEADER, [*rows, ("all", *map(sum, zip(*counts.values(), strict=True)))]))
         else:
-            examiner, total = Examiner(args.data, work, args.seed), Tally()
-            filmed = sorted(path.name for path in (args.data / "video").iterdir())
-            names, examine = (
-                (filmed, examiner.filmed) if args.part == "filmed" else (SCRIPTS, examiner.composed)
-            )
-            print(HEADING)
-            for name in names:
-                total += (tally := examine(name))
-                print(tally.row(name), flush=True)
-            print(total.row("all"))
+            examine = examiner.filmed if args.part == "filmed" else examiner.composed
+            tallies = {name: examine(name) for name in names}
+            tallies["all"] = sum(tallies.values(), Tally())
+            print(markdown(HEADER, [(name, *tally.cells) for name, tally in tallies.items()]))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Hard clips composed from the London set's stills, in which it is known where every face is."""
 
+import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -16,6 +18,8 @@ RATE = 25
 _CENTRE, _HEIGHT, _HEAD, _FEATURES = (337, 330), 290, (175, 255), (80, 90)
 _SKIN = (205, 160, 135)
 _NOISE = 2.0  # grey levels, as from a camera
+_LEAST_SHARE = 0.25  # of its full contrast, from which a fading face counts as showing
+_SAMPLE_RATE = 48_000  # Hz
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,18 @@ class Placed:
 
 @dataclass(frozen=True)
 class Shot:
-    """One frame: people from back to front, which backdrop, how far it has panned, and a hand's centre."""
+    """One frame: people from back to front, which backdrop, how far it has panned, and a hand's centre.
+
+    `smear` is motion blur in pixels, and `under` another shot with the share of it that shows through.
+    """
 
     people: tuple[Placed, ...]
     backdrop: int = 0
     pan: float = 0
     hand: tuple[float, float] | None = None
+    smear: int = 1
+    light: float = 1
+    under: "tuple[Shot, float] | None" = None
 
 
 def _sway(frame: int) -> Placed:
@@ -56,6 +66,17 @@ def _cuts(frame: int) -> Shot:
     return Shot(people[shot % 4], backdrop=shot % 4)
 
 
+def _dissolve(frame: int) -> Shot:
+    later = Shot((Placed(1, 620, 250, 120), Placed(2, 340, 300, 170)), backdrop=1)
+    return Shot((_sway(frame),), under=(later, min(max((frame - 8) / 16, 0), 1)))
+
+
+def _whip(frame: int) -> Shot:
+    pan = 110 * min(max(frame - 8, 0), 9)
+    people = (Placed(0, 400 - pan, 270), Placed(1, 1000 - pan, 180, 70), Placed(2, 1500 - pan, 260, 120))
+    return Shot(people, pan=pan, smear=25 if 8 < frame <= 17 else 1)
+
+
 SCRIPTS: dict[str, tuple[int, Callable[[int], Shot]]] = {
     "entering": (50, lambda n: Shot((_sway(n), Placed(1, max(1200 - 18 * n, 640), 280)))),
     "running past": (36, lambda n: Shot((Placed(0, -250 + 45 * n, 260 + 25 * math.sin(n), 130),))),
@@ -69,6 +90,11 @@ SCRIPTS: dict[str, tuple[int, Callable[[int], Shot]]] = {
     "one-frame face": (30, lambda n: Shot((_sway(n), *[Placed(1, 700, 200, 60)] * (n == 13)))),
     "rolling over": (50, lambda n: Shot((Placed(0, 480, 270, 150, 5 * n),))),
     "sideways newcomer": (40, lambda n: Shot((_sway(n), Placed(1, max(1200 - 20 * n, 700), 280, 120, 90)))),
+    "dissolve": (32, _dissolve),
+    "fade in": (24, lambda n: Shot((_sway(n), Placed(1, 700, 200, 45)), light=min(n / 18, 1))),
+    "whip pan": (26, _whip),
+    "from behind": (36, lambda n: Shot((Placed(1, 300 + 6 * n, 250, 110), Placed(0, 300, 270)))),
+    "coming close": (36, lambda n: Shot((Placed(0, 480, 270, 25 * 1.1**n),))),
 }
 
 
@@ -79,33 +105,69 @@ def compose(data: Path, name: str, cast: int = 0) -> Iterator[tuple[Pixels, Arra
     photos = [
         cv2.resize(cv2.imread(str(files[(first + n) % len(files)])), (675, 675))[..., ::-1] for n in range(3)
     ]
-    head, features = (
-        cv2.ellipse(np.zeros((675, 675), np.float32), _CENTRE, axes, 0, 0, 360, (1,), -1)
-        for axes in (_HEAD, _FEATURES)
-    )
-    random = np.random.default_rng(cast)
-    grain = np.zeros((*SIZE[::-1], 3), np.int16)
+    cv2.setRNGSeed(cast)
+    grain = np.zeros((SIZE[1] + 64, SIZE[0], 3), np.int16)
+    cv2.randn(grain, (0,) * 3, (_NOISE,) * 3)  # type: ignore[call-overload]
     length, script = SCRIPTS[name]
-    for shot in map(script, range(length)):
-        pixels = np.roll(_backdrop(shot.backdrop), -round(shot.pan), axis=1)
-        showing = np.zeros(SIZE[::-1], np.uint8)
-        for placed in shot.people:
-            zoom = placed.height / _HEIGHT
-            move: Array = cv2.getRotationMatrix2D(_CENTRE, placed.tilt, zoom)
-            move[:, 2] += (placed.x - _CENTRE[0], placed.y - _CENTRE[1])
-            photo = cv2.GaussianBlur(photos[placed.person], (0, 0), 0.4 / zoom)
-            picture, opacity, inner = (cv2.warpAffine(each, move, SIZE) for each in (photo, head, features))
-            pixels = cv2.blendLinear(picture, pixels, opacity, 1 - opacity)
-            showing[opacity > 0.5] = 0
-            showing[inner > 0.5] = placed.person + 1
-        if shot.hand:
-            _draw_hand(pixels, shot.hand, _SKIN, creases=True)
-            _draw_hand(showing, shot.hand, (0, 0, 0), creases=False)
-        cv2.setRNGSeed(int(random.integers(1 << 30)))
-        cv2.randn(grain, (0,) * 3, (_NOISE,) * 3)  # type: ignore[call-overload]
-        yield cv2.add(pixels, grain, dtype=cv2.CV_8U), showing
+    for number in range(length):
+        pixels, showing = _draw(script(number), photos)
+        yield cv2.add(pixels, grain[number % 64 :][: SIZE[1]], dtype=cv2.CV_8U), showing
 
 
+def _draw(shot: Shot, photos: list[Array]) -> tuple[Array, Array]:
+    pixels = np.roll(_backdrop(shot.backdrop), -round(shot.pan), axis=1)
+    showing = np.zeros(SIZE[::-1], np.uint8)
+    for placed in shot.people:
+        zoom = placed.height / _HEIGHT
+        move: Array = cv2.getRotationMatrix2D(_CENTRE, placed.tilt, zoom)
+        move[:, 2] += (placed.x - _CENTRE[0], placed.y - _CENTRE[1])
+        photo = cv2.GaussianBlur(photos[placed.person], (0, 0), 0.4 / zoom)
+        picture, head, features = (
+            cv2.warpAffine(each, move, SIZE) for each in (photo, _oval(_HEAD), _oval(_FEATURES))
+        )
+        cv2.copyTo(picture, head, pixels)
+        showing[head > 0] = 0
+        showing[features > 0] = placed.person + 1
+    if shot.hand:
+        _draw_hand(pixels, shot.hand, _SKIN, creases=True)
+        _draw_hand(showing, shot.hand, (0, 0, 0), creases=False)
+    own = shot.light
+    if shot.under:
+        (other, others), share = _draw(shot.under[0], photos), shot.under[1]
+        pixels, own = cv2.addWeighted(pixels, 1 - share, other, share, 0), 1 - share
+        if share >= _LEAST_SHARE:
+            showing[(others > 0) & (share > own)] = 0
+            showing = np.where((showing > 0) & (own >= _LEAST_SHARE), showing, others)
+            own = 1
+    return cv2.convertScaleAbs(cv2.blur(pixels, (shot.smear, 1)), alpha=shot.light), showing * (
+        own >= _LEAST_SHARE
+    )
+
+
+@functools.cache
+def _oval(axes: tuple[int, int]) -> Array:
+    return cv2.ellipse(np.zeros((675, 675), np.uint8), _CENTRE, axes, 0, 0, 360, (1,), -1)
+
+
+def save_as_phone(path: Path, pictures: Iterable[Pixels]) -> None:
+    """Stored on its side with a tag that turns it upright, and with sound. Not by Guise's writer."""
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", RATE, {"preset": "ultrafast", "crf": "17"})
+        sound = container.add_stream("aac", _SAMPLE_RATE, layout="mono")
+        video.height, video.width = SIZE
+        video.set_display_rotation(-90)
+        samples = _SAMPLE_RATE // RATE
+        for number, pixels in enumerate(pictures):
+            stored = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
+            container.mux(video.encode(av.VideoFrame.from_ndarray(stored, "rgb24")))
+            wave = np.sin(np.arange(samples, dtype=np.float32) * (0.05 + 0.002 * number)) / 4
+            note = av.AudioFrame.from_ndarray(wave[None], "flt", "mono")
+            note.sample_rate, note.pts = _SAMPLE_RATE, number * samples
+            container.mux(sound.encode(note))
+        container.mux(video.encode(None) + sound.encode(None))
+
+
+@functools.cache
 def _backdrop(seed: int) -> Pixels:
     blocks = np.random.default_rng(seed).integers(60, 190, (6, 10, 3), np.uint8)
     return cv2.blur(cv2.resize(blocks, SIZE, interpolation=cv2.INTER_NEAREST), (9, 9))

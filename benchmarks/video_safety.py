@@ -1,117 +1,85 @@
-"""Judging saved videos: faces left untouched, SFace's matches, and flicker.
+"""Putting filmed and composed clips through Guise with its default settings, for the judge."""
 
-YuNet and SFace only judge here: Guise runs with its built-in detector and recogniser.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from fractions import Fraction
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
+import av
 import cv2
 import numpy as np
 
 from benchmarks import video_clips
-from core.arrays import Array, Pixels
-from core.media.video import Frame, VideoFormat, VideoReader
+from benchmarks.video_judge import Evidence, Judge, Tally
+from core.arrays import Array
+from core.media.video import Frame, VideoReader
 from core.media.video_writer import write_video
 from core.pipeline import load_face_model
 from core.recipe import Recipe
 from core.templates.matcher import load_matcher
-from core.templates.sface import SFace
 from core.video.alter import alter_video
-from core.video.casting import Part
+from core.video.casting import Cast, Part
+from core.video.lookout import Lookout
+from core.video.painting import paint_frame
+from core.video.people import People
 from core.video.report import VideoReport
 
-_LEAST_SCORE = 0.6  # YuNet's, for a face in an original
-_LEAST_SHOWING = 40  # pixels of eyes, nose and mouth
-_TOUCHED = 1.5  # a face is touched where it changes this many times as much as by encoding alone
 _NOT_A_FACE = {"sign-again.mkv": 170}  # below this row there is only a skull printed on a shirt
-
-
-@dataclass
-class Tally:
-    """Counts of faces over frames. `flicker` has (altered, original) for each pair of altered frames."""
-
-    faces: int = 0
-    untouched: int = 0
-    altered: int = 0
-    judged: int = 0
-    matched: int = 0
-    compared: int = 0
-    steady: int = 0
-    original_steady: int = 0
-    flicker: list[tuple[float, float]] = field(default_factory=list)
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(**{name: value + getattr(other, name) for name, value in vars(self).items()})
-
-    def row(self, name: str) -> str:
-        def share(part: int, whole: int) -> str:
-            return f"{part / whole:.1%}" if whole else "-"
-
-        flicker = "{:.2f} / {:.2f}".format(*np.mean(self.flicker, axis=0)) if self.flicker else "-"
-        cells = (
-            name,
-            self.faces,
-            self.untouched,
-            share(self.altered, self.faces),
-            f"{self.matched} of {self.judged}",
-            f"{share(self.steady, self.compared)} / {share(self.original_steady, self.compared)}",
-            flicker,
-        )
-        return f"| {' | '.join(map(str, cells))} |"
-
-
-HEADING = (
-    "| clip | faces in frames | untouched | altered | match the original | match themselves, new / original "
-    "| flicker, new / original |\n|---|---|---|---|---|---|---|"
-)
+_SMALL = 600  # pixels across; such pictures are doubled for YuNet
 
 
 class Examiner:
     def __init__(self, data: Path, work: Path, seed: int) -> None:
         self._data, self._work, self._seed = data, work, seed
-        models = data / "test-models"
-        self._sface = SFace(models / "face_recognition_sface_2021dec_int8bq.onnx")
-        self._yunet = cv2.FaceDetectorYN.create(
-            str(models / "face_detection_yunet_2023mar.onnx"), "", (1, 1), _LEAST_SCORE
-        )
+        self._judge = Judge(data / "test-models")
 
     def filmed(self, name: str) -> Tally:
         """One of the data folder's clips, in which YuNet says where the faces are."""
-        source = self._data / "video" / name
-        truths = []
-        for pixels in _pictures(source):
-            found = [row for row in self._detect(pixels) if row[1] < _NOT_A_FACE.get(name, np.inf)]
-            showing = np.zeros(pixels.shape[:2], np.uint8)
+        source, truths = self._data / "video" / name, []
+        for frame in _frames(source):
+            rows = self._judge.detect(frame.pixels, 2 if frame.pixels.shape[1] < _SMALL else 1)
+            found = rows[rows[:, 1] < _NOT_A_FACE.get(name, np.inf)]
+            showing = np.zeros(frame.pixels.shape[:2], np.uint8)
             # Nobody changes places in these clips, so people are numbered from the left.
-            for person, (x, y, width, height, *_) in enumerate(sorted(found, key=lambda row: row[0]), 1):
+            for person, (x, y, width, height, *_) in enumerate(sorted(found.tolist()), 1):
                 oval = ((x + width / 2, y + 0.55 * height), (0.65 * width, 0.6 * height), 0)
                 cv2.ellipse(showing, oval, (person,), -1)
             truths.append(showing)
-        return self._examine(source, truths)
+        return self._judge.tally(self._evidence(source, truths))
 
     def composed(self, name: str) -> Tally:
-        source, tick, truths = self._work / f"{name}.mp4", Fraction(1, video_clips.RATE), []
-        with write_video(source, VideoFormat(video_clips.SIZE, 1 / tick, tick)) as writer:
-            for number, (pixels, showing) in enumerate(video_clips.compose(self._data, name, self._seed)):
-                writer.write(Frame(pixels, number * tick, tick))
-                truths.append(showing)
-        return self._examine(source, truths)
+        script = video_clips.SCRIPTS[name][1]
+        return self._judge.tally(
+            replace(frame, tilts={each.person + 1: each.tilt for each in script(number).people})
+            for number, frame in enumerate(self._evidence(*self._compose(name)))
+        )
 
-    def _detect(self, pixels: Pixels) -> Array:
-        """Rows of box, five points and score. Small pictures are doubled, for the smallest faces."""
-        zoom = 2 if pixels.shape[1] < 600 else 1
-        picture = cv2.resize(pixels[..., ::-1], None, fx=zoom, fy=zoom)
-        self._yunet.setInputSize(picture.shape[1::-1])
-        found = self._yunet.detect(picture)[1]
-        return np.zeros((0, 15)) if found is None else found.astype(float) / zoom
+    def live(self, name: str) -> tuple[int, int, int]:
+        """Faces in a composed clip's frames, and those that the live path leaves untouched, plain and strict.
+
+        No frame is dropped.
+        """
+        source, truths = self._compose(name)
+        cast = Cast(Recipe(seed=self._seed), load_face_model(), People(load_matcher()), source, checked=False)
+        faces, bare = 0, {False: 0, True: 0}
+        with contextlib.closing(Lookout("built-in")) as lookout:
+            for frame, showing in zip(_frames(source), truths, strict=True):
+                scene, pixels = lookout.see(frame), frame.pixels
+                parts = cast.assign(pixels, scene.faces, float(frame.time), cut=bool(scene.cut))
+                for strict in bare:
+                    shown = Evidence(pixels, pixels, paint_frame(pixels, parts, strict=strict), showing)
+                    bare[strict] += sum(shown.untouched(*face[1:]) for face in shown.faces())
+                faces += len(list(shown.faces()))
+        return faces, bare[False], bare[True]
+
+    def _compose(self, name: str) -> tuple[Path, Sequence[Array]]:
+        pictures, truths = zip(*video_clips.compose(self._data, name, self._seed), strict=True)
+        video_clips.save_as_phone(source := self._work / f"{name}.mp4", pictures)
+        return source, truths
 
     def _alter(self, source: Path, output: Path) -> list[list[Part]]:
-        """Default settings, the check included. Returns each frame's parts."""
+        """Returns each frame's parts."""
         with mock.patch.object(VideoReport, "add", autospec=True, side_effect=VideoReport.add) as add:
             model, matcher = load_face_model(), load_matcher()
             recipe = Recipe(seed=self._seed).reseeded(output.name)
@@ -120,82 +88,30 @@ class Examiner:
             )
         return [call.args[2] for call in add.call_args_list]
 
-    def _examine(self, source: Path, truths: list[Array]) -> Tally:
+    def _evidence(self, source: Path, truths: Sequence[Array]) -> Iterator[Evidence]:
         plain, output = self._work / "plain.mp4", self._work / f"{source.stem}-altered.mp4"
         with VideoReader(source) as reader, write_video(plain, reader.format) as writer:
             for frame in reader.frames():
                 writer.write(frame)
-        tally, templates = Tally(), defaultdict(list)
-        before: dict[int, tuple[Array, ...]] = {}
-        frames = zip(
-            *map(_pictures, (source, plain, output)), truths, self._alter(source, output), strict=True
-        )
+        casts = self._alter(source, output)
+        if _sound(source) != _sound(output):
+            raise RuntimeError(f"{source.name}: the sound has changed or moved")
+        frames = zip(*map(_frames, (source, plain, output)), truths, casts, strict=True)
         for original, encoded, result, showing, parts in frames:
-            found, now = self._detect(original), {}
-            for person in range(1, showing.max() + 1):
-                rows, columns = np.nonzero(showing == person)
-                if len(rows) < _LEAST_SHOWING:
-                    continue
-                centre = (columns.mean(), rows.mean())
-                altered = {part.action for part in parts if _holds(part.analysis.face.box, centre)} == {
-                    "altered"
-                }
-                tally.faces += 1
-                tally.altered += altered
-                tally.untouched += _untouched(original, encoded, result, rows, columns)
-                if (row := next((row for row in found if _holds(row, centre)), None)) is None:
-                    continue
-                points = row[4:14].reshape(5, 2)
-                old, new = self._sface.embed([(original, points), (result, points)])
-                tally.judged += 1
-                tally.matched += bool(old @ new >= self._sface.threshold)
-                if altered:
-                    templates[person].append((new, old))
-                    now[person] = (original, encoded, result, row[:4])
-                    if person in before:
-                        tally.flicker.append(_flicker(before[person], now[person]))
-            before = now
-        for views in templates.values():
-            pairs = np.array(views)
-            middle = len(pairs) // 2
-            alike = (np.delete(pairs, middle, axis=0) * pairs[middle]).sum(axis=2) >= self._sface.threshold
-            tally.compared += len(alike)
-            tally.steady += int(alike[:, 0].sum())
-            tally.original_steady += int(alike[:, 1].sum())
-        return tally
+            if original.time != result.time:
+                raise RuntimeError(f"{source.name}: the frame at {float(original.time)} s has moved")
+            altered, covered = (
+                [part.analysis.face.box for part in parts if part.action == action]
+                for action in ("altered", "covered")
+            )
+            yield Evidence(original.pixels, encoded.pixels, result.pixels, showing, altered, covered)
 
 
-def _pictures(path: Path) -> Iterator[Pixels]:
+def _frames(path: Path) -> Iterator[Frame]:
     with VideoReader(path) as reader:
-        yield from (frame.pixels for frame in reader.frames())
+        yield from reader.frames()
 
 
-def _holds(box: Array | tuple[float, ...], point: tuple[float, float]) -> bool:
-    return bool(box[0] <= point[0] <= box[0] + box[2] and box[1] <= point[1] <= box[1] + box[3])
-
-
-def _untouched(original: Array, encoded: Array, result: Array, rows: Array, columns: Array) -> bool:
-    """Whether any half of the features (left, right, upper or lower) changed no more than by encoding."""
-    by_codec, by_guise = (
-        cv2.absdiff(each, original)[rows, columns].mean(axis=1) for each in (encoded, result)
-    )
-    upper, left = rows <= np.median(rows), columns <= np.median(columns)
-    halves = [half for half in (upper, ~upper, left, ~left) if half.any()]
-    return any(by_guise[half].mean() <= _TOUCHED * by_codec[half].mean() for half in halves)
-
-
-def _flicker(before: tuple[Array, ...], after: tuple[Array, ...]) -> tuple[float, float]:
-    """Mean change of grey level in the face between two frames, once the original's motion is taken out."""
-    x, y, width, height = np.maximum(after[3], 0).astype(int)
-    around = np.s_[max(0, y - height // 2) : y + 3 * height // 2, max(0, x - width // 2) : x + 3 * width // 2]
-    old, new = (
-        [cv2.cvtColor(each[around], cv2.COLOR_RGB2GRAY) for each in frame[:3]] for frame in (before, after)
-    )
-    flow = cv2.calcOpticalFlowFarneback(new[0], old[0], np.zeros(0), 0.5, 4, 15, 3, 5, 1.1, 0)
-    where = (flow + np.indices(flow.shape[:2])[::-1].transpose(1, 2, 0)).astype(np.float32)
-    face = np.s_[y - around[0].start :, x - around[1].start :]
-    changes = (
-        cv2.absdiff(cv2.remap(old[n], where[..., 0], where[..., 1], cv2.INTER_LINEAR), new[n]) for n in (2, 1)
-    )
-    result, encoded = (float(change[face][:height, :width].mean()) for change in changes)
-    return result, encoded
+def _sound(path: Path) -> list[tuple[int | None, bytes]]:
+    with av.open(str(path)) as container:
+        return [(each.pts, bytes(each)) for each in container.demux() if each.stream.type == "audio"]

@@ -1,17 +1,14 @@
 """Frames a second at 720p beside deface, and how time and memory grow with a video's length."""
 
-import contextlib
 import itertools
-import subprocess
-import sys
 import time
 from fractions import Fraction
 from pathlib import Path
 
 import cv2
-import psutil
 
 from benchmarks.peers import run_deface
+from benchmarks.speed_process import Cost, run_guise
 from core.media.camera import play_file
 from core.media.video import Frame, VideoFormat, VideoReader
 from core.media.video_writer import write_video
@@ -27,7 +24,6 @@ _RATE = 30
 _FRAMES = 150
 _START_FRAMES = 2  # a clip whose time is all start-up
 _CROP = (slice(20, 260), slice(96, 523))  # of sign-book.mkv; at 720p her face is then 200 pixels tall
-_SAMPLE_EVERY = 0.05  # seconds
 
 
 def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
@@ -43,61 +39,37 @@ def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
     return path
 
 
-def _command(source: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes of `guise alter`, from its start to its exit."""
-    main = Path(__file__).parents[1] / "main.py"
-    command = [
-        sys.executable,
-        main,
-        "alter",
-        source,
-        "-o",
-        source.with_name("altered.mp4"),
-        "--overwrite",
-        "--seed",
-        "1",
-    ]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(
-                    peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
-                )
-            time.sleep(_SAMPLE_EVERY)
-    if process.returncode:
-        raise RuntimeError(f"guise alter ended with status {process.returncode}")
-    return time.perf_counter() - start, peak / 1e6
+def _command(source: Path) -> Cost:
+    return run_guise("alter", source, "-o", source.with_name("altered.mp4"), "--overwrite", "--seed", 1)
 
 
-def speed(data: Path, work: Path, deface: Path | None, backend: str) -> None:
+def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str, float]:
+    """Frames a second with default settings, and the share of frames `altered` and not covered.
+
+    A `command` counts from its start to its exit, and a `file` leaves out the loading of models.
+    """
     clip, tiny = clip_720p(data, work / "720p.mp4"), clip_720p(data, work / "tiny.mp4", _START_FRAMES)
     model, matcher, recipe = load_face_model(), load_matcher(), Recipe(seed=1)
     for source in (tiny, clip):  # the first loads the models
-        start, processor = time.perf_counter(), time.process_time()
-        report = alter_video(
-            source, work / "out.mp4", recipe, model=model, matcher=matcher, detector="built-in"
-        )
-    seconds, processor = time.perf_counter() - start, time.process_time() - processor
-    altered = sum(face["frames"]["altered"] for face in report.faces)
-    print(f"Guise, file: {_FRAMES / seconds:.1f} frames a second ({altered} of {_FRAMES} altered;", end=" ")
-    print(f"{1000 * processor / _FRAMES:.0f} ms of processor time a frame)")
-    print(f"Guise, whole command with start-up: {_FRAMES / _command(clip)[0]:.1f} frames a second")
-
+        start = time.perf_counter()
+        report = alter_video(source, work / "out.mp4", recipe, model=model, matcher=matcher)
+    found = {"file": _FRAMES / (time.perf_counter() - start)}
+    found["altered"] = max(face["frames"]["altered"] for face in report.faces) / _FRAMES
+    found["command"] = _FRAMES / _command(clip).seconds
     with play_file(clip) as feed:
-        live = Live(Cast(recipe, model, People(matcher), clip), detector="built-in")
-        moments = [(time.perf_counter(), float(shown.frame.time)) for shown in live.run(feed)][1:]
-    print(f"Guise, live, of {_RATE} a second: {(len(moments) - 1) / (moments[-1][0] - moments[0][0]):.1f}")
-
+        moments = [time.perf_counter() for _ in Live(Cast(recipe, model, People(matcher), clip)).run(feed)]
+    found["live"] = (len(moments) - 1) / (moments[-1] - moments[0])
     if deface:
         starting, whole = (run_deface(deface, [source], backend=backend) for source in (tiny, clip))
-        print(
-            f"deface ({backend}), file: {(_FRAMES - _START_FRAMES) / (whole - starting):.1f} frames a second"
-        )
-        print(f"deface ({backend}), whole command with start-up: {_FRAMES / whole:.1f} frames a second")
+        found["deface file"] = (_FRAMES - _START_FRAMES) / (whole - starting)
+        found["deface command"] = _FRAMES / whole
+    return found
 
 
-def growth(data: Path, work: Path) -> None:
+def growth(data: Path, work: Path) -> list[tuple[int, float, float]]:
+    """Frames, seconds and peak megabytes of `guise alter`, for the clip and for one ten times as long."""
+    rows = []
     for frames in (_FRAMES, 10 * _FRAMES):
-        seconds, megabytes = _command(clip_720p(data, work / "long.mp4", frames))
-        print(f"{frames} frames: {seconds:.1f} s, at most {megabytes:.0f} MB")
+        cost = _command(clip_720p(data, work / "long.mp4", frames))
+        rows.append((frames, cost.seconds, cost.megabytes))
+    return rows
