@@ -102,7 +102,7 @@ class CameraMode(QObject):
 
     def _show_state(self) -> None:
         self.bar.show_state(on=self._on, running=self._last is not None, recording=self.recording)
-        hint = "A newcomer may show for a frame; Strict guards against that." if self._on else ""
+        hint = "A newcomer may show for a moment; Strict guards against that." if self._on else ""
         self.bar.note.setText("Recording" if self.recording else hint)
         set_role(self.bar.note, "danger" if self.recording else "muted")
 

@@ -171,10 +171,10 @@ class FileMode(QObject):
             return
         self.bar.play.setChecked(False)
         self._player.halt()
-        warning = "These settings leave the people in this video recognisable."
-        if self._player.choices.recipe.recognisable_by_choice and not ask.choose(
-            self.bar, warning, "Export anyway"
-        ):
+        warning = "These settings leave people in this video recognisable."
+        choices = self._player.choices
+        exposed = choices.recipe.recognisable_by_choice or len(choices.options.references)
+        if exposed and not ask.choose(self.bar, warning, "Export anyway"):
             return
         suffix = source.suffix.lower() if source.suffix.lower() in VIDEO_SUFFIXES else ".mp4"
         suggestion = source.with_name(f"{source.stem}-altered{suffix}")
