@@ -91,6 +91,6 @@ def main(arguments: Sequence[str]) -> int:
 def start() -> NoReturn:
     """The `guise` program."""
     console.prepare()
-    if sys.argv[1:2] in (["alter"], ["detect"]):
+    if sys.argv[1:2] in (["alter"], ["camera"], ["detect"]):
         tune_for_pictures()
     sys.exit(main(sys.argv[1:]))
