@@ -1,94 +1,77 @@
-"""mediapipe's full-range face detector (BlazeFace), run on square regions that the caller chooses."""
+"""Pointing the built-in detector's networks at parts of a picture. They see faces that are near upright."""
 
-import functools
 import math
-import threading
 from collections.abc import Sequence
-from typing import Any
 
 import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
+from core.faces import networks
 from core.faces.mesh import Region
-from core.faces.sighting import Sighting, tilt
+from core.faces.sighting import Sighting, distinct, tilt
 from core.geometry.sampling import sample_affine
-from core.mediapipe_parts import skip_mediapipe_extras
 
-SIDE = 192  # pixels; the network's input
-# A graph of our own, because mediapipe's FaceDetection class ignores any threshold below 0.6 for this model.
-_NODES = """
-node {
-  calculator: "FaceDetectionFullRange"
-  input_stream: "IMAGE:image"
-  output_stream: "DETECTIONS:detections"
-  node_options {
-    [type.googleapis.com/mediapipe.FaceDetectionOptions] { min_score_thresh: 0.1 delegate { xnnpack {} } }
-  }
-}
-"""
+_SIDE = 192  # pixels; of an ordinary look
+_FLOOR = -2.5  # least logit that is reported: a score of 0.08
+_LEAST_WIDTH = 4  # pixels at the network; a narrower box is noise
 _RISE = 0.03  # of the network's box, which runs from brow to chin: how much higher the face's centre lies
-_LOCK = threading.Lock()  # a graph takes one picture at a time
-
-
-def start_graph(nodes: str) -> Any:
-    """A running mediapipe graph, whose `nodes` lead from a stream `image` to a stream `detections`."""
-    skip_mediapipe_extras()
-    from google.protobuf import text_format
-    from mediapipe.framework import calculator_pb2
-    from mediapipe.python.solution_base import SolutionBase
-    from mediapipe.python.solutions import face_detection, face_mesh  # noqa: F401 (they register node options)
-
-    graph = f'input_stream: "image" output_stream: "detections" {nodes}'
-    return SolutionBase(graph_config=text_format.Parse(graph, calculator_pb2.CalculatorGraphConfig()))
-
-
-@functools.cache
-def _network() -> Any:
-    return start_graph(_NODES)
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[list[Sighting]]:
-    """The faces that are roughly upright in each region, in pixels of the picture.
+    """The faces in each region, in pixels of the picture.
 
-    One run of the network takes `grid` x `grid` regions side by side, each at that much less resolution.
+    A `grid` of 2 or 3 looks with that much less resolution, for a quarter or a ninth of the work.
     """
-    cell = SIDE // grid
-    seen: list[list[Sighting]] = [[] for _ in regions]
-    for start in range(0, len(regions), grid * grid):
-        matrices = [to_picture(region, cell) for region in regions[start : start + grid * grid]]
-        sheet = np.zeros((SIDE, SIDE, 3), np.uint8)
-        for index, matrix in enumerate(matrices):
-            top, left = (cell * place for place in divmod(index, grid))
-            crop = sample_affine(pixels, matrix, (cell, cell), cv2.BORDER_CONSTANT)
-            sheet[top : top + cell, left : left + cell] = crop
-        with _LOCK:
-            detections = _network().process(sheet).detections
-        for detection in detections or ():
-            box = detection.location_data.relative_bounding_box
-            centre = np.array([box.xmin + box.width / 2, box.ymin + box.height / 2]) * SIDE
-            column, row = np.clip(centre // cell, 0, grid - 1).astype(int)
-            if (index := row * grid + column) < len(matrices) and box.width > 0:
-                points = np.array(
-                    [(point.x, point.y) for point in detection.location_data.relative_keypoints]
-                )
-                at = centre - (column * cell, row * cell) - 0.5
-                sighting = _sighting(matrices[index], at, box.width * SIDE, points, detection.score[0])
-                seen[start + index].append(sighting)
-    return seen
+    return [distinct(scan(*crop(pixels, region, _SIDE // grid))) for region in regions]
 
 
-def to_picture(region: Region, cell: int) -> Array:
-    """The map (2, 3) from a crop of the region, `cell` pixels a side, to the picture."""
-    step = region.side / cell
+def crop(pixels: Pixels, region: Region, side: int, *, mirrored: bool = False) -> tuple[Pixels, Array]:
+    """The region as a square image, and the map (2, 3) from that image's pixels to the picture's."""
+    step = region.side / side
     cos, sin = step * math.cos(region.angle), step * math.sin(region.angle)
-    linear = np.array([[cos, -sin], [sin, cos]])
-    return np.column_stack([linear, (region.x, region.y) - linear @ np.full(2, (cell - 1) / 2)])
+    linear = np.array([[-cos, -sin], [-sin, cos]] if mirrored else [[cos, -sin], [sin, cos]])
+    matrix = np.column_stack([linear, (region.x, region.y) - linear @ np.full(2, (side - 1) / 2)])
+    return sample_affine(pixels, matrix, (side, side), cv2.BORDER_CONSTANT), matrix
 
 
-def _sighting(matrix: Array, centre: Array, side: float, points: Array, score: float) -> Sighting:
-    eye, other_eye, _, mouth, _, _ = points @ matrix[:, :2].T
-    angle = tilt(other_eye - eye, mouth - (eye + other_eye) / 2)
-    size = side * math.hypot(*matrix[:, 0])
-    x, y = matrix @ (*centre, 1) + _RISE * size * np.array([math.sin(angle), -math.cos(angle)])
-    return Sighting(float(x), float(y), size, angle, score)
+def scan(image: Pixels, to_picture: Array, *, within: Sequence[float] | None = None) -> list[Sighting]:
+    """What the full-range network sees in an image; `within` (left, top, right, bottom) limits where."""
+    logits, outlines = networks.full_range(image)
+    rows, columns = np.nonzero((logits > _FLOOR) & (logits >= cv2.dilate(logits, _NEIGHBOURS)))
+    found = zip(
+        logits[rows, columns], outlines[rows, columns], networks.cell_centres(rows, columns), strict=True
+    )
+    return [
+        _sighting(logit, outline, at, to_picture)
+        for logit, outline, at in found
+        if outline[2] >= _LEAST_WIDTH
+        and (within is None or (within[0] <= at[0] <= within[2] and within[1] <= at[1] <= within[3]))
+    ]
+
+
+def scan_close_up(image: Pixels, to_picture: Array) -> list[Sighting]:
+    """The likeliest large face near the image's middle, by the short-range network, whose mistakes differ."""
+    logits, outlines, anchors = networks.short_range(image)
+    off_centre = np.abs(outlines[:, :2] + anchors - len(image) / 2).max(axis=1)
+    best = np.where(off_centre < len(image) / 5, logits, -np.inf).argmax()
+    seen = logits[best] > _FLOOR and outlines[best, 2] >= _LEAST_WIDTH
+    return [_sighting(logits[best], outlines[best], anchors[best], to_picture)] if seen else []
+
+
+def _sighting(logit: float, outline: Array, anchor: Array, to_picture: Array) -> Sighting:
+    # Plain floats, which are ten times as quick as arrays this short.
+    (xx, xy, left), (yx, yy, top) = to_picture.tolist()
+
+    def mapped(x: float, y: float) -> tuple[float, float]:
+        return xx * x + xy * y, yx * x + yy * y
+
+    x, y, width, _, eye_x, eye_y, other_x, other_y, _, _, mouth_x, mouth_y = outline[:12].tolist()
+    side = math.copysign(1, xx * yy - xy * yx)  # in a mirror image the eyes change places
+    across = mapped(side * (other_x - eye_x), side * (other_y - eye_y))
+    angle = tilt(across, mapped(mouth_x - (eye_x + other_x) / 2, mouth_y - (eye_y + other_y) / 2))
+    size = width * math.hypot(xx, yx)
+    x, y = mapped(x + float(anchor[0]) - 0.5, y + float(anchor[1]) - 0.5)
+    x, y = x + left + _RISE * size * math.sin(angle), y + top - _RISE * size * math.cos(angle)
+    return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)))

@@ -13,23 +13,19 @@ from core.faces.face import Box, Face, keypoints_of
 from core.faces.mesh import Region, fit_mesh
 from core.faces.search import glance, search
 from core.faces.sighting import QUARTER, Sighting, distinct
-from core.faces.witnesses import testimony
 from models import locate
 
 DETECTORS = ("auto", "built-in", "yunet")
 """`auto` is the built-in detector, joined by YuNet if that is installed."""
 
-# Scores, set on the tuning half of benchmarks/detection.py.
-_LEAST = 0.5  # for a large face in which the mesh network sees nothing
-_MESH_WORTH = 0.1  # how much less will do if it does
-_BODY_WORTH = 0.24  # and how much less earns a second opinion
-_PLAIN = 0.85  # from here up none is needed
+# Scores, set on the scenes of benchmarks/detection.py.
+_LEAST = 0.5  # that makes a face
 _CHANCE = 0.03  # how much more is asked with each doubling of the places where a face that size could be
 _FEW_PLACES = 250  # up to which nothing more is asked: faces of 64 pixels in a megapixel
 _DOUBTFUL = 0.75  # nearly every false face scores less
 _GLANCE = 0.5  # least for a single look, and for a mesh to be trusted
 _DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full profile
-_MESH_MARGIN = 1.65  # side of the mesh's first region, in sizes of the sighting
+_MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usual region, and how low it lies
 
 
 def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
@@ -49,22 +45,19 @@ def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
     weights = None if detector == "built-in" else locate.optional("yunet")
     if detector == "yunet" and weights is None:
         raise ModelError("YuNet is not installed; run `guise models get yunet`")
-    seen = search(pixels)
-    if weights is not None:
-        seen = _with_yunet(pixels, seen, weights)
-    plain = [each for each in seen if each.score >= _PLAIN]
-    heard = (_heard(pixels, each, plain) for each in seen if each.score >= _least(pixels, each) - _BODY_WORTH)
-    return distinct(each for each in heard if each.score >= _least(pixels, each) - _MESH_WORTH)
+    seen = [each for each in search(pixels) if each.score >= _least(pixels, each)]
+    return _without_parts(seen if weights is None else _with_yunet(pixels, seen, weights))
 
 
 def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
     """Clear, upright faces larger than about a twelfth of the longer side, from one run of the network."""
-    return distinct(each for each in glance(pixels) if each.score >= _GLANCE)
+    return _without_parts([each for each in glance(pixels) if each.score >= _GLANCE])
 
 
 def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
     """The face that was sighted, or None if there is too little sign of one."""
-    landmarks = _mesh_at(pixels, sighting)
+    believed = sighting.score >= _least(pixels, sighting)
+    landmarks = None if believed and sighting.size < fitness.LEAST_SIZE / 2 else _mesh_at(pixels, sighting)
     doubtful = sighting.score < _DOUBTFUL
     if landmarks is not None:
         face = face_from_mesh(pixels, landmarks, sighting.score)
@@ -74,7 +67,7 @@ def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
         # The mesh of a profile or a hidden face is a guess, and may stop short of the nose or chin.
         box = _union(face.box, sighting.box)
         return replace(face, box=box, problem=face.problem or fitness.UNCLEAR, doubtful=doubtful)
-    if sighting.score < _least(pixels, sighting):
+    if not believed:
         return None
     problem = fitness.TOO_SMALL if max(sighting.box[2:]) < fitness.LEAST_SIZE else fitness.UNCLEAR
     return Face(sighting.box, sighting.score, None, sighting.keypoints, problem, doubtful)
@@ -100,7 +93,7 @@ def face_in_box(pixels: Pixels, box: Box) -> Face:
         if abs(each.x - drawn.x) < width / 2 and abs(each.y - drawn.y) < height / 2 and each.score >= _GLANCE
     ]
     # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
-    seen = distinct(inside)
+    seen = _without_parts(distinct(inside))
     face = face_at(pixels, seen[0]) if len(seen) == 1 else None
     if face is not None and face.problem is None:
         return replace(face, confidence=1.0, doubtful=False)
@@ -114,16 +107,13 @@ def _least(pixels: Pixels, sighting: Sighting) -> float:
     return _LEAST + _CHANCE * math.log2(max(1, places / _FEW_PLACES))
 
 
-def _heard(pixels: Pixels, sighting: Sighting, plain: list[Sighting]) -> Sighting:
-    """The sighting, scored after second opinions."""
-    if sighting.score >= _PLAIN:
-        return sighting
-    if sighting.score < _DOUBTFUL and any(_nested(sighting.box, face.box) for face in plain):
-        return replace(sighting, score=0.0)
-    change = testimony(pixels, sighting)
-    if any(math.hypot(face.x - sighting.x, face.y - sighting.y) < face.size for face in plain):
-        change = min(change, 0.0)  # the witnesses may have seen that face, and this be its ear or neck
-    return replace(sighting, score=min(_PLAIN, sighting.score + change))
+def _without_parts(sightings: list[Sighting]) -> list[Sighting]:
+    """Less the doubtful ones that are the ear or the bust of a better one."""
+    kept: list[Sighting] = []
+    for each in sightings:
+        if each.score >= _DOUBTFUL or not any(_nested(each.box, other.box) for other in kept):
+            kept.append(each)
+    return kept
 
 
 def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sighting]:
@@ -138,26 +128,33 @@ def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sig
 
 
 def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
-    landmarks = fit_mesh(pixels, sighting.region(_MESH_MARGIN), passes=1)
-    if landmarks is not None and sighting.score >= _GLANCE and sighting.size >= 0.75 * fitness.LEAST_SIZE:
-        landmarks = fit_mesh(pixels, Region.around(landmarks), passes=1)  # only worth it if it may be altered
+    drop = _MESH_DROP * sighting.size
+    x, y = sighting.x - drop * math.sin(sighting.angle), sighting.y + drop * math.cos(sighting.angle)
+    first = Region(x, y, _MESH_MARGIN * sighting.size, sighting.angle)
+    landmarks = fit_mesh(pixels, first, passes=1)
     if landmarks is None:
         return None
-    # A mesh that has slid onto a neighbour would leave this face as it is.
     found = Region.around(landmarks)
-    return (
-        landmarks if sighting.is_same(Sighting(found.x, found.y, found.side / _MESH_MARGIN, 0, 0)) else None
-    )
+    may_be_altered = sighting.score >= _GLANCE and sighting.size >= 0.75 * fitness.LEAST_SIZE
+    if may_be_altered and not _well_aimed(first, found):
+        if (landmarks := fit_mesh(pixels, found, passes=1)) is None:
+            return None
+        found = Region.around(landmarks)
+    # A mesh that has slid onto a neighbour would leave this face as it is.
+    stayed = sighting.is_same(Sighting(found.x, found.y, found.side / _MESH_MARGIN, 0, 0))
+    return landmarks if stayed else None
+
+
+def _well_aimed(first: Region, found: Region) -> bool:
+    """Whether a second fit would move the points by no more than about 0.5% of the face."""
+    offset = math.hypot(found.x - first.x, found.y - first.y) / first.side
+    tilt = math.remainder(found.angle - first.angle, math.tau)
+    return offset < 0.035 and abs(found.side / first.side - 1) < 0.06 and abs(tilt) < 0.1
 
 
 def _faces(pixels: Pixels, sightings: list[Sighting]) -> list[Face]:
-    faces: list[Face] = []
-    for sighting in sightings:
-        if sighting.score < _DOUBTFUL and any(_nested(sighting.box, face.box) for face in faces):
-            continue
-        if (face := face_at(pixels, sighting)) is not None:
-            faces.append(face)
-    return sorted(faces, key=lambda face: face.box)
+    faces = (face_at(pixels, sighting) for sighting in sightings)
+    return sorted(filter(None, faces), key=lambda face: face.box)
 
 
 def _nested(one: Box, other: Box) -> bool:

@@ -1,8 +1,8 @@
 """A detector's rough idea of where a face is, before the mesh is fitted."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from core.faces.mesh import Region
 
 QUARTER = math.pi / 2  # radians
 _ASPECT = 1.3  # a face's height over its width, hairline to chin: the median of WIDER FACE's boxes
+_APART = 0.22  # of two sightings' sizes together: the least distance between two faces
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,21 +49,42 @@ class Sighting:
     def is_same(self, other: "Sighting") -> bool:
         """Whether both are one face. Two faces cheek to cheek are 0.8 sizes apart, and may differ in size."""
         small, large = sorted((self.size, other.size))
-        return large < 2.2 * small and math.hypot(self.x - other.x, self.y - other.y) < 0.22 * (small + large)
+        return large < 2.2 * small and math.hypot(self.x - other.x, self.y - other.y) < _APART * (
+            small + large
+        )
+
+
+def grouped(sightings: Iterable[Sighting]) -> list[list[Sighting]]:
+    """The sightings of each face, best first, and the faces in the order of their best."""
+    ranked = sorted(sightings, key=lambda each: -each.score)
+    x, y, size = np.array([(each.x, each.y, each.size) for each in ranked]).reshape(-1, 3).T
+    free, groups = np.ones(len(ranked), bool), []
+    for number, best in enumerate(ranked):
+        if free[number]:
+            reach = _APART * (size + best.size)
+            near = np.flatnonzero(free & (np.abs(x - best.x) < reach) & (np.abs(y - best.y) < reach))
+            same = [number, *(other for other in near if other != number and best.is_same(ranked[other]))]
+            free[same] = False
+            groups.append([ranked[each] for each in same])
+    return groups
 
 
 def distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
     """The best sighting of each face, best first."""
-    kept: list[Sighting] = []
-    for sighting in sorted(sightings, key=lambda each: -each.score):
-        if not any(sighting.is_same(other) for other in kept):
-            kept.append(sighting)
-    return kept
+    return [group[0] for group in grouped(sightings)]
 
 
-def tilt(across: Array, down: Array) -> float:
+def merged(sightings: Sequence[Sighting]) -> Sighting:
+    """The best of one face's sightings, at the place and size on which they agree."""
+    weights = [each.score**2 for each in sightings]
+    places = [(each.x, each.y, math.log(each.size)) for each in sightings]
+    x, y, size = (np.dot(weights, places) / sum(weights)).tolist()
+    return replace(max(sightings, key=lambda each: each.score), x=x, y=y, size=math.exp(size))
+
+
+def tilt(across: Array | Sequence[float], down: Array | Sequence[float]) -> float:
     """A face's angle from a vector along its eyes and one from eyes to mouth.
 
     Both count by their length, since the first shrinks to nothing in a profile.
     """
-    return float(np.arctan2(across[1] - down[0], across[0] + down[1]))
+    return math.atan2(across[1] - down[0], across[0] + down[1])
