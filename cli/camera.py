@@ -54,8 +54,11 @@ def run(args: argparse.Namespace) -> int:
         return _open_window(args, recipe)
     if args.output:
         _check_output(args)
-    open_feed(args.source).close()  # a missing camera is told at once, not after the models have loaded
+    with open_feed(args.source) as feed:  # a missing camera is told at once, not after the models have loaded
+        first = feed.take()
     live = _prepare(args, recipe)
+    if first:  # choosing the new faces takes a moment, which would freeze the start of a recording
+        live.still(first)
     with open_feed(args.source) as feed:
         return _stream(args, live, feed)
 

@@ -29,7 +29,7 @@ def test_a_file_is_played_through_the_live_path(guise, clip):
 
 
 def test_an_unplugged_camera_keeps_the_recording(guise, camera):
-    camera.frames_left = 5
+    camera.frames_left = 12
     status, out, err = guise("camera --source other -o out.mkv --no-verify")
     assert status == 1 and err == "guise: the camera Other Cam was unplugged or switched off\n"
     assert "recorded" in out and clips.load(Path("out.mkv"))[0] and not camera.is_open

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from core.errors import InputError, OutputError, UsageError
-from core.media.video import VideoReader, is_video
+from core.media.video import Frame, VideoFormat, VideoReader, is_video
 from core.media.video_writer import write_video
 from tests import clips
 
@@ -42,6 +42,15 @@ def test_every_frame_keeps_its_time_at_a_variable_rate(tmp_path, source_suffix, 
     shown, times = clips.load(copy(source, tmp_path / f"out{suffix}"))
     assert times == pytest.approx([time / 1000 for time in UNEVEN])
     assert distance(shown, clips.load(source)[0]) < 7  # any other frame is 40 away
+
+
+def test_a_late_start_is_not_rounded(tmp_path):
+    tick = clips.Fraction(1, 15360)
+    frames = [Frame(each, (1024 + 512 * n) * tick, 512 * tick) for n, each in enumerate(pictures(2))]
+    with write_video(tmp_path / "a.mp4", VideoFormat((96, 64), clips.Fraction(30), tick)) as writer:
+        for frame in frames:
+            writer.write(frame)
+    assert clips.load(tmp_path / "a.mp4")[1] == pytest.approx([1024 / 15360, 1536 / 15360])
 
 
 def test_a_gif_keeps_its_long_last_frame(tmp_path):
@@ -207,4 +216,5 @@ def test_content_tells_a_video_from_a_photo(tmp_path):
     for suffix in SUFFIXES:
         assert is_video(clips.save(tmp_path / f"a{suffix}", pictures(2)).rename(tmp_path / "é: b.JPG"))
     (tmp_path / "broken.MOV").write_bytes(struct.pack(">I", 99))
+    assert is_video(tmp_path / "camcorder.AVI")
     assert is_video(tmp_path / "broken.MOV") and not is_video(tmp_path / "missing.jpg")
