@@ -1,0 +1,70 @@
+"""Where a worker's time goes: the real export, with a clock around each stage."""
+
+import contextlib
+import pkgutil
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from benchmarks import speed_inputs
+from benchmarks.speed_parts import Bench, Row
+
+_STAGES = {
+    "reading the file": "core.batch.export.read_photo",
+    "finding faces and their landmarks": "core.faces.detect.find_faces",
+    "analysing them": "core.pipeline.analyse",
+    "choosing and painting the new faces": "core.check.verify",
+    "the recogniser": "core.templates.recogniser.Recogniser.embed",
+    "compressing for the check": "core.batch.export.as_saved",
+    "writing the file": "core.batch.export.write_photo",
+}
+_ALL = "in all"
+_PORTRAIT_STEP, _SCENE_STEP = 9, 4  # one file in so many is timed
+
+
+def _milliseconds(files: Sequence[Path], output: Path) -> dict[str, float]:
+    """Processor time a file. A stage's time leaves out the stages that it calls."""
+    from core.batch.export import export_photo
+    from core.batch.job import Job, Settings
+    from core.recipe import Recipe
+
+    spent: dict[str, float] = defaultdict(float)
+
+    def clocked(name: str, stage: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            start = time.process_time() - sum(spent.values())
+            result = stage(*arguments, **options)
+            spent[name] += time.process_time() - sum(spent.values()) - start
+            return result
+
+        return call
+
+    def export() -> float:
+        start = time.process_time()
+        for seed, file in enumerate(files):
+            entry = export_photo(Job(file, output, Recipe(seed=seed)), settings)
+            if entry.error:
+                raise RuntimeError(entry.error)
+        return time.process_time() - start
+
+    settings = Settings(overwrite=True, detector="built-in", device="cpu")
+    export_photo(Job(files[0], output), settings)  # loads the models
+    with contextlib.ExitStack() as patches:
+        for name, target in _STAGES.items():
+            patches.enter_context(mock.patch(target, clocked(name, pkgutil.resolve_name(target))))
+        total = export()
+    return {name: 1000 * seconds / len(files) for name, seconds in (*spent.items(), (_ALL, total))}
+
+
+def stages(bench: Bench) -> list[Row]:
+    """A table, header first."""
+    samples = (
+        speed_inputs.portraits(bench.data, bench.work / "portraits", 200)[::_PORTRAIT_STEP],
+        speed_inputs.scenes(bench.data, bench.work / "scenes")[::_SCENE_STEP],
+    )
+    times = [_milliseconds(files, bench.work / "out.jpg") for files in samples]
+    rows = [(name, *(f"{each[name]:.0f}" for each in times)) for name in (*_STAGES, _ALL)]
+    return [("processor time, in ms", "a portrait", "a scene"), *rows]
