@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs
 
 from cli.launcher import ICON, MAC_PROPERTIES
 
@@ -30,7 +30,8 @@ analysis = Analysis(
         ".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in FILES if path.suffix == ".py"
     ],
     datas=[(str(ROOT / path), str(path.parent)) for path in FILES if path.suffix != ".py"]
-    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/pose_detection", "modules/selfie_*"]),
+    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/selfie_*"]),
+    binaries=collect_dynamic_libs("ai_edge_litert", search_patterns=["libLiteRt.*"]),  # loaded by its path
     excludes=UNUSED,
 )
 archive = PYZ(analysis.pure)
