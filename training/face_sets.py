@@ -29,6 +29,7 @@ class FaceSet:
     genders: Array
     splits: Array
     keypoints: Array
+    landmarks: Array
 
     def __len__(self) -> int:
         return len(self.files)
@@ -61,9 +62,10 @@ def load_face_set(data: Path, name: str, cache: Path) -> FaceSet:
     if not stored.exists():
         cache.mkdir(parents=True, exist_ok=True)
         np.save(stored, np.array([_landmarks(_read(file), name) for file in files], np.float32))
-    keypoints = np.array([keypoints_of(landmarks) for landmarks in np.load(stored)])
+    meshes = np.load(stored)
+    keypoints = np.array([keypoints_of(mesh) for mesh in meshes])
     genders = np.array([row.get("gender", "").lower() for row in rows])
-    whole = FaceSet(files, np.array(people), genders, np.array(splits), keypoints)
+    whole = FaceSet(files, np.array(people), genders, np.array(splits), keypoints, meshes)
     return whole.where(np.isfinite(keypoints).all(axis=(1, 2)))
 
 
