@@ -1,15 +1,14 @@
 """Finding every face in a picture."""
 
 import math
-from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 from core.arrays import Array, Pixels
 from core.errors import ModelError, UsageError
-from core.faces import fitness, yunet
+from core.faces import fitness
 from core.faces.blazeface import look
 from core.faces.face import Box, Face, keypoints_of
+from core.faces.joining import with_yunet
 from core.faces.mesh import Region, fit_mesh
 from core.faces.search import glance, search
 from core.faces.sighting import QUARTER, Sighting, distinct
@@ -34,7 +33,7 @@ def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
 
 
 def find_faces_quickly(pixels: Pixels) -> list[Face]:
-    """The large, clear and upright faces, for a thirtieth of the work."""
+    """The large, clear and upright faces, for a fortieth of the work."""
     return _faces(pixels, sight_faces_quickly(pixels))
 
 
@@ -45,8 +44,8 @@ def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
     weights = None if detector == "built-in" else locate.optional("yunet")
     if detector == "yunet" and weights is None:
         raise ModelError("YuNet is not installed; run `guise models get yunet`")
-    seen = [each for each in search(pixels) if each.score >= _least(pixels, each)]
-    return _without_parts(seen if weights is None else _with_yunet(pixels, seen, weights))
+    seen = search(pixels) if weights is None else with_yunet(pixels, search(pixels), weights)
+    return _without_parts([each for each in seen if each.score >= _least(pixels, each)])
 
 
 def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
@@ -114,17 +113,6 @@ def _without_parts(sightings: list[Sighting]) -> list[Sighting]:
         if each.score >= _DOUBTFUL or not any(_nested(each.box, other.box) for other in kept):
             kept.append(each)
     return kept
-
-
-def _with_yunet(pixels: Pixels, seen: list[Sighting], weights: Path) -> list[Sighting]:
-    """YuNet's faces, sought the way that the picture lies, and the built-in's clear or turned ones."""
-    votes = Counter(each.quarter_turns for each in seen if each.score >= _DOUBTFUL)
-    turns = max(range(4), key=votes.__getitem__)
-    kept = [each for each in seen if each.score >= _DOUBTFUL or each.quarter_turns != turns]
-    extra = yunet.survey(pixels, weights, turns)
-    # YuNet also sees a face that is upside down, but takes it for upright.
-    turned = [each for each in kept if each.quarter_turns != turns and each.score >= _DOUBTFUL]
-    return distinct(kept + [each for each in extra if not any(map(each.is_same, turned))])
 
 
 def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:

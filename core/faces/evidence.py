@@ -82,7 +82,7 @@ def weigh(pixels: Pixels, place: Place, turns: int, clear: Sequence[Sighting]) -
         if best := max(found, key=lambda each: each.score, default=None):
             evidence += look.weight * best.score
             seen += [] if look.close_up else [best]
-    evidence += _COMPANY_WEIGHT * _company(outline, turns, clear)
+    evidence += _COMPANY_WEIGHT * company(outline, turns, clear)
     # The place stays put: the looks would draw two faces that touch into one between them.
     agreed = merged(seen)
     size = agreed.size * (_FAINT[1] if outline.score < _FAINT[0] else 1)
@@ -91,7 +91,7 @@ def weigh(pixels: Pixels, place: Place, turns: int, clear: Sequence[Sighting]) -
     )
 
 
-def _company(outline: Sighting, turns: int, clear: Sequence[Sighting]) -> float:
+def company(outline: Sighting, turns: int, clear: Sequence[Sighting]) -> float:
     """From 0 to 1: people in one scene have faces of like size at like heights. A half if nobody is there."""
 
     def likeness(other: Sighting) -> float:

@@ -10,18 +10,22 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
+from core.faces.blazeface import crop
+from core.faces.mesh import Region
 from core.faces.sighting import QUARTER, Sighting, distinct, tilt
 
 _TILE = 1600  # pixels; bounds the memory that one run takes
 _OVERLAP = 200  # pixels; a face too wide for this is big enough for the next level
 _LEVEL_STEP = 1.55  # small, so that each face gets two looks; the network sees 10 to 300 pixels
 _COARSEST = 400  # pixels; a face that fills a picture this long is still in that range
-# Scores, set on the tuning half of benchmarks/detection.py.
+# Scores, set on the scenes of benchmarks/detection.py.
 _FLOOR = 0.12  # lowest that counts
 _SUPPORT = 0.6  # weight of the second-best look
 _MOST = 0.98
 _HARD_SIZES = (30, 110)  # pixels; a faint sighting that is smaller is a speck, and a larger one a shirt
 _PLAIN = 0.65  # least outside those sizes
+_LOOKS = ((3, 0, True), (2, 0, False), (3, 0.5, False), (3, -0.5, True))  # margin, radians, mirrored
+_LOOK_SIDE = 128  # pixels
 _MIRRORED = [0, 1, 3, 2, 4, 6, 5]  # eyes and mouth corners change sides
 _LOCK = threading.Lock()
 
@@ -60,6 +64,18 @@ def survey(pixels: Pixels, path: Path, turns: int = 0) -> list[Sighting]:
             # The root puts it on the built-in detector's scale: equal scores are about equally often false.
             pooled.append(replace(place, score=math.sqrt(evidence)))
     return distinct(pooled)
+
+
+def second_opinion(pixels: Pixels, path: Path, place: Sighting, turns: int) -> float:
+    """The mean score of a few closer looks at a place."""
+    total = 0.0
+    for margin, slant, mirrored in _LOOKS:
+        region = Region(place.x, place.y, margin * place.size, turns * QUARTER + slant)
+        image, _ = crop(pixels, region, _LOOK_SIDE, mirrored=mirrored)
+        middle = Sighting(_LOOK_SIDE / 2, _LOOK_SIDE / 2, _LOOK_SIDE / margin, 0, 0)
+        found = (_sighting(points, score) for points, score in _look(image, path, 0))
+        total += max((each.score for each in filter(middle.is_same, found)), default=0)
+    return total / len(_LOOKS)
 
 
 def _tiled(pixels: Pixels, path: Path, turns: int) -> list[tuple[Array, float]]:
