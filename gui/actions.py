@@ -68,6 +68,7 @@ class Actions(QObject):
         self.next_face = new("Next &face", "Select the next face", "]")
         self.previous_face = new("Previous fa&ce", "Select the previous face", "[")
         self.review = new("Next to &review", "Go to the next picture that needs a look", "N")
+        self.doubtful = new("&Doubtful faces…", "Review all doubtful detections on one sheet", "D")
         self.spare = new("&Spare this face", "Leave this face recognisable, or stop doing so", "S")
         self.spare_person = new(
             "Spare this &person everywhere…", "Find this person in every picture", "Shift+S"
@@ -126,7 +127,7 @@ class Actions(QObject):
             ],
             "&Edit": [[self.undo, self.redo], [self.paste], [self.another, self.presets, self.reset]],
             "F&aces": [
-                [self.next_face, self.previous_face, self.review],
+                [self.next_face, self.previous_face, self.review, self.doubtful],
                 [self.add_face, self.confirm, self.dismiss],
                 [self.spare, self.spare_person, self.spare_photo],
                 [self.proportions, self.people],

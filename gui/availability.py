@@ -10,6 +10,7 @@ def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
     ready = picture is not None and picture.found is not None and not picture.error
     kept = edit is not None and not edit.dismissed
     history = session.history
+    doubts = 0 if video else sum(edit.to_review for each in session.pictures for edit in each.edits)
     rules = {
         (actions.export, actions.close, actions.another, actions.reset): bool(video or picture),
         (actions.presets.menuAction(), actions.spare_photo): bool(video or picture),
@@ -17,6 +18,7 @@ def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
         (actions.proportions, actions.zoom_in, actions.zoom_out, actions.fit): bool(picture),
         (actions.next_picture, actions.previous_picture): bool(picture) and len(session.pictures) > 1,
         (actions.review,): bool(picture) and any(each.needs_a_look for each in session.pictures),
+        (actions.doubtful,): doubts > 0,
         (actions.add_face, actions.next_face, actions.previous_face): ready,
         (actions.spare, actions.spare_person, actions.dismiss, actions.zoom_face): kept,
         (actions.confirm,): edit is not None and (edit.dismissed or edit.to_review),
@@ -27,6 +29,7 @@ def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
     for group, enabled in rules.items():
         for action in group:
             action.setEnabled(enabled)
+    actions.doubtful.setIconText(f"{doubts} doubtful…")
     actions.undo.setText(f"&Undo {history.undo_label or ''}".strip())
     actions.redo.setText(f"&Redo {history.redo_label or ''}".strip())
     actions.spare.setText(

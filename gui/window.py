@@ -19,7 +19,7 @@ from core.templates.matcher import DEVICES, MATCHERS
 from gui.actions import Actions
 from gui.availability import enable_actions
 from gui.dialogs import about, ask
-from gui.flows import keyed, models, opening, presets, projects, schemes, sparing
+from gui.flows import keyed, models, opening, presets, projects, reviewing, schemes, sparing
 from gui.flows.autosave import Autosave
 from gui.flows.context import Context
 from gui.flows.controls import Controls
@@ -40,6 +40,7 @@ from gui.widgets.welcome import Welcome
 from gui.work.library import Library
 from gui.work.people import People
 from gui.work.preview import Preview
+from gui.work.thumbnails import Thumbnails
 from gui.work.tools import Tools
 
 _ZOOM_STEP = 1.4
@@ -57,6 +58,7 @@ class MainWindow(QMainWindow):
         self.library = Library(session, self.tools, self)
         self.preview = Preview(session, self.tools, self.library, self)
         self.people = People(session, self.tools, self)
+        self.thumbnails = Thumbnails(session, self)
         self.autosave = Autosave(session, preferences.folder, self)
         self.commands = Actions(self)
         self.context = Context(
@@ -69,7 +71,6 @@ class MainWindow(QMainWindow):
         self.exporter = Exporter(self.context)
         self._connect_commands()
         self._connect_views()
-        self._show_view(preferences.choice("view", VIEWS))
         self.commands.recover.setVisible(bool(self.autosave.abandoned()))
         session.changed.connect(self._refresh)
         session.changed.emit()
@@ -87,6 +88,7 @@ class MainWindow(QMainWindow):
             open_files=commands.open, sample=commands.sample, camera=commands.camera, recover=commands.recover
         )
         self.editor = Editor(session, self.tools, self.preview, commands)
+        self.editor.filmstrip.thumbnail_wanted.connect(self.thumbnails.want)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.editor)
@@ -131,6 +133,7 @@ class MainWindow(QMainWindow):
             commands.next_face: partial(navigation.step_face, session, 1),
             commands.previous_face: partial(navigation.step_face, session, -1),
             commands.review: partial(navigation.next_to_review, session),
+            commands.doubtful: partial(reviewing.review_doubtful, context),
             commands.spare: partial(sparing.toggle, context),
             commands.spare_person: partial(sparing.spare_selected_person, context),
             commands.spare_photo: self.controls.spare_from_photo,
@@ -160,7 +163,7 @@ class MainWindow(QMainWindow):
         commands.presets.aboutToShow.connect(
             partial(presets.fill_menu, commands.presets, context, self.controls)
         )
-        commands.view.chosen.connect(self._show_view)
+        commands.view.chosen.connect(self._choose_view)
         commands.theme.chosen.connect(self._show_theme)
         commands.matcher.chosen.connect(lambda name: models.choose_matcher(context, name, tools.device))
         commands.device.chosen.connect(
@@ -169,7 +172,7 @@ class MainWindow(QMainWindow):
         commands.theme.show_value(self.preferences.choice("theme", THEMES))
         commands.matcher.show_value(tools.matcher_name)
         commands.device.show_value(tools.device)
-        self.toolbar.views.chosen.connect(self._show_view)
+        self.toolbar.views.chosen.connect(self._choose_view)
         self.toolbar.compare.pressed.connect(partial(self._compare, True))
         self.toolbar.compare.released.connect(partial(self._compare, False))
         # A shortcut, since a list that has the focus would take the letter for a search.
@@ -195,6 +198,7 @@ class MainWindow(QMainWindow):
         self.editor.canvas.set_layers(
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
+        self._show_view()
         enable_actions(commands, session, video=video)
         names = (
             self.video.title or (session.current and session.current.path.name),
@@ -206,8 +210,13 @@ class MainWindow(QMainWindow):
         )
         self.setWindowModified(session.work_at_risk)
 
-    def _show_view(self, view: str) -> None:
+    def _choose_view(self, view: str) -> None:
         self.preferences.set("view", view)
+        self._show_view()
+
+    def _show_view(self) -> None:
+        """Until the user chooses, a batch gets the one large picture in which a missed face can be seen."""
+        view = self.preferences.choice("view", VIEWS[::-1] if len(self.session.pictures) > 1 else VIEWS)
         self.commands.view.show_value(view)
         self.toolbar.views.show_value(view)
         self.editor.canvas.set_view(view)
@@ -279,6 +288,14 @@ class MainWindow(QMainWindow):
 
     def shut_down(self) -> None:
         """Stop every thread, and drop the copy of unsaved work."""
-        for part in (self.video, self.scores, self.preview, self.people, self.library, self.tools):
+        for part in (
+            self.video,
+            self.scores,
+            self.preview,
+            self.people,
+            self.thumbnails,
+            self.library,
+            self.tools,
+        ):
             part.stop()
         self.autosave.discard()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
     QHBoxLayout,
+    QLayout,
     QLineEdit,
     QPushButton,
     QSpinBox,
@@ -53,7 +54,7 @@ class ExportDialog(Dialog):
         check_error: str | None,
     ) -> None:
         super().__init__(parent, "Export")
-        self.setMinimumWidth(560)
+        self.column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it follows the warnings
         self._chooser, self._check_error = chooser, check_error
         self._sets = {"one": [current], "all": list(pictures)}
         self._places = {"one": file, "all": last.place}
@@ -63,6 +64,7 @@ class ExportDialog(Dialog):
         self.which.chosen.connect(self._switch)
         self.place = QLineEdit(str(self._places[self._which]))
         self.place.setAccessibleName("Save to")
+        self.place.setMinimumWidth(400)
         self.place.textChanged.connect(self._follow_name)
         browse = QPushButton("Choose…")
         browse.setAutoDefault(False)
@@ -116,9 +118,9 @@ class ExportDialog(Dialog):
         self.column.addLayout(form)
         for widget in (self.rename, self.keep_credits, self.reversible, self.copy_faceless, self.notes):
             self.column.addWidget(widget)
-        self.column.addStretch()
         self.go = self.finish("Export")
         self._switch(self._which)
+        self.go.setFocus()
 
     @property
     def pictures(self) -> list[Picture]:

@@ -1,11 +1,27 @@
 """A grid of faces, each of which a click ticks or unticks."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QHBoxLayout,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
+from core.faces.face import Face
+from gui.dialogs.base import Dialog
 from gui.icons import icon
-from gui.labels import plain_tooltip
+from gui.images import from_jpeg
+from gui.labels import plain_label, plain_tooltip
+from gui.state.picture import Picture
 from gui.theme import colour
 
 _SIDE = 108  # pixels
@@ -34,7 +50,7 @@ class _Cell(QStyledItemDelegate):
         painter.setBrush(colour("tint" if ticked else "raised"))
         painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 7, 7)
         if jpeg := index.data(Qt.ItemDataRole.UserRole):
-            painter.drawImage(place, QImage.fromData(jpeg))
+            painter.drawImage(place, from_jpeg(jpeg))
         else:
             painter.fillRect(place, colour("canvas"))
             painter.setPen(colour("muted"))
@@ -77,3 +93,39 @@ class Gallery(QListWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """A slip of the mouse must not tick a run of faces."""
+
+
+class TickDialog(Dialog):
+    """A question about many faces at once. `verdict` words the button for a number of ticks."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        text: str,
+        verdict: Callable[[int], str],
+        reference: bytes | None = None,
+    ) -> None:
+        super().__init__(parent, title)
+        self.resize(900, 600)
+        top = QHBoxLayout()
+        top.setSpacing(14)
+        if reference is not None:
+            face = QLabel()
+            face.setAccessibleName("The person who was looked for")
+            face.setPixmap(portrait(reference, 72))
+            top.addWidget(face)
+        top.addWidget(plain_label(text, wrap=True), 1)
+        self.gallery = Gallery(title)
+        self.column.addLayout(top)
+        self.column.addWidget(self.gallery, 1)
+        for label, step in (("Tick all", self.gallery.selectAll), ("Tick none", self.gallery.clearSelection)):
+            button = self.buttons.addButton(label, QDialogButtonBox.ButtonRole.ResetRole)
+            button.setAutoDefault(False)
+            button.clicked.connect(step)
+        self.go = self.finish(verdict(0))
+        self.gallery.itemSelectionChanged.connect(lambda: self.go.setText(verdict(len(self.gallery.rows))))
+
+    def add(self, picture: Picture, face: Face, tip: str, *, ticked: bool) -> None:
+        item = self.gallery.add(picture.facts[face].portrait, picture.path.name, f"{picture.relative}\n{tip}")
+        item.setSelected(ticked)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow
 from core.errors import Cancelled, GuiseError, ModelError
 from core.templates.matcher import Matcher
 from gui.dialogs import ask
-from gui.dialogs.progress import ProgressDialog
+from gui.dialogs.progress import ProgressDialog, time_left
 from gui.preferences import Preferences
 from gui.state.picture import Picture
 from gui.state.session import Session
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from core.mmda.model import FaceModel
 
 _STATUS_TIME = 8000  # milliseconds
+_TO_ESTIMATE = 3  # pictures that must be done before the time left is worth guessing
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,20 @@ class Context:
 
     def wait_for_faces(self, only: Picture | None = None) -> None:
         self.model()
-        dialog = ProgressDialog(self.window, "Finding faces")
+        dialog, began, due = (
+            ProgressDialog(self.window, "Finding faces"),
+            time.monotonic(),
+            len(self.library.unfinished),
+        )
 
         def finished() -> bool:
             if only:
                 return self.tools.matcher_known and not (only.waiting and only in self.session.pictures)
             left, total = len(self.library.unfinished), len(self.session.pictures)
             if left:
-                dialog.state = f"Finding faces: {total - left} of {total} pictures", 1 - left / total
+                pace = (time.monotonic() - began) / (due - left) if due - left >= _TO_ESTIMATE else None
+                done = f"Finding faces: {total - left} of {total} pictures"
+                dialog.state = done + time_left(pace and pace * left), 1 - left / total
             return self.tools.matcher_known and not left
 
         self.library.hurried = True

@@ -2,16 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from core.arrays import Array
 from core.errors import Cancelled, UsageError
 from core.templates.matcher import Matcher
 from gui.dialogs import ask
+from gui.dialogs.gallery import TickDialog
 from gui.dialogs.progress import ProgressDialog
-from gui.dialogs.spare import Candidate, SpareDialog
 from gui.flows.context import Context
 from gui.state import editing
-from gui.state.session import Session
 from gui.state.wording import count
+
+_CONFIRM = (
+    "Ticked faces will be left recognisable. A recogniser makes mistakes, so look at every one; "
+    "a click changes its tick. Less certain faces come last, and are altered unless you tick them."
+)
 
 
 def toggle(context: Context) -> None:
@@ -66,27 +72,27 @@ def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
     return portrait_of(pixels, (0, 0, pixels.shape[1], pixels.shape[0])), template
 
 
-def candidates(session: Session, reference: Array, matcher: Matcher) -> list[Candidate]:
-    """At most one face a picture, the most alike first. Doubtful matches are offered too, but not as sure."""
+def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Matcher) -> None:
+    """Offer at most one face a picture, the most alike first. Only sure matches start out ticked."""
     from core.schemes.sparing import find_spared, spare_bar
 
     faces = [
-        (each, edit, row)
-        for each, edit in session.faces
-        if (row := each.templates.get(edit.face)) is not None
+        (picture, edit)
+        for picture, edit in context.session.faces
+        if picture.templates.get(edit.face) is not None
     ]
-    found = find_spared(
-        [reference], [row for *_, row in faces], [each for each, *_ in faces], matcher.catch_threshold
-    )
-    ranked = sorted(found.items(), key=lambda item: -item[1])
-    return [Candidate(*faces[index][:2], alike, alike >= spare_bar(matcher)) for index, alike in ranked]
-
-
-def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Matcher) -> None:
-    found = candidates(context.session, reference, matcher)
+    templates = np.array([picture.templates[edit.face] for picture, edit in faces])
+    found = find_spared([reference], templates, [picture for picture, _ in faces], matcher.catch_threshold)
     if not found:
         raise UsageError("Nobody in the open pictures resembles this person. You can spare a face by hand.")
-    dialog = SpareDialog(context.window, portrait, found)
+    ranked = sorted(found, key=found.__getitem__, reverse=True)
+    offered = [faces[index] for index in ranked]
+    dialog = TickDialog(
+        context.window, "Spare this person", _CONFIRM, lambda ticks: f"Spare {count(ticks, 'face')}", portrait
+    )
+    for index, (picture, edit) in zip(ranked, offered, strict=True):
+        ticked = found[index] >= spare_bar(matcher) or edit.recipe.action == "spare"
+        dialog.add(picture, edit.face, f"Similarity {found[index]:.2f}", ticked=ticked)
     if dialog.run():
-        editing.spare_among(context.session, [(each.picture, each.edit) for each in found], dialog.chosen)
-        context.say(f"Spared {count(len(dialog.chosen), 'face')}")
+        editing.spare_among(context.session, offered, [offered[row] for row in dialog.gallery.rows])
+        context.say(f"Spared {count(len(dialog.gallery.rows), 'face')}")

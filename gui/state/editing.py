@@ -101,6 +101,15 @@ def review(session: Session, *, is_face: bool) -> None:
             session.show(picture, following.face)
 
 
+def review_all(session: Session, doubts: Faces, confirmed: Faces) -> None:
+    """Dismiss the doubtful detections that were not confirmed."""
+    faces = {edit.face for _, edit in confirmed}
+    edits = [
+        (picture, replace(edit, reviewed=True, dismissed=edit.face not in faces)) for picture, edit in doubts
+    ]
+    session.commit("review", edits)
+
+
 def suited(recipe: Recipe, check: Callable[[Recipe], None]) -> Recipe:
     """The recipe without the targets that a model's `check` refuses, since it lacks their classes."""
     for name, target in recipe.targets.items():

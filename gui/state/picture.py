@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from core.batch.report import Entry
     from core.check import Verdict
 
+THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -132,7 +134,7 @@ class Picture:
     def settled(self, edit: Edit) -> Recipe:
         """The request with the check's draw, so that further edits start from the face on screen."""
         shown = self.shown(edit)
-        return replace(edit.recipe, draw=shown.draw, boost=shown.boost)
+        return shown if shown is edit.recipe else replace(edit.recipe, draw=shown.draw, boost=shown.boost)
 
     def note_export(self, entry: Entry) -> None:
         """Take over what the export's own check decided, so that the preview shows what was saved."""

@@ -114,10 +114,10 @@ class Session:
         self._relist(new if picture is self.current else None)
 
     def show(self, picture: Picture | None, face: Face | None = None) -> None:
-        """Go to a picture and select `face`, or else one that awaits review, or else the largest."""
+        """Go to a picture and select `face`, or else the largest of those that the sliders can change."""
         if picture and face is None and (picture is not self.current or self.edit is None):
-            best = max(picture.faces, key=lambda edit: (edit.to_review, edit.face.box[3]), default=None)
-            face = best.face if best else None
+            faces = (edit.face for edit in picture.faces)
+            face = max(faces, key=lambda one: (not one.problem, not one.doubtful, one.box[3]), default=None)
         elif picture and face is None:
             face = self.selected
         if self.current and picture is not self.current and not self.current.waiting:

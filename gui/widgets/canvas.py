@@ -88,8 +88,9 @@ class Canvas(QWidget):
             self.update()
 
     def set_view(self, view: str) -> None:
-        self.view = view
-        self._arrange()
+        if view != self.view:
+            self.view = view
+            self._arrange()
 
     def set_comparing(self, comparing: bool) -> None:
         self.comparing = comparing

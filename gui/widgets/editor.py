@@ -61,7 +61,8 @@ class Editor(QWidget):
         picture, edit = self._session.current, self._session.edit
         if picture is None:
             return
-        problem = picture.error or self._tools.model_error or self._preview.error
+        unread = picture.error and f"{picture.path.name}: {picture.error}"
+        problem = unread or self._tools.model_error or self._preview.error
         statuses = [(each, wording.face_status(picture, each)) for each in picture.edits]
         marks = [Mark(each.face, status.word, status.tone, each is edit) for each, status in statuses]
         self.canvas.show_marks(marks, problem or ("Finding faces…" if picture.waiting else ""))
@@ -79,7 +80,8 @@ class Editor(QWidget):
     def _about(self, picture: Picture, edit: Edit) -> tuple[Status, str, list[QAction]]:
         actions, tally = self._actions, f"In this picture: {wording.tally(picture)}."
         if edit.to_review:
-            return wording.face_status(picture, edit), tally, [actions.confirm, actions.dismiss]
+            footnote = f"{wording.outcome(picture, edit)}. {tally}"
+            return wording.face_status(picture, edit), footnote, [actions.confirm, actions.dismiss]
         status = wording.check_status(picture, edit, self._tools.matcher_error or self._preview.check_error)
         notes = (
             [f"This picture: {picture.note}."] if picture.note else [tally] if len(picture.edits) > 1 else []

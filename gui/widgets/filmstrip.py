@@ -54,6 +54,8 @@ class _Pictures(QAbstractListModel):
 
 
 class _Frame(QStyledItemDelegate):
+    thumbnail_wanted = Signal(object)  # Picture
+
     def __init__(self, model: _Pictures) -> None:
         super().__init__(model)
         self._model = model
@@ -78,6 +80,8 @@ class _Frame(QStyledItemDelegate):
             )
             target.moveCenter(place.center())
             painter.drawImage(target, image)
+        elif picture.waiting:
+            self.thumbnail_wanted.emit(picture)
         status = picture_status(picture)
         for row, (text, tone) in enumerate(((picture.path.name, "text"), (status.word, status.tone))):
             line = QRect(
@@ -93,6 +97,7 @@ class Filmstrip(QListView):
     """Hidden while fewer than two pictures are open."""
 
     removal_wanted = Signal()
+    thumbnail_wanted = Signal(object)  # Picture; one that is in sight
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -111,7 +116,8 @@ class Filmstrip(QListView):
         self.setViewportMargins(6, 4, 6, 0)
         self.setFixedHeight(_THUMBNAIL.height() + 2 * _PADDING + 2 * self.fontMetrics().height() + 16)
         self.setModel(self._model)
-        self.setItemDelegate(_Frame(self._model))
+        self.setItemDelegate(frame := _Frame(self._model))
+        frame.thumbnail_wanted.connect(self.thumbnail_wanted)
         self.selectionModel().currentChanged.connect(self._choose)
         session.changed.connect(self._refresh)
 
@@ -125,6 +131,7 @@ class Filmstrip(QListView):
         self.setVisible(len(pictures) > 1)
         if current and self.currentIndex().row() != pictures.index(current):
             self.setCurrentIndex(self._model.index(pictures.index(current)))
+            self.scrollTo(self.currentIndex(), QListView.ScrollHint.PositionAtCenter)
         self.viewport().update()
 
     def event(self, event: QEvent) -> bool:

@@ -18,6 +18,7 @@ class StatusLine(QWidget):
         self.label = plain_label(role="muted")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 8, 0)
+        row.addStretch()
         row.addWidget(self._bar)
         row.addWidget(self.label)
         session.changed.connect(self._show)

@@ -31,19 +31,21 @@ class Toolbar(QToolBar):
         self._actions, self._exporting = actions, actions.export
         self.export.clicked.connect(lambda: self._exporting.trigger())
         actions.export.enabledChanged.connect(self.export.setEnabled)
-        self._add_named(actions.open, actions.camera)
+        self._add_named(actions.open)
+        self._add_named(actions.camera)
         self.addSeparator()
         self.addActions([actions.undo, actions.redo])
         self.addSeparator()
         self._add_named(actions.add_face)
-        self._add_space()
+        self.addSeparator()
         self.addWidget(self.views)
         self.addWidget(self.compare)
         self.addSeparator()
         self.addActions([actions.zoom_out, actions.zoom_in, actions.fit])
         self._add_space()
-        self._add_named(actions.review)
-        self.addSeparator()
+        for action in (actions.doubtful, actions.review):  # only there while there is something to do
+            action.enabledChanged.connect(self._add_named(action).setVisible)
+        self._add_space(8)
         self.addWidget(self.export)
 
     def show_for(self, pictures: int) -> None:
@@ -53,14 +55,16 @@ class Toolbar(QToolBar):
         self.export.setToolTip(self._exporting.toolTip())
         self.views.setEnabled(pictures > 0)
 
-    def _add_named(self, *actions: QAction) -> None:
-        for action in actions:
-            button = QToolButton()
-            button.setDefaultAction(action)
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            self.addWidget(button)
+    def _add_named(self, action: QAction) -> QAction:
+        """Returns what shows and hides the button."""
+        button = QToolButton()
+        button.setDefaultAction(action)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return self.addWidget(button)
 
-    def _add_space(self) -> None:
+    def _add_space(self, width: int | None = None) -> None:
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        if width:
+            space.setFixedWidth(width)
         self.addWidget(space)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout
 
 from gui.icons import application_icon
 from gui.labels import plain_label, set_role
@@ -12,6 +12,8 @@ class Welcome(QFrame):
     def __init__(self, *, open_files: QAction, sample: QAction, camera: QAction, recover: QAction) -> None:
         super().__init__()
         self.setProperty("role", "stage")
+        # In a stack of pages its width would also be asked for between the side panels.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         picture = QLabel()
         picture.setPixmap(application_icon().pixmap(104, 104))
         self.open_button = _button("Open…", open_files)

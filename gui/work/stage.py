@@ -19,12 +19,11 @@ from core.pipeline import Analysis, analyse, render
 from core.project import SavedPicture, digest_of, pair_faces
 from core.recipe import Recipe
 from core.templates.matcher import Matcher
-from gui.state.picture import Check, Facts, Found, Picture
+from gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
 Plan = tuple[tuple[Face, Recipe], ...]
 """Each face that is not dismissed, with its recipe."""
 
-_THUMBNAIL = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
 _PORTRAIT = 160  # pixels; enough to confirm who someone is
 _PORTRAIT_CONTEXT = 1.5  # its side over the face's
 _LEFT_ALONE = Recipe(action="spare")
@@ -59,7 +58,7 @@ class Stage:
         self.digest = digest_of(picture.path) if picture.pasted is None else None
         self.pixels = self.photo.pixels
         self.size = self.pixels.shape[1], self.pixels.shape[0]
-        self.thumbnail = picture.thumbnail or _small_jpeg(self.pixels, _THUMBNAIL)
+        self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)
         self._model = model
         self._analyses: dict[Face, Analysis] = {}
         self._scaled: tuple[float, Pixels] | None = None

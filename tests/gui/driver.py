@@ -148,6 +148,8 @@ class Driver:
         self.rest()
 
     def key(self, key, *answers, modifier=NO_KEYS):
+        self.window.activateWindow()  # without a window manager, nothing does so after a dialog
+        self.wait(self.window.isActiveWindow)
         target = QApplication.focusWidget() or self.window
         self.do(lambda: QTest.keyClick(target, key, modifier), *answers)
 

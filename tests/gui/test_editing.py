@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from core.check import independent_rate
 from core.faces.face import Face
 from core.recipe import Recipe
-from gui.images import to_pixels, to_qimage
+from gui.images import from_jpeg, to_pixels, to_qimage
 from gui.state.settings import settings_of
 from gui.state.wording import face_status
 from gui.work import stage
@@ -149,6 +149,33 @@ def test_a_doubtful_face_is_hidden_until_it_is_dismissed(user, folder, monkeypat
     user.click(user.window.editor.bar.buttons[user.window.commands.dismiss])
     user.rest()
     assert corner() < hidden / 4 and "to review" not in user.window.status.label.text()
+
+
+def test_all_doubtful_faces_are_settled_on_one_sheet(user, folder, monkeypatch):
+    def doubts(pixels):
+        return [Face((9, 9, 40, 40), pixels.shape[1] / 1000, problem="too small", doubtful=True)]
+
+    def untick_the_first(dialog):
+        dialog.gallery.item(0).setSelected(False)
+        press("Keep 2 hidden, dismiss 1")(dialog)
+
+    monkeypatch.setattr(stage, "find_faces", doubts)
+    user.drop(folder)
+    user.surveyed()
+    user.key(Key.Key_D, untick_the_first)
+    assert [len(picture.faces) for picture in user.session.pictures] == [1, 1, 0]
+    assert not user.window.commands.doubtful.isEnabled()
+
+
+def test_a_jpeg_has_its_upright_thumbnail_before_its_turn(user, photo, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (800, 400), "red").save(tmp_path / "turned.jpg", exif=exif)
+    user.window.library.pause("test", True)
+    user.drop(photo, tmp_path / "turned.jpg")
+    later = user.session.pictures[1]
+    user.wait(lambda: later.thumbnail)
+    assert later.waiting and from_jpeg(later.thumbnail).size().toTuple() == (96, 192)
 
 
 def test_delete_in_the_filmstrip_closes_the_picture_and_dismisses_no_face(user, folder):
