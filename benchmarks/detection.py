@@ -1,12 +1,11 @@
 """The figures of docs/detection.md: python -m benchmarks.detection [scenes] [turned] [portraits] [large]
 
-Thresholds were set on the `tuning` half of the scenes, every other picture by name, and on lfw's `train`
-people. The YuNet rows need that model (see `guise models`), and the deface rows need --deface.
+The YuNet rows need that model (see `guise models`), and the deface row needs --deface.
 """
 
 import argparse
 import csv
-import time
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,15 +15,19 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.peers import add_deface_option, deface_boxes
+from benchmarks.tables import markdown
 from core.arrays import Array, Pixels
 from core.faces.detect import find_faces
 from core.faces.face import Box, Face
+from core.faces.mesh import Region
+from core.faces.sighting import QUARTER
 from core.media.photo import read_photo
 from models import locate
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side
-_PORTRAITS = 200  # of each kind
+_PORTRAITS = 150  # of each kind
+_OUTCOMES = ("alterable", "covered", "wrong way up", "missed")
 _MASK = [234, 116, 197, 345, 454, 361, 397, 378, 152, 149, 172, 132]  # mesh points around a drawn mask
 _MASK_COLOURS = ((150, 195, 225), (235, 235, 235), (25, 25, 28), (70, 140, 90))
 
@@ -65,61 +68,64 @@ def tally(found: Sequence[Box], labels: Array) -> Counter[str]:
     return counts
 
 
-def _report(name: str, tallies: Sequence[Counter[str]]) -> None:
-    total = sum(tallies, Counter[str]())
-    counts = [(size, total[f"found {size}"], total[f"of {size}"]) for size in _SIZES]
-    recalls = "  ".join(f"{size} px {found}/{there} = {found / there:.1%}" for size, found, there in counts)
-    tight, false = total["tight 32"] / total["of 32"], total["false"] / total["pictures"]
-    print(f"{name:20} {recalls}  32 px at IoU 0.5 {tight:.1%}  false a picture {false:.2f}", flush=True)
-
-
-def _halves(name: str, found: Sequence[Sequence[Box]], labels: Sequence[Array]) -> None:
-    tallies = [tally(*pair) for pair in zip(found, labels, strict=True)]
-    for part, some in (("all", tallies), ("tuning", tallies[::2]), ("held out", tallies[1::2])):
-        _report(f"{name}, {part}", some)
+def _print(rows: dict[str, list[Counter[str]]]) -> None:
+    table = []
+    for name, tallies in rows.items():
+        total = sum(tallies, Counter[str]())
+        counts = [(total[f"found {size}"], total[f"of {size}"]) for size in _SIZES]
+        recalls = [f"{found / there:.1%} ({found}/{there})" for found, there in counts]
+        tight, false = total["tight 32"] / total["of 32"], total["false"] / total["pictures"]
+        table.append([name, *recalls, f"{tight:.1%}", f"{false:.2f}"])
+    sizes = [f"{size} px" for size in _SIZES]
+    print(markdown(["", *sizes, "32 px, IoU 0.5", "false a picture"], table), flush=True)
 
 
 def scenes(args: argparse.Namespace) -> None:
-    labelled = _scenes(args.data)
-    labels = list(labelled.values())
+    labelled, rows = _scenes(args.data), defaultdict(list)
     for detector in ("built-in", "yunet") if locate.optional("yunet") else ("built-in",):
-        start = time.process_time()
-        faces = [find_faces(read_photo(file).pixels, detector=detector) for file in labelled]
-        spent = (time.process_time() - start) / len(faces)
-        _halves(detector, [[face.box for face in found] for found in faces], labels)
-        sure = [[face.box for face in found if not face.doubtful] for found in faces]
-        _report("  without doubtful", [tally(*pair) for pair in zip(sure, labels, strict=True)])
-        print(f"  {spent * 1000:.0f} ms of processor time a picture, decoding included")
+        for file, labels in labelled.items():
+            faces = find_faces(read_photo(file).pixels, detector=detector)
+            rows[detector].append(tally([face.box for face in faces], labels))
+            sure = [face.box for face in faces if not face.doubtful]
+            rows[f"{detector}, less the doubtful"].append(tally(sure, labels))
     if args.deface:
-        _halves("deface", deface_boxes(args.deface, list(labelled)), labels)
+        rows["deface 1.5.0"] = list(map(tally, deface_boxes(args.deface, list(labelled)), labelled.values()))
+    _print(rows)
 
 
 def turned(args: argparse.Namespace) -> None:
-    """The held-out scenes, with their pixels turned and no tag that says so."""
-    tallies = defaultdict(list)
-    for file, labels in list(_scenes(args.data).items())[1::2]:
+    """The scenes with their pixels turned, and no tag that says so: left, over and right in rotation."""
+    tallies = []
+    for number, (file, labels) in enumerate(_scenes(args.data).items()):
         pixels = read_photo(file).pixels
-        for name in ("sideways", "upside down"):
+        for _ in range(1 + number % 3):
             x, y, width, height, invalid = labels.T
             labels = np.column_stack([y, pixels.shape[1] - x - width, height, width, invalid])
             pixels = np.ascontiguousarray(np.rot90(pixels))
-            tallies[name].append(
-                tally([face.box for face in find_faces(pixels, detector="built-in")], labels)
-            )
-    for name, some in tallies.items():
-        _report(name, some)
+        tallies.append(tally([face.box for face in find_faces(pixels, detector="built-in")], labels))
+    _print({"built-in, scenes sideways or upside down": tallies})
 
 
-def _central(pixels: Pixels) -> tuple[Face | None, int]:
-    """The largest face over the picture's middle, and how many others there are."""
-    faces, middle = find_faces(pixels, detector="built-in"), np.array(pixels.shape[1::-1]) / 2
+def _main_face(pixels: Pixels, middle: Array | None = None) -> Face | None:
+    """The largest face over the picture's middle."""
+    middle = np.array(pixels.shape[1::-1]) / 2 if middle is None else middle
     central = [
-        f
-        for f in faces
-        if (np.abs(middle - f.box[:2] - np.divide(f.box[2:], 2)) < np.multiply(f.box[2:], 0.7)).all()
+        face
+        for face in find_faces(pixels, detector="built-in")
+        if (np.abs(middle - face.box[:2] - np.divide(face.box[2:], 2)) < np.multiply(face.box[2:], 0.7)).all()
     ]
-    face = max(central, key=lambda face: face.box[2], default=None)
-    return face, len(faces) - (face is not None)
+    return max(central, key=lambda face: face.box[2], default=None)
+
+
+def _outcome(pixels: Pixels, turns: int = 0, middle: Array | None = None) -> str:
+    """What becomes of the main face, which was turned `turns` quarters to the left."""
+    face = _main_face(pixels, middle)
+    if face is None:
+        return "missed"
+    if face.problem or face.landmarks is None:
+        return "covered"
+    error = math.remainder(Region.around(face.landmarks).angle + turns * QUARTER, math.tau)
+    return "alterable" if abs(error) < QUARTER * 0.6 else "wrong way up"
 
 
 def _spread(folder: Path, wanted: Callable[[dict[str, str]], bool], count: int) -> Iterator[Pixels]:
@@ -130,51 +136,56 @@ def _spread(folder: Path, wanted: Callable[[dict[str, str]], bool], count: int) 
 
 def _masked(pictures: Iterator[Pixels]) -> Iterator[Pixels]:
     for index, pixels in enumerate(pictures):
-        face, _ = _central(pixels)
+        face = _main_face(pixels)
         if face is not None and face.landmarks is not None:
             outline = [face.landmarks[_MASK, :2].astype(np.int32)]
             yield cv2.fillPoly(pixels.copy(), outline, _MASK_COLOURS[index % len(_MASK_COLOURS)])
 
 
-def portraits(args: argparse.Namespace) -> None:
-    def lfw(count: int) -> Iterator[Pixels]:
-        return _spread(args.data / "lfw", lambda row: row["split"] == "test", count)
+def _beside_upright(pixels: Pixels, neighbour: Pixels, turns: int) -> str:
+    """A face of about 45 pixels that lies differently from the picture's other face."""
+    canvas = np.full((200, 420, 3), 128, np.uint8)
+    canvas[: len(neighbour), : neighbour.shape[1]] = neighbour
+    canvas[60:140, 280:360] = np.rot90(cv2.resize(pixels, (80, 80), interpolation=cv2.INTER_AREA), turns)
+    return _outcome(canvas, turns, np.array([320, 100]))
 
+
+def portraits(args: argparse.Namespace) -> None:
+    def some(name: str, count: int = _PORTRAITS, **wanted: str) -> Iterator[Pixels]:
+        return _spread(args.data / name, lambda row: wanted.items() <= row.items(), count)
+
+    lfw = list(some("lfw", split="test"))
+    turns = [1 + number % 3 for number in range(len(lfw))]
     kinds = {
-        "lfw test": lfw(3 * _PORTRAITS),
-        "london": _spread(args.data / "london", lambda row: True, _PORTRAITS),
-        "fairface": _spread(args.data / "fairface", lambda row: True, _PORTRAITS),
-        "cfp profiles": _spread(args.data / "cfp", lambda row: row["view"] == "profile", _PORTRAITS),
-        "lfw, drawn masks": _masked(lfw(_PORTRAITS)),
-        "lfw, turned": (np.rot90(pixels, 1 + n % 3).copy() for n, pixels in enumerate(lfw(_PORTRAITS))),
+        "lfw `test`": map(_outcome, some("lfw", 4 * _PORTRAITS, split="test")),
+        "london": map(_outcome, some("london", _PORTRAITS // 3)),
+        "fairface (tight crops)": map(_outcome, some("fairface")),
+        "lfw, cut so that the face fills the frame": (_outcome(each[40:152, 38:138].copy()) for each in lfw),
+        "cfp profiles": map(_outcome, some("cfp", view="profile")),
+        "lfw with a drawn mask": map(_outcome, _masked(iter(lfw))),
+        "lfw, sideways or upside down": map(
+            lambda each, n: _outcome(np.rot90(each, n).copy(), n), lfw, turns
+        ),
+        "the same at 45 px, beside an upright face": map(_beside_upright, lfw, reversed(lfw), turns),
     }
-    for name, pictures in kinds.items():
-        start = time.process_time()
-        results = [_central(pixels) for pixels in pictures]
-        spent = (time.process_time() - start) / len(results)
-        outcomes = Counter("missed" if face is None else face.problem or "alterable" for face, _ in results)
-        others = sum(count for _, count in results)
-        print(
-            f"{name}: {len(results)} pictures, {dict(outcomes)}, {others} other faces, {spent * 1000:.0f} ms",
-            flush=True,
-        )
+    counts = {name: Counter(outcomes) for name, outcomes in kinds.items()}
+    rows = [[name, each.total(), *(each[outcome] for outcome in _OUTCOMES)] for name, each in counts.items()]
+    print(markdown(["", "pictures", *_OUTCOMES], rows), flush=True)
 
 
 def large(args: argparse.Namespace) -> None:
-    """The held-out scenes side by side at their own size, in one picture of 48 megapixels."""
+    """Scenes side by side at their own size, in one picture of 48 megapixels."""
     canvas, placed = np.full((6000, 8000, 3), 128, np.uint8), []
     tops = [0] * 7
-    for file, labels in list(_scenes(args.data).items())[1::2]:
+    for file, labels in _scenes(args.data).items():
         pixels, column = read_photo(file).pixels, int(np.argmin(tops))
         left, top = 100 + column * 1100, tops[column]
         if top + len(pixels) <= len(canvas):
             canvas[top : top + len(pixels), left : left + pixels.shape[1]] = pixels
             placed.append(np.add(labels, (left, top, 0, 0, 0)))
             tops[column] += len(pixels)
-    start = time.process_time()
-    faces = find_faces(canvas, detector="built-in")
-    _report(f"{len(placed)} scenes in one", [tally([face.box for face in faces], np.vstack(placed))])
-    print(f"  {time.process_time() - start:.1f} s of processor time")
+    found = [face.box for face in find_faces(canvas, detector="built-in")]
+    _print({f"built-in, {len(placed)} scenes in one picture": [tally(found, np.vstack(placed))]})
 
 
 def main() -> None:
@@ -184,7 +195,6 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     add_deface_option(parser)
     args = parser.parse_args()
-    cv2.setNumThreads(1)  # idle threads spin, which would count as processor time
     for name in args.parts or parts:
         parts[name](args)
 

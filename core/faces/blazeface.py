@@ -70,8 +70,9 @@ def _sighting(logit: float, outline: Array, anchor: Array, to_picture: Array) ->
     x, y, width, _, eye_x, eye_y, other_x, other_y, _, _, mouth_x, mouth_y = outline[:12].tolist()
     side = math.copysign(1, xx * yy - xy * yx)  # in a mirror image the eyes change places
     across = mapped(side * (other_x - eye_x), side * (other_y - eye_y))
-    angle = tilt(across, mapped(mouth_x - (eye_x + other_x) / 2, mouth_y - (eye_y + other_y) / 2))
+    down = mapped(mouth_x - (eye_x + other_x) / 2, mouth_y - (eye_y + other_y) / 2)
+    angle, breadth = tilt(across, down), math.hypot(*across) / max(math.hypot(*down), 1e-6)
     size = width * math.hypot(xx, yx)
     x, y = mapped(x + float(anchor[0]) - 0.5, y + float(anchor[1]) - 0.5)
     x, y = x + left + _RISE * size * math.sin(angle), y + top - _RISE * size * math.cos(angle)
-    return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)))
+    return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)), breadth=breadth)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from core.arrays import Array, Pixels
 from core.errors import ModelError, UsageError
 from core.faces import fitness
-from core.faces.blazeface import look
+from core.faces.blazeface import crop, look
 from core.faces.face import Box, Face, keypoints_of
 from core.faces.joining import with_yunet
 from core.faces.mesh import Region, fit_mesh
 from core.faces.search import glance, search
-from core.faces.sighting import QUARTER, Sighting, distinct
+from core.faces.sighting import QUARTER, Sighting, nested, union
 from models import locate
 
 DETECTORS = ("auto", "built-in", "yunet")
@@ -24,16 +24,22 @@ _FEW_PLACES = 250  # up to which nothing more is asked: faces of 64 pixels in a 
 _DOUBTFUL = 0.75  # nearly every false face scores less
 _GLANCE = 0.5  # least for a single look, and for a mesh to be trusted
 _DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full profile
+_PROFILE = 0.65  # a sighting's breadth; 1 in 600 of lfw's faces is narrower, and most profiles are
+_BOX_SIDE = 400  # pixels at which a drawn box and its surroundings are searched
 _MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usual region, and how low it lies
 
 
 def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
     """Every face, from left to right."""
-    return _faces(pixels, sight_faces(pixels, detector=detector))
+    # What is still doubtful after every look is a hand, a toy or a hidden face, and none of them alters well.
+    return [
+        replace(face, problem=face.problem or fitness.UNCLEAR) if face.doubtful else face
+        for face in _faces(pixels, sight_faces(pixels, detector=detector))
+    ]
 
 
 def find_faces_quickly(pixels: Pixels) -> list[Face]:
-    """The large, clear and upright faces, for a fortieth of the work."""
+    """The large, clear and upright faces, from one run of the network."""
     return _faces(pixels, sight_faces_quickly(pixels))
 
 
@@ -58,14 +64,21 @@ def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
     believed = sighting.score >= _least(pixels, sighting)
     landmarks = None if believed and sighting.size < fitness.LEAST_SIZE / 2 else _mesh_at(pixels, sighting)
     doubtful = sighting.score < _DOUBTFUL
+    if not doubtful and sighting.size >= fitness.LEAST_SIZE and not _fills(landmarks, sighting):
+        better = _another_way_up(pixels, sighting)
+        if better is not None and (refitted := _mesh_at(pixels, better)) is not None:
+            sighting, landmarks = better, refitted
     if landmarks is not None:
         face = face_from_mesh(pixels, landmarks, sighting.score)
-        guessed = doubtful and abs(fitness.pose_of(landmarks)[0]) > _DOUBTFUL_YAW
-        if face.problem is None and sighting.score >= _GLANCE and not guessed:
-            return replace(face, doubtful=doubtful)
+        askew = abs(fitness.pose_of(landmarks)[0]) > _DOUBTFUL_YAW
+        if askew and sighting.breadth < _PROFILE:
+            face = replace(face, problem=face.problem or fitness.TURNED_AWAY)
+        elif (askew and doubtful) or sighting.score < _GLANCE:
+            face = replace(face, problem=face.problem or fitness.UNCLEAR)
         # The mesh of a profile or a hidden face is a guess, and may stop short of the nose or chin.
-        box = _union(face.box, sighting.box)
-        return replace(face, box=box, problem=face.problem or fitness.UNCLEAR, doubtful=doubtful)
+        return replace(
+            face, box=union(face.box, sighting.box) if face.problem else face.box, doubtful=doubtful
+        )
     if not believed:
         return None
     problem = fitness.TOO_SMALL if max(sighting.box[2:]) < fitness.LEAST_SIZE else fitness.UNCLEAR
@@ -82,22 +95,26 @@ def face_from_mesh(pixels: Pixels, landmarks: Array, confidence: float, *, slack
 
 def face_in_box(pixels: Pixels, box: Box) -> Face:
     """The face in a box that the user drew. Unless it can be altered, the whole box is to be covered."""
-    x, y, width, height = box
-    drawn = Sighting(x + width / 2, y + height / 2, max(1.0, math.sqrt(width * height)), 0.0, 1.0)
-    views = look(pixels, [drawn.region(margin, turns * QUARTER) for margin in (2, 4) for turns in range(4)])
-    inside = [
-        each
-        for view in views
-        for each in view
-        if abs(each.x - drawn.x) < width / 2 and abs(each.y - drawn.y) < height / 2 and each.score >= _GLANCE
-    ]
+    seen = _sightings_in(pixels, box)
     # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
-    seen = _without_parts(distinct(inside))
     face = face_at(pixels, seen[0]) if len(seen) == 1 else None
     if face is not None and face.problem is None:
         return replace(face, confidence=1.0, doubtful=False)
-    whole = _union(box, face.box) if face else box
+    whole = union(box, face.box) if face and not face.doubtful else box
     return Face(whole, 1.0, problem=face.problem if face else fitness.UNCLEAR)
+
+
+def _sightings_in(pixels: Pixels, box: Box) -> list[Sighting]:
+    """A search of the box and its surroundings, at a scale that suits the box."""
+    x, y, width, height = box
+    region = Region(x + width / 2, y + height / 2, 2 * max(width, height, 1))
+    image, to_picture = crop(pixels, region, _BOX_SIDE)
+    inside = []
+    for each in sight_faces(image, detector="built-in"):
+        across, down = (to_picture @ (each.x, each.y, 1)).tolist()
+        if x < across < x + width and y < down < y + height:
+            inside.append(replace(each, x=across, y=down, size=each.size * region.side / _BOX_SIDE))
+    return inside
 
 
 def _least(pixels: Pixels, sighting: Sighting) -> float:
@@ -110,7 +127,7 @@ def _without_parts(sightings: list[Sighting]) -> list[Sighting]:
     """Less the doubtful ones that are the ear or the bust of a better one."""
     kept: list[Sighting] = []
     for each in sightings:
-        if each.score >= _DOUBTFUL or not any(_nested(each.box, other.box) for other in kept):
+        if each.score >= _DOUBTFUL or not any(nested(each.box, other.box) for other in kept):
             kept.append(each)
     return kept
 
@@ -133,6 +150,20 @@ def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
     return landmarks if stayed else None
 
 
+def _fills(landmarks: Array | None, sighting: Sighting) -> bool:
+    """A mesh that lies across a face is smaller than the face."""
+    return landmarks is not None and Region.around(landmarks).side > 0.87 * _MESH_MARGIN * sighting.size
+
+
+def _another_way_up(pixels: Pixels, sighting: Sighting) -> Sighting | None:
+    """The detector now and then scores a face highly while mistaking which way up it is."""
+    views = look(pixels, [sighting.region(2.6, turns * QUARTER) for turns in range(4)], grid=2)
+    same = (each for view in views for each in filter(sighting.is_same, view))
+    best = max(same, key=lambda each: each.score, default=sighting)
+    turned = abs(math.remainder(best.angle - sighting.angle, math.tau)) > QUARTER / 3
+    return best if turned and best.score >= _DOUBTFUL else None
+
+
 def _well_aimed(first: Region, found: Region) -> bool:
     """Whether a second fit would move the points by no more than about 0.5% of the face."""
     offset = math.hypot(found.x - first.x, found.y - first.y) / first.side
@@ -143,20 +174,3 @@ def _well_aimed(first: Region, found: Region) -> bool:
 def _faces(pixels: Pixels, sightings: list[Sighting]) -> list[Face]:
     faces = (face_at(pixels, sighting) for sighting in sightings)
     return sorted(filter(None, faces), key=lambda face: face.box)
-
-
-def _nested(one: Box, other: Box) -> bool:
-    """Whether either box lies mostly in the other, as an ear does in a face, or a face in a bust."""
-    _, _, width, height = _union(one, other)
-    shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
-    return shared > 0.7 * min(one[2] * one[3], other[2] * other[3])
-
-
-def _union(one: Box, other: Box) -> Box:
-    x, y = min(one[0], other[0]), min(one[1], other[1])
-    return (
-        x,
-        y,
-        max(one[0] + one[2], other[0] + other[2]) - x,
-        max(one[1] + one[3], other[1] + other[3]) - y,
-    )

@@ -13,7 +13,7 @@ from core.arrays import Pixels
 from core.faces.blazeface import crop, scan, scan_close_up
 from core.faces.mesh import Region
 from core.faces.networks import CLOSE_UP_SIDE
-from core.faces.sighting import QUARTER, Sighting, grouped, merged
+from core.faces.sighting import QUARTER, Sighting, grouped, merged, nested
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ _COMPANY_WEIGHT = 0.6
 _EVIDENCE, _SCORES = (0, 1.8, 2.6, 5.5), (0, 0.5, 0.75, 0.99)  # 0.5 makes a face, and 0.75 one beyond doubt
 _SIDE = 96  # pixels; in a smaller image the network sees faces everywhere
 _PLAIN = 0.83  # a score in the survey that needs no second look
+_PART = 0.45  # under this, what lies in a clear face or around one is its ear or its bust
 _SPECK = 22, 0.3  # pixels, and the score that anything smaller needs
 _FAINT = 0.6, 1.15  # under this score the network has seen only part of the face, which is this much larger
 
@@ -72,6 +73,8 @@ def weigh(pixels: Pixels, place: Place, turns: int, clear: Sequence[Sighting]) -
     outline, seen = place.outline, list(place.sightings)
     if outline.score >= _PLAIN:
         return outline
+    if outline.score < _PART and any(nested(outline.box, face.box) for face in clear):
+        return replace(outline, score=0.0)
     evidence = _LEVEL_WEIGHT * place.support
     for look in _LOOKS:
         if evidence < look.needs:

@@ -15,7 +15,7 @@ CUT_OFF = "cut off by the picture's edge"
 UNCLEAR = "turned away, hidden or unclear"
 
 LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer draws well
-_MOST_YAW = 38  # degrees by the mesh, which reads low: at about 45 true, the far cheek has no pixels left
+_MOST_YAW = 36  # degrees by the mesh, which reads low: at about 45 true, the far cheek has no pixels left
 _MOST_PITCH = 40  # degrees
 _MOST_OUTSIDE = 0.2  # share of the landmarks
 _MOST_UNLIKE = 0.3  # see `_unlike_skin`

@@ -21,8 +21,8 @@ _SMALL = 90  # pixels; the other levels may miss a turned face under this size
 _FAINT = 0.25  # least, when weighed, for a place to be tried the other ways up
 _HINT = 0.45  # least in a turned look: three more tries at each place would add false faces
 _CLEAR = 0.68  # least, as the mean of two looks, for a face that lies differently from the rest
-_CONTESTED = 0.78  # least for a turned face where the upright looks saw a face too
-_SURE = 0.85  # a face seen the wrong way up does not reach this in one look
+_CONTESTED = 0.76  # least for a turned face where the upright looks saw a face too
+_SURE = 0.85  # a face seen the wrong way up seldom reaches this in one look
 
 
 def glance(pixels: Pixels) -> list[Sighting]:
@@ -79,7 +79,7 @@ def _confirmed(pixels: Pixels, hints: list[Sighting], known: Iterable[Sighting])
             (view,) = look(pixels, [hint.region(3)], grid=2)
             second = next(filter(hint.is_same, view), None)
             if second and hint.score + second.score >= 2 * _CLEAR:
-                confirmed.append(max(hint, second, key=lambda each: each.score))
+                confirmed.append(replace(second, score=(hint.score + second.score) / 2))
     return confirmed
 
 

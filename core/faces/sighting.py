@@ -1,5 +1,6 @@
 """A detector's rough idea of where a face is, before the mesh is fitted."""
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,8 @@ _APART = 0.22  # of two sightings' sizes together: the least distance between tw
 class Sighting:
     """A face's centre and size (the side of a square of its area) in pixels, and its tilt in radians.
 
-    `keypoints` (5, 2) are as in `Face`, from detectors that give them.
+    `keypoints` (5, 2) are as in `Face`, from detectors that give them. `breadth` is the gap between the
+    eyes over their distance from the mouth: about 1 from the front, and half that in a profile.
     """
 
     x: float
@@ -28,6 +30,7 @@ class Sighting:
     angle: float
     score: float
     keypoints: Array | None = field(default=None, repr=False)
+    breadth: float = 1.0
 
     def region(self, margin: float, turn: float = 0.0) -> Region:
         """The square of `margin` sizes around the face, turned by `turn` radians from the face's own tilt."""
@@ -38,7 +41,7 @@ class Sighting:
         """0 for a face that is nearest to upright, 2 for upside down, and 1 or 3 for sideways."""
         return round(self.angle / QUARTER) % 4
 
-    @property
+    @functools.cached_property
     def box(self) -> Box:
         """The upright box around the face's tilted oval."""
         across, down = self.size / math.sqrt(_ASPECT), self.size * math.sqrt(_ASPECT)
@@ -88,3 +91,17 @@ def tilt(across: Array | Sequence[float], down: Array | Sequence[float]) -> floa
     Both count by their length, since the first shrinks to nothing in a profile.
     """
     return math.atan2(across[1] - down[0], across[0] + down[1])
+
+
+def union(one: Box, other: Box) -> Box:
+    """The smallest box around both."""
+    x, y = min(one[0], other[0]), min(one[1], other[1])
+    right, bottom = max(one[0] + one[2], other[0] + other[2]), max(one[1] + one[3], other[1] + other[3])
+    return (x, y, right - x, bottom - y)
+
+
+def nested(one: Box, other: Box) -> bool:
+    """Whether either box lies mostly in the other, as an ear does in a face, or a face in a bust."""
+    _, _, width, height = union(one, other)
+    shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
+    return shared > 0.7 * min(one[2] * one[3], other[2] * other[3])

@@ -1,10 +1,20 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from core.errors import ModelError, UsageError
 from core.faces import fitness
-from core.faces.detect import face_from_mesh, face_in_box, find_faces, find_faces_quickly
+from core.faces.detect import (
+    face_at,
+    face_from_mesh,
+    face_in_box,
+    find_faces,
+    find_faces_quickly,
+    sight_faces,
+)
+from core.faces.survey import pyramid, sweep
 
 NOSE = np.array([224.0, 127.0])  # in the astronaut's portrait
 HEAD = np.s_[20:230, 130:320]
@@ -161,3 +171,33 @@ def test_with_yunet_tiny_faces_are_found_and_turned_ones_stay_the_right_way_up(
     assert at(faces, small).problem == fitness.TOO_SMALL
     eye, _, _, mouth, _ = at(faces, upside_down).keypoints
     assert eye[1] > mouth[1]
+
+
+@pytest.mark.parametrize("box", [(335, 55, 100, 115), (330, 40, 120, 150), (300, 10, 170, 200)])
+def test_a_box_may_be_drawn_loosely(portrait, portrait2, box):
+    canvas = np.hstack([portrait[:256, 96:352], cv2.resize(portrait2[:512], (256, 256))])
+    assert face_in_box(canvas, box).problem is None
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_face_that_was_sighted_the_wrong_way_up_is_never_altered_that_way(portrait, face, turns):
+    (seen,) = sight_faces(portrait, detector="built-in")
+    found = face_at(portrait, replace(seen, angle=turns * np.pi / 2))
+    assert found.problem or np.abs(found.keypoints - face.keypoints).max() < 3
+
+
+def test_a_doubtful_face_is_listed_and_covered(portrait, monkeypatch):
+    (seen,) = sight_faces(portrait, detector="built-in")
+    monkeypatch.setattr("core.faces.detect.search", lambda pixels: [replace(seen, score=0.6)])
+    (found,) = built_in(portrait)
+    assert (found.doubtful, found.problem) == (True, fitness.UNCLEAR)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_every_level_turn_and_mirror_of_the_survey_puts_a_face_in_the_same_place(portrait, turns):
+    canvas = np.full((420, 901, 3), 120, np.uint8)
+    nose = paste_head(canvas, portrait, 500, 100, 1, -turns)
+    levels = pyramid(canvas)
+    for number in range(3):
+        best = max(sweep(levels, number, turns), key=lambda each: each.score)
+        assert best.quarter_turns == turns and np.hypot(best.x - nose[0], best.y - nose[1]) < 20
