@@ -50,7 +50,7 @@ class Actions(QObject):
             "Export a&ll…", "Save every open picture, altered, into a folder", "Ctrl+Shift+E"
         )
         self.restore = new("Res&tore a reversible export…", "Put the original faces back, with the key")
-        self.close = new("&Close", "Close this picture or video", Key.Close)
+        self.close = new("&Close", "Close this picture or video", Key.Close, picture="close")
         self.close_all = new("Close all", "Close every picture", "Ctrl+Shift+W")
         self.quit = new("&Quit", "Leave Guise", "Ctrl+Q")
 
@@ -151,6 +151,7 @@ class Actions(QObject):
 
     def _new(self, text: str, tip: str, *keys: str | QKeySequence.StandardKey, picture: str = "") -> QAction:
         action = QAction(text, self)
+        action.setObjectName(action.iconText().rstrip("…"))  # the text itself may change
         bindings = (
             QKeySequence.keyBindings(key) if isinstance(key, Key) else [QKeySequence(key)] for key in keys
         )

@@ -8,12 +8,16 @@ from PySide6.QtGui import QImage, QPainter
 from core.arrays import Pixels
 
 
-def to_qimage(pixels: Pixels) -> QImage:
-    """A copy that owns its memory, in the format that Qt paints fastest."""
+def as_qimage(pixels: Pixels) -> QImage:
+    """The same memory, which the image keeps alive and which must not change."""
     pixels = np.ascontiguousarray(pixels)
     height, width = pixels.shape[:2]
-    view = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return view.convertToFormat(QImage.Format.Format_RGB32)
+    return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+
+
+def to_qimage(pixels: Pixels) -> QImage:
+    """A copy that owns its memory, in the format that Qt paints fastest."""
+    return as_qimage(pixels).convertToFormat(QImage.Format.Format_RGB32)
 
 
 @functools.lru_cache(maxsize=64)

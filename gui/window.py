@@ -165,13 +165,10 @@ class MainWindow(QMainWindow):
         )
         commands.view.chosen.connect(self._choose_view)
         commands.theme.chosen.connect(self._show_theme)
-        commands.matcher.chosen.connect(lambda name: models.choose_matcher(context, name, tools.device))
-        commands.device.chosen.connect(
-            lambda device: models.choose_matcher(context, tools.matcher_name, device)
-        )
+        choose_matcher = partial(context.guarded, models.choose_matcher, context)
+        commands.matcher.chosen.connect(lambda name: choose_matcher(name, tools.device))
+        commands.device.chosen.connect(lambda device: choose_matcher(tools.matcher_name, device))
         commands.theme.show_value(self.preferences.choice("theme", THEMES))
-        commands.matcher.show_value(tools.matcher_name)
-        commands.device.show_value(tools.device)
         self.toolbar.views.chosen.connect(self._choose_view)
         self.toolbar.compare.pressed.connect(partial(self._compare, True))
         self.toolbar.compare.released.connect(partial(self._compare, False))
@@ -199,6 +196,8 @@ class MainWindow(QMainWindow):
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
         self._show_view()
+        commands.matcher.show_value(self.tools.matcher_name)
+        commands.device.show_value(self.tools.device)
         enable_actions(commands, session, video=video)
         names = (
             self.video.title or (session.current and session.current.path.name),

@@ -17,7 +17,9 @@ _GESTURES = (
     ("Zoom to a face, or back", "Double-click"),
     ("Zoom", "Wheel"),
     ("Pan", "Drag, or arrow keys"),
-    ("Add a missed face", "Shift+drag"),
+    ("Draw a box for a face", "Shift+drag"),
+    ("Compare: both, split, after", "Ctrl+1, 2, 3"),
+    ("Play or pause a video", "Space"),
 )
 
 
@@ -34,7 +36,7 @@ def show_about(parent: QWidget) -> None:
 
 def show_keys(parent: QWidget, actions: Iterable[QAction]) -> None:
     native = QKeySequence.SequenceFormat.NativeText
-    rows = [(each.iconText(), each.shortcut().toString(native)) for each in actions if each.shortcuts()]
+    rows = [(each.objectName(), each.shortcut().toString(native)) for each in actions if each.shortcuts()]
     rows += _GESTURES
     dialog, grid, height = Dialog(parent, "Keyboard and mouse"), QGridLayout(), (len(rows) + 1) // 2
     grid.setHorizontalSpacing(28)

@@ -33,6 +33,7 @@ class ProportionsDialog(Dialog):
         row.setSpacing(24)
         for attribute, names in classes.items():
             form = QFormLayout()
+            form.setSpacing(8)
             use = self.use[attribute] = QCheckBox(f"Apparent {attribute}")
             use.toggled.connect(self._check)
             form.addRow(use)

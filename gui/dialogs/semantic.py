@@ -19,8 +19,8 @@ _WIDTH = 132  # pixels
 class SemanticDialog(Dialog):
     def __init__(self, parent: QWidget, faces: Sequence[tuple[str, Pixels]]) -> None:
         lead = (
-            "The model's mean face, each class on its own, and the main ways in which identity varies. "
-            "They are averages of how photos were labelled, not a definition of anyone."
+            "The model's mean face, each apparent gender, race and age on its own, and the main ways in "
+            "which identity varies. They are averages of how photos were labelled, and define nobody."
         )
         super().__init__(parent, "Semantic faces", lead)
         grid = QGridLayout()

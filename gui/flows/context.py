@@ -37,7 +37,7 @@ class Context:
     chooser: ask.FileChooser
 
     def say(self, text: str) -> None:
-        self.window.statusBar().showMessage(text, _STATUS_TIME)
+        self.window.statusBar().showMessage(f"  {text}", _STATUS_TIME)
 
     def guarded(self, step: Callable[..., object], *arguments: Any) -> None:
         """Run a step of a flow. An error that the user can act on ends it with a message."""

@@ -1,5 +1,6 @@
 """Choosing the face model and the recogniser, and looking inside the model."""
 
+from core.errors import GuiseError, ModelError
 from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog
 from gui.dialogs.semantic import SemanticDialog
@@ -37,9 +38,19 @@ def _may_switch(context: Context) -> bool:
 
 
 def choose_matcher(context: Context, name: str, device: str) -> None:
+    """A recogniser or a device that is not there must not leave the exports unchecked."""
+    tools = context.tools
+    before = tools.matcher_name, tools.device
+    tools.choose_matcher(name, device)
+    try:
+        ProgressDialog(context.window, "Loading the recogniser").wait_until(lambda: tools.matcher_known)
+        if tools.matcher_error:
+            raise ModelError(tools.matcher_error)
+    except GuiseError:
+        tools.choose_matcher(*before)
+        raise
     context.preferences.set("matcher", name)
     context.preferences.set("device", device)
-    context.tools.choose_matcher(name, device)
 
 
 def show_semantic_faces(context: Context) -> None:

@@ -38,6 +38,7 @@ class VideoHost:
             self.view.stop()
             self.title, self._scores.live = None, False
             self._controls.set_live(None)
+            self._context.library.pause("video", False)
             self._context.session.changed.emit()
 
     def show_camera(self, source: str | None = None, recipe: Recipe | None = None) -> None:
@@ -61,6 +62,7 @@ class VideoHost:
         view = self.view = self.view or self._make_view()
         self.title, self._scores.live = title, True
         self._scores.clear("Looking for a face…")
+        self._context.library.pause("video", True)
         self._controls.forget_spared()
         self._controls.set_live(recipe or self._controls.live or Recipe())
         self._context.session.changed.emit()

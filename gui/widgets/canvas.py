@@ -106,6 +106,7 @@ class Canvas(QWidget):
             self.drawing, self._press, self._drag = drawing, None, None
             self.setCursor(Qt.CursorShape.CrossCursor if drawing else Qt.CursorShape.ArrowCursor)
             self.drawing_changed.emit(drawing)
+            self.setFocus()
             self.update()
 
     def zoom_by(self, factor: float, anchor: Point | None = None) -> None:
@@ -216,10 +217,8 @@ class Canvas(QWidget):
 
     def _in_pane(self, point: QPointF, pane_at: QPointF | None = None) -> Point:
         last = self._panes[-1]
-        local = (
-            point
-            - (last if last.contains(point if pane_at is None else pane_at) else self._panes[0]).topLeft()
-        )
+        pane = last if last.contains(point if pane_at is None else pane_at) else self._panes[0]
+        local = point - pane.topLeft()
         return local.x(), local.y()
 
     def _face_at(self, point: QPointF) -> Face | None:
@@ -271,13 +270,16 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press, drag, self._press, self._drag = self._press, self._drag, None, None
         if press is not None and drag == "box":
-            box = self.viewport.box_between(self._in_pane(press), self._in_pane(event.position(), press))
-            if min(box[2:]) >= _LEAST_BOX:
-                self.set_drawing(False)
-                self.box_drawn.emit(box)
+            self._add_box(self._in_pane(press), self._in_pane(event.position(), press))
         elif press is not None and drag is None and (face := self._face_at(press)):
             self.face_clicked.emit(face)
         self.update()
+
+    def _add_box(self, start: Point, end: Point) -> None:
+        box = self.viewport.box_between(start, end)
+        if min(box[2:]) >= _LEAST_BOX:
+            self.set_drawing(False)
+            self.box_drawn.emit(box)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if face := self._face_at(event.position()):
@@ -292,5 +294,8 @@ class Canvas(QWidget):
         if step := _ARROWS.get(Qt.Key(event.key())):
             self.viewport.pan(step[0] * _KEY_PAN, step[1] * _KEY_PAN)
             self.update()
+        elif self.drawing and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            (width, height), half = self.viewport.pane, min(self.viewport.pane) / 4
+            self._add_box((width / 2 - half, height / 2 - half), (width / 2 + half, height / 2 + half))
         else:
             super().keyPressEvent(event)

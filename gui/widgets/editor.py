@@ -18,6 +18,11 @@ from gui.work.preview import Preview
 from gui.work.tools import Tools
 
 _DRAWING = Status("Drag a box around the missed face", "", "accent")
+_OTHER_WAYS = "Enter takes the middle of the view, and Esc stops. Shift and drag adds a face at any time."
+
+
+def _alterable(picture: Picture, edit: Edit) -> bool:
+    return (facts := picture.facts.get(edit.face)) is not None and facts.problem is None
 
 
 class Editor(QWidget):
@@ -70,7 +75,7 @@ class Editor(QWidget):
             self.canvas.viewport.reveal(edit.face.box)
         self._selected = edit.face if edit else None
         if self.canvas.drawing:
-            self.bar.show_status(_DRAWING, "Press Esc to stop. Shift and drag adds a face at any time.", [])
+            self.bar.show_status(_DRAWING, _OTHER_WAYS, [])
         elif picture.error or edit is None:
             offered = [self._actions.add_face] if picture.found is not None and not picture.error else []
             self.bar.show_status(wording.picture_status(picture), "", offered)
@@ -90,6 +95,8 @@ class Editor(QWidget):
             from core.check import independent_rate
 
             notes.append(independent_rate())
+        elif status.word == "Covered" and edit.recipe.action == "alter" and _alterable(picture, edit):
+            notes.append("Another face, or a stronger edit, may pass the check.")
         offer = edit.recipe.action == "spare" and len(self._session.pictures) > 1
         return (
             status,

@@ -33,6 +33,7 @@ class Toolbar(QToolBar):
         actions.export.enabledChanged.connect(self.export.setEnabled)
         self._add_named(actions.open)
         self._add_named(actions.camera)
+        self._close = self._add_named(actions.close)
         self.addSeparator()
         self.addActions([actions.undo, actions.redo])
         self.addSeparator()
@@ -49,11 +50,12 @@ class Toolbar(QToolBar):
         self.addWidget(self.export)
 
     def show_for(self, pictures: int) -> None:
-        """A video counts as no picture."""
+        """A video counts as no picture, and gets a button that leads back to them."""
         self._exporting = self._actions.export_all if pictures > 1 else self._actions.export
         self.export.setText("Export all…" if pictures > 1 else "Export…")
         self.export.setToolTip(self._exporting.toolTip())
         self.views.setEnabled(pictures > 0)
+        self._close.setVisible(pictures == 0)
 
     def _add_named(self, action: QAction) -> QAction:
         """Returns what shows and hides the button."""

@@ -81,7 +81,7 @@ class Library(QObject):
         return [picture for picture in self._session.pictures if self._lacks(picture, templates=True)]
 
     def pause(self, reason: str, paused: bool) -> None:
-        """No background work begins while there is a reason to pause."""
+        """No background work begins while there is a reason to pause, unless it is waited for."""
         self._pauses = self._pauses | {reason} if paused else self._pauses - {reason}
         if not paused:
             self._advance()
@@ -136,7 +136,7 @@ class Library(QObject):
                 self._begin(self._near, current)
         if current is None or not current.waiting:
             self._tools.want_matcher()  # not sooner: importing torch would hold up the first preview
-        if not self._pauses and self._tools.matcher_known:
+        if (self.hurried or not self._pauses) and self._tools.matcher_known:
             for worker in self._far if self.hurried else self._far[: max(1, usable_cores() - 1)]:
                 if worker not in self._in_work:
                     self._survey_next(worker, near)
@@ -193,7 +193,7 @@ class Library(QObject):
     def _forget_analyses(self, path: Path | None) -> None:
         self._stages = {}
         for picture in self._session.opened:
-            picture.facts, picture.checks = {}, {}
+            picture.facts, picture.templates, picture.checks = {}, {}, {}
         assert self._tools.model is not None
         editing.adopt_model(self._session, self._tools.model.check, path)
 

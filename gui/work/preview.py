@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
+from core.arrays import Pixels
 from core.errors import GuiseError
 from core.faces.face import Face
-from gui.images import to_qimage
+from gui.images import as_qimage, to_qimage
 from gui.state.picture import Check, Picture
 from gui.state.session import Session
 from gui.work.library import Library
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in
+_WORTH_CONVERTING = 2_000_000  # pixels; of a larger preview little is on screen
+
+
+def _image(pixels: Pixels) -> QImage:
+    return (to_qimage if pixels.shape[0] * pixels.shape[1] <= _WORTH_CONVERTING else as_qimage)(pixels)
 
 
 def plan_of(picture: Picture) -> Plan:
@@ -98,8 +104,8 @@ class Preview(QObject):
 
         def work() -> tuple[QImage, QImage | None]:
             kept = self._before
-            before = kept[2] if kept and kept[:2] == (stage, scale) else to_qimage(stage.scaled(scale))
-            return before, None if plan is None else to_qimage(stage.preview(plan, scale, draft=draft))
+            before = kept[2] if kept and kept[:2] == (stage, scale) else _image(stage.scaled(scale))
+            return before, None if plan is None else _image(stage.preview(plan, scale, draft=draft))
 
         def done(images: tuple[QImage, QImage | None]) -> None:
             if stage is self._stage:

@@ -118,10 +118,14 @@ def test_a_box_adds_a_missed_face_and_covers_what_is_no_clear_face(user, pair, m
     user.drop(pair)
     user.rest()
     assert change(user, 1) == 0
-    for count, box in enumerate([(335, 55, 100, 115), (10, 200, 40, 40)], 2):
-        user.key(Key.Key_B)
-        user.draw_box(box)
-        user.wait(lambda count=count: len(user.session.current.edits) == count)
+    user.key(Key.Key_B)
+    user.draw_box((335, 55, 100, 115))
+    user.wait(lambda: len(user.session.current.edits) == 2)
+    user.canvas.frame((250, 220, 12, 12))
+    user.key(Key.Key_B)
+    user.key(Key.Key_Return)
+    user.wait(lambda: len(user.session.current.edits) == 3)
+    user.command("fit")
     user.rest()
     assert statuses(user) == ["Altered", "Altered", "Covered"] and change(user, 1) > 0
     assert user.window.editor.bar.verdict.text().startswith("Covered: ")

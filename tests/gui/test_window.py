@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.errors import ModelError
+from core.templates import matcher
 from gui.theme import colour
 from gui.work import tools
 from tests.gui.driver import export_to, pick, press, words
@@ -96,6 +97,15 @@ def test_editing_goes_on_without_a_recogniser_and_export_says_so(user, photo, tm
     assert "Not checked: recogniser.safetensors: damaged" in words(user.window.editor.bar)
     user.command("export", export_to(tmp_path / "out.jpg"))
     assert "cannot be checked" in user.said[-1] and (tmp_path / "out.jpg").exists()
+
+
+def test_a_recogniser_that_is_missing_is_named_and_the_old_one_stays(user, monkeypatch):
+    monkeypatch.setattr("models.locate.optional", lambda _: None)
+    monkeypatch.setattr("core.templates.matcher._load", matcher._load.__wrapped__)
+    entries = user.window.commands.matcher.entries
+    user.do(entries["sface"].trigger, press("OK"))
+    user.wait(lambda: user.window.tools.matcher)
+    assert "not installed" in user.said[-1] and entries["built-in"].isChecked()
 
 
 def test_a_damaged_face_model_is_refused_and_a_sound_one_is_used(user, photo, tmp_path):
