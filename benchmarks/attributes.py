@@ -77,12 +77,14 @@ class ChangeDetector:
         return cls(float(changed[differ].mean()), float(changed[~differ].mean()))
 
     def beta(self, alpha: float) -> float:
-        """Equation 8. It falls outside 0 to 1 when an edit changes fewer or more verdicts than another person."""
+        """Equation 8. It falls outside 0 to 1 when an edit changes fewer or more verdicts than another
+        person."""
         return (alpha - self.false_positives) / (self.true_positives - self.false_positives)
 
 
 class Trial:
-    """Fully labelled people whom neither the model nor the judges saw, each with a target class that is not theirs."""
+    """Fully labelled people whom neither the model nor the judges saw, each with a target class that is not
+    theirs."""
 
     def __init__(
         self, data: Path, cache: Path, part: str, count: int, views: tuple[str, ...] = VIEWS
@@ -129,7 +131,8 @@ class Trial:
         return self.judges[view](views)
 
     def betas(self, pictures: list[Pixels], view: str, edited: tuple[str, ...]) -> list[str]:
-        """Beta, then alpha, for each attribute. A face that had to be covered counts against us either way."""
+        """Beta, then alpha, for each attribute. A face that had to be covered counts against us either
+        way."""
         after, cells = self.judge(pictures, view), []
         for key in ATTRIBUTES:
             before = self.before[view][key]

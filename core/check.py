@@ -1,23 +1,30 @@
 """Matching the pixels that will be saved against the original, and acting on a match."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.arrays import Array, Pixels
-from core.pipeline import Analysis, action_of, render
+from core.faces.face import keypoints_of
+from core.mmda.edits import counterweight_of
+from core.pipeline import Analysis, action_of, keypoints_after, render
 from core.recipe import Recipe
+from core.render.window import Window
 from core.templates.matcher import Matcher
 
-_DRAWS = 6  # new faces tried before `replace` strengthens
-_BOOSTS = (1.0, 2.0)
+_BOOST = 0.5  # counterweight added at each attempt
+_MOST_COUNTERWEIGHT = 2.5  # beyond it, faces stop looking natural
+_REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
+_BLOCK = 16  # pixels; JPEG's
+_SPARE = Recipe(action="spare", seed=0)
 STILL_MATCHED = "still matched after altering"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`similarity` and `matched` are None where the face was not matched. `reason` says why it was covered."""
+    """`similarity` and `matched` are None where the face was not matched. `reason` says why it was
+    covered."""
 
     action: str
     similarity: float | None = None
@@ -39,15 +46,42 @@ def independent_rate() -> str:
     return "This recogniser steered the result; see docs/privacy.md for an independent one's rate."
 
 
-def _fallbacks(recipe: Recipe) -> list[Recipe]:
-    """What may be tried, in order, when a recipe's result still matches. After the last, the face is covered."""
-    draws = range(recipe.draw + 1, _DRAWS) if recipe.identity == "replace" else ()
-    tries = [replace(recipe, draw=draw) for draw in draws]
-    for step, boost in enumerate(_BOOSTS):
-        if boost > recipe.boost:
-            draw = _DRAWS + step if recipe.identity == "replace" else recipe.draw
-            tries.append(replace(recipe, draw=draw, boost=boost))
-    return [*tries, replace(recipe, action="cover")]
+def _fallbacks(recipe: Recipe, redraw: bool) -> Iterator[Recipe]:
+    """What may be tried, in order, when a recipe's result still matches. After the last, the face is
+    covered."""
+    redraw = redraw and recipe.identity == "replace"
+    if redraw:
+        recipe = replace(recipe, draw=recipe.draw + 1)
+        yield recipe
+    while counterweight_of(recipe) + _BOOST <= _MOST_COUNTERWEIGHT:
+        recipe = replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)
+        yield recipe
+    yield replace(recipe, action="cover")
+
+
+def _view(
+    result: Pixels, keypoints: Array, as_saved: Callable[[Pixels], Pixels] | None
+) -> tuple[Pixels, Array]:
+    """What a recogniser will see of one face. Only its neighbourhood is encoded, in the same blocks as the
+    whole."""
+    if as_saved is None:
+        return result, keypoints
+    near = Window.around(keypoints, result.shape, _REACH * np.ptp(keypoints, axis=0).max())
+    corner = near.corner // _BLOCK * _BLOCK
+    return as_saved(
+        result[corner[1] : near.top + near.height, corner[0] : near.left + near.width]
+    ), keypoints - corner
+
+
+def _verdict(
+    analysis: Analysis, asked: Recipe, final: Recipe, similarity: float | None, bar: float
+) -> Verdict:
+    action = action_of(analysis, final)
+    if action == "covered":
+        return Verdict(
+            action, reason=analysis.problem or (STILL_MATCHED if asked.action == "alter" else "by choice")
+        )
+    return Verdict(action) if similarity is None else Verdict(action, similarity, similarity >= bar)
 
 
 def verify(
@@ -57,51 +91,42 @@ def verify(
     matcher: Matcher,
     *,
     as_saved: Callable[[Pixels], Pixels] | None = None,
+    redraw: bool = True,
 ) -> Checked:
-    """Render, and go on changing each face that still matches, as far as its scheme allows."""
-    final = list(recipes)
-    matchable = [number for number, analysis in enumerate(analyses) if analysis.face.keypoints is not None]
+    """Render, and go on changing each face that still matches, as far as its scheme allows.
 
-    def templates(picture: Pixels, numbers: list[int]) -> Array:
-        return matcher.embed([(picture, analyses[number].face.keypoints) for number in numbers])
+    Without `redraw`, a replaced face stays the same new person: for one that has been shown in a video.
+    """
+    final, result, bar = list(recipes), np.empty_like(pixels), matcher.catch_threshold
+    ladders = [_fallbacks(recipe, redraw) for recipe in recipes]
+    originals: dict[int, Array] = {}
 
-    originals = dict(zip(matchable, templates(pixels, matchable), strict=True)) if matchable else {}
-    result = np.empty_like(pixels)
-    similarity: dict[int, float] = {}
-    ladders = {number: _fallbacks(recipe) for number, recipe in enumerate(recipes)}
-    while True:
-        render(pixels, analyses, final, out=result)
-        altered = [number for number in matchable if action_of(analyses[number], final[number]) == "altered"]
-        if not altered:
-            break
-        saved = result if as_saved is None else as_saved(result)
-        similarity = {
-            n: float(t @ originals[n]) for n, t in zip(altered, templates(saved, altered), strict=True)
+    def similarities(numbers: Sequence[int]) -> dict[int, float]:
+        """Render these faces alone, and match the altered ones."""
+        alone = [recipe if n in numbers else _SPARE for n, recipe in enumerate(final)]
+        render(pixels, analyses, alone, out=result)
+        moved = {n: points for n in numbers if (points := keypoints_after(analyses[n], final[n])) is not None}
+        unseen = {
+            n: keypoints_of(study.landmarks)
+            for n in moved
+            if n not in originals and (study := analyses[n].study)
         }
-        failing = [
-            n
-            for n in altered
-            if similarity[n] >= matcher.catch_threshold and not final[n].recognisable_by_choice
-        ]
-        if not failing:
+        views = [(pixels, points) for points in unseen.values()]
+        templates = matcher.embed(views + [_view(result, points, as_saved) for points in moved.values()])
+        originals.update(zip(unseen, templates, strict=False))
+        return {
+            n: float(template @ originals[n])
+            for n, template in zip(moved, templates[len(views) :], strict=True)
+        }
+
+    everyone = pending = list(range(len(analyses)))
+    while True:
+        found = similarities(pending)
+        failing = [n for n, value in found.items() if value >= bar and not final[n].recognisable_by_choice]
+        if not failing and pending == everyone:
             break
         for number in failing:
-            final[number] = ladders[number].pop(0)
-    verdicts = []
-    for number, (analysis, recipe) in enumerate(zip(analyses, final, strict=True)):
-        action = action_of(analysis, recipe)
-        if action == "altered" and number in similarity:
-            verdicts.append(
-                Verdict(action, similarity[number], similarity[number] >= matcher.catch_threshold)
-            )
-        elif action == "covered":
-            verdicts.append(
-                Verdict(
-                    action,
-                    reason=analysis.problem
-                    or (STILL_MATCHED if recipes[number].action == "alter" else "by choice"),
-                )
-            )
-        else:
-            verdicts.append(Verdict(action))
+            final[number] = next(ladders[number])
+        pending = failing or everyone
+    verdicts = [_verdict(analyses[n], recipes[n], final[n], found.get(n), bar) for n in everyone]
     return Checked(result, final, verdicts)

@@ -7,17 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from core.analysis.analysis import Analysis, analyse
-from core.arrays import Pixels
+from core.arrays import Array, Pixels
+from core.faces.face import keypoints_of
+from core.geometry.expression import respect
 from core.mmda.model import FaceModel
 from core.mmda.storage import load_model
 from core.recipe import Recipe
 from core.render.cover import cover
+from core.render.design import design_of
 from core.render.paint import paint
 from core.render.surface import surface_of
-from core.render.warp import warp
+from core.render.warp import moved_landmarks, warp
 from models.locate import shipped
 
-__all__ = ["Analysis", "action_of", "analyse", "load_face_model", "render"]
+__all__ = ["Analysis", "action_of", "analyse", "keypoints_after", "load_face_model", "render"]
 
 
 @functools.cache
@@ -43,6 +46,14 @@ def action_of(analysis: Analysis, recipe: Recipe) -> str:
     return "altered" if recipe.action == "alter" and analysis.alterable else "covered"
 
 
+def keypoints_after(analysis: Analysis, recipe: Recipe) -> Array | None:
+    """Where `render` leaves an altered face's keypoints. A crop aligned on the old ones would flatter it."""
+    if (study := analysis.study) is None or action_of(analysis, recipe) != "altered":
+        return None
+    shift = respect(study.sample.appearance.shape, design_of(study.gist, analysis.model, recipe).shift)
+    return keypoints_of(moved_landmarks(study, shift))
+
+
 def render(
     pixels: Pixels,
     analyses: Sequence[Analysis],
@@ -51,14 +62,16 @@ def render(
     scale: float = 1.0,
     out: Pixels | None = None,
 ) -> Pixels:
-    """Apply each face's recipe. `pixels` is the analysed picture resized by `scale`; `out` may be `pixels`."""
+    """Apply each face's recipe. `pixels` is the analysed picture resized by `scale`; `out` may be
+    `pixels`."""
     if out is None:
         out = pixels.copy()
     elif out is not pixels:
         out[:] = pixels
     boxes = np.array([analysis.face.box for analysis in analyses], float).reshape(-1, 4) * scale
     actions = [action_of(analysis, recipe) for analysis, recipe in zip(analyses, recipes, strict=True)]
-    # Every face is painted before any is moved, or a neighbour's warp would slide it out from under its paint.
+    # Every face is painted before any is moved, or a neighbour's warp would slide it out from under its
+    # paint.
     moves = []
     for number, (analysis, recipe) in enumerate(zip(analyses, recipes, strict=True)):
         if actions[number] == "altered" and analysis.study is not None and not _keeps_everything(recipe):

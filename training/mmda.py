@@ -1,6 +1,6 @@
 """Rebuilds models/face-model.safetensors: `python -m training.mmda`."""
 
-import argparse
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,26 +9,33 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
+from core.analysis.analysis import analyse
 from core.analysis.look import sharpness_of
 from core.analysis.sample import Sample, take_sample
 from core.analysis.vector import spectacle_odds, vector_of, visible_part
 from core.analysis.visibility import frame_edges
 from core.arrays import Array
+from core.faces.face import Face
 from core.faces.mesh import Region, fit_mesh
 from core.geometry.pose import Pose
 from core.geometry.reference import HEIGHT, WIDTH, Reference
 from core.geometry.topology import RIGID
-from core.geometry.zones import blur
+from core.geometry.zones import blur, ramp, shrink
 from core.media.photo import read_photo
 from core.mmda.encoding import Encoding
 from core.mmda.fitting import fit_model
 from core.mmda.model import Basis, FaceModel
+from core.mmda.people import People, from_repeats
 from core.mmda.storage import save_model
 from core.recipe import ATTRIBUTES
+from training.face_sets import data_parser, load_face_set
 from training.fairface import Portrait, load_portraits
 
 GROUP = 8  # people in each stored mean, so that the model holds nobody's face
 _WRINKLE_LAYERS = 4
+_SIDE_LIGHTS, _LIT_FACES = 3, 1000
+_SHAPE_MODES = 40
+_PHOTOS_EACH = 5
 
 
 def fit_reference(meshes: Array) -> Reference:
@@ -48,7 +55,8 @@ def fit_reference(meshes: Array) -> Reference:
 
 
 def fit_spectacles(samples: list[Sample]) -> Array:
-    """FairFace has no such label, so learn from the faces with the clearest and the faintest bridge and rims."""
+    """FairFace has no such label, so learn from the faces with the clearest and the faintest bridge and
+    rims."""
     scores = []
     for sample in samples:
         lightness = blur(sample.appearance.texture[..., 0], 0.8)
@@ -126,6 +134,27 @@ def fit_typical(samples: list[Sample], basis: Basis) -> Array:
     return (typical + typical[:, ::-1]) / 2
 
 
+def fit_side_lights(samples: list[Sample], basis: Basis) -> Array:
+    """The principal differences between a face's two sides, away from the eyes, where gaze would count."""
+    halves = []
+    for sample in samples:
+        lightness, shown = sample.appearance.texture[..., 0], visible_part(sample, basis)
+        shown = np.minimum(shown, shown[:, ::-1]) * (1 - 0.9 * basis.zones.eyes)
+        halves.append(np.clip(lightness - lightness[:, ::-1], -1.2, 1.2) * shown / 2)
+    rows = np.array([shrink(half * ramp(basis.reference.inside, 0, 12), 4).ravel() for half in halves])
+    mixes = np.linalg.svd(rows, full_matrices=False)[0][:, :_SIDE_LIGHTS].T / np.sqrt(len(rows))
+    return np.array([blur(light, 1.0) for light in np.tensordot(mixes, halves, 1)], np.float32)
+
+
+def fit_shape_modes(vectors: Array, model: FaceModel) -> Array:
+    """The principal changes of shape that the attributes do not explain."""
+    space, shape_of = model.space, model.basis.encoding.shape_of
+    rest = vectors - space.mean - space.displace_modes(space.decompose(vectors))
+    rows = np.array([shape_of(vector).ravel() for vector in rest])
+    _, spread, directions = np.linalg.svd(rows / np.sqrt(len(rows)), full_matrices=False)
+    return (spread[:, None] * directions)[:_SHAPE_MODES].reshape(_SHAPE_MODES, -1, 3)
+
+
 def train(portraits: list[Portrait], london: Path) -> FaceModel:
     """Fit the basis and then MMDA, on faces that are sharp, mostly visible and without spectacles."""
     reference = fit_reference(np.array([portrait.landmarks for portrait in portraits]))
@@ -137,6 +166,8 @@ def train(portraits: list[Portrait], london: Path) -> FaceModel:
         spectacles=fit_spectacles(samples),
         wrinkles=np.zeros(0),
         skin_line=fit_skin_line(london, reference),
+        side_lights=np.zeros(0),
+        shape_modes=np.zeros(0),
     )
     basis = replace(basis, typical=fit_typical(samples, basis))
     visible = [visible_part(sample, basis) for sample in samples]
@@ -160,21 +191,36 @@ def train(portraits: list[Portrait], london: Path) -> FaceModel:
     )
     elders = np.flatnonzero(clear & old)
     wrinkles = fit_wrinkles([samples[i] for i in elders], men[elders], basis)
-    basis = replace(basis, expressions=expressions, wrinkles=wrinkles)
-    # Beards and deep lines belong to gender and age. In a new identity they would land on anyone.
-    donors = clear & ~old & ~men
+    side_lights = fit_side_lights(samples[:_LIT_FACES], basis)
+    basis = replace(basis, expressions=expressions, wrinkles=wrinkles, side_lights=side_lights)
     labelled = sum(all(portrait.labels.values()) for portrait in portraits)
-    print(f"{len(usable)} usable faces, {labelled} in the classes, {donors.sum()} for new identities")
-    return fit_model(basis, vectors, [portrait.labels for portrait in portraits], donors=donors)
+    print(f"{len(usable)} usable faces, {labelled} in the classes")
+    model = fit_model(basis, vectors, [portrait.labels for portrait in portraits])
+    return replace(model, basis=replace(basis, shape_modes=fit_shape_modes(vectors, model)))
+
+
+def fit_people(model: FaceModel, data: Path, cache: Path) -> People:
+    """From cfp and the `train` people of lfw, leaving out photos with spectacles."""
+    faces = load_face_set(data, "cfp", cache) + load_face_set(data, "lfw", cache).split("train")
+    photos = Counter(faces.people)
+    parameters, names = [], []
+    for file, name, mesh in zip(faces.files, faces.people, faces.landmarks, strict=True):
+        if photos[name] > 2 and names.count(name) < _PHOTOS_EACH:
+            pixels = read_photo(Path(file)).pixels
+            study = analyse(pixels, Face((0, 0, *pixels.shape[1::-1]), 1, mesh), model).study
+            if study is not None and study.gist.spectacles < 0.3:
+                parameters.append(study.gist.parameters)
+                names.append(name)
+    print(f"{len(names)} photos of {len(set(names))} people for new identities")
+    return from_repeats(np.array(parameters), model.space.residual, np.array(names))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--cache", type=Path, default=Path(".cache"))
+    parser = data_parser(__doc__)
     parser.add_argument("--output", type=Path, default=Path("models/face-model.safetensors"))
     args = parser.parse_args()
-    save_model(train(load_portraits(args.data, "model", args.cache), args.data / "london"), args.output)
+    model = train(load_portraits(args.data, "model", args.cache), args.data / "london")
+    save_model(replace(model, people=fit_people(model, args.data, args.cache)), args.output)
 
 
 if __name__ == "__main__":

@@ -14,26 +14,48 @@ from core.arrays import Array, Pixels
 from core.faces.face import Face
 from core.mmda.model import FaceModel
 
-_STEADYING = 0.12  # the share that a new video frame has in a person's slow-changing values
+_REFRESH = 5  # video frames from one measurement of the gist to the next
+_LEAST_SHARE, _GLASSES_SHARE = 0.04, 0.4  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
+
+
+@dataclass(frozen=True, eq=False)
+class Gist:
+    """What stays the same about a face from one video frame to the next.
+
+    `parameters` is y, and `outline` the shape, without its expression, as offsets from the model's mean.
+    `spectacles` is the chance that they are worn, and `shades` a canvas mask of dark glasses.
+    """
+
+    parameters: Array
+    outline: Array
+    spectacles: float
+    shades: Array
+    look: Look
+
+    def towards(self, other: "Gist", share: float) -> "Gist":
+        """A step from this gist to `other`. Glasses come and go, so they follow faster."""
+        return Gist(
+            self.parameters + share * (other.parameters - self.parameters),
+            self.outline + share * (other.outline - self.outline),
+            self.spectacles + _GLASSES_SHARE * (other.spectacles - self.spectacles),
+            self.shades + _GLASSES_SHARE * (other.shades - self.shades),
+            self.look.towards(other.look, share),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     """The measurements of a face that can be altered.
 
-    `visible` and `shades` are canvas masks of the face that shows and of dark glasses. `parameters` is y, and
-    `outline` the shape, without its expression, as offsets from the model's mean.
+    `visible` is a canvas mask of the face that shows, and `frames` counts the video frames before this one.
     """
 
     landmarks: Array
     sample: Sample
     visible: Array
-    shades: Array
-    spectacles: float
-    look: Look
-    parameters: Array
-    outline: Array
+    gist: Gist
+    frames: int = 0
 
     @cached_property
     def skin(self) -> Skin:
@@ -61,7 +83,7 @@ class Analysis:
             return {}
         reading = {}
         for attribute, names in self.model.classes.items():
-            shares = np.maximum(self.model.space.shares(attribute, self.study.parameters), 0)
+            shares = np.maximum(self.model.space.shares(attribute, self.study.gist.parameters), 0)
             reading[attribute] = dict(zip(names, (shares / shares.sum()).tolist(), strict=True))
         return reading
 
@@ -69,32 +91,39 @@ class Analysis:
     def residual(self) -> Array:
         """The identity vector s; zero if the face cannot be altered."""
         space = self.model.space
-        return (np.zeros_like(space.spread) if self.study is None else self.study.parameters)[space.residual]
+        return (np.zeros_like(space.spread) if self.study is None else self.study.gist.parameters)[
+            space.residual
+        ]
 
 
-def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
-    """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
-    if face.problem is not None or face.landmarks is None:
-        return Analysis(face, model, problem=face.problem or "no landmarks")
+def _gist(pixels: Pixels, landmarks: Array, sample: Sample, visible: Array, model: FaceModel) -> Gist:
     basis, space = model.basis, model.space
-    sample = take_sample(pixels, face.landmarks, basis.reference)
-    visible = visible_part(sample, basis)
-    if np.average(visible, weights=basis.zones.features) < _LEAST_VISIBLE:
-        return Analysis(face, model, problem="hidden")
     odds = spectacle_odds(sample, basis)
     spectacles = float(np.clip(0.5 + odds / 4, 0, 1))
     shades = dark_glasses(sample.appearance.texture, basis.typical, basis.zones, odds)
     vector = vector_of(
         sample, visible * (1 - np.maximum(shades, 0.7 * spectacles * basis.zones.frames)), basis
     )
-    parameters, outline = space.decompose(vector), basis.encoding.shape_of(vector - space.mean)
-    look = look_of(pixels, face.landmarks, sample, basis)
-    if steady is not None and steady.model is model and (last := steady.study) is not None:
-        parameters = last.parameters + _STEADYING * (parameters - last.parameters)
-        outline = last.outline + _STEADYING * (outline - last.outline)
-        spectacles = last.spectacles + _STEADYING * (spectacles - last.spectacles)
-        look = last.look.towards(look, _STEADYING)
-        visible, shades = (visible + last.visible) / 2, last.shades + 0.3 * (shades - last.shades)
-    return Analysis(
-        face, model, Study(face.landmarks, sample, visible, shades, spectacles, look, parameters, outline)
+    outline = basis.encoding.shape_of(vector - space.mean)
+    return Gist(
+        space.decompose(vector), outline, spectacles, shades, look_of(pixels, landmarks, sample, basis)
     )
+
+
+def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
+    """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
+    if face.problem is not None or face.landmarks is None:
+        return Analysis(face, model, problem=face.problem or "no landmarks")
+    sample = take_sample(pixels, face.landmarks, model.basis.reference)
+    visible = visible_part(sample, model.basis)
+    if np.average(visible, weights=model.basis.zones.features) < _LEAST_VISIBLE:
+        return Analysis(face, model, problem="hidden")
+    last = steady.study if steady is not None and steady.model is model else None
+    if last is None:
+        gist = _gist(pixels, face.landmarks, sample, visible, model)
+        return Analysis(face, model, Study(face.landmarks, sample, visible, gist))
+    gist, frames = last.gist, last.frames + 1
+    if frames % _REFRESH == 0:
+        share = max(1 / (frames // _REFRESH + 3), _LEAST_SHARE)
+        gist = gist.towards(_gist(pixels, face.landmarks, sample, visible, model), share)
+    return Analysis(face, model, Study(face.landmarks, sample, (visible + last.visible) / 2, gist, frames))

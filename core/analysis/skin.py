@@ -20,7 +20,8 @@ _LOCK = threading.Lock()  # a graph takes one picture at a time
 
 @dataclass(frozen=True, eq=False)
 class Skin:
-    """`mask` covers the head crop, in bytes. `shading` is the skin's log colour less its mean, a quarter the size."""
+    """`mask` covers the head crop, in bytes. `shading` is the skin's log colour less its mean, a quarter the
+    size."""
 
     mask: Array
     shading: Array
@@ -122,7 +123,8 @@ def joined_skin(sample: Sample) -> Skin:
 
 
 def _sharpened(mask: Array, head: Pixels) -> Array:
-    """A half-size mask, in bytes at the head crop's size, with its edges on the picture's and none at the crop's."""
+    """A half-size mask, in bytes at the head crop's size, with its edges on the picture's and none at the
+    crop's."""
     mask = cv2.ximgproc.guidedFilter(head, cv2.resize(mask.astype(np.float32), HEAD_SIZE), 4, 30.0)
     x, y = (np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.float32) for side in HEAD_SIZE)
     return cv2.convertScaleAbs(ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 30)[:, None], alpha=255)

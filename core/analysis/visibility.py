@@ -7,8 +7,9 @@ from core.arrays import Array
 from core.geometry.reference import HEIGHT, WIDTH
 from core.geometry.zones import Zones, blur, grow, ramp, shrink
 
-# How far from the expected skin, in log units, a patch must be to count as something else. Over the eyes, nose
-# and mouth only what is plainly not a face counts, because whatever is left alone there gives the person away.
+# How far from the expected skin, in log units, a patch must be to count as something else. Over the eyes,
+# nose and mouth only what is plainly not a face counts, because whatever is left alone there gives the person
+# away.
 _FOREHEAD_LIMIT, _CHEEK_LIMIT, _FEATURE_LIMIT = 0.36, 0.7, 1.0
 _COLOUR_WEIGHT = 2.4  # skin varies far less in colour than in lightness
 _EYE_BAND = np.s_[40:104]

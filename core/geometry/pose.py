@@ -10,7 +10,8 @@ from core.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Places reference points in the picture: `scale * points @ rotation.T + offset`, in 2 or 3 dimensions."""
+    """Places reference points in the picture: `scale * points @ rotation.T + offset`, in 2 or 3
+    dimensions."""
 
     scale: float
     rotation: Array

@@ -64,8 +64,8 @@ class Reference:
         return fill([self.shape[outline] for outline in outlines], (WIDTH, HEIGHT))
 
     def smoothing(self, pose: Pose, least: float) -> Array:
-        """For splines that start from a picture: `least` at each control point, and far more at those that the
-        head's turn hides. They lie behind other points there, and would fold the map."""
+        """For splines that start from a picture: `least` at each control point, and far more at those that
+        the head's turn hides. They lie behind other points there, and would fold the map."""
         shown = (self._normals @ pose.rotation[2]) / self._normals[:, 2]
         return least * 10 ** np.interp(shown, (-0.1, 0.45), (3, 0))
 

@@ -74,7 +74,8 @@ class Zones:
         self.sockets = blur(grow(reference.region(*EYES), 26), 4)
         self.frames = self.sockets * (1 - self.eyes) * (1 - self.brows)
         self.features = blur(grow(reference.region(_FEATURES), 3), 4)
-        # The brows reach almost to the outline and must be replaced whole, so the edge is narrow at the sides.
+        # The brows reach almost to the outline and must be replaced whole, so the edge is narrow at the
+        # sides.
         self.face = ramp(reference.inside, 0.5, 6 + 13 * self.forehead)
         near = np.maximum.reduce([self.brows, blur(grow(self.eyes, 3), 2), 0.8 * self.nose, self.lips])
         self.identity = np.maximum(near, 0.55 - 0.2 * self.beard)  # elsewhere, what varies is mostly light

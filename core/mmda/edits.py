@@ -9,12 +9,16 @@ from core.errors import UsageError
 from core.mmda.model import FaceModel
 from core.recipe import RANDOM, Recipe, Target
 
-_BOOST_GAIN = 0.3  # how much farther from the mean a new identity lies for each unit of boost
+# In deviations between people. Hair, outline, eyes and light stay the person's own, and a recogniser reads
+# them, so a new face also leans away from the old one: the counterweight. A pseudonym leans less and is more
+# distinctive, because its key should decide how it looks. The paper's schemes get only what the check adds.
+_DRAWN = {"replace": 0.9, "pseudonym": 1.4}
+_COUNTERWEIGHT = {"replace": 1.5, "pseudonym": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """The new `parameters`, and the share of the face's own `detail`, outside the model's span, that stays."""
+    """The new `parameters`, and the share of the face's `detail`, outside the model's span, that stays."""
 
     parameters: Array
     detail: float
@@ -32,7 +36,8 @@ def target_parameters(model: FaceModel, attribute: str, target: Target, recipe: 
 
 
 def _identity(model: FaceModel, own: Array, recipe: Recipe) -> tuple[Array, float]:
-    strength, gain = recipe.identity_strength, 1 + _BOOST_GAIN * recipe.boost
+    strength = recipe.identity_strength
+    kept = max(1 - strength, 0.0)
     match recipe.identity:
         case "keep":
             return own, 1.0
@@ -45,27 +50,35 @@ def _identity(model: FaceModel, own: Array, recipe: Recipe) -> tuple[Array, floa
         case "k-same" | "l-diverse":
             if recipe.residual is None:
                 raise UsageError(f"{recipe.identity} needs the batch's identities to be worked out first")
-            return gain * np.array(recipe.residual), 0.0
+            return np.array(recipe.residual), 0.0
         case "noise":
             noise = model.draw_identity(recipe.seed, recipe.draw)
-            noise *= strength * gain * np.linalg.norm(own) / np.linalg.norm(noise)
-            return own / gain + noise, max(1 - strength, 0.0)
-    kept = max(1 - strength, 0.0)
-    return kept * own + strength * gain * model.draw_identity(recipe.seed, recipe.draw), kept
+            return own + noise * strength * np.linalg.norm(own) / np.linalg.norm(noise), kept
+    return kept * own + strength * _DRAWN[recipe.identity] * model.draw_identity(
+        recipe.seed, recipe.draw
+    ), kept
+
+
+def counterweight_of(recipe: Recipe) -> float:
+    """How far the new face leans away from the old one."""
+    return _COUNTERWEIGHT.get(recipe.identity, 0) * min(recipe.identity_strength, 1) + recipe.boost
 
 
 def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
     """Each attribute is set in its own subspace, and identity in the residual."""
     model.check(recipe)
-    edited = parameters.copy()
+    edited, residual = parameters.copy(), model.space.residual
     for attribute, target in recipe.targets.items():
         edited[model.space.slices[attribute]] = target_parameters(model, attribute, target, recipe)
-    edited[model.space.residual], detail = _identity(model, parameters[model.space.residual], recipe)
+    edited[residual], detail = _identity(model, parameters[residual], recipe)
+    if counterweight := counterweight_of(recipe):
+        edited[residual] += counterweight * model.people.opposite(parameters)
     return Edit(edited, detail)
 
 
 def axis(model: FaceModel, attribute: str, low: str, high: str) -> tuple[Array, Array]:
-    """The parameters midway between two classes, and the step from there to `high`. Zero if the model lacks one."""
+    """The parameters midway between two classes, and the step from there to `high`. Zero if the model lacks
+    one."""
     middle, step = np.zeros((2, len(model.space.spread)), np.float32)
     names, part = model.classes[attribute], model.space.slices[attribute]
     if low in names and high in names:

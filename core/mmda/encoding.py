@@ -65,7 +65,8 @@ class _Half:
 class Encoding:
     """Lightness at the canvas's size, colour at half of it, roughness, tone and shape.
 
-    Roughness is how lined or stubbled each part is. It sharpens the reading of age and gender, and is not decoded.
+    Roughness is how lined or stubbled each part is. It sharpens the reading of age and gender, and is not
+    decoded.
     """
 
     def __init__(self, reference: Reference) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from core.arrays import Array
 from core.errors import UsageError
+from core.geometry.proportions import Proportions
 from core.geometry.reference import Reference
 from core.geometry.zones import Zones
 from core.mmda.encoding import Encoding
+from core.mmda.people import People
 from core.mmda.space import Space
 from core.recipe import RANDOM, Recipe
 
@@ -23,6 +23,8 @@ class Basis:
     `typical` is the mean texture. `expressions` (terms, D) is what each expression term adds to a vector.
     `spectacles` weighs `frame_edges` into log odds. `wrinkles` (n, HEIGHT, WIDTH) holds the fine lightness of
     groups of older faces. `skin_line` (3,) is how skin's log colour changes with one unit of its lightness.
+    `side_lights` (n, HEIGHT, WIDTH) are the usual ways in which light shades one side of a face, and
+    `shape_modes` the `Proportions`.
     """
 
     reference: Reference
@@ -31,6 +33,8 @@ class Basis:
     spectacles: Array
     wrinkles: Array
     skin_line: Array
+    side_lights: Array
+    shape_modes: Array
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -40,23 +44,24 @@ class Basis:
     def zones(self) -> Zones:
         return Zones(self.reference)
 
+    @cached_property
+    def proportions(self) -> Proportions:
+        return Proportions(self.reference, self.shape_modes)
+
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """`classes[attribute]` names the rows of the space's constants.
-
-    `variety` (k, residual) turns k unit normal numbers into the residual of a plausible person.
-    """
+    """`classes[attribute]` names the rows of the space's constants."""
 
     basis: Basis
     space: Space
     classes: Mapping[str, tuple[str, ...]]
-    variety: Array
+    people: People
 
     @cached_property
     def id(self) -> str:
         """Tells models apart: a residual means nothing under another one."""
-        return hashlib.sha256(self.space.rotation.tobytes() + self.variety.tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self.space.rotation.tobytes() + self.people.variety.tobytes()).hexdigest()[:16]
 
     def check(self, recipe: Recipe) -> None:
         """Refuse a recipe that this model cannot carry out."""
@@ -65,15 +70,9 @@ class FaceModel:
             if target.classes != (RANDOM,) and (unknown := set(target.classes) - set(known)):
                 choices = ", ".join(("keep", *known, "neutral", RANDOM))
                 raise UsageError(f"{attribute} must be one of {choices}, not '{min(unknown)}'")
-        if recipe.residual is not None and len(recipe.residual) != self.variety.shape[1]:
+        if recipe.residual is not None and len(recipe.residual) != self.people.variety.shape[1]:
             raise UsageError("this identity was made with another face model")
 
     def draw_identity(self, seed: int, draw: int = 0) -> Array:
         """The residual s of a person who does not exist. It depends on nothing but the arguments."""
-        # A hash, since numpy does not promise the same numbers in later releases, and pseudonyms must last.
-        count = len(self.variety)
-        stream = hashlib.shake_256(f"identity {seed} {draw}".encode()).digest(8 * count)
-        radius, turn = (np.frombuffer(stream, "<u4").reshape(2, count) + 0.5) / 2**32
-        normal = np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * turn)
-        # Every draw lies equally far from the mean: a face near it would let hair and outline decide a match.
-        return (normal * np.sqrt(count) / np.linalg.norm(normal)) @ self.variety
+        return self.people.draw(seed, draw)

@@ -52,12 +52,21 @@ class Space:
         """How vectors (..., D) move when their parameters move by `change` (..., n)."""
         return (change @ self.rotation.T * self.spread).astype(self.components.dtype) @ self.components
 
+    def displace_modes(self, change: Array) -> Array:
+        """The same for the modes' part of `change` alone, at a fortieth of the cost."""
+        return change[..., : self.residual.start].astype(self.components.dtype) @ self._mode_patterns
+
+    @cached_property
+    def _mode_patterns(self) -> Array:
+        return self.displace(np.eye(self.residual.start, len(self.spread)))
+
     def synthesise(self, parameters: Array) -> Array:
         """Parameters (..., n) to vectors (..., D)."""
         return self.mean + self.displace(parameters)
 
     def shares(self, mode: str, parameters: Array) -> Array:
-        """The mix of classes, summing to 1, that equals a mode's parameters. Past a class, some are negative."""
+        """The mix of classes, summing to 1, that equals a mode's parameters. Past a class, some are
+        negative."""
         corners = np.column_stack([self.constants[mode], np.ones(len(self.constants[mode]))])
         return np.linalg.solve(corners.T, np.append(parameters[self.slices[mode]], 1))
 
@@ -99,7 +108,8 @@ def fit(vectors: Array, labels: Mapping[str, Array], *, components: int) -> Spac
         if len(members) < 2 or min(member.sum() for member in members) == 0:
             raise UsageError(f"{mode} needs two classes or more, each with a fully labelled face")
         means[mode] = np.array([member @ white / member.sum() for member in members])
-        # Whitened, the between- and within-class scatters sum to I, so the class means span Fisher's subspace.
+        # Whitened, the between- and within-class scatters sum to I, so the class means span Fisher's
+        # subspace.
         bases.append(np.linalg.svd(means[mode] - means[mode].mean(axis=0))[2][: len(members) - 1].T)
 
     stacked = np.hstack(bases)

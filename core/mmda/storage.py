@@ -11,20 +11,21 @@ from core.errors import ModelError
 from core.geometry.reference import Reference
 from core.media.files import write_bytes
 from core.mmda.model import Basis, FaceModel
+from core.mmda.people import People
 from core.mmda.space import Space
 from core.recipe import ATTRIBUTES
 
 FORMAT = "guise-face-model"
 VERSION = 1
-_BASIS = ("typical", "expressions", "spectacles", "wrinkles", "skin_line")
+_BASIS = ("typical", "expressions", "spectacles", "wrinkles", "skin_line", "side_lights", "shape_modes")
 _SPACE = ("mean", "components", "spread", "rotation")
-_HALF_PRECISION = ("components", "wrinkles")  # nearly all of the file
+_HALF_PRECISION = ("components", "wrinkles", "side_lights")  # nearly all of the file
 
 
 def save_model(model: FaceModel, path: Path, *, private: bool = False) -> None:
     """Write the model whole or not at all; a `private` file is readable by its owner only."""
     reference = model.basis.reference
-    arrays = {"shape": reference.shape, "mirror": reference.mirror, "variety": model.variety}
+    arrays = {"shape": reference.shape, "mirror": reference.mirror} | vars(model.people)
     arrays |= {name: getattr(model.basis, name) for name in _BASIS}
     arrays |= {name: getattr(model.space, name) for name in _SPACE}
     arrays |= model.space.constants
@@ -56,7 +57,7 @@ def load_model(path: Path) -> FaceModel:
                 constants={name: arrays[name] for name in ATTRIBUTES},
             ),
             {name: tuple(classes[name]) for name in ATTRIBUTES},
-            arrays["variety"],
+            People(arrays["variety"], arrays["reader"]),
         )
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds values that are not numbers")

@@ -1,18 +1,19 @@
 """Carrying the photo's light over to a new face, without the old face's features."""
 
+import functools
+
 import cv2
 import numpy as np
 
 from core.arrays import Array
 from core.geometry.reference import HEIGHT, WIDTH
 from core.geometry.zones import blur, ramp, shrink
+from core.mmda.model import Basis
 
 _STEP = 4  # canvas pixels to a cell
-_RIM = (2, 13)  # canvas pixels inside the outline over which the photo's own shading fades out
-_Y, _X = np.meshgrid(np.linspace(-1, 1, HEIGHT // _STEP), np.linspace(-1, 1, WIDTH // _STEP), indexing="ij")
-_SHADING = (
-    np.stack([np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y], axis=-1).reshape(-1, 6).astype(np.float32)
-)
+_RIM = (1, 10)  # canvas pixels inside the outline over which the photo's own shading fades out
+_STIFFNESS = (1e-3, 3, 1, 3, 3, 3)  # cells' worth of belief that each term of the quadratic is zero
+_SIDE_STIFFNESS = 0.05
 
 
 def _spread(values: Array, weights: Array, sigma: float, prior: Array | float = 0.0) -> Array:
@@ -23,27 +24,39 @@ def _spread(values: Array, weights: Array, sigma: float, prior: Array | float = 
     ]
 
 
-def light_on(difference: Array, weights: Array, inside: Array, *, faithful: float) -> Array:
+@functools.lru_cache(maxsize=2)
+def _lights(basis: Basis) -> tuple[Array, Array, Array]:
+    """The patterns of light (HEIGHT, WIDTH, n), the same (cells, n), and the cells' nearness to the
+    outline."""
+    y, x = np.meshgrid(np.linspace(-1, 1, HEIGHT), np.linspace(-1, 1, WIDTH), indexing="ij")
+    patterns = np.stack(
+        [np.ones_like(x), x, y, x * x, x * y, y * y, *basis.side_lights], -1, dtype=np.float32
+    )
+    cells = patterns.reshape(HEIGHT // _STEP, _STEP, WIDTH // _STEP, _STEP, -1).mean(axis=(1, 3))
+    rim = 1 - ramp(shrink(basis.reference.inside, _STEP), *_RIM)
+    return patterns, cells.reshape(-1, patterns.shape[2]), rim
+
+
+def light_on(difference: Array, weights: Array, basis: Basis, *, faithful: float) -> Array:
     """The part of `difference`, the photo less a model face, that is light. `weights` marks bare skin.
 
-    Three things count: a slope and a falling-off across the whole face, shadows on one side only, and whatever
-    meets the outline, where the new face must join the photo without a seam. Finer shading that both sides
-    share tells a recogniser who this is, so only the share `faithful` of it is kept.
+    Three things count: a slope and a falling-off across the whole face, light from the side, and whatever
+    meets the outline, where the new face must join the photo without a seam. Any finer shading tells a
+    recogniser who this is, so only the share `faithful` of it is kept.
     """
-    coarse = shrink(weights, _STEP)
-    values = shrink(difference * weights[..., None], _STEP) / (coarse[..., None] + 1e-4)
-    weighted = _SHADING.T * coarse.ravel()
-    slopes = np.linalg.solve(
-        weighted @ _SHADING + np.diag([1e-3, 1, 1, 3, 3, 3]), weighted @ values.reshape(-1, 3)
+    patterns, cells, rim = _lights(basis)
+    coarse, difference = shrink(weights, _STEP), shrink(difference, 2)
+    values = shrink(difference * shrink(weights, 2)[..., None], _STEP // 2) / (coarse[..., None] + 1e-4)
+    weighted = cells.T * coarse.ravel()
+    stiffness = np.diag([*_STIFFNESS, *[_SIDE_STIFFNESS] * len(basis.side_lights)])
+    amounts = np.linalg.solve(weighted @ cells + stiffness, weighted @ values.reshape(-1, 3)).astype(
+        np.float32
     )
-    broad = (_SHADING @ slopes).reshape(values.shape).astype(np.float32)
-    fine = _spread(values - broad, coarse, 0.9, _spread(values - broad, coarse, 3))
-    # A shadow on one side must not be mirrored onto the other as a highlight.
-    one_sided = np.clip(0.65 * (fine - fine[:, ::-1]), np.minimum(fine, 0), np.maximum(fine, 0))
-    one_sided[..., 1:] *= 0.5
-    whole = np.maximum(1 - ramp(shrink(inside, _STEP), *_RIM), faithful)[..., None]
-    light = broad + whole * fine + (1 - whole) * one_sided
-    return cv2.resize(light, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    amounts[len(_STIFFNESS) :, 1:] *= 0.5  # or a nose's shadow takes on the colour of a wall
+    rest = values - (cells @ amounts).reshape(values.shape)
+    fine = _spread(rest, coarse, 0.9, _spread(rest, coarse, 3)) * np.maximum(rim, faithful)[..., None]
+    broad = (patterns.reshape(HEIGHT * WIDTH, -1) @ amounts).reshape(HEIGHT, WIDTH, 3)
+    return broad + cv2.resize(fine, (WIDTH, HEIGHT))
 
 
 def shine_on(face: Array, photo: Array, weights: Array) -> Array:

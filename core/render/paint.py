@@ -20,7 +20,7 @@ from core.render.surface import Surface
 from core.render.tone import retone, spare_highlights
 from core.render.window import Window, clear_of
 
-_GRID_STEP = 2.5  # canvas pixels between the points at which the spline is worked out
+_GRID_STEP = 3  # canvas pixels between the points at which the spline is worked out
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _MOST_PORES = 0.03  # log units; anything rougher is lines or freckles, which are identity
@@ -81,7 +81,8 @@ def _fetch(canvas: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -
 def _on_picture(
     study: Study, mask: Array, scale: float, shape: tuple[int, ...], others: Array
 ) -> tuple[Window, Array, Array]:
-    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of `others`."""
+    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of
+    `others`."""
     x, y, width, height = cv2.boundingRect(mask)
     to_picture = study.sample.head.pose.matrix * scale
     to_picture[:, 2] += (scale - 1) / 2
@@ -129,7 +130,7 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
     """A factor for each pixel. Pores and brow hair go only where the photo's own were painted over."""
     fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
     patterns, size = detail.patterns(basis, fineness), (WIDTH * fineness, HEIGHT * fineness)
-    crispness = float(np.interp(study.look.sharpness, (0.22, 0.4), (0.1, 1)))
+    crispness = float(np.interp(study.gist.look.sharpness, (0.22, 0.4), (0.1, 1)))
     layer = cv2.addWeighted(
         patterns.lines, surface.traits.lines, patterns.stubble, surface.traits.stubble * crispness, 0
     )
@@ -139,7 +140,7 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
         )
     layer *= cv2.resize(surface.showing, size)
     if surface.paint.size:
-        layer += cv2.resize(surface.opacity * min(study.look.pores, _MOST_PORES), size) * patterns.skin
+        layer += cv2.resize(surface.opacity * min(study.gist.look.pores, _MOST_PORES), size) * patterns.skin
         layer += cv2.resize(surface.opacity * surface.brows * crispness, size) * patterns.hair
     if (soft := max(0.45 / unit, 0.9 * (1 - crispness)) * fineness) > 0.55:
         layer = blur(layer, soft)
@@ -147,7 +148,8 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
 
 
 def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: float, others: Array) -> None:
-    """Change the colours of one face in place. `others` (m, 4) are the boxes of the faces to keep clear of."""
+    """Change the colours of one face in place. `others` (m, 4) are the boxes of the faces to keep clear
+    of."""
     unit = study.sample.pose.scale * scale
     frame = (_cached_frame if unit * WIDTH < _CACHED_SIZE else _frame)(study, basis, scale, picture.shape)
     if np.abs(surface.tone).max() > 0.004:
@@ -161,7 +163,7 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
 
     area = frame.window.of(picture)
     result = area
-    if surface.gain.any():
+    if surface.gain.size:
         gain = cv2.exp(cv2.transform(surface.gain, TO_RGB))
         result = _multiplied(area, fetch(cv2.convertScaleAbs(gain, alpha=_UNIT_FACTOR)))
         result = cv2.blendLinear(result, area, frame.not_open, 1 - frame.not_open)
@@ -173,5 +175,5 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         rows, columns = shade.shape
         grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]
         level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
-        shade += grain * opacity * (min(0.6 * study.look.grain, 5) * scale / level)
+        shade += grain * opacity * (min(0.6 * study.gist.look.grain, 5) * scale / level)
     area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -51,7 +51,7 @@ def semantic_faces(model: FaceModel) -> list[tuple[str, Pixels]]:
     for attribute, names in model.classes.items():
         for name, constant in zip(names, space.constants[attribute], strict=True):
             faces.append((f"{attribute}: {name}", face(space.slices[attribute], _INTENSITY * constant)))
-    for number, direction in enumerate(model.variety[:_RESIDUAL_FACES], 1):
+    for number, direction in enumerate(model.people.variety[:_RESIDUAL_FACES], 1):
         faces.append(
             (
                 f"identity {number}",

@@ -13,7 +13,8 @@ _EVENING = np.array([0.3, 0.6, 0.6], np.float32)
 
 
 def tone_change(wanted: Array, tone: Array, skin_line: Array, colour: float) -> Array:
-    """The nearest change to `wanted` (3,) that keeps `tone` on the line of real skin, and a grey photo grey."""
+    """The nearest change to `wanted` (3,) that keeps `tone` on the line of real skin, and a grey photo
+    grey."""
     room = max(_LIGHTEST - tone[0] if wanted[0] > 0 else tone[0] - _DARKEST, 0.02)
     lightness = room * np.tanh(wanted[0] / room)
     change = lightness * skin_line
@@ -33,7 +34,8 @@ def retone(shading: Array, change: Array) -> Array:
 
 
 def spare_highlights(change: Array, colour: Array) -> None:
-    """Ease off, in place, a `change` (..., 3) where it would take a log `colour` to white and lose its shading."""
+    """Ease off, in place, a `change` (..., 3) where it would take a log `colour` to white and lose its
+    shading."""
     room = np.maximum(_WHITE - colour[..., 0] - 0.7 * np.maximum(colour[..., 1], 0), 0.02)
     lift = np.maximum(change[..., 0], 0)
     change[..., 0] += room * np.tanh(lift / room) - lift

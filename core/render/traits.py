@@ -1,7 +1,7 @@
 """What a change of gender, race or age does beyond moving the mean face.
 
-Stubble, wrinkles and make-up lie in different places on different people, so they vanish from a mean. No change
-of the mean adds or removes them: they are drawn in, or painted out, by how far the parameters lean.
+Stubble, wrinkles and make-up lie in different places on different people, so they vanish from a mean. No
+change of the mean adds or removes them: they are drawn in, or painted out, by how far the parameters lean.
 """
 
 from dataclasses import dataclass
@@ -28,9 +28,9 @@ _LIMIT = np.array([0.75, 0.13, 0.13], np.float32)  # log units by which an attri
 
 @dataclass(frozen=True)
 class Traits:
-    """`lines`, `stubble`, `make_up` and `grey` hair are amounts to add, and `weathering` is leaning to add to the
-    age. `shaved`, `smoothed` and `restyled` are the shares of the beard, the skin and the features to paint out.
-    `maleness` is the new leaning."""
+    """`lines`, `stubble`, `make_up` and `grey` hair are amounts to add, and `weathering` is leaning to add to
+    the age. `shaved`, `smoothed` and `restyled` are the shares of the beard, the skin and the features to
+    paint out. `maleness` is the new leaning."""
 
     lines: float
     stubble: float
@@ -53,7 +53,8 @@ class Traits:
         aged, regendered = min(moved["age"] / 1.5, 1), min(moved["gender"] / 1.5, 1)
 
         def added(scale: tuple[tuple[float, ...], ...], was: float, now: float, edited: float) -> float:
-            # A reading is only a guess, so the more an attribute is edited, the less the photo is trusted to show.
+            # A reading is only a guess, so the more an attribute is edited, the less the photo is trusted to
+            # show.
             old, new = np.interp((was, now), *scale)
             return float(new - detail * min(old, new) * (1 - 0.7 * edited))
 

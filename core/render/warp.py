@@ -13,7 +13,18 @@ from core.render.paint import scaled
 from core.render.window import Window, clear_of
 
 _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
-_GRID_STEP = 4  # canvas pixels
+_GRID_STEP = 4.5  # canvas pixels
+
+
+def _moves(study: Study, shift: Array) -> Array:
+    return (shift @ study.sample.pose.rotation.T)[:, :2] * study.sample.pose.scale
+
+
+def moved_landmarks(study: Study, shift: Array) -> Array:
+    """The mesh (478, 2) after `warp`; each point moves as the nearest control point does."""
+    points = study.landmarks[:, :2]
+    nearest = np.linalg.norm(points[:, None] - points[CONTROLS], axis=2).argmin(axis=1)
+    return points + _moves(study, shift)[nearest]
 
 
 def warp(
@@ -21,7 +32,7 @@ def warp(
 ) -> None:
     """Move the control points by `shift` (controls, 3), in place, and the picture smoothly with them."""
     pose = study.sample.pose
-    moves = (shift @ pose.rotation.T)[:, :2] * pose.scale * scale
+    moves = _moves(study, shift) * scale
     if np.abs(moves).max() < 0.02:
         return
     points = scaled(study.landmarks, scale)

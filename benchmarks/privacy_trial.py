@@ -1,0 +1,133 @@
+"""Protecting photos in several ways, and showing each result to a judge that had no part in making it."""
+
+import functools
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.peers import deface_output, run_deface
+from core.arrays import Array, Pixels
+from core.check import verify
+from core.errors import ModelError
+from core.faces.detect import find_faces
+from core.faces.face import keypoints_of
+from core.faces.mesh import Region, fit_mesh
+from core.geometry.reference import fill
+from core.geometry.topology import OVAL
+from core.media.formats import FORMATS
+from core.media.photo import as_saved, read_photo
+from core.pipeline import Analysis, action_of, analyse, load_face_model, render
+from core.recipe import Recipe
+from core.templates.matcher import load_matcher
+from models import locate
+
+SAME_AREA, DEFACE = "solid, face only", "deface"
+RECIPES = {
+    "Guise": Recipe(seed=0),
+    "Guise, --no-verify": Recipe(seed=0),
+    **{cover: Recipe(action="cover", cover=cover, seed=0) for cover in ("blur", "pixelate", "solid")},
+    **{name: Recipe(identity=name, seed=0) for name in ("pseudonym", "negate", "average", "noise")},
+    "scale 0.5": Recipe(identity="scale", identity_strength=0.5, seed=0),
+    "scale 2": Recipe(identity="scale", identity_strength=2, seed=0),
+}
+_GREY = 128
+_saved = functools.partial(as_saved, format=FORMATS["JPEG"])
+
+
+@dataclass
+class Outcomes:
+    """One method's results, a row for each photo. `actions` are `altered`, `covered` or `missed`.
+
+    `readings` are what Guise's own face model says of each result, for an attacker who knows it.
+    """
+
+    actions: list[str] = field(default_factory=list)
+    templates: list[Array] = field(default_factory=list)
+    readings: list[Array] = field(default_factory=list)
+
+    def were(self, action: str) -> Array:
+        return np.array(self.actions) == action
+
+
+@functools.cache
+def _detector() -> cv2.FaceDetectorYN:
+    if (weights := locate.optional("yunet")) is None:
+        raise ModelError("the judge needs YuNet and SFace; set GUISE_MODELS to their folder")
+    return cv2.FaceDetectorYN.create(str(weights), "", (1, 1), 0.5)
+
+
+def _sighted(pixels: Pixels, near: Array) -> Array:
+    """YuNet's keypoints for the face around the keypoints `near`; or those, where it sees none."""
+    _detector().setInputSize(pixels.shape[1::-1])
+    rows = _detector().detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1]
+    found = [] if rows is None else rows[:, 4:14].reshape(-1, 5, 2)
+    return next((each for each in found if np.abs(each - near).mean() < 0.25 * np.ptp(near)), near)
+
+
+def _reading(pixels: Pixels, analysis: Analysis | None) -> Array:
+    model = load_face_model()
+    if analysis is not None and analysis.study is not None:
+        mesh = fit_mesh(pixels, Region.around(analysis.study.landmarks), passes=1)
+        if (study := analyse(pixels, replace(analysis.face, landmarks=mesh), model).study) is not None:
+            return np.append(study.gist.parameters, 1) @ model.people.reader
+    return np.zeros(model.people.reader.shape[1])
+
+
+def _protected(
+    method: str, pixels: Pixels, analyses: list[Analysis], number: int, main: int
+) -> tuple[Pixels, str]:
+    """The result, and what was done to the face `main`."""
+    if method == SAME_AREA:
+        if (mesh := analyses[main].face.landmarks) is None:
+            return _protected("solid", pixels, analyses, number, main)
+        inside = fill([mesh[OVAL]], pixels.shape[1::-1])[..., None] > 0.5
+        return np.where(inside, np.uint8(_GREY), pixels), "covered"
+    recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
+    if method.endswith("--no-verify") or RECIPES[method].action == "cover":
+        return render(pixels, analyses, recipes), action_of(analyses[main], recipes[main])
+    checked = verify(pixels, analyses, recipes, load_matcher(), as_saved=_saved)
+    return checked.pixels, checked.verdicts[main].action
+
+
+def run_trial(
+    files: Sequence[Path], meshes: Array, methods: Sequence[str], deface: Path | None = None
+) -> dict[str, Outcomes]:
+    """Each method on each photo, whose subject is at `meshes` (N, 478, 3). The originals are under `none`."""
+    judge, model = load_matcher("sface"), load_face_model()
+    results = {method: Outcomes() for method in ("none", *methods, *([DEFACE] if deface else []))}
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [Path(folder, f"{number}.jpg") for number in range(len(files))]
+        if deface:
+            run_deface(
+                deface, [shutil.copy(*pair) for pair in zip(files, copies, strict=True)], backend="onnxrt"
+            )
+        for number, (file, mesh) in enumerate(zip(files, meshes, strict=True)):
+            pixels = read_photo(file).pixels
+            keypoints = _sighted(pixels, keypoints_of(mesh))
+            analyses = [analyse(pixels, face, model) for face in find_faces(pixels, detector="built-in")]
+            main = _holding(analyses, keypoints[2])
+            for method, outcomes in results.items():
+                if method == DEFACE:
+                    result, action = read_photo(deface_output(copies[number])).pixels, "covered"
+                elif method == "none" or main is None:
+                    result, action = pixels, "missed"
+                else:
+                    result, action = _protected(method, pixels, analyses, number, main)
+                    result = _saved(result)
+                outcomes.actions.append(action)
+                outcomes.templates.append(judge.embed([(result, _sighted(result, keypoints))])[0])
+                if method in ("none", "Guise"):
+                    outcomes.readings.append(_reading(result, None if main is None else analyses[main]))
+    return results
+
+
+def _holding(analyses: Sequence[Analysis], point: Array) -> int | None:
+    """The face whose box holds a point and whose centre is nearest to it."""
+    boxes = np.array([analysis.face.box for analysis in analyses]).reshape(-1, 4)
+    away = np.abs((point - boxes[:, :2]) / boxes[:, 2:] - 0.5).max(axis=1)
+    return int(away.argmin()) if len(away) and away.min() < 0.5 else None

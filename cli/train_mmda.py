@@ -1,0 +1,38 @@
+"""guise train mmda: fit a face model to the user's own labelled photos."""
+
+import argparse
+from pathlib import Path
+
+from cli import console
+from cli.template_options import add_output_arguments, check_output
+
+_SUFFIX = ".safetensors"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        type=Path,
+        metavar="FOLDER",
+        help="photos and their labels.csv (columns: file, gender, race, age), or that table itself",
+    )
+    add_output_arguments(parser, _SUFFIX)
+
+
+def run(args: argparse.Namespace) -> int:
+    table = args.folder / "labels.csv" if args.folder.is_dir() else args.folder
+    check_output(args, _SUFFIX, [table])
+
+    from tqdm import tqdm
+
+    from core.mmda.storage import save_model
+    from training.own_faces import fit_own, read_labels
+
+    rows = tqdm(read_labels(table), unit="photo", leave=False, disable=None)
+    model, count = fit_own(table, rows, console.complain)
+    save_model(model, args.output, private=True)
+    print(console.printable(f"{args.output}: fitted to {count} faces"))
+    for attribute, names in model.classes.items():
+        print(f"  {attribute}: {', '.join(names)}")
+    console.complain("this model holds the faces that it was fitted to; guard it as you would the photos")
+    return console.OK

@@ -1,0 +1,92 @@
+"""The new face that a recipe asks for, before it is lit and given an expression. Video frames share it."""
+
+import functools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.analysis.analysis import Gist
+from core.arrays import Array
+from core.geometry.zones import Zones
+from core.mmda import edits
+from core.mmda.model import FaceModel
+from core.recipe import Recipe
+from core.render.traits import Traits
+
+# The mesh leans towards the mean face, so it shows only part of a difference in shape.
+_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.6, 1.3
+_OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
+_TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
+_DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
+_IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
+NOTHING = np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Textures are on the canvas, in log opponent colour, and are `NOTHING` where the recipe has no use for
+    them.
+
+    `change` is what the attributes do, and `tone` (3,) what they ask of the skin. `gain` is that with the
+    change of identity, for the share `detail` of the photo that stays. `face` is the new identity with the
+    old attributes, to be painted with `opacity`. `contrast` (3,) scales a texture to the photo. `shift`
+    (controls, 3) moves the shape.
+    """
+
+    change: Array
+    tone: Array
+    gain: Array
+    detail: float
+    face: Array
+    opacity: Array
+    contrast: Array
+    traits: Traits
+    shift: Array
+
+
+def _features(identity: Array, zones: Zones) -> Array:
+    """An identity's texture, held to what reads as features and not as paint."""
+    lightness, redness, yellowness = cv2.split(identity * _IDENTITY_COLOUR)
+    limit = np.where(lightness > 0, np.float32(_BRIGHTEST), np.float32(_DARKEST))
+    planes = zip((lightness, redness, yellowness), (limit, _MOST_COLOUR, _MOST_COLOUR), strict=True)
+    return cv2.merge([most * np.tanh(plane / most) * zones.identity for plane, most in planes])
+
+
+@functools.lru_cache(maxsize=8)
+def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
+    """Apply a recipe to a face's parameters, and synthesise the difference."""
+    space, zones, encoding = model.space, model.basis.zones, model.basis.encoding
+    own, look = gist.parameters, gist.look
+    edit = edits.apply(model, own, recipe)
+    traits = Traits.between(model, own, edit.parameters, edit.detail)
+    contrast = look.contrast * np.array([1, look.colour, look.colour], np.float32)
+    in_residual = np.arange(len(own)) >= space.residual.start
+
+    attributes, turn = space.displace_modes(own), space.displace_modes(edit.parameters - own)
+    weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
+    turned = encoding.decode(turn + weathered)
+    change = traits.texture(turned.texture, zones) * (contrast / np.float32(look.contrast**0.5))
+    shift = _ATTRIBUTE_SHAPE * turned.shape
+
+    gain = change if edit.detail or turn.any() else NOTHING
+    if edit.detail and (swap := (edit.parameters - own) * in_residual).any():
+        swapped = encoding.decode(space.displace(swap))
+        gain = change + edit.detail * swapped.texture * contrast * _IDENTITY_COLOUR
+        shift = shift + edit.detail * swapped.shape
+
+    retouched = traits.painted_out(zones) * (1 - gist.spectacles * zones.sockets)
+    opacity, face = 1 - edit.detail * (1 - retouched), NOTHING
+    if opacity.any():
+        identity = encoding.decode(space.displace(edit.parameters * in_residual))
+        plain = encoding.decode(space.mean + attributes)
+        face = (plain.texture + _features(identity.texture, zones)) * contrast
+        proportions = model.basis.proportions
+        before = proportions.measure(gist.outline - encoding.shape_of(attributes))
+        after = (
+            _IDENTITY_SHAPE * proportions.measure(identity.shape)
+            - _OWN_SHAPE * edits.counterweight_of(recipe) * before
+        )
+        shift = shift + (1 - edit.detail) * proportions.between(before, after)
+    tone = _TONE_GAIN * encoding.tone_of(turn)
+    return Design(change, tone, gain, edit.detail, face, opacity, contrast, traits, shift)

@@ -1,0 +1,73 @@
+"""Fitting a face model to a user's own labelled photos."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis.vector import vector_of
+from core.errors import InputError, UsageError
+from core.faces.detect import find_faces
+from core.media.photo import read_photo
+from core.mmda.fitting import fit_model
+from core.mmda.model import FaceModel
+from core.pipeline import analyse, load_face_model
+from core.recipe import ATTRIBUTES, RANDOM
+from core.tables import Row, read_table
+
+MOST_FACES = 10_000  # fitting takes the cube of this
+MOST_CLASSES = 12
+_SPELLINGS = {"f": "female", "woman": "female", "m": "male", "man": "male"}
+_RESERVED = ("keep", "neutral", RANDOM)
+
+
+def _class_name(cell: str, attribute: str) -> str:
+    """A name that can be typed after `--race`, where + and : have meanings of their own."""
+    name = re.sub(r"[\W_]+", "-", cell.casefold().replace("+", " plus ")).strip("-")
+    return _SPELLINGS.get(name, name) if attribute == "gender" else name
+
+
+def read_labels(table: Path) -> list[Row]:
+    """The table's rows, with tidy class names. An empty label is allowed."""
+    rows = read_table(table, ("file", *ATTRIBUTES))
+    if len(rows) > MOST_FACES:
+        raise InputError(f"{table}: {len(rows)} rows; a model takes {MOST_FACES} faces at most")
+    lines: dict[str, int] = {}
+    for row in rows:
+        row["file"] = row["file"].replace("\\", "/")
+        if not (table.parent / row["file"]).is_file():
+            raise InputError(f"{table}, line {row.line}: there is no photo '{row['file']}'")
+        if (first := lines.setdefault(row["file"], row.line)) != row.line:
+            raise InputError(f"{table}, line {row.line}: '{row['file']}' is already on line {first}")
+        for attribute in ATTRIBUTES:
+            row[attribute] = _class_name(row[attribute], attribute)
+            if row[attribute] in _RESERVED:
+                raise InputError(f"{table}, line {row.line}: '{row[attribute]}' cannot name a class")
+    for attribute in ATTRIBUTES:
+        count = len({row[attribute] for row in rows} - {""})
+        if not 2 <= count <= MOST_CLASSES:
+            raise InputError(f"{table}: {attribute} needs 2 to {MOST_CLASSES} classes, and has {count}")
+    return rows
+
+
+def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -> tuple[FaceModel, int]:
+    """A model of each photo's largest face, on the shipped model's basis, and the number of faces in it."""
+    shipped = load_face_model()
+    vectors, labels = [], []
+    for row in rows:
+        path = table.parent / row["file"]
+        pixels = read_photo(path).pixels
+        face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
+        analysis = None if face is None else analyse(pixels, face, shipped)
+        if analysis is None or analysis.study is None:
+            left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")
+            continue
+        vectors.append(vector_of(analysis.study.sample, analysis.study.visible, shipped.basis))
+        labels.append({attribute: row[attribute] or None for attribute in ATTRIBUTES})
+    if not any(all(label.values()) for label in labels):
+        raise InputError(f"{table}: no usable face has all of gender, race and age")
+    try:
+        return fit_model(shipped.basis, np.array(vectors), labels), len(vectors)
+    except UsageError as error:
+        raise InputError(f"{table}: {error}") from None
