@@ -74,7 +74,10 @@ def beep_time(path):
 def head(portrait, side=120):
     """The head of either test portrait, as a square."""
     x, y, size = (125, 20, 200) if portrait.shape[0] == 512 else (110, 50, 310)
-    return cv2.resize(portrait[y : y + size, x : x + size], (side, side), interpolation=cv2.INTER_AREA)
+    square = cv2.resize(portrait[y : y + size, x : x + size], (side, side), interpolation=cv2.INTER_AREA)
+    if portrait.shape[0] == 512:
+        square[round(0.68 * side) :, : round(0.27 * side)] = 120  # her collar's clasp looks like a small face
+    return square
 
 
 def backdrop(seed=0, size=(384, 216)):

@@ -9,9 +9,10 @@ from core.arrays import Array, Pixels
 from core.faces.blazeface import look
 from core.faces.detect import face_at
 from core.faces.face import Face
+from core.faces.fitness import UNCLEAR
 from core.faces.sighting import Sighting, distinct
 from core.faces.tracking_motion import grow, overlap, share_inside
-from core.faces.tracking_track import CLEAR, LOST, Track
+from core.faces.tracking_track import CLEAR, LOST, SURE, Track
 
 CROSSING = "crossing another face"
 _FAINT = 0.25  # least score that keeps a known face alive
@@ -55,6 +56,8 @@ class Tracker:
             )
             if track.alterable and any(overlap(face.box, box) for box in others):
                 face = replace(face, problem=CROSSING)
+            elif track.alterable and track.confidence < SURE:
+                face = replace(face, problem=UNCLEAR)
             found.append(Tracked(track.number, face, track.jumped))
         return found
 

@@ -28,11 +28,13 @@ from core.faces.tracking_smooth import steadied
 
 LOST = "lost from view"
 CLEAR = 0.5  # a detector's score from which a face is taken to be real; nearly every false one scores less
+SURE = 0.75  # and from which it is no hand or toy, so that it may be altered, as in a photo
 _VOUCHES = 0.4  # least score that keeps a mesh believed; a hand that the mesh has slid onto scores less
 _SLACK = 0.12  # how far past a limit a face that is being altered may go, so that it does not flicker
 _UNSETTLED = 0.05  # of the mesh's region: a fit that ends farther than this from its start is repeated
 _LEAP = 0.4  # of the region: a fit that ends this far away has found someone else
 _ALIKE = 0.75  # likeness to the face as last seen, above which it is taken to be there still
+_INTACT = 0.88  # and above which nothing has moved in front of it
 _AGEING = ((_ALIKE, 0.95), (0.2, 0.02))  # from such likenesses to the rate at which a hold runs out
 _SAME_FRAME_TO_FRAME = 0.6  # likeness below which this may be another person in the same place
 _SAME_ACROSS_CUT = 0.92
@@ -43,6 +45,8 @@ _AGILITY = 0.35  # share of the last step in the velocity
 _SHORTEST_STEP = 1 / 120  # seconds; frames stamped closer than this would give a wild velocity
 _RETRY = 0.07  # seconds between attempts to fit a mesh to a covered face
 _SPREAD, _MOST_SPREAD = 1.0, 0.2  # a lost face's cover widens by this share of itself a second, up to this
+# The shares of a sighting's place, larger size and smaller size that a covered face's box takes on.
+_CLEAR_PULL, _FAINT_PULL = (0.3, 0.4, 0.04), (0.1, 0.05, 0.0)
 _MOSTLY = 0.7  # of a box
 _ROUGH_MARGIN = 0.06  # of the box; the mesh of a profile stops short of the nose
 
@@ -71,7 +75,7 @@ class Track:
         """The face is certainly here."""
         self.box = self._anchor = box
         self._looks = thumbnail(pixels, box)
-        self._unseen, self._haste, self._stayed = 0.0, 1.0, False
+        self._unseen, self._haste, self._intact = 0.0, 1.0, False
 
     @property
     def alterable(self) -> bool:
@@ -96,7 +100,7 @@ class Track:
 
     def is_behind(self, front: Box) -> bool:
         """Whether this lost face has gone behind another. One that still looks out beside it has not."""
-        peeping = self._stayed and share_inside(self._anchor, front) < _MOSTLY
+        peeping = self._intact and share_inside(self._anchor, front) < _MOSTLY
         return not peeping and overlap(self.face.box, front)
 
     def expired(self, hold: float) -> bool:
@@ -145,10 +149,10 @@ class Track:
         """Go on without a mesh. The flow may be following a passing hand, so the old place stays covered."""
         self.box = box
         moved, stayed = (likeness(self._looks, thumbnail(pixels, place)) for place in (box, self._anchor))
-        self._stayed = stayed >= _ALIKE
+        self._intact = stayed >= _ALIKE or moved >= _INTACT
         if max(moved, stayed) >= _ALIKE:
             self.box = self._anchor = box if moved >= stayed else self._anchor
-            if self._haste == 1:  # else this may be the likeness of the face in front
+            if self._haste == 1 or self._intact:  # else this may be the likeness of the face in front
                 seconds *= float(np.interp(max(moved, stayed), *_AGEING))
         self._go_unseen(seconds)
 
@@ -178,6 +182,8 @@ class Track:
 
     def sighted(self, pixels: Pixels, sighting: Sighting) -> bool:
         """Take a detector's word. True if the face was not where it was thought to be."""
+        if self._haste > 1 and sighting.score < SURE:  # it may be a part of the face in front
+            return False
         if sighting.score >= _VOUCHES:
             self._unsighted = 0.0
         self.confidence = max(self.confidence, sighting.score)
@@ -190,15 +196,24 @@ class Track:
         small = max(sighting.box[2:]) < fitness.LEAST_SIZE * (1 - _SLACK)
         if sighting.score >= CLEAR and not small and (self._untried >= _RETRY or self.alterable):
             self._untried = 0.0
-            if (face := face_at(pixels, sighting)) is not None:
+            # Without a mesh, one sighting says less about the outline than the track does.
+            if (face := face_at(pixels, sighting)) and (astray or face.problem != fitness.UNCLEAR):
                 self._adopt(pixels, face)
                 return astray
         box = enclose(self.box, sighting.box)
         self.face = Face(box, self.confidence, problem=fitness.TOO_SMALL if small else fitness.UNCLEAR)
-        x, y, width, height = (np.array(self.box) + sighting.box) / 2
         self._angle = sighting.angle if sighting.score >= CLEAR else self._angle
-        self._settle(pixels, (x, y, width, height))
+        self._settle(pixels, _nudged(self.box, sighting))
         return astray
+
+
+def _nudged(box: Box, sighting: Sighting) -> Box:
+    """A box moved towards a sighting. Faint ones are often of a part of the face, and would wear it down."""
+    pull, growth, shrinkage = _CLEAR_PULL if sighting.score >= CLEAR else _FAINT_PULL
+    change = np.subtract(sighting.box[2:], box[2:])
+    width, height = box[2:] + change * np.where(change > 0, growth, shrinkage)
+    x, y = centre_of(box) + pull * ((sighting.x, sighting.y) - centre_of(box))
+    return (x - width / 2, y - height / 2, width, height)
 
 
 def _as_sighting(box: Box, angle: float) -> Sighting:

@@ -23,6 +23,7 @@ UNRECOGNISED = "not yet recognised"
 _CHECK_EVERY = 1.0  # seconds
 _CHECK_SOON = 0.3  # seconds; after a slider has moved, or while a face that matched is covered
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
+_FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
 _FRESH = 0.5  # seconds after which a face's last analysis no longer steadies the next
 
 
@@ -70,6 +71,9 @@ class _Role:
     """Whether the face has been out of clear sight since it was last recognised."""
     jumped: bool = False
     hesitating_since: float | None = None
+    clear_since: float | None = None
+    relapse: str | None = None
+    """Why it was covered again soon after it came clear."""
     exposed: bool = False
     reference: int | None = None
     """Which of the references to spare it is."""
@@ -117,8 +121,14 @@ class Cast:
             return Part(tracked.track, role.person.number if role.person else None, hidden, self.recipe)
 
         if not analysis.alterable or (keypoints := analysis.face.keypoints) is None:
-            role.broken, role.reference = True, None
+            if role.clear_since is not None and now - role.clear_since < _FICKLE:
+                role.relapse = analysis.problem
+            role.broken, role.reference, role.clear_since = True, None, None
             return covered(analysis.problem)
+        role.clear_since = now if role.clear_since is None else role.clear_since
+        if role.relapse and now - role.clear_since < _FICKLE:  # or it would blink between cover and face
+            return covered(role.relapse)
+        role.relapse = None
         role.analysis, role.analysed = analysis, now
         due = role.broken or now >= role.due
         # A spared face is looked at in every frame: a slip of the track would show a stranger.

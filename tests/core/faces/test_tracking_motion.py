@@ -2,9 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from core.faces.face import Face
+from core.faces.sighting import Sighting
 from core.faces.tracking_motion import flow, likeness, move_landmarks, shift, thumbnail
 from core.faces.tracking_scout import Cut, Scout
 from core.faces.tracking_smooth import steadied
+from core.faces.tracking_track import Track
 from tests import clips
 
 BOX = (175, 65, 100, 115)  # the astronaut's face
@@ -18,6 +21,14 @@ def test_flow_finds_a_known_motion(portrait, seed):
     found = flow(portrait, cv2.warpAffine(portrait, truth, (512, 512)), BOX, np.zeros(2))
     corners = np.array([[175, 65, 1], [275, 180, 1]])
     assert np.abs(corners @ (found - truth).T).max() < 0.7
+
+
+def test_faint_sightings_of_a_part_do_not_wear_a_cover_down():
+    room, box = clips.backdrop(), (100, 50, 60, 78)
+    track = Track(1, room, Face(box, 0.9, problem="turned away"))
+    for _ in range(50):
+        track.sighted(room, Sighting(130, 89, 40, 0, 0.3))
+    assert track.face.box == pytest.approx(box)
 
 
 def test_flow_gives_up_on_another_picture(portrait):

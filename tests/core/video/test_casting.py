@@ -77,6 +77,17 @@ def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, 
     )
 
 
+def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
+    cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
+    (clear,) = find_faces_quickly(picture)
+    faces = {"A": clear, "c": replace(clear, problem="turned away")}
+    seen = [
+        cast.assign(picture, [Tracked(1, faces[each])], n / 4, cut=False)
+        for n, each in enumerate("AAAAcAcAcAAAAA")
+    ]
+    assert "".join(part.action[0] for (part,) in seen) == "aaaacaccccccca"
+
+
 def test_only_the_referenced_person_is_spared_even_if_the_track_slips(new_cast, eileen, grace):
     cast = new_cast()
     hers, others = (clips.stage(ROOM, (who, 60, 40)) for who in (eileen, grace))
