@@ -139,6 +139,10 @@ def jobs_from(args: argparse.Namespace, recipe: Recipe) -> list[Job]:
         jobs = [Job(inputs[0].path, output, recipe)]
     else:
         check_writable(output)
+        if args.key_file:
+            from core.schemes.keys import refuse_key_in
+
+            refuse_key_in(output, args.key_file)
         suffix = args.format and f".{args.format}"
         outputs = plan_outputs(inputs, output, suffix=suffix, rename=args.rename, seed=recipe.seed)
         names = distinct([each.relative for each in inputs])

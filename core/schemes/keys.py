@@ -11,7 +11,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from core.errors import InputError, OutputError
+from core.errors import InputError, OutputError, UsageError
 from core.media.files import cause_of, write_bytes
 
 VERSION = 1  # of key files and of sealed files
@@ -95,3 +95,13 @@ def load_key(path: Path) -> Key:
     except (ValueError, KeyError, TypeError, RecursionError):
         pass  # the parser's own message could quote the secret
     raise InputError(f"{path}: not a Guise key, or damaged")
+
+
+def refuse_key_in(folder: Path, key_file: Path) -> None:
+    """An export's folder gets published whole, and must not take the key and its registry along."""
+    inside = Path(os.path.realpath(folder))
+    places = (Path(os.path.realpath(key_file)), Path(os.path.realpath(key_file.parent)))
+    if any(place.is_relative_to(inside) for place in places):
+        raise UsageError(
+            f"{key_file}: the key is inside the output folder, which is for sharing; move it out"
+        )

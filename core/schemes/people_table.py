@@ -46,7 +46,7 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
                 raise InputError(f"{where}: this face is already given as '{ids[face]}'")
             ids[face] = person
     if subjects and not any(ids):
-        raise InputError(f"{path}: names no face in these pictures; check its file column")
+        raise InputError(f"{path}: names no face in these pictures; check its file and person columns")
     return ids
 
 

@@ -50,7 +50,8 @@ class Options:
 class Plan:
     """A recipe for each subject, and what was `achieved`, as plain values for the report.
 
-    That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; and `pseudonyms`, a count.
+    That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; `pseudonyms`, a count; and
+    `unnamed`, the faces that a table of people left to the recogniser.
     """
 
     recipes: list[Recipe]
@@ -65,10 +66,14 @@ class Plan:
         if "l" in got:
             parts.append(f"L = {got['l']}")
         parts += [f"t = {t:.3f} for {attribute}" for attribute, t in got.get("t", {}).items()]
-        text = f"Achieved {'; '.join(parts)}. These describe parameters, not pictures. " if parts else ""
-        return (
-            text + (f"People with a pseudonym: {got['pseudonyms']}." if "pseudonyms" in got else "")
-        ).strip()
+        sentences = (
+            [f"Achieved {'; '.join(parts)}. These describe parameters, not pictures."] if parts else []
+        )
+        if "pseudonyms" in got:
+            sentences.append(f"People with a pseudonym: {got['pseudonyms']}.")
+        if got.get("unnamed"):
+            sentences.append(f"Faces that the table does not name, left to the recogniser: {got['unnamed']}.")
+        return " ".join(sentences)
 
 
 def plan_batch(
@@ -93,6 +98,8 @@ def plan_batch(
     named = ids_from_table(options.table, subjects) if options.table else [None] * len(subjects)
     units: dict[int, Hashable] = {face: face for face in altered}  # faces that must go on looking alike
 
+    if options.table:
+        achieved["unnamed"] = sum(named[face] is None for face in pseudonymous + same)
     if pseudonymous:
         chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
         seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)

@@ -69,3 +69,11 @@ def test_people_can_be_listed_corrected_and_deleted(photos, key, tmp_path, capsy
     assert guise("people", "move", 99, "--key-file", key) == 2
     assert guise("people", "delete", "--key-file", key) == 0
     assert people() == {} and key.exists()
+
+
+def test_a_key_inside_the_output_folder_is_refused(photos, tmp_path, capsys):
+    out = tmp_path / "out"
+    (out / "private").mkdir(parents=True)
+    assert guise("key", "new", key := out / "private" / "story.key") == 0
+    assert guise("alter", photos, "-o", out, "--identity", "pseudonym", "--key-file", key) == 2
+    assert "inside the output folder" in capsys.readouterr().err and not (out / "a.png").exists()

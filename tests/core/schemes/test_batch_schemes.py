@@ -110,3 +110,9 @@ def test_sparing_takes_one_clear_match_a_picture_and_otherwise_nobody():
 
     templates = [like(value) for value in (0.6, 0.9, 0.1, 0.45, 0.8, 0.78)]
     assert find_spared([like(1)], templates, "aaabcc", 0.5) == {1: pytest.approx(0.9)}
+
+
+def test_faces_that_a_mistyped_table_leaves_out_are_counted(photo_of, matcher, tmp_path):
+    (table := tmp_path / "people.csv").write_text("file,person\n0-0.jpg,Ann\n1-O.jpg,Bo\n")
+    planned = plan([photo_of(person, 0) for person in range(3)], matcher, "k-same", k=2, table=table)
+    assert planned.achieved["unnamed"] == 2 and "does not name" in planned.summary
