@@ -24,7 +24,7 @@ _CHECK_EVERY = 1.0  # seconds
 _CHECK_SOON = 0.3  # seconds; after a slider has moved, or while a face that matched is covered
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
-_FRESH = 0.5  # seconds after which a face's last analysis no longer steadies the next
+_FRESH = 3.0  # seconds after which a face's last analysis no longer steadies the next
 
 
 def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
@@ -129,15 +129,20 @@ class Cast:
         if role.relapse and now - role.clear_since < _FICKLE:  # or it would blink between cover and face
             return covered(role.relapse)
         role.relapse = None
-        role.analysis, role.analysed = analysis, now
+        role.analysed = now
         due = role.broken or now >= role.due
         # A spared face is looked at in every frame: a slip of the track would show a stranger.
         if due or role.reference is not None:
-            template = self.people.matcher.embed([(pixels, keypoints)])[0]
+            matcher, before = self.people.matcher, role.person
+            template = matcher.embed([(pixels, keypoints)])[0]
             if not self._identify(role, template, now):
                 return covered(UNRECOGNISED)
             role.reference = self._reference(role, template)
-        person = role.person
+            if before and (
+                before is not role.person or before.similarity(template) < matcher.catch_threshold
+            ):
+                analysis = analyse(pixels, tracked.face, self.model)  # what steadied it was someone else
+        role.analysis, person = analysis, role.person
         assert person is not None
         person.last_seen = now
         if role.reference is not None:
@@ -183,7 +188,9 @@ class Cast:
         asked, before = self.recipe, person.recipe
         same = person.asked and (person.asked.seed, person.asked.identity) == (asked.seed, asked.identity)
         if before and same:
-            recipe = replace(asked, seed=before.seed, residual=before.residual, draw=before.draw)
+            recipe = replace(
+                asked, seed=before.seed, residual=before.residual, draw=before.draw, boost=before.boost
+            )
         else:
             check_request(asked, self.model, self.options)
             recipe, person.settled = asked.reseeded("person", person.number), False
@@ -197,21 +204,16 @@ class Cast:
         person.asked, person.recipe = asked, recipe
 
     def _check(self, pixels: Pixels, role: _Role, person: Person, now: float) -> Verdict | None:
-        """A face that has been shown is not drawn again: like a pseudonym, it is strengthened or covered."""
+        """A face that has been shown is not drawn again: it is strengthened or covered."""
         role.due, role.exposed = now + _CHECK_EVERY, False
         recipe = person.recipe
         assert recipe is not None and role.analysis is not None
         if not self.checked or recipe.action != "alter":
             return None
-        fixed = (
-            replace(recipe, identity="pseudonym")
-            if person.settled and recipe.identity == "replace"
-            else recipe
-        )
-        result = verify(pixels, [role.analysis], [fixed], self.people.matcher)
+        result = verify(pixels, [role.analysis], [recipe], self.people.matcher, redraw=not person.settled)
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
-            person.recipe, person.settled = replace(result.recipes[0], identity=recipe.identity), True
+            person.recipe, person.settled = result.recipes[0], True
         elif person.settled:  # one awkward frame should not cost a whole second
             role.due = now + _CHECK_SOON
         return result.verdicts[0]
