@@ -3,7 +3,8 @@
     xvfb-run -a -s "-screen 0 1920x1080x24" python -m benchmarks.window ../shared/data
 
 A slider's time runs from the mouse event to the end of the paint that shows its result. Each move follows
-the last one's paint at once, as in a drag. Without a display Qt paints offscreen.
+the last one's paint at once, as in a drag, during which a face is painted at most 240 pixels wide and then
+enlarged. Without a display Qt paints offscreen.
 """
 
 import argparse
@@ -107,6 +108,7 @@ class _Stopwatch(QObject):
         window = self._window
         _wait(lambda: self._current and window.preview.at_rest and window.scores.panel)
         _wait(lambda: window.scores.panel and window.scores.panel.match.isVisible())
+        _wait(lambda: window.scores.panel and window.scores.panel.match.isEnabled())
         QTest.qWait(500)
 
     def drag(self, slider: Slider) -> list[float]:
@@ -141,7 +143,7 @@ def slider_runs(data: Path, views: dict[str, str]) -> dict[str, list[float]]:
         controls = window.sidebar.attributes
         sliders = [each.findChildren(Slider)[0] for each in controls.values()]
         for name, view in views.items():
-            canvas.set_view(view)
+            window.toolbar.views.buttons[view].click()
             if name.endswith("full size"):
                 canvas.zoom_by(1 / canvas.viewport.zoom)
             window.controls.reset()

@@ -25,6 +25,10 @@ class History(Generic[State]):
     def redo_label(self) -> str | None:
         return self._future[-1][0] if self._future else None
 
+    @property
+    def in_gesture(self) -> bool:
+        return self._gesture is not None
+
     def record(self, label: str, before: State, gesture: Hashable = None) -> None:
         if gesture is None or gesture != self._gesture:
             self._past.append((label, before))

@@ -132,9 +132,9 @@ class Picture:
         return check.final if check else edit.recipe
 
     def settled(self, edit: Edit) -> Recipe:
-        """The request with the check's draw, so that further edits start from the face on screen."""
+        """Where further edits start: from the face on screen, unless the check had to cover it."""
         shown = self.shown(edit)
-        return shown if shown is edit.recipe else replace(edit.recipe, draw=shown.draw, boost=shown.boost)
+        return shown if shown.action == edit.recipe.action else edit.recipe
 
     def note_export(self, entry: Entry) -> None:
         """Take over what the export's own check decided, so that the preview shows what was saved."""

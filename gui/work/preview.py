@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in
+_DRAFT_FACE = 240  # pixels wide; painting a wider face takes longer than a slider can wait
 _WORTH_CONVERTING = 2_000_000  # pixels; of a larger preview little is on screen
 
 
@@ -32,6 +33,12 @@ def _image(pixels: Pixels) -> QImage:
 
 def plan_of(picture: Picture) -> Plan:
     return tuple((edit.face, picture.shown(edit)) for edit in picture.faces)
+
+
+def _draft_scale(picture: Picture, scale: float) -> float:
+    """The scale while a slider moves. The sharp picture follows when it rests."""
+    widths = [edit.face.box[2] for edit in picture.faces if edit.face.problem is None]
+    return min(scale, _DRAFT_FACE / max(widths, default=1))
 
 
 class Preview(QObject):
@@ -97,15 +104,19 @@ class Preview(QObject):
         if picture is None or stage is None:
             return
         plan = None if picture.found is None else plan_of(picture)
-        draft = self._rest.isActive() and len(picture.faces) > 1
-        if self._asked == (plan, scale, draft):
+        dragging = self._rest.isActive() and self._session.history.in_gesture
+        draft, after = (
+            dragging and len(picture.faces) > 1,
+            _draft_scale(picture, scale) if dragging else scale,
+        )
+        if self._asked == (plan, scale, after, draft):
             return
-        self._asked = plan, scale, draft
+        self._asked = plan, scale, after, draft
 
         def work() -> tuple[QImage, QImage | None]:
             kept = self._before
             before = kept[2] if kept and kept[:2] == (stage, scale) else _image(stage.scaled(scale))
-            return before, None if plan is None else _image(stage.preview(plan, scale, draft=draft))
+            return before, None if plan is None else _image(stage.preview(plan, after, draft=draft))
 
         def done(images: tuple[QImage, QImage | None]) -> None:
             if stage is self._stage:

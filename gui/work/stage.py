@@ -61,7 +61,7 @@ class Stage:
         self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)
         self._model = model
         self._analyses: dict[Face, Analysis] = {}
-        self._scaled: tuple[float, Pixels] | None = None
+        self._scaled: dict[float, Pixels] = {}
         self._last: dict[Face, Recipe] = {}
         self._backdrop: tuple[object, Pixels] | None = None
 
@@ -96,9 +96,10 @@ class Stage:
         return dict.fromkeys(faces) | dict(zip(aligned, rows, strict=True))
 
     def scaled(self, scale: float) -> Pixels:
-        if self._scaled is None or self._scaled[0] != scale:
-            self._scaled = scale, _resized(self.pixels, scale)
-        return self._scaled[1]
+        """The last two sizes are kept: the screen's and a draft's."""
+        pixels = self._scaled.pop(scale) if scale in self._scaled else _resized(self.pixels, scale)
+        self._scaled = dict(list(self._scaled.items())[-1:]) | {scale: pixels}
+        return pixels
 
     def preview(self, plan: Plan, scale: float, *, draft: bool) -> Pixels:
         """The result at `scale`. A draft paints the faces being edited over a kept render of the rest."""

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QEvent
 
 from core import presets
 from gui.app import open_window
@@ -10,6 +13,7 @@ from gui.qt_environment import forget_opencv_paths
 from tests.gui.driver import Driver
 
 forget_opencv_paths()
+_FOUND = {}  # faces by pixels; most tests open the same few pictures
 
 
 @pytest.fixture(scope="session")
@@ -58,26 +62,30 @@ def new_user(qapp, tmp_path, monkeypatch):
         window.hide()
         window.shut_down()
         window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture
 def user(new_user, monkeypatch):
-    """The first face drawn passes the check, so that tests do not hang on the recogniser's opinion of it."""
-    from core.templates.matcher import load_matcher
-
-    real = load_matcher()
+    """Only sure faces are found and the first draw passes, so tests do not hang on the models' opinions."""
+    from core import check
+    from core.faces.detect import find_faces
 
     class Lenient:
         catch_threshold = 0.97
 
-        def __getattr__(self, name):
-            return getattr(real, name)
+        def __init__(self, matcher):
+            self.embed = matcher.embed
 
-    def verify(pixels, analyses, recipes, _matcher, **options):
-        return real_verify(pixels, analyses, recipes, Lenient(), **options)
+    def verify(pixels, analyses, recipes, matcher, real=check.verify, **options):
+        return real(pixels, analyses, recipes, Lenient(matcher), **options)
 
-    from core.check import verify as real_verify
+    def find(pixels):
+        if (key := pixels.tobytes()) not in _FOUND:
+            _FOUND[key] = [face for face in find_faces(pixels) if not face.doubtful]
+        return [replace(face) for face in _FOUND[key]]
 
+    monkeypatch.setattr("gui.work.stage.find_faces", find)
     monkeypatch.setattr("gui.work.stage.verify", verify)
-    monkeypatch.setattr("core.check.verify", verify)
+    monkeypatch.setattr(check, "verify", verify)
     return new_user()

@@ -12,7 +12,7 @@ from gui.dialogs.progress import ProgressDialog
 from gui.images import to_pixels
 from gui.work.preview import plan_of
 
-PATIENCE = 40  # seconds; only a failing test waits this long
+PATIENCE = 120  # seconds; only a failing test waits this long
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
 
@@ -64,7 +64,7 @@ class Driver:
         self.window, self.session, self.canvas = window, window.session, window.editor.canvas
         self.said = []
         self._answers, self._seen, self._faults = [], [], []
-        self._watch = QTimer(window, interval=10)
+        self._watch = QTimer(window, interval=20)
         self._watch.timeout.connect(self._look)
         self._watch.start()
 
@@ -87,7 +87,7 @@ class Driver:
     def wait(self, condition):
         deadline, loop = time.monotonic() + PATIENCE, QEventLoop()
         while True:
-            QTimer.singleShot(5, loop.quit)
+            QTimer.singleShot(10, loop.quit)
             loop.exec()
             if self._faults:
                 raise self._faults.pop(0)

@@ -74,6 +74,17 @@ def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo
     assert (user.after() != first).any()
 
 
+def test_a_large_face_is_drafted_while_dragged_and_sharp_at_rest(user, photo, monkeypatch):
+    monkeypatch.setattr("gui.work.preview._DRAFT_FACE", 40)
+    user.drop(photo)
+    user.rest()
+    widths = []
+    user.window.preview.rendered.connect(lambda before, after: widths.append(after.width() / before.width()))
+    user.window.sidebar.attributes["age"].slider.setValue(100)
+    user.rest()
+    assert widths[0] < 0.5 and widths[-1] == 1
+
+
 def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
     user.drop(photo)
     user.rest()
