@@ -12,10 +12,10 @@ trap 'kill ${window:-} 2>/dev/null || true; rm -rf "$work"' EXIT
 cd "$work"
 cp "$sample" one.jpg
 cp "$sample" two.jpg
-guise=(env -i HOME="$work" PATH=/nowhere DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program")
+guise=(env -i HOME="$work" PATH=/nowhere LANG=C.UTF-8 DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program")
 
 "${guise[@]}" --version
-"${guise[@]}" alter one.jpg two.jpg -o out --preset older --format heic --jobs 2 --report report.json
+"${guise[@]}" alter one.jpg two.jpg -o out --preset older --format heic --seed 1 --jobs 2 --report report.json
 grep -q '"matched": false' report.json
 "${guise[@]}" score one.jpg out/one.heic
 

@@ -34,6 +34,13 @@ analysis = Analysis(
     binaries=collect_dynamic_libs("ai_edge_litert", search_patterns=["libLiteRt.*"]),  # loaded by its path
     excludes=UNUSED,
 )
+# torch ships 130 MB of its own test programs. It refuses to load without the one that is kept.
+for listing in (analysis.binaries, analysis.datas):
+    listing[:] = [
+        entry
+        for entry in listing
+        if Path(entry[0]).parts[:2] not in (("torch", "test"), ("torch", "bin")) or "shm_manager" in entry[0]
+    ]
 archive = PYZ(analysis.pure)
 icon = None if sys.platform == "linux" else str(ICON)
 programs = [
@@ -43,7 +50,8 @@ programs = [
 
 terms = Path(workpath) / "THIRD-PARTY.txt"
 notices = runpy.run_path(str(HERE / "notices.py"))["notices"]
-terms.write_text(notices(name for name, *_ in analysis.pure), encoding="utf-8")
+packages = (Path(name).parts[0] for name, *_ in (*analysis.pure, *analysis.binaries))
+terms.write_text(notices(packages), encoding="utf-8")
 legal = [(path.name, str(path), "DATA") for path in (terms, ROOT / "LICENSE")]
 
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, legal, name="Guise")
