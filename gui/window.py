@@ -29,9 +29,9 @@ from gui.preferences import Preferences
 from gui.state import editing, navigation
 from gui.state.session import Session
 from gui.theme import THEMES, apply_theme
-from gui.widgets.canvas import VIEWS
 from gui.widgets.editor import Editor
 from gui.widgets.face_list import FaceList
+from gui.widgets.picture_view import VIEWS
 from gui.widgets.score_pane import ScorePane
 from gui.widgets.sidebar import Sidebar
 from gui.widgets.status import StatusLine

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from core.batch.report import counted
 from core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
 from gui.dialogs.ask import FileChooser
 from gui.dialogs.base import Dialog
@@ -25,7 +26,6 @@ from gui.labels import plain_label
 from gui.state import export_plan
 from gui.state.export_plan import ExportChoice
 from gui.state.picture import Picture
-from gui.state.wording import count
 from gui.widgets.segments import Segments
 
 _FORMAT_NAMES = {"JPEG": "JPEG", "PNG": "PNG", "WEBP": "WebP", "HEIF": "HEIC", "AVIF": "AVIF", "TIFF": "TIFF"}
@@ -59,7 +59,7 @@ class ExportDialog(Dialog):
         self._sets = {"one": [current], "all": list(pictures)}
         self._places = {"one": file, "all": last.place}
         self._which = "all" if everything and len(pictures) > 1 else "one"
-        choices = {"one": ("This picture", ""), "all": (f"All {count(len(pictures), 'picture')}", "")}
+        choices = {"one": ("This picture", ""), "all": (f"All {counted(len(pictures), 'picture')}", "")}
         self.which = Segments("Export", choices)
         self.which.chosen.connect(self._switch)
         self.place = QLineEdit(str(self._places[self._which]))

@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QWidget
 
+from core.batch.report import counted
 from core.schemes.registry import Record, Registry
 from gui.dialogs import ask
 from gui.dialogs.base import Dialog
 from gui.dialogs.gallery import Gallery, portrait
-from gui.state.wording import count
 
 
 class RegistryDialog(Dialog):
@@ -75,7 +75,7 @@ class RegistryDialog(Dialog):
     def _show_people(self) -> None:
         self.people.clear()
         for person, records in sorted(self._registry.people.items(), key=lambda item: -len(item[1])):
-            item = QListWidgetItem(f"{person}\n{count(len(records), 'face')}", self.people)
+            item = QListWidgetItem(f"{person}\n{counted(len(records), 'face')}", self.people)
             item.setData(Qt.ItemDataRole.UserRole, person)
             if jpeg := self._portrait(records):
                 item.setIcon(portrait(jpeg, 40))

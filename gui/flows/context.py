@@ -14,6 +14,7 @@ from core.errors import Cancelled, GuiseError, ModelError
 from core.templates.matcher import Matcher
 from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog, time_left
+from gui.labels import plain_menu_text
 from gui.preferences import Preferences
 from gui.state.picture import Picture
 from gui.state.session import Session
@@ -87,12 +88,17 @@ class Context:
         finally:
             self.library.hurried = False
 
+    @property
+    def last_key(self) -> Path | None:
+        path = Path(self.preferences.get("folders/key file"))
+        return path if path.is_file() else None
+
     def key_file(self, purpose: str) -> Path:
         """Ask for a key. One is only ever made when the user asks for that."""
         from core.schemes.keys import load_key, new_key
 
-        last = Path(self.preferences.get("folders/key file"))
-        known = [f"Use {last.name}"] if last.is_file() else []
+        last = self.last_key
+        known = [plain_menu_text(f"Use {last.name}")] if last else []
         text = (
             f"{purpose}\n\nKeep the key to yourself, apart from the exports. A lost key cannot be made again."
         )

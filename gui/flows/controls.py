@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from core.batch.report import counted
 from core.errors import UsageError
 from core.recipe import Recipe
 from gui.flows import schemes, sparing
@@ -13,7 +14,6 @@ from gui.flows.context import Context
 from gui.state import editing
 from gui.state.axes import Shares
 from gui.state.settings import COMPUTED, Settings, changed, settings_of
-from gui.state.wording import count
 from gui.widgets.sidebar import Sidebar
 
 
@@ -131,7 +131,7 @@ class Controls(QObject):
             return
         reached, (edit, recipe) = editing.in_scope(session), editing.leading(session)
         pictures = len({picture for picture, _ in reached})
-        reach = count(len(reached), "face") + (f" in {pictures} pictures" if pictures > 1 else "")
+        reach = counted(len(reached), "face") + (f" in {pictures} pictures" if pictures > 1 else "")
         facts = session.current.facts.get(edit.face) if session.current and edit else None
         sidebar.show_scope(session.scope, reach, can_spare=session.scope in ("face", "person"))
         sidebar.show_recipe(

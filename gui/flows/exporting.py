@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.batch.job import Job, Settings
-from core.batch.report import Entry
+from core.batch.report import Entry, counted
 from core.errors import Cancelled, GuiseError, UsageError
 from core.media.formats import PHOTO_SUFFIXES, format_for
 from core.project import digest_of
@@ -22,12 +22,10 @@ from gui.flows.opening import SAMPLE
 from gui.state import export_summary
 from gui.state.export_plan import ExportChoice
 from gui.state.picture import Picture
-from gui.state.wording import count
 from gui.work.library import CHANGED
 
 if TYPE_CHECKING:
     from core.batch.run import Progress
-    from core.schemes.keys import Key
 
 _NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
 
@@ -128,7 +126,7 @@ class Exporter:
         return outputs
 
     def _write(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> None:
-        context, settings = self._context, self._settings(choice)
+        context, settings = self._context, self._settings(choice, several=several)
         outputs = dict(zip(pictures, self._outputs(pictures, choice, several=several), strict=True))
 
         def state(picture: Picture) -> object:
@@ -171,8 +169,15 @@ class Exporter:
         else:
             context.say(f"Exported {only.output}" + (", with its recovery file" if choice.reversible else ""))
 
-    def _settings(self, choice: ExportChoice) -> Settings:
-        tools = self._context.tools
+    def _settings(self, choice: ExportChoice, *, several: bool) -> Settings:
+        from core.schemes.keys import load_key, refuse_key_in
+
+        tools, pseudonyms = self._context.tools, self._context.last_key
+        recovery = (
+            self._context.key_file("Recovery files are encrypted with a key.") if choice.reversible else None
+        )
+        for key_file in filter(None, (pseudonyms, recovery) if several else ()):
+            refuse_key_in(choice.place, key_file)
         return Settings(
             quality=choice.quality,
             keep_credits=choice.keep_credits,
@@ -181,18 +186,13 @@ class Exporter:
             matcher=tools.matcher_name,
             device=tools.device,
             model=self._context.session.model_path,
-            recovery_key=self._key() if choice.reversible else None,
+            recovery_key=load_key(recovery) if recovery else None,
             overwrite=True,
         )
 
-    def _key(self) -> Key:
-        from core.schemes.keys import load_key
-
-        return load_key(self._context.key_file("The recovery files are encrypted with a key."))
-
     def _keep_existing(self, paths: Sequence[Path], several: bool) -> bool:
         if several:
-            text = f"The folder has {count(len(paths), 'file')} with these names, such as {paths[0].name}."
+            text = f"The folder has {counted(len(paths), 'file')} with these names, such as {paths[0].name}."
             answer = ask.choose(self._context.window, text, "Replace", "Keep them and export the rest")
         else:
             answer = ask.choose(self._context.window, f"{paths[0].name} exists already.", "Replace")
@@ -209,7 +209,7 @@ class Exporter:
         several: bool,
     ) -> None:
         session, rows = self._context.session, export_summary.rows(entries)
-        text = export_summary.text(list(entries.values()), len(pictures), choice)
+        text = export_summary.text(pictures, entries, choice)
         dialog = SummaryDialog(
             self._context.window, text, rows, choice.place if several else choice.place.parent
         )

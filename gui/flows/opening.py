@@ -3,8 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count as numbers
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
@@ -12,6 +11,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
 from assets import FOLDER
+from core.batch.report import counted
 from core.errors import InputError
 from core.project import SUFFIX
 from gui.dialogs import ask
@@ -21,7 +21,6 @@ from gui.flows.context import Context
 from gui.images import to_pixels
 from gui.labels import plain_menu_text
 from gui.state.picture import Picture
-from gui.state.wording import count
 
 SAMPLE = FOLDER / "sample.jpg"
 
@@ -83,7 +82,7 @@ class Opener:
         if image.isNull():
             raise InputError("This picture cannot be read; save it as a file and open that.")
         session = self._context.session
-        names = (Path(f"Pasted {number}.png") for number in numbers(1))
+        names = (Path(f"Pasted {number}.png") for number in count(1))
         name = next(name for name in names if all(picture.path != name for picture in session.opened))
         self._show_video(None)
         session.add([Picture(name, name, pasted=to_pixels(image))])
@@ -106,5 +105,5 @@ class Opener:
             self._context.library.reread(photo.path for photo in photos)
             self._context.session.add(photos)
         if left := len(videos) - (not photos):
-            text = f"{count(left, 'video')} not opened: the window takes videos one at a time."
+            text = f"{counted(left, 'video')} not opened: the window takes videos one at a time."
             ask.tell(self._context.window, f"{text} The command guise alter takes a whole folder.")

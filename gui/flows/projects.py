@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from core.batch.report import counted
 from core.errors import Cancelled
 from core.project import SUFFIX, load_project, save_project
 from gui.dialogs import ask
 from gui.flows.autosave import Autosave
 from gui.flows.context import Context
-from gui.state.wording import count
 
 FILTER = f"Guise projects (*{SUFFIX})"
 
@@ -15,7 +15,7 @@ FILTER = f"Guise projects (*{SUFFIX})"
 def save(context: Context, *, rename: bool = False) -> None:
     session = context.session
     if pasted := sum(picture.pasted is not None for picture in session.pictures):
-        text = f"A project holds no pixels, so {count(pasted, 'pasted picture')} will not be in it."
+        text = f"A project holds no pixels, so {counted(pasted, 'pasted picture')} will not be in it."
         if not ask.choose(context.window, text, "Save the rest"):
             raise Cancelled
     path = session.path

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from core.arrays import Array
+from core.batch.report import counted
 from core.errors import Cancelled, UsageError
 from core.templates.matcher import Matcher
 from gui.dialogs import ask
@@ -12,7 +13,6 @@ from gui.dialogs.gallery import TickDialog
 from gui.dialogs.progress import ProgressDialog
 from gui.flows.context import Context
 from gui.state import editing
-from gui.state.wording import count
 
 _CONFIRM = (
     "Ticked faces will be left recognisable. A recogniser makes mistakes, so look at every one; "
@@ -88,11 +88,15 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
     ranked = sorted(found, key=found.__getitem__, reverse=True)
     offered = [faces[index] for index in ranked]
     dialog = TickDialog(
-        context.window, "Spare this person", _CONFIRM, lambda ticks: f"Spare {count(ticks, 'face')}", portrait
+        context.window,
+        "Spare this person",
+        _CONFIRM,
+        lambda ticks: f"Spare {counted(ticks, 'face')}",
+        portrait,
     )
     for index, (picture, edit) in zip(ranked, offered, strict=True):
         ticked = found[index] >= spare_bar(matcher) or edit.recipe.action == "spare"
         dialog.add(picture, edit.face, f"Similarity {found[index]:.2f}", ticked=ticked)
     if dialog.run():
         editing.spare_among(context.session, offered, [offered[row] for row in dialog.gallery.rows])
-        context.say(f"Spared {count(len(dialog.gallery.rows), 'face')}")
+        context.say(f"Spared {counted(len(dialog.gallery.rows), 'face')}")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.batch.report import counted
 from core.media.formats import DEFAULT_QUALITY
 from gui.state.picture import Picture
-from gui.state.wording import count, outcome
+from gui.state.wording import outcome
 
 _NAMED = 3  # pictures named in a warning
 
@@ -45,15 +46,15 @@ def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple
     faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
     failed = [picture for picture in pictures if picture.error]
     lines = [
-        (exposed, f"{count(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
-        (overruled, f"{count(len(overruled), 'clear detection')} dismissed, so left unaltered", "danger"),
+        (exposed, f"{counted(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
+        (overruled, f"{counted(len(overruled), 'clear detection')} dismissed, so left unaltered", "danger"),
         (
             doubtful,
-            f"{count(len(doubtful), 'doubtful detection')} not reviewed, and hidden to be safe",
+            f"{counted(len(doubtful), 'doubtful detection')} not reviewed, and hidden to be safe",
             "warning",
         ),
-        (faceless, f"No face was found in {count(len(faceless), 'picture')}", "warning"),
-        (failed, f"{count(len(failed), 'file')} could not be read", "warning"),
+        (faceless, f"No face was found in {counted(len(faceless), 'picture')}", "warning"),
+        (failed, f"{counted(len(failed), 'file')} could not be read", "warning"),
     ]
     found = [(f"{text}{_where(which, pictures)}.", tone) for which, text, tone in lines if which]
     return [*found, (f"The result cannot be checked: {check_error}", "danger")] if check_error else found

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from core.batch.report import Entry, summary
+from core.batch.report import Entry, counted, summary
 from gui.state.export_plan import ExportChoice
 from gui.state.picture import Picture
-from gui.state.wording import count, outcome
+from gui.state.wording import outcome
 
 _TONES = ("danger", "warning", "text")  # most pressing first
 
@@ -20,20 +20,28 @@ class Row:
     tone: str
 
 
-def text(entries: Sequence[Entry], asked: int, choice: ExportChoice) -> str:
-    """The export as a whole, of which `entries` are the part that was done."""
+def text(pictures: Sequence[Picture], done: Mapping[Picture, Entry], choice: ExportChoice) -> str:
+    """The export as a whole."""
     from core.batch.naming import names_table
 
+    entries = list(done.values())
     lines = [summary(entries), *dict.fromkeys(note for entry in entries for note in entry.notes)]
     if any(entry.details.get("resumed") for entry in entries):
         lines.append("Files that were kept from an earlier export lack any edits made since.")
-    if left := asked - len(entries):
-        lines.append(f"Stopped with {count(left, 'picture')} to go. Export again to do only those.")
+    if left := len(pictures) - len(done):
+        lines.append(f"Stopped with {counted(left, 'picture')} to go. Export again to do only those.")
+    if lost := sum(map(_lost_to_groups, pictures)):
+        lines.append(f"Left out of the k-same groups, which may now be below k: {counted(lost, 'face')}.")
     if choice.rename:
         lines.append(f"The old names are in {names_table(choice.place)}. Keep that to yourself.")
     if choice.reversible:
         lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
     return "\n".join(lines)
+
+
+def _lost_to_groups(picture: Picture) -> int:
+    grouped = [edit for edit in picture.edits if edit.recipe.identity == "k-same"]
+    return sum(not picture.exported or outcome(picture, edit).word != "Altered" for edit in grouped)
 
 
 def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
@@ -57,7 +65,7 @@ def _row(picture: Picture, entry: Entry) -> Row:
     ]
     concerns = replace(entry, faces=faces).concerns
     if overruled := sum(edit.overruled for edit in picture.edits):
-        concerns.append(f"{count(overruled, 'clear detection')} dismissed, and left unaltered")
+        concerns.append(f"{counted(overruled, 'clear detection')} dismissed, and left unaltered")
     exposed = overruled or any(status.tone == "danger" for status in outcomes)
     unsure = not faces or any(edit.to_review for edit in picture.edits)
     return Row(picture, "; ".join(concerns), "danger" if exposed else "warning" if unsure else "text")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.batch.report import counted
 from gui.state.picture import Edit, Picture
 
 IDENTITIES = {
@@ -16,10 +17,6 @@ IDENTITIES = {
     "keep": ("Keep", "No protection: still recognisable."),
 }
 """Each scheme's name in the menu, and one line about it."""
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ def picture_status(picture: Picture) -> Status:
         return Status("Exported", tally(picture), "good")
     if spared := sum(edit.recipe.action == "spare" for edit in picture.faces):
         return Status(f"{spared} spared", tally(picture), "danger")
-    return Status(count(len(picture.faces), "face"), tally(picture), "muted")
+    return Status(counted(len(picture.faces), "face"), tally(picture), "muted")
 
 
 def tally(picture: Picture) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from core.batch.report import counted
 from core.errors import Cancelled, GuiseError
 from core.media.camera import play_file
 from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
@@ -19,7 +20,6 @@ from core.video.report import Spans, VideoReport
 from gui.dialogs import ask
 from gui.dialogs.progress import time_left
 from gui.labels import set_role
-from gui.state.wording import count
 from gui.video.bars import PROGRESS_STEPS, FileBar
 from gui.video.player import Player
 from gui.video.timeline import clock
@@ -223,5 +223,5 @@ class FileMode(QObject):
             self.failed.emit(f"{source.name}: no face was found in any frame, so nothing was saved")
             return
         spans = len(outcome.spans.found)
-        covered = f" A face is covered in {count(spans, 'span')}, marked on the timeline." if spans else ""
+        covered = f" A face is covered in {counted(spans, 'span')}, marked on the timeline." if spans else ""
         self.message.emit(" ".join([f"Saved {output.name}.{covered}", *outcome.notes]))

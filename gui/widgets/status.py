@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
+from core.batch.report import counted
 from gui.labels import plain_label
 from gui.state.session import Session
-from gui.state.wording import count
 from gui.work.tools import Tools
 
 
@@ -32,7 +32,7 @@ class StatusLine(QWidget):
         parts = []
         if total > 1:
             parts.append(
-                f"Finding faces: {total - waiting} of {total}" if waiting else count(total, "picture")
+                f"Finding faces: {total - waiting} of {total}" if waiting else counted(total, "picture")
             )
             if looks := sum(picture.needs_a_look for picture in session.pictures):
                 parts.append(f"{looks} to review")

@@ -166,6 +166,16 @@ def test_a_file_that_changed_is_not_exported_with_its_old_boxes(user, photo, pai
     assert len(user.session.current.faces) == 2
 
 
+def test_a_folder_that_holds_the_key_is_refused(user, folder, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    user.drop(folder)
+    user.surveyed()
+    user.command(
+        "export_all", export_to(out, "reversible"), press("Make a new"), pick(out / "a.key"), press("OK")
+    )
+    assert "a.key" in user.said[-1] and files(out) == ["a.key"]
+
+
 def test_a_reversible_export_is_restored_with_its_key_only(user, photo, tmp_path):
     out, back, key = tmp_path / "out.png", tmp_path / "back.png", tmp_path / "desk.key"
     user.drop(photo)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from core.recipe import IDENTITIES
 from core.schemes.registry import registry_path
 from gui.state import wording
-from tests.gui.driver import pick, press
+from tests.gui.driver import export_to, pick, press
 
 
 def recipes(user):
@@ -49,13 +49,17 @@ def test_pseudonyms_follow_people_and_the_registry_corrects_them(user, folder, t
     assert key.exists() and not registry_path(key).exists()
 
 
-def test_batch_schemes_say_what_they_achieved(user, folder):
+def test_batch_schemes_say_what_they_achieved(user, folder, tmp_path):
     user.drop(folder)
     user.surveyed()
     user.choose_scheme("k-same", number(3), press("OK"))
     assert "3" in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"replace"}
     user.choose_scheme("k-same", number(2), press("OK"))
     assert "k = 2" in user.said[-1] and len({recipe.residual for recipe in recipes(user)}) == 1
+    user.click(user.window.sidebar.action.buttons["cover"])
+    user.command("export_all", export_to(tmp_path / "out"), press("Done"))
+    assert "below k: 1 face" in user.said[-1]
+    user.command("undo")
     user.choose_scheme("l-diverse", number(2), press("OK"))
     assert "L = " in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"l-diverse"}
     user.rest()
