@@ -42,7 +42,7 @@ class SummaryDialog(Dialog):
         self.column.addWidget(plain_label(reminder, "muted", wrap=True))
         show = self.buttons.addButton("Show folder", QDialogButtonBox.ButtonRole.ActionRole)
         show.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
-        self.finish("Done", cancel=False)
+        self.finish("Done", cancel=False).setFocus()
 
     def _pick(self, item: QTreeWidgetItem) -> None:
         self.picked = self._rows[self.list.indexOfTopLevelItem(item)].picture
