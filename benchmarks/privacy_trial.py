@@ -74,7 +74,7 @@ def _reading(pixels: Pixels, analysis: Analysis | None) -> Array:
     if analysis is not None and analysis.study is not None:
         mesh = fit_mesh(pixels, Region.around(analysis.study.landmarks), passes=1)
         if (study := analyse(pixels, replace(analysis.face, landmarks=mesh), model).study) is not None:
-            return np.append(study.gist.parameters, 1) @ model.people.reader
+            return model.people.read(study.gist.parameters)
     return np.zeros(model.people.reader.shape[1])
 
 

@@ -1,6 +1,6 @@
 """Matching the pixels that will be saved against the original, and acting on a match."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from core.render.window import Window
 from core.templates.matcher import Matcher
 
 _BOOST = 0.5  # counterweight added at each attempt
-_MOST_COUNTERWEIGHT = 2.5  # beyond it, faces stop looking natural
+_MOST_NATURAL, _MOST = 2.0, 3.0  # counterweight
 _REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
 _BLOCK = 16  # pixels; JPEG's
 _SPARE = Recipe(action="spare", seed=0)
@@ -46,17 +46,19 @@ def independent_rate() -> str:
     return "This recogniser steered the result; see docs/privacy.md for an independent one's rate."
 
 
-def _fallbacks(recipe: Recipe, redraw: bool) -> Iterator[Recipe]:
-    """What may be tried, in order, when a recipe's result still matches. After the last, the face is
-    covered."""
-    redraw = redraw and recipe.identity == "replace"
-    if redraw:
-        recipe = replace(recipe, draw=recipe.draw + 1)
-        yield recipe
-    while counterweight_of(recipe) + _BOOST <= _MOST_COUNTERWEIGHT:
-        recipe = replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)
-        yield recipe
-    yield replace(recipe, action="cover")
+def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
+    """What to try instead of a recipe whose result has this similarity, or None if it will do.
+
+    A photo shares pose, light and expression with its altered self, which alone makes a third of the results
+    come close. So a close one is strengthened as far as looks natural, and only a match goes further.
+    """
+    if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
+        return None
+    matched = similarity >= matcher.threshold
+    if counterweight_of(recipe) + _BOOST > (_MOST if matched else _MOST_NATURAL):
+        return replace(recipe, action="cover") if matched else None
+    draw = recipe.draw + (redraw and recipe.identity == "replace")
+    return replace(recipe, draw=draw, boost=recipe.boost + _BOOST)
 
 
 def _view(
@@ -97,8 +99,7 @@ def verify(
 
     Without `redraw`, a replaced face stays the same new person: for one that has been shown in a video.
     """
-    final, result, bar = list(recipes), np.empty_like(pixels), matcher.catch_threshold
-    ladders = [_fallbacks(recipe, redraw) for recipe in recipes]
+    final, result = list(recipes), np.empty_like(pixels)
     originals: dict[int, Array] = {}
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:
@@ -122,11 +123,13 @@ def verify(
     everyone = pending = list(range(len(analyses)))
     while True:
         found = similarities(pending)
-        failing = [n for n, value in found.items() if value >= bar and not final[n].recognisable_by_choice]
+        tries = {n: _next_try(final[n], value, matcher, redraw) for n, value in found.items()}
+        failing = [n for n, recipe in tries.items() if recipe]
         if not failing and pending == everyone:
             break
-        for number in failing:
-            final[number] = next(ladders[number])
+        final = [tries.get(n) or recipe for n, recipe in enumerate(final)]
         pending = failing or everyone
-    verdicts = [_verdict(analyses[n], recipes[n], final[n], found.get(n), bar) for n in everyone]
+    verdicts = [
+        _verdict(analyses[n], recipes[n], final[n], found.get(n), matcher.threshold) for n in everyone
+    ]
     return Checked(result, final, verdicts)

@@ -1,6 +1,5 @@
 """Rebuilds models/face-model.safetensors: `python -m training.mmda`."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,33 +8,28 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
-from core.analysis.analysis import analyse
 from core.analysis.look import sharpness_of
 from core.analysis.sample import Sample, take_sample
 from core.analysis.vector import spectacle_odds, vector_of, visible_part
 from core.analysis.visibility import frame_edges
 from core.arrays import Array
-from core.faces.face import Face
-from core.faces.mesh import Region, fit_mesh
 from core.geometry.pose import Pose
 from core.geometry.reference import HEIGHT, WIDTH, Reference
 from core.geometry.topology import RIGID
 from core.geometry.zones import blur, ramp, shrink
-from core.media.photo import read_photo
 from core.mmda.encoding import Encoding
 from core.mmda.fitting import fit_model
 from core.mmda.model import Basis, FaceModel
-from core.mmda.people import People, from_repeats
 from core.mmda.storage import save_model
 from core.recipe import ATTRIBUTES
 from training.face_sets import data_parser, load_face_set
 from training.fairface import Portrait, load_portraits
+from training.mmda_people import fit_people, london_portraits
 
 GROUP = 8  # people in each stored mean, so that the model holds nobody's face
 _WRINKLE_LAYERS = 4
 _SIDE_LIGHTS, _LIT_FACES = 3, 1000
 _SHAPE_MODES = 40
-_PHOTOS_EACH = 5
 
 
 def fit_reference(meshes: Array) -> Reference:
@@ -113,12 +107,9 @@ def fit_wrinkles(samples: list[Sample], men: Array, basis: Basis) -> Array:
 
 def fit_skin_line(folder: Path, reference: Reference) -> Array:
     """The line through the skin tones of the London set, whose light is the same for everyone."""
-    tones = []
-    for path in sorted(folder.glob("*-neutral.jpg")):
-        pixels = read_photo(path).pixels
-        side = len(pixels)
-        if (mesh := fit_mesh(pixels, Region(side / 2, side * 0.54, side * 0.7))) is not None:
-            tones.append(take_sample(pixels, mesh, reference).appearance.tone)
+    tones = [
+        take_sample(*face, reference).appearance.tone for face in london_portraits(folder, "*-neutral.jpg")
+    ]
     return np.polyfit(np.array(tones)[:, 0], tones, 1)[0]
 
 
@@ -199,28 +190,14 @@ def train(portraits: list[Portrait], london: Path) -> FaceModel:
     return replace(model, basis=replace(basis, shape_modes=fit_shape_modes(vectors, model)))
 
 
-def fit_people(model: FaceModel, data: Path, cache: Path) -> People:
-    """From cfp and the `train` people of lfw, leaving out photos with spectacles."""
-    faces = load_face_set(data, "cfp", cache) + load_face_set(data, "lfw", cache).split("train")
-    photos = Counter(faces.people)
-    parameters, names = [], []
-    for file, name, mesh in zip(faces.files, faces.people, faces.landmarks, strict=True):
-        if photos[name] > 2 and names.count(name) < _PHOTOS_EACH:
-            pixels = read_photo(Path(file)).pixels
-            study = analyse(pixels, Face((0, 0, *pixels.shape[1::-1]), 1, mesh), model).study
-            if study is not None and study.gist.spectacles < 0.3:
-                parameters.append(study.gist.parameters)
-                names.append(name)
-    print(f"{len(names)} photos of {len(set(names))} people for new identities")
-    return from_repeats(np.array(parameters), model.space.residual, np.array(names))
-
-
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--output", type=Path, default=Path("models/face-model.safetensors"))
     args = parser.parse_args()
     model = train(load_portraits(args.data, "model", args.cache), args.data / "london")
-    save_model(replace(model, people=fit_people(model, args.data, args.cache)), args.output)
+    cfp, lfw = (load_face_set(args.data, name, args.cache) for name in ("cfp", "lfw"))
+    people = fit_people(model, cfp + lfw.split("train"), args.data / "london")
+    save_model(replace(model, people=people), args.output)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry.pose import Pose
-from core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH
+from core.geometry.topology import BROWS, CONTROLS, EYES, LIPS, MOUTH
 
 # In canvas pixels, from the training faces.
 _RESTING_MOUTH = 60.0
 _NARROWEST_OPEN_EYE = 5.5
 _HIGHEST_RESTING_BROW = 29.0
+_BROW_PLAY = 0.9
 
 _PLACE = {point: place for place, point in enumerate(CONTROLS.tolist())}
 
@@ -22,6 +23,7 @@ def _facing(opening: list[int]) -> Array:
 
 _LIDS = np.vstack([_facing(eye) for eye in EYES])
 _LIPS = _facing(MOUTH)
+_BROWS = [[_PLACE[point] for point in brow if point in _PLACE] for brow in BROWS]  # lower edge, then upper
 _MOUTH_LINE = [_PLACE[point] for point in MOUTH + LIPS if point in _PLACE]
 
 
@@ -48,13 +50,17 @@ def measure(frontal: Array, pose: Pose) -> Array:
 
 
 def respect(shape: Array, change: Array) -> Array:
-    """Limit a `change` (controls, 3) to `shape` so that blinks, parted lips and a smile's curve stay."""
+    """Limit a `change` (controls, 3) to `shape` so that blinks, parted lips, a smile and a frown stay."""
     change = change.copy()
     mouth, middle = _MOUTH_LINE, [_PLACE[13], _PLACE[14]]
     corners = [_PLACE[61], _PLACE[291]]
     droop = change[corners, 1].mean() - change[middle, 1].mean()
     across = (shape[mouth, 0] - shape[middle, 0].mean()) / (np.ptp(shape[corners, 0]) / 2 + 1e-6)
     change[mouth, 1] -= droop * across**2
+    for brow in _BROWS:  # a brow that tilts or arches reads as anger or worry
+        rise = change[brow, 1]
+        edges = np.repeat(rise.reshape(2, -1).mean(axis=1), len(brow) // 2)
+        change[brow, 1] = edges + _BROW_PLAY * np.tanh((rise - edges) / _BROW_PLAY)
     for pairs, freedom in ((_LIDS, 0.22), (_LIPS, 0.0)):
         lower, upper = pairs.T
         allowed = freedom * np.abs(shape[lower, 1:2] - shape[upper, 1:2])

@@ -10,12 +10,12 @@ from core.geometry.reference import Reference
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, OVAL
 
-_FARTHEST = 3.5  # deviations from the mean; beyond it a face is a caricature
+_FARTHEST = 3.0  # deviations from the mean; beyond it a face is a caricature
 # By mode. The first are mostly the lens and the tilt of the head, and the last the mesh's noise.
 _TRUST = ((0, 1, 4, 20, 40), (0.25, 0.6, 1, 1, 0.5))
 # By canvas row. The outline drags hair and ears with it, which shows as stretching, above all at the
 # hairline.
-_OUTLINE_FREEDOM = ((10, 60, 130), (0.15, 0.5, 0.7))
+_OUTLINE_FREEDOM = ((10, 60, 130), (0.2, 0.7, 0.85))
 _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds the face inside it
 
 
@@ -37,9 +37,28 @@ class Proportions:
         return np.tensordot(step, self._bends, 1)
 
     @cached_property
+    def spread(self) -> Array:
+        """The moves (controls, 3) that spread the features within the head, for each unit of scale."""
+        points = self.reference.shape[CONTROLS]
+        freedom = np.where(np.isin(CONTROLS, OVAL), self._freedom, 1)
+        return (
+            (points - points.mean(axis=0))
+            * [1, 1, 0]
+            * np.interp(self._depth, (0, 30), (0.6, 1))[:, None]
+            * freedom[:, None]
+        )
+
+    @cached_property
+    def _depth(self) -> Array:
+        return self.reference.inside[tuple(self.reference.shape[CONTROLS, 1::-1].astype(int).T)]
+
+    @cached_property
+    def _freedom(self) -> Array:
+        return np.interp(self.reference.shape[CONTROLS, 1], *_OUTLINE_FREEDOM)
+
+    @cached_property
     def _bends(self) -> Array:
         points, edge = self.reference.shape[CONTROLS, :2], np.isin(CONTROLS, OVAL)
-        depth = self.reference.inside[tuple(points[:, ::-1].astype(int).T)]
-        held = Spline(points[edge], points)(np.diag(1 - np.interp(points[edge, 1], *_OUTLINE_FREEDOM)))
-        bends = self.modes - (held * np.exp(-depth / _OUTLINE_REACH)[:, None]) @ self.modes[:, edge]
+        held = Spline(points[edge], points)(np.diag(1 - self._freedom[edge]))
+        bends = self.modes - (held * np.exp(-self._depth / _OUTLINE_REACH)[:, None]) @ self.modes[:, edge]
         return bends * np.interp(np.arange(len(bends)), *_TRUST)[:, None, None]

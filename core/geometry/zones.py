@@ -67,6 +67,7 @@ class Zones:
         self.forehead = 1 - ramp(rows, brow_line - 10, brow_line + 2)
         self.eyes = blur(grow(reference.region(*EYES), 4), 2)
         self.lashes = blur(np.roll(grow(reference.region(*EYES), 2), -1, axis=0), 1.1)
+        self.lids = self.eyes * (1 - reference.region(*EYES))
         self.brows = blur(grow(reference.region(*BROWS), 3), 2)
         self.lips = blur(grow(reference.region(LIPS), 1), 1.2)
         self.nose = blur(reference.region(_NOSE), 3)
@@ -78,5 +79,6 @@ class Zones:
         # sides.
         self.face = ramp(reference.inside, 0.5, 6 + 13 * self.forehead)
         near = np.maximum.reduce([self.brows, blur(grow(self.eyes, 3), 2), 0.8 * self.nose, self.lips])
-        self.identity = np.maximum(near, 0.55 - 0.2 * self.beard)  # elsewhere, what varies is mostly light
+        # At full strength, a new identity mottles the skin and smudges the brows.
+        self.identity = np.maximum(near, 0.7) * (1 - 0.15 * blur(grow(self.brows, 3), 3))
         self.skin = (1 - self.eyes) * (1 - self.brows) * (1 - self.lips) * ramp(reference.inside, 1, 5)

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.analysis.analysis import Gist
 from core.arrays import Array
-from core.geometry.zones import Zones
+from core.geometry.zones import Zones, blur
 from core.mmda import edits
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
@@ -17,6 +17,12 @@ from core.render.traits import Traits
 # The mesh leans towards the mean face, so it shows only part of a difference in shape.
 _ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.6, 1.3
 _OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
+# Leaning away from a face also leans away from its gender, race and age, so these are drawn that much more
+# plainly.
+_EMPHASIS = 0.08
+# A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
+# scale.
+_SPREAD = 0.08
 _TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
 _DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
 _IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
@@ -48,6 +54,7 @@ class Design:
 def _features(identity: Array, zones: Zones) -> Array:
     """An identity's texture, held to what reads as features and not as paint."""
     lightness, redness, yellowness = cv2.split(identity * _IDENTITY_COLOUR)
+    lightness -= zones.beard * blur(lightness, 4)  # or anyone might get the shadow of a moustache
     limit = np.where(lightness > 0, np.float32(_BRIGHTEST), np.float32(_DARKEST))
     planes = zip((lightness, redness, yellowness), (limit, _MOST_COLOUR, _MOST_COLOUR), strict=True)
     return cv2.merge([most * np.tanh(plane / most) * zones.identity for plane, most in planes])
@@ -78,15 +85,14 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     retouched = traits.painted_out(zones) * (1 - gist.spectacles * zones.sockets)
     opacity, face = 1 - edit.detail * (1 - retouched), NOTHING
     if opacity.any():
+        lean = edits.counterweight_of(recipe)
         identity = encoding.decode(space.displace(edit.parameters * in_residual))
-        plain = encoding.decode(space.mean + attributes)
+        plain = encoding.decode(space.mean + (1 + _EMPHASIS * lean) * attributes)
         face = (plain.texture + _features(identity.texture, zones)) * contrast
         proportions = model.basis.proportions
         before = proportions.measure(gist.outline - encoding.shape_of(attributes))
-        after = (
-            _IDENTITY_SHAPE * proportions.measure(identity.shape)
-            - _OWN_SHAPE * edits.counterweight_of(recipe) * before
-        )
+        after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before
         shift = shift + (1 - edit.detail) * proportions.between(before, after)
+        shift += _SPREAD * min(lean, 1) * proportions.spread
     tone = _TONE_GAIN * encoding.tone_of(turn)
     return Design(change, tone, gain, edit.detail, face, opacity, contrast, traits, shift)

@@ -11,8 +11,8 @@ from core.geometry.zones import blur, ramp, shrink
 from core.mmda.model import Basis
 
 _STEP = 4  # canvas pixels to a cell
-_RIM = (1, 10)  # canvas pixels inside the outline over which the photo's own shading fades out
-_STIFFNESS = (1e-3, 3, 1, 3, 3, 3)  # cells' worth of belief that each term of the quadratic is zero
+_RIM = (1, 7)  # canvas pixels inside the outline over which the photo's own shading fades out
+_STIFFNESS = (1e-3, 3, 1, 100, 100, 100)  # cells' worth of belief that each term of the quadratic is zero
 _SIDE_STIFFNESS = 0.05
 
 

@@ -20,7 +20,7 @@ from core.render.surface import Surface
 from core.render.tone import retone, spare_highlights
 from core.render.window import Window, clear_of
 
-_GRID_STEP = 3  # canvas pixels between the points at which the spline is worked out
+_GRID_STEP = 3  # canvas pixels between the points at which the spline is worked out, on large faces
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _MOST_PORES = 0.03  # log units; anything rougher is lines or freckles, which are identity
@@ -45,7 +45,7 @@ def scaled(points: Array, scale: float) -> Array:
 def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, ...]) -> _Frame:
     points, unit = scaled(study.landmarks, scale), study.sample.pose.scale * scale
     window = Window.around(points, picture_shape, 2 * unit)
-    cells, shape = window.cells(_GRID_STEP * unit)
+    cells, shape = window.cells(_GRID_STEP * unit * (1.4 if unit < 2 else 1))
     coarse = Spline(points[CONTROLS], cells, smoothing=basis.reference.smoothing(study.sample.pose, 0.004))(
         basis.reference.shape[CONTROLS, :2]
     )
@@ -175,5 +175,6 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         rows, columns = shade.shape
         grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]
         level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
+        shade += _fetch(surface.eyes, frame.where) * (1 - frame.paintable)
         shade += grain * opacity * (min(0.6 * study.gist.look.grain, 5) * scale / level)
     area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -10,21 +10,25 @@ from core.analysis.analysis import Study
 from core.analysis.look import sharpness_of
 from core.arrays import Array
 from core.geometry import expression
-from core.geometry.zones import blur, ramp
+from core.geometry.reference import WIDTH
+from core.geometry.zones import Zones, blur, ramp
 from core.mmda.model import Basis, FaceModel
 from core.recipe import Recipe
 from core.render.design import NOTHING, Design, design_of
 from core.render.light import light_on, shine_on
-from core.render.tone import retone, spare_highlights, tone_change
+from core.render.tone import retone, spare_highlights, tone_change, unclipped
 from core.render.traits import Traits
+
+_EYES_FOLLOW, _EYE_LIFT = 0.75, (-0.2, 0.45)  # a share, and limits in log units
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     """In log opponent colour, the result is `photo + gain + tone`, and `paint` where `opacity` is 1.
 
-    `showing` marks where the face is not hidden, and `brows` how dense the painted brow hair is. `gain`,
-    `paint` and `brows` are empty when unused. `shift` (controls, 3) moves the shape, in canvas pixels.
+    `showing` marks where the face is not hidden, `brows` how dense the painted brow hair is, and `eyes` by
+    what share the kept eyes brighten. These two, `gain` and `paint` are empty when unused. `shift` (controls,
+    3) moves the shape, in canvas pixels.
     """
 
     gain: Array
@@ -33,6 +37,7 @@ class Surface:
     opacity: Array
     showing: Array
     brows: Array
+    eyes: Array
     traits: Traits
     variant: int
     shift: Array
@@ -62,16 +67,27 @@ def _painted(study: Study, basis: Basis, design: Design, tone: Array) -> tuple[A
     bare = zones.skin * study.visible * (1 - gist.shades) * (1 - traits.shaved * zones.beard)
     frames = gist.spectacles * zones.frames
     faithful = design.detail * (1 - traits.smoothed / 2)
-    light = light_on(photo.texture - face, bare * (1 - 0.8 * frames), basis, faithful=faithful)
+    light = light_on(
+        unclipped(photo.texture - face, photo, bare), bare * (1 - 0.8 * frames), basis, faithful=faithful
+    )
     shine = shine_on(face + light, photo.texture, bare * (1 - frames))
     light += cv2.merge([shine * share for share in (1, *(-0.9 * photo.tone[1:]))])
     lightness, *colour = cv2.split(_focus(face, gist.look.sharpness) + design.change)
     # Whatever the edit, a brow is darker than the skin around it.
-    lightness -= zones.brows * np.maximum(lightness - (0.45 * basis.typical[..., 0] + 0.05), 0)
+    lightness -= zones.brows * np.maximum(lightness - (0.65 * basis.typical[..., 0] + 0.05), 0)
     brows = zones.brows * ramp(blur(lightness, 6) - lightness, -0.03, 0.25)
     face, lit = cv2.merge([lightness, *colour]), photo.tone + light + retone(light, tone)
     spare_highlights(face, lit)
     return face + lit, brows
+
+
+def _eye_light(study: Study, paint: Array, opacity: Array, tone: Array, zones: Zones) -> Array:
+    """The kept eyes follow the light on their new lids, or eyes from deep sockets would look like holes."""
+    photo = study.sample.appearance
+    lift = (paint[..., 0] - photo.texture[..., 0] - (photo.tone[0] + tone[0])) * opacity
+    sides = zip(np.hsplit(lift, 2), np.hsplit(zones.lids, 2), strict=True)
+    lifts = np.clip([_EYES_FOLLOW * np.average(side, weights=lids) for side, lids in sides], *_EYE_LIFT)
+    return zones.eyes * np.repeat(np.expm1(lifts), WIDTH // 2).astype(np.float32)
 
 
 def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
@@ -84,8 +100,9 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     if gain.size:
         gain = gain * cv2.merge([showing] * 3)
         spare_highlights(gain, photo.texture + (photo.tone + tone))
-    paint, brows = _painted(study, basis, design, tone) if design.face.size else (NOTHING, NOTHING)
+    opacity, paint, brows, eyes = design.opacity * showing, NOTHING, NOTHING, NOTHING
+    if design.face.size:
+        paint, brows = _painted(study, basis, design, tone)
+        eyes = _eye_light(study, paint, opacity, tone, zones)
     shift = expression.respect(photo.shape, design.shift)
-    return Surface(
-        gain, tone, paint, design.opacity * showing, showing, brows, design.traits, recipe.seed, shift
-    )
+    return Surface(gain, tone, paint, opacity, showing, brows, eyes, design.traits, recipe.seed, shift)

@@ -4,6 +4,7 @@ import numpy as np
 
 from core.analysis.sample import FLARE
 from core.arrays import Array
+from core.mmda.encoding import TO_RGB, Appearance
 
 _DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(205 + FLARE)  # grey levels that leave room for shading
 _WHITE = float(np.log(255 + FLARE))
@@ -31,6 +32,16 @@ def retone(shading: Array, change: Array) -> Array:
     Dark skin shows the colour of the room in its shine. Light skin does not, so lightening also evens it.
     """
     return change - float(np.clip(change[0] / 0.6, 0, 1)) * _EVENING * np.clip(shading, -0.5, 1)
+
+
+def unclipped(difference: Array, photo: Appearance, skin: Array) -> Array:
+    """Give the `skin` whose red is burnt out the redness of the rest, in place, or its new shadows would be
+    green."""
+    burnt = photo.texture @ TO_RGB[0] > _WHITE - 0.02 - photo.tone @ TO_RGB[0]
+    if 0.05 < (skin * burnt).sum() / (skin.sum() + 1) < 0.97:
+        redness = difference[..., 1]
+        redness[burnt] = np.maximum(redness[burnt], np.average(redness, weights=skin * ~burnt))
+    return difference
 
 
 def spare_highlights(change: Array, colour: Array) -> None:

@@ -13,7 +13,7 @@ from core.render.paint import scaled
 from core.render.window import Window, clear_of
 
 _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
-_GRID_STEP = 4.5  # canvas pixels
+_GRID_STEP = 5  # canvas pixels
 
 
 def _moves(study: Study, shift: Array) -> Array:
