@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks.tables import markdown, rate
 from core.arrays import Array, Pixels
 from core.check import verify
+from core.errors import UsageError
 from core.faces.detect import face_from_mesh
 from core.faces.face import keypoints_of
 from core.faces.mesh import Region, fit_mesh
@@ -22,9 +23,9 @@ from core.media.formats import FORMATS
 from core.media.photo import as_saved, read_photo
 from core.pipeline import Analysis, analyse, load_face_model
 from core.recipe import Recipe
-from core.schemes.clustering import bar, cluster, members, same_person_bar
+from core.schemes.clustering import cluster, members, same_person_bar
 from core.schemes.keys import Key
-from core.schemes.plan import K_SAME_STRICTNESS, Options, plan_batch
+from core.schemes.plan import Options, plan_batch
 from core.schemes.sparing import find_spared, spare_bar
 from core.schemes.subject import Subject
 from core.templates.labelled import Labelled
@@ -36,7 +37,8 @@ _BATCHES = 100
 _PHOTOS = 5  # of one person in a batch, at most
 _CROWD = 10  # faces in a made-up group photo
 _TRIALS = 20  # group photos for each reference
-_REGION = 0.935  # of an lfw photo's height: the side of the mesh's region
+_K_BATCHES = (3, 4, 5, 10, 30)  # people; k is 5
+_L = 10
 _GALLERY = 120  # people whose pictures are altered
 
 
@@ -49,18 +51,35 @@ def _batches(faces: Labelled, size: int) -> Iterator[Labelled]:
         yield faces.where(np.concatenate([random.permutation(people[n])[:_PHOTOS] for n in chosen]))
 
 
-def _clustering(faces: Labelled, size: int, least: float) -> list[str]:
-    """People with several ids; people who share one; ids over people; batches with too many ids."""
+def _clustering(faces: Labelled, size: int, matcher: Matcher) -> list[str]:
+    """People who got several ids; people who share one; and ids over people."""
     split, merged, counted = [], [], []
     for batch in _batches(faces, size):
-        ids = np.array(cluster(batch.templates, range(len(batch)), least))
+        ids = np.array(cluster(batch.templates, range(len(batch)), same_person_bar(matcher, len(batch))))
         sharers = Counter(number for number, _ in set(zip(ids, batch.people, strict=True)))
         for photos in members(batch.people.tolist()):
             split.append(len(set(ids[photos])) > 1)
             merged.append(any(sharers[number] > 1 for number in ids[photos]))
         counted.append(len(sharers) / size)
-    over = np.mean(np.array(counted) > 1)
-    return [f"{np.mean(split):.1%}", f"{np.mean(merged):.1%}", f"{np.mean(counted):.2f}", f"{over:.0%}"]
+    return [f"{np.mean(split):.1%}", f"{np.mean(merged):.1%}", f"{np.mean(counted):.2f}"]
+
+
+def _true_k(faces: Labelled, size: int, matcher: Matcher) -> str:
+    """Batches that k-same refused, and those in which some group has fewer people than it reported."""
+    refused = overstated = 0
+    for batch in _batches(faces, size):
+        subjects = [
+            Subject(Path(str(n)), 1, (0, 0, 1, 1), row, row[:2]) for n, row in enumerate(batch.templates)
+        ]
+        recipes = [Recipe(identity="k-same", seed=0)] * len(batch)
+        try:
+            plan = plan_batch(subjects, recipes, Options(), model=load_face_model(), matcher=matcher, seed=0)
+        except UsageError:
+            refused += 1
+            continue
+        together = members([recipe.residual for recipe in plan.recipes])
+        overstated += min(len(set(batch.people[group])) for group in together) < plan.achieved["k"]
+    return f"{refused / _BATCHES:.0%}, {overstated / _BATCHES:.0%}"
 
 
 def _sparing(faces: Labelled, least: float) -> list[str]:
@@ -87,17 +106,15 @@ def _sparing(faces: Labelled, least: float) -> list[str]:
 
 
 def people(args: argparse.Namespace) -> None:
-    clustering, sparing = [], []
+    clustering, counting, sparing = [], [], []
     for name in MATCHERS:
         matcher = load_matcher(name)
         faces = lfw_templates(args, matcher, args.split)
-        for use, least in (
-            ("pseudonym", same_person_bar(matcher)),
-            ("k-same", bar(matcher, K_SAME_STRICTNESS)),
-        ):
-            clustering += [[name, use, size, *_clustering(faces, size, least)] for size in (10, 100)]
+        clustering += [[name, size, *_clustering(faces, size, matcher)] for size in (10, 100)]
+        counting.append([name, *(_true_k(faces, size, matcher) for size in _K_BATCHES)])
         sparing.append([name, *_sparing(faces, spare_bar(matcher))])
-    print(markdown(["recogniser", "for", "people", "split", "merged", "counted", "overcounted"], clustering))
+    print(markdown(["recogniser", "people", "split", "merged", "ids a person"], clustering))
+    print(markdown(["refused, overstated", *(f"{size} people" for size in _K_BATCHES)], counting))
     print(markdown(["recogniser", "one stranger", "crowd without", "crowd with", "the person"], sparing))
 
 
@@ -128,11 +145,8 @@ def _sitters(data: Path, cache: Path, split: str) -> list[tuple[_Sitter, _Sitter
 
 def _sitter(faces: FaceSet, row: int) -> _Sitter | None:
     path, points = Path(faces.files[row]), faces.keypoints[row]
-    pixels, (x, y) = read_photo(path).pixels, points.mean(axis=0)
-    landmarks = fit_mesh(pixels, Region(x, y, _REGION * len(pixels)))
-    if landmarks is None:
-        return None
-    face = face_from_mesh(pixels, landmarks, 1.0)
+    pixels = read_photo(path).pixels
+    face = face_from_mesh(pixels, faces.landmarks[row].astype(float), 1.0)
     analysis = analyse(pixels, face, load_face_model())
     if not analysis.alterable:
         return None
@@ -156,8 +170,11 @@ def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Arr
 def groups(args: argparse.Namespace) -> None:
     first, second = zip(*_sitters(args.data, args.cache, args.split), strict=True)
     galleries = [np.array([sitter.judged for sitter in photos]) for photos in (first, second)]
-    schemes = [("k-same", Options(k=k), f"k = {k}", 1 / k) for k in (2, 5, 10)]
-    schemes += [("l-diverse", Options(diversity=size), f"L = {size}", 1 / len(first)) for size in (2, 10)]
+    chance = f"{1 / len(first):.1%}"
+    schemes = [("k-same", Options(k=k), f"k-same, k = {k}", f"1/k = {1 / k:.0%}") for k in (2, 5, 10)]
+    schemes += [("l-diverse", Options(diversity=_L), f"l-diverse, L = {_L}", chance)]
+    schemes += [("average", Options(), "average", chance)]
+    schemes += [(identity, Options(), identity, "none") for identity in ("noise", "negate")]
     rows = []
     for identity, options, name, ideal in schemes:
         recipes = [Recipe(identity=identity, seed=n) for n in range(len(first))]
@@ -165,8 +182,12 @@ def groups(args: argparse.Namespace) -> None:
         plan = plan_batch(subjects, recipes, options, model=load_face_model(), matcher=load_matcher(), seed=0)
         templates, shown = _altered(first, plan.recipes)
         hits = [(templates @ gallery.T).argmax(axis=1) == np.arange(len(first)) for gallery in galleries]
-        rows.append([name, f"{ideal:.1%}", *(rate(hit[shown]) for hit in hits), f"{1 - shown.mean():.0%}"])
-    print(markdown(["scheme", "ideal", "rank-1, same photo", "rank-1, another photo", "covered"], rows))
+        rows.append([name, ideal, *(rate(hit[shown]) for hit in hits), f"{1 - shown.mean():.0%}"])
+    print(
+        markdown(
+            ["scheme", "bound in theory", "rank-1, same photo", "rank-1, another photo", "covered"], rows
+        )
+    )
 
 
 def pseudonyms(args: argparse.Namespace) -> None:

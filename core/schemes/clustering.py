@@ -10,6 +10,7 @@ from core.templates.matcher import Matcher
 
 MAX_FACES = 20_000  # every pair is compared, which takes 4 GB at this size
 COPY = 0.97  # similarity from which two faces are the same photograph, perhaps saved again
+_USUAL_FACES = 300  # for which the matcher's own threshold does best, on lfw's validation people
 _NEVER = 1e12  # a distance that no average over other pairs can outweigh
 
 
@@ -18,9 +19,9 @@ def bar(matcher: Matcher, strictness: float) -> float:
     return matcher.threshold + strictness * (matcher.threshold - matcher.catch_threshold)
 
 
-def same_person_bar(matcher: Matcher) -> float:
-    """The mean similarity from which faces get one id."""
-    return bar(matcher, 0.25)
+def same_person_bar(matcher: Matcher, faces: int = _USUAL_FACES) -> float:
+    """The mean similarity from which faces get one id. It rises with the number that might be confused."""
+    return bar(matcher, float(np.clip(0.35 * np.log10(max(faces, 1) / _USUAL_FACES), -0.4, 0.5)))
 
 
 def cluster(templates: Sequence[Array] | Array, pictures: Sequence[Hashable], least: float) -> list[int]:

@@ -10,18 +10,15 @@ from core.errors import UsageError
 from core.mmda.model import FaceModel
 from core.recipe import DEFAULT_INTENSITY, Recipe, Target
 from core.schemes.closeness import Proportions, deal_classes, total_variation
-from core.schemes.clustering import bar, cluster
 from core.schemes.diversity import DEFAULT_L, l_diverse
-from core.schemes.k_same import DEFAULT_K, k_same
+from core.schemes.headcount import k_same_among
+from core.schemes.k_same import DEFAULT_K
 from core.schemes.keys import load_key
 from core.schemes.people_table import ids_from_table
 from core.schemes.registry import open_registry, registry_path
 from core.schemes.sparing import find_spared, spare_bar
 from core.schemes.subject import Subject
 from core.templates.matcher import Matcher
-
-# On the scale of `clustering.bar`. Low, because one person counted as two would overstate k.
-K_SAME_STRICTNESS = -0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +48,7 @@ class Plan:
     """A recipe for each subject, and what was `achieved`, as plain values for the report.
 
     That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; `pseudonyms`, a count; and
-    `unnamed`, the faces that a table of people left to the recogniser.
+    `unnamed`, the faces that the recogniser, and no table, told apart.
     """
 
     recipes: list[Recipe]
@@ -72,7 +69,10 @@ class Plan:
         if "pseudonyms" in got:
             sentences.append(f"People with a pseudonym: {got['pseudonyms']}.")
         if got.get("unnamed"):
-            sentences.append(f"Faces that the table does not name, left to the recogniser: {got['unnamed']}.")
+            sentences.append(
+                f"Faces that no table of people names: {got['unnamed']}. "
+                "The recogniser told those apart, and may take one person for two."
+            )
         return " ".join(sentences)
 
 
@@ -98,8 +98,6 @@ def plan_batch(
     named = ids_from_table(options.table, subjects) if options.table else [None] * len(subjects)
     units: dict[int, Hashable] = {face: face for face in altered}  # faces that must go on looking alike
 
-    if options.table:
-        achieved["unnamed"] = sum(named[face] is None for face in pseudonymous + same)
     if pseudonymous:
         chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
         seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
@@ -107,11 +105,14 @@ def plan_batch(
             recipes[face], units[face] = replace(recipes[face], seed=own, draw=0), ("pseudonym", own)
         achieved["pseudonyms"] = len(set(seeds))
     if same:
-        people = _people([subjects[face] for face in same], [named[face] for face in same], matcher)
-        found = k_same([_residual(subjects[face]) for face in same], people, options.k)
+        found = k_same_among(
+            [subjects[face] for face in same], [named[face] for face in same], options.k, matcher
+        )
         for face, group, residual in zip(same, found.groups, found.residuals, strict=True):
             recipes[face], units[face] = replace(recipes[face], residual=residual), ("k-same", group)
-        achieved |= {"k": found.k, "people": len(set(people)), "groups": len(set(found.groups))}
+        achieved |= {"k": found.k, "people": found.people, "groups": len(set(found.groups))}
+    if same or (pseudonymous and options.table):
+        achieved["unnamed"] = sum(named[face] is None for face in pseudonymous + same)
     if diverse:
         residuals = l_diverse(model, len(diverse), options.diversity, seed)
         for face, residual in zip(diverse, residuals, strict=True):
@@ -140,17 +141,3 @@ def pseudonym_seeds(
         with open_registry(registry_path(key_file), key) as registry:
             ids = registry.identify(subjects, matcher, given)
     return [key.pseudonym_seed(person) for person in ids]
-
-
-def _people(subjects: Sequence[Subject], named: Sequence[str | None], matcher: Matcher) -> list[Hashable]:
-    """Who each face is: as the table says, or else as the named faces in its cluster, or else its cluster."""
-    templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
-    clusters = cluster(templates, pictures, bar(matcher, K_SAME_STRICTNESS))
-    names = {label: name for label, name in zip(clusters, named, strict=True) if name}
-    return [name or names.get(label, label) for label, name in zip(clusters, named, strict=True)]
-
-
-def _residual(subject: Subject) -> Array:
-    if subject.residual is None:
-        raise ValueError("k-same needs each subject's residual")
-    return subject.residual

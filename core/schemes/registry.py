@@ -75,7 +75,7 @@ class Registry:
                 record.person = ids[index] = ids[index] or record.person
             elif person := ids[index]:
                 self._remember(subject, person)
-        self._identify_new(subjects, ids, same_person_bar(matcher))
+        self._identify_new(subjects, ids, same_person_bar(matcher, len(self.records) + ids.count(None)))
         return [str(person) for person in ids]
 
     def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], least: float) -> None:

@@ -215,7 +215,7 @@ def test_a_reversible_export_is_restored_exactly(guise):
 @pytest.mark.parametrize(
     ("options", "achieved"),
     [
-        ("--identity k-same --k 2 --people people.csv", {"k": 2, "people": 2, "groups": 1}),
+        ("--identity k-same --k 2 --people people.csv", {"k": 2, "people": 2, "groups": 1, "unnamed": 0}),
         ("--identity l-diverse --l 2", {"l": 2}),
         ("--proportions female=0.75,male=0.25", {"t": {"gender": 0.25}}),
     ],

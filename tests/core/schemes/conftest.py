@@ -10,7 +10,7 @@ from core.schemes.subject import Subject
 
 @pytest.fixture
 def matcher():
-    return SimpleNamespace(name="test", id="test-1", threshold=0.4, catch_threshold=0.25)
+    return SimpleNamespace(name="test", id="test-1", accuracy=0.99, threshold=0.4, catch_threshold=0.25)
 
 
 @pytest.fixture

@@ -37,7 +37,8 @@ def test_every_k_same_group_has_k_people_and_their_mean(seed):
     random = np.random.default_rng(seed)
     k, people = int(random.integers(2, 6)), [*range(6), *random.integers(0, 25, 40)]
     residuals, people = random.normal(size=(len(people), 4)), np.array(people)
-    found = k_same(residuals, people.tolist(), k)
+    count = len(set(people))
+    found = k_same(residuals, people.tolist(), k, -np.ones((count, count)), np.ones(count))
     groups = np.array(found.groups)
     assert len(set(groups)) == len(set(people)) // k
     assert found.k == min(len(set(people[groups == group])) for group in groups) >= k
@@ -47,12 +48,42 @@ def test_every_k_same_group_has_k_people_and_their_mean(seed):
         assert np.allclose(found.residuals[face], np.mean(means, axis=0))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_one_person_taken_for_several_does_not_inflate_k(seed):
+    random = np.random.default_rng(seed)
+    truth = random.permutation([*range(5), *random.integers(0, 5, 9)])
+    alike = np.where(truth[:, None] == truth, 0.1, -random.random((14, 14)))
+    found = k_same(random.normal(size=(14, 4)), range(14), 4, np.minimum(alike, alike.T), np.ones(14))
+    assert 4 <= found.k <= min(len(set(truth[np.equal(found.groups, group)])) for group in found.groups)
+
+
+def test_a_weak_recogniser_makes_larger_groups_unless_a_table_names_everyone(photo_of, matcher, tmp_path):
+    subjects, matcher.accuracy = [photo_of(person, 0) for person in range(12)], 0.9
+    assert plan(subjects, matcher, "k-same", k=3).achieved == {
+        "k": 3,
+        "people": 12,
+        "groups": 2,
+        "unnamed": 12,
+    }
+    (table := tmp_path / "people.csv").write_text(
+        "file,person\n" + "".join(f"{n}-0.jpg,{n}\n" for n in range(12))
+    )
+    assert plan(subjects, matcher, "k-same", k=3, table=table).achieved["groups"] == 4
+
+
+def test_k_same_suspects_a_count_that_rests_on_narrow_matches(photo_of, matcher):
+    subjects = [photo_of(person, photo) for person in range(3) for photo in range(4)]
+    matcher.accuracy, matcher.threshold, matcher.catch_threshold = 0.9, 0.7, 0.5
+    with pytest.raises(UsageError, match="name the people in a table"):
+        plan(subjects, matcher, "k-same", k=3)
+
+
 def test_k_same_counts_people_not_photos(photo_of, matcher):
     subjects = [photo_of(person, photo) for person in range(2) for photo in range(5)]
     with pytest.raises(UsageError, match=r"at least 3 different people.*have 2"):
         plan(subjects, matcher, "k-same", k=3)
     found = plan([*subjects, photo_of(2, 0)], matcher, "k-same", k=3)
-    assert found.achieved == {"k": 3, "people": 3, "groups": 1} and "k = 3" in found.summary
+    assert found.achieved == {"k": 3, "people": 3, "groups": 1, "unnamed": 11} and "k = 3" in found.summary
     assert len({recipe.residual for recipe in found.recipes}) == 1
 
 
@@ -115,4 +146,4 @@ def test_sparing_takes_one_clear_match_a_picture_and_otherwise_nobody():
 def test_faces_that_a_mistyped_table_leaves_out_are_counted(photo_of, matcher, tmp_path):
     (table := tmp_path / "people.csv").write_text("file,person\n0-0.jpg,Ann\n1-O.jpg,Bo\n")
     planned = plan([photo_of(person, 0) for person in range(3)], matcher, "k-same", k=2, table=table)
-    assert planned.achieved["unnamed"] == 2 and "does not name" in planned.summary
+    assert planned.achieved["unnamed"] == 2 and "no table of people names: 2" in planned.summary
