@@ -87,14 +87,15 @@ class Editor(QWidget):
         if edit.to_review:
             footnote = f"{wording.outcome(picture, edit)}. {tally}"
             return wording.face_status(picture, edit), footnote, [actions.confirm, actions.dismiss]
-        status = wording.check_status(picture, edit, self._tools.matcher_error or self._preview.check_error)
+        matcher, error = self._tools.matcher, self._tools.matcher_error or self._preview.check_error
+        status = wording.check_status(picture, edit, error, matcher.catch_threshold if matcher else 1.0)
         notes = (
             [f"This picture: {picture.note}."] if picture.note else [tally] if len(picture.edits) > 1 else []
         )
-        if status.word == "Checked":
+        if status.word in ("Checked", "Too close to call"):
             from core.check import independent_rate
 
-            notes.append(independent_rate())
+            notes = [*notes[: bool(picture.note)], independent_rate()]  # there is no room for the tally too
         elif status.word == "Covered" and edit.recipe.action == "alter" and _alterable(picture, edit):
             notes.append("Another face, or a stronger edit, may pass the check.")
         offer = edit.recipe.action == "spare" and len(self._session.pictures) > 1

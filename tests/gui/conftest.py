@@ -72,7 +72,7 @@ def user(new_user, monkeypatch):
     from core.faces.detect import find_faces
 
     class Lenient:
-        catch_threshold = 0.97
+        threshold = catch_threshold = 0.97
 
         def __init__(self, matcher):
             self.embed = matcher.embed

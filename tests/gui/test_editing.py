@@ -37,7 +37,7 @@ def test_the_empty_window_offers_a_sample_that_opens_with_the_identity_replaced(
     user.rest()
     assert settings_of(user.session.edit.recipe) == settings_of(Recipe())
     assert statuses(user) == ["Altered"] and change(user, 0) > 0
-    assert "no longer matches; a stronger one may" in window.editor.bar.verdict.text()
+    assert "this recogniser" in window.editor.bar.verdict.text()
     assert independent_rate() in window.editor.bar.footnote.text()
 
 
