@@ -18,8 +18,10 @@ from core.templates.verification import accuracy, calibrate, pair_scores
 from training.face_sets import FaceSet, data_parser, load_face_set
 from training.recogniser_fit import BACKBONE, features_of, fine_tune, plain_crops, within_whitening
 
-_STEPS = 1400
-_SHRINK = 4.0  # of the last whitening; chosen on the validation people
+_STEPS = 1800
+# Both were chosen on the validation people.
+_SHRINK = 1.5  # of the last whitening
+_STRESS = 0.1  # the power of its variance by which each direction is then stretched
 
 
 def folded(network: FaceNetwork) -> FaceNetwork:
@@ -33,11 +35,15 @@ def folded(network: FaceNetwork) -> FaceNetwork:
 
 
 def whiten(network: FaceNetwork, train: FaceSet) -> None:
-    """Centre the head's output, and damp the directions in which one person's photos still differ."""
+    """Centre the head's output, damp the directions in which one person's photos still differ, and stress
+    the broad ones, which carry over to new people best.
+    """
     templates = network.head(features_of(network, plain_crops(train)))
     labels = torch.from_numpy(np.unique(train.people, return_inverse=True)[1])
     mean = templates.mean(0)
     matrix = within_whitening(normalize(templates - mean), labels, _SHRINK)
+    variances, axes = torch.linalg.eigh(torch.cov(matrix @ (templates - mean).T))
+    matrix = axes * variances**_STRESS @ axes.T @ matrix
     matrix /= torch.linalg.matrix_norm(matrix, 2)
     network.head.weight.copy_(matrix @ network.head.weight)
     network.head.bias.copy_(matrix @ (network.head.bias - mean))
