@@ -21,6 +21,9 @@ from core.media.formats import DEFAULT_QUALITY, FORMATS, RAW_SUFFIXES, Format, f
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
 MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
 _BAND = 256  # rows copied out of Pillow at a time: asking for all at once needs two more full-size copies
+# A large HEIC is stored in tiles, as phones do: one HEVC frame of its size takes much memory, and few devices
+# can show it.
+_HEIC_FRAME_PIXELS, _HEIC_TILE_SIDE = 16_000_000, 1024
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
 _AVIF_HEAD = 16_384  # bytes; the boxes that describe the picture come first
 _TURNS = {  # by EXIF orientation
@@ -162,12 +165,9 @@ def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo
         alpha = np.asarray(image.getchannel("A"))
     if image.mode == "CMYK" and profile and icc.space_of(profile) == "CMYK":
         image = colour.to_srgb(image, profile)
-    pixels = np.empty((image.height, image.width, 3), np.uint8)
-    grey = True
-    for top in range(0, image.height, _BAND):
-        band = pixels[top : top + _BAND]
-        band[:] = image.crop((0, top, image.width, top + len(band))).convert("RGB")
-        grey = grey and bool((band[..., :2] == band[..., 1:]).all())
+    pixels = _pixels_of(image)
+    bands = (pixels[top : top + _BAND] for top in range(0, len(pixels), _BAND))
+    grey = all(np.array_equal(band[..., 0], band[..., other]) for band in bands for other in (1, 2))
     pixels.flags.writeable = False
     wide_gamut = None
     space = icc.space_of(profile) if profile else None
@@ -176,6 +176,14 @@ def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo
         wide_gamut = colour.WideGamut.of(pixels, profile)
         pixels = wide_gamut.srgb
     return Photo(pixels, format, alpha, grey, profile, wide_gamut, credits)
+
+
+def _pixels_of(image: Image.Image) -> Pixels:
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _BAND):
+        band = pixels[top : top + _BAND]
+        band[:] = image.crop((0, top, image.width, top + len(band))).convert("RGB")
+    return pixels
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:
@@ -210,7 +218,7 @@ def _image(photo: Photo, format: Format) -> tuple[Image.Image, bytes | None]:
     image = (
         photo.wide_gamut.image(photo.pixels)
         if photo.wide_gamut and profile
-        else Image.fromarray(photo.pixels)
+        else Image.fromarray(np.ascontiguousarray(photo.pixels))  # Pillow copies a part many times slower
     )
     if photo.alpha is not None and not format.alpha:
         image.paste("white", mask=Image.fromarray(255 - photo.alpha))
@@ -252,7 +260,13 @@ def encode_photo(
         options.pop("compression", None)  # libtiff, which compresses, cannot write the date's directory
     encoded = io.BytesIO()
     try:
-        image.save(encoded, format.name, **options)
+        if format.name == "HEIF" and image.mode == "RGB" and image.width * image.height > _HEIC_FRAME_PIXELS:
+            import pillow_heif
+
+            samples = _pixels_of(image).reshape(-1).data
+            pillow_heif.encode("RGB", image.size, samples, encoded, tile_size=_HEIC_TILE_SIDE, **options)
+        else:
+            image.save(encoded, format.name, **options)
     except _DECODER_ERRORS as error:
         raise OutputError(f"this picture cannot be stored as {format.name} ({cause_of(error)})") from error
     return encoded.getvalue()

@@ -2,6 +2,7 @@ import io
 import os
 import struct
 import zlib
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -274,6 +275,16 @@ def test_a_phones_second_picture_and_motion_clip_are_left_behind(tmp_path, pixel
     written = (tmp_path / "out.jpg").read_bytes()
     assert (written.count(b"\xff\xd8"), written.count(b"ftyp"), written[-2:]) == (1, 0, b"\xff\xd9")
     assert distance(read_photo(tmp_path / "out.jpg").pixels, pixels) < 5
+
+
+def test_a_large_heic_is_tiled_and_keeps_its_size_and_colours(tmp_path, pixels, display_p3, monkeypatch):
+    monkeypatch.setattr("core.media.photo._HEIC_FRAME_PIXELS", 1000)
+    monkeypatch.setattr("core.media.photo._HEIC_TILE_SIDE", 64)
+    photo = read_photo(saved(tmp_path / "a.png", in_profile(pixels[1:], display_p3), icc_profile=display_p3))
+    write_photo(replace(photo, credits={TAG.Copyright: "Mine"}), tmp_path / "a.heic", keep_credits=True)
+    assert read_photo(tmp_path / "a.heic").credits == {TAG.Copyright: "Mine"}
+    assert b"grid" in (tmp_path / "a.heic").read_bytes()
+    assert distance(read_photo(tmp_path / "a.heic").pixels, pixels[1:]) < 2
 
 
 def test_a_heic_thumbnail_is_left_behind(tmp_path, pixels):
