@@ -1,5 +1,6 @@
 """Video files to upright frames with their timestamps."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -17,6 +18,7 @@ from core.media.video_picture import Colour, Developer
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".gif")
 _OTHER_SUFFIXES = (".avi", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".mxf", ".wmv")  # refused as videos
 MAX_PIXELS = 8192 * 4608  # a frame; above 8K, the most that cameras record
+CODEC_THREADS = min(max(1, (os.cpu_count() or 1) // 2), 16)  # the other cores track and alter meanwhile
 _USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _PHOTO_BRANDS = ("mif1", "heic", "heix", "avif", "crx ")  # HEIC, AVIF and Canon raw share MP4's container
 _MATROSKA_HEAD = 4096  # bytes; the segment begins within the first hundred
@@ -114,7 +116,7 @@ class VideoReader:
             raise InputError(f"{self.path}: its picture track is in a format that cannot be decoded")
         if stream.width * stream.height > MAX_PIXELS:
             raise InputError(f"{self.path}: {stream.width} x {stream.height} is larger than 8K, the limit")
-        stream.thread_type = "AUTO"
+        stream.thread_type, stream.thread_count = "AUTO", CODEC_THREADS
         self._packets = self._decode()
         self._first = first = next(self._packets, None)
         if first is None:

@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 
 from core.errors import OutputError, UsageError
 from core.media.files import atomic_output
-from core.media.video import VIDEO_SUFFIXES, Frame, VideoFormat
+from core.media.video import CODEC_THREADS, VIDEO_SUFFIXES, Frame, VideoFormat
 from core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
@@ -50,7 +50,7 @@ class VideoWriter:
         assert isinstance(stream, VideoStream)
         self._stream = stream
         stream.width, stream.height = video.size
-        stream.thread_type = "AUTO"
+        stream.thread_type, stream.thread_count = "AUTO", CODEC_THREADS
         self.full_chroma = codec == _H264[0] and bool(stream.width % 2 or stream.height % 2)
         """Whether an odd size forced 4:4:4 colour, which fewer players read."""
         self._palette = self._palette_graph(video) if kind == "gif" else None

@@ -21,7 +21,8 @@ from core.video.people import People, Person
 
 UNRECOGNISED = "not yet recognised"
 _CHECK_EVERY = 1.0  # seconds
-_CHECK_SOON = 0.3  # seconds; after a slider has moved, or while a face that matched is covered
+_CHECK_SOON = 0.3  # seconds; after a slider has moved, or a face has first matched
+_LONGEST_PENALTY = 2.4  # seconds
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
 _FRESH = 3.0  # seconds after which a face's last analysis no longer steadies the next
@@ -75,6 +76,8 @@ class _Role:
     relapse: str | None = None
     """Why it was covered again soon after it came clear."""
     exposed: bool = False
+    penalty: float = _CHECK_SOON
+    """Seconds for which the next match keeps it covered."""
     reference: int | None = None
     """Which of the references to spare it is."""
 
@@ -160,7 +163,7 @@ class Cast:
         others = [other for other in self._roles.values() if other is not role and not other.broken]
         elsewhere = [other.person for other in others if other.person]
         known = role.person if role.person not in elsewhere else None
-        person = self.people.recognise(template, now, elsewhere, known)
+        person = self.people.recognise(template, now, elsewhere, None if role.jumped else known)
         if known and not role.jumped and (person is None or not role.broken):
             # An unbroken track outweighs the recogniser, unless that is sure of someone else.
             matcher = self.people.matcher
@@ -214,6 +217,9 @@ class Cast:
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
             person.recipe, person.settled = result.recipes[0], True
-        elif person.settled:  # one awkward frame should not cost a whole second
-            role.due = now + _CHECK_SOON
+        else:
+            # One awkward frame should not cost a second, nor a face that often matches blink all the time.
+            role.due, role.penalty = now + role.penalty, min(2 * role.penalty, _LONGEST_PENALTY)
+            if not person.settled:  # next time, other faces
+                person.recipe = replace(recipe, draw=result.recipes[0].draw + (recipe.identity == "replace"))
         return result.verdicts[0]

@@ -62,14 +62,18 @@ def test_a_slider_keeps_the_drawn_face_and_a_new_seed_changes_it(new_cast, eilee
 
 def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, eileen, monkeypatch):
     cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
-    matcher = cast.people.matcher
-    monkeypatch.setattr(matcher, "catch_threshold", 0.99)
+
+    def set_bar(similarity):
+        for name in ("threshold", "catch_threshold"):
+            monkeypatch.setattr(cast.people.matcher, name, similarity)
+
+    set_bar(0.99)
     first = assign(cast, picture, 0)[0]
     assert first.action == "altered" and first.verdict.matched is False
     assert assign(cast, picture, 0.5)[0].verdict is None
-    monkeypatch.setattr(matcher, "catch_threshold", -1.0)
+    set_bar(-1.0)
     assert [assign(cast, picture, now)[0].reason for now in (1.1, 1.2)] == [STILL_MATCHED] * 2
-    monkeypatch.setattr(matcher, "catch_threshold", 0.99)
+    set_bar(0.99)
     last = assign(cast, picture, 1.6)[0]
     assert last.action == "altered" and (last.recipe.seed, last.recipe.draw) == (
         first.recipe.seed,

@@ -37,7 +37,8 @@ def view(qtbot, files, monkeypatch):
     from core.templates.matcher import load_matcher
 
     # The first face drawn passes, so that these tests do not depend on the recogniser's opinion of it.
-    monkeypatch.setattr(load_matcher(), "catch_threshold", 0.95)
+    for name in ("threshold", "catch_threshold"):
+        monkeypatch.setattr(load_matcher(), name, 0.95)
     view = VideoView(files)
     view.said = []
     view.message.connect(view.said.append)
