@@ -147,7 +147,6 @@ def _alter_photo(job: Job, settings: Settings) -> Entry:
         pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
     else:
         pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
-    del analyses  # with a large photo, encoding is the peak of memory
     _save(photo, pixels, job.output, format, settings)
     described = list(map(_described, faces, recipes, verdicts))
     status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []

@@ -2,6 +2,7 @@
 
 import functools
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -61,13 +62,28 @@ class WideGamut:
         srgb.flags.writeable = False
         return cls(profile, native, srgb)
 
-    def image(self, pixels: Pixels) -> Image.Image:
-        """Edited sRGB pixels in the picture's own space. Unchanged ones keep their exact values."""
-        image = Image.fromarray(self.native)
+    def bands(self, pixels: Pixels) -> Iterator[tuple[int, Pixels]]:
+        """Edited sRGB pixels in the picture's own space, by top row. Unchanged ones keep their values."""
         for top in range(0, len(pixels), _BAND):
-            band = pixels[top : top + _BAND]
-            if not np.array_equal(band, self.srgb[top : top + _BAND]):
-                changed = (band != self.srgb[top : top + _BAND]).any(axis=2)
-                converted = _convert(band, _transform(self.profile, "RGB", back=True))
-                image.paste(Image.fromarray(converted), (0, top), Image.fromarray(changed))
+            rows = slice(top, top + _BAND)
+            band = self.native[rows]
+            if not np.array_equal(pixels[rows], self.srgb[rows]):
+                changed = (pixels[rows] != self.srgb[rows]).any(axis=2, keepdims=True)
+                band = np.where(
+                    changed, _convert(pixels[rows], _transform(self.profile, "RGB", back=True)), band
+                )
+            yield top, band
+
+    def image(self, pixels: Pixels) -> Image.Image:
+        """The `bands` as an image."""
+        image = Image.new("RGB", (pixels.shape[1], pixels.shape[0]))
+        for top, band in self.bands(pixels):
+            image.paste(Image.fromarray(band), (0, top))
         return image
+
+    def values(self, pixels: Pixels) -> Pixels:
+        """The `bands` as an array."""
+        values = np.empty_like(self.native)
+        for top, band in self.bands(pixels):
+            values[top : top + len(band)] = band
+        return values

@@ -17,6 +17,7 @@ from core.errors import InputError, OutputError
 from core.media import bmp, colour, icc
 from core.media.files import cause_of, write_bytes
 from core.media.formats import DEFAULT_QUALITY, FORMATS, RAW_SUFFIXES, Format, format_for
+from core.media.tags import credits_in, exif_of, turn_in
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
 MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
@@ -26,17 +27,6 @@ _BAND = 256  # rows copied out of Pillow at a time: asking for all at once needs
 _HEIC_FRAME_PIXELS, _HEIC_TILE_SIDE = 16_000_000, 1024
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
 _AVIF_HEAD = 16_384  # bytes; the boxes that describe the picture come first
-_TURNS = {  # by EXIF orientation
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_CREDIT_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.DateTime)
-_CREDIT_DETAIL_TAGS = (ExifTags.Base.DateTimeOriginal,)
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 
 
@@ -153,8 +143,8 @@ def _colour_codes(image: Image.Image, path: Path) -> tuple[int, int]:
 def _decoded(image: Image.Image, format: Format, profile: bytes | None) -> Photo:
     credits, turn = {}, None
     with contextlib.suppress(*_DECODER_ERRORS):  # viewers pass over tags that cannot be read
-        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-        credits = _credits(image.getexif())
+        turn = turn_in(image.getexif())
+        credits = credits_in(image.getexif())
     if image.mode.startswith("I;16"):
         image = _eight_bits(image)
     if turn is not None:  # not Pillow's exif_transpose, which writes the tags again and fails on odd ones
@@ -195,23 +185,6 @@ def _eight_bits(image: Image.Image) -> Image.Image:
     return Image.fromarray(255 - levels if white_is_zero else levels)
 
 
-def _credits(exif: Image.Exif) -> dict[int, str]:
-    found = {tag: exif.get(tag) for tag in _CREDIT_TAGS}
-    found |= {tag: exif.get_ifd(ExifTags.IFD.Exif).get(tag) for tag in _CREDIT_DETAIL_TAGS}
-    return {int(tag): value for tag, value in found.items() if isinstance(value, str)}
-
-
-def _exif(credits: Mapping[int, str]) -> Image.Exif:
-    exif = Image.Exif()
-    for tag, value in credits.items():
-        # Pillow read the bytes as Latin-1, and would write other characters than ASCII as question marks.
-        place = exif.get_ifd(ExifTags.IFD.Exif) if tag in _CREDIT_DETAIL_TAGS else exif
-        place[tag] = value if value.isascii() else value.encode("latin-1", "replace")
-    if exif.get_ifd(ExifTags.IFD.Exif):
-        exif[ExifTags.IFD.Exif] = 0  # the TIFF writer follows only the directories that are listed
-    return exif
-
-
 def _image(photo: Photo, format: Format) -> tuple[Image.Image, bytes | None]:
     """A new image, so that no metadata can come along, and the profile that describes its values."""
     profile = photo.profile if format.profile else None
@@ -244,29 +217,35 @@ def _encoder_options(format: Format, quality: int) -> dict[str, Any]:
     return options.get(format.name, {})
 
 
+def _tiled_heic(photo: Photo, file: io.BytesIO, options: dict[str, Any]) -> None:
+    """Straight from the array, since the way through Pillow takes three more copies of it."""
+    import pillow_heif
+
+    values = photo.wide_gamut.values(photo.pixels) if photo.wide_gamut else np.ascontiguousarray(photo.pixels)
+    profile = photo.profile if photo.profile and icc.space_of(photo.profile) == "RGB" else None
+    size, samples = (values.shape[1], values.shape[0]), values.reshape(-1).data
+    pillow_heif.encode("RGB", size, samples, file, tile_size=_HEIC_TILE_SIDE, icc_profile=profile, **options)
+
+
 def encode_photo(
     photo: Photo, format: Format, *, quality: int = DEFAULT_QUALITY, keep_credits: bool = False
 ) -> bytes:
     """A file's bytes: the pixels, transparency and colour profile, and on request the date and copyright."""
     _prepare_pillow()
-    image, profile = _image(photo, format)
-    if format.name == "BMP" and photo.alpha is not None:
-        return bmp.encode_with_alpha(image)
     options = _encoder_options(format, quality)
-    if profile:
-        options["icc_profile"] = profile
     if keep_credits and photo.credits:
-        options["exif"] = _exif(photo.credits)
+        options["exif"] = exif_of(photo.credits)
         options.pop("compression", None)  # libtiff, which compresses, cannot write the date's directory
+    large = photo.pixels[..., 0].size > _HEIC_FRAME_PIXELS
     encoded = io.BytesIO()
     try:
-        if format.name == "HEIF" and image.mode == "RGB" and image.width * image.height > _HEIC_FRAME_PIXELS:
-            import pillow_heif
-
-            samples = _pixels_of(image).reshape(-1).data
-            pillow_heif.encode("RGB", image.size, samples, encoded, tile_size=_HEIC_TILE_SIDE, **options)
+        if format.name == "HEIF" and large and photo.alpha is None and not photo.grey:
+            _tiled_heic(photo, encoded, options)
+        elif format.name == "BMP" and photo.alpha is not None:
+            encoded.write(bmp.encode_with_alpha(_image(photo, format)[0]))
         else:
-            image.save(encoded, format.name, **options)
+            image, profile = _image(photo, format)
+            image.save(encoded, format.name, **options, **({"icc_profile": profile} if profile else {}))
     except _DECODER_ERRORS as error:
         raise OutputError(f"this picture cannot be stored as {format.name} ({cause_of(error)})") from error
     return encoded.getvalue()

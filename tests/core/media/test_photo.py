@@ -285,6 +285,8 @@ def test_a_large_heic_is_tiled_and_keeps_its_size_and_colours(tmp_path, pixels, 
     assert read_photo(tmp_path / "a.heic").credits == {TAG.Copyright: "Mine"}
     assert b"grid" in (tmp_path / "a.heic").read_bytes()
     assert distance(read_photo(tmp_path / "a.heic").pixels, pixels[1:]) < 2
+    write_photo(Photo(pixels), tmp_path / "plain.heic")
+    assert distance(read_photo(tmp_path / "plain.heic").pixels, pixels) < 2
 
 
 def test_a_heic_thumbnail_is_left_behind(tmp_path, pixels):
