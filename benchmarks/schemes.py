@@ -39,7 +39,6 @@ _CROWD = 10  # faces in a made-up group photo
 _TRIALS = 20  # group photos for each reference
 _K_BATCHES = (3, 4, 5, 10, 30)  # people; k is 5
 _L = 10
-_GALLERY = 120  # people whose pictures are altered
 
 
 def _batches(faces: Labelled, size: int) -> Iterator[Labelled]:
@@ -131,14 +130,14 @@ def _judge() -> Matcher:
 
 
 @functools.cache
-def _sitters(data: Path, cache: Path, split: str) -> list[tuple[_Sitter, _Sitter]]:
+def _sitters(data: Path, cache: Path, split: str, count: int) -> list[tuple[_Sitter, _Sitter]]:
     """Two photos of each of the first people whose faces can be altered in both."""
     faces = load_face_set(data, "lfw", cache).split(split)
     pairs = []
     for photos in members(faces.people.tolist()):
         if len(photos) > 1 and (one := _sitter(faces, photos[0])) and (other := _sitter(faces, photos[1])):
             pairs.append((one, other))
-        if len(pairs) == _GALLERY:
+        if len(pairs) == count:
             break
     return pairs
 
@@ -168,7 +167,7 @@ def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Arr
 
 
 def groups(args: argparse.Namespace) -> None:
-    first, second = zip(*_sitters(args.data, args.cache, args.split), strict=True)
+    first, second = zip(*_sitters(args.data, args.cache, args.split, args.gallery), strict=True)
     galleries = [np.array([sitter.judged for sitter in photos]) for photos in (first, second)]
     chance = f"{1 / len(first):.1%}"
     schemes = [("k-same", Options(k=k), f"k-same, k = {k}", f"1/k = {1 / k:.0%}") for k in (2, 5, 10)]
@@ -191,7 +190,7 @@ def groups(args: argparse.Namespace) -> None:
 
 
 def pseudonyms(args: argparse.Namespace) -> None:
-    first, second = zip(*_sitters(args.data, args.cache, args.split), strict=True)
+    first, second = zip(*_sitters(args.data, args.cache, args.split, args.gallery), strict=True)
 
     def under(secret: bytes, sitters: Sequence[_Sitter]) -> tuple[Array, Array]:
         seeds = [Key(secret).pseudonym_seed(str(person)) for person in range(len(sitters))]
@@ -226,6 +225,7 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--split", choices=("test", "validation"), default="test", help="tune on validation")
+    parser.add_argument("--gallery", type=int, default=120, help="people whose pictures are altered")
     args = parser.parse_args()
     for name in args.parts or parts:
         parts[name](args)

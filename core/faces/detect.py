@@ -6,10 +6,11 @@ from dataclasses import replace
 from core.arrays import Array, Pixels
 from core.errors import ModelError, UsageError
 from core.faces import fitness
-from core.faces.blazeface import crop, look
+from core.faces.blazeface import crop, scan_close_up
 from core.faces.face import Box, Face, keypoints_of
 from core.faces.joining import with_yunet
 from core.faces.mesh import Region, fit_mesh
+from core.faces.networks import CLOSE_UP_SIDE
 from core.faces.search import glance, search
 from core.faces.sighting import QUARTER, Sighting, nested, union
 from models import locate
@@ -25,6 +26,8 @@ _DOUBTFUL = 0.75  # nearly every false face scores less
 _GLANCE = 0.5  # least for a single look, and for a mesh to be trusted
 _DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full profile
 _PROFILE = 0.65  # a sighting's breadth; 1 in 600 of lfw's faces is narrower, and most profiles are
+_UPRIGHT = 0.85  # the short-range network's score for 95% of faces seen the right way up, and few others
+_MAY_BE_ALTERED = 0.75 * fitness.LEAST_SIZE  # pixels; a smaller sighting is not worth more work
 _BOX_SIDE = 400  # pixels at which a drawn box and its surroundings are searched
 _MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usual region, and how low it lies
 
@@ -64,16 +67,15 @@ def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
     believed = sighting.score >= _least(pixels, sighting)
     landmarks = None if believed and sighting.size < fitness.LEAST_SIZE / 2 else _mesh_at(pixels, sighting)
     doubtful = sighting.score < _DOUBTFUL
-    if not doubtful and sighting.size >= fitness.LEAST_SIZE and not _fills(landmarks, sighting):
-        better = _another_way_up(pixels, sighting)
-        if better is not None and (refitted := _mesh_at(pixels, better)) is not None:
-            sighting, landmarks = better, refitted
+    unclear = sighting.score < _GLANCE
+    if not doubtful and sighting.size >= _MAY_BE_ALTERED:
+        landmarks, unclear = _right_way_up(pixels, sighting, landmarks)
     if landmarks is not None:
         face = face_from_mesh(pixels, landmarks, sighting.score)
         askew = abs(fitness.pose_of(landmarks)[0]) > _DOUBTFUL_YAW
         if askew and sighting.breadth < _PROFILE:
             face = replace(face, problem=face.problem or fitness.TURNED_AWAY)
-        elif (askew and doubtful) or sighting.score < _GLANCE:
+        elif unclear or (askew and doubtful):
             face = replace(face, problem=face.problem or fitness.UNCLEAR)
         # The mesh of a profile or a hidden face is a guess, and may stop short of the nose or chin.
         return replace(
@@ -140,28 +142,38 @@ def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
     if landmarks is None:
         return None
     found = Region.around(landmarks)
-    may_be_altered = sighting.score >= _GLANCE and sighting.size >= 0.75 * fitness.LEAST_SIZE
-    if may_be_altered and not _well_aimed(first, found):
-        if (landmarks := fit_mesh(pixels, found, passes=1)) is None:
-            return None
-        found = Region.around(landmarks)
+    if sighting.score >= _GLANCE and sighting.size >= _MAY_BE_ALTERED and not _well_aimed(first, found):
+        landmarks = fit_mesh(pixels, found, passes=1)
     # A mesh that has slid onto a neighbour would leave this face as it is.
-    stayed = sighting.is_same(Sighting(found.x, found.y, found.side / _MESH_MARGIN, 0, 0))
-    return landmarks if stayed else None
+    return landmarks if landmarks is not None and sighting.is_same(_sighting_of(landmarks)) else None
 
 
-def _fills(landmarks: Array | None, sighting: Sighting) -> bool:
-    """A mesh that lies across a face is smaller than the face."""
-    return landmarks is not None and Region.around(landmarks).side > 0.87 * _MESH_MARGIN * sighting.size
+def _right_way_up(pixels: Pixels, sighting: Sighting, landmarks: Array | None) -> tuple[Array | None, bool]:
+    """The mesh, fitted again if it lay across the face or upside down, and whether that is still in doubt.
+
+    Such a mesh would leave the person recognisable, and the check of the result would be misled by it too.
+    """
+
+    def close_up(mesh: Array | None, turns: int = 0) -> Sighting:
+        place = sighting if mesh is None else _sighting_of(mesh)
+        seen = scan_close_up(*crop(pixels, place.region(2.2, turns * QUARTER), CLOSE_UP_SIDE))
+        return seen[0] if seen else replace(place, score=0.0)
+
+    own = close_up(landmarks)
+    if landmarks is not None and own.score >= _UPRIGHT:
+        return landmarks, False
+    rival = max((close_up(landmarks, turns) for turns in (1, 2, 3)), key=lambda each: each.score)
+    if rival.score >= _UPRIGHT:
+        refitted = _mesh_at(pixels, replace(sighting, angle=rival.angle))
+        if refitted is not None and close_up(refitted).score >= _UPRIGHT:
+            return refitted, False
+    # Upside down, a mask looks like a forehead. So only an upright face has the benefit of the doubt.
+    return landmarks, own.quarter_turns != 0 or rival.score > own.score + 0.05
 
 
-def _another_way_up(pixels: Pixels, sighting: Sighting) -> Sighting | None:
-    """The detector now and then scores a face highly while mistaking which way up it is."""
-    views = look(pixels, [sighting.region(2.6, turns * QUARTER) for turns in range(4)], grid=2)
-    same = (each for view in views for each in filter(sighting.is_same, view))
-    best = max(same, key=lambda each: each.score, default=sighting)
-    turned = abs(math.remainder(best.angle - sighting.angle, math.tau)) > QUARTER / 3
-    return best if turned and best.score >= _DOUBTFUL else None
+def _sighting_of(landmarks: Array) -> Sighting:
+    region = Region.around(landmarks)
+    return Sighting(region.x, region.y, region.side / _MESH_MARGIN, region.angle, 0.0)
 
 
 def _well_aimed(first: Region, found: Region) -> bool:

@@ -201,3 +201,9 @@ def test_every_level_turn_and_mirror_of_the_survey_puts_a_face_in_the_same_place
     for number in range(3):
         best = max(sweep(levels, number, turns), key=lambda each: each.score)
         assert best.quarter_turns == turns and np.hypot(best.x - nose[0], best.y - nose[1]) < 20
+
+
+def test_a_masked_face_that_was_sighted_upside_down_is_covered(portrait, face):
+    masked = cv2.fillPoly(portrait.copy(), [face.landmarks[MASK, :2].astype(np.int32)], (235, 235, 235))
+    (seen,) = sight_faces(portrait, detector="built-in")
+    assert face_at(masked, replace(seen, angle=np.pi)).problem
