@@ -118,7 +118,9 @@ def joined_skin(sample: Sample) -> Skin:
         * (1 - ramp(colour[..., 1], 0.55, 0.75))
     )
     head_only = (1 - ramp(rows, points[17, 1], points[152, 1] + 25)) * (1 - ramp(away, 38, 50))
-    hair = ramp(figure, 0.5, 0.85) * warm * head_only * (1 - mask)
+    ears = ramp(colour[..., 1] - 0.8 * colour[..., 2], 0, 0.08) * ramp(colour[..., 1], 0.15, 0.25)
+    ears *= ramp(colour[..., 0] - tone[0], -1.1, -0.7) * ramp(rows, brow_line, eye_line)
+    hair = (1 - grow(ears, 1)) * ramp(figure, 0.5, 0.85) * warm * head_only * (1 - mask)
     return Skin(skin, shading, hair.astype(np.float32), head.pixels)
 
 

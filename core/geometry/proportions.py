@@ -16,6 +16,7 @@ _TRUST = ((0, 1, 4, 20, 40), (0.25, 0.6, 1, 1, 0.5))
 # By canvas row. The outline drags hair and ears with it, which shows as stretching, above all at the
 # hairline.
 _OUTLINE_FREEDOM = ((10, 60, 130), (0.2, 0.7, 0.85))
+_FARTHEST_OUTLINE = 9  # canvas pixels
 _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds the face inside it
 
 
@@ -35,6 +36,12 @@ class Proportions:
         natural."""
         step = _FARTHEST * np.tanh(end / _FARTHEST) - np.clip(start, -_FARTHEST, _FARTHEST)
         return np.tensordot(step, self._bends, 1)
+
+    def held(self, moves: Array) -> Array:
+        """`moves` (controls, 3), made smaller where edits add up to more than ears, neck and hair can
+        take."""
+        farthest = np.linalg.norm(moves[np.isin(CONTROLS, OVAL), :2], axis=1).max()
+        return moves * min(1, (_FARTHEST_OUTLINE / max(farthest, 1e-6)) ** 0.75)
 
     @cached_property
     def spread(self) -> Array:

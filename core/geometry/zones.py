@@ -77,7 +77,7 @@ class Zones:
         self.features = blur(grow(reference.region(_FEATURES), 3), 4)
         # The brows reach almost to the outline and must be replaced whole, so the edge is narrow at the
         # sides.
-        self.face = ramp(reference.inside, 0.5, 6 + 13 * self.forehead)
+        self.face = ramp(reference.inside, 0.5, 6 + 7 * self.forehead)
         near = np.maximum.reduce([self.brows, blur(grow(self.eyes, 3), 2), 0.8 * self.nose, self.lips])
         # At full strength, a new identity mottles the skin and smudges the brows.
         self.identity = np.maximum(near, 0.7) * (1 - 0.15 * blur(grow(self.brows, 3), 3))

@@ -15,15 +15,16 @@ from core.recipe import Recipe
 from core.render.traits import Traits
 
 # The mesh leans towards the mean face, so it shows only part of a difference in shape.
-_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.6, 1.3
+_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.55, 1.3
 _OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
 # Leaning away from a face also leans away from its gender, race and age, so these are drawn that much more
 # plainly.
 _EMPHASIS = 0.08
 # A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
 # scale.
-_SPREAD = 0.08
+_SPREAD = 0.12
 _TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
+_LIP_FADE = 0.15  # redness that lips lose as the skin darkens, or they would look painted
 _DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
 _IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
 NOTHING = np.zeros(0, np.float32)
@@ -74,6 +75,8 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
     turned = encoding.decode(turn + weathered)
     change = traits.texture(turned.texture, zones) * (contrast / np.float32(look.contrast**0.5))
+    tone = _TONE_GAIN * encoding.tone_of(turn)
+    change[..., 1] += _LIP_FADE * look.colour * np.clip(tone[0], -0.7, 0) * zones.lips
     shift = _ATTRIBUTE_SHAPE * turned.shape
 
     gain = change if edit.detail or turn.any() else NOTHING
@@ -94,5 +97,5 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
         after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before
         shift = shift + (1 - edit.detail) * proportions.between(before, after)
         shift += _SPREAD * min(lean, 1) * proportions.spread
-    tone = _TONE_GAIN * encoding.tone_of(turn)
+    shift = model.basis.proportions.held(shift)
     return Design(change, tone, gain, edit.detail, face, opacity, contrast, traits, shift)

@@ -11,7 +11,7 @@ from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
 from core.geometry.reference import HEAD_SIZE, HEIGHT, WIDTH, fill
 from core.geometry.spline import Spline
-from core.geometry.topology import CONTROLS, EYES, MOUTH
+from core.geometry.topology import CONTROLS, EYES, IRISES, MOUTH
 from core.geometry.zones import blur, ramp
 from core.mmda.encoding import TO_RGB
 from core.mmda.model import Basis
@@ -24,6 +24,9 @@ _GRID_STEP = 3  # canvas pixels between the points at which the spline is worked
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _MOST_PORES = 0.03  # log units; anything rougher is lines or freckles, which are identity
+_EYE_KEPT = 0.82  # the rest is the new face's eye: enough to change its colour, too little to change the gaze
+_LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
+_DRAWN_DEPTH = ((1, 2.5), (1, 0.55))  # by pixels to a canvas pixel: close up, deep lines look drawn
 _GRAIN_TILE = 256
 
 
@@ -56,9 +59,8 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
     eyes_near, mouth_near = blur(eyes, max(1.3 * unit, 0.5)), blur(mouth, max(0.8 * unit, 0.5))
     opening = ramp(np.maximum(eyes_near, mouth_near), 0.25, 0.75)
     # Lashes and the wet rim are kept with an eye, or it would look cut out.
-    kept = np.maximum(
-        ramp(eyes_near, *np.array([0.03, 0.35]) + 0.25 * (unit < 1)), ramp(mouth_near, 0.15, 0.6)
-    )
+    rim = np.array([0.03, 0.35]) + np.interp(unit, (0.8, 2), (0.3, 0))
+    kept = np.maximum(_EYE_KEPT * ramp(eyes_near, *rim), ramp(mouth_near, 0.15, 0.6))
     outline = ramp(
         blur(fill([cv2.convexHull(points.astype(np.float32))[:, 0]], window.size), max(unit, 0.5)), 0.5, 0.95
     )
@@ -120,6 +122,28 @@ def _grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others:
     area[:] = cv2.blendLinear(silver, area, grey * amount, 1 - grey * amount)
 
 
+def _tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:
+    """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
+    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.appearance.tone[0])
+    wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
+    wanted += (1 - study.gist.look.colour) * (wanted.mean() - wanted)
+    for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):
+        window = Window.around(points[eye], picture.shape, 2)
+        x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]
+        reach = np.hypot(x, y) / np.linalg.norm(points[rim] - points[centre], axis=1).mean()
+        opening = fill([points[eye] - window.corner], window.size)
+        ring = (
+            ramp(reach, 0.25, 0.5)
+            * (1 - ramp(reach, 0.75, 1.05))
+            * ramp(blur(opening, 0.6 + window.width / 40), 0.5, 0.95)
+        )
+        if ring.sum() > 1:
+            area = window.of(picture)
+            own = np.average(area.reshape(-1, 3), axis=0, weights=ring.ravel())
+            if (own.mean() < wanted.mean()) == (fairness > 0):
+                area[:] = np.clip(area + abs(fairness) * ring[..., None] * (wanted - own), 0, 255)
+
+
 def _multiplied(area: Pixels, factors: Array) -> Pixels:
     """`(area + FLARE) * factors - FLARE`, for factors in bytes."""
     product = cv2.multiply(area, factors, scale=1 / _UNIT_FACTOR, dtype=cv2.CV_16S)
@@ -138,9 +162,12 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
         layer += surface.traits.lines * cv2.resize(
             basis.wrinkles[surface.variant % len(basis.wrinkles)], size
         )
-    layer *= cv2.resize(surface.showing, size)
+    layer *= cv2.resize(surface.showing * np.interp(unit, *_DRAWN_DEPTH), size)
     if surface.paint.size:
-        layer += cv2.resize(surface.opacity * min(study.gist.look.pores, _MOST_PORES), size) * patterns.skin
+        layer += (
+            cv2.resize(surface.opacity * min(study.gist.look.pores, _MOST_PORES * min(unit, 1)), size)
+            * patterns.skin
+        )
         layer += cv2.resize(surface.opacity * surface.brows * crispness, size) * patterns.hair
     if (soft := max(0.45 / unit, 0.9 * (1 - crispness)) * fineness) > 0.55:
         layer = blur(layer, soft)
@@ -156,6 +183,9 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         _tint_skin(picture, study, surface.tone, frame, scale, others)
     if surface.traits.grey > 0.01:
         _grey_hair(picture, study, surface.traits.grey, scale, others)
+
+    if abs(surface.traits.fairness) > 0.05 and not study.gist.shades.any():
+        _tint_irises(picture, study, surface.traits.fairness, scale)
 
     def fetch(canvas: Array) -> Array:
         canvas = blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
@@ -176,5 +206,5 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]
         level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
         shade += _fetch(surface.eyes, frame.where) * (1 - frame.paintable)
-        shade += grain * opacity * (min(0.6 * study.gist.look.grain, 5) * scale / level)
+        shade += grain * opacity * (min(0.6 * study.gist.look.grain, 2 + unit, 5) * scale / level)
     area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -19,7 +19,7 @@ from core.render.light import light_on, shine_on
 from core.render.tone import retone, spare_highlights, tone_change, unclipped
 from core.render.traits import Traits
 
-_EYES_FOLLOW, _EYE_LIFT = 0.75, (-0.2, 0.45)  # a share, and limits in log units
+_EYES_FOLLOW, _EYE_LIFT = 0.75, (-0.2, 0.3)  # a share, and limits in log units
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,11 @@ from core.analysis.sample import FLARE
 from core.arrays import Array
 from core.mmda.encoding import TO_RGB, Appearance
 
-_DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(205 + FLARE)  # grey levels that leave room for shading
+_DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(188 + FLARE)  # grey levels that leave room for shading
 _WHITE = float(np.log(255 + FLARE))
 _OFF_LINE = np.array([0, 0.015, 0.05], np.float32)  # log units that a tone may stray from the skin line
 _PALEST = np.array([0.25, 0.29])  # redness and yellowness of light skin in white light
+_RICHEST_LIGHT = np.array([0.33, 0.38])
 _EVENING = np.array([0.3, 0.6, 0.6], np.float32)
 
 
@@ -19,6 +20,8 @@ def tone_change(wanted: Array, tone: Array, skin_line: Array, colour: float) -> 
     room = max(_LIGHTEST - tone[0] if wanted[0] > 0 else tone[0] - _DARKEST, 0.02)
     lightness = room * np.tanh(wanted[0] / room)
     change = lightness * skin_line
+    # Skin that is rich under this light would turn orange or red.
+    change[1:] -= np.clip(lightness, 0, 0.5) * np.maximum(tone[1:] + change[1:] - _RICHEST_LIGHT, 0)
     # Lightening drains colour. Skin that is already pale under this light would turn grey or blue.
     change[1:] = np.maximum(change[1:], np.minimum(_PALEST - tone[1:], 0.3 * max(lightness, 0)))
     change += np.clip(wanted - wanted[0] * skin_line, -_OFF_LINE, _OFF_LINE)

@@ -16,21 +16,27 @@ from core.mmda.edits import leaning
 from core.mmda.model import FaceModel
 
 # Amounts by leaning, where -1 and 1 are the class constants: young to old, and female to male.
-_LINES = ((-1.2, -0.6, 0, 1, 2, 3), (0, 0.12, 0.7, 1.1, 1.7, 1.9))
-_WEATHERING = ((-1.5, -0.7, 0, 2), (0, 0.15, 0.8, 0.5))  # a smooth, synthesised face looks younger than it is
+_LINES = ((-1.2, -0.6, 0, 1, 2, 3), (0, 0.2, 0.9, 1.3, 2.0, 2.1))
+_WEATHERING = ((-1.5, -0.7, 0, 2), (0, 0.25, 1.0, 0.5))  # a smooth, synthesised face looks younger than it is
 _GREY = ((0.4, 1, 2), (0, 0.35, 0.9))
 _STUBBLE = ((0.0, 1, 2, 3), (0, 0.3, 1, 1.2))
-_MAKE_UP = ((-3, -2, -1, 0), (1.2, 1, 0.25, 0))
+_MAKE_UP = ((-3, -2, -1, 0), (1.5, 1.3, 0.25, 0))
 # A mean blurs features that do not line up exactly, so its fine changes are fainter than any real face's.
-_BROAD_GAIN, _FINE_GAIN = np.array([1.25, 1, 1], np.float32), np.array([1.75, 1.1, 1.1], np.float32)
+_BROAD_GAIN, _FINE_GAIN = np.array([1.25, 1, 1], np.float32), np.array([1.7, 1.1, 1.1], np.float32)
 _LIMIT = np.array([0.75, 0.13, 0.13], np.float32)  # log units by which an attribute may change a spot
+
+
+def _fairness(model: FaceModel, parameters: Array) -> float:
+    shares = dict(zip(model.classes["race"], model.space.shares("race", parameters), strict=True))
+    return float(np.clip(shares.get("white", 0) / 1.2, 0, 1))
 
 
 @dataclass(frozen=True)
 class Traits:
     """`lines`, `stubble`, `make_up` and `grey` hair are amounts to add, and `weathering` is leaning to add to
     the age. `shaved`, `smoothed` and `restyled` are the shares of the beard, the skin and the features to
-    paint out. `maleness` is the new leaning."""
+    paint out. `maleness` is the new leaning, and `fairness` how much lighter, from -1 to 1, the irises
+    get."""
 
     lines: float
     stubble: float
@@ -41,6 +47,7 @@ class Traits:
     smoothed: float
     restyled: float
     maleness: float
+    fairness: float
 
     @classmethod
     def between(cls, model: FaceModel, before: Array, after: Array, detail: float) -> "Traits":
@@ -61,15 +68,16 @@ class Traits:
         shaved = float(np.clip((was_male - is_male) / 1.8, 0, 1) * np.clip(0.5 - is_male, 0, 1))
         younger = max(was_old - is_old, 0) / 2 + aged * max(-is_old, 0) / 3
         return cls(
-            lines=added(_LINES, was_old, is_old, aged) * (0.65 + 0.35 * aged),
+            lines=added(_LINES, was_old, is_old, aged) * (0.5 + 0.5 * aged),
             stubble=added(_STUBBLE, was_male, is_male, regendered),
             make_up=added(_MAKE_UP, was_male, is_male, regendered),
             grey=aged * float(np.interp(is_old, *_GREY)),
-            weathering=max(aged, 0.6 * (1 - detail)) * float(np.interp(is_old, *_WEATHERING)),
+            weathering=max(aged, 0.45 * (1 - detail)) * float(np.interp(is_old, *_WEATHERING)),
             shaved=shaved,
             smoothed=min(younger + 0.7 * shaved, 1),
             restyled=float(np.clip(np.linalg.norm(list(moved.values())) / 3 - 0.2, 0, 0.75)),
             maleness=is_male,
+            fairness=_fairness(model, after) - _fairness(model, before),
         )
 
     def painted_out(self, zones: Zones) -> Array:
@@ -92,5 +100,5 @@ class Traits:
         )  # bright patches read as paint
         shadow = self.stubble * zones.beard
         lightness -= 0.13 * shadow + 0.3 * self.make_up * zones.lashes
-        redness += 0.05 * self.make_up * zones.lips - 0.025 * shadow
+        redness += 0.07 * self.make_up * zones.lips - 0.025 * shadow
         return cv2.merge([lightness, redness, yellowness - 0.025 * shadow])
