@@ -1,0 +1,54 @@
+import itertools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.faces.detect import find_faces
+from core.pipeline import analyse, load_face_model, render
+from core.recipe import Recipe, Target
+
+CELLS = list(
+    itertools.product(("female", "male"), ("black", "east-asian", "white"), ("young", "middle", "old"))
+)
+
+
+def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
+    pixels = np.asarray(Image.open("a.png"))
+    analysis, lines = analyse(pixels, find_faces(pixels)[0], load_face_model()), ["File;Gender;Race;Age"]
+    Path("faces").mkdir()
+    for number, (gender, race, age) in enumerate(CELLS):
+        recipe = Recipe(*(Target((name,), 1) for name in (gender, race, age)), seed=number)
+        Image.fromarray(render(pixels, [analysis], [recipe])).save(f"faces/{number}.jpg")
+        lines.append(f"{number}.jpg;{gender[0].upper()};{race.replace('-', ' ').title()};{age}")
+    Path("faces/labels.csv").write_text("\n".join([*lines, "../empty.png;F;Black;old"]))
+
+    status, out, err = guise("train mmda faces -o own.safetensors")
+    assert status == 0 and "18 faces" in out and "race: black, east-asian, white" in out
+    assert "empty.png: no face found; left out" in err and "holds the faces" in err
+    assert os.name == "nt" or Path("own.safetensors").stat().st_mode & 0o077 == 0
+    assert len(load_face_model(Path("own.safetensors")).space.spread) == 17
+
+    assert guise("alter a.png -o out.png --model own.safetensors --race black:1 --no-verify --seed 1")[0] == 0
+    face = np.s_[100:140, 100:160]
+    assert np.asarray(Image.open("out.png"))[face].mean() < 0.9 * pixels[face].mean()
+    status, _, err = guise("alter a.png -o other.png --model own.safetensors --race south-asian")
+    assert status == 2 and "black, east-asian, white" in err
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (["a.png,f,x,young", "gone.png,m,y,old"], "line 3: there is no photo 'gone.png'"),
+        (["a.png,f,x,young", "a.png,m,y,old"], "already on line 2"),
+        (["a.png,f,x,young", "b.jpg,F,y,old"], "gender needs 2 to 12 classes, and has 1"),
+        (["a.png,f,x,young", "b.jpg,m,Random,old"], "'random' cannot name a class"),
+        (["a.png,f,x,young", "b.jpg,m,y,old"], "too few"),
+    ],
+)
+def test_a_wrong_table_gives_one_line(guise, rows, words):
+    Path("labels.csv").write_text("\n".join(["file,gender,race,age", *rows]))
+    status, _, err = guise("train mmda labels.csv -o own.safetensors")
+    assert status == 1 and words in err and err.count("\n") == 1 and not Path("own.safetensors").exists()

@@ -1,0 +1,95 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from core.check import STILL_MATCHED, verify
+from core.faces.detect import find_faces
+from core.pipeline import analyse, load_face_model, render
+from core.recipe import Recipe
+from core.templates.matcher import load_matcher
+
+
+@pytest.fixture(scope="module")
+def scene(portrait):
+    pixels = np.hstack([portrait[:256, 96:352]] * 2)
+    return pixels, [analyse(pixels, face, load_face_model()) for face in find_faces(pixels)]
+
+
+def scripted(original, *similarities):
+    """A matcher that gives the altered faces these similarities in turn, and then the last one for good."""
+    script = list(similarities)
+
+    def embed(faces):
+        values = [
+            1 if pixels is original else script.pop(0) if script[1:] else script[0] for pixels, _ in faces
+        ]
+        return np.array([[value, np.sqrt(1 - value**2)] for value in values])
+
+    return SimpleNamespace(catch_threshold=0.2, threshold=0.4, embed=embed)
+
+
+def check(scene, recipe, *similarities, **options):
+    pixels, analyses = scene
+    checked = verify(pixels, analyses[:1], [recipe], scripted(pixels, *similarities), **options)
+    assert (render(pixels, analyses[:1], checked.recipes) == checked.pixels).all()
+    return checked.recipes[0], checked.verdicts[0]
+
+
+def test_a_good_result_is_left_alone(scene):
+    recipe = Recipe()
+    final, verdict = check(scene, recipe, 0.1)
+    assert final == recipe and (verdict.action, verdict.similarity, verdict.matched) == (
+        "altered",
+        0.1,
+        False,
+    )
+
+
+def test_a_close_result_is_drawn_again_and_strengthened_but_not_covered(scene):
+    final, verdict = check(scene, Recipe(), 0.3)
+    assert (final.draw, final.boost, verdict.action, verdict.matched) == (1, 0.5, "altered", False)
+
+
+def test_a_match_is_strengthened_further(scene):
+    final, verdict = check(scene, Recipe(), 0.5, 0.5, 0.1)
+    assert (final.draw, final.boost, verdict.similarity) == (2, 1, 0.1)
+
+
+@pytest.mark.parametrize("identity", ["replace", "pseudonym", "noise", "average"])
+def test_a_lasting_match_is_covered(scene, identity):
+    final, verdict = check(scene, Recipe(identity=identity), 0.5)
+    assert (verdict.action, verdict.reason, verdict.similarity) == ("covered", STILL_MATCHED, None)
+    assert final.boost > 0 and (final.draw > 0) == (identity == "replace")
+
+
+def test_a_face_that_was_shown_is_not_drawn_again(scene):
+    final, _ = check(scene, Recipe(), 0.5, 0.1, redraw=False)
+    assert (final.draw, final.boost) == (0, 0.5)
+
+
+@pytest.mark.parametrize("identity", ["keep", "scale", "negate"])
+def test_unprotected_schemes_only_report(scene, identity):
+    recipe = Recipe(identity=identity)
+    final, verdict = check(scene, recipe, 0.9)
+    assert final == recipe and (verdict.action, verdict.matched) == ("altered", True)
+
+
+def test_one_faces_retry_leaves_the_other_altered(scene):
+    pixels, analyses = scene
+    recipes = [Recipe(seed=1), Recipe(seed=2)]
+    checked = verify(pixels, analyses, recipes, scripted(pixels, 0.1, 0.5, 0.1))
+    assert checked.recipes[0] == recipes[0] and checked.recipes[1].draw == 1
+    assert (render(pixels, analyses, checked.recipes) == checked.pixels).all()
+    assert [verdict.similarity for verdict in checked.verdicts] == [0.1, 0.1]
+
+
+def test_the_real_recogniser_tells_kept_from_replaced_in_the_saved_pixels(scene):
+    pixels, analyses = scene
+    recipes = [Recipe(identity="keep"), Recipe(seed=1)]
+    kept, replaced = verify(pixels, analyses, recipes, load_matcher(), as_saved=np.copy).verdicts
+    assert (
+        kept.similarity > 0.99 and kept.matched and (replaced.action, replaced.matched) == ("altered", False)
+    )
+    blanked, _ = verify(pixels, analyses, recipes, load_matcher(), as_saved=np.zeros_like).verdicts
+    assert not blanked.matched

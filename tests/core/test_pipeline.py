@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from core.faces.detect import find_faces
+from core.faces.face import Face, keypoints_of
+from core.faces.mesh import Region, fit_mesh
+from core.geometry.topology import MOUTH
+from core.pipeline import action_of, analyse, keypoints_after, load_face_model, render
+from core.recipe import IDENTITIES, Recipe, Target
+from core.render.portraits import semantic_faces
+
+STRONG = {"gender": Target(("male",), 2.5), "race": Target(("black",), 2.5), "age": Target(("old",), 2.5)}
+
+
+def analysed(pixels):
+    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
+
+
+@pytest.fixture(scope="module")
+def analysis(portrait):
+    return analysed(portrait)
+
+
+def altered(pixels, analysis, **fields):
+    return render(pixels, [analysis], [Recipe(**{"seed": 1} | fields)])
+
+
+def refitted(pixels, analysis):
+    return fit_mesh(pixels, Region.around(analysis.face.landmarks))
+
+
+@pytest.mark.parametrize("fields", [{"identity": "keep"}, {"action": "spare", **STRONG}])
+def test_keeping_everything_returns_the_very_same_pixels(portrait, analysis, fields):
+    assert (altered(portrait, analysis, **fields) == portrait).all()
+
+
+@pytest.mark.parametrize("identity", IDENTITIES)
+def test_pixels_away_from_the_person_never_change(portrait, analysis, identity):
+    residual = tuple(analysis.model.draw_identity(2))
+    changed = (altered(portrait, analysis, identity=identity, residual=residual, **STRONG) != portrait).any(
+        axis=2
+    )
+    x, y, width, height = map(round, analysis.face.box)
+    assert changed[y : y + height, x : x + width].mean() > 0.8
+    changed[: y + 2 * height, x - width * 3 // 4 : x + width * 7 // 4] = False
+    assert not changed.any()
+
+
+def test_a_recipe_decides_the_pixels(portrait, analysis):
+    first = altered(portrait, analysis)
+    assert (altered(portrait, analysed(portrait)) == first).all()
+    assert (altered(portrait, analysis, seed=2) != first).any() and (
+        altered(portrait, analysis, draw=1) != first
+    ).any()
+
+
+def test_a_preview_is_the_export_at_a_smaller_size(portrait):
+    large = cv2.resize(portrait, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    analysis, recipe = analysed(large), Recipe(seed=1, race=STRONG["race"])
+    small, export = (
+        cv2.resize(each, (512, 512), interpolation=cv2.INTER_AREA)
+        for each in (large, render(large, [analysis], [recipe]))
+    )
+    preview = render(small, [analysis], [recipe], scale=0.5)
+    assert cv2.absdiff(preview, export).sum() < 0.12 * cv2.absdiff(small, export).sum()
+
+
+@pytest.mark.parametrize(
+    ("attribute", "name"), [("gender", "male"), ("race", "black"), ("race", "east-asian"), ("age", "old")]
+)
+def test_an_edit_shows_in_the_picture(portrait, analysis, attribute, name):
+    result = altered(portrait, analysis, identity="keep", **{attribute: Target((name,), 2)})
+    before, after = analysis.reading[attribute], analysed(result).reading[attribute]
+    assert max(after, key=after.get) == name != max(before, key=before.get)
+
+
+def test_a_new_face_keeps_the_pose_and_the_smile(portrait, analysis):
+    before, mesh = analysis.study, refitted(altered(portrait, analysis), analysis)
+    pose = analysis.model.basis.reference.pose(mesh)
+    assert abs(pose.yaw - before.sample.pose.yaw) < 0.06 and abs(pose.pitch - before.sample.pose.pitch) < 0.12
+    assert np.ptp(mesh[MOUTH, 1]) == pytest.approx(np.ptp(before.landmarks[MOUTH, 1]), rel=0.25)
+
+
+def test_the_check_knows_where_the_features_went(portrait, analysis):
+    found = keypoints_of(refitted(altered(portrait, analysis), analysis))
+    expected = keypoints_after(analysis, Recipe(seed=1))
+    assert np.abs(expected - found).mean() < 0.6 * np.abs(analysis.face.keypoints - found).mean()
+
+
+def test_the_tone_carries_over_the_forehead_and_neck(portrait, analysis):
+    result, mesh = (
+        altered(portrait, analysis, identity="keep", race=Target(("black",), 2)),
+        analysis.face.landmarks,
+    )
+    for x, y in np.array([mesh[10, :2], mesh[50, :2], mesh[152, :2] + (-6, 8)]).astype(int):
+        spot = np.s_[y - 1 : y + 2, x - 1 : x + 2]
+        red, green, blue = result[spot].mean(axis=(0, 1))
+        assert result[spot].mean() < 0.8 * portrait[spot].mean() and red > green > blue
+
+
+def test_a_grey_photo_stays_grey(portrait):
+    grey = cv2.cvtColor(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    assert np.ptp(altered(grey, analysed(grey), **STRONG), axis=2).max() <= 3
+
+
+@pytest.mark.parametrize("part", [np.s_[:, 190:], np.s_[75:], np.s_[:165]])
+def test_a_face_at_the_pictures_edge_is_altered(portrait, analysis, part):
+    pixels, corner = (
+        np.ascontiguousarray(portrait[part]),
+        np.indices((512, 512))[::-1].T.swapaxes(0, 1)[part][0, 0],
+    )
+    face = replace(analysis.face, landmarks=analysis.face.landmarks - [*corner, 0])
+    cut = analyse(pixels, face, analysis.model)
+    x, y = face.landmarks[1, :2].astype(int)
+    assert cut.alterable and (altered(pixels, cut, **STRONG)[y, x] != pixels[y, x]).any()
+
+
+def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
+    analysis = analyse(portrait, Face((180, 70, 90, 100), 0.9, problem="too small"), load_face_model())
+    assert (action_of(analysis, Recipe()), analysis.problem, analysis.reading) == ("covered", "too small", {})
+    assert np.ptp(altered(portrait, analysis, cover="solid")[70:170, 180:270], axis=(0, 1)).max() == 0
+
+
+def test_video_frames_move_the_reading_slowly(portrait, analysis):
+    other = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
+    steady, sudden = analysis, analyse(other, analysis.face, analysis.model)
+    for _ in range(5):
+        steady = analyse(other, analysis.face, analysis.model, steady=steady)
+    moved, whole = (np.linalg.norm(each.residual - analysis.residual) for each in (steady, sudden))
+    assert 0.05 * whole < moved < 0.3 * whole
+
+
+def test_semantic_faces_show_each_class():
+    faces = dict(semantic_faces(load_face_model()))
+    assert {"mean", "gender: male", "age: old", "identity 1"} < set(faces)
+    assert faces["race: black"][80:120, 60:110].mean() < faces["race: white"][80:120, 60:110].mean()
