@@ -33,20 +33,26 @@ def _where(pictures: Sequence[Picture], among: Sequence[Picture]) -> str:
     return f" ({', '.join(names[:_NAMED])}{more})"
 
 
-def _recognisable(pictures: Sequence[Picture]) -> list[Picture]:
+def _recognisable(pictures: Sequence[Picture], *, by_choice: bool) -> list[Picture]:
     """A picture for each face that stays recognisable."""
-    return [picture for picture in pictures for e in picture.faces if outcome(picture, e).tone == "danger"]
+    faces = [(picture, edit) for picture in pictures for edit in picture.faces]
+    return [
+        picture
+        for picture, edit in faces
+        if outcome(picture, edit).tone == "danger" and edit.recipe.recognisable_by_choice == by_choice
+    ]
 
 
 def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple[str, str]]:
     """Sentences, each with its tone."""
-    exposed = _recognisable(pictures)
+    exposed, matched = _recognisable(pictures, by_choice=True), _recognisable(pictures, by_choice=False)
     overruled = [picture for picture in pictures for edit in picture.edits if edit.overruled]
     doubtful = [picture for picture in pictures for edit in picture.edits if edit.to_review]
     faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
     failed = [picture for picture in pictures if picture.error]
     lines = [
         (exposed, f"{counted(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
+        (matched, f"The recogniser still matches {counted(len(matched), 'altered face')}", "danger"),
         (overruled, f"{counted(len(overruled), 'clear detection')} dismissed, so left unaltered", "danger"),
         (
             doubtful,

@@ -59,6 +59,8 @@ def _row(picture: Picture, entry: Entry) -> Row:
         {
             **face,
             "doubtful": edit.to_review,
+            "matched": status.tone == "danger"
+            and (face["matched"] or not edit.recipe.recognisable_by_choice),
             "reason": None if edit.recipe.action == "cover" else status.detail,
         }
         for face, edit, status in zip(entry.faces, picture.faces, outcomes, strict=True)

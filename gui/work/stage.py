@@ -4,12 +4,13 @@ This runs on worker threads, which are also the first to import it: it brings in
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import cv2
 
 from core.arrays import Array, Pixels
-from core.check import verify
+from core.check import Verdict, verify
 from core.faces.detect import face_in_box, find_faces
 from core.faces.face import Box, Face
 from core.media.formats import FORMATS
@@ -18,6 +19,7 @@ from core.mmda.model import FaceModel
 from core.pipeline import Analysis, analyse, render
 from core.project import SavedPicture, digest_of, pair_faces
 from core.recipe import Recipe
+from core.templates.comparison import alignments, closest
 from core.templates.matcher import Matcher
 from gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
@@ -122,8 +124,18 @@ class Stage:
         checked = verify(self.pixels, analyses, recipes, matcher, as_saved=saved)
         outcomes = zip(plan, checked.recipes, checked.verdicts, strict=True)
         return {
-            face: Check(asked, final, verdict) for (face, asked), final, verdict in outcomes if face in due
+            face: Check(asked, final, self._at_worst(verdict, face, checked.pixels, matcher))
+            for (face, asked), final, verdict in outcomes
+            if face in due
         }
+
+    def _at_worst(self, verdict: Verdict, face: Face, result: Pixels, matcher: Matcher) -> Verdict:
+        """The panel aligns the result in more ways than the check, whose verdict must not look the better."""
+        if verdict.similarity is None or face.keypoints is None:
+            return verdict
+        likeness, _ = closest(matcher, (self.pixels, face.keypoints), alignments(result, face.keypoints))
+        similarity = max(verdict.similarity, likeness.similarity)
+        return replace(verdict, similarity=similarity, matched=similarity >= matcher.threshold)
 
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
         """The picture at full size with one face edited."""

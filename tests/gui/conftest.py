@@ -87,5 +87,6 @@ def user(new_user, monkeypatch):
 
     monkeypatch.setattr("gui.work.stage.find_faces", find)
     monkeypatch.setattr("gui.work.stage.verify", verify)
+    monkeypatch.setattr("gui.work.stage.Stage._at_worst", lambda _, verdict, *__: verdict)
     monkeypatch.setattr(check, "verify", verify)
     return new_user()

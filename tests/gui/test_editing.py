@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.check import independent_rate
+from core.check import Checked, Verdict, independent_rate
 from core.faces.face import Face
 from core.recipe import Recipe
 from gui.images import from_jpeg, to_pixels, to_qimage
@@ -96,6 +96,19 @@ def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
     assert "still matches" in match.verdict.text()
     assert change(user, 0) == change(user, 1) == 0
     assert "recognisable" in user.window.editor.bar.verdict.text()
+
+
+def test_the_checks_verdict_is_never_better_than_the_panels(new_user, photo, monkeypatch):
+    def flattering(pixels, analyses, recipes, *_, **__):
+        return Checked(pixels, recipes, [Verdict("altered", 0.0, False)] * len(recipes))
+
+    monkeypatch.setattr(stage, "verify", flattering)  # its result is the original itself
+    user = new_user()
+    user.drop(photo)
+    user.rest()
+    assert user.window.editor.bar.verdict.text().startswith("Recognisable")
+    user.command("export", press("Cancel"))
+    assert "still matches 1 altered face" in user.said[-1]
 
 
 def test_a_click_picks_the_face_to_edit_and_the_scope_widens_it(user, pair):
