@@ -1,120 +1,112 @@
-"""PFRNet's figures on the lfw test people: `python -m benchmarks.pfrnet [PART ...]`."""
+"""PFRNet's tables and plots, on the lfw test people: `python -m benchmarks.pfrnet [PART ...]`."""
 
 import argparse
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from benchmarks import pfrnet_plots
+from benchmarks.tables import markdown
 from benchmarks.template_baselines import Transform, csn, ive, leace
+from benchmarks.template_tables import attacks_table, cell, figures_table
 from core.templates.evaluation import Splits, attack, equal_errors, error_rates, figures, interval
 from core.templates.matcher import load_matcher
 from core.templates.suppressor import Suppressor
+from core.templates.verification import unit
 from training.face_sets import data_parser
 from training.pfrnet_fit import VARIANTS, Settings, fit
 from training.template_sets import lfw_splits
 
 _PAPER = VARIANTS["paper"]
-ABLATIONS = {
-    "single path": replace(_PAPER, single_path=True),
-    "reconstruction only (alpha 0, beta 0)": replace(_PAPER, alpha=0, beta=0),
+_LOSSES = {
+    "reconstruction only": replace(_PAPER, alpha=0, beta=0),
     "alpha 2, beta 0": replace(_PAPER, beta=0),
     "alpha 0, beta 2": replace(_PAPER, alpha=0),
     "alpha 1, beta 1": replace(_PAPER, alpha=1, beta=1),
+    "the paper's lambda, 0.01": replace(_PAPER, moment_weight=0.01),
+}
+_SHAPES = {
+    "single path": replace(_PAPER, single_path=True),
     "z_dep of 1": replace(_PAPER, dependent=1),
     "z_dep of 128": replace(_PAPER, dependent=128),
-    "the paper's lambda, 0.01": replace(_PAPER, moment_weight=0.01),
 }
 
 
-def _cell(figure: list[float] | None, scale: float = 100, digits: int = 1) -> str:
-    if figure is None:
-        return "undefined"
-    return "{:.{n}f} ({:.{n}f} to {:.{n}f})".format(*(scale * value for value in figure), n=digits)
-
-
-def _print_row(name: str, row: Mapping[str, Any], attacks: Mapping[str, Any] | None = None) -> None:
-    cells = [
-        name,
-        _cell(row["fic"]),
-        _cell(row["eer"]),
-        _cell(row["eer_ratio"], 1, 2),
-        _cell(row["pic"], 1, 2),
-    ]
-    if attacks:
-        cells.append(f"{_cell(attacks['worst']['accuracy'])}, {attacks['worst']['attacker']}")
-    print(f"| {' | '.join(cells)} |", flush=True)
-    for attacker, known in attacks["attackers"].items() if attacks else ():
-        print(
-            f"    {attacker}: "
-            + "; ".join(f"{source} people {_cell(each)}" for source, each in known.items())
-        )
-
-
-def _compare(plain: Splits, methods: Mapping[str, Transform], *, attacked: bool) -> None:
+def _print_figures(plain: Splits, methods: Mapping[str, Transform]) -> None:
     baseline = error_rates(plain)
-    for name, transform in methods.items():
-        changed = plain.through(transform)
-        _print_row(name, figures(error_rates(changed), baseline), attack(changed) if attacked else None)
+    results = {name: figures(error_rates(plain.through(each)), baseline) for name, each in methods.items()}
+    print(figures_table(results), flush=True)
 
 
-def _trained(plain: Splits, settings: Settings) -> Transform:
-    return fit(plain.train, plain.validation, settings).z_ind
+def _print_attacks(plain: Splits, methods: Mapping[str, Transform]) -> None:
+    print(attacks_table({name: attack(plain.through(each)) for name, each in methods.items()}), flush=True)
 
 
-def shipped(args: argparse.Namespace) -> None:
-    """The shipped files, measured afresh."""
+def _trained(plain: Splits, variants: Mapping[str, Settings]) -> dict[str, Transform]:
+    return {name: fit(plain.train, plain.validation, settings).z_ind for name, settings in variants.items()}
+
+
+def _shipped(variant: str, part: int = 0) -> Transform:
+    suppressor = Suppressor(variant)
+    return lambda templates: suppressor.split(templates)[part]
+
+
+def methods(args: argparse.Namespace) -> None:
+    """The shipped files and the baselines by the paper's measures, and the eer within each gender."""
     plain = lfw_splits(args, load_matcher())
-    for variant in VARIANTS:
-        split = Suppressor(variant).split
-        _compare(plain, {f"{variant} z_ind": lambda rows, split=split: split(rows)[0]}, attacked=True)  # type: ignore[misc]
-        _compare(plain, {f"{variant} z_dep": lambda rows, split=split: split(rows)[1]}, attacked=False)  # type: ignore[misc]
+    ours: dict[str, Transform] = {"plain": unit, **{f"z_ind, {name}": _shipped(name) for name in VARIANTS}}
+    gendered = {f"z_dep, {name}": _shipped(name, 1) for name in VARIANTS}
+    others = {"LEACE": leace(plain.train), "IVE": ive(plain.train), "CSN": csn(plain.train)}
+    _print_figures(plain, ours | gendered | others)
+    rows = []
+    for name, transform in ours.items():
+        test = plain.test.with_templates(transform(plain.test.templates))
+        groups = test.where(test.female), test.where(~test.female)
+        rows.append([name, *(cell(interval(equal_errors(group))) for group in groups)])
+    print(markdown(["eer, %", "among women", "among men"], rows), flush=True)
 
 
-def genders(args: argparse.Namespace) -> None:
-    """The eer among women alone and men alone."""
-    test = lfw_splits(args, load_matcher()).test
-    forms = {"plain": test.templates} | {name: Suppressor(name).split(test.templates)[0] for name in VARIANTS}
-    for name, templates in forms.items():
-        groups = (test.with_templates(templates).where(rows) for rows in (test.female, ~test.female))
-        print("| {} | {} | {} |".format(name, *(_cell(interval(equal_errors(group))) for group in groups)))
-
-
-def baselines(args: argparse.Namespace) -> None:
+def attacks(args: argparse.Namespace) -> None:
+    """The shipped files' attacks were measured when they were trained, and are read from them."""
     plain = lfw_splits(args, load_matcher())
-    _compare(plain, {"IVE": ive(plain.train), "CSN": csn(plain.train)}, attacked=False)
-    _compare(plain, {"plain": lambda rows: rows, "LEACE": leace(plain.train)}, attacked=True)
+    results = {"plain": attack(plain), "LEACE": attack(plain.through(leace(plain.train)))}
+    print(
+        attacks_table(results | {name: Suppressor(name).results["attacks"] for name in VARIANTS}), flush=True
+    )
 
 
-def ablations(args: argparse.Namespace) -> None:
+def losses(args: argparse.Namespace) -> None:
     plain = lfw_splits(args, load_matcher())
-    for name, settings in list(ABLATIONS.items())[slice(*args.rows)]:
-        _compare(plain, {name: _trained(plain, settings)}, attacked=False)
+    _print_figures(plain, _trained(plain, _LOSSES))
+
+
+def shapes(args: argparse.Namespace) -> None:
+    plain = lfw_splits(args, load_matcher())
+    _print_figures(plain, _trained(plain, _SHAPES))
 
 
 def sface(args: argparse.Namespace) -> None:
     plain = lfw_splits(args, load_matcher("sface"))
-    methods = {name: _trained(plain, settings) for name, settings in VARIANTS.items()}
-    _compare(plain, {"plain": lambda rows: rows, "LEACE": leace(plain.train), **methods}, attacked=True)
+    compared: dict[str, Transform] = {"plain": unit, "LEACE": leace(plain.train), **_trained(plain, VARIANTS)}
+    _print_figures(plain, compared)
+    _print_attacks(plain, compared)
 
 
 def plots(args: argparse.Namespace) -> None:
-    pfrnet_plots.draw(
-        lfw_splits(args, load_matcher()), {name: Suppressor(name) for name in VARIANTS}, args.pictures
-    )
+    suppressors = {name: Suppressor(name) for name in VARIANTS}
+    pfrnet_plots.draw(lfw_splits(args, load_matcher()), suppressors, args.pictures)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (shipped, genders, baselines, ablations, sface, plots)}
+    parts = {part.__name__: part for part in (methods, attacks, losses, shapes, sface, plots)}
     parser = data_parser(__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
-    parser.add_argument("--rows", type=int, nargs=2, default=(0, None), help="first and end of the ablations")
     parser.add_argument("--pictures", type=Path, default=Path("docs/images"), help="folder for the plots")
     args = parser.parse_args()
-    print("| method | fic % | eer % | eer ratio | PIC | best attacker % |")
+    if unknown := set(args.parts) - set(parts):
+        parser.error(f"unknown part: {', '.join(sorted(unknown))}")
     for name in args.parts or parts:
-        print(f"\n{name}")
+        print(f"## {name}\n")
         parts[name](args)
 
 

@@ -24,7 +24,7 @@ def figures_table(results: Results) -> str:
 
 
 def attacks_table(results: Results) -> str:
-    """Each cell has the attacker who learnt from the training people, then the one who learnt from new ones."""
+    """In each cell: having learnt from the training people, then from new ones."""
     attacks = list(results.values())
     rows = [
         [

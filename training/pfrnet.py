@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 import models
-from core.templates.evaluation import Splits, attack, equal_errors
+from core.templates.attackers import rbf_svm
+from core.templates.evaluation import equal_errors, gender_errors
 from core.templates.matcher import load_matcher
 from core.templates.variants import variant_file
 from training.face_sets import data_parser
@@ -20,16 +19,15 @@ def main() -> None:
     args = parser.parse_args()
     recogniser = load_matcher()
     plain = lfw_splits(args, recogniser)
+    known = plain.train, plain.validation
     for variant in args.variant or VARIANTS:
-        fitted = fit(plain.train, plain.validation, VARIANTS[variant])
+        fitted = fit(*known, VARIANTS[variant])
         # The default variant is chosen on these figures, which leave the test people out.
-        choosing = Splits(plain.train, plain.validation.where(np.arange(0)), plain.validation).through(
-            fitted.z_ind
-        )
-        ratio = equal_errors(choosing.test)[0] / equal_errors(plain.validation)[0]
+        train, validation = (part.with_templates(fitted.z_ind(part.templates)) for part in known)
+        ratio = equal_errors(validation)[0] / equal_errors(plain.validation)[0]
+        fic = min(gender_errors(validation, row)[0] for row in rbf_svm(train, validation.templates))
         print(
-            f"{variant}, step {fitted.step}, validation: eer x {ratio:.2f}, {attack(choosing)['worst']}",
-            flush=True,
+            f"{variant}, step {fitted.step}, validation: eer x {ratio:.2f}, RBF SVM {1 - fic:.1%}", flush=True
         )
         package(fitted, plain, variant, recogniser.id, Path(models.__file__).with_name(variant_file(variant)))
 

@@ -1,6 +1,7 @@
 """Training PFRNet, as published or hardened."""
 
 import copy
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,10 @@ from torch import Tensor, nn
 from core.arrays import Array
 from core.templates.labelled import Labelled
 from core.templates.pfrnet import Encoder, perceptron
-from core.templates.verification import unit
+from core.templates.verification import equal_error, pair_scores, unit
 from training import pfrnet_losses as losses
 from training import pfrnet_start as start
+from training.pfrnet_transport import transport
 
 _DEPENDENT_ONE_IN = 32  # the paper gives z_dep 16 of 512 values
 _BATCH = 192  # templates of each gender
@@ -30,15 +32,16 @@ class Settings:
     single_path: bool = False
     alpha: int = 2
     beta: int = 2
-    moment_weight: float = 1.0
-    kernel_weight: float = 0.0
-    """Above zero for the hardened variant, which also has another start."""
+    moment_weight: float = 10.0
+    """The paper's lambda is 0.01, over hours of training; in a minute, that leaves gender where it was."""
+    hardened: bool = False
+    """z_ind's encoder is solved for and then held still, while z_dep's and the decoder learn."""
     rate: float = 3e-4
     steps: int = 300
     seed: int = 0
 
 
-VARIANTS = {"paper": Settings(), "hardened": Settings(kernel_weight=100.0)}
+VARIANTS = {"paper": Settings(), "hardened": Settings(hardened=True, steps=150)}
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,12 @@ class Fitted:
         return self.encoder(torch.tensor(templates)).numpy()[:, self.independent :]
 
 
-def _start(train: Labelled, settings: Settings, independent: int) -> tuple[Encoder, nn.Sequential]:
+def _start(
+    train: Labelled, validation: Labelled, plain_eer: float, settings: Settings, independent: int
+) -> tuple[Encoder, nn.Sequential]:
     random, size = np.random.default_rng(settings.seed), train.templates.shape[1]
-    if settings.kernel_weight:
-        identity = start.transport_start(train, independent, random)
+    if settings.hardened:
+        identity = transport(train, validation, plain_eer, independent)
     else:
         axes = start.principal_axes(train.templates, train.weights)
         axes[:, :independent] = axes[:, :independent] @ start.rotation(independent, random)
@@ -79,13 +84,12 @@ def _start(train: Labelled, settings: Settings, independent: int) -> tuple[Encod
 def _objective(
     encoder: Encoder, decoder: nn.Module, settings: Settings, independent: int, women: Tensor, men: Tensor
 ) -> Tensor:
-    """Equation 6, and the hardened variant's kernel term."""
+    """Equation 6."""
     templates = torch.cat([women, men])
     code = encoder(templates)
     z_ind, z_dep = (part.tensor_split([len(women)]) for part in code.tensor_split([independent], dim=1))
     moments = losses.moments_together(*z_ind, settings.alpha) + losses.moments_apart(*z_dep, settings.beta)
-    loss = losses.reconstruction(templates, decoder(code)) + settings.moment_weight * moments
-    return loss + settings.kernel_weight * losses.kernel_gap(*z_ind) if settings.kernel_weight else loss
+    return losses.reconstruction(templates, decoder(code)) + settings.moment_weight * moments
 
 
 def fit(
@@ -95,13 +99,17 @@ def fit(
     torch.manual_seed(settings.seed)
     random, size = np.random.default_rng(settings.seed), train.templates.shape[1]
     independent = size - (settings.dependent or max(size // _DEPENDENT_ONE_IN, 1))
+    validation = validation.where(validation.folds(math.ceil(len(validation) / _VALIDATION_ROWS)) == 0)
+    plain_eer, _ = equal_error(*pair_scores(validation.templates, validation.people))
     mean = train.weights @ train.templates
     scale = float((train.templates - mean).std())
     train, validation = (
         part.with_templates(((part.templates - mean) / scale).astype(np.float32))
-        for part in (train, validation.thinned(_VALIDATION_ROWS))
+        for part in (train, validation)
     )
-    encoder, decoder = (part.to(device) for part in _start(train, settings, independent))
+    encoder, decoder = (
+        part.to(device) for part in _start(train, validation, plain_eer, settings, independent)
+    )
     pools, held_out = (
         [torch.tensor(part.templates[rows], device=device) for rows in (part.female, ~part.female)]
         for part in (train, validation)

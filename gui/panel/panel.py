@@ -55,8 +55,8 @@ class ScorePanel(QWidget):
         for widget in (
             plain_label(wording.SCOPE, wrap=True),
             self.variant,
-            self.figures,
             self.export,
+            self.figures,
             self.device,
         ):
             suppression.column.addWidget(widget)

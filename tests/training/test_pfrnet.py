@@ -29,14 +29,6 @@ def test_the_losses_are_the_papers_equations():
     assert losses.moments_together(women, men, 0) == losses.moments_apart(women, men, 0) == 0
 
 
-def test_the_kernel_loss_sees_what_two_moments_of_each_value_miss():
-    torch.manual_seed(0)
-    a, b, c = torch.randn(3, 500, 1)
-    women, men, more_women = torch.hstack([a, a]), torch.hstack([b, -b]), torch.hstack([c, c])
-    assert losses.moments_together(women, men, 2) < 0.4
-    assert losses.kernel_gap(women, men) > 1 > 0.02 > abs(losses.kernel_gap(women, more_women))
-
-
 def test_moving_the_relus_back_keeps_the_function():
     random = np.random.default_rng(0)
     layers, mean = start.linear_start(random.normal(size=(8, 5))), random.normal(size=8).astype("f")
