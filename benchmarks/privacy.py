@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.peers import add_deface_option
-from benchmarks.privacy_trial import SAME_AREA, Outcomes, run_trial
+from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from core.arrays import Array
 from core.templates.matcher import FALSE_MATCHES
@@ -21,7 +21,8 @@ from training.fairface import load_portraits
 
 _MAIN = ("Guise", "blur", "pixelate", "solid", SAME_AREA)
 _TAUGHT = ("Guise", "blur", SAME_AREA)  # the methods on whose output an attacker is trained
-_SCHEMES = ("Guise", "Guise, --no-verify", "pseudonym", "average", "noise", "negate", "scale 0.5", "scale 2")
+_SCHEMES = ("pseudonym", "average", "noise", "negate", "scale 0.5", *STRENGTHS.values())
+_PAPER = (0.914, 0.943, 0.951, 0.966)  # Table III: Face++'s confidence that identity changed, by strength
 
 
 def pairs_of(faces: FaceSet, people: int | None) -> FaceSet:
@@ -101,6 +102,18 @@ def _attacks(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshol
     return markdown(["rank-1 / AUC", "plain", "parrot", "trained", "strangers who match each other"], lines)
 
 
+def _identity_changes(results: dict[str, Outcomes], threshold: float) -> str:
+    """The paper's Table III. It has no check of the result, so these rows have none."""
+    lines = []
+    for (strength, method), confidence in zip(STRENGTHS.items(), _PAPER, strict=True):
+        altered = results[method].were("altered")
+        similarity = (np.array(results[method].templates) * results["none"].templates).sum(axis=1)[altered]
+        lines.append(
+            [strength, f"100% / {confidence}", rate(similarity < threshold), f"{similarity.mean():.2f}"]
+        )
+    return markdown(["strength", "paper: changed / confidence", "changed", "mean similarity"], lines)
+
+
 def _by_race(data: Path, cache: Path, count: int | None, threshold: float) -> str:
     portraits = load_portraits(data, "test", cache)[:count]
     meshes = np.array([each.landmarks for each in portraits])
@@ -154,6 +167,7 @@ def main() -> None:
             _attacks(results, {}, threshold),
             sep="\n",
         )
+        print(_identity_changes(results, threshold), flush=True)
     if args.only in (None, "race"):
         print(_by_race(args.data, args.cache, args.people, threshold))
 

@@ -27,13 +27,13 @@ from core.templates.matcher import load_matcher
 from models import locate
 
 SAME_AREA, DEFACE = "solid, face only", "deface"
+STRENGTHS = {strength: f"replace {strength}, --no-verify" for strength in (0.5, 1.0, 1.5, 2.0)}
 RECIPES = {
     "Guise": Recipe(seed=0),
-    "Guise, --no-verify": Recipe(seed=0),
+    **{name: Recipe(identity_strength=strength, seed=0) for strength, name in STRENGTHS.items()},
     **{cover: Recipe(action="cover", cover=cover, seed=0) for cover in ("blur", "pixelate", "solid")},
     **{name: Recipe(identity=name, seed=0) for name in ("pseudonym", "negate", "average", "noise")},
     "scale 0.5": Recipe(identity="scale", identity_strength=0.5, seed=0),
-    "scale 2": Recipe(identity="scale", identity_strength=2, seed=0),
 }
 _GREY = 128
 _saved = functools.partial(as_saved, format=FORMATS["JPEG"])
@@ -104,7 +104,9 @@ def run_trial(
         copies = [Path(folder, f"{number}.jpg") for number in range(len(files))]
         if deface:
             run_deface(
-                deface, [shutil.copy(*pair) for pair in zip(files, copies, strict=True)], backend="onnxrt"
+                deface,
+                [Path(shutil.copy(*pair)) for pair in zip(files, copies, strict=True)],
+                backend="onnxrt",
             )
         for number, (file, mesh) in enumerate(zip(files, meshes, strict=True)):
             pixels = read_photo(file).pixels

@@ -10,6 +10,7 @@ from core.geometry import expression
 from core.geometry.pose import Pose
 from core.geometry.reference import Head, Reference
 from core.geometry.topology import CONTROLS
+from core.geometry.zones import tinted
 from core.mmda.encoding import TO_OPPONENT, Appearance
 
 FLARE = 16.0
@@ -38,5 +39,5 @@ def take_sample(pixels: Pixels, landmarks: Array, reference: Reference) -> Sampl
     frontal = pose.remove(landmarks)
     texture = log_colour(reference.flatten(head.pixels, head.landmarks))
     tone = np.median(texture[::2, ::2][reference.cheeks[::2, ::2]], axis=0)
-    texture -= tone
+    texture = tinted(texture, plus=-tone)
     return Sample(head, pose, Appearance(texture, tone, frontal[CONTROLS]), expression.measure(frontal, pose))

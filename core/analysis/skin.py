@@ -104,9 +104,8 @@ def joined_skin(sample: Sample) -> Skin:
     outlines, _ = cv2.findContours((mask > 0.6).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     enclosed = cv2.drawContours(np.zeros_like(solid), outlines, -1, (1,), cv2.FILLED)
     mask = np.maximum(mask, grow(enclosed, -1) * (rows < points[152, 1] + 8))
-    mask = np.maximum(
-        mask, grow(grow(mask, 5), -5) * below * (away < 9) * (colour[..., 0] < tone[0])
-    )  # the chin's shadow
+    under_chin = grow(grow(mask, 5), -5) * below * (away < 9) * (colour[..., 0] < tone[0])
+    mask = np.maximum(mask, under_chin)
     skin = _sharpened(mask, head.pixels)
     weights = shrink(skin, 4)[..., None] / np.float32(255) + np.float32(1e-3)
     shading = blur(shrink(sharp - tone, 2) * weights, 1.0) / blur(weights, 1.0)[..., None]

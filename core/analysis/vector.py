@@ -2,17 +2,17 @@
 
 import functools
 
+import cv2
 import numpy as np
 
 from core.analysis.sample import Sample
 from core.analysis.visibility import Visibility, frame_edges
 from core.arrays import Array
+from core.geometry.zones import tinted
 from core.mmda.encoding import Appearance
 from core.mmda.model import Basis
 
-_OUTLIER = np.array(
-    [0.8, 0.3, 0.4], np.float32
-)  # log units from the typical face, beyond which nothing counts
+_OUTLIER = np.array([0.8, 0.3, 0.4])  # log units from the typical face, beyond which nothing counts
 
 
 @functools.lru_cache(maxsize=2)
@@ -33,6 +33,7 @@ def spectacle_odds(sample: Sample, basis: Basis) -> float:
 def vector_of(sample: Sample, visible: Array, basis: Basis) -> Array:
     """The face without its expression, and with the typical face wherever it is hidden."""
     own = sample.appearance
-    texture = basis.typical + np.clip(own.texture - basis.typical, -_OUTLIER, _OUTLIER) * visible[..., None]
+    unusual = np.clip(tinted(own.texture - basis.typical, 1 / _OUTLIER), -1, 1)
+    texture = basis.typical + tinted(unusual, _OUTLIER) * cv2.merge([visible] * 3)
     vector = basis.encoding.encode(Appearance(texture, own.tone, own.shape), yaw=sample.pose.yaw)
     return vector - sample.expression.astype(np.float32) @ basis.expressions

@@ -14,11 +14,8 @@ _FOREHEAD_LIMIT, _CHEEK_LIMIT, _FEATURE_LIMIT = 0.36, 0.7, 1.0
 _COLOUR_WEIGHT = 2.4  # skin varies far less in colour than in lightness
 _EYE_BAND = np.s_[40:104]
 # Dark lenses show as a tint just under both eyes, against the lower cheeks. Canvas rows and columns.
-_UNDER_EYES, _EYE_COLUMNS, _LOWER_CHEEKS = (
-    np.s_[70:80],
-    (np.s_[34:58], np.s_[102:126]),
-    np.s_[100:120, 30:130],
-)
+_UNDER_EYES, _EYE_COLUMNS = np.s_[70:80], (np.s_[34:58], np.s_[102:126])
+_LOWER_CHEEKS = np.s_[100:120, 30:130]
 _LENS_LIMIT = 0.55
 _LEAST_ODDS = -2.0
 

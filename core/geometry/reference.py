@@ -20,7 +20,7 @@ HEAD_SIZE = (352, 448)
 _GRID = (HEIGHT // 2, WIDTH // 2)
 
 
-def fill(outlines: list[Array], size: tuple[int, int]) -> Array:
+def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
     """A float32 mask of `size` (width, height): 1 inside the polygons, with smooth edges."""
     mask = np.zeros(size[::-1], np.uint8)
     for outline in outlines:
@@ -77,11 +77,8 @@ class Reference:
         normals = np.linalg.svd(near - near.mean(axis=1, keepdims=True))[2][:, 2]
         normals *= np.sign(normals[:, 2:])
         normals[:, 2] = np.maximum(normals[:, 2], 0.35)
-        normals[np.isin(CONTROLS, [*EYES[0], *EYES[1], *MOUTH, *LIPS])] = (
-            0,
-            0,
-            1,
-        )  # on edges, not on a surface
+        on_edges = np.isin(CONTROLS, [*EYES[0], *EYES[1], *MOUTH, *LIPS])
+        normals[on_edges] = (0, 0, 1)
         return normals
 
     @cached_property

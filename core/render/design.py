@@ -8,7 +8,7 @@ import numpy as np
 
 from core.analysis.analysis import Gist
 from core.arrays import Array
-from core.geometry.zones import Zones, blur
+from core.geometry.zones import Zones, blur, tinted
 from core.mmda import edits
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
@@ -54,11 +54,11 @@ class Design:
 
 def _features(identity: Array, zones: Zones) -> Array:
     """An identity's texture, held to what reads as features and not as paint."""
-    lightness, redness, yellowness = cv2.split(identity * _IDENTITY_COLOUR)
+    lightness, redness, yellowness = cv2.split(tinted(identity, _IDENTITY_COLOUR))
     lightness -= zones.beard * blur(lightness, 4)  # or anyone might get the shadow of a moustache
     limit = np.where(lightness > 0, np.float32(_BRIGHTEST), np.float32(_DARKEST))
-    planes = zip((lightness, redness, yellowness), (limit, _MOST_COLOUR, _MOST_COLOUR), strict=True)
-    return cv2.merge([most * np.tanh(plane / most) * zones.identity for plane, most in planes])
+    colour = [_MOST_COLOUR * np.tanh(plane / _MOST_COLOUR) for plane in (redness, yellowness)]
+    return cv2.merge([plane * zones.identity for plane in (limit * np.tanh(lightness / limit), *colour)])
 
 
 @functools.lru_cache(maxsize=8)
@@ -74,7 +74,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     attributes, turn = space.displace_modes(own), space.displace_modes(edit.parameters - own)
     weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
     turned = encoding.decode(turn + weathered)
-    change = traits.texture(turned.texture, zones) * (contrast / np.float32(look.contrast**0.5))
+    change = tinted(traits.texture(turned.texture, zones), contrast / look.contrast**0.5)
     tone = _TONE_GAIN * encoding.tone_of(turn)
     change[..., 1] += _LIP_FADE * look.colour * np.clip(tone[0], -0.7, 0) * zones.lips
     shift = _ATTRIBUTE_SHAPE * turned.shape
@@ -82,7 +82,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     gain = change if edit.detail or turn.any() else NOTHING
     if edit.detail and (swap := (edit.parameters - own) * in_residual).any():
         swapped = encoding.decode(space.displace(swap))
-        gain = change + edit.detail * swapped.texture * contrast * _IDENTITY_COLOUR
+        gain = change + tinted(swapped.texture, edit.detail * contrast * _IDENTITY_COLOUR)
         shift = shift + edit.detail * swapped.shape
 
     retouched = traits.painted_out(zones) * (1 - gist.spectacles * zones.sockets)
@@ -91,7 +91,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
         lean = edits.counterweight_of(recipe)
         identity = encoding.decode(space.displace(edit.parameters * in_residual))
         plain = encoding.decode(space.mean + (1 + _EMPHASIS * lean) * attributes)
-        face = (plain.texture + _features(identity.texture, zones)) * contrast
+        face = tinted(plain.texture + _features(identity.texture, zones), contrast)
         proportions = model.basis.proportions
         before = proportions.measure(gist.outline - encoding.shape_of(attributes))
         after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before

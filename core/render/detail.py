@@ -74,7 +74,7 @@ def _brow_hair(random: np.random.Generator) -> Array:
 
 def _lines(random: np.random.Generator) -> Array:
     """Furrows: dark, with a lit lower edge, wandering and fading along their length."""
-    depth = np.zeros(_SIZE[::-1], np.float32)
+    depth: Array = np.zeros(_SIZE[::-1], np.float32)
     along = np.linspace(0, 1, 24)[:, None]
     for *knots, width, strength in _LINES:
         for mirrored in (False, True):
@@ -96,7 +96,7 @@ def _lines(random: np.random.Generator) -> Array:
     depth = cv2.remap(
         depth, x + 1.2 * _coarse_noise(random, 6), y + 1.2 * _coarse_noise(random, 6), cv2.INTER_LINEAR
     )
-    depth *= np.clip(1 + 0.3 * _coarse_noise(random, 4), 0.2, 2)
+    depth = depth * np.clip(1 + 0.3 * _coarse_noise(random, 4), 0.2, 2)
     return 0.15 * (0.55 * np.roll(blur(depth, FINEST), 2 * FINEST, axis=0) - depth)
 
 

@@ -155,7 +155,7 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
     fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
     patterns, size = detail.patterns(basis, fineness), (WIDTH * fineness, HEIGHT * fineness)
     crispness = float(np.interp(study.gist.look.sharpness, (0.22, 0.4), (0.1, 1)))
-    layer = cv2.addWeighted(
+    layer: Array = cv2.addWeighted(
         patterns.lines, surface.traits.lines, patterns.stubble, surface.traits.stubble * crispness, 0
     )
     if surface.traits.lines:
@@ -200,7 +200,7 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     shade = _fine_detail(study, surface, basis, frame, unit)
     if surface.paint.size:
         colour = np.maximum(cv2.exp(cv2.transform(surface.paint, TO_RGB)) - FLARE, 0)
-        opacity = _fetch(surface.opacity, frame.where) * frame.paintable
+        opacity: Array = _fetch(surface.opacity, frame.where) * frame.paintable
         result = cv2.blendLinear(fetch(cv2.convertScaleAbs(colour)), result, opacity, 1 - opacity)
         rows, columns = shade.shape
         grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]

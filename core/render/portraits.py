@@ -8,7 +8,7 @@ from core.arrays import Array, Pixels
 from core.geometry.reference import HEIGHT, WIDTH
 from core.geometry.spline import Spline, grid
 from core.geometry.topology import CONTROLS
-from core.geometry.zones import ramp
+from core.geometry.zones import ramp, tinted
 from core.mmda.encoding import TO_RGB
 from core.mmda.model import FaceModel
 from core.render.tone import tone_change
@@ -25,7 +25,7 @@ def portrait_of(model: FaceModel, parameters: Array) -> Pixels:
     basis, space = model.basis, model.space
     face, mean = basis.encoding.decode(space.synthesise(parameters)), basis.encoding.decode(space.mean)
     tone = mean.tone + tone_change(face.tone - mean.tone, mean.tone, basis.skin_line, 1)
-    colour = np.exp(cv2.transform(face.texture + tone, TO_RGB)) - FLARE
+    colour = np.exp(cv2.transform(tinted(face.texture, plus=tone), TO_RGB)) - FLARE
     flat = _BACKGROUND + (colour - _BACKGROUND) * ramp(basis.reference.inside, 0, 3)[..., None]
     origin = basis.reference.shape[CONTROLS, :2]
     width, height = WIDTH + 2 * _MARGIN, HEIGHT + 2 * _MARGIN

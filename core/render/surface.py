@@ -11,7 +11,7 @@ from core.analysis.look import sharpness_of
 from core.arrays import Array
 from core.geometry import expression
 from core.geometry.reference import WIDTH
-from core.geometry.zones import Zones, blur, ramp
+from core.geometry.zones import Zones, blur, ramp, tinted
 from core.mmda.model import Basis, FaceModel
 from core.recipe import Recipe
 from core.render.design import NOTHING, Design, design_of
@@ -63,7 +63,7 @@ def _painted(study: Study, basis: Basis, design: Design, tone: Array) -> tuple[A
     """Give the new face the photo's expression and light, and then the attributes' change and `tone`."""
     zones, photo, gist, traits = basis.zones, study.sample.appearance, study.gist, design.traits
     expressed = study.sample.expression.astype(np.float32) @ _expressions(basis)
-    face = design.face + cv2.transform(expressed.reshape(design.face.shape), np.diag(design.contrast))
+    face: Array = design.face + tinted(expressed.reshape(design.face.shape), design.contrast)
     bare = zones.skin * study.visible * (1 - gist.shades) * (1 - traits.shaved * zones.beard)
     frames = gist.spectacles * zones.frames
     faithful = design.detail * (1 - traits.smoothed / 2)
@@ -72,11 +72,11 @@ def _painted(study: Study, basis: Basis, design: Design, tone: Array) -> tuple[A
     )
     shine = shine_on(face + light, photo.texture, bare * (1 - frames))
     light += cv2.merge([shine * share for share in (1, *(-0.9 * photo.tone[1:]))])
-    lightness, *colour = cv2.split(_focus(face, gist.look.sharpness) + design.change)
+    lightness, *colour = cv2.split(cv2.add(_focus(face, gist.look.sharpness), design.change))
     # Whatever the edit, a brow is darker than the skin around it.
     lightness -= zones.brows * np.maximum(lightness - (0.65 * basis.typical[..., 0] + 0.05), 0)
     brows = zones.brows * ramp(blur(lightness, 6) - lightness, -0.03, 0.25)
-    face, lit = cv2.merge([lightness, *colour]), photo.tone + light + retone(light, tone)
+    face, lit = cv2.merge([lightness, *colour]), tinted(light + retone(light, tone), plus=photo.tone)
     spare_highlights(face, lit)
     return face + lit, brows
 
@@ -99,7 +99,7 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     gain = design.gain
     if gain.size:
         gain = gain * cv2.merge([showing] * 3)
-        spare_highlights(gain, photo.texture + (photo.tone + tone))
+        spare_highlights(gain, tinted(photo.texture, plus=photo.tone + tone))
     opacity, paint, brows, eyes = design.opacity * showing, NOTHING, NOTHING, NOTHING
     if design.face.size:
         paint, brows = _painted(study, basis, design, tone)

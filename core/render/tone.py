@@ -4,6 +4,7 @@ import numpy as np
 
 from core.analysis.sample import FLARE
 from core.arrays import Array
+from core.geometry.zones import tinted
 from core.mmda.encoding import TO_RGB, Appearance
 
 _DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(188 + FLARE)  # grey levels that leave room for shading
@@ -34,7 +35,7 @@ def retone(shading: Array, change: Array) -> Array:
 
     Dark skin shows the colour of the room in its shine. Light skin does not, so lightening also evens it.
     """
-    return change - float(np.clip(change[0] / 0.6, 0, 1)) * _EVENING * np.clip(shading, -0.5, 1)
+    return tinted(np.clip(shading, -0.5, 1), -np.clip(change[0] / 0.6, 0, 1) * _EVENING, change)
 
 
 def unclipped(difference: Array, photo: Appearance, skin: Array) -> Array:

@@ -4,6 +4,7 @@ Stubble, wrinkles and make-up lie in different places on different people, so th
 change of the mean adds or removes them: they are drawn in, or painted out, by how far the parameters lean.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry.reference import HEIGHT, WIDTH
-from core.geometry.zones import Zones, blur, shrink
+from core.geometry.zones import Zones, blur, shrink, tinted
 from core.mmda.edits import leaning
 from core.mmda.model import FaceModel
 
@@ -59,7 +60,9 @@ class Traits:
         }
         aged, regendered = min(moved["age"] / 1.5, 1), min(moved["gender"] / 1.5, 1)
 
-        def added(scale: tuple[tuple[float, ...], ...], was: float, now: float, edited: float) -> float:
+        def added(
+            scale: tuple[Sequence[float], Sequence[float]], was: float, now: float, edited: float
+        ) -> float:
             # A reading is only a guess, so the more an attribute is edited, the less the photo is trusted to
             # show.
             old, new = np.interp((was, now), *scale)
@@ -90,15 +93,14 @@ class Traits:
         broad = cv2.resize(blur(shrink(mean_change, 4), 1.2), (WIDTH, HEIGHT))
         # Old men's grey beards are part of the mean of "old"; on anyone else, only its lines may stay.
         beardless = float(np.interp(self.maleness, (-0.5, 1.5), (0.85, 0.25)))
+        thinned = cv2.merge([1 - beardless * zones.beard] * 3)
         change = (
-            _FINE_GAIN * (mean_change - broad)
-            + _BROAD_GAIN * broad * (1 - beardless * zones.beard)[..., None]
+            tinted(mean_change - broad, _FINE_GAIN / _LIMIT) + tinted(broad, _BROAD_GAIN / _LIMIT) * thinned
         )
-        lightness, redness, yellowness = cv2.split(_LIMIT * np.tanh(change / _LIMIT))
-        lightness = np.where(
-            lightness > 0, 0.3 * np.tanh(lightness / 0.3), lightness
-        )  # bright patches read as paint
+        lightness, redness, yellowness = cv2.split(tinted(np.tanh(change), _LIMIT))
+        # Bright patches read as paint.
+        lightness = np.where(lightness > 0, 0.3 * np.tanh(lightness / 0.3), lightness)
         shadow = self.stubble * zones.beard
-        lightness -= 0.13 * shadow + 0.3 * self.make_up * zones.lashes
+        lightness = lightness - 0.13 * shadow - 0.3 * self.make_up * zones.lashes
         redness += 0.07 * self.make_up * zones.lips - 0.025 * shadow
         return cv2.merge([lightness, redness, yellowness - 0.025 * shadow])

@@ -55,7 +55,9 @@ def warp(
     where[..., 0] += np.arange(window.width, dtype=np.float32)
     where[..., 1] += np.arange(window.height, dtype=np.float32)[:, None]
     area = window.of(picture)
-    area[:] = cv2.remap(area, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    # Four times faster, and the softness does not show in a preview or in motion.
+    quality = cv2.INTER_LINEAR if scale < 1 or study.frames else cv2.INTER_CUBIC
+    area[:] = cv2.remap(area, where, None, quality, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def _polar(offsets: Array) -> tuple[Array, Array]:
