@@ -21,7 +21,8 @@ def _thumbnail(path: Path) -> bytes | None:
         reader.size().scaled(THUMBNAIL_SIDE, THUMBNAIL_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
     )
     encoded = QBuffer()
-    return bytes(encoded.data().data()) if reader.read().save(encoded, "JPEG") else None
+    saved = reader.read().save(encoded, "JPEG")  # type: ignore[call-overload]  # the stub asks for bytes
+    return bytes(encoded.data().data()) if saved else None
 
 
 class Thumbnails(QObject):
