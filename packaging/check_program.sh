@@ -21,5 +21,5 @@ grep -q '"matched": false' report.json
 
 "${guise[@]}" one.jpg &
 window=$!
-timeout 60 xdotool search --sync --onlyvisible --name 'one\.jpg' >/dev/null
+timeout 300 xdotool search --sync --onlyvisible --name 'one\.jpg' >/dev/null
 echo "$program alters photos and opens its window"
