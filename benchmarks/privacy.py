@@ -144,7 +144,7 @@ def main() -> None:
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--people", type=int, help="default: all who have two photos")
     parser.add_argument(
-        "--taught", type=int, default=500, help="`train` people that the attacker learns from"
+        "--taught", type=int, default=350, help="`train` people that the attacker learns from"
     )
     parser.add_argument("--only", choices=("default", "schemes", "race"))
     args = parser.parse_args()

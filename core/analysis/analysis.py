@@ -19,26 +19,34 @@ _LEAST_SHARE, _GLASSES_SHARE = 0.04, 0.4  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
 
 
+def _chance(odds: float) -> float:
+    return float(np.clip(0.5 + odds / 4, 0, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Gist:
     """What stays the same about a face from one video frame to the next.
 
     `parameters` is y, and `outline` the shape, without its expression, as offsets from the model's mean.
-    `spectacles` is the chance that they are worn, and `shades` a canvas mask of dark glasses.
+    `odds` are the log odds that spectacles are worn, and `shades` a canvas mask of dark glasses.
     """
 
     parameters: Array
     outline: Array
-    spectacles: float
+    odds: float
     shades: Array
     look: Look
+
+    @property
+    def spectacles(self) -> float:
+        return _chance(self.odds)
 
     def towards(self, other: "Gist", share: float) -> "Gist":
         """A step from this gist to `other`. Glasses come and go, so they follow faster."""
         return Gist(
             self.parameters + share * (other.parameters - self.parameters),
             self.outline + share * (other.outline - self.outline),
-            self.spectacles + _GLASSES_SHARE * (other.spectacles - self.spectacles),
+            self.odds + _GLASSES_SHARE * (other.odds - self.odds),
             self.shades + _GLASSES_SHARE * (other.shades - self.shades),
             self.look.towards(other.look, share),
         )
@@ -99,15 +107,12 @@ class Analysis:
 def _gist(pixels: Pixels, landmarks: Array, sample: Sample, visible: Array, model: FaceModel) -> Gist:
     basis, space = model.basis, model.space
     odds = spectacle_odds(sample, basis)
-    spectacles = float(np.clip(0.5 + odds / 4, 0, 1))
     shades = dark_glasses(sample.appearance.texture, basis.typical, basis.zones, odds)
     vector = vector_of(
-        sample, visible * (1 - np.maximum(shades, 0.7 * spectacles * basis.zones.frames)), basis
+        sample, visible * (1 - np.maximum(shades, 0.7 * _chance(odds) * basis.zones.frames)), basis
     )
     outline = basis.encoding.shape_of(vector - space.mean)
-    return Gist(
-        space.decompose(vector), outline, spectacles, shades, look_of(pixels, landmarks, sample, basis)
-    )
+    return Gist(space.decompose(vector), outline, odds, shades, look_of(pixels, landmarks, sample, basis))
 
 
 def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:

@@ -58,9 +58,9 @@ def _unlike(colour: Array, skin: Array, shadow: Array | float, shine: Array | fl
 
 
 def _patch(colour: Array, point: Array) -> Array:
-    """The median colour around a point."""
+    """The median around a point."""
     x, y = np.clip(point, 4, np.array(colour.shape[1::-1]) - 5).astype(int)
-    return np.median(colour[y - 3 : y + 4, x - 4 : x + 5].reshape(-1, 3), axis=0)
+    return np.median(colour[y - 3 : y + 4, x - 4 : x + 5].reshape(63, -1), axis=0)
 
 
 def joined_skin(sample: Sample) -> Skin:
@@ -81,16 +81,17 @@ def joined_skin(sample: Sample) -> Skin:
 
     # The neck lies in the chin's shadow, whereas anything dark higher up is hair.
     unlike = _unlike(colour, tone, 0.5 + 0.6 * below, grow(oval, 5) * (1 - below))
+    strands = blur(np.abs(sharp[..., 0] - blur(sharp[..., 0], 1.0)), 2.0)
+    fringe = _patch(colour, points[151])[0] < tone[0] - 0.25 and _patch(strands, points[151])[0] > 0.018
     neck = np.array([points[OVAL, 0].mean(), points[152, 1] + 12])
     for place, allowance, part in (
         (neck, 2.3, below),
-        (points[151], 1.6, 1 - ramp(rows, brow_line, eye_line)),
+        (points[151], 0 if fringe else 1.6, 1 - ramp(rows, brow_line, eye_line)),
     ):
         patch = _patch(colour, place)
         if _unlike(patch, tone, 1.2) < allowance and (patch[1] > 0.3 * tone[1] or tone[1] < 0.05):
             unlike = np.minimum(unlike, _unlike(colour, patch, 0.35 + 0.35 * below) + 2 * (1 - part))
-    strands = blur(np.abs(sharp[..., 0] - blur(sharp[..., 0], 1.0)), 2.0)
-    unlike += 0.6 * ramp(strands, 0.02, 0.05) * (1 - grow(oval, 2)) * (rows < eye_line)
+    unlike += 0.6 * ramp(strands, 0.02, 0.05) * (1 - grow(oval, 2) * (not fringe)) * (rows < eye_line)
     away = cv2.distanceTransform((oval < 0.5).astype(np.uint8), cv2.DIST_L2, 3)
     reach = np.interp(rows, (points[10, 1], eye_line, points[17, 1], points[152, 1] + 15), (34, 20, 18, 120))
     likeness = (1 - ramp(unlike, 0.9, 1.6)) * person * (1 - ramp(away / reach.astype(np.float32), 0.8, 1.2))

@@ -36,6 +36,12 @@ class Head:
     landmarks: Array
     pose: Pose
 
+    def to_picture(self, scale: float) -> Array:
+        """The map (2, 3) from the crop to the picture resized by `scale`."""
+        matrix = self.pose.matrix * scale
+        matrix[:, 2] += (scale - 1) / 2
+        return matrix
+
 
 @dataclass(frozen=True, eq=False)
 class Reference:

@@ -16,9 +16,10 @@ from core.geometry.zones import blur, ramp
 from core.mmda.encoding import TO_RGB
 from core.mmda.model import Basis
 from core.render import detail
+from core.render.spectacles import remove_arms
 from core.render.surface import Surface
 from core.render.tone import retone, spare_highlights
-from core.render.window import Window, clear_of
+from core.render.window import Window
 
 _GRID_STEP = 3  # canvas pixels between the points at which the spline is worked out, on large faces
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
@@ -86,16 +87,12 @@ def _on_picture(
     """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of
     `others`."""
     x, y, width, height = cv2.boundingRect(mask)
-    to_picture = study.sample.head.pose.matrix * scale
-    to_picture[:, 2] += (scale - 1) / 2
+    to_picture = study.sample.head.to_picture(scale)
     corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
     window = Window.around(corners @ to_picture.T, shape)
     to_picture[:, 2] -= window.corner
     amount = cv2.warpAffine(mask, to_picture, window.size) * np.float32(1 / 255)
-    if len(others):
-        cells, grid_shape = window.cells(8 * study.sample.pose.scale * scale)
-        amount *= window.refine(clear_of(cells, others).reshape(grid_shape))
-    return window, to_picture, amount
+    return window, to_picture, amount * window.clear_of(others, 8 * study.sample.pose.scale * scale)
 
 
 def _tint_skin(
@@ -179,6 +176,8 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     of."""
     unit = study.sample.pose.scale * scale
     frame = (_cached_frame if unit * WIDTH < _CACHED_SIZE else _frame)(study, basis, scale, picture.shape)
+    if surface.unframed > 0.05:
+        remove_arms(picture, study, surface.unframed, scale, others)
     if np.abs(surface.tone).max() > 0.004:
         _tint_skin(picture, study, surface.tone, frame, scale, others)
     if surface.traits.grey > 0.01:

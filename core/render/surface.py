@@ -19,6 +19,9 @@ from core.render.light import light_on, shine_on
 from core.render.tone import retone, spare_highlights, tone_change, unclipped
 from core.render.traits import Traits
 
+# Log odds of spectacles over which rims are painted out even where they look like hair, and arms are removed.
+# The second does little harm to a bare face, so it starts where half of the faces wear none.
+_RIM_ODDS, _ARM_ODDS = (-1.5, 0.0), (-4.2, -3.4)
 _EYES_FOLLOW, _EYE_LIFT = 0.75, (-0.2, 0.3)  # a share, and limits in log units
 
 
@@ -27,8 +30,8 @@ class Surface:
     """In log opponent colour, the result is `photo + gain + tone`, and `paint` where `opacity` is 1.
 
     `showing` marks where the face is not hidden, `brows` how dense the painted brow hair is, and `eyes` by
-    what share the kept eyes brighten. These two, `gain` and `paint` are empty when unused. `shift` (controls,
-    3) moves the shape, in canvas pixels.
+    what share the kept eyes brighten. These two, `gain` and `paint` are empty when unused. `unframed` is how
+    far spectacles come off. `shift` (controls, 3) moves the shape, in canvas pixels.
     """
 
     gain: Array
@@ -39,6 +42,7 @@ class Surface:
     brows: Array
     eyes: Array
     traits: Traits
+    unframed: float
     variant: int
     shift: Array
 
@@ -94,7 +98,12 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     """Fit a recipe's new face to one picture of the old one."""
     basis, zones, photo, gist = model.basis, model.basis.zones, study.sample.appearance, study.gist
     design = design_of(gist, model, recipe)
-    showing = np.maximum(study.visible, design.traits.shaved * zones.beard) * (1 - gist.shades) * zones.face
+    rims, unframed = (
+        float(np.interp(gist.odds, odds, (0, 1)) * (1 - design.detail) * (1 - gist.shades.max()))
+        for odds in (_RIM_ODDS, _ARM_ODDS)
+    )
+    cleared = np.maximum(design.traits.shaved * zones.beard, rims * zones.sockets * (1 - zones.forehead))
+    showing = np.maximum(study.visible, cleared) * (1 - gist.shades) * zones.face
     tone = tone_change(design.tone, photo.tone, basis.skin_line, gist.look.colour)
     gain = design.gain
     if gain.size:
@@ -105,4 +114,6 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
         paint, brows = _painted(study, basis, design, tone)
         eyes = _eye_light(study, paint, opacity, tone, zones)
     shift = expression.respect(photo.shape, design.shift)
-    return Surface(gain, tone, paint, opacity, showing, brows, eyes, design.traits, recipe.seed, shift)
+    return Surface(
+        gain, tone, paint, opacity, showing, brows, eyes, design.traits, unframed, recipe.seed, shift
+    )

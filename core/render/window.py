@@ -52,6 +52,13 @@ class Window:
         """Values on such a grid, for every pixel."""
         return cv2.resize(coarse, self.size)
 
+    def clear_of(self, others: Array, step: float) -> Array | float:
+        """`clear_of` for every pixel, worked out about `step` pixels apart."""
+        if not len(others):
+            return 1.0
+        cells, shape = self.cells(step)
+        return self.refine(clear_of(cells, others).reshape(shape))
+
 
 def clear_of(points: Array, others: Array) -> Array:
     """1 at `points` (n, 2) that are away from the boxes `others` (m, 4), falling to 0 on their faces."""

@@ -137,3 +137,16 @@ def test_semantic_faces_show_each_class():
     faces = dict(semantic_faces(load_face_model()))
     assert {"mean", "gender: male", "age: old", "identity 1"} < set(faces)
     assert faces["race: black"][80:120, 60:110].mean() < faces["race: white"][80:120, 60:110].mean()
+
+
+def test_a_new_face_leaves_no_piece_of_the_spectacles(portrait2):
+    analysis = analysed(portrait2)
+    for x, y in analysis.face.landmarks[[156, 383], :2].astype(int):
+        corner = np.s_[y - 10 : y + 10, x - 5 : x + 5, 0]
+        assert portrait2[corner].min() < 50 and altered(portrait2, analysis)[corner].min() > 70
+
+
+def test_fair_hair_is_not_taken_for_skin(portrait, analysis):
+    fringe = np.s_[45:65, 200:245]
+    result = altered(portrait, analysis, identity="keep", age=Target(("old",), 2))
+    assert np.ptp(result[fringe], axis=2).mean() < 0.4 * np.ptp(portrait[fringe], axis=2).mean()
