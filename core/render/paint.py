@@ -9,24 +9,22 @@ import numpy as np
 from core.analysis.analysis import Study
 from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
-from core.geometry.reference import HEAD_SIZE, HEIGHT, WIDTH, fill
+from core.geometry.reference import HEIGHT, WIDTH, fill
 from core.geometry.spline import Spline
-from core.geometry.topology import CONTROLS, EYES, IRISES, MOUTH
+from core.geometry.topology import CONTROLS, EYES, MOUTH
 from core.geometry.zones import blur, ramp
 from core.mmda.encoding import TO_RGB
 from core.mmda.model import Basis
 from core.render import detail
+from core.render.recolour import factors_of, grey_hair, multiplied, tint_irises, tint_skin
 from core.render.spectacles import remove_arms
 from core.render.surface import Surface
-from core.render.tone import retone, spare_highlights
-from core.render.window import Window
+from core.render.window import Window, scaled
 
 _GRID_STEP = 3  # canvas pixels between the points at which the spline is worked out, on large faces
 _CACHED_SIZE = 700  # pixels across a face; larger ones are painted once, on export, and would fill memory
-_UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _MOST_PORES = 0.03  # log units; anything rougher is lines or freckles, which are identity
 _EYE_KEPT = 0.82  # the rest is the new face's eye: enough to change its colour, too little to change the gaze
-_LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 _DRAWN_DEPTH = ((1, 2.5), (1, 0.55))  # by pixels to a canvas pixel: close up, deep lines look drawn
 _GRAIN_TILE = 256
 
@@ -39,11 +37,6 @@ class _Frame:
     where: Array
     not_open: Array
     paintable: Array
-
-
-def scaled(points: Array, scale: float) -> Array:
-    """Picture points (n, 2 or more) in a copy of the picture resized by `scale`."""
-    return (points[:, :2] + 0.5) * scale - 0.5
 
 
 def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, ...]) -> _Frame:
@@ -81,72 +74,6 @@ def _fetch(canvas: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -
     return cv2.remap(canvas, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def _on_picture(
-    study: Study, mask: Array, scale: float, shape: tuple[int, ...], others: Array
-) -> tuple[Window, Array, Array]:
-    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of
-    `others`."""
-    x, y, width, height = cv2.boundingRect(mask)
-    to_picture = study.sample.head.to_picture(scale)
-    corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
-    window = Window.around(corners @ to_picture.T, shape)
-    to_picture[:, 2] -= window.corner
-    amount = cv2.warpAffine(mask, to_picture, window.size) * np.float32(1 / 255)
-    return window, to_picture, amount * window.clear_of(others, 8 * study.sample.pose.scale * scale)
-
-
-def _tint_skin(
-    picture: Pixels, study: Study, tone: Array, frame: _Frame, scale: float, others: Array
-) -> None:
-    """Carry a change of `tone` over the face and all the skin that joins it."""
-    window, to_picture, amount = _on_picture(study, study.skin.mask, scale, picture.shape, others)
-    change = retone(study.skin.shading, tone)
-    spare_highlights(change, study.skin.shading + study.sample.appearance.tone)
-    factors = cv2.convertScaleAbs(cv2.exp(cv2.transform(change, TO_RGB)), alpha=_UNIT_FACTOR)
-    factors = cv2.warpAffine(cv2.resize(factors, HEAD_SIZE), to_picture, window.size)
-    amount *= window.cut(frame.not_open, frame.window, outside=1)
-    area = window.of(picture)
-    area[:] = cv2.blendLinear(_multiplied(area, factors), area, amount, 1 - amount)
-
-
-def _grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
-    """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, _, amount = _on_picture(study, study.skin.hair, scale, picture.shape, others)
-    area, levels = window.of(picture), np.arange(256)
-    white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
-    curve = np.maximum(white * (levels / white) ** 0.5, levels).astype(np.uint8)
-    silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
-    area[:] = cv2.blendLinear(silver, area, grey * amount, 1 - grey * amount)
-
-
-def _tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:
-    """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
-    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.appearance.tone[0])
-    wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
-    wanted += (1 - study.gist.look.colour) * (wanted.mean() - wanted)
-    for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):
-        window = Window.around(points[eye], picture.shape, 2)
-        x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]
-        reach = np.hypot(x, y) / np.linalg.norm(points[rim] - points[centre], axis=1).mean()
-        opening = fill([points[eye] - window.corner], window.size)
-        ring = (
-            ramp(reach, 0.25, 0.5)
-            * (1 - ramp(reach, 0.75, 1.05))
-            * ramp(blur(opening, 0.6 + window.width / 40), 0.5, 0.95)
-        )
-        if ring.sum() > 1:
-            area = window.of(picture)
-            own = np.average(area.reshape(-1, 3), axis=0, weights=ring.ravel())
-            if (own.mean() < wanted.mean()) == (fairness > 0):
-                area[:] = np.clip(area + abs(fairness) * ring[..., None] * (wanted - own), 0, 255)
-
-
-def _multiplied(area: Pixels, factors: Array) -> Pixels:
-    """`(area + FLARE) * factors - FLARE`, for factors in bytes."""
-    product = cv2.multiply(area, factors, scale=1 / _UNIT_FACTOR, dtype=cv2.CV_16S)
-    return cv2.addWeighted(product, 1, factors, FLARE / _UNIT_FACTOR, -FLARE, dtype=cv2.CV_8U)
-
-
 def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, unit: float) -> Array:
     """A factor for each pixel. Pores and brow hair go only where the photo's own were painted over."""
     fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
@@ -179,12 +106,12 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     if surface.unframed > 0.05:
         remove_arms(picture, study, surface.unframed, scale, others)
     if np.abs(surface.tone).max() > 0.004:
-        _tint_skin(picture, study, surface.tone, frame, scale, others)
+        tint_skin(picture, study, surface.tone, frame.window, frame.not_open, scale, others)
     if surface.traits.grey > 0.01:
-        _grey_hair(picture, study, surface.traits.grey, scale, others)
+        grey_hair(picture, study, surface.traits.grey, scale, others)
 
     if abs(surface.traits.fairness) > 0.05 and not study.gist.shades.any():
-        _tint_irises(picture, study, surface.traits.fairness, scale)
+        tint_irises(picture, study, surface.traits.fairness, scale)
 
     def fetch(canvas: Array) -> Array:
         canvas = blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
@@ -193,8 +120,7 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     area = frame.window.of(picture)
     result = area
     if surface.gain.size:
-        gain = cv2.exp(cv2.transform(surface.gain, TO_RGB))
-        result = _multiplied(area, fetch(cv2.convertScaleAbs(gain, alpha=_UNIT_FACTOR)))
+        result = multiplied(area, fetch(factors_of(surface.gain)))
         result = cv2.blendLinear(result, area, frame.not_open, 1 - frame.not_open)
     shade = _fine_detail(study, surface, basis, frame, unit)
     if surface.paint.size:

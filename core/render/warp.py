@@ -9,8 +9,7 @@ from core.geometry.reference import Reference
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, OVAL
 from core.geometry.zones import ramp
-from core.render.paint import scaled
-from core.render.window import Window, clear_of
+from core.render.window import Window, clear_of, scaled
 
 _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
 _GRID_STEP = 5  # canvas pixels

@@ -65,3 +65,8 @@ def clear_of(points: Array, others: Array) -> Array:
     centres, radii = others[:, :2] + others[:, 2:] / 2, np.maximum(others[:, 2:] / 2, 1)
     distance = np.linalg.norm((points[:, None] - centres) / radii, axis=2).min(axis=1, initial=2)
     return np.clip((distance - 1) / 0.3, 0, 1).astype(np.float32)
+
+
+def scaled(points: Array, scale: float) -> Array:
+    """Picture points (n, 2 or more) in a copy of the picture resized by `scale`."""
+    return (points[:, :2] + 0.5) * scale - 0.5

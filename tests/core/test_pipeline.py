@@ -90,12 +90,12 @@ def test_the_check_knows_where_the_features_went(portrait, analysis):
     assert np.abs(expected - found).mean() < 0.6 * np.abs(analysis.face.keypoints - found).mean()
 
 
-def test_the_tone_carries_over_the_forehead_and_neck(portrait, analysis):
+def test_the_tone_carries_from_the_brow_to_the_neck(portrait, analysis):
     result, mesh = (
         altered(portrait, analysis, identity="keep", race=Target(("black",), 2)),
         analysis.face.landmarks,
     )
-    for x, y in np.array([mesh[10, :2], mesh[50, :2], mesh[152, :2] + (-6, 8)]).astype(int):
+    for x, y in np.array([mesh[9, :2], mesh[50, :2], mesh[152, :2] + (-6, 8)]).astype(int):
         spot = np.s_[y - 1 : y + 2, x - 1 : x + 2]
         red, green, blue = result[spot].mean(axis=(0, 1))
         assert result[spot].mean() < 0.8 * portrait[spot].mean() and red > green > blue

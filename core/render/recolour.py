@@ -1,0 +1,89 @@
+"""Changes of colour that follow the picture, not the canvas: skin, hair and irises."""
+
+import cv2
+import numpy as np
+
+from core.analysis.analysis import Study
+from core.analysis.sample import FLARE
+from core.arrays import Array, Pixels
+from core.geometry.reference import HEAD_SIZE, fill
+from core.geometry.topology import EYES, IRISES
+from core.geometry.zones import blur, ramp
+from core.mmda.encoding import TO_RGB
+from core.render.tone import retone, spare_highlights
+from core.render.window import Window, scaled
+
+_UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
+_LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
+
+
+def _on_picture(
+    study: Study, mask: Array, scale: float, shape: tuple[int, ...], others: Array
+) -> tuple[Window, Array, Array]:
+    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of
+    `others`."""
+    x, y, width, height = cv2.boundingRect(mask)
+    to_picture = study.sample.head.to_picture(scale)
+    corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
+    window = Window.around(corners @ to_picture.T, shape)
+    to_picture[:, 2] -= window.corner
+    amount = cv2.warpAffine(mask, to_picture, window.size) * np.float32(1 / 255)
+    return window, to_picture, amount * window.clear_of(others, 8 * study.sample.pose.scale * scale)
+
+
+def tint_skin(
+    picture: Pixels, study: Study, tone: Array, face: Window, not_open: Array, scale: float, others: Array
+) -> None:
+    """Carry a change of `tone` over the face and all the skin that joins it, but for the eyes and open mouth,
+    where `not_open`, in the window `face`, is 0."""
+    window, to_picture, amount = _on_picture(study, study.skin.mask, scale, picture.shape, others)
+    change = retone(study.skin.shading, tone)
+    spare_highlights(change, study.skin.shading + study.sample.appearance.tone)
+    factors = factors_of(change)
+    factors = cv2.warpAffine(cv2.resize(factors, HEAD_SIZE), to_picture, window.size)
+    amount *= window.cut(not_open, face, outside=1)
+    area = window.of(picture)
+    area[:] = cv2.blendLinear(multiplied(area, factors), area, amount, 1 - amount)
+
+
+def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
+    """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
+    window, _, amount = _on_picture(study, study.skin.hair, scale, picture.shape, others)
+    area, levels = window.of(picture), np.arange(256)
+    white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
+    curve = np.maximum(white * (levels / white) ** 0.5, levels).astype(np.uint8)
+    silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
+    area[:] = cv2.blendLinear(silver, area, grey * amount, 1 - grey * amount)
+
+
+def tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:
+    """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
+    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.appearance.tone[0])
+    wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
+    wanted += (1 - study.gist.look.colour) * (wanted.mean() - wanted)
+    for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):
+        window = Window.around(points[eye], picture.shape, 2)
+        x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]
+        reach = np.hypot(x, y) / np.linalg.norm(points[rim] - points[centre], axis=1).mean()
+        opening = fill([points[eye] - window.corner], window.size)
+        ring = (
+            ramp(reach, 0.25, 0.5)
+            * (1 - ramp(reach, 0.75, 1.05))
+            * ramp(blur(opening, 0.6 + window.width / 40), 0.5, 0.95)
+        )
+        if ring.sum() > 1:
+            area = window.of(picture)
+            own = np.average(area.reshape(-1, 3), axis=0, weights=ring.ravel())
+            if (own.mean() < wanted.mean()) == (fairness > 0):
+                area[:] = np.clip(area + abs(fairness) * ring[..., None] * (wanted - own), 0, 255)
+
+
+def factors_of(change: Array) -> Array:
+    """A change of log colour as RGB factors in bytes."""
+    return cv2.convertScaleAbs(cv2.exp(cv2.transform(change, TO_RGB)), alpha=_UNIT_FACTOR)
+
+
+def multiplied(area: Pixels, factors: Array) -> Pixels:
+    """`(area + FLARE) * factors - FLARE`, for factors in bytes."""
+    product = cv2.multiply(area, factors, scale=1 / _UNIT_FACTOR, dtype=cv2.CV_16S)
+    return cv2.addWeighted(product, 1, factors, FLARE / _UNIT_FACTOR, -FLARE, dtype=cv2.CV_8U)
