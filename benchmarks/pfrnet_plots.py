@@ -28,7 +28,7 @@ def _roc(forms: Mapping[str, Splits]) -> Figure:
             best = min(attacker(splits.train, test.templates), key=lambda row: gender_errors(test, row)[0])
             plot.plot(*roc_curve(test.female, best)[:2])
     verification.set(
-        title="Verification (higher is better)",
+        title="Verification\n(higher is better)",
         xlabel="false matches",
         ylabel="true positives",
         xlim=(1e-4, 1),
@@ -36,7 +36,7 @@ def _roc(forms: Mapping[str, Splits]) -> Figure:
     verification.legend(loc="lower right")
     for plot, title in zip(genders, ("logistic regression", "RBF SVM"), strict=True):
         plot.plot([0, 1], [0, 1], "k--", linewidth=0.8)
-        plot.set(title=f"Gender, {title} (diagonal is best)", xlabel="men read as women")
+        plot.set(title=f"Gender, {title}\n(diagonal is best)", xlabel="men read as women")
     for plot in plots:
         plot.grid(alpha=0.3)
     return figure
@@ -51,7 +51,7 @@ def _tsne(forms: Mapping[str, Splits]) -> Figure:
         for label, rows in (("men", ~shown.female), ("women", shown.female)):
             plot.scatter(*points[rows].T, s=6, alpha=0.7, label=label)
         plot.set(title=name, xticks=[], yticks=[])
-    figure.axes[0].legend(markerscale=2)
+    figure.axes[-1].legend(markerscale=2)
     return figure
 
 

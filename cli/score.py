@@ -83,7 +83,7 @@ def _entry(box: list[float], likeness: "Likeness | None", readings: "list[Gender
         "box": box,
         "similarity": likeness and likeness.similarity,
         "verdict": likeness and likeness.verdict,
-        "matched": likeness and likeness.verdict != "no-match",
+        "matched": likeness and likeness.verdict == "match",
         "female": {
             name: {"plain": wording.likelihood(each.plain), "suppressed": wording.likelihood(each.suppressed)}
             for name, each in zip(("original", "altered"), readings, strict=False)

@@ -60,11 +60,11 @@ def gender_errors(test: Labelled, scores: Array) -> Array:
     """
 
     def measure(rows: Array, counts: Array) -> Array:
-        fold = test.where(rows)
-        middle = np.argsort(scores[rows])[
-            np.searchsorted(fold.weights[np.argsort(scores[rows])].cumsum(), 0.5)
-        ]
-        wrong = (scores[rows] > scores[rows][middle]) != fold.female
+        fold, seen = test.where(rows), scores[rows]
+        order = np.argsort(seen)
+        level = seen[order[np.searchsorted(fold.weights[order].cumsum(), 0.5)]]
+        # A sure attacker's scores tie at the top, and a threshold above them all would look like guessing.
+        wrong = (seen > level if level < seen.max() else seen == level) != fold.female
         return np.mean(
             [counts @ (wrong & own) / (counts @ own) for own in (fold.female, ~fold.female)], axis=0
         )

@@ -55,7 +55,7 @@ def figures_in_words(results: Mapping[str, Any]) -> list[Figure]:
         Figure(
             "PIC",
             f"{kept['pic'][0]:.2f}" if kept["pic"] else "undefined",
-            "Privacy gained less recognition lost; above 0, the gain is the larger.",
+            "Privacy gained minus recognition lost; above 0, the gain is the larger.",
         ),
         Figure(
             "Worst case",

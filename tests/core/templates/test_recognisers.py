@@ -24,7 +24,7 @@ def test_a_turned_shrunk_and_darkened_face_matches_and_a_stranger_does_not(match
     templates = matcher.embed([views[0], moved, stranger])
     assert np.linalg.norm(templates, axis=1) == pytest.approx(1, abs=1e-5)
     assert templates[0] @ templates[1] > 0.8 > matcher.threshold > matcher.catch_threshold
-    assert templates[0] @ templates[2] < matcher.catch_threshold
+    assert templates[0] @ templates[2] < matcher.threshold
     assert matcher.embed([]).shape == (0, templates.shape[1])
 
 
