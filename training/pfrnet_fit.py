@@ -88,7 +88,8 @@ def _objective(
     templates = torch.cat([women, men])
     code = encoder(templates)
     z_ind, z_dep = (part.tensor_split([len(women)]) for part in code.tensor_split([independent], dim=1))
-    moments = losses.moments_together(*z_ind, settings.alpha) + losses.moments_apart(*z_dep, settings.beta)
+    moments = losses.moments_together(z_ind[0], z_ind[1], settings.alpha)
+    moments = moments + losses.moments_apart(z_dep[0], z_dep[1], settings.beta)
     return losses.reconstruction(templates, decoder(code)) + settings.moment_weight * moments
 
 

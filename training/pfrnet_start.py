@@ -4,6 +4,8 @@ The paper starts at random and trains for hours on a GPU. These starts already p
 that a CPU needs a minute.
 """
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -27,15 +29,19 @@ class Floored(nn.Module):
         return torch.maximum(values, self.floor)
 
 
+def linear(layers: nn.Sequential, index: int) -> nn.Linear:
+    return cast(nn.Linear, layers[index])
+
+
 @torch.no_grad()
 def with_plain_relus(layers: nn.Sequential, mean: Array, scale: float) -> nn.Sequential:
     """The same function of unscaled templates, in the paper's layers. `layers` is changed."""
-    layers[0].weight.div_(scale)
-    layers[0].bias.sub_(layers[0].weight @ torch.tensor(mean, dtype=torch.float32))
+    linear(layers, 0).weight.div_(scale)
+    linear(layers, 0).bias.sub_(linear(layers, 0).weight @ torch.tensor(mean, dtype=torch.float32))
     for index, layer in enumerate(list(layers)):
         if isinstance(layer, Floored):
-            layers[index - 1].bias.sub_(layer.floor)
-            layers[index + 1].bias.add_(layers[index + 1].weight @ layer.floor)
+            linear(layers, index - 1).bias.sub_(layer.floor)
+            linear(layers, index + 1).bias.add_(linear(layers, index + 1).weight @ layer.floor)
             layers[index] = nn.ReLU()
     return layers
 
@@ -45,8 +51,8 @@ def network(matrices: list[Array]) -> nn.Sequential:
     """Layers that multiply by each matrix in turn, wherever no value is under the floor."""
     layers = perceptron([len(matrices[0]), *(matrix.shape[1] for matrix in matrices)])
     for index, matrix in enumerate(matrices):
-        layers[2 * index].weight.copy_(torch.tensor(matrix.T.copy()))
-        layers[2 * index].bias.zero_()
+        linear(layers, 2 * index).weight.copy_(torch.tensor(matrix.T.copy()))
+        linear(layers, 2 * index).bias.zero_()
         if index:
             layers[2 * index - 1] = Floored(np.full(len(matrix), FLOOR))
     return layers

@@ -97,7 +97,7 @@ def _layers(
     layers = start.network([first[:-1], combine, start.rotation(outputs, random)[:size]]).requires_grad_(
         False
     )
-    layers[0].bias.copy_(torch.tensor(first[-1]))
+    start.linear(layers, 0).bias.copy_(torch.tensor(first[-1]))
     layers[1] = start.Floored(np.repeat([2 * start.FLOOR, 0, 0], size))
     layers[3] = start.Floored(np.full(size, 2 * start.FLOOR))
     return layers

@@ -95,6 +95,7 @@ def fine_tune(train: FaceSet, validation: FaceSet, *, steps: int, seed: int, che
     norm = nn.BatchNorm1d(TEMPLATE_SIZE, affine=False)
     trained = nn.ModuleList([network.layer2, network.layer3]).requires_grad_()
     head = network.head.weight.requires_grad_()
+    shares: list[tuple[torch.Tensor, float]]
     shares = [(w, _RATE if w.ndim > 1 else _RATE / 4) for w in trained.parameters()]
     shares += [(head, _HEAD_RATE), (centres, _CENTRE_RATE)]
     rates = [share * w.detach().square().mean().sqrt().item() for w, share in shares]
@@ -108,7 +109,9 @@ def fine_tune(train: FaceSet, validation: FaceSet, *, steps: int, seed: int, che
     for step in range(1, steps + 1):
         trained.train()
         rows = random.choice(len(faces), _BATCH, replace=False, p=chance / chance.sum())
-        crops = torch.from_numpy(np.stack([augmented_crop(*faces[row], random) for row in rows]))
+        crops = torch.from_numpy(
+            np.stack([augmented_crop(faces[row][0], faces[row][1], random) for row in rows])
+        )
         templates = norm(network.head(dropout(network.features(crops), _DROPOUT)))
         cosines = normalize(templates) @ normalize(centres).T
         loss = cross_entropy(_SCALE * (cosines - _MARGIN * one_hot(labels[rows], len(centres))), labels[rows])

@@ -63,8 +63,8 @@ class ScorePanel(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(14, 14, 14, 14)
         column.setSpacing(14)
-        for widget in (self.status, self.problems, self.match, self.gender, suppression):
-            column.addWidget(widget)
+        for block in (self.status, self.problems, self.match, self.gender, suppression):
+            column.addWidget(block)
         column.addStretch()
 
     def show_face(self, original: Pixels, altered: Pixels, keypoints: Array | None) -> None:
