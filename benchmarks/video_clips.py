@@ -158,7 +158,7 @@ def save_as_phone(path: Path, pictures: Iterable[Pixels]) -> None:
         video.set_display_rotation(-90)
         samples = _SAMPLE_RATE // RATE
         for number, pixels in enumerate(pictures):
-            stored = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
+            stored: Array = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
             container.mux(video.encode(av.VideoFrame.from_ndarray(stored, "rgb24")))
             wave = np.sin(np.arange(samples, dtype=np.float32) * (0.05 + 0.002 * number)) / 4
             note = av.AudioFrame.from_ndarray(wave[None], "flt", "mono")

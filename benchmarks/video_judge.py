@@ -3,6 +3,7 @@
 YuNet and SFace only judge here: Guise runs with its built-in detector and recogniser.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.face import Box
+from core.faces.mesh import Region, fit_mesh
 from core.geometry.sampling import sample_affine
 from core.templates.sface import SFace
 
@@ -22,12 +24,14 @@ HEADER = (
     "untouched",
     "altered",
     "match the original",
+    "match when left tilted",
     "match themselves, new / original",
     "flicker, new / original",
 )
 _LEAST_SCORE = 0.6  # YuNet's
 _LEAST_SHOWING = 40  # pixels of eyes, nose and mouth
 _TOUCHED = 1.5  # a face is touched where it changes this many times as much as by encoding alone
+_UPRIGHT = 12  # degrees within which YuNet's points are good enough to align by
 _CLOSE_UP, _SURROUND = 160, 3.2  # a close look's side, in pixels and in sizes of the features
 
 
@@ -40,6 +44,7 @@ class Tally:
     altered: int = 0
     judged: int = 0
     matched: int = 0
+    matched_tilted: int = 0
     compared: int = 0
     steady: float = 0
     original_steady: float = 0
@@ -58,6 +63,7 @@ class Tally:
             self.untouched,
             share(self.altered, self.faces),
             f"{self.matched} of {self.judged}",
+            self.matched_tilted,
             f"{share(self.steady, self.compared)} / {share(self.original_steady, self.compared)}",
             "{:.2f} / {:.2f}".format(*np.mean(self.flicker, axis=0)) if self.flicker else "-",
         )
@@ -120,6 +126,13 @@ class Judge:
         rows = [row for row in self.detect(view) if _holds(row, middle)]
         return rows[0][4:14].reshape(5, 2) @ linear.T + offset if rows else None
 
+    def _templates(self, frame: Evidence, box: Box, tilt: float) -> Array | None:
+        """The original's and the result's. The result is aligned afresh, as an attacker would."""
+        if (own := self._keypoints(frame.original, box, tilt)) is None:
+            return None
+        found = self._keypoints(frame.result, box, tilt)
+        return self._sface.embed([(frame.original, own), (frame.result, own if found is None else found)])
+
     def tally(self, frames: Iterable[Evidence]) -> Tally:
         tally, templates = Tally(), defaultdict(list)
         before: dict[int, Evidence] = {}
@@ -133,16 +146,14 @@ class Judge:
                 tally.altered += altered
                 tally.untouched += frame.untouched(rows, columns)
                 box = (columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
-                tilt = frame.tilts.get(person, 0)
-                if (own := self._keypoints(frame.original, box, tilt)) is None:
+                tilt = _tilt(frame.original, box, frame.tilts.get(person, 0))
+                if (pair := self._templates(frame, box, tilt)) is None:
                     continue
-                # The result is aligned afresh, as an attacker would; a cover, where the face was.
-                found = self._keypoints(frame.result, box, tilt)
-                old, new = self._sface.embed(
-                    [(frame.original, own), (frame.result, own if found is None else found)]
-                )
+                old, new = pair
                 tally.judged += 1
                 tally.matched += bool(old @ new >= self._sface.threshold)
+                if (askew := self._templates(frame, box, 0) if abs(tilt) > _UPRIGHT else pair) is not None:
+                    tally.matched_tilted += bool(askew[0] @ askew[1] >= self._sface.threshold)
                 if altered:
                     templates[person].append((new, old))
                     now[person] = frame
@@ -159,6 +170,14 @@ class Judge:
                 tally.steady += new_share * len(pairs)
                 tally.original_steady += old_share * len(pairs)
         return tally
+
+
+def _tilt(pixels: Pixels, box: Box, guess: float) -> float:
+    """A head's lean in degrees, by the mesh. YuNet's points stay nearly level however it leans."""
+    x, y, width, height = box
+    region = Region(x + width / 2, y + height / 2, 2.5 * max(width, height), -math.radians(guess))
+    landmarks = fit_mesh(pixels, region, passes=3)
+    return guess if landmarks is None else -math.degrees(Region.around(landmarks).angle)
 
 
 def _holds(box: Array | Box, point: Array) -> bool:

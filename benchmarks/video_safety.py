@@ -25,7 +25,7 @@ from core.video.painting import paint_frame
 from core.video.people import People
 from core.video.report import VideoReport
 
-_NOT_A_FACE = {"sign-again.mkv": 170}  # below this row there is only a skull printed on a shirt
+_NOT_A_FACE = {"sign-again.mkv": 170, "people-walking.gif": 126}  # below these rows YuNet sees only clothes
 _SMALL = 600  # pixels across; such pictures are doubled for YuNet
 
 

@@ -59,7 +59,8 @@ class Developer:
         method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
         rgb = self._reformatter.reformat(frame, *self._stored_size, planar, interpolation=method, threads=1)
         green, blue, red = (
-            np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width] for plane in rgb.planes
+            np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+            for plane in rgb.planes
         )
         pixels: Array = cv2.merge([red, green, blue])
         if hdr:

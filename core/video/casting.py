@@ -1,5 +1,6 @@
 """Giving each tracked face its person's recipe, and checking now and then that it still hides them."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from core.schemes.keys import load_key
 from core.schemes.plan import Options, pseudonym_seeds
 from core.schemes.sparing import spare_bar
 from core.schemes.subject import Subject
+from core.templates.matcher import Matcher
 from core.video.people import People, Person
 
 UNRECOGNISED = "not yet recognised"
@@ -37,6 +39,13 @@ def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
         if options.key_file is None:
             raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
         load_key(options.key_file)
+
+
+def _wary(matcher: Matcher) -> Matcher:
+    """The same recogniser with a lower bar: a checked frame must leave room for the unchecked ones."""
+    wary = copy.copy(matcher)
+    wary.threshold = (matcher.threshold + matcher.catch_threshold) / 2
+    return wary
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +222,8 @@ class Cast:
         assert recipe is not None and role.analysis is not None
         if not self.checked or recipe.action != "alter":
             return None
-        result = verify(pixels, [role.analysis], [recipe], self.people.matcher, redraw=not person.settled)
+        matcher = self.people.matcher if recipe.recognisable_by_choice else _wary(self.people.matcher)
+        result = verify(pixels, [role.analysis], [recipe], matcher, redraw=not person.settled)
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
             person.recipe, person.settled = result.recipes[0], True

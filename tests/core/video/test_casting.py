@@ -81,6 +81,17 @@ def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, 
     )
 
 
+def test_a_face_that_only_just_passes_is_covered(new_cast, eileen, monkeypatch):
+    cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
+    matcher = cast.people.matcher
+    close = matcher.threshold - 0.02
+    original, altered = np.array([[1, 0], [close, np.sqrt(1 - close**2)]])
+    monkeypatch.setattr(
+        matcher, "embed", lambda faces: np.array([original if p is picture else altered for p, _ in faces])
+    )
+    assert assign(cast, picture, 0)[0].reason == STILL_MATCHED
+
+
 def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
     cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
     (clear,) = find_faces_quickly(picture)
