@@ -23,12 +23,12 @@ from core.video.people import People
 _RATE = 30
 _FRAMES = 150
 _START_FRAMES = 2  # a clip whose time is all start-up
-_CROP = (slice(20, 260), slice(96, 523))  # of sign-book.mkv; at 720p her face is then 200 pixels tall
+_CROP = (slice(0, 240), slice(90, 517))  # of sign-sorry.mkv; at 720p his face is then about 200 pixels tall
 
 
 def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
-    """A woman signing, with her hands before her chin, played forwards and backwards to fill the length."""
-    with VideoReader(data / "video" / "sign-book.mkv") as reader:
+    """A man signing, played forwards and backwards to fill the length."""
+    with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
         crops = [frame.pixels[_CROP] for frame in reader.frames()]
     tick = Fraction(1, _RATE)
     with write_video(path, VideoFormat((1280, 720), 1 / tick, tick)) as writer:

@@ -23,7 +23,7 @@ from core.video.people import People, Person
 
 UNRECOGNISED = "not yet recognised"
 _CHECK_EVERY = 1.0  # seconds
-_CHECK_SOON = 0.3  # seconds; after a slider has moved, or a face has first matched
+_CHECK_SOON = 0.3  # seconds; after a slider has moved, or a face has matched or nearly so
 _LONGEST_PENALTY = 2.4  # seconds
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
@@ -227,6 +227,9 @@ class Cast:
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
             person.recipe, person.settled = result.recipes[0], True
+            close = (result.verdicts[0].similarity or 0) >= (matcher.threshold + matcher.catch_threshold) / 2
+            if close and not recipe.recognisable_by_choice:
+                role.due = now + _CHECK_SOON
         else:
             # One awkward frame should not cost a second, nor a face that often matches blink all the time.
             role.due, role.penalty = now + role.penalty, min(2 * role.penalty, _LONGEST_PENALTY)
