@@ -93,6 +93,8 @@ class _Stopwatch(QObject):
         super().__init__(window)
         self._window, self._loop = window, QEventLoop()
         window.editor.canvas.installEventFilter(self)
+        self._watchdog = QTimer(self, singleShot=True, interval=1000 * _PATIENCE)
+        self._watchdog.timeout.connect(lambda: self._loop.exit(1))
 
     @property
     def _current(self) -> bool:
@@ -121,10 +123,12 @@ class _Stopwatch(QObject):
         start = (slider.value() - slider.minimum()) / (slider.maximum() - slider.minimum())
         QTest.mousePress(slider, left, pos=at(start))
         for move in range(_MOVES):
+            self._watchdog.start()
             old, began = slider.value(), time.perf_counter()
             QTest.mouseMove(slider, at(0.42 + 0.55 * math.sin(math.pi * move / _MOVES)))
             if slider.value() != old:
-                self._loop.exec()
+                if self._loop.exec():
+                    raise TimeoutError("the preview did not follow the slider")
                 times.append(1000 * (time.perf_counter() - began))
         QTest.mouseRelease(slider, left)
         return times

@@ -68,6 +68,7 @@ def _row(picture: Picture, entry: Entry) -> Row:
     concerns = replace(entry, faces=faces).concerns
     if overruled := sum(edit.overruled for edit in picture.edits):
         concerns.append(f"{counted(overruled, 'clear detection')} dismissed, and left unaltered")
+    concerns.sort(key=lambda concern: "covered" in concern)  # a long row is cut short at its end
     exposed = overruled or any(status.tone == "danger" for status in outcomes)
     unsure = not faces or any(edit.to_review for edit in picture.edits)
     return Row(picture, "; ".join(concerns), "danger" if exposed else "warning" if unsure else "text")
