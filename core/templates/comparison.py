@@ -43,20 +43,16 @@ def neighbourhood(pixels: Pixels, keypoints: Array) -> View:
     return pixels[low[1] : high[1], low[0] : high[0]].copy(), keypoints - low
 
 
-def alignments(altered: Pixels, keypoints: Array) -> list[View]:
-    """The altered face where the original was, and aligned afresh, as an attacker would.
-
-    An edit moves the eyes and mouth, and a misaligned crop looks less like its owner than it is.
-    """
+def realigned(altered: Pixels, keypoints: Array) -> View:
+    """The face near the old `keypoints`, aligned afresh as a recogniser would: an edit moves eyes and
+    mouth."""
     from core.faces.mesh import Region, fit_mesh
 
     (x, y), (dx, dy) = keypoints.mean(axis=0), keypoints[1] - keypoints[0]
     found = fit_mesh(
         altered, Region(x, y, 2 * _REACH * _extent(keypoints) / math.sqrt(2), math.atan2(dy, dx))
     )
-    return [
-        (altered, points) for points in ([keypoints] if found is None else [keypoints_of(found), keypoints])
-    ]
+    return altered, keypoints if found is None else keypoints_of(found)
 
 
 def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tuple[Likeness, View]:
@@ -80,7 +76,7 @@ def find_again(
     scale = np.divide(altered.shape[:2], pixels.shape[:2])
     if not math.isclose(*scale, rel_tol=0.01):
         return anywhere
-    in_place = closest(matcher, original, alignments(altered, keypoints * scale[::-1]))
+    in_place = closest(matcher, original, [realigned(altered, keypoints * scale[::-1])])
     if anywhere and (len(views) == 1 or anywhere[0].verdict == "match"):
         return max(in_place, anywhere, key=lambda each: each[0].similarity)
     return in_place

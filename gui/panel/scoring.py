@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from core.errors import GuiseError
-from core.templates.comparison import Likeness, View, alignments, closest
+from core.templates.comparison import Likeness, View, closest, realigned
 from core.templates.matcher import Matcher, load_matcher
 from core.templates.variants import DEFAULT_VARIANT
 
@@ -93,7 +93,7 @@ class Scorer(QObject):
         matcher = load_matcher(scores.request.matcher, scores.request.device)
         if scores.request.faces:
             original, altered = scores.request.faces
-            scores.likeness, _ = closest(matcher, original, alignments(*altered))
+            scores.likeness, _ = closest(matcher, original, [realigned(*altered)])
 
     def _read_gender(self, scores: Scores) -> None:
         from core.templates.gender import load_pair, read_gender

@@ -19,7 +19,7 @@ from core.mmda.model import FaceModel
 from core.pipeline import Analysis, analyse, render
 from core.project import SavedPicture, digest_of, pair_faces
 from core.recipe import Recipe
-from core.templates.comparison import alignments, closest
+from core.templates.comparison import closest, realigned
 from core.templates.matcher import Matcher
 from gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
@@ -130,10 +130,11 @@ class Stage:
         }
 
     def _at_worst(self, verdict: Verdict, face: Face, result: Pixels, matcher: Matcher) -> Verdict:
-        """The panel aligns the result in more ways than the check, whose verdict must not look the better."""
+        """The panel fits a fresh mesh to the result, unlike the check, whose verdict must not look the
+        better."""
         if verdict.similarity is None or face.keypoints is None:
             return verdict
-        likeness, _ = closest(matcher, (self.pixels, face.keypoints), alignments(result, face.keypoints))
+        likeness, _ = closest(matcher, (self.pixels, face.keypoints), [realigned(result, face.keypoints)])
         similarity = max(verdict.similarity, likeness.similarity)
         return replace(verdict, similarity=similarity, matched=similarity >= matcher.threshold)
 

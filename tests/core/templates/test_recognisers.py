@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from core.errors import ModelError
-from core.templates.comparison import Likeness, alignments, closest, find_again, neighbourhood
+from core.templates.comparison import Likeness, closest, find_again, neighbourhood, realigned
 from core.templates.crops import INNER_POINTS, inner_crop, without_context
 from core.templates.matcher import load_matcher
 from core.templates.sface import SFace
@@ -68,7 +68,7 @@ def test_moving_a_face_does_not_pass_for_changing_it(views):
     matcher, (pixels, keypoints) = load_matcher(), views[0]
     moved = np.roll(pixels, 14, axis=1)
     assert closest(matcher, views[0], [(moved, keypoints)])[0].similarity < 0.7
-    assert closest(matcher, views[0], alignments(moved, keypoints))[0].similarity > 0.9
+    assert closest(matcher, views[0], [realigned(moved, keypoints)])[0].similarity > 0.9
 
 
 def test_a_face_is_found_again_in_its_place_or_elsewhere(views):

@@ -61,9 +61,9 @@ def test_a_busy_scorer_blocks_nothing_and_its_late_answer_is_dropped(
     def slow(*view):
         started.set()
         release.wait(PATIENCE / 1000)
-        return [view]
+        return view
 
-    monkeypatch.setattr(scoring, "alignments", slow)
+    monkeypatch.setattr(scoring, "realigned", slow)
     panel.show_face(portrait, portrait, keypoints)
     qtbot.waitUntil(started.is_set, timeout=PATIENCE)
     panel.clear("No face here.")
