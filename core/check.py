@@ -14,7 +14,8 @@ from core.render.window import Window
 from core.templates.matcher import Matcher
 
 _BOOST = 0.5  # counterweight added at each attempt
-_MOST_NATURAL, _MOST = 2.0, 3.0  # counterweight
+_MOST_NATURAL, _MOST = 2.2, 2.7  # counterweight
+_DRAWS = 9
 _REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
 _BLOCK = 16  # pixels; JPEG's
 _SPARE = Recipe(action="spare", seed=0)
@@ -49,16 +50,22 @@ def independent_rate() -> str:
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
     """What to try instead of a recipe whose result has this similarity, or None if it will do.
 
-    A photo shares pose, light and expression with its altered self, which alone makes a third of the results
-    come close. So a close one is strengthened as far as looks natural, and only a match goes further.
+    A photo shares pose, light and expression with its altered self, which alone makes a quarter of the
+    results come close. So a close one is strengthened as far as looks natural, and only a match goes further.
     """
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
         return None
     matched = similarity >= matcher.threshold
-    if counterweight_of(recipe) + _BOOST > (_MOST if matched else _MOST_NATURAL):
-        return replace(recipe, action="cover") if matched else None
-    draw = recipe.draw + (redraw and recipe.identity == "replace")
-    return replace(recipe, draw=draw, boost=recipe.boost + _BOOST)
+    redraw = redraw and recipe.identity == "replace"
+    if counterweight_of(recipe) + _BOOST < (_MOST if matched else _MOST_NATURAL):
+        return replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)
+    if not matched:
+        return None
+    return (
+        replace(recipe, draw=recipe.draw + 1)
+        if redraw and recipe.draw + 1 < _DRAWS
+        else replace(recipe, action="cover")
+    )
 
 
 def _view(

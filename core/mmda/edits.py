@@ -12,8 +12,8 @@ from core.recipe import RANDOM, Recipe, Target
 # In deviations between people. Hair, outline, eyes and light stay the person's own, and a recogniser reads
 # them, so a new face also leans away from the old one: the counterweight. A pseudonym leans less and is more
 # distinctive, because its key should decide how it looks. The paper's schemes get only what the check adds.
-_DRAWN = {"replace": 0.8, "pseudonym": 1.4}
-_COUNTERWEIGHT = {"replace": 1.5, "pseudonym": 1.0}
+_DRAWN = {"replace": 0.8, "pseudonym": 2.0}
+_COUNTERWEIGHT = {"replace": 1.6, "pseudonym": 1.1}
 
 
 @dataclass(frozen=True, eq=False)

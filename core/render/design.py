@@ -17,12 +17,9 @@ from core.render.traits import Traits
 # The mesh leans towards the mean face, so it shows only part of a difference in shape.
 _ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.55, 1.3
 _OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
-# Leaning away from a face also leans away from its gender, race and age, so these are drawn that much more
-# plainly.
-_EMPHASIS = 0.08
 # A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
 # scale.
-_SPREAD = 0.12
+_SPREAD = 0.13
 _TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
 _LIP_FADE = 0.15  # redness that lips lose as the skin darkens, or they would look painted
 _DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
@@ -90,7 +87,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     if opacity.any():
         lean = edits.counterweight_of(recipe)
         identity = encoding.decode(space.displace(edit.parameters * in_residual))
-        plain = encoding.decode(space.mean + (1 + _EMPHASIS * lean) * attributes)
+        plain = encoding.decode(space.mean + attributes)
         face = tinted(plain.texture + _features(identity.texture, zones), contrast)
         proportions = model.basis.proportions
         before = proportions.measure(gist.outline - encoding.shape_of(attributes))
