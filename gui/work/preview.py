@@ -96,6 +96,9 @@ class Preview(QObject):
         self._check()
 
     def _come_to_rest(self) -> None:
+        if self._renderer.busy:  # on a slow machine, the sharp picture would hold up every draft
+            self._rest.start()
+            return
         self._library.pause("editing", False)
         self._follow()
 

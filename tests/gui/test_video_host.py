@@ -14,9 +14,10 @@ def clip(tmp_path, portrait):
     )
 
 
-def shown_recipe(user):
-    shown = user.window.video.view.shown
-    return shown.parts[0].recipe if shown and shown.parts else None
+def showing(user, wanted=lambda _: True):
+    """Wait for a frame whose face has such a recipe. Frames on the way may have no face."""
+    view = user.window.video.view
+    user.wait(lambda: view.shown and any(wanted(part.recipe) for part in view.shown.parts))
 
 
 def test_a_dropped_video_takes_the_sliders_and_gives_the_pictures_back(user, photo, clip, tmp_path):
@@ -25,13 +26,13 @@ def test_a_dropped_video_takes_the_sliders_and_gives_the_pictures_back(user, pho
     user.rest()
     edits = user.session.current.edits
     user.drop(clip)
-    user.wait(lambda: shown_recipe(user))
+    showing(user)
     user.slide(window.sidebar.attributes["gender"].slider, 1.0)
-    user.wait(lambda: shown_recipe(user).gender)
+    showing(user, lambda recipe: recipe.gender)
     user.choose_scheme("k-same", press("OK"))
     assert "batch of photos" in user.said[-1]
     user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"))
-    user.wait(lambda: shown_recipe(user).identity == "pseudonym")
+    showing(user, lambda recipe: recipe.identity == "pseudonym")
 
     user.click(window.toolbar.export, pick(tmp_path / "out.mp4"))
     user.wait(lambda: not window.video.view.busy)
@@ -45,14 +46,14 @@ def test_a_dropped_video_takes_the_sliders_and_gives_the_pictures_back(user, pho
 def test_the_webcam_feeds_the_panel_spares_by_photo_and_is_released(user, clip, heads, tmp_path, monkeypatch):
     camera, window = clips.FakeCamera(monkeypatch, clip), user.window
     user.command("camera")
-    user.wait(lambda: shown_recipe(user))
+    showing(user)
     user.choose_scheme("keep")
     user.wait(lambda: window.scores.panel and "still matches" in words(window.scores.panel.match))
     Image.fromarray(heads[0]).save(tmp_path / "host.png")
     user.command("spare_photo", pick(tmp_path / "host.png"), press("Spare"))
-    user.wait(lambda: shown_recipe(user).action == "spare")
+    showing(user, lambda recipe: recipe.action == "spare")
     user.command("reset")
-    user.wait(lambda: shown_recipe(user).action != "spare")
+    showing(user, lambda recipe: recipe.action != "spare")
     user.command("close")
     user.wait(lambda: not camera.is_open)
     assert window.pages.currentWidget() is window.welcome
