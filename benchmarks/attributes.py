@@ -22,38 +22,20 @@ from core.recipe import ATTRIBUTES, Recipe, Target
 from training.fairface import load_portraits
 
 SIGMAS = (0.5, 1.0, 1.5, 2.0, 2.5)
+
+
+def _by_sigma(*detectors: tuple[float, ...]) -> dict[float, tuple[float, ...]]:
+    return dict(zip(SIGMAS, zip(*detectors, strict=True), strict=True))
+
+
 # Sim and Zhang's beta for the gender, race and age detectors, by the attributes edited and sigma.
 PAPER: dict[tuple[str, ...], dict[float, tuple[float, ...]]] = {
-    ("gender",): dict(
-        zip(
-            SIGMAS,
-            zip((0.5, 0.63, 0.75, 0.88, 1), (0.31,) * 5, (0.56, 0.19, 0.38, 0.38, 0.19), strict=True),
-            strict=True,
-        )
+    ("gender",): _by_sigma((0.5, 0.63, 0.75, 0.88, 1), (0.31,) * 5, (0.56, 0.19, 0.38, 0.38, 0.19)),
+    ("race",): _by_sigma(
+        (0.38, 0.31, 0.44, 0.38, 0.31), (0.57, 0.64, 0.7, 0.76, 0.89), (0.19, 0.19, 0.47, 0.66, 0.28)
     ),
-    ("race",): dict(
-        zip(
-            SIGMAS,
-            zip(
-                (0.38, 0.31, 0.44, 0.38, 0.31),
-                (0.57, 0.64, 0.7, 0.76, 0.89),
-                (0.19, 0.19, 0.47, 0.66, 0.28),
-                strict=True,
-            ),
-            strict=True,
-        )
-    ),
-    ("age",): dict(
-        zip(
-            SIGMAS,
-            zip(
-                (0.31, 0.38, 0.31, 0.38, 0.19),
-                (0.25, 0.25, 0.12, 0.12, 0.25),
-                (0.66, 0.84, 1, 1, 1),
-                strict=True,
-            ),
-            strict=True,
-        )
+    ("age",): _by_sigma(
+        (0.31, 0.38, 0.31, 0.38, 0.19), (0.25, 0.25, 0.12, 0.12, 0.25), (0.66, 0.84, 1, 1, 1)
     ),
     ("gender", "race"): {1.0: (0.45, 0.52, 0.23), 2.0: (0.6, 0.6, 0.68)},
     ("gender", "age"): {1.0: (0.55, 0.26, 0.71), 2.0: (0.53, 0.25, 0.82)},

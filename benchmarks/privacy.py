@@ -3,6 +3,7 @@
 It prints Markdown tables. YuNet and SFace must be installed, or in the folder that GUISE_MODELS names.
 """
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from benchmarks.peers import add_deface_option
 from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from core.arrays import Array
-from core.templates.matcher import FALSE_MATCHES
+from core.check import RATES_FILE
+from core.pipeline import load_face_model
+from core.templates.matcher import FALSE_MATCHES, load_matcher
 from core.templates.verification import unit
 from training.face_sets import FaceSet, data_parser, load_face_set
 from training.fairface import load_portraits
@@ -46,19 +49,23 @@ def _other_photo(scores: Array) -> Array:
     return scores[rows, rows ^ 1]
 
 
-def _ranking(scores: Array) -> str:
-    """Rank-1 and AUC of probes (rows) in a gallery that holds the other photo of everyone."""
+def _rank_one(scores: Array) -> float:
+    """How often a probe (a row) is nearest to its own person, in a gallery of everyone's other photo."""
     first = np.concatenate([scores[side::2, 1 - side :: 2].argmax(axis=1) for side in (0, 1)])
+    return float((first == np.tile(np.arange(len(scores) // 2), 2)).mean())
+
+
+def _ranking(scores: Array) -> str:
     genuine, impostor = _other_photo(scores), _strangers(scores)
     truth = np.arange(len(genuine) + len(impostor)) < len(genuine)
     auc = roc_auc_score(truth, np.concatenate([genuine, impostor]))
-    return f"{(first == np.tile(np.arange(len(scores) // 2), 2)).mean():.1%} / {auc:.2f}"
+    return f"{_rank_one(scores):.1%} / {auc:.2f}"
 
 
-def _matches(method: str, outcomes: Outcomes, similarity: Array, threshold: float, rows: Array) -> str:
+def _matches(method: str, outcomes: Outcomes, similarity: Array, threshold: float, rows: Array) -> Array:
     """A missed face counts as a match, and one that Guise covered instead of altering is left out."""
     counted = rows & ~(outcomes.were("covered") & outcomes.were("altered").any())
-    return rate(((similarity >= threshold) | (outcomes.were("missed") & (method != "none")))[counted])
+    return ((similarity >= threshold) | (outcomes.were("missed") & (method != "none")))[counted]
 
 
 def _rates(results: dict[str, Outcomes], threshold: float, groups: dict[str, Array]) -> str:
@@ -69,7 +76,7 @@ def _rates(results: dict[str, Outcomes], threshold: float, groups: dict[str, Arr
             covered = f"{outcomes.were('covered')[rows].mean():.1%}" if outcomes.were("altered").any() else ""
             missed = "" if method == "none" else outcomes.were("missed")[rows].sum()
             similarities = _other_photo(scores), scores.diagonal()
-            matches = [_matches(method, outcomes, each, threshold, rows) for each in similarities]
+            matches = [rate(_matches(method, outcomes, each, threshold, rows)) for each in similarities]
             lines.append([f"{method}{group}", rows.sum(), *matches, covered, missed])
     return markdown(
         ["method", "photos", "match another photo", "match own original", "covered", "missed"], lines
@@ -102,6 +109,21 @@ def _attacks(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshol
     return markdown(["rank-1 / AUC", "plain", "parrot", "trained", "strangers who match each other"], lines)
 
 
+def _record(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshold: float, path: Path) -> None:
+    """Save the rates that the app quotes, with the models that they hold for."""
+    similarity = (np.array(results["Guise"].templates) * results["none"].templates).sum(axis=1)
+    own = _matches("Guise", results["Guise"], similarity, threshold, np.ones(len(similarity), bool))
+    record = {
+        "version": 1,
+        "face_model": load_face_model().id,
+        "recogniser": load_matcher().id,
+        "people": len(similarity) // 2,
+        "own": round(float(own.mean()), 3),
+        "trained": round(_rank_one(_trained("Guise", taught, results)), 3),
+    }
+    path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
 def _identity_changes(results: dict[str, Outcomes], threshold: float) -> str:
     """The paper's Table III. It has no check of the result, so these rows have none."""
     lines = []
@@ -122,7 +144,7 @@ def _by_race(data: Path, cache: Path, count: int | None, threshold: float) -> st
     similarity = (np.array(outcomes.templates) * results["none"].templates).sum(axis=1)
     groups = {race: races == race for race in np.unique(races)} | {"all": np.ones(len(races), bool)}
     lines = [
-        [race, rows.sum(), _matches("Guise", outcomes, similarity, threshold, rows)]
+        [race, rows.sum(), rate(_matches("Guise", outcomes, similarity, threshold, rows))]
         + [f"{outcomes.were(action)[rows].mean():.1%}" for action in ("covered", "missed")]
         for race, rows in groups.items()
     ]
@@ -147,6 +169,9 @@ def main() -> None:
         "--taught", type=int, default=350, help="`train` people that the attacker learns from"
     )
     parser.add_argument("--only", choices=("default", "schemes", "race"))
+    parser.add_argument(
+        "--record", type=Path, help=f"save the rates that the app quotes: models/{RATES_FILE}"
+    )
     args = parser.parse_args()
     lfw = load_face_set(args.data, "lfw", args.cache)
     threshold = _threshold(pairs_of(lfw.split(args.split), None), args.cache, args.split)
@@ -159,6 +184,8 @@ def main() -> None:
         print(_rates({key: results[key] for key in ("none", "Guise")}, threshold, genders), flush=True)
         taught = _trial(pairs_of(lfw.split("train"), args.taught), _TAUGHT) if args.taught else {}
         print(_attacks(results, taught, threshold), flush=True)
+        if args.record and taught:
+            _record(results, taught, threshold, args.record)
     if args.only in (None, "schemes"):
         faces = pairs_of(lfw.split(args.split), args.people or 50)
         results = _trial(faces, _SCHEMES)

@@ -1,5 +1,7 @@
 """Matching the pixels that will be saved against the original, and acting on a match."""
 
+import functools
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +14,7 @@ from core.pipeline import Analysis, action_of, keypoints_after, render
 from core.recipe import Recipe
 from core.render.window import Window
 from core.templates.matcher import Matcher
+from models.locate import shipped
 
 _BOOST = 0.5  # counterweight added at each attempt
 _MOST_NATURAL, _MOST = 2.2, 2.7  # counterweight
@@ -19,6 +22,7 @@ _DRAWS = 9
 _REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
 _BLOCK = 16  # pixels; JPEG's
 _SPARE = Recipe(action="spare", seed=0)
+RATES_FILE = "privacy-rates.json"
 STILL_MATCHED = "still matched after altering"
 
 
@@ -42,9 +46,16 @@ class Checked:
     verdicts: list[Verdict]
 
 
+@functools.cache
 def independent_rate() -> str:
-    """What to say beside the verdict of a recogniser that steered the result."""
-    return "This recogniser steered the result; see docs/privacy.md for an independent one's rate."
+    """What to say beside the verdict of a recogniser that steered the result. benchmarks/privacy.py measures
+    it."""
+    rates = json.loads(shipped(RATES_FILE).read_bytes())
+    return (
+        f"This recogniser steered the result. With default settings an independent one still matched "
+        f"{rates['own']:.1%} of test faces, and an attacker trained on Guise picked {rates['trained']:.0%} "
+        f"of them out of {rates['people']} people."
+    )
 
 
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:

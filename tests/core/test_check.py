@@ -1,13 +1,15 @@
+import json
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from core.check import STILL_MATCHED, verify
+from core.check import RATES_FILE, STILL_MATCHED, independent_rate, verify
 from core.faces.detect import find_faces
 from core.pipeline import analyse, load_face_model, render
 from core.recipe import Recipe
 from core.templates.matcher import load_matcher
+from models.locate import shipped
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +95,9 @@ def test_the_real_recogniser_tells_kept_from_replaced_in_the_saved_pixels(scene)
     )
     blanked, _ = verify(pixels, analyses, recipes, load_matcher(), as_saved=np.zeros_like).verdicts
     assert not blanked.matched
+
+
+def test_the_quoted_rate_was_measured_with_the_shipped_models():
+    rates = json.loads(shipped(RATES_FILE).read_bytes())
+    assert (rates["face_model"], rates["recogniser"]) == (load_face_model().id, load_matcher().id)
+    assert f"matched {rates['own']:.1%} of" in independent_rate()
