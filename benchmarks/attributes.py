@@ -142,6 +142,16 @@ def _judges(trial: Trial) -> str:
     return markdown(["view", "judge", "accuracy", "tp", "fp"], rows)
 
 
+def _readings(trial: Trial) -> str:
+    """How often the model's own reading, which the sliders show, is the face's label."""
+    rows = []
+    for key, truth in trial.truth.items():
+        shares = [analysis.reading[key] for analysis in trial.analyses if analysis.alterable]
+        read = np.array([max(each, key=each.__getitem__) for each in shares])
+        rows.append([key, rate(read == truth[trial.alterable])])
+    return markdown(["reading", "accuracy"], rows)
+
+
 def _paper_tables(trial: Trial, sweep: int, wanted: Callable[[tuple[str, ...], float], bool]) -> str:
     rows = []
     for edited, figures in PAPER.items():
@@ -203,7 +213,7 @@ def main() -> None:
     parser.add_argument("--only", choices=("headline", "sweep", "replaced"))
     args = parser.parse_args()
     trial = Trial(args.data, args.cache, args.people, args.faces)
-    print(_judges(trial), flush=True)
+    print(_judges(trial), _readings(trial), sep="\n", flush=True)
     if args.only != "replaced":
         print(
             _paper_tables(

@@ -15,6 +15,7 @@ View = tuple[Pixels, Array]
 """A picture, and the keypoints (5, 2) of one face in it."""
 
 _REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in their diagonal extents
+_JITTER = 0.012  # of that extent: how far two fits to one face differ, which would make it unlike itself
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def realigned(altered: Pixels, keypoints: Array) -> View:
     found = fit_mesh(
         altered, Region(x, y, 2 * _REACH * _extent(keypoints) / math.sqrt(2), math.atan2(dy, dx))
     )
-    return altered, keypoints if found is None else keypoints_of(found)
+    if found is None or np.abs(keypoints_of(found) - keypoints).mean() < _JITTER * _extent(keypoints):
+        return altered, keypoints
+    return altered, keypoints_of(found)
 
 
 def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tuple[Likeness, View]:

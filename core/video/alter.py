@@ -1,4 +1,5 @@
-"""Altering a video file from end to end. Decoding, tracking, altering and encoding each have a thread."""
+"""Altering a video file from end to end. Decoding, tracking, analysing, painting and encoding each have a
+thread."""
 
 import contextlib
 import time
@@ -14,7 +15,7 @@ from core.mmda.model import FaceModel
 from core.recipe import Recipe
 from core.schemes.plan import Options
 from core.templates.matcher import Matcher, load_matcher
-from core.video.casting import Cast, check_request
+from core.video.casting import Cast, Part, check_request
 from core.video.hindsight import Scene, track_with_hindsight
 from core.video.painting import paint_frame
 from core.video.people import People
@@ -74,13 +75,17 @@ def alter_video(
             go_on()
             yield frame
 
-    def alter(scenes: Iterator[Scene]) -> Iterator[Frame]:
+    def cast_parts(scenes: Iterator[Scene]) -> Iterator[tuple[Frame, list[Part]]]:
         known = people.copy() if people else People(matcher or load_matcher())
         cast = Cast(recipe, model, known, source, options, checked=matcher is not None)
         for scene in scenes:
             frame = scene.frame
             parts = cast.assign(frame.pixels, scene.faces, float(frame.time), cut=bool(scene.cut))
             report.add(frame, parts)
+            yield frame, parts
+
+    def paint(cast: Iterator[tuple[Frame, list[Part]]]) -> Iterator[Frame]:
+        for frame, parts in cast:
             yield replace(frame, pixels=paint_frame(frame.pixels, parts, strict=strict))
 
     with (
@@ -92,7 +97,8 @@ def alter_video(
         with (
             ahead(read(reader)) as frames,
             ahead(track_with_hindsight(frames, detector)) as scenes,
-            ahead(alter(scenes)) as altered,
+            ahead(cast_parts(scenes)) as cast,
+            ahead(paint(cast)) as altered,
         ):
             for frame in altered:
                 go_on()
