@@ -58,8 +58,12 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
     name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.matcher]
     if any(verdicts):
         return about, f"{name} still matches {sum(verdicts)} of {counted(len(verdicts), 'altered face')}."
-    words = f"{name} no longer matches any altered face; a stronger one may. {independent_rate()}"
-    return about, words if verdicts else ""
+    if not verdicts or all(face.get("recognisable_by_choice") for face in altered):
+        return about, ""
+    close = sum(bool(face.get("close")) for face in altered)
+    doubt = f" Too close to call: {close} of {len(altered)}." if close else ""
+    words = f"{name} no longer matches any altered face; a stronger one may.{doubt}"
+    return about, f"{words} {independent_rate()}"
 
 
 def _about_earlier(entries: Sequence[Entry], settings: Settings) -> str:

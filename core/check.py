@@ -29,12 +29,13 @@ STILL_MATCHED = "still matched after altering"
 @dataclass(frozen=True)
 class Verdict:
     """`similarity` and `matched` are None where the face was not matched. `reason` says why it was
-    covered."""
+    covered, and `close` that it is more alike than most strangers."""
 
     action: str
     similarity: float | None = None
     matched: bool | None = None
     reason: str | None = None
+    close: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def independent_rate() -> str:
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
     """What to try instead of a recipe whose result has this similarity, or None if it will do.
 
-    A photo shares pose, light and expression with its altered self, which alone makes a quarter of the
+    A photo shares pose, light and expression with its altered self, which alone makes a third of the
     results come close. So a close one is strengthened as far as looks natural, and only a match goes further.
     """
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
@@ -94,14 +95,17 @@ def _view(
 
 
 def _verdict(
-    analysis: Analysis, asked: Recipe, final: Recipe, similarity: float | None, bar: float
+    analysis: Analysis, asked: Recipe, final: Recipe, similarity: float | None, matcher: Matcher
 ) -> Verdict:
     action = action_of(analysis, final)
     if action == "covered":
         return Verdict(
             action, reason=analysis.problem or (STILL_MATCHED if asked.action == "alter" else "by choice")
         )
-    return Verdict(action) if similarity is None else Verdict(action, similarity, similarity >= bar)
+    if similarity is None:
+        return Verdict(action)
+    matched = similarity >= matcher.threshold
+    return Verdict(action, similarity, matched, close=not matched and similarity >= matcher.catch_threshold)
 
 
 def verify(
@@ -147,7 +151,5 @@ def verify(
             break
         final = [tries.get(n) or recipe for n, recipe in enumerate(final)]
         pending = failing or everyone
-    verdicts = [
-        _verdict(analyses[n], recipes[n], final[n], found.get(n), matcher.threshold) for n in everyone
-    ]
+    verdicts = [_verdict(analyses[n], recipes[n], final[n], found.get(n), matcher) for n in everyone]
     return Checked(result, final, verdicts)

@@ -111,6 +111,7 @@ def _described(face: Face, recipe: Recipe, verdict: "Verdict") -> dict[str, Any]
         "action": verdict.action,
         "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),
         "matched": None if verdict.matched is None else bool(verdict.matched),
+        "close": verdict.close,
         "reason": verdict.reason,
         **_by_choice(recipe, verdict.action),
     }
