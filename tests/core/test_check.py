@@ -51,6 +51,7 @@ def test_a_good_result_is_left_alone(scene):
 def test_a_close_result_is_drawn_again_and_strengthened_but_not_covered(scene):
     final, verdict = check(scene, Recipe(), 0.3)
     assert (final.draw, final.boost, verdict.action, verdict.matched) == (1, 0.5, "altered", False)
+    assert verdict.close and not check(scene, Recipe(), 0.1)[1].close
 
 
 def test_a_match_is_strengthened_further(scene):
