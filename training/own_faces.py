@@ -1,6 +1,7 @@
 """Fitting a face model to a user's own labelled photos."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -24,7 +25,8 @@ _RESERVED = ("keep", "neutral", RANDOM)
 
 def _class_name(cell: str, attribute: str) -> str:
     """A name that can be typed after `--race`, where + and : have meanings of their own."""
-    name = re.sub(r"[\W_]+", "-", cell.casefold().replace("+", " plus ")).strip("-")
+    plain = unicodedata.normalize("NFKC", cell).casefold()
+    name = re.sub(r"[\W_]+", "-", plain.replace("+", " plus ")).strip("-")
     return _SPELLINGS.get(name, name) if attribute == "gender" else name
 
 

@@ -43,12 +43,15 @@ def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
     [
         (["a.png,f,x,young", "gone.png,m,y,old"], "line 3: there is no photo 'gone.png'"),
         (["a.png,f,x,young", "a.png,m,y,old"], "already on line 2"),
-        (["a.png,f,x,young", "b.jpg,F,y,old"], "gender needs 2 to 12 classes, and has 1"),
+        (
+            ["a.png,f,x,young", "b.jpg,\N{FULLWIDTH LATIN CAPITAL LETTER F},y,old"],
+            "gender needs 2 to 12 classes, and has 1",
+        ),
         (["a.png,f,x,young", "b.jpg,m,Random,old"], "'random' cannot name a class"),
         (["a.png,f,x,young", "b.jpg,m,y,old"], "too few"),
     ],
 )
 def test_a_wrong_table_gives_one_line(guise, rows, words):
-    Path("labels.csv").write_text("\n".join(["file,gender,race,age", *rows]))
+    Path("labels.csv").write_text("\n".join(["file,gender,race,age", *rows]), encoding="utf-8")
     status, _, err = guise("train mmda labels.csv -o own.safetensors")
     assert status == 1 and words in err and err.count("\n") == 1 and not Path("own.safetensors").exists()
