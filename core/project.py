@@ -3,7 +3,6 @@
 A project holds boxes and recipes, and no pixels, landmarks or templates. Faces are found again on opening.
 """
 
-import hashlib
 import json
 import math
 import os
@@ -14,7 +13,7 @@ from typing import Any
 
 from core.errors import GuiseError, InputError
 from core.faces.face import Box, Face
-from core.media.files import cause_of, write_bytes
+from core.media.files import cause_of, file_digest, write_bytes
 from core.recipe import Recipe
 
 VERSION = 1
@@ -58,11 +57,7 @@ class Project:
 
 def digest_of(path: Path) -> str:
     """A file's SHA-256. A face spared in one picture must not be spared in another of the same name."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+    return file_digest(path).hex()
 
 
 def overlap(first: Box, second: Box) -> float:

@@ -1,13 +1,14 @@
 """Output that appears whole or not at all."""
 
 import contextlib
+import hashlib
 import os
 import secrets
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.errors import OutputError
+from core.errors import InputError, OutputError
 
 _OWNER_ONLY, _ORDINARY = 0o600, 0o666  # permission bits, before the umask
 
@@ -24,6 +25,15 @@ def same_file(first: Path, second: Path) -> bool:
         return first.samefile(second)
     except OSError:
         return False
+
+
+def file_digest(path: Path) -> bytes:
+    """A file's SHA-256."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
 
 
 def check_writable(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """The recovery file: the pixels that an export replaced, sealed, and bound to that very export."""
 
-import hashlib
 import io
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from core.arrays import Pixels
 from core.errors import InputError
 from core.media.colour import WideGamut
-from core.media.files import cause_of
+from core.media.files import file_digest
 from core.media.photo import Photo, read_header, read_photo
 from core.schemes.keys import Key
 
@@ -35,7 +34,7 @@ def write_recovery(original: Photo, altered: Pixels, output: Path, key: Key) -> 
         content,
         *(source[place] for place in places),
         corners=np.array([(rows.start, columns.start) for rows, columns in places], int),
-        digest=np.frombuffer(_digest(output), np.uint8),
+        digest=np.frombuffer(file_digest(output), np.uint8),
     )
     key.seal(path := recovery_path(output), _KIND, content.getvalue())
     return path
@@ -43,7 +42,7 @@ def write_recovery(original: Photo, altered: Pixels, output: Path, key: Key) -> 
 
 def restore(altered: Path, key: Key, recovery: Path | None = None) -> Photo:
     """The export with its original faces. Refuses a wrong key, and any change to either file."""
-    recovery, digest = recovery or recovery_path(altered), _digest(altered)
+    recovery, digest = recovery or recovery_path(altered), file_digest(altered)
     if not recovery.exists():
         raise InputError(
             f"{altered}: its recovery file, {recovery}, is missing; only --reversible writes one"
@@ -64,14 +63,6 @@ def restore(altered: Path, key: Key, recovery: Path | None = None) -> Photo:
         wide = WideGamut.of(pixels, photo.wide_gamut.profile)
         return replace(photo, pixels=wide.srgb, wide_gamut=wide)
     return photo.with_pixels(pixels)
-
-
-def _digest(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
 
 
 def _changed(original: Pixels, altered: Pixels) -> list[tuple[slice, slice]]:
