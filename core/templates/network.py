@@ -1,13 +1,17 @@
 """The built-in recogniser's network: the first three stages of ResNet-18 and a spatial head.
 
 Layers carry timm's names, so that its weights load. The last stage is left out: at this input size it would
-see 3 x 3 cells and hold three quarters of the weights.
+see 3 x 3 cells and hold three quarters of the weights. `network_lite` is the same network for the CPU.
 """
+
+from collections.abc import Mapping
+from typing import Self
 
 import torch
 from torch import nn
 from torch.nn.functional import max_pool2d, relu
 
+from core.arrays import Array
 from core.templates.crops import INNER_SIZE
 
 TEMPLATE_SIZE = 512
@@ -47,6 +51,15 @@ class FaceNetwork(nn.Module):
         self.layer2 = nn.Sequential(_Block(64, 128, folded), _Block(128, 128, folded))
         self.layer3 = nn.Sequential(_Block(128, 256, folded), _Block(256, 256, folded))
         self.head = nn.Linear(FEATURES, TEMPLATE_SIZE)
+
+    @classmethod
+    def with_weights(cls, weights: Mapping[str, Array]) -> Self:
+        """The folded network. Raises RuntimeError for the weights of another."""
+        with torch.device("meta"):  # skips drawing random weights
+            network = cls()
+        tensors = {name: torch.from_numpy(array).float() for name, array in weights.items()}
+        network.load_state_dict(tensors, assign=True)
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def features(self, crops: torch.Tensor) -> torch.Tensor:
         x = max_pool2d(relu(self.bn1(self.conv1(crops.permute(0, 3, 1, 2))), inplace=True), 3, 2, 1)

@@ -1,21 +1,46 @@
-"""The built-in recogniser."""
+"""The built-in recogniser. It loads torch only where there may be a GPU to use."""
 
-from collections.abc import Sequence
+import importlib.util
+import runpy
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from core.arrays import Array, Pixels
 from core.errors import ModelError
 from core.templates.crops import inner_crop, without_context
-from core.templates.devices import Runner, choose_device
-from core.templates.network import TEMPLATE_SIZE, FaceNetwork
+from core.templates.network_lite import LiteNetwork
 from core.templates.store import fingerprint, read_model
 from core.templates.verification import unit
 
+if TYPE_CHECKING:
+    from core.templates.devices import Runner
+
 KIND = "recogniser"
-_CPU_BATCH, _GPU_BATCH = 16, 256  # faces; on the CPU, larger batches fall out of the cache
+_GPU_BATCH = 256  # faces
+
+
+def _torch_may_have_gpu() -> bool:
+    """False for a build of torch without GPU code, which its version file tells without loading it."""
+    package = importlib.util.find_spec("torch")
+    assert package and package.origin
+    build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
+    return sys.platform == "darwin" or bool(build["cuda"] or build["hip"])
+
+
+def _on_gpu(weights: Mapping[str, Array], device: str) -> "Runner | None":
+    """The network on the GPU that `device` means, or None if it means the CPU."""
+    if device == "cpu" or (device == "auto" and not _torch_may_have_gpu()):
+        return None
+    from core.templates.devices import Runner, choose_device
+    from core.templates.network import FaceNetwork
+
+    if choose_device(device).type == "cpu":
+        return None
+    return Runner(FaceNetwork.with_weights(weights), device, batch=_GPU_BATCH, half=True)
 
 
 class Recogniser:
@@ -26,19 +51,14 @@ class Recogniser:
     def __init__(self, path: Path, device: str = "auto") -> None:
         stored = read_model(path, KIND)
         self.id = fingerprint(stored.arrays)
-        with torch.device("meta"):  # skips drawing random weights
-            network = FaceNetwork()
         try:
-            weights = {name: torch.from_numpy(array).float() for name, array in stored.arrays.items()}
-            network.load_state_dict(weights, assign=True)
+            self._runner = _on_gpu(stored.arrays, device) or LiteNetwork(stored.arrays)
+            self._size = len(stored.arrays["head.bias"])
             self.accuracy: float = stored.facts["accuracy"]
             self.threshold: float = stored.facts["threshold"]
             self.catch_threshold: float = stored.facts["catch_threshold"]
         except (RuntimeError, KeyError) as error:
             raise ModelError(f"{path}: these weights do not fit Guise's recogniser") from error
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        batch = _CPU_BATCH if choose_device(device).type == "cpu" else _GPU_BATCH
-        self._runner = Runner(network, device, batch=batch, half=True)
 
     @property
     def device(self) -> str:
@@ -50,5 +70,5 @@ class Recogniser:
 
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         if not faces:
-            return np.empty((0, TEMPLATE_SIZE), np.float32)
+            return np.empty((0, self._size), np.float32)
         return unit(self._runner(np.stack([without_context(inner_crop(*face)) for face in faces])))

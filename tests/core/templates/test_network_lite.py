@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from core.errors import ModelError, UsageError
+from core.templates import devices, recogniser
+from core.templates.crops import inner_crop, without_context
+from core.templates.matcher import RECOGNISER_FILE
+from core.templates.network import FaceNetwork
+from core.templates.network_lite import LiteNetwork
+from core.templates.store import Stored, read_model, write_model
+from models.locate import shipped
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return read_model(shipped(RECOGNISER_FILE), recogniser.KIND)
+
+
+def test_it_gives_torchs_templates(stored, views):
+    crops = np.stack([without_context(inner_crop(*view)) for view in views])
+    expected = FaceNetwork.with_weights(stored.arrays)(torch.from_numpy(crops)).detach().numpy()
+    assert LiteNetwork(stored.arrays)(crops) == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+
+
+def test_the_cpu_needs_no_torch():
+    device = "cpu" if recogniser._torch_may_have_gpu() else "auto"
+    program = (
+        "import sys; from core.templates.matcher import load_matcher; "
+        f"print(load_matcher(device={device!r}).device, 'torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["CPU", "False"]
+
+
+def test_a_torch_with_gpu_code_is_asked_for_its_devices(monkeypatch):
+    monkeypatch.setattr(recogniser, "_torch_may_have_gpu", lambda: True)
+    monkeypatch.setattr(devices, "available_devices", lambda: ["mps", "cpu"])
+    assert "MPS" in recogniser.Recogniser(shipped(RECOGNISER_FILE)).device
+    monkeypatch.setattr(devices, "available_devices", lambda: ["cpu"])
+    assert recogniser.Recogniser(shipped(RECOGNISER_FILE)).device == "CPU"
+    with pytest.raises(UsageError, match="no CUDA device"):
+        recogniser.Recogniser(shipped(RECOGNISER_FILE), "cuda")
+
+
+@pytest.mark.parametrize("name", ["layer2.0.conv1.weight", "head.weight"])
+def test_the_weights_of_another_network_are_refused(stored, tmp_path, name):
+    other = Stored({**stored.arrays, name: stored.arrays[name][:, :50]}, stored.facts)
+    write_model(tmp_path / "other", recogniser.KIND, other)
+    with pytest.raises(ModelError, match="do not fit"):
+        recogniser.Recogniser(tmp_path / "other", "cpu")
