@@ -29,10 +29,10 @@ def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[li
 
 def crop(pixels: Pixels, region: Region, side: int, *, mirrored: bool = False) -> tuple[Pixels, Array]:
     """The region as a square image, and the map (2, 3) from that image's pixels to the picture's."""
-    step = region.side / side
+    step, middle = region.side / side, (side - 1) / 2
     cos, sin = step * math.cos(region.angle), step * math.sin(region.angle)
-    linear = np.array([[-cos, -sin], [-sin, cos]] if mirrored else [[cos, -sin], [sin, cos]])
-    matrix = np.column_stack([linear, (region.x, region.y) - linear @ np.full(2, (side - 1) / 2)])
+    xx, yx = (-cos, -sin) if mirrored else (cos, sin)
+    matrix = np.array([[xx, -sin, region.x - (xx - sin) * middle], [yx, cos, region.y - (yx + cos) * middle]])
     return sample_affine(pixels, matrix, (side, side), cv2.BORDER_CONSTANT), matrix
 
 
@@ -40,11 +40,11 @@ def scan(image: Pixels, to_picture: Array, *, within: Sequence[float] | None = N
     """What the full-range network sees in an image; `within` (left, top, right, bottom) limits where."""
     logits, outlines = networks.full_range(image)
     rows, columns = np.nonzero((logits > _FLOOR) & (logits >= cv2.dilate(logits, _NEIGHBOURS)))
-    found = zip(
-        logits[rows, columns], outlines[rows, columns], networks.cell_centres(rows, columns), strict=True
-    )
+    centres = map(networks.cell_centre, rows.tolist(), columns.tolist())
+    found = zip(logits[rows, columns].tolist(), outlines[rows, columns].tolist(), centres, strict=True)
+    matrix = to_picture.tolist()
     return [
-        _sighting(logit, outline, at, to_picture)
+        _sighting(logit, outline, at, matrix)
         for logit, outline, at in found
         if outline[2] >= _LEAST_WIDTH
         and (within is None or (within[0] <= at[0] <= within[2] and within[1] <= at[1] <= within[3]))
@@ -54,25 +54,28 @@ def scan(image: Pixels, to_picture: Array, *, within: Sequence[float] | None = N
 def scan_close_up(image: Pixels, to_picture: Array) -> list[Sighting]:
     """The likeliest large face near the image's middle, by the short-range network, whose mistakes differ."""
     logits, outlines, anchors = networks.short_range(image)
-    off_centre = np.abs(outlines[:, :2] + anchors - len(image) / 2).max(axis=1)
+    off_centre = np.maximum(*np.abs(outlines[:, :2] + anchors - len(image) / 2).T)
     best = np.where(off_centre < len(image) / 5, logits, -np.inf).argmax()
-    seen = logits[best] > _FLOOR and outlines[best, 2] >= _LEAST_WIDTH
-    return [_sighting(logits[best], outlines[best], anchors[best], to_picture)] if seen else []
+    if logits[best] <= _FLOOR or outlines[best, 2] < _LEAST_WIDTH:
+        return []
+    return [_sighting(logits[best], outlines[best].tolist(), anchors[best].tolist(), to_picture.tolist())]
 
 
-def _sighting(logit: float, outline: Array, anchor: Array, to_picture: Array) -> Sighting:
+def _sighting(
+    logit: float, outline: Sequence[float], anchor: Sequence[float], to_picture: list[list[float]]
+) -> Sighting:
     # Plain floats, which are ten times as quick as arrays this short.
-    (xx, xy, left), (yx, yy, top) = to_picture.tolist()
+    (xx, xy, left), (yx, yy, top) = to_picture
 
     def mapped(x: float, y: float) -> tuple[float, float]:
         return xx * x + xy * y, yx * x + yy * y
 
-    x, y, width, _, eye_x, eye_y, other_x, other_y, _, _, mouth_x, mouth_y = outline[:12].tolist()
+    x, y, width, _, eye_x, eye_y, other_x, other_y, _, _, mouth_x, mouth_y = outline[:12]
     side = math.copysign(1, xx * yy - xy * yx)  # in a mirror image the eyes change places
     across = mapped(side * (other_x - eye_x), side * (other_y - eye_y))
     down = mapped(mouth_x - (eye_x + other_x) / 2, mouth_y - (eye_y + other_y) / 2)
     angle, breadth = tilt(across, down), math.hypot(*across) / max(math.hypot(*down), 1e-6)
     size = width * math.hypot(xx, yx)
-    x, y = mapped(x + float(anchor[0]) - 0.5, y + float(anchor[1]) - 0.5)
+    x, y = mapped(x + anchor[0] - 0.5, y + anchor[1] - 0.5)
     x, y = x + left + _RISE * size * math.sin(angle), y + top - _RISE * size * math.cos(angle)
     return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)), breadth=breadth)

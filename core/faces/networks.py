@@ -8,7 +8,6 @@ import functools
 import importlib.util
 import threading
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -20,7 +19,6 @@ SIDES = (64, 96, 128, 160, 192, 256)
 CLOSE_UP_SIDE = 128  # pixels
 _TRAINED_SIDE = 192  # pixels; the full-range network's input as published
 _STRIDE = 4  # pixels between its outputs
-_LEVELS = np.linspace(-1, 1, 256, dtype=np.float32)  # what the networks take for each byte
 _LOCK = threading.Lock()  # an interpreter takes one picture at a time
 
 
@@ -28,32 +26,45 @@ def full_range(image: Pixels) -> tuple[Array, Array]:
     """Logits (rows, columns) and outlines (rows, columns, 16), for an image whose sides are in `SIDES`.
 
     An outline is x, y, width, height and six points (eyes, nose, mouth, ears). Places are in pixels from
-    the output's own centre: see `cell_centres`.
+    the output's own centre: see `cell_centre`.
     """
     height, width = image.shape[:2]
     with _LOCK:
-        logits, outlines = _run(_full_range(height, width), image)
+        logits, outlines = _full_range(height, width)(image)
     return logits.reshape(height // _STRIDE, -1), outlines.reshape(height // _STRIDE, -1, 16)
 
 
-def cell_centres(rows: Array, columns: Array) -> Array:
-    """Where (n, 2) these outputs of `full_range` lie in its image."""
-    return (np.column_stack([columns, rows]) + 0.5) * _STRIDE
+def cell_centre(row: int, column: int) -> tuple[float, float]:
+    """Where this output of `full_range` lies in its image."""
+    return (column + 0.5) * _STRIDE, (row + 0.5) * _STRIDE
 
 
 def short_range(image: Pixels) -> tuple[Array, Array, Array]:
     """Logits (n,), outlines (n, 16) and their anchors (n, 2), for a square of `CLOSE_UP_SIDE` pixels."""
     with _LOCK:
-        interpreter, anchors = _short_range()
-        logits, outlines = _run(interpreter, image)
+        network, anchors = _short_range()
+        logits, outlines = network(image)
     return logits[:, 0], outlines, anchors
 
 
-def _run(interpreter: Any, image: Pixels) -> tuple[Array, Array]:
-    interpreter.set_tensor(0, cv2.LUT(image, _LEVELS)[None])
-    interpreter.invoke()
-    outlines, logits = (interpreter.get_tensor(each["index"])[0] for each in interpreter.get_output_details())
-    return logits, outlines
+class _Network:
+    """A model, set up for images of one size."""
+
+    def __init__(self, model: bytes, height: int, width: int) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self._interpreter = Interpreter(model_content=model, num_threads=1)
+        self._interpreter.resize_tensor_input(0, (1, height, width, 3))
+        self._interpreter.allocate_tensors()
+        self._outputs = [each["index"] for each in self._interpreter.get_output_details()]
+
+    def __call__(self, image: Pixels) -> tuple[Array, Array]:
+        """Logits and outlines."""
+        levels = cv2.addWeighted(image, 2 / 255, image, 0, -1, dtype=cv2.CV_32F)  # from -1 to 1
+        self._interpreter.set_tensor(0, levels[None])
+        self._interpreter.invoke()
+        outlines, logits = (self._interpreter.get_tensor(index)[0] for index in self._outputs)
+        return logits, outlines
 
 
 def _weights(name: str) -> bytes:
@@ -62,17 +73,8 @@ def _weights(name: str) -> bytes:
     return (Path(package.origin).parent / f"modules/face_detection/face_detection_{name}.tflite").read_bytes()
 
 
-def _interpreter(model: bytes, height: int, width: int) -> Any:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(model_content=model, num_threads=1)
-    interpreter.resize_tensor_input(0, (1, height, width, 3))
-    interpreter.allocate_tensors()
-    return interpreter
-
-
 @functools.cache
-def _short_range() -> tuple[Any, Array]:
+def _short_range() -> tuple[_Network, Array]:
     # As in mediapipe's face_detection_short_range.pbtxt: two anchors every 8 pixels, then six every 16.
     grids = [
         np.mgrid[stride // 2 : CLOSE_UP_SIDE : stride, stride // 2 : CLOSE_UP_SIDE : stride][::-1]
@@ -80,17 +82,17 @@ def _short_range() -> tuple[Any, Array]:
         .T.repeat(count, axis=0)
         for stride, count in ((8, 2), (16, 6))
     ]
-    return _interpreter(_weights("short_range"), CLOSE_UP_SIDE, CLOSE_UP_SIDE), np.vstack(grids)
+    return _Network(_weights("short_range"), CLOSE_UP_SIDE, CLOSE_UP_SIDE), np.vstack(grids)
 
 
 @functools.cache
-def _full_range(height: int, width: int) -> Any:
+def _full_range(height: int, width: int) -> _Network:
     model, upsamplings, reshapes = _resizable()
     for size, published in upsamplings:
         size[:] = published * (height, width) // _TRAINED_SIDE
     for shape in reshapes:
         shape[1] = height * width // _STRIDE**2
-    return _interpreter(bytes(model), height, width)
+    return _Network(bytes(model), height, width)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """A detector's rough idea of where a face is, before the mesh is fitted."""
 
+import bisect
 import functools
 import math
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from core.faces.mesh import Region
 QUARTER = math.pi / 2  # radians
 _ASPECT = 1.3  # a face's height over its width, hairline to chin: the median of WIDER FACE's boxes
 _APART = 0.22  # of two sightings' sizes together: the least distance between two faces
+_UNLIKE = 2.2  # the ratio of sizes from which two sightings are not one face
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,23 +54,27 @@ class Sighting:
     def is_same(self, other: "Sighting") -> bool:
         """Whether both are one face. Two faces cheek to cheek are 0.8 sizes apart, and may differ in size."""
         small, large = sorted((self.size, other.size))
-        return large < 2.2 * small and math.hypot(self.x - other.x, self.y - other.y) < _APART * (
-            small + large
-        )
+        distance = math.hypot(self.x - other.x, self.y - other.y)
+        return large < _UNLIKE * small and distance < _APART * (small + large)
 
 
 def grouped(sightings: Iterable[Sighting]) -> list[list[Sighting]]:
     """The sightings of each face, best first, and the faces in the order of their best."""
     ranked = sorted(sightings, key=lambda each: -each.score)
-    x, y, size = np.array([(each.x, each.y, each.size) for each in ranked]).reshape(-1, 3).T
-    free, groups = np.ones(len(ranked), bool), []
-    for number, best in enumerate(ranked):
-        if free[number]:
-            reach = _APART * (size + best.size)
-            near = np.flatnonzero(free & (np.abs(x - best.x) < reach) & (np.abs(y - best.y) < reach))
-            same = [number, *(other for other in near if other != number and best.is_same(ranked[other]))]
-            free[same] = False
-            groups.append([ranked[each] for each in same])
+    across = sorted(ranked, key=lambda each: each.x)
+    places = [each.x for each in across]
+    rank = {each: number for number, each in enumerate(ranked)}  # of those that are in no group yet
+    groups = []
+    for best in ranked:
+        if rank.pop(best, None) is not None:
+            reach = _APART * (1 + _UNLIKE) * best.size
+            near = across[bisect.bisect(places, best.x - reach) : bisect.bisect(places, best.x + reach)]
+            same = [
+                each for each in near if abs(each.y - best.y) < reach and each in rank and best.is_same(each)
+            ]
+            groups.append([best, *sorted(same, key=rank.__getitem__)])
+            for each in same:
+                rank.pop(each, None)
     return groups
 
 

@@ -32,13 +32,14 @@ class Level:
         """As seen by someone to whom faces at `turns` quarter turns are upright."""
         image, matrix = self.image, self.to_picture
         for _ in range(turns):
-            image, matrix = np.rot90(image), matrix @ [[0, -1, image.shape[1] - 1], [1, 0, 0], [0, 0, 1]]
+            matrix = matrix @ [[0, -1, image.shape[1] - 1], [1, 0, 0], [0, 0, 1]]
+            image = cv2.rotate(image, cv2.ROTATE_90_COUNTERCLOCKWISE)  # a numpy view is far slower to read
         return Level(image, matrix)
 
     def mirrored(self) -> "Level":
         """Left for right."""
         flip = [[-1, 0, self.image.shape[1] - 1], [0, 1, 0], [0, 0, 1]]
-        return Level(self.image[:, ::-1], self.to_picture @ flip)
+        return Level(cv2.flip(self.image, 1), self.to_picture @ flip)
 
 
 def pyramid(pixels: Pixels) -> list[Level]:

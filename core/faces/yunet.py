@@ -45,7 +45,7 @@ def survey(pixels: Pixels, path: Path, turns: int = 0) -> list[Sighting]:
         height, width = level.shape[:2]
         scale = np.array([pixels.shape[1] / width, pixels.shape[0] / height])
         if len(levels) % 2:  # a mirror image makes the second look more of a second opinion
-            mirrored = _tiled(level[:, ::-1], path, -turns)
+            mirrored = _tiled(cv2.flip(level, 1), path, -turns)
             found = [((points * (-1, 1) + (width, 0))[_MIRRORED], score) for points, score in mirrored]
         else:
             found = _tiled(level, path, turns)
