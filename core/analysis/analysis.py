@@ -1,21 +1,23 @@
 """Everything that is known about a face before any slider moves."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from core.analysis.look import Look, look_of
-from core.analysis.sample import Sample, take_sample
+from core.analysis.sample import Sample, carry_sample, take_sample
 from core.analysis.skin import Skin, joined_skin
+from core.analysis.stillness import glimpse_of, looks_the_same
 from core.analysis.vector import spectacle_odds, vector_of, visible_part
 from core.analysis.visibility import dark_glasses
 from core.arrays import Array, Pixels
 from core.faces.face import Face
 from core.mmda.model import FaceModel
 
-_REFRESH = 5  # video frames from one measurement of the gist to the next
-_LEAST_SHARE, _GLASSES_SHARE = 0.04, 0.4  # that a new measurement has in it
+_SHARING = 4  # video frames that may have one texture between them
+_REFRESH = (4, 16)  # video frames from one measurement of the gist to the next: at first, and at most
+_LEAST_SHARE, _GLASSES_SHARE = 0.06, 0.5  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
 
 
@@ -53,10 +55,20 @@ class Gist:
 
 
 @dataclass(frozen=True, eq=False)
+class _History:
+    """A `glimpse` of the frame that gave the texture, how often the gist was measured, and when last."""
+
+    glimpse: Array
+    gists: int = 1
+    refreshed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """The measurements of a face that can be altered.
 
     `visible` is a canvas mask of the face that shows, and `frames` counts the video frames before this one.
+    In a video, a face that looks as it just did has the texture and head crop of that `earlier` frame.
     """
 
     landmarks: Array
@@ -64,11 +76,18 @@ class Study:
     visible: Array
     gist: Gist
     frames: int = 0
+    earlier: "Study | None" = None
+    history: _History | None = None
+
+    @property
+    def measured(self) -> "Study":
+        """The study that took the texture. Whatever is worked out on the canvas can be kept for it."""
+        return self.earlier or self
 
     @cached_property
     def skin(self) -> Skin:
         """Found on first use, since only a change of tone needs it."""
-        return joined_skin(self.sample)
+        return joined_skin(self.sample) if self.earlier is None else self.earlier.skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,20 +134,39 @@ def _gist(pixels: Pixels, landmarks: Array, sample: Sample, visible: Array, mode
     return Gist(space.decompose(vector), outline, odds, shades, look_of(pixels, landmarks, sample, basis))
 
 
+def _carried(last: Study, landmarks: Array, glimpse: Array, model: FaceModel) -> Study | None:
+    """The last frame's study moved on to these landmarks, if its texture will still do."""
+    measured = last.measured
+    if last.history is None or last.frames + 1 - measured.frames >= _SHARING:
+        return None
+    sample = carry_sample(measured.sample, landmarks, model.basis.reference)
+    if not looks_the_same(measured.sample, sample, (last.history.glimpse, glimpse)):
+        return None
+    return replace(last, landmarks=landmarks, sample=sample, frames=last.frames + 1, earlier=measured)
+
+
 def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.problem is not None or face.landmarks is None:
         return Analysis(face, model, problem=face.problem or "no landmarks")
+    last = steady.study if steady is not None and steady.model is model else None
+    history = None
+    if last is not None:
+        glimpse = glimpse_of(pixels, face.landmarks, model.basis)
+        if carried := _carried(last, face.landmarks, glimpse, model):
+            return Analysis(face, model, carried)
+        history = replace(last.history, glimpse=glimpse) if last.history else _History(glimpse)
     sample = take_sample(pixels, face.landmarks, model.basis.reference)
     visible = visible_part(sample, model.basis)
     if np.average(visible, weights=model.basis.zones.features) < _LEAST_VISIBLE:
         return Analysis(face, model, problem="hidden")
-    last = steady.study if steady is not None and steady.model is model else None
-    if last is None:
+    if last is None or history is None:
         gist = _gist(pixels, face.landmarks, sample, visible, model)
         return Analysis(face, model, Study(face.landmarks, sample, visible, gist))
     gist, frames = last.gist, last.frames + 1
-    if frames % _REFRESH == 0:
-        share = max(1 / (frames // _REFRESH + 3), _LEAST_SHARE)
+    if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
+        share = max(1 / (history.gists + 3), _LEAST_SHARE)
         gist = gist.towards(_gist(pixels, face.landmarks, sample, visible, model), share)
-    return Analysis(face, model, Study(face.landmarks, sample, (visible + last.visible) / 2, gist, frames))
+        history = replace(history, gists=history.gists + 1, refreshed=frames)
+    visible = (visible + last.visible) / 2
+    return Analysis(face, model, Study(face.landmarks, sample, visible, gist, frames, history=history))

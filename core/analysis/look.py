@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
+import cv2
 import numpy as np
 
 from core.analysis.sample import FLARE, Sample
@@ -34,7 +35,10 @@ def sharpness_of(lightness: Array) -> float:
     """Fine detail over coarse detail, around the features of a canvas."""
     middle = np.ascontiguousarray(lightness[_MIDDLE])
     soft = blur(middle, 1.3)
-    return float((blur(middle, 0.6) - soft).std() / ((soft - blur(middle, 4)).std() + 1e-3))
+    fine, coarse = (
+        cv2.meanStdDev(band)[1][0, 0] for band in (blur(middle, 0.6) - soft, soft - blur(middle, 4))
+    )
+    return float(fine / (coarse + 1e-3))
 
 
 def _roughness(pixels: Pixels, landmarks: Array, scale: float) -> tuple[float, float]:

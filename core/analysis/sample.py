@@ -1,6 +1,6 @@
 """A face's texture, tone, shape and expression, taken from a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -41,3 +41,15 @@ def take_sample(pixels: Pixels, landmarks: Array, reference: Reference) -> Sampl
     tone = np.median(texture[::2, ::2][reference.cheeks[::2, ::2]], axis=0)
     texture = tinted(texture, plus=-tone)
     return Sample(head, pose, Appearance(texture, tone, frontal[CONTROLS]), expression.measure(frontal, pose))
+
+
+def carry_sample(sample: Sample, landmarks: Array, reference: Reference) -> Sample:
+    """An earlier frame's texture and head crop, with the place, shape and expression of these landmarks."""
+    pose = reference.pose(landmarks)
+    frontal = pose.remove(landmarks)
+    return Sample(
+        replace(sample.head, pose=reference.head_pose(landmarks)),
+        pose,
+        replace(sample.appearance, shape=frontal[CONTROLS]),
+        expression.measure(frontal, pose),
+    )

@@ -20,12 +20,13 @@ class Pose:
     @classmethod
     def between(cls, reference: Array, points: Array) -> "Pose":
         """The pose that brings `reference` (n, d) nearest to `points` (n, d)."""
-        source, target = reference - reference.mean(axis=0), points - points.mean(axis=0)
+        origin, centre = reference.sum(axis=0) / len(points), points.sum(axis=0) / len(points)
+        source, target = reference - origin, points - centre
         left, _, right = np.linalg.svd(target.T @ source)
         left[:, -1] *= np.sign(np.linalg.det(left @ right))
         rotation = left @ right
-        scale = float(np.sqrt((target**2).sum() / (source**2).sum()))
-        return cls(scale, rotation, points.mean(axis=0) - scale * rotation @ reference.mean(axis=0))
+        scale = math.sqrt(np.vdot(target, target) / np.vdot(source, source))
+        return cls(scale, rotation, centre - scale * rotation @ origin)
 
     def remove(self, points: Array) -> Array:
         """Picture points as they would lie on the reference."""

@@ -17,7 +17,8 @@ WIDTH, HEIGHT = 160, 192
 HEAD_CORNER = np.array([-96, -112])
 HEAD_SIZE = (352, 448)
 """The head crop, in canvas pixels: it also holds hair, ears and neck."""
-_GRID = (HEIGHT // 2, WIDTH // 2)
+GLIMPSE_STEP = 8  # canvas pixels
+_GRID, _GLIMPSE_GRID = (HEIGHT // 2, WIDTH // 2), (HEIGHT // GLIMPSE_STEP, WIDTH // GLIMPSE_STEP)
 
 
 def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
@@ -25,7 +26,7 @@ def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
     mask = np.zeros(size[::-1], np.uint8)
     for outline in outlines:
         cv2.fillPoly(mask, [np.round(outline[:, :2] * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
-    return mask.astype(np.float32) / 255
+    return np.divide(mask, 255, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +55,13 @@ class Reference:
         """How a face's head is turned, in three dimensions."""
         return Pose.between(self.shape[RIGID], landmarks[RIGID])
 
+    def head_pose(self, landmarks: Array) -> Pose:
+        """Where a face's head crop lies in the picture."""
+        return Pose.between(self.shape[CONTROLS, :2] - HEAD_CORNER, landmarks[CONTROLS, :2])
+
     def head(self, pixels: Pixels, landmarks: Array) -> Head:
         """Align a face."""
-        pose = Pose.between(self.shape[CONTROLS, :2] - HEAD_CORNER, landmarks[CONTROLS, :2])
+        pose = self.head_pose(landmarks)
         return Head(sample_affine(pixels, pose.matrix, HEAD_SIZE), pose.remove(landmarks[:, :2]), pose)
 
     def flatten(self, picture: Array, landmarks: Array) -> Array:
@@ -64,6 +69,14 @@ class Reference:
         coarse = self._spline(landmarks[CONTROLS, :2]).reshape(*_GRID, 2)
         where = cv2.resize(coarse, (WIDTH, HEIGHT))
         return cv2.remap(picture, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    def glimpse(self, pixels: Pixels, landmarks: Array) -> Pixels:
+        """As `flatten`, but straight from a picture of any size, and `GLIMPSE_STEP` times as coarse."""
+        rows, columns = _GLIMPSE_GRID
+        coarse = self._glimpse_spline(landmarks[CONTROLS, :2]).reshape(rows, columns, 2)
+        where = cv2.resize(coarse, (3 * columns, 3 * rows))  # nine samples to a cell even out the noise
+        samples = cv2.remap(pixels, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
 
     def region(self, *outlines: list[int]) -> Array:
         """The canvas mask of some outlines of mesh points."""
@@ -101,3 +114,7 @@ class Reference:
     @cached_property
     def _spline(self) -> Spline:
         return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, _GRID))
+
+    @cached_property
+    def _glimpse_spline(self) -> Spline:
+        return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, _GLIMPSE_GRID))

@@ -1,9 +1,17 @@
 """Cutting an aligned crop out of a picture of any size."""
 
+import math
+
 import cv2
 import numpy as np
 
 from core.arrays import Array
+
+
+def _span(corner: float, across: float, down: float, length: int) -> tuple[int, int]:
+    """Where a crop lies along one axis, with room to interpolate; at least one pixel of the picture."""
+    low = int(min(max(corner + min(across, 0) + min(down, 0) - 4, 0), length - 1))
+    return low, int(min(max(corner + max(across, 0) + max(down, 0) + 4, low + 1), length))
 
 
 def sample_affine(
@@ -13,19 +21,16 @@ def sample_affine(
 
     Only the neighbourhood is read, and it is halved first where the crop would otherwise alias.
     """
-    width, height = size
-    corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]]) @ to_picture.T
-    limit = np.array(picture.shape[1::-1])
-    low = np.clip(corners.min(axis=0) - 4, 0, limit - 1).astype(int)
-    high = np.clip(corners.max(axis=0) + 4, low + 1, limit).astype(int)
-    near = picture[low[1] : high[1], low[0] : high[0]]
-    matrix = to_picture.astype(np.float64)
-    matrix[:, 2] -= low
-    while np.hypot(*matrix[:, 0]) > 1.6 and min(near.shape[:2]) >= 4:
+    # Plain floats, which are several times as quick as arrays this short.
+    (xx, xy, x), (yx, yy, y) = to_picture.tolist()
+    left, right = _span(x, xx * size[0], xy * size[1], picture.shape[1])
+    top, bottom = _span(y, yx * size[0], yy * size[1], picture.shape[0])
+    near, x, y, step = picture[top:bottom, left:right], x - left, y - top, 1
+    while math.hypot(xx, yx) > 1.6 * step and min(near.shape[:2]) >= 4:
         near = near[: near.shape[0] // 2 * 2, : near.shape[1] // 2 * 2]
         near = cv2.resize(near, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        matrix[:, 2] -= 0.5
-        matrix /= 2
+        x, y, step = (x - 0.5) / 2, (y - 0.5) / 2, 2 * step
+    matrix = np.array([[xx / step, xy / step, x], [yx / step, yy / step, y]])
     return cv2.warpAffine(
         near, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border
     )

@@ -1,5 +1,7 @@
 """Soft masks of the parts of a face, on the reference canvas."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,19 +17,21 @@ _FEATURES = [9, 295, 353, 346, 426, 422, 200, 202, 206, 117, 124, 65]
 
 def ramp(values: Array, low: float | Array, high: float | Array) -> Array:
     """0 up to `low`, 1 from `high`, and a smooth step between."""
-    share = np.clip((values - low) / (high - low), 0, 1)
+    share = ((values - low) / (high - low)).clip(0, 1)
     return share * share * (3 - 2 * share)
 
 
 def blur(plane: Array, sigma: float) -> Array:
     """A Gaussian blur, cut off at 2.5 sigma."""
-    side = 2 * int(np.ceil(2.5 * sigma)) + 1
+    side = 2 * math.ceil(2.5 * sigma) + 1
     return cv2.GaussianBlur(plane, (side, side), sigma)
 
 
 def tinted(texture: Array, factors: Array | float = 1.0, plus: Array | float = 0.0) -> Array:
     """`texture * factors + plus` for three channels; ten times faster than numpy's broadcasting."""
-    return cv2.transform(texture, np.column_stack([np.eye(3) * factors, np.broadcast_to(plus, 3)]))
+    matrix = np.zeros((3, 4))
+    matrix.flat[::5], matrix[:, 3] = factors, plus
+    return cv2.transform(texture, matrix)
 
 
 def grow(mask: Array, radius: int) -> Array:

@@ -14,6 +14,7 @@ _STEP = 4  # canvas pixels to a cell
 _RIM = (1, 7)  # canvas pixels inside the outline over which the photo's own shading fades out
 _STIFFNESS = (1e-3, 3, 1, 100, 100, 100)  # cells' worth of belief that each term of the quadratic is zero
 _SIDE_STIFFNESS = 0.05
+_PEAKS = 0.985  # the quantile of relief that stands for the highlights
 
 
 def _spread(values: Array, weights: Array, sigma: float, prior: Array | float = 0.0) -> Array:
@@ -69,7 +70,9 @@ def shine_on(face: Array, photo: Array, weights: Array) -> Array:
     def raised(texture: Array) -> tuple[Array, float]:
         lightness = shrink(cv2.extractChannel(texture, 0), 2)
         relief = (lightness - blur(lightness * bare, 4) / (blur(bare, 4) + 1e-3)) * bare
-        return relief, float(np.quantile(relief[::2, ::2], 0.985))
+        levels = relief[::2, ::2].ravel()
+        rank = round(_PEAKS * (len(levels) - 1))
+        return relief, float(np.partition(levels, rank)[rank])
 
     (relief, own), (_, wanted) = raised(face), raised(photo)
     peaks = np.clip(relief / max(own, 1e-3), 0, 1.3) ** 2 * float(np.clip(wanted - own, 0, 0.35))

@@ -16,6 +16,7 @@ from core.geometry.zones import blur, ramp
 from core.mmda.encoding import TO_RGB
 from core.mmda.model import Basis
 from core.render import detail
+from core.render.design import NOTHING
 from core.render.recolour import factors_of, grey_hair, multiplied, tint_irises, tint_skin
 from core.render.spectacles import remove_arms
 from core.render.surface import Surface
@@ -64,19 +65,25 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
 _cached_frame = functools.lru_cache(maxsize=12)(_frame)
 
 
+def _grain(rows: int, columns: int) -> Array:
+    tile = _grain_tile()
+    if max(rows, columns) > _GRAIN_TILE:
+        tile = np.tile(tile, (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))
+    return tile[:rows, :columns]
+
+
 @functools.cache
-def _grain() -> Array:
+def _grain_tile() -> Array:
     noise = blur(np.random.default_rng(0).standard_normal((_GRAIN_TILE, _GRAIN_TILE), np.float32), 0.55)
     return noise / (noise - blur(noise, 0.8)).std()
 
 
-def _fetch(canvas: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+def _fetch(canvas: Array, where: Array, interpolation: int) -> Array:
     return cv2.remap(canvas, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, unit: float) -> Array:
-    """A factor for each pixel. Pores and brow hair go only where the photo's own were painted over."""
-    fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
+def _fine_detail(study: Study, surface: Surface, basis: Basis, unit: float, fineness: int) -> Array:
+    """Changes of lightness. Pores and brow hair go only where the photo's own were painted over."""
     patterns, size = detail.patterns(basis, fineness), (WIDTH * fineness, HEIGHT * fineness)
     crispness = float(np.interp(study.gist.look.sharpness, (0.22, 0.4), (0.1, 1)))
     layer: Array = cv2.addWeighted(
@@ -95,14 +102,46 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, frame: _Frame, un
         layer += cv2.resize(surface.opacity * surface.brows * crispness, size) * patterns.hair
     if (soft := max(0.45 / unit, 0.9 * (1 - crispness)) * fineness) > 0.55:
         layer = blur(layer, soft)
-    return 1 + _fetch(layer, frame.where * fineness + (fineness - 1) / 2) * frame.paintable
+    return layer
+
+
+@dataclass(frozen=True, eq=False)
+class _Layers:
+    """A surface, ready to be fetched. `factors` and `colour`, with its opacity as a fourth channel, are in
+    bytes, or empty. `shades` are the fine detail and the eyes' lift, at `fineness` samples to a canvas
+    pixel."""
+
+    factors: Array
+    colour: Array
+    shades: Array
+    fineness: int
+
+
+@functools.lru_cache(maxsize=8)
+def _layers(study: Study, surface: Surface, basis: Basis, scale: float) -> _Layers:
+    unit = study.sample.pose.scale * scale
+    fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST
+
+    def softened(canvas: Array) -> Array:
+        return blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
+
+    factors = softened(factors_of(surface.gain)) if surface.gain.size else NOTHING
+    colour, shades = NOTHING, _fine_detail(study, surface, basis, unit, fineness)
+    if surface.paint.size:
+        linear = cv2.max(cv2.exp(cv2.transform(surface.paint, TO_RGB)), (FLARE,) * 4)  # type: ignore[call-overload]
+        colour = cv2.cvtColor(softened(cv2.convertScaleAbs(linear, beta=-FLARE)), cv2.COLOR_RGB2RGBA)
+        colour[..., 3] = cv2.convertScaleAbs(surface.opacity, alpha=255)
+        shades = cv2.merge([shades, cv2.resize(surface.eyes, shades.shape[::-1])])
+    return _Layers(factors, colour, shades, fineness)
 
 
 def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: float, others: Array) -> None:
     """Change the colours of one face in place. `others` (m, 4) are the boxes of the faces to keep clear
     of."""
     unit = study.sample.pose.scale * scale
-    frame = (_cached_frame if unit * WIDTH < _CACHED_SIZE else _frame)(study, basis, scale, picture.shape)
+    kept = unit * WIDTH < _CACHED_SIZE
+    frame = (_cached_frame if kept else _frame)(study, basis, scale, picture.shape)
+    layers = (_layers if kept or study.frames else _layers.__wrapped__)(study.measured, surface, basis, scale)
     if surface.unframed > 0.05:
         remove_arms(picture, study, surface.unframed, scale, others)
     if np.abs(surface.tone).max() > 0.004:
@@ -113,23 +152,23 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     if abs(surface.traits.fairness) > 0.05 and not study.gist.shades.any():
         tint_irises(picture, study, surface.traits.fairness, scale)
 
-    def fetch(canvas: Array) -> Array:
-        canvas = blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
-        return _fetch(canvas, frame.where, cv2.INTER_CUBIC if unit > 3 else cv2.INTER_LINEAR)
-
-    area = frame.window.of(picture)
-    result = area
-    if surface.gain.size:
-        result = multiplied(area, fetch(factors_of(surface.gain)))
+    quality = cv2.INTER_CUBIC if unit > 3 else cv2.INTER_LINEAR
+    result = area = frame.window.of(picture)
+    if layers.factors.size:
+        result = multiplied(area, _fetch(layers.factors, frame.where, quality))
         result = cv2.blendLinear(result, area, frame.not_open, 1 - frame.not_open)
-    shade = _fine_detail(study, surface, basis, frame, unit)
-    if surface.paint.size:
-        colour = np.maximum(cv2.exp(cv2.transform(surface.paint, TO_RGB)) - FLARE, 0)
-        opacity: Array = _fetch(surface.opacity, frame.where) * frame.paintable
-        result = cv2.blendLinear(fetch(cv2.convertScaleAbs(colour)), result, opacity, 1 - opacity)
-        rows, columns = shade.shape
-        grain = np.tile(_grain(), (rows // _GRAIN_TILE + 1, columns // _GRAIN_TILE + 1))[:rows, :columns]
+    finer = frame.where * layers.fineness + (layers.fineness - 1) / 2 if layers.fineness > 1 else frame.where
+    fine, *eyes = cv2.split(_fetch(layers.shades, finer, cv2.INTER_LINEAR))
+    shade = 1 + fine * frame.paintable
+    if layers.colour.size:
+        colour = _fetch(layers.colour, frame.where, quality)
+        opacity = cv2.multiply(
+            cv2.extractChannel(colour, 3), frame.paintable, scale=1 / 255, dtype=cv2.CV_32F
+        )
+        result = cv2.blendLinear(cv2.cvtColor(colour, cv2.COLOR_RGBA2RGB), result, opacity, 1 - opacity)
         level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
-        shade += _fetch(surface.eyes, frame.where) * (1 - frame.paintable)
-        shade += grain * opacity * (min(0.6 * study.gist.look.grain, 2 + unit, 5) * scale / level)
+        shade += eyes[0] * (1 - frame.paintable)
+        shade += (
+            _grain(*shade.shape) * opacity * (min(0.6 * study.gist.look.grain, 2 + unit, 5) * scale / level)
+        )
     area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -90,12 +90,18 @@ def _eye_light(study: Study, paint: Array, opacity: Array, tone: Array, zones: Z
     photo = study.sample.appearance
     lift = (paint[..., 0] - photo.texture[..., 0] - (photo.tone[0] + tone[0])) * opacity
     sides = zip(np.hsplit(lift, 2), np.hsplit(zones.lids, 2), strict=True)
-    lifts = np.clip([_EYES_FOLLOW * np.average(side, weights=lids) for side, lids in sides], *_EYE_LIFT)
+    lifts = np.clip([_EYES_FOLLOW * np.vdot(side, lids) / lids.sum() for side, lids in sides], *_EYE_LIFT)
     return zones.eyes * np.repeat(np.expm1(lifts), WIDTH // 2).astype(np.float32)
 
 
 def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
-    """Fit a recipe's new face to one picture of the old one."""
+    """Fit a recipe's new face to one picture of the old one. Frames that share a texture share the result,
+    so it must not be changed."""
+    return _surface(study.measured, model, recipe)
+
+
+@functools.lru_cache(maxsize=8)
+def _surface(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     basis, zones, photo, gist = model.basis, model.basis.zones, study.sample.appearance, study.gist
     design = design_of(gist, model, recipe)
     rims, unframed = (

@@ -1,5 +1,6 @@
 """Rectangles of a picture, so that work stays in a face's neighbourhood."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -21,10 +22,12 @@ class Window:
     @classmethod
     def around(cls, points: Array, picture_shape: tuple[int, ...], margin: float = 0) -> "Window":
         """The smallest window that holds what the picture shows of `points` (n, 2); at least one pixel."""
-        limit = np.array(picture_shape[1::-1])
-        low = np.clip(np.floor(points.min(axis=0) - margin), 0, limit - 1).astype(int)
-        high = np.clip(np.ceil(points.max(axis=0) + margin) + 1, low + 1, limit).astype(int)
-        return cls(*low.tolist(), *(high - low).tolist())
+        edges = []
+        for along, limit in zip(points.T, picture_shape[1::-1], strict=True):
+            low = min(max(math.floor(along.min() - margin), 0), limit - 1)
+            edges.append((low, min(max(math.ceil(along.max() + margin) + 1, low + 1), limit) - low))
+        (left, width), (top, height) = edges
+        return cls(left, top, width, height)
 
     @property
     def size(self) -> tuple[int, int]:

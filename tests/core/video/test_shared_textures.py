@@ -1,0 +1,56 @@
+"""Frames in which a face looks as it just did share one texture."""
+
+import cv2
+import numpy as np
+import pytest
+
+from core.faces.detect import face_from_mesh, find_faces_quickly
+from core.faces.tracking_motion import move_landmarks
+from core.pipeline import analyse, load_face_model, render
+from core.recipe import Recipe, Target
+
+
+def settled(pixels):
+    """An analysis whose texture later frames may share."""
+    face, model = find_faces_quickly(pixels)[0], load_face_model()
+    return analyse(pixels, face, model, steady=analyse(pixels, face, model))
+
+
+@pytest.fixture(scope="module")
+def before(portrait):
+    return settled(portrait)
+
+
+def after(pixels, before, landmarks=None):
+    face = before.face if landmarks is None else face_from_mesh(pixels, landmarks, 1.0)
+    return analyse(pixels, face, before.model, steady=before)
+
+
+def test_a_texture_is_taken_again_within_four_frames(portrait, before):
+    shared = []
+    for _ in range(8):
+        before = after(portrait, before)
+        shared.append(before.study.earlier is not None)
+    assert shared == [True, True, True, False] * 2
+
+
+def test_a_finger_or_a_change_of_light_is_seen_at_once(portrait, before):
+    x, y = before.face.landmarks[205, :2].astype(int)
+    finger = cv2.line(portrait.copy(), (x - 50, y), (x, y), (120, 80, 60), 8)
+    for changed in (finger, cv2.convertScaleAbs(portrait, alpha=0.94)):
+        assert after(changed, before).study.earlier is None
+
+
+@pytest.mark.parametrize("recipe", [Recipe(seed=3), Recipe(seed=3, race=Target(("black",), 1.5))])
+def test_a_shared_texture_moves_with_the_head(portrait2, recipe):
+    before = settled(portrait2)
+    motion = cv2.getRotationMatrix2D((260, 200), 5, 1.03) + np.array([[0, 0, 14], [0, 0, -9]])
+    size = portrait2.shape[1::-1]
+    moved = cv2.warpAffine(portrait2, motion, size, flags=cv2.INTER_CUBIC)
+    now = after(moved, before, move_landmarks(before.face.landmarks, motion))
+    assert now.study.earlier is before.study
+    wanted = cv2.warpAffine(render(portrait2, [before], [recipe]), motion, size, flags=cv2.INTER_CUBIC)
+    x, y, width, height = map(int, now.face.box)
+    face = np.s_[y : y + height, x : x + width]
+    error = cv2.absdiff(render(moved, [now], [recipe]), wanted)[face].mean()
+    assert error < 0.2 * cv2.absdiff(moved, wanted)[face].mean()
