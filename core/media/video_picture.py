@@ -10,6 +10,7 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from core.arrays import Array, Pixels
+from core.media import video_yuv
 from core.media.video_hdr import HDR_CURVES, tone_map
 
 _BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
@@ -51,20 +52,23 @@ class Developer:
 
     def develop(self, frame: av.VideoFrame) -> Pixels:
         """Upright, square RGB pixels in standard dynamic range."""
+        size = (frame.width, frame.height)
+        usual = size == self._stored_size and video_yuv.handles(frame.format.name, frame.colorspace, size)
+        pixels = (
+            video_yuv.to_rgb(frame) if usual and frame.color_trc not in HDR_CURVES else self._converted(frame)
+        )
+        if self._transposed:
+            pixels = cv2.transpose(pixels)
+        return pixels if self._flip is None else cv2.flip(pixels, self._flip)
+
+    def _converted(self, frame: av.VideoFrame) -> Pixels:
         hdr = frame.color_trc in HDR_CURVES
         # Planes, since swscale's exact conversion to interleaved pixels takes over twice as long.
-        planar, depth = ("gbrp16le", np.dtype("<u2")) if hdr else ("gbrp", np.dtype("u1"))
+        planar, depth = ("gbrp16le", "<u2") if hdr else ("gbrp", "u1")
         # Repeating the colour samples, where nothing is resized, keeps the writer from blurring them.
         resized = (frame.width, frame.height) != self._stored_size
         method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
         rgb = self._reformatter.reformat(frame, *self._stored_size, planar, interpolation=method, threads=1)
-        green, blue, red = (
-            np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
-            for plane in rgb.planes
-        )
+        green, blue, red = video_yuv.planes_of(rgb, depth)
         pixels: Array = cv2.merge([red, green, blue])
-        if hdr:
-            pixels = tone_map(pixels, frame.color_trc)
-        if self._transposed:
-            pixels = cv2.transpose(pixels)
-        return pixels if self._flip is None else cv2.flip(pixels, self._flip)
+        return tone_map(pixels, frame.color_trc) if hdr else pixels

@@ -13,7 +13,9 @@ from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
+from core.arrays import Pixels
 from core.errors import OutputError, UsageError
+from core.media import video_yuv
 from core.media.files import atomic_output
 from core.media.video import CODEC_THREADS, VIDEO_SUFFIXES, Frame, VideoFormat
 from core.media.video_sound import Soundtrack
@@ -84,24 +86,32 @@ class VideoWriter:
         pts = round(frame.time / self._tick)
         self._last = pts = pts if self._last is None else max(pts, self._last + 1)
         self._durations[pts] = max(1, round((frame.time + frame.duration) / self._tick) - pts)
-        picture = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(frame.pixels), "rgb24")
+        picture = self._converted(frame.pixels)
         picture.pts, picture.time_base = pts, self._tick
         if self._palette:
             self._palette.vpush(picture)
             self._encode_paletted(self._palette)
         else:
-            picture.colorspace = self._colour.matrix  # the converted frame inherits it
-            self._encode(
-                self._reformatter.reformat(
-                    picture,
-                    format=self._stream.pix_fmt,
-                    dst_color_range=ColorRange.MPEG,
-                    interpolation=Interpolation.AREA,
-                    threads=1,
-                )
-            )
+            self._encode(picture)
         if self.sound:
             self.sound.write_until(frame.time)
+
+    def _converted(self, pixels: Pixels) -> av.VideoFrame:
+        """As the encoder or the palette takes it."""
+        layout, matrix = self._stream.pix_fmt or "", self._colour.matrix
+        if video_yuv.handles(layout, matrix, (pixels.shape[1], pixels.shape[0])):
+            return video_yuv.from_rgb(pixels, matrix)
+        picture = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
+        if self._palette:
+            return picture
+        picture.colorspace = matrix  # the converted frame inherits it
+        return self._reformatter.reformat(
+            picture,
+            format=layout,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=Interpolation.AREA,
+            threads=1,
+        )
 
     def _encode_paletted(self, graph: Graph) -> None:
         with contextlib.suppress(av.BlockingIOError, av.EOFError):
