@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from core.arrays import Array, Pixels
 from core.faces.blazeface import look
 from core.faces.detect import face_at
-from core.faces.face import Face
+from core.faces.face import Box, Face
 from core.faces.fitness import UNCLEAR
 from core.faces.sighting import Sighting, distinct
 from core.faces.tracking_motion import grow, overlap, share_inside
@@ -61,6 +61,11 @@ class Tracker:
             found.append(Tracked(track.number, face, track.jumped))
         return found
 
+    @property
+    def boxes_in_view(self) -> list[Box]:
+        """Of the faces that are not lost."""
+        return [track.face.box for track in self._tracks if track.face.problem != LOST]
+
     def advance(
         self,
         pixels: Pixels,
@@ -72,7 +77,7 @@ class Tracker:
     ) -> None:
         """Follow the known faces into a frame that is `seconds` from the last.
 
-        `pan` is as in `Scout`. `others` are faces in that frame that another tracker has followed.
+        `pan` is as in `Change`. `others` are faces in that frame that another tracker has followed.
         """
         before, self._pixels = self._pixels, pixels
         if before is None:

@@ -119,7 +119,7 @@ class Track:
         return next((motion for motion in motions if motion is not None), shift(guesses[0]))
 
     def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool, pan: Array | None) -> None:
-        """Step to the next frame, `seconds` away. `pan` is as in `Scout`."""
+        """Step to the next frame, `seconds` away. `pan` is as in `Change`."""
         motion = self._motion(before, after, self.velocity * seconds * (not cut), pan)
         start, looks, landmarks = centre_of(self.box), self._looks, self.face.landmarks
         self._unsighted += seconds

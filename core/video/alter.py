@@ -1,5 +1,5 @@
-"""Altering a video file from end to end. Decoding, tracking, analysing, painting and encoding each have a
-thread."""
+"""Altering a video file from end to end. Decoding and searching, following, analysing, painting and
+encoding each have a thread."""
 
 import contextlib
 import time
@@ -16,13 +16,14 @@ from core.recipe import Recipe
 from core.schemes.plan import Options
 from core.templates.matcher import Matcher, load_matcher
 from core.video.casting import Cast, Part, check_request
-from core.video.hindsight import Scene, track_with_hindsight
+from core.video.hindsight import Scene, follow, search_ahead
 from core.video.painting import paint_frame
 from core.video.people import People
 from core.video.report import VideoReport
 from core.video.stages import ahead
 
 VOICE = "The sound is unchanged, and a voice identifies a person; mute it to leave it out."
+_SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
 _WARM_UP = 1.0  # seconds of work before the pace is worth quoting
 
 
@@ -95,8 +96,8 @@ def alter_video(
     ):
         pace = _Pace(reader)
         with (
-            ahead(read(reader)) as frames,
-            ahead(track_with_hindsight(frames, detector)) as scenes,
+            ahead(search_ahead(read(reader), detector), depth=_SEARCH_LEAD) as scouted,
+            ahead(follow(scouted)) as scenes,
             ahead(cast_parts(scenes)) as cast,
             ahead(paint(cast)) as altered,
         ):

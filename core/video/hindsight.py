@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from core.arrays import Array
 from core.faces.detect import sight_faces
+from core.faces.sighting import Sighting
 from core.faces.tracking import Tracked, Tracker
 from core.faces.tracking_motion import grow, share_inside
-from core.faces.tracking_scout import Cut, Scout
+from core.faces.tracking_scout import Scout
 from core.faces.tracking_track import LOST, Track
+from core.faces.tracking_watch import Change, Cut, Watch
 from core.media.video import Frame
 
 _HOLD = 1.0  # seconds for which a lost face's place stays covered, after it and before it
@@ -27,40 +29,67 @@ class Scene:
     cut: Cut
     faces: list[Tracked] = field(default_factory=list)
     pan: Array | None = None
-    searched: bool = False
+
+
+@dataclass(eq=False)
+class Scouted:
+    """A frame, how it differs from the last, and what a full search saw in it, if it had one."""
+
+    frame: Frame
+    change: Change
+    sightings: list[Sighting] | None = None
 
 
 def track_with_hindsight(frames: Iterable[Frame], detector: str = "auto") -> Iterator[Scene]:
     """Every frame with its faces, in order, each some two seconds after it was read."""
-    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=False)
-    waiting: deque[Scene] = deque()
+    return follow(search_ahead(frames, detector))
+
+
+def search_ahead(frames: Iterable[Frame], detector: str) -> Iterator[Scouted]:
+    """The half of tracking that needs no knowledge of earlier faces, and so can have a thread of its own."""
+    watch, last = Watch(), None
     since_search = 0.0  # in shares of a frame's wait
 
-    def search() -> None:
-        if waiting and not (scene := waiting[-1]).searched:
-            scene.searched = True
-            _trace_back(tracker, tracker.admit(sight_faces(scene.frame.pixels, detector=detector)), waiting)
+    def searched(scouted: Scouted) -> Scouted:
+        if scouted.sightings is None:
+            scouted.sightings = sight_faces(scouted.frame.pixels, detector=detector)
+        return scouted
 
     for frame in frames:
-        cut = scout.notice(frame.pixels)
-        if cut:
-            search()  # someone may have come in just before the cut
-        seconds = float(frame.time - waiting[-1].frame.time) if waiting else 0.0
-        tracker.advance(frame.pixels, seconds, cut=bool(cut), pan=scout.pan)
-        waiting.append(Scene(frame, cut, pan=scout.pan))
-        if cut == Cut.CERTAIN:
-            tracker.drop_vanished()
-        since_search += max(seconds / _WAIT, frame.pixels.nbytes / _WAIT_BYTES)
-        if cut or since_search >= 1 / _SEARCHES:
+        now = Scouted(frame, watch.notice(frame.pixels))
+        if last:
+            yield searched(last) if now.change.cut else last  # someone may have come in just before the cut
+            since_search += max(
+                float(frame.time - last.frame.time) / _WAIT, frame.pixels.nbytes / _WAIT_BYTES
+            )
+        if now.change.cut or since_search >= 1 / _SEARCHES:
             since_search = 0.0
-            search()
-        known = [each.face.box for each in tracker.faces if each.face.problem != LOST]
-        _trace_back(tracker, tracker.admit(scout.patrol(frame.pixels, known)), waiting)
+            searched(now)
+        last = now
+    if last:
+        yield searched(last)
+
+
+def follow(scouted: Iterable[Scouted]) -> Iterator[Scene]:
+    """The other half."""
+    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=False)
+    waiting: deque[Scene] = deque()
+    for each in scouted:
+        frame, change = each.frame, each.change
+        seconds = float(frame.time - waiting[-1].frame.time) if waiting else 0.0
+        tracker.advance(frame.pixels, seconds, cut=bool(change.cut), pan=change.pan)
+        waiting.append(Scene(frame, change.cut, pan=change.pan))
+        if change.cut == Cut.CERTAIN:
+            tracker.drop_vanished()
+        if each.sightings:
+            _trace_back(tracker, tracker.admit(each.sightings), waiting)
+        _trace_back(
+            tracker, tracker.admit(scout.patrol(frame.pixels, change, tracker.boxes_in_view)), waiting
+        )
         while len(waiting) > 2 and (
             frame.time - waiting[1].frame.time >= _WAIT or len(waiting) * frame.pixels.nbytes > _WAIT_BYTES
         ):
             yield waiting.popleft()
-    search()
     while waiting:
         yield waiting.popleft()
 

@@ -10,7 +10,7 @@ from core.faces.sighting import Sighting
 from core.faces.tracking import Tracker
 from core.faces.tracking_motion import flow
 from core.faces.tracking_scout import Scout
-from core.faces.tracking_track import LOST
+from core.faces.tracking_watch import Watch
 from core.media.video import Frame
 from core.video.hindsight import Scene
 
@@ -25,7 +25,7 @@ class Lookout:
 
     def __init__(self, detector: str = "auto") -> None:
         self._detector = detector
-        self._tracker, self._scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=True)
+        self._watch, self._tracker, self._scout = Watch(), Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=True)
         self._searcher = ThreadPoolExecutor(1, "search")
         self._search: tuple[Frame, Future[list[Sighting]]] | None = None
         self._time = self._searched = 0.0
@@ -33,17 +33,16 @@ class Lookout:
 
     def see(self, frame: Frame) -> Scene:
         sound, self._sound = self._sound, False
-        now, cut = float(frame.time), self._scout.notice(frame.pixels)
+        now, change = float(frame.time), self._watch.notice(frame.pixels)
         seconds, self._time = min(max(now - self._time, 1e-3), _LONGEST_STEP), now
-        self._tracker.advance(frame.pixels, seconds, cut=bool(cut), pan=self._scout.pan)
-        if cut or not sound:  # anyone may be anywhere, so this frame does wait
+        self._tracker.advance(frame.pixels, seconds, cut=bool(change.cut), pan=change.pan)
+        if change.cut or not sound:  # anyone may be anywhere, so this frame does wait
             self._tracker.admit(sight_faces(frame.pixels, detector=self._detector))
             self._searched = now
         self._keep_searching(frame)
-        known = [each.face.box for each in self._tracker.faces if each.face.problem != LOST]
-        self._tracker.admit(self._scout.patrol(frame.pixels, known))
+        self._tracker.admit(self._scout.patrol(frame.pixels, change, self._tracker.boxes_in_view))
         self._sound = True
-        return Scene(frame, cut, self._tracker.faces)
+        return Scene(frame, change.cut, self._tracker.faces)
 
     def _keep_searching(self, frame: Frame) -> None:
         if self._search and self._search[1].done():

@@ -58,7 +58,8 @@ class VideoReport:
     def add(self, frame: Frame, parts: Sequence[Part]) -> None:
         number = self.spans.frames
         self.spans.add(frame, (part.reason for part in parts))
-        for part in parts:
+        # A track that went astray is also covered in a second place, which comes later in the list.
+        for part in reversed({part.track: part for part in reversed(parts)}.values()):
             entry = self._entry(part, number)
             entry["last_frame"] = number
             entry["frames"][part.action] += 1

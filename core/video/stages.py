@@ -11,12 +11,12 @@ _DEPTH = 4  # items waiting between two stages: enough to ride out one slow fram
 
 
 @contextlib.contextmanager
-def ahead(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
-    """Produce `items` on another thread, a few ahead of their use. An error there is raised here.
+def ahead(items: Iterable[_Item], *, depth: int = _DEPTH) -> Iterator[Iterator[_Item]]:
+    """Produce `items` on another thread, `depth` ahead of their use. An error there is raised here.
 
     The thread has finished when the block ends.
     """
-    waiting: queue.Queue[tuple[_Item] | BaseException | None] = queue.Queue(_DEPTH)
+    waiting: queue.Queue[tuple[_Item] | BaseException | None] = queue.Queue(depth)
     unwanted = threading.Event()
 
     def produce() -> None:

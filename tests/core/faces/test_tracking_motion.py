@@ -5,9 +5,9 @@ import pytest
 from core.faces.face import Face
 from core.faces.sighting import Sighting
 from core.faces.tracking_motion import flow, likeness, move_landmarks, shift, thumbnail
-from core.faces.tracking_scout import Cut, Scout
 from core.faces.tracking_smooth import steadied
 from core.faces.tracking_track import Track
+from core.faces.tracking_watch import Cut, Watch
 from tests import clips
 
 BOX = (175, 65, 100, 115)  # the astronaut's face
@@ -62,7 +62,7 @@ def test_a_mouth_that_opens_is_followed_at_once():
 
 
 def test_a_cut_is_told_from_a_flash_and_a_pan():
-    scout, wide = Scout(eager=False), clips.backdrop(1, (500, 216))
+    watch, wide = Watch(), clips.backdrop(1, (500, 216))
     shots = [wide[:, :384], wide[:, 6:390], wide[:, 6:390] // 2 + 120, wide[:, 12:396], clips.backdrop(2)]
-    cuts = [scout.notice(np.ascontiguousarray(shot)) for shot in shots]
+    cuts = [watch.notice(np.ascontiguousarray(shot)).cut for shot in shots]
     assert cuts == [Cut.CERTAIN, Cut.NONE, Cut.NONE, Cut.NONE, Cut.CERTAIN]

@@ -4,7 +4,7 @@ import weakref
 import numpy as np
 
 from core.faces.tracking_motion import grow
-from core.faces.tracking_scout import Cut
+from core.faces.tracking_watch import Cut
 from core.video import hindsight
 from core.video.hindsight import track_with_hindsight
 from tests import clips
