@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from core.arrays import Pixels
 from core.batch.job import Job, Settings
 from core.batch.report import BY_CHOICE, NO_FACE, WRITTEN, Entry, describe_face
+from core.caching import forget_faces
 from core.errors import Cancelled, GuiseError, ModelError, UsageError
 from core.faces.face import Face
 from core.media.files import cause_of, same_file
@@ -160,6 +161,8 @@ def export_photo(job: Job, settings: Settings) -> Entry:
         return settled(job, settings) or _alter_photo(job, settings)
     except Exception as error:
         return Entry.failure(job.source, explain(error))
+    finally:
+        forget_faces()
 
 
 def export_video(

@@ -3,6 +3,7 @@
 This module must import neither numpy nor OpenCV: a new worker limits their threads before they load.
 """
 
+import itertools
 import multiprocessing
 import os
 import signal
@@ -25,7 +26,7 @@ _WORKER_BYTES = 700 * 2**20  # a process with every model loaded
 _PIXEL_BYTES = 20  # the copies of a photo that are alive at its peak
 _FILE_PIXELS = 2_000_000  # a file costs as much as this many pixels, however small it is
 _PROCESS_PIXELS = 12_000_000  # the work that pays for a process, as they all start side by side
-_BACKLOG = 4  # photos handed out for each worker, so that one slow photo does not idle the others
+_BACKLOG = 8  # photos handed out for each worker, so that one with a crowd in it does not idle the others
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
@@ -114,9 +115,7 @@ class Workers:
             if cancel.is_set():
                 in_hand = deque((item, future) for item, future in in_hand if not future.cancel())
             else:
-                for _, item in zip(
-                    range(_BACKLOG * self.staffing.count - len(in_hand)), waiting, strict=False
-                ):
+                for item in itertools.islice(waiting, _BACKLOG * self.staffing.count - len(in_hand)):
                     in_hand.append((item, self._submit(function, item)))
             if not in_hand:
                 return

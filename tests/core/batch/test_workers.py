@@ -35,7 +35,7 @@ def test_work_is_taken_as_it_is_needed_and_stops_on_cancel():
             results.append(result)
             cancel.set()
     assert results == [str(number) for number in range(len(results))]
-    assert 1 <= len(results) <= next(items) <= 8
+    assert 1 <= len(results) <= next(items) <= 16
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
