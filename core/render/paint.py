@@ -9,6 +9,7 @@ import numpy as np
 from core.analysis.analysis import Study
 from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
+from core.caching import face_cache
 from core.geometry.reference import HEIGHT, WIDTH, fill
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, EYES, MOUTH
@@ -40,6 +41,18 @@ class _Frame:
     paintable: Array
 
 
+def _openings(points: Array, size: tuple[int, int], unit: float) -> tuple[Array, Array]:
+    """Masks of the eyes and open mouth, and of how much of the photo is kept there."""
+    gap = np.linalg.norm(points[14] - points[13]) / unit
+    eyes = fill([points[eye] for eye in EYES], size)
+    mouth = fill([points[MOUTH]], size) * np.float32(np.clip(gap / 2.5, 0.5, 1))
+    eyes_near, mouth_near = blur(eyes, max(1.3 * unit, 0.5)), blur(mouth, max(0.8 * unit, 0.5))
+    opening = ramp(np.maximum(eyes_near, mouth_near), 0.25, 0.75)
+    # Lashes and the wet rim are kept with an eye, or it would look cut out.
+    rim = np.array([0.03, 0.35]) + np.interp(unit, (0.8, 2), (0.3, 0))
+    return opening, np.maximum(_EYE_KEPT * ramp(eyes_near, *rim), ramp(mouth_near, 0.15, 0.6))
+
+
 def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, ...]) -> _Frame:
     points, unit = scaled(study.landmarks, scale), study.sample.pose.scale * scale
     window = Window.around(points, picture_shape, 2 * unit)
@@ -48,21 +61,18 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
         basis.reference.shape[CONTROLS, :2]
     )
     points = points - window.corner
-    gap = np.linalg.norm(points[14] - points[13]) / unit
-    eyes = fill([points[eye] for eye in EYES], window.size)
-    mouth = fill([points[MOUTH]], window.size) * np.float32(np.clip(gap / 2.5, 0.5, 1))
-    eyes_near, mouth_near = blur(eyes, max(1.3 * unit, 0.5)), blur(mouth, max(0.8 * unit, 0.5))
-    opening = ramp(np.maximum(eyes_near, mouth_near), 0.25, 0.75)
-    # Lashes and the wet rim are kept with an eye, or it would look cut out.
-    rim = np.array([0.03, 0.35]) + np.interp(unit, (0.8, 2), (0.3, 0))
-    kept = np.maximum(_EYE_KEPT * ramp(eyes_near, *rim), ramp(mouth_near, 0.15, 0.6))
+    inner = Window.around(points[[*EYES[0], *EYES[1], *MOUTH]], window.size[::-1], 4 * unit + 4)
+    not_open, not_kept = np.ones((2, window.height, window.width), np.float32)
+    inner.of(not_open)[:], inner.of(not_kept)[:] = (
+        1 - mask for mask in _openings(points - inner.corner, inner.size, unit)
+    )
     outline = ramp(
         blur(fill([cv2.convexHull(points.astype(np.float32))[:, 0]], window.size), max(unit, 0.5)), 0.5, 0.95
     )
-    return _Frame(window, window.refine(coarse.reshape(*shape, 2)), 1 - opening, (1 - kept) * outline)
+    return _Frame(window, window.refine(coarse.reshape(*shape, 2)), not_open, not_kept * outline)
 
 
-_cached_frame = functools.lru_cache(maxsize=12)(_frame)
+_cached_frame = face_cache(12)(_frame)
 
 
 def _grain(rows: int, columns: int) -> Array:
@@ -117,7 +127,7 @@ class _Layers:
     fineness: int
 
 
-@functools.lru_cache(maxsize=8)
+@face_cache(8)
 def _layers(study: Study, surface: Surface, basis: Basis, scale: float) -> _Layers:
     unit = study.sample.pose.scale * scale
     fineness = 1 if unit < 1.25 else 2 if unit < 3 else detail.FINEST

@@ -1,12 +1,12 @@
 """Taking off what a painted face leaves of spectacles: the arms and corners that lie beyond its outline."""
 
-import functools
 
 import cv2
 import numpy as np
 
 from core.analysis.analysis import Study
 from core.arrays import Array, Pixels
+from core.caching import face_cache
 from core.geometry.reference import Head
 from core.geometry.zones import blur, grow, ramp
 from core.render.window import Window
@@ -28,7 +28,7 @@ def column_medians(pixels: Pixels, height: int) -> Pixels:
     return median
 
 
-@functools.lru_cache(maxsize=12)
+@face_cache(12)
 def _patches(head: Head) -> list[tuple[Array, Pixels, Array]]:
     """For each side: a corner in the head crop, the pixels from there without the arm, and the arm's mask."""
     patches = []

@@ -9,6 +9,7 @@ import numpy as np
 from core.analysis.analysis import Study
 from core.analysis.look import sharpness_of
 from core.arrays import Array
+from core.caching import face_cache
 from core.geometry import expression
 from core.geometry.reference import WIDTH
 from core.geometry.zones import Zones, blur, ramp, tinted
@@ -100,7 +101,7 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     return _surface(study.measured, model, recipe)
 
 
-@functools.lru_cache(maxsize=8)
+@face_cache(8)
 def _surface(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     basis, zones, photo, gist = model.basis, model.basis.zones, study.sample.appearance, study.gist
     design = design_of(gist, model, recipe)

@@ -1,6 +1,5 @@
 """Moving a painted face into its new shape."""
 
-import functools
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 
 from core.analysis.analysis import Study
 from core.arrays import Array, Pixels
+from core.caching import face_cache
 from core.geometry.reference import Reference
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, OVAL
@@ -42,7 +42,7 @@ def moved_landmarks(study: Study, shift: Array) -> Array:
     return points + _moves(study, shift)[nearest]
 
 
-@functools.lru_cache(maxsize=8)
+@face_cache(8)
 def _field(study: Study, shifts: bytes, reference: Reference, scale: float, shape: tuple[int, ...]) -> _Field:
     pose = study.sample.pose
     moves = _moves(study, np.frombuffer(shifts).reshape(-1, 3)) * scale
