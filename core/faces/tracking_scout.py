@@ -16,11 +16,9 @@ from core.faces.tracking_watch import CHANGED, Change
 from core.geometry.sampling import sample_affine
 
 _TILE = 416  # pixels; in a tile this size the detector finds faces from about 24 pixels up
-_SIDES = (
-    96,
-    128,
-    192,
-)  # pixels at the network, which sees faces everywhere in less; the last is a whole tile
+_WHOLE = 192  # pixels at the network to a tile
+# Its inputs, cheapest first. Each takes 40 ms to set up, and in a smaller one it sees faces everywhere.
+_SIZES = ((96, 96), (128, 128), (_WHOLE, 128), (128, _WHOLE), (_WHOLE, _WHOLE))
 _MARGIN = 20  # pixels at the network around a change: part of a face may be as grey as what it hides
 _STRIDE = 0.85  # of a tile
 _LEVEL_STEP = 2.6  # one level's tile over the last's
@@ -80,22 +78,18 @@ class Scout:
             mask, (rows, columns) = changed[tile]
             x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
             box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
-            sightings += _look_at(pixels, box, self._tiles[tile].side / _SIDES[-1])
+            sightings += _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
         return [sighting for sighting in sightings if sighting.score >= _SEEN]
 
 
 def _look_at(pixels: Pixels, box: Box, step: float) -> list[Sighting]:
     """The faces in and around a box, seen at `step` pixels to one of the network's. The work goes with the
     area."""
-    corner, size = [], []
-    for start, length, limit in zip(box[:2], box[2:], pixels.shape[1::-1], strict=True):
-        low, high = max(start / step - _MARGIN, 0), min((start + length) / step + _MARGIN, limit / step)
-        size.append(next((side for side in _SIDES if side >= high - low), _SIDES[-1]))
-        corner.append((low + high - size[-1] + 1) / 2 * step)
-    to_picture = np.column_stack([np.eye(2) * step, corner])
-    return distinct(
-        scan(sample_affine(pixels, to_picture, (size[0], size[1]), cv2.BORDER_CONSTANT), to_picture)
-    )
+    low = np.maximum(np.divide(box[:2], step) - _MARGIN, 0)
+    high = np.minimum(np.add(box[:2], box[2:]) / step + _MARGIN, np.divide(pixels.shape[1::-1], step))
+    size = next((size for size in _SIZES if (size >= high - low).all()), _SIZES[-1])
+    to_picture = np.column_stack([np.eye(2) * step, (low + high - size + 1) / 2 * step])
+    return distinct(scan(sample_affine(pixels, to_picture, size, cv2.BORDER_CONSTANT), to_picture))
 
 
 def _cells(box: Box, scale: float) -> tuple[slice, slice]:

@@ -136,7 +136,8 @@ class Track:
             self._adopt(after, face)
             if face.problem:
                 self.face = replace(self.face, box=grow(face.box, _ROUGH_MARGIN))
-        self._resemblance = same = likeness(looks, thumbnail(after, self.box))
+        shown = thumbnail(after, self.box) if landmarks is None else self._looks
+        self._resemblance = same = likeness(looks, shown)
         self.jumped = same < _SAME_ACROSS_CUT if cut else was_seen and same < _SAME_FRAME_TO_FRAME
         if self.jumped:
             self._unsighted = max(self._unsighted, _GHOST)
