@@ -1,8 +1,12 @@
 """What every recogniser offers, and how to get one. Importing this does not import torch."""
 
 import functools
+import importlib.util
+import runpy
+import sys
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 from core.arrays import Array, Pixels
@@ -41,6 +45,23 @@ class Matcher(Protocol):
 
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         """Unit templates (N, d) for pictures, each with a face's keypoints (5, 2). Safe across threads."""
+
+
+def _torch_may_have_gpu() -> bool:
+    """False for a build of torch without GPU code, which its version file tells without loading it."""
+    package = importlib.util.find_spec("torch")
+    assert package and package.origin
+    build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
+    return sys.platform == "darwin" or bool(build["cuda"] or build["hip"])
+
+
+def means_gpu(device: str) -> bool:
+    """Whether a choice among `DEVICES` comes to a GPU. torch is loaded only where it may."""
+    if device == "cpu" or (device == "auto" and not _torch_may_have_gpu()):
+        return False
+    from core.templates.devices import choose_device
+
+    return choose_device(device).type != "cpu"
 
 
 def load_matcher(name: str = "built-in", device: str = "auto") -> Matcher:

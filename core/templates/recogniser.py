@@ -1,8 +1,5 @@
 """The built-in recogniser. It loads torch only where there may be a GPU to use."""
 
-import importlib.util
-import runpy
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +9,7 @@ import numpy as np
 from core.arrays import Array, Pixels
 from core.errors import ModelError
 from core.templates.crops import inner_crop, without_context
+from core.templates.matcher import means_gpu
 from core.templates.network_lite import LiteNetwork
 from core.templates.store import fingerprint, read_model
 from core.templates.verification import unit
@@ -23,23 +21,10 @@ KIND = "recogniser"
 _GPU_BATCH = 256  # faces
 
 
-def _torch_may_have_gpu() -> bool:
-    """False for a build of torch without GPU code, which its version file tells without loading it."""
-    package = importlib.util.find_spec("torch")
-    assert package and package.origin
-    build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
-    return sys.platform == "darwin" or bool(build["cuda"] or build["hip"])
-
-
-def _on_gpu(weights: Mapping[str, Array], device: str) -> "Runner | None":
-    """The network on the GPU that `device` means, or None if it means the CPU."""
-    if device == "cpu" or (device == "auto" and not _torch_may_have_gpu()):
-        return None
-    from core.templates.devices import Runner, choose_device
+def _on_gpu(weights: Mapping[str, Array], device: str) -> "Runner":
+    from core.templates.devices import Runner
     from core.templates.network import FaceNetwork
 
-    if choose_device(device).type == "cpu":
-        return None
     return Runner(FaceNetwork.with_weights(weights), device, batch=_GPU_BATCH, half=True)
 
 
@@ -52,7 +37,7 @@ class Recogniser:
         stored = read_model(path, KIND)
         self.id = fingerprint(stored.arrays)
         try:
-            self._runner = _on_gpu(stored.arrays, device) or LiteNetwork(stored.arrays)
+            self._runner = _on_gpu(stored.arrays, device) if means_gpu(device) else LiteNetwork(stored.arrays)
             self._size = len(stored.arrays["head.bias"])
             self.accuracy: float = stored.facts["accuracy"]
             self.threshold: float = stored.facts["threshold"]

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from core.errors import ModelError, UsageError
-from core.templates import devices, recogniser
+from core.templates import devices, matcher, recogniser
 from core.templates.crops import inner_crop, without_context
 from core.templates.matcher import RECOGNISER_FILE
 from core.templates.network import FaceNetwork
@@ -27,7 +27,7 @@ def test_it_gives_torchs_templates(stored, views):
 
 
 def test_the_cpu_needs_no_torch():
-    device = "cpu" if recogniser._torch_may_have_gpu() else "auto"
+    device = "cpu" if matcher._torch_may_have_gpu() else "auto"
     program = (
         "import sys; from core.templates.matcher import load_matcher; "
         f"print(load_matcher(device={device!r}).device, 'torch' in sys.modules)"
@@ -36,7 +36,7 @@ def test_the_cpu_needs_no_torch():
 
 
 def test_a_torch_with_gpu_code_is_asked_for_its_devices(monkeypatch):
-    monkeypatch.setattr(recogniser, "_torch_may_have_gpu", lambda: True)
+    monkeypatch.setattr(matcher, "_torch_may_have_gpu", lambda: True)
     monkeypatch.setattr(devices, "available_devices", lambda: ["mps", "cpu"])
     assert "MPS" in recogniser.Recogniser(shipped(RECOGNISER_FILE)).device
     monkeypatch.setattr(devices, "available_devices", lambda: ["cpu"])
