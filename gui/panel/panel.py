@@ -1,6 +1,7 @@
 """The side panel's widget: it passes faces to the scorer, and shows what comes back."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -13,6 +14,7 @@ from gui.labels import plain_label
 from gui.panel.export import ExportDialog
 from gui.panel.scoring import Request, Scorer, Scores
 from gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
+from gui.work.worker import Worker
 
 _VARIANTS = {"hardened": "PFRNet, hardened", "paper": "PFRNet, as published"}
 _SETTLE = 80  # ms without a change before scoring, which leaves the cores to a moving slider
@@ -31,8 +33,7 @@ class ScorePanel(QWidget):
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE)
         self._stale = QTimer(self, singleShot=True, interval=_STALE)
         self._build()
-        self._scorer = Scorer()
-        self._scorer.scored.connect(self._receive)
+        self._scorer, self._worker = Scorer(), Worker("scores", self)
         self._settle.timeout.connect(self._submit)
         self._stale.timeout.connect(self._dim)
         self._restart()
@@ -94,7 +95,7 @@ class ScorePanel(QWidget):
 
     def shutdown(self) -> None:
         self._settle.stop()
-        self._scorer.stop()
+        self._worker.stop()
 
     def _choose(self, **models: str) -> None:
         if any(getattr(self._request, key) != name for key, name in models.items()):
@@ -110,7 +111,7 @@ class ScorePanel(QWidget):
         self._settle.start()
 
     def _submit(self) -> None:
-        self._scorer.submit(self._request)
+        self._worker.submit("scores", partial(self._scorer.score, self._request), self._receive)
 
     def _dim(self, dimmed: bool = True) -> None:
         for widget in (self.match, self.gender):

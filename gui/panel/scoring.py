@@ -1,11 +1,8 @@
 """Loading the models and scoring faces, away from the window's thread."""
 
 import logging
-import threading
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QObject, Signal
 
 from core.errors import GuiseError
 from core.templates.comparison import Likeness, View, closest, realigned
@@ -42,41 +39,13 @@ class Scores:
     problems: list[str] = field(default_factory=list)
 
 
-class Scorer(QObject):
-    """One thread, which takes the newest request and drops those that it superseded."""
-
-    scored = Signal(object)
+class Scorer:
+    """Keeps the models that it has loaded. Its work is slow, and for one thread at a time."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._changed = threading.Condition()
-        self._waiting: Request | None = None
-        self._stopping = False
         self._pairs: dict[tuple[str, str], tuple[Matcher, Suppressor]] = {}
-        self._thread = threading.Thread(target=self._serve, name="scores", daemon=True)
-        self._thread.start()
 
-    def submit(self, request: Request) -> None:
-        with self._changed:
-            self._waiting = request
-            self._changed.notify()
-
-    def stop(self) -> None:
-        with self._changed:
-            self._stopping = True
-            self._changed.notify()
-        self._thread.join()
-
-    def _serve(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._stopping)
-                request, self._waiting = self._waiting, None
-            if self._stopping or request is None:
-                return
-            self.scored.emit(self._score(request))
-
-    def _score(self, request: Request) -> Scores:
+    def score(self, request: Request) -> Scores:
         scores = Scores(request)
         for step in (self._match, self._read_gender):  # one model's fault leaves the other's figures
             try:

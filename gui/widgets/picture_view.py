@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QImage,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-)
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from core.faces.face import Box
@@ -55,8 +50,9 @@ class PictureView(QWidget):
         self._arrange()
 
     def show_images(self, before: QImage, after: QImage | None) -> None:
+        only_after = self.before is not None and before.cacheKey() == self.before.cacheKey()
         self.before, self.after = before, after
-        self.update()
+        self.update(self._visible(self._panes[-1]).toAlignedRect() if only_after else self.rect())
 
     def show_marks(self, marks: Sequence[Mark], message: str) -> None:
         """`message` stands in for the result while there is none."""

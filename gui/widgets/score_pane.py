@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -87,6 +88,7 @@ class ScorePane(QScrollArea):
         elif (keypoints := edit.face.keypoints) is None:
             self.clear(f"{outcome(picture, edit)}. Without landmarks this face cannot be scored.")
         elif (subject := (stage, edit.face, picture.shown(edit))) != self._subject:
+            self._subject = None  # what is under way for an earlier edit is not wanted
             if edit.face is not self._face:  # another face's figures must not linger
                 self._face = edit.face
                 self.clear("Scoring…" if self._tools.matcher_known else "Loading the recogniser…")
@@ -97,6 +99,8 @@ class ScorePane(QScrollArea):
                     if self._subject == subject:
                         self.show_face(stage.pixels, altered, keypoints)
 
-                self._worker.submit(
-                    "face", lambda: stage.result_for(plan, edit.face), done, lambda e: self.clear(str(e))
-                )
+                if (checked := self._preview.checked_result(*subject[1:])) is not None:
+                    done(checked)
+                else:
+                    work = partial(stage.result_for, plan, edit.face)
+                    self._worker.submit("face", work, done, lambda error: self.clear(str(error)))

@@ -135,7 +135,7 @@ class Library(QObject):
             elif self._lacks(current, templates=False):
                 self._begin(self._near, current)
         if current is None or not current.waiting:
-            self._tools.want_matcher()  # not sooner: importing torch would hold up the first preview
+            self._tools.want_matcher()  # not sooner: loading it would hold up the first preview
         if (self.hurried or not self._pauses) and self._tools.matcher_known:
             for worker in self._far if self.hurried else self._far[: max(1, usable_cores() - 1)]:
                 if worker not in self._in_work:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from core.arrays import Pixels
-from core.errors import GuiseError
+from core.errors import Cancelled, GuiseError
 from core.faces.face import Face
+from core.recipe import Recipe
 from gui.images import as_qimage, to_qimage
 from gui.state.picture import Check, Picture
 from gui.state.session import Session
@@ -60,6 +62,8 @@ class Preview(QObject):
         self._revision = session.revision
         self._asked: object = None
         self._before: tuple[Stage, float, QImage] | None = None
+        self._checked: tuple[Face, Recipe, Pixels] | None = None
+        self._rehearsed: object = None
         self.shown: Plan | None = None
         self.error: str | None = None
         self.check_error: str | None = None
@@ -78,6 +82,10 @@ class Preview(QObject):
             self._scale = min(scale, 1.0, math.sqrt(_MOST_PIXELS / (width * height)))
             self._render()
 
+    def checked_result(self, face: Face, recipe: Recipe) -> Pixels | None:
+        """The picture at full size with only this edit, if the last check has painted just that."""
+        return self._checked[2] if self._checked and self._checked[:2] == (face, recipe) else None
+
     def stop(self) -> None:
         self._rest.stop()
         self._renderer.stop()
@@ -85,12 +93,12 @@ class Preview(QObject):
 
     def _follow(self) -> None:
         if self._revision != self._session.revision:
-            self._revision = self._session.revision
+            self._revision, self._checked = self._session.revision, None
             self._rest.start()
             self._library.pause("editing", True)
         if (stage := self._library.stage) is not self._stage:
             self._stage, self.shown, self.error, self.check_error = stage, None, None, None
-            self._asked = self._before = None
+            self._asked = self._before = self._checked = self._rehearsed = None
             self.began.emit(stage and stage.size)
         self._render()
         self._check()
@@ -108,10 +116,8 @@ class Preview(QObject):
             return
         plan = None if picture.found is None else plan_of(picture)
         dragging = self._rest.isActive() and self._session.history.in_gesture
-        draft, after = (
-            dragging and len(picture.faces) > 1,
-            _draft_scale(picture, scale) if dragging else scale,
-        )
+        draft = dragging and len(picture.faces) > 1
+        after = _draft_scale(picture, scale) if dragging else scale
         if self._asked == (plan, scale, after, draft):
             return
         self._asked = plan, scale, after, draft
@@ -141,16 +147,35 @@ class Preview(QObject):
         due = [edit.face for edit in picture.faces if picture.check_of(edit) is None]
         if not due or matcher is None or self.check_error:
             self.settled.emit()
+            self._rehearse(picture, stage)
             return
-        plan, model = plan_of(picture), self._tools.model
+        plan, model, revision = plan_of(picture), self._tools.model, self._revision
 
-        def done(checks: dict[Face, Check]) -> None:
+        def wanted() -> bool:
+            return revision == self._revision and stage is self._stage
+
+        def done(result: tuple[dict[Face, Check], Pixels]) -> None:
+            checks, pixels = result
             if matcher is self._tools.matcher and model is self._tools.model:
                 picture.checks |= checks
+            if wanted() and len(due) == 1:
+                self._checked = due[0], checks[due[0]].final, pixels
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:
-            self.check_error = str(error) if stage is self._stage else None
+            self.check_error = (
+                str(error) if stage is self._stage and not isinstance(error, Cancelled) else None
+            )
             self._session.changed.emit()
 
-        self._checker.submit("check", lambda: stage.check(plan, due, matcher), done, failed)
+        self._checker.submit("check", lambda: stage.check(plan, due, matcher, wanted), done, failed)
+
+    def _rehearse(self, picture: Picture, stage: Stage) -> None:
+        """While nothing else is asked, get ready for a drag of the selected face's sliders."""
+        edit, scale = self._session.edit, _draft_scale(picture, self._scale)
+        if edit is None or edit.dismissed or not self._tools.matcher_known:
+            return
+        if self._rehearsed != (edit.face, scale):
+            self._rehearsed = edit.face, scale
+            work = partial(stage.rehearse, plan_of(picture), edit.face, scale)
+            self._renderer.submit("rehearsal", work, lambda _: self._check(), lambda _: self._check())

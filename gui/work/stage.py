@@ -3,14 +3,14 @@
 This runs on worker threads, which are also the first to import it: it brings in OpenCV and mediapipe.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import cv2
 
 from core.arrays import Array, Pixels
 from core.check import Verdict, verify
+from core.errors import Cancelled
 from core.faces.detect import face_in_box, find_faces
 from core.faces.face import Box, Face
 from core.media.formats import FORMATS
@@ -116,18 +116,33 @@ class Stage:
         recipes = [_LEFT_ALONE if face in still else recipe for face, recipe in plan]
         return render(self._backdrop[1] if self._backdrop else pixels, analyses, recipes, scale=scale)
 
-    def check(self, plan: Plan, due: Sequence[Face], matcher: Matcher) -> dict[Face, Check]:
-        """Check the faces that are `due` as an export in the picture's own format would."""
+    def rehearse(self, plan: Plan, face: Face, scale: float) -> None:
+        """Do now what the first draft of a face at `scale` would otherwise wait for."""
+        self._alone(plan, face, self.scaled(scale), scale)
+        if study := self.analyses([face])[0].study:
+            study.skin  # noqa: B018 (found on first use)
+
+    def check(
+        self, plan: Plan, due: Sequence[Face], matcher: Matcher, wanted: Callable[[], bool]
+    ) -> tuple[dict[Face, Check], Pixels]:
+        """Check the faces that are `due` as an export in the picture's own format would, and give the picture
+        with those edited. Raises Cancelled between two tries once it is no longer `wanted`."""
+
+        def saved(pixels: Pixels) -> Pixels:
+            if not wanted():
+                raise Cancelled
+            return as_saved(pixels, self.photo.format, grey=self.photo.grey)
+
         analyses = self.analyses([face for face, _ in plan])
         recipes = [recipe if face in due else _LEFT_ALONE for face, recipe in plan]
-        saved = partial(as_saved, format=self.photo.format, grey=self.photo.grey)
         checked = verify(self.pixels, analyses, recipes, matcher, as_saved=saved)
         outcomes = zip(plan, checked.recipes, checked.verdicts, strict=True)
-        return {
+        checks = {
             face: Check(asked, final, self._at_worst(verdict, face, checked.pixels, matcher))
             for (face, asked), final, verdict in outcomes
             if face in due
         }
+        return checks, checked.pixels
 
     def _at_worst(self, verdict: Verdict, face: Face, result: Pixels, matcher: Matcher) -> Verdict:
         """The panel fits a fresh mesh to the result, unlike the check, whose verdict must not look the
@@ -140,5 +155,8 @@ class Stage:
 
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
         """The picture at full size with one face edited."""
+        return self._alone(plan, wanted, self.pixels, 1.0)
+
+    def _alone(self, plan: Plan, wanted: Face, pixels: Pixels, scale: float) -> Pixels:
         recipes = [recipe if face is wanted else _LEFT_ALONE for face, recipe in plan]
-        return render(self.pixels, self.analyses([face for face, _ in plan]), recipes)
+        return render(pixels, self.analyses([face for face, _ in plan]), recipes, scale=scale)

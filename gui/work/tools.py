@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 def _load_model(path: Path | None) -> FaceModel:
     import numpy as np
+    from threadpoolctl import threadpool_limits
 
     from core.faces.detect import face_in_box
     from core.pipeline import load_face_model
 
     forget_opencv_paths()
+    threadpool_limits(1, "blas")  # on a face's small matrices its threads only spin, and starve the window
     model = load_face_model(path)
     face_in_box(np.zeros((64, 64, 3), np.uint8), (0, 0, 64, 64))  # starts mediapipe before it is waited for
     return model
@@ -68,7 +70,7 @@ class Tools(QObject):
         self._models.submit("model", lambda: _load_model(path), loaded, failed)
 
     def want_matcher(self) -> None:
-        """Load it now, unless that has begun. This is what imports torch."""
+        """Load it now, unless that has begun."""
         if not self._matcher_asked:
             self.choose_matcher(self.matcher_name, self.device)
 

@@ -1,5 +1,7 @@
 """The real window, from a drop to the pixels on its canvas."""
 
+import threading
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -14,7 +16,7 @@ from gui.images import from_jpeg, to_pixels, to_qimage
 from gui.state.settings import settings_of
 from gui.state.wording import face_status
 from gui.work import stage
-from tests.gui.driver import knob, press, words
+from tests.gui.driver import PATIENCE, knob, press, words
 
 Key = Qt.Key
 
@@ -83,6 +85,32 @@ def test_a_large_face_is_drafted_while_dragged_and_sharp_at_rest(user, photo, mo
     user.window.sidebar.attributes["age"].slider.setValue(100)
     user.rest()
     assert widths[0] < 0.5 and widths[-1] == 1
+
+
+def test_a_check_is_given_up_for_a_newer_edit_and_the_panel_gets_the_last_ones_pixels(
+    user, photo, monkeypatch
+):
+    user.drop(photo)
+    user.rest()
+    began, go_on, finished = threading.Event(), threading.Event(), []
+
+    def held(*arguments, real=stage.verify, **options):
+        began.set()
+        go_on.wait(PATIENCE)
+        finished.append(real(*arguments, **options))
+        return finished[-1]
+
+    monkeypatch.setattr(stage, "verify", held)
+    slider, preview = user.window.sidebar.attributes["age"].slider, user.window.preview
+    slider.setValue(100)
+    user.wait(began.is_set)
+    slider.setValue(-100)
+    go_on.set()
+    user.rest()
+    (checked,), picture, edit = finished, user.session.current, user.session.edit
+    assert preview.check_error is None and picture.check_of(edit).final == checked.recipes[0]
+    reused = preview.checked_result(edit.face, picture.shown(edit))
+    assert np.array_equal(reused, user.window.library.stage.result_for(preview.shown, edit.face))
 
 
 def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
