@@ -6,6 +6,7 @@ from pathlib import Path
 from cli.options import add_detector_argument, add_jobs_argument, whole_number
 from cli.recipe_options import add_recipe_arguments
 from core.media.formats import DEFAULT_QUALITY, PHOTO_SUFFIXES
+from core.templates.matcher import DEVICES, MATCHERS
 
 _MAX_GROUP = 10_000  # for k and L; far above any real use
 
@@ -48,14 +49,8 @@ def _add_check_arguments(group: "argparse._ActionsContainer") -> None:
     add = group.add_argument
     add_detector_argument(group)
     add("--no-verify", action="store_true", help="skip the check of the result")
-    add("--matcher", type=str.lower, choices=("built-in", "sface"), default="built-in", help="for the check")
-    add(
-        "--device",
-        type=str.lower,
-        choices=("auto", "cpu", "cuda", "mps"),
-        default="auto",
-        help="where it runs",
-    )
+    add("--matcher", type=str.lower, choices=MATCHERS, default="built-in", help="for the check")
+    add("--device", type=str.lower, choices=DEVICES, default="auto", help="where it runs")
     add("--strict", action="store_true", help="in videos, blur everything but the people being altered")
     add("--report", type=Path, metavar="FILE", help="write what became of each file and face, as JSON")
 

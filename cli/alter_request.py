@@ -15,6 +15,7 @@ from core.errors import InputError, UsageError
 from core.media.files import check_writable
 from core.media.formats import format_for
 from core.recipe import DEFAULT_INTENSITY, Recipe
+from core.schemes import COMPUTED
 
 if TYPE_CHECKING:
     from core.schemes.plan import Options
@@ -69,11 +70,7 @@ def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
 
 def schemes_from(args: argparse.Namespace, recipe: Recipe, settings: Settings) -> "Options | None":
     """What the batch's first pass needs, or None if there is none."""
-    if (
-        recipe.identity not in ("pseudonym", "k-same", "l-diverse")
-        and not args.spare
-        and args.proportions is None
-    ):
+    if recipe.identity not in COMPUTED and not args.spare and args.proportions is None:
         return None  # spares the plain case the schemes' imports
     from core.batch.export import matcher_for
     from core.pipeline import load_face_model

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
+from core.faces import DETECTORS
 
 if TYPE_CHECKING:
     from core.batch.inputs import Input
@@ -28,7 +29,7 @@ def add_detector_argument(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--detector",
         type=str.lower,
-        choices=("auto", "built-in", "yunet"),
+        choices=DETECTORS,
         default="auto",
         help="auto (the default) uses YuNet when it is installed",
     )

@@ -9,7 +9,7 @@ from typing import Any
 import platformdirs
 
 from core.errors import InputError, UsageError
-from core.media.files import cause_of, write_bytes
+from core.media.files import unreadable, write_bytes
 from core.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
 
 VERSION = 1
@@ -58,7 +58,7 @@ def load_preset(name: str | Path) -> Recipe:
             raise InputError(f"{path}: too large for a preset")
         content = path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        raise unreadable(path, error) from error
     try:
         # JSON5 takes the comments and spare commas that editing by hand leaves.
         return _recipe(

@@ -13,7 +13,7 @@ from typing import Any
 
 from core.errors import GuiseError, InputError
 from core.faces.face import Box, Face
-from core.media.files import cause_of, file_digest, write_bytes
+from core.media.files import cause_of, file_digest, unreadable, write_bytes
 from core.recipe import Recipe
 
 VERSION = 1
@@ -122,7 +122,7 @@ def load_project(path: Path) -> Project:
             raise ValueError("faces can only be spared one by one")
         return Project(recipe, pictures, model)
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        raise unreadable(path, error) from error
     except GuiseError as error:
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:

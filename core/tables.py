@@ -10,7 +10,7 @@ from pathlib import Path
 import charset_normalizer
 
 from core.errors import InputError
-from core.media.files import cause_of, write_bytes
+from core.media.files import unreadable, write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
@@ -39,7 +39,7 @@ def _text_of(path: Path) -> str:
             raise InputError(f"{path}: a table may be {MAX_TABLE_BYTES // 2**20} MB at most")
         content = path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        raise unreadable(path, error) from error
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")

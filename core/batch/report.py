@@ -9,7 +9,7 @@ from typing import Any
 
 from core.errors import InputError
 from core.faces.face import Face
-from core.media.files import cause_of, write_bytes
+from core.media.files import unreadable, write_bytes
 from core.recipe import Recipe
 
 VERSION = 1
@@ -129,7 +129,7 @@ def read_written(path: Path) -> dict[Path, Entry]:
             if output is not None:
                 entries[Path(output)] = Entry(Path(source), Path(output), status, error, faces, values)
     except OSError as problem:
-        raise InputError(f"{path}: cannot be read ({cause_of(problem)})") from problem
+        raise unreadable(path, problem) from problem
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: not a report from Guise") from None
     return entries

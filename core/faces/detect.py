@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.arrays import Array, Pixels
 from core.errors import ModelError, UsageError
-from core.faces import fitness
+from core.faces import DETECTORS, fitness
 from core.faces.blazeface import crop, scan_close_up
 from core.faces.face import Box, Face, keypoints_of
 from core.faces.joining import with_yunet
@@ -14,9 +14,6 @@ from core.faces.networks import CLOSE_UP_SIDE
 from core.faces.search import glance, search
 from core.faces.sighting import QUARTER, Sighting, nested, union
 from models import locate
-
-DETECTORS = ("auto", "built-in", "yunet")
-"""`auto` is the built-in detector, joined by YuNet if that is installed."""
 
 # Scores, set on the scenes of benchmarks/detection.py.
 _LEAST = 0.5  # that makes a face

@@ -19,6 +19,11 @@ def cause_of(error: BaseException) -> str:
     return " ".join(words.split())
 
 
+def unreadable(path: Path, error: OSError) -> InputError:
+    """What to raise for a file that the system will not give."""
+    return InputError(f"{path}: cannot be read ({cause_of(error)})")
+
+
 def same_file(first: Path, second: Path) -> bool:
     """Whether both names lead to one existing file, through links or another letter case."""
     try:
@@ -33,7 +38,7 @@ def file_digest(path: Path) -> bytes:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        raise unreadable(path, error) from error
 
 
 def check_writable(folder: Path) -> None:

@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from core.errors import InputError, OutputError, UsageError
-from core.media.files import cause_of, write_bytes
+from core.media.files import unreadable, write_bytes
 
 VERSION = 1  # of key files and of sealed files
 _FORMAT = "guise-key"
@@ -59,7 +59,7 @@ class Key:
                 nonce, sealed = file.read(_NONCE_BYTES), file.read()
             return AESGCM(self._subkey(kind)).decrypt(nonce, sealed, header)
         except OSError as error:
-            raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+            raise unreadable(path, error) from error
         except (InvalidTag, ValueError):
             raise InputError(f"{path}: made with another key, or changed since") from None
 
@@ -91,7 +91,7 @@ def load_key(path: Path) -> Key:
     except FileNotFoundError:
         raise InputError(f"{path}: no such key; `guise key new FILE` makes one") from None
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        raise unreadable(path, error) from error
     except (ValueError, KeyError, TypeError, RecursionError):
         pass  # the parser's own message could quote the secret
     raise InputError(f"{path}: not a Guise key, or damaged")

@@ -37,11 +37,6 @@ class Options:
     key_file: Path | None = None
     table: Path | None = None
 
-    def needed_for(self, recipe: Recipe) -> bool:
-        """Whether the batch has to be planned before any of it is altered."""
-        planned = recipe.identity in ("pseudonym", "k-same", "l-diverse")
-        return planned or bool(self.proportions) or len(self.references) > 0
-
 
 @dataclass(frozen=True)
 class Plan:

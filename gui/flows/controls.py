@@ -9,11 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from core.batch.report import counted
 from core.errors import UsageError
 from core.recipe import Recipe
+from core.schemes import COMPUTED
 from gui.flows import schemes, sparing
 from gui.flows.context import Context
 from gui.state import editing
 from gui.state.axes import Shares
-from gui.state.settings import COMPUTED, Settings, changed, settings_of
+from gui.state.settings import Settings, changed, settings_of
 from gui.widgets.sidebar import Sidebar
 
 

@@ -9,13 +9,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from core.errors import Cancelled, UsageError
+from core.schemes import COMPUTED
 from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog
 from gui.dialogs.schemes import NumberDialog, ProportionsDialog
 from gui.flows.context import Context
 from gui.state import editing
 from gui.state.picture import Edit, Picture
-from gui.state.settings import COMPUTED, Settings, changed
+from gui.state.settings import Settings, changed
 from gui.state.wording import IDENTITIES
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import Any
 from core.errors import UsageError
 from core.faces.face import Box, Face
 from core.recipe import Recipe
+from core.schemes import COMPUTED
 from gui.state.picture import Edit, Picture
 from gui.state.session import Session
-from gui.state.settings import COMPUTED, Settings, changed
+from gui.state.settings import Settings, changed
 
 Faces = Iterable[tuple[Picture, Edit]]
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from core.check import Verdict
 
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
+_VERDICT = ("action", "similarity", "matched", "reason", "close")  # as a report has it of each face
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Picture:
         for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=True):
             known = self.check_of(edit)
             if known.final != final if known else face["matched"] is not None or final != edit.recipe:
-                verdict = Verdict(face["action"], face["similarity"], face["matched"], face["reason"])
+                verdict = Verdict(**{name: face[name] for name in _VERDICT})
                 self.checks[edit.face] = Check(edit.recipe, final, verdict)
         self.exported_edits = self.edits
 

@@ -11,8 +11,6 @@ Settings = Mapping[str, Any]
 """Some of `NAMES`, with their values."""
 
 NAMES = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover")
-COMPUTED = ("pseudonym", "k-same", "l-diverse")
-"""Identity schemes that need a key or other faces."""
 
 
 def settings_of(recipe: Recipe) -> dict[str, Any]:

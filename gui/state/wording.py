@@ -62,8 +62,8 @@ def face_status(picture: Picture, edit: Edit) -> Status:
     )
 
 
-def check_status(picture: Picture, edit: Edit, check_error: str | None, close: float = 1.0) -> Status:
-    """The check's verdict on a face, or why there is none. `close` is the similarity that nearly matches."""
+def check_status(picture: Picture, edit: Edit, check_error: str | None) -> Status:
+    """The check's verdict on a face, or why there is none."""
     status, check = outcome(picture, edit), picture.check_of(edit)
     if status.word != "Altered":
         return status
@@ -77,7 +77,7 @@ def check_status(picture: Picture, edit: Edit, check_error: str | None, close: f
         return Status("Recognisable", "this recogniser still matches the original", "danger")
     if edit.recipe.recognisable_by_choice:
         return Status("Not protected", "no match here, but these settings do not hide who this is", "danger")
-    if (check.verdict.similarity or 0) >= close:
+    if check.verdict.close:
         return Status("Too close to call", "this recogniser may still match the original", "warning")
     return Status("Checked", "this recogniser no longer matches; a stronger one may", "good")
 

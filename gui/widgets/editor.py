@@ -87,8 +87,7 @@ class Editor(QWidget):
         if edit.to_review:
             footnote = f"{wording.outcome(picture, edit)}. {tally}"
             return wording.face_status(picture, edit), footnote, [actions.confirm, actions.dismiss]
-        matcher, error = self._tools.matcher, self._tools.matcher_error or self._preview.check_error
-        status = wording.check_status(picture, edit, error, matcher.catch_threshold if matcher else 1.0)
+        status = wording.check_status(picture, edit, self._tools.matcher_error or self._preview.check_error)
         notes = (
             [f"This picture: {picture.note}."] if picture.note else [tally] if len(picture.edits) > 1 else []
         )

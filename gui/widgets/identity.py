@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QToolButton, QWidget
 
 from core.recipe import MAX_INTENSITY, UNPROTECTED, Recipe
+from core.schemes import COMPUTED
 from gui.icons import icon
 from gui.labels import plain_label, set_role
-from gui.state.settings import COMPUTED
 from gui.state.wording import IDENTITIES
 from gui.widgets.attribute import LABEL_WIDTH, value_label
 from gui.widgets.slider import Slider

@@ -145,13 +145,15 @@ class Stage:
         return checks, checked.pixels
 
     def _at_worst(self, verdict: Verdict, face: Face, result: Pixels, matcher: Matcher) -> Verdict:
-        """The panel fits a fresh mesh to the result, unlike the check, whose verdict must not look the
-        better."""
+        """The panel fits a fresh mesh to the result, and the check's verdict must not look the better."""
         if verdict.similarity is None or face.keypoints is None:
             return verdict
         likeness, _ = closest(matcher, (self.pixels, face.keypoints), [realigned(result, face.keypoints)])
-        similarity = max(verdict.similarity, likeness.similarity)
-        return replace(verdict, similarity=similarity, matched=similarity >= matcher.threshold)
+        if likeness.similarity <= verdict.similarity:
+            return verdict
+        matched = verdict.matched or likeness.verdict == "match"
+        close = not matched and (verdict.close or likeness.verdict == "close")
+        return replace(verdict, similarity=likeness.similarity, matched=matched, close=close)
 
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
         """The picture at full size with one face edited."""

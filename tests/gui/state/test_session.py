@@ -108,8 +108,11 @@ def test_an_edit_goes_on_from_the_face_that_the_check_drew_and_is_checked_again(
         edit.recipe, replace(edit.recipe, draw=2), Verdict("altered", 0.1, False)
     )
     assert picture.shown(edit).draw == 2 and check_status(picture, edit, None).word == "Checked"
-    assert "no longer matches; a stronger one may" in check_status(picture, edit, None, close=0.2).detail
-    assert check_status(picture, edit, None, close=0.1).word == "Too close to call"
+    assert "no longer matches; a stronger one may" in check_status(picture, edit, None).detail
+    picture.checks[edit.face] = replace(
+        picture.check_of(edit), verdict=Verdict("altered", 0.2, False, close=True)
+    )
+    assert check_status(picture, edit, None).word == "Too close to call"
     editing.change(session, "age", OLD)
     assert session.edit.recipe.draw == 2 and check_status(picture, session.edit, None).word == "Checking…"
 
