@@ -8,7 +8,7 @@ import numpy as np
 from core.analysis.look import Look, look_of
 from core.analysis.sample import Sample, carry_sample, take_sample
 from core.analysis.skin import Skin, joined_skin
-from core.analysis.stillness import glimpse_of, looks_the_same
+from core.analysis.stillness import calmed, glimpse_of, looks_the_same
 from core.analysis.vector import spectacle_odds, vector_of, visible_part
 from core.analysis.visibility import dark_glasses
 from core.arrays import Array, Pixels
@@ -134,39 +134,49 @@ def _gist(pixels: Pixels, landmarks: Array, sample: Sample, visible: Array, mode
     return Gist(space.decompose(vector), outline, odds, shades, look_of(pixels, landmarks, sample, basis))
 
 
-def _carried(last: Study, landmarks: Array, glimpse: Array, model: FaceModel) -> Study | None:
-    """The last frame's study moved on to these landmarks, if its texture will still do."""
-    measured = last.measured
-    if last.history is None or last.frames + 1 - measured.frames >= _SHARING:
+def _in_motion(pixels: Pixels, landmarks: Array, model: FaceModel, last: Study) -> Study | None:
+    """The study of a video frame, given the `last` one's. None if the face is hidden."""
+    basis, measured, frames = model.basis, last.measured, last.frames + 1
+    glimpse, carried = (
+        glimpse_of(pixels, landmarks, basis),
+        carry_sample(measured.sample, landmarks, basis.reference),
+    )
+    same = last.history is not None and looks_the_same(
+        measured.sample, carried, (last.history.glimpse, glimpse)
+    )
+    if same and frames - measured.frames < _SHARING:
+        return replace(last, landmarks=landmarks, sample=carried, frames=frames, earlier=measured)
+    sample = take_sample(pixels, landmarks, basis.reference)
+    if (visible := _visible(sample, model)) is None:
         return None
-    sample = carry_sample(measured.sample, landmarks, model.basis.reference)
-    if not looks_the_same(measured.sample, sample, (last.history.glimpse, glimpse)):
+    gist, history = last.gist, replace(last.history or _History(glimpse), glimpse=glimpse)
+    if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
+        share = max(1 / (history.gists + 3), _LEAST_SHARE)
+        gist = gist.towards(_gist(pixels, landmarks, sample, visible, model), share)
+        history = replace(history, gists=history.gists + 1, refreshed=frames)
+    sample = calmed(sample, measured.sample) if same else sample
+    return Study(landmarks, sample, (visible + last.visible) / 2, gist, frames, history=history)
+
+
+def _at_rest(pixels: Pixels, landmarks: Array, model: FaceModel) -> Study | None:
+    """The study of a photo or a first frame. None if the face is hidden."""
+    sample = take_sample(pixels, landmarks, model.basis.reference)
+    if (visible := _visible(sample, model)) is None:
         return None
-    return replace(last, landmarks=landmarks, sample=sample, frames=last.frames + 1, earlier=measured)
+    return Study(landmarks, sample, visible, _gist(pixels, landmarks, sample, visible, model))
+
+
+def _visible(sample: Sample, model: FaceModel) -> Array | None:
+    visible = visible_part(sample, model.basis)
+    return visible if np.average(visible, weights=model.basis.zones.features) >= _LEAST_VISIBLE else None
 
 
 def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.problem is not None or face.landmarks is None:
         return Analysis(face, model, problem=face.problem or "no landmarks")
-    last = steady.study if steady is not None and steady.model is model else None
-    history = None
-    if last is not None:
-        glimpse = glimpse_of(pixels, face.landmarks, model.basis)
-        if carried := _carried(last, face.landmarks, glimpse, model):
-            return Analysis(face, model, carried)
-        history = replace(last.history, glimpse=glimpse) if last.history else _History(glimpse)
-    sample = take_sample(pixels, face.landmarks, model.basis.reference)
-    visible = visible_part(sample, model.basis)
-    if np.average(visible, weights=model.basis.zones.features) < _LEAST_VISIBLE:
-        return Analysis(face, model, problem="hidden")
-    if last is None or history is None:
-        gist = _gist(pixels, face.landmarks, sample, visible, model)
-        return Analysis(face, model, Study(face.landmarks, sample, visible, gist))
-    gist, frames = last.gist, last.frames + 1
-    if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
-        share = max(1 / (history.gists + 3), _LEAST_SHARE)
-        gist = gist.towards(_gist(pixels, face.landmarks, sample, visible, model), share)
-        history = replace(history, gists=history.gists + 1, refreshed=frames)
-    visible = (visible + last.visible) / 2
-    return Analysis(face, model, Study(face.landmarks, sample, visible, gist, frames, history=history))
+    if steady is not None and steady.model is model and steady.study is not None:
+        study = _in_motion(pixels, face.landmarks, model, steady.study)
+    else:
+        study = _at_rest(pixels, face.landmarks, model)
+    return Analysis(face, model, study, None if study else "hidden")

@@ -4,6 +4,7 @@ The comparison is on the canvas, where a head's motion and most of its speech ha
 """
 
 import functools
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from core.mmda.model import Basis
 
 # Log units. Anything that counts as lying in front of a face differs from it by 0.36 or more.
 _MOST_ANYWHERE, _MOST_OVERALL = 0.16, 0.022
+_FRESH_SHARE = 0.4  # of a new texture that looks the same as the last
 _MOST_EXPRESSION = 0.4  # in any term; a blink is about 2, and a smile more
 
 
@@ -39,3 +41,14 @@ def looks_the_same(before: Sample, now: Sample, glimpses: tuple[Array, Array]) -
         and max(cv2.mean(change)) < _MOST_OVERALL
         and np.abs(now.expression - before.expression).max() < _MOST_EXPRESSION
     )
+
+
+def calmed(now: Sample, before: Sample) -> Sample:
+    """A sample, averaged with one that looks the same. Else the noise in each new texture would pulse."""
+    new, old = now.appearance, before.appearance
+
+    def mixed(fresh: Array, stale: Array) -> Array:
+        return stale + _FRESH_SHARE * (fresh - stale)
+
+    appearance = replace(new, texture=mixed(new.texture, old.texture), tone=mixed(new.tone, old.tone))
+    return replace(now, appearance=appearance, expression=mixed(now.expression, before.expression))

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
-from core.faces.blazeface import scan
+from core.faces.blazeface import look, scan
 from core.faces.face import Box
 from core.faces.mesh import Region
 from core.faces.sighting import Sighting, distinct
 from core.faces.tracking_motion import grow
+from core.faces.tracking_track import SURE
 from core.faces.tracking_watch import CHANGED, Change
 from core.geometry.sampling import sample_affine
 
@@ -78,7 +79,12 @@ class Scout:
             mask, (rows, columns) = changed[tile]
             x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
             box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
-            sightings += _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
+            seen_there = _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
+            if any(
+                _SEEN <= each.score < SURE for each in seen_there
+            ):  # a part of a thing can pass for a face
+                (seen_there,) = look(pixels, [self._tiles[tile]])
+            sightings += seen_there
         return [sighting for sighting in sightings if sighting.score >= _SEEN]
 
 

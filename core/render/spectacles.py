@@ -1,6 +1,5 @@
 """Taking off what a painted face leaves of spectacles: the arms and corners that lie beyond its outline."""
 
-
 import cv2
 import numpy as np
 

@@ -80,12 +80,13 @@ def warp(
     if len(others):
         hold = np.maximum(clear_of(cells, others), field.own).astype(np.float32)
         back = back * hold.reshape(*back.shape[:2], 1)
-    where = field.window.refine(back)
-    if study.earlier is not None:
-        step[:2, 2] += step[:2, :2] @ field.window.corner - window.corner
-        where = cv2.warpAffine(
-            where, step[:2], window.size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-        )
+    if study.earlier is None:
+        where = window.refine(back)
+    else:
+        across, down = np.divide(field.window.size, back.shape[1::-1])
+        to_window = step[:2] @ [[across, 0, field.cells[0, 0]], [0, down, field.cells[0, 1]], [0, 0, 1]]
+        to_window[:, 2] -= window.corner
+        where = cv2.warpAffine(back, to_window, window.size, borderMode=cv2.BORDER_REPLICATE)
     where[..., 0] += np.arange(window.width, dtype=np.float32)
     where[..., 1] += np.arange(window.height, dtype=np.float32)[:, None]
     area = window.of(picture)
