@@ -1,3 +1,4 @@
+import gc
 import threading
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from core.analysis.analysis import Gist
 from core.batch.job import Job, Settings
 from core.batch.run import export_all
 from core.errors import ModelError
@@ -31,6 +33,18 @@ def test_faces_and_recipes_that_were_decided_are_taken_as_they_are(tmp_path, por
     assert entry.concerns == ["1 face covered (drawn by hand)"]
     assert np.ptp(written[12:28, 12:28], axis=(0, 1)).max() == 0
     assert np.array_equal(written[60:], portrait[60:])
+
+
+def test_nothing_of_a_face_outlives_its_export(tmp_path, portrait):
+    def gists():
+        gc.collect()
+        return {each for each in gc.get_objects() if type(each) is Gist}
+
+    before = gists()
+    job = Job(Path("pasted"), tmp_path / "a.png", Recipe(seed=1), pixels=portrait)
+    (entry,) = export_all([job], Settings(detector="built-in"))
+    assert entry.faces[0]["similarity"] is not None
+    assert gists() <= before
 
 
 def test_progress_counts_up_to_the_whole(jobs):
