@@ -3,13 +3,14 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from core.arrays import Array, Pixels
 from core.check import STILL_MATCHED, Verdict, verify
 from core.errors import UsageError
 from core.faces.tracking import Tracked
+from core.geometry.pose import Pose
 from core.mmda.model import FaceModel
 from core.pipeline import Analysis, action_of, analyse
 from core.recipe import Recipe
@@ -24,6 +25,8 @@ from core.video.people import People, Person
 UNRECOGNISED = "not yet recognised"
 _CHECK_EVERY = 1.0  # seconds
 _CHECK_SOON = 0.3  # seconds; after a slider has moved, or a face has matched or nearly so
+_CHECK_SOONEST = 0.15  # seconds; after the face has come much nearer, or turned
+_NEARER, _TURNED = 1.3, math.radians(20)
 _LONGEST_PENALTY = 2.4  # seconds
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
@@ -77,6 +80,8 @@ class _Role:
     analysed: float = 0.0
     due: float = 0.0
     """The time of the next check."""
+    passed: tuple[float, Pose] | None = None
+    """When, and in what pose, it passed the last."""
     broken: bool = True
     """Whether the face has been out of clear sight since it was last recognised."""
     jumped: bool = False
@@ -89,6 +94,15 @@ class _Role:
     """Seconds for which the next match keeps it covered."""
     reference: int | None = None
     """Which of the references to spare it is."""
+
+
+def _seen_anew(role: _Role, analysis: Analysis, now: float) -> bool:
+    """Whether a face shows so much that its last check did not see that the next cannot wait."""
+    if role.passed is None or analysis.study is None or now - role.passed[0] < _CHECK_SOONEST:
+        return False
+    before, pose = role.passed[1], analysis.study.sample.pose
+    turn = math.hypot(pose.yaw - before.yaw, pose.pitch - before.pitch)
+    return pose.scale > _NEARER * before.scale or turn > _TURNED
 
 
 @dataclass(eq=False)
@@ -142,7 +156,7 @@ class Cast:
             return covered(role.relapse)
         role.relapse = None
         role.analysed = now
-        due = role.broken or now >= role.due
+        due = role.broken or now >= role.due or _seen_anew(role, analysis, now)
         # A spared face is looked at in every frame: a slip of the track would show a stranger.
         if due or role.reference is not None:
             matcher, before = self.people.matcher, role.person
@@ -197,12 +211,14 @@ class Cast:
 
     def _recast(self, person: Person, analysis: Analysis) -> None:
         """Make a person's recipe. A slider changes their attributes, and leaves their drawn face as it is."""
-        asked, before = self.recipe, person.recipe
-        same = person.asked and (person.asked.seed, person.asked.identity) == (asked.seed, asked.identity)
-        if before and same:
-            recipe = replace(
-                asked, seed=before.seed, residual=before.residual, draw=before.draw, boost=before.boost
-            )
+        asked, earlier, before = self.recipe, person.asked, person.recipe
+        if before and earlier and (earlier.seed, earlier.identity) == (asked.seed, asked.identity):
+            # Only what the user changed, so that all that the check added stays.
+            names = (each.name for each in fields(asked))
+            moved = {
+                name: value for name in names if (value := getattr(asked, name)) != getattr(earlier, name)
+            }
+            recipe = replace(before, **moved)
         else:
             check_request(asked, self.model, self.options)
             recipe, person.settled = asked.reseeded("person", person.number), False
@@ -217,7 +233,7 @@ class Cast:
 
     def _check(self, pixels: Pixels, role: _Role, person: Person, now: float) -> Verdict | None:
         """A face that has been shown is not drawn again: it is strengthened or covered."""
-        role.due, role.exposed = now + _CHECK_EVERY, False
+        role.due, role.exposed, role.passed = now + _CHECK_EVERY, False, None
         recipe = person.recipe
         assert recipe is not None and role.analysis is not None
         if not self.checked or recipe.action != "alter":
@@ -227,6 +243,7 @@ class Cast:
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
             person.recipe, person.settled = result.recipes[0], True
+            role.passed = (now, study.sample.pose) if (study := role.analysis.study) else None
             close = (result.verdicts[0].similarity or 0) >= (matcher.threshold + matcher.catch_threshold) / 2
             if close and not recipe.recognisable_by_choice:
                 role.due = now + _CHECK_SOON

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -53,7 +54,8 @@ def test_people_who_cross_keep_their_own_faces(new_cast, eileen, grace):
 
 def test_a_slider_keeps_the_drawn_face_and_a_new_seed_changes_it(new_cast, eileen):
     cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
-    before = assign(cast, picture, 0)[0].recipe
+    before = replace(assign(cast, picture, 0)[0].recipe, draw=2, boost=0.5)  # as a check may leave it
+    cast._roles[0].person.recipe = before
     cast.recipe = replace(cast.recipe, age=Target(("old",)))
     assert assign(cast, picture, 0.04)[0].recipe == replace(before, age=Target(("old",)))
     cast.recipe = replace(cast.recipe, seed=2)
@@ -79,6 +81,15 @@ def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, 
         first.recipe.seed,
         first.recipe.draw,
     )
+
+
+def test_a_face_that_comes_nearer_is_checked_before_its_time(new_cast, eileen, monkeypatch):
+    cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
+    for name in ("threshold", "catch_threshold"):
+        monkeypatch.setattr(cast.people.matcher, name, 0.99)
+    nearer = cv2.resize(picture, None, fx=1.5, fy=1.5)
+    frames = [(picture, 0), (picture, 0.2), (nearer, 0.4), (nearer, 0.6)]
+    assert [assign(cast, *frame)[0].verdict is not None for frame in frames] == [True, False, True, False]
 
 
 def test_a_face_that_only_just_passes_is_covered(new_cast, eileen, monkeypatch):
