@@ -11,7 +11,7 @@ from core.faces.detect import face_at
 from core.faces.face import Box, Face
 from core.faces.fitness import UNCLEAR
 from core.faces.sighting import Sighting, distinct
-from core.faces.tracking_motion import grow, overlap, share_inside
+from core.faces.tracking_motion import collide, grow, share_inside
 from core.faces.tracking_track import CLEAR, LOST, SURE, Track
 
 CROSSING = "crossing another face"
@@ -54,7 +54,7 @@ class Tracker:
             others = (
                 other.box for other in self._tracks if other is not track and other.face.landmarks is not None
             )
-            if track.alterable and any(overlap(face.box, box) for box in others):
+            if track.alterable and any(collide(face.box, box) for box in others):
                 face = replace(face, problem=CROSSING)
             elif track.alterable and track.confidence < SURE:
                 face = replace(face, problem=UNCLEAR)

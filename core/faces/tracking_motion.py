@@ -59,7 +59,7 @@ def share_inside(box: Box, other: Box) -> float:
     return max(width, 0) * max(height, 0) / (box[2] * box[3])
 
 
-def overlap(one: Box, other: Box) -> bool:
+def collide(one: Box, other: Box) -> bool:
     """Whether two faces' boxes share so much that neither face can be redrawn cleanly."""
     return max(share_inside(one, other), share_inside(other, one)) > _OVERLAP
 

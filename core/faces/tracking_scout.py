@@ -11,7 +11,7 @@ from core.faces.blazeface import look, scan
 from core.faces.face import Box
 from core.faces.mesh import Region
 from core.faces.sighting import Sighting, distinct
-from core.faces.tracking_motion import grow
+from core.faces.tracking_motion import grow, share_inside
 from core.faces.tracking_track import SURE
 from core.faces.tracking_watch import CHANGED, Change
 from core.geometry.sampling import sample_affine
@@ -29,6 +29,7 @@ _LEAST_CHANGE = 3  # pixels of the outline
 _LEAST_STARTLE = 8  # pixels of the outline
 _MOST_STARTLED = 3  # looks in one frame because something just appeared
 _HAIR = 0.15  # of a known face's box: change this near is its own
+_MOSTLY = 0.7  # of a box
 _SEEN = 0.45  # least score; fainter faces wait for the full search, which looks twice
 
 
@@ -55,8 +56,9 @@ class Scout:
             self._seen, self._waited = [now] * len(self._tiles), np.zeros(len(self._tiles))
         scale = now.shape[1] / pixels.shape[1]
         free = np.ones(now.shape, bool)
-        for box in known:
-            free[_cells(grow(box, _HAIR), scale)] = False
+        heads = [grow(box, _HAIR) for box in known]
+        for box in heads:
+            free[_cells(box, scale)] = False
         change, startled = np.zeros((2, len(self._tiles)))
         changed = []
         for index, (tile, seen) in enumerate(zip(self._tiles, self._seen, strict=True)):
@@ -80,9 +82,9 @@ class Scout:
             x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
             box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
             seen_there = _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
-            if any(
-                _SEEN <= each.score < SURE for each in seen_there
-            ):  # a part of a thing can pass for a face
+            faint = (each for each in seen_there if _SEEN <= each.score < SURE)
+            # A part of a thing can pass for a face where the whole does not.
+            if any(all(share_inside(each.box, own) < _MOSTLY for own in heads) for each in faint):
                 (seen_there,) = look(pixels, [self._tiles[tile]])
             sightings += seen_there
         return [sighting for sighting in sightings if sighting.score >= _SEEN]

@@ -13,13 +13,13 @@ from core.faces.mesh import Region, fit_mesh
 from core.faces.sighting import Sighting
 from core.faces.tracking_motion import (
     centre_of,
+    collide,
     enclose,
     flow,
     grow,
     likeness,
     move_box,
     move_landmarks,
-    overlap,
     share_inside,
     shift,
     thumbnail,
@@ -101,7 +101,7 @@ class Track:
     def is_behind(self, front: Box) -> bool:
         """Whether this lost face has gone behind another. One that still looks out beside it has not."""
         peeping = self._intact and share_inside(self._anchor, front) < _MOSTLY
-        return not peeping and overlap(self.face.box, front)
+        return not peeping and collide(self.face.box, front)
 
     def expired(self, hold: float) -> bool:
         """Whether it has been missing for `hold` seconds."""

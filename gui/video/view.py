@@ -128,9 +128,6 @@ class VideoView(QWidget):
                 )
             )
 
-    def set_detector(self, name: str) -> None:
-        self._choose(detector=name)
-
     def set_comparing(self, comparing: bool) -> None:
         """Show a file's original while held. A camera's is never shown: the screen may be shared."""
         self._comparing = comparing
