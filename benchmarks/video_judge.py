@@ -6,7 +6,7 @@ YuNet and SFace only judge here: Guise runs with its built-in detector and recog
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,9 @@ import numpy as np
 from core.arrays import Array, Pixels
 from core.faces.face import Box
 from core.faces.mesh import Region, fit_mesh
+from core.geometry.reference import fill
 from core.geometry.sampling import sample_affine
+from core.geometry.topology import OVAL
 from core.templates.sface import SFace
 
 HEADER = (
@@ -24,7 +26,7 @@ HEADER = (
     "untouched",
     "altered",
     "match the original",
-    "match when left tilted",
+    "match when left tilted, new / blank",
     "match themselves, new / original",
     "flicker, new / original",
 )
@@ -44,7 +46,9 @@ class Tally:
     altered: int = 0
     judged: int = 0
     matched: int = 0
+    tilted: int = 0
     matched_tilted: int = 0
+    matched_blank: int = 0
     compared: int = 0
     steady: float = 0
     original_steady: float = 0
@@ -63,7 +67,7 @@ class Tally:
             self.untouched,
             share(self.altered, self.faces),
             f"{self.matched} of {self.judged}",
-            self.matched_tilted,
+            f"{self.matched_tilted} / {self.matched_blank} of {self.tilted}" if self.tilted else "-",
             f"{share(self.steady, self.compared)} / {share(self.original_steady, self.compared)}",
             "{:.2f} / {:.2f}".format(*np.mean(self.flicker, axis=0)) if self.flicker else "-",
         )
@@ -133,6 +137,17 @@ class Judge:
         found = self._keypoints(frame.result, box, tilt)
         return self._sface.embed([(frame.original, own), (frame.result, own if found is None else found)])
 
+    def _left_tilted(self, frame: Evidence, box: Box, mesh: Array) -> Tally:
+        """Matches by YuNet's own points: of the result, and of the original with its face blanked out."""
+        inside = fill([mesh[OVAL]], frame.original.shape[1::-1]) > 0.5
+        blank = frame.original.copy()
+        blank[inside] = blank[inside].mean(axis=0)
+        new, control = (self._templates(each, box, 0) for each in (frame, replace(frame, result=blank)))
+        if new is None or control is None:
+            return Tally()
+        matched, matched_blank = (int(old @ other >= self._sface.threshold) for old, other in (new, control))
+        return Tally(tilted=1, matched_tilted=matched, matched_blank=matched_blank)
+
     def tally(self, frames: Iterable[Evidence]) -> Tally:
         tally, templates = Tally(), defaultdict(list)
         before: dict[int, Evidence] = {}
@@ -146,14 +161,14 @@ class Judge:
                 tally.altered += altered
                 tally.untouched += frame.untouched(rows, columns)
                 box = (columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
-                tilt = _tilt(frame.original, box, frame.tilts.get(person, 0))
+                tilt, mesh = _pose(frame.original, box, frame.tilts.get(person, 0))
                 if (pair := self._templates(frame, box, tilt)) is None:
                     continue
                 old, new = pair
                 tally.judged += 1
                 tally.matched += bool(old @ new >= self._sface.threshold)
-                if (askew := self._templates(frame, box, 0) if abs(tilt) > _UPRIGHT else pair) is not None:
-                    tally.matched_tilted += bool(askew[0] @ askew[1] >= self._sface.threshold)
+                if abs(tilt) > _UPRIGHT and mesh is not None:
+                    tally += self._left_tilted(frame, box, mesh)
                 if altered:
                     templates[person].append((new, old))
                     now[person] = frame
@@ -172,12 +187,12 @@ class Judge:
         return tally
 
 
-def _tilt(pixels: Pixels, box: Box, guess: float) -> float:
-    """A head's lean in degrees, by the mesh. YuNet's points stay nearly level however it leans."""
+def _pose(pixels: Pixels, box: Box, guess: float) -> tuple[float, Array | None]:
+    """A head's lean in degrees, and its mesh. YuNet's points stay nearly level however it leans."""
     x, y, width, height = box
     region = Region(x + width / 2, y + height / 2, 2.5 * max(width, height), -math.radians(guess))
     landmarks = fit_mesh(pixels, region, passes=3)
-    return guess if landmarks is None else -math.degrees(Region.around(landmarks).angle)
+    return guess if landmarks is None else -math.degrees(Region.around(landmarks).angle), landmarks
 
 
 def _holds(box: Array | Box, point: Array) -> bool:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import run_deface
 from benchmarks.speed_process import Cost, run_guise
@@ -23,11 +24,11 @@ from core.video.people import People
 _RATE = 30
 _FRAMES = 150
 _START_FRAMES = 2  # a clip whose time is all start-up
-_CROP = (slice(0, 240), slice(90, 517))  # of sign-sorry.mkv; at 720p his face is then about 200 pixels tall
+_CROP = (slice(0, 240), slice(90, 517))  # of sign-sorry.mkv; at 720p the face is then about 200 pixels tall
 
 
 def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
-    """A man signing, played forwards and backwards to fill the length."""
+    """Someone signing, played forwards and backwards to fill the length."""
     with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
         crops = [frame.pixels[_CROP] for frame in reader.frames()]
     tick = Fraction(1, _RATE)
@@ -48,6 +49,7 @@ def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str
 
     A `command` counts from its start to its exit, and a `file` leaves out the loading of models.
     """
+    threadpool_limits(1, "blas")  # as the program does at its start
     clip, tiny = clip_720p(data, work / "720p.mp4"), clip_720p(data, work / "tiny.mp4", _START_FRAMES)
     model, matcher, recipe = load_face_model(), load_matcher(), Recipe(seed=1)
     for source in (tiny, clip):  # the first loads the models
