@@ -7,7 +7,7 @@ from pathlib import Path
 from core.errors import OutputError, UsageError
 from core.media.files import same_file
 from core.templates.matcher import DEVICES, MATCHERS
-from core.templates.variants import DEFAULT_VARIANT, VARIANTS
+from core.templates.variants import DEFAULT_VARIANT, SHIPPED
 
 
 def add_recogniser_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_pfrnet_argument(parser: argparse.ArgumentParser) -> None:
         "--pfrnet",
         default=DEFAULT_VARIANT,
         metavar="MODEL",
-        help=f"{', '.join(VARIANTS)}, or a file from 'guise train pfrnet' (default: {DEFAULT_VARIANT})",
+        help=f"{', '.join(SHIPPED)}, or a file from 'guise train pfrnet' (default: {DEFAULT_VARIANT})",
     )
 
 

@@ -11,7 +11,7 @@ from core.templates.archive import read_plain, write_archive
 from core.templates.gender import load_pair
 from core.templates.recogniser import Recogniser
 from core.templates.suppressor import Suppressor
-from core.templates.variants import VARIANTS
+from core.templates.variants import SHIPPED
 
 FIXTURES = Path(__file__).with_name("fixtures")
 MODEL, TEMPLATES = FIXTURES / "pfrnet-1.safetensors", FIXTURES / "templates-1.npz"
@@ -26,10 +26,17 @@ def test_version_one_files_give_what_they_gave():
     assert list(suppressor.plain_reader(plain.templates) > 0) == [True, True, False, False]
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", SHIPPED)
 def test_shipped_suppressors_belong_to_the_shipped_recogniser(variant, views):
     recogniser, suppressor = load_pair(variant, "cpu")
     assert [part.shape for part in suppressor.split(recogniser.embed(views))] == [(2, 496), (2, 16)]
+
+
+def test_the_first_hardened_weights_still_give_what_people_stored():
+    suppressor = Suppressor("Hardened-1", "cpu")
+    assert suppressor.id == "4ea95e9681cd36d3"
+    z_ind = suppressor.split(np.sin(np.arange(512, dtype=np.float32) ** 2)[None])[0]
+    assert z_ind[0, :4] == pytest.approx([-0.06095, -0.00428, 0.05082, 0.01795], abs=1e-4)
 
 
 def test_another_recognisers_suppressor_is_refused():
