@@ -1,12 +1,14 @@
 """`FaceNetwork` for the CPU, run by LiteRT, which the detector has loaded already.
 
-Importing torch would cost each process two seconds and 200 MB, and torch takes twice as long over one face.
+Importing torch would cost each process two seconds and 200 MB.
 """
 
+import functools
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import cv2
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -18,6 +20,7 @@ from core.templates.crops import INNER_SIZE
 _BLOCKS = [f"layer{stage}.{block}" for stage in (1, 2, 3) for block in (0, 1)]
 _RELU, _LINEAR = schema.ActivationFunctionType.RELU, schema.ActivationFunctionType.NONE
 _VALID = schema.Padding.VALID  # LiteRT's SAME puts a strided layer's padding on one side only
+_MANY = 16  # crops; for fewer, more threads would mostly spin, on cores that the window needs
 _SCHEMA_VERSION = 3
 _ROOM = 2**16  # bytes for all of a model but its weights
 
@@ -102,6 +105,12 @@ def _features(weights: Mapping[str, Array]) -> bytes:
     return graph.content(x)
 
 
+def _interpreter(model: bytes, threads: int) -> Interpreter:
+    interpreter = Interpreter(model_content=model, num_threads=threads)
+    interpreter.allocate_tensors()
+    return interpreter
+
+
 class LiteNetwork:
     """Does for `FaceNetwork` what a `Runner` would; safe to call from several threads."""
 
@@ -110,22 +119,23 @@ class LiteNetwork:
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         """Raises KeyError or RuntimeError for the weights of another network."""
-        self._interpreter = Interpreter(model_content=_features(weights), num_threads=1)
-        self._interpreter.allocate_tensors()
-        (output,) = self._interpreter.get_output_details()
+        self._interpreter = functools.cache(functools.partial(_interpreter, _features(weights)))
+        (output,) = self._interpreter(1).get_output_details()
         self._output = output["index"]
         self._head, self._bias = (weights[f"head.{part}"].astype(np.float32) for part in ("weight", "bias"))
         if self._head.shape[1:] != (output["shape"].prod(),):
             raise RuntimeError("the head does not fit the features")
         self._lock = threading.Lock()
 
-    def _template(self, crop: Array) -> Array:
+    def _template(self, crop: Array, threads: int) -> Array:
         with self._lock:
-            self._interpreter.set_tensor(0, crop[None])
-            self._interpreter.invoke()
-            features = self._interpreter.get_tensor(self._output)
+            interpreter = self._interpreter(threads)
+            interpreter.set_tensor(0, crop[None])
+            interpreter.invoke()
+            features = interpreter.get_tensor(self._output)
         return self._head @ features.ravel() + self._bias
 
     def __call__(self, crops: Array) -> Array:
         """Templates (N, 512), not yet of unit length, for float32 crops (N, height, width, 3)."""
-        return np.stack([self._template(crop) for crop in crops])
+        threads = cv2.getNumThreads() if len(crops) >= _MANY else 1  # OpenCV knows a worker's share of cores
+        return np.stack([self._template(crop, threads) for crop in crops])
