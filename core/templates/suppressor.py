@@ -1,23 +1,65 @@
 """A trained PFRNet, with the recogniser that it belongs to and what was measured of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from core.arrays import Array
 from core.errors import ModelError
-from core.templates.devices import Runner
-from core.templates.pfrnet import Encoder, perceptron
+from core.templates.matcher import means_gpu
 from core.templates.reader import Reader
 from core.templates.store import fingerprint, read_model
 from core.templates.variants import suppressor_path
 from core.templates.verification import unit
 
+if TYPE_CHECKING:
+    from core.templates.devices import Runner
+
 KIND = "PFRNet"
 _BATCH = 1024  # templates
+
+
+class _OnCpu:
+    """`Encoder` in numpy, in the place of a `Runner`: importing torch would take far longer than the work."""
+
+    device = "CPU"
+    notice: str | None = None
+
+    def __init__(self, arrays: Mapping[str, Array], sizes: Mapping[str, Sequence[int]]) -> None:
+        self._paths: dict[str, list[tuple[Array, Array]]] = {"identity": [], "gender": []}
+        for path, layers in self._paths.items():
+            for number, (before, after) in enumerate(pairwise(sizes[path])):
+                # torch numbers the ReLUs too.
+                weight, bias = (arrays[f"{path}.{2 * number}.{part}"] for part in ("weight", "bias"))
+                if (weight.shape, bias.shape) != ((after, before), (after,)):
+                    raise RuntimeError("a layer is not of its stated size")
+                layers.append((weight, bias))
+
+    def __call__(self, templates: Array) -> Array:
+        codes = []
+        for layers in self._paths.values():
+            values = templates.astype(np.float32)
+            for number, (weight, bias) in enumerate(layers):
+                values = (np.maximum(values, 0) if number else values) @ weight.T + bias
+            codes.append(values)
+        return np.hstack(codes)
+
+
+def _on_gpu(arrays: Mapping[str, Array], sizes: Mapping[str, Sequence[int]], device: str) -> "Runner":
+    import torch
+
+    from core.templates.devices import Runner
+    from core.templates.pfrnet import Encoder, perceptron
+
+    with torch.device("meta"):  # skips drawing random weights
+        network = Encoder(perceptron(sizes["identity"]), perceptron(sizes["gender"]))
+    network.load_state_dict(
+        {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}, assign=True
+    )
+    return Runner(network, device, batch=_BATCH)
 
 
 class Suppressor:
@@ -36,16 +78,14 @@ class Suppressor:
             self.results: Mapping[str, Any] = stored.facts["results"]
             sizes = stored.facts["layers"]
             self.size: int = sizes["identity"][0]
-            with torch.device("meta"):  # skips drawing random weights
-                network = Encoder(perceptron(sizes["identity"]), perceptron(sizes["gender"]))
-            weights = {name: torch.from_numpy(stored.arrays[name]) for name in network.state_dict()}
-            network.load_state_dict(weights, assign=True)
+            self.runner = (
+                _on_gpu(stored.arrays, sizes, device) if means_gpu(device) else _OnCpu(stored.arrays, sizes)
+            )
             self.plain_reader = Reader.among(stored.arrays, "plain_reader")
             self.attacker = Reader.among(stored.arrays, "attacker")
         except (RuntimeError, KeyError) as error:
             raise ModelError(f"{self.path}: these weights do not fit Guise's PFRNet") from error
         self._independent = sizes["identity"][-1]
-        self.runner = Runner(network, device, batch=_BATCH)
 
     def check(self, recogniser: str) -> None:
         """Refuse another recogniser's templates, which would come out looking protected without being so."""

@@ -1,4 +1,4 @@
-"""The home of the score panel, which is only made, and torch with it, once there is a face to score."""
+"""The home of the score panel, which is only made once there is a face to score."""
 
 from __future__ import annotations
 

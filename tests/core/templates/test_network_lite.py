@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from core.errors import ModelError, UsageError
-from core.templates import devices, matcher, recogniser
+from core.templates import devices, matcher, recogniser, suppressor
 from core.templates.crops import inner_crop, without_context
 from core.templates.matcher import RECOGNISER_FILE
 from core.templates.network import FaceNetwork
@@ -26,11 +26,20 @@ def test_it_gives_torchs_templates(stored, views):
     assert LiteNetwork(stored.arrays)(crops) == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("variant", ["hardened", "paper"])
+def test_the_suppressor_gives_torchs_codes(variant):
+    ours = suppressor.Suppressor(variant, "cpu")
+    stored = read_model(ours.path, suppressor.KIND)
+    templates = np.random.default_rng(0).normal(0, 0.04, (5, ours.size))
+    expected = suppressor._on_gpu(stored.arrays, stored.facts["layers"], "cpu")(templates)
+    assert ours.runner(templates) == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+
+
 def test_the_cpu_needs_no_torch():
     device = "cpu" if matcher._torch_may_have_gpu() else "auto"
     program = (
-        "import sys; from core.templates.matcher import load_matcher; "
-        f"print(load_matcher(device={device!r}).device, 'torch' in sys.modules)"
+        "import sys; from core.templates.gender import load_pair; "
+        f"print(load_pair('paper', {device!r})[0].device, 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["CPU", "False"]
 

@@ -10,7 +10,7 @@ from core.templates.suppressor import Suppressor
 from gui.panel import ScorePanel, scoring
 from gui.panel.export import ExportDialog
 
-PATIENCE = 60_000  # ms; the first answer waits for torch
+PATIENCE = 60_000  # ms; only a failing test waits this long
 
 
 @pytest.fixture(scope="module")
