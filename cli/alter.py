@@ -19,6 +19,7 @@ from core.batch.report import FAILED, NO_FACE, WRITTEN, Entry, counted, read_wri
 from core.batch.run import Progress, export_all, workers_for
 from core.batch.workers import Workers
 from core.errors import Cancelled
+from core.verdicts import independent_rate
 
 __all__ = ["add_arguments", "run"]
 
@@ -52,8 +53,6 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
     verdicts = [face["matched"] for face in altered if face.get("matched") is not None]
     if not settings.verify:
         return None, "The result was not checked against the original." if altered else ""
-    from core.check import independent_rate
-
     about = {"matcher": settings.matcher, "independent_rate": independent_rate()}
     name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.matcher]
     if any(verdicts):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from core.arrays import Pixels
 from core.batch.job import Job, Settings
-from core.batch.report import BY_CHOICE, NO_FACE, WRITTEN, Entry, describe_face
+from core.batch.report import NO_FACE, WRITTEN, Entry, describe_face
 from core.caching import forget_faces
 from core.errors import Cancelled, GuiseError, ModelError, UsageError
 from core.faces.face import Face
@@ -20,9 +20,9 @@ from core.media.files import cause_of, same_file
 from core.media.formats import PHOTO_SUFFIXES, Format
 from core.media.photo import Photo, as_saved, read_photo, write_photo
 from core.recipe import Recipe
+from core.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from core.check import Verdict
     from core.pipeline import Analysis
     from core.templates.matcher import Matcher
 
@@ -89,16 +89,11 @@ def _output_format(photo: Photo, job: Job) -> Format:
 
 def _unchecked(
     pixels: Pixels, analyses: "Sequence[Analysis]", recipes: Sequence[Recipe]
-) -> "tuple[Pixels, list[Verdict]]":
-    from core.check import Verdict
+) -> tuple[Pixels, list[Verdict]]:
     from core.pipeline import action_of, render
 
-    verdicts = []
-    for analysis, recipe in zip(analyses, recipes, strict=True):
-        action = action_of(analysis, recipe)
-        verdicts.append(
-            Verdict(action, reason=(analysis.problem or BY_CHOICE) if action == "covered" else None)
-        )
+    faces = zip(analyses, recipes, strict=True)
+    verdicts = [Verdict.unchecked(action_of(each, recipe), each.problem) for each, recipe in faces]
     return render(pixels, analyses, recipes), verdicts
 
 
@@ -107,7 +102,7 @@ def _by_choice(recipe: Recipe, action: str) -> dict[str, bool]:
     return {"recognisable_by_choice": exposed}
 
 
-def _described(face: Face, recipe: Recipe, verdict: "Verdict") -> dict[str, Any]:
+def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:
     return describe_face(face) | {
         "action": verdict.action,
         "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),

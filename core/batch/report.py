@@ -11,10 +11,10 @@ from core.errors import InputError
 from core.faces.face import Face
 from core.media.files import unreadable, write_bytes
 from core.recipe import Recipe
+from core.verdicts import BY_CHOICE
 
 VERSION = 1
 WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
-BY_CHOICE = "by choice"  # the reason of a cover that was asked for
 
 
 def counted(count: int, noun: str) -> str:

@@ -11,11 +11,11 @@ from core.arrays import Array, Pixels
 from core.faces.face import Box, Face
 from core.project import SavedFace, SavedPicture
 from core.recipe import Recipe
+from core.verdicts import Verdict
 from gui.state.settings import Settings, changed
 
 if TYPE_CHECKING:
     from core.batch.report import Entry
-    from core.check import Verdict
 
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
 _VERDICT = ("action", "similarity", "matched", "reason", "close")  # as a report has it of each face
@@ -139,8 +139,6 @@ class Picture:
 
     def note_export(self, entry: Entry) -> None:
         """Take over what the export's own check decided, so that the preview shows what was saved."""
-        from core.check import Verdict
-
         for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=True):
             known = self.check_of(edit)
             if known.final != final if known else face["matched"] is not None or final != edit.recipe:

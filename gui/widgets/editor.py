@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from core.faces.face import Face
+from core.verdicts import independent_rate
 from gui.actions import Actions
 from gui.state import wording
 from gui.state.picture import Edit, Picture
@@ -92,8 +93,6 @@ class Editor(QWidget):
             [f"This picture: {picture.note}."] if picture.note else [tally] if len(picture.edits) > 1 else []
         )
         if status.word in ("Checked", "Too close to call"):
-            from core.check import independent_rate
-
             notes = [*notes[: bool(picture.note)], independent_rate()]  # there is no room for the tally too
         elif status.word == "Covered" and edit.recipe.action == "alter" and _alterable(picture, edit):
             notes.append("Another face, or a stronger edit, may pass the check.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 import cv2
 
 from core.arrays import Array, Pixels
-from core.check import Verdict, verify
+from core.check import verify
 from core.errors import Cancelled
 from core.faces.detect import face_in_box, find_faces
 from core.faces.face import Box, Face
@@ -21,6 +21,7 @@ from core.project import SavedPicture, digest_of, pair_faces
 from core.recipe import Recipe
 from core.templates.comparison import closest, realigned
 from core.templates.matcher import Matcher
+from core.verdicts import Verdict
 from gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
 Plan = tuple[tuple[Face, Recipe], ...]

@@ -75,7 +75,7 @@ def user(new_user, monkeypatch):
         threshold = catch_threshold = 0.97
 
         def __init__(self, matcher):
-            self.embed = matcher.embed
+            self.embed, self.id = matcher.embed, matcher.id
 
     def verify(pixels, analyses, recipes, matcher, real=check.verify, **options):
         return real(pixels, analyses, recipes, Lenient(matcher), **options)

@@ -9,9 +9,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.check import Checked, Verdict, independent_rate
+from core.check import Checked
 from core.faces.face import Face
 from core.recipe import Recipe
+from core.verdicts import Verdict, independent_rate
 from gui.images import from_jpeg, to_pixels, to_qimage
 from gui.state.settings import settings_of
 from gui.state.wording import face_status

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.check import Verdict
 from core.faces.face import Face
 from core.project import Project, SavedFace, SavedPicture
 from core.recipe import Recipe, Target
+from core.verdicts import Verdict
 from gui.state import editing, export_plan, navigation
 from gui.state.picture import Check, Found, Picture
 from gui.state.session import Session
