@@ -15,10 +15,10 @@ from benchmarks.peers import add_deface_option
 from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from core.arrays import Array
-from core.check import RATES_FILE
 from core.pipeline import load_face_model
 from core.templates.matcher import FALSE_MATCHES, load_matcher
 from core.templates.verification import unit
+from core.verdicts import RATES_FILE
 from training.face_sets import FaceSet, data_parser, load_face_set
 from training.fairface import load_portraits
 

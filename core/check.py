@@ -1,7 +1,5 @@
 """Matching the pixels that will be saved against the original, and acting on a match."""
 
-import functools
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,29 +11,18 @@ from core.mmda.edits import counterweight_of
 from core.pipeline import Analysis, action_of, keypoints_after, render
 from core.recipe import Recipe
 from core.render.window import Window
+from core.steering import Steering, steering_for
 from core.templates.matcher import Matcher
-from models.locate import shipped
+from core.verdicts import STILL_MATCHED, Verdict, independent_rate
+
+__all__ = ["STILL_MATCHED", "Checked", "Verdict", "independent_rate", "verify"]
 
 _BOOST = 0.5  # counterweight added at each attempt
 _MOST_NATURAL, _MOST = 2.2, 2.7  # counterweight
-_DRAWS = 9
+_DRAWS = 5
 _REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
 _BLOCK = 16  # pixels; JPEG's
 _SPARE = Recipe(action="spare", seed=0)
-RATES_FILE = "privacy-rates.json"
-STILL_MATCHED = "still matched after altering"
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`similarity` and `matched` are None where the face was not matched. `reason` says why it was
-    covered, and `close` that it is more alike than most strangers."""
-
-    action: str
-    similarity: float | None = None
-    matched: bool | None = None
-    reason: str | None = None
-    close: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +32,6 @@ class Checked:
     pixels: Pixels
     recipes: list[Recipe]
     verdicts: list[Verdict]
-
-
-@functools.cache
-def independent_rate() -> str:
-    """What to say beside the verdict of a recogniser that steered the result. benchmarks/privacy.py measures
-    it."""
-    rates = json.loads(shipped(RATES_FILE).read_bytes())
-    return (
-        f"This recogniser steered the result. With default settings an independent one still matched "
-        f"{rates['own']:.1%} of test faces, and an attacker trained on Guise picked {rates['trained']:.0%} "
-        f"of them out of {rates['people']} people."
-    )
 
 
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
@@ -80,6 +55,14 @@ def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool)
     )
 
 
+def _steered(recipe: Recipe, before: Recipe, original: Array, steering: Steering | None) -> Recipe:
+    """A replaced face, with the boost that it has gained since `before` pointed away from the `original`."""
+    gained = recipe.boost - (before.boost if before.lean else 0)
+    if steering is None or recipe.identity != "replace" or not gained:
+        return recipe
+    return replace(recipe, lean=tuple((gained * steering.away_from(original) + (before.lean or 0)).tolist()))
+
+
 def _view(
     result: Pixels, keypoints: Array, as_saved: Callable[[Pixels], Pixels] | None
 ) -> tuple[Pixels, Array]:
@@ -98,12 +81,10 @@ def _verdict(
     analysis: Analysis, asked: Recipe, final: Recipe, similarity: float | None, matcher: Matcher
 ) -> Verdict:
     action = action_of(analysis, final)
-    if action == "covered":
-        return Verdict(
-            action, reason=analysis.problem or (STILL_MATCHED if asked.action == "alter" else "by choice")
+    if action == "covered" or similarity is None:
+        return Verdict.unchecked(
+            action, analysis.problem or (STILL_MATCHED if asked.action == "alter" else None)
         )
-    if similarity is None:
-        return Verdict(action)
     matched = similarity >= matcher.threshold
     return Verdict(action, similarity, matched, close=not matched and similarity >= matcher.catch_threshold)
 
@@ -121,35 +102,34 @@ def verify(
 
     Without `redraw`, a replaced face stays the same new person: for one that has been shown in a video.
     """
+    altered = [n for n, each in enumerate(analyses) if action_of(each, recipes[n]) == "altered"]
+    views = [(pixels, keypoints_of(study.landmarks)) for n in altered if (study := analyses[n].study)]
+    originals = dict(zip(altered, matcher.embed(views), strict=True))
     final, result = list(recipes), np.empty_like(pixels)
-    originals: dict[int, Array] = {}
+
+    def take(number: int, recipe: Recipe) -> None:
+        steering = steering_for(analyses[number].model, matcher)
+        final[number] = _steered(recipe, final[number], originals[number], steering)
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:
         """Render these faces alone, and match the altered ones."""
         alone = [recipe if n in numbers else _SPARE for n, recipe in enumerate(final)]
         render(pixels, analyses, alone, out=result)
         moved = {n: points for n in numbers if (points := keypoints_after(analyses[n], final[n])) is not None}
-        unseen = {
-            n: keypoints_of(study.landmarks)
-            for n in moved
-            if n not in originals and (study := analyses[n].study)
-        }
-        views = [(pixels, points) for points in unseen.values()]
-        templates = matcher.embed(views + [_view(result, points, as_saved) for points in moved.values()])
-        originals.update(zip(unseen, templates, strict=False))
-        return {
-            n: float(template @ originals[n])
-            for n, template in zip(moved, templates[len(views) :], strict=True)
-        }
+        templates = matcher.embed([_view(result, points, as_saved) for points in moved.values()])
+        return {n: float(template @ originals[n]) for n, template in zip(moved, templates, strict=True)}
 
+    for number in altered:  # a project keeps a recipe's boost, but not its lean
+        take(number, final[number])
     everyone = pending = list(range(len(analyses)))
     while True:
         found = similarities(pending)
         tries = {n: _next_try(final[n], value, matcher, redraw) for n, value in found.items()}
-        failing = [n for n, recipe in tries.items() if recipe]
+        failing = {n: recipe for n, recipe in tries.items() if recipe}
         if not failing and pending == everyone:
             break
-        final = [tries.get(n) or recipe for n, recipe in enumerate(final)]
-        pending = failing or everyone
+        for number, recipe in failing.items():
+            take(number, recipe)
+        pending = list(failing) or everyone
     verdicts = [_verdict(analyses[n], recipes[n], final[n], found.get(n), matcher) for n in everyone]
     return Checked(result, final, verdicts)

@@ -67,7 +67,8 @@ class Recipe:
     An attribute of None is kept. `seed` decides every random choice; for `pseudonym` it is the keyed hash
     of the person's id. `residual` is the identity vector that `k-same` and `l-diverse` put in place of the
     face's own. `draw` and `boost` belong to the check of the result: which of the seed's faces was taken,
-    and how far the edit was strengthened.
+    and how far the edit was strengthened. So does `lean`, the change of person into which that boost went; it
+    comes from the face's template, so it is never saved, and the next check works it out again.
     """
 
     gender: Target | None = None
@@ -81,6 +82,7 @@ class Recipe:
     residual: tuple[float, ...] | None = field(default=None, repr=False)
     draw: int = 0
     boost: float = 0.0
+    lean: tuple[float, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, allowed in (("identity", IDENTITIES), ("action", ACTIONS), ("cover", COVERS)):
@@ -104,11 +106,11 @@ class Recipe:
     def reseeded(self, *labels: object) -> "Recipe":
         """The same request with a seed of its own for `labels`, such as a file's name and a face's number."""
         digest = hashlib.blake2b(ascii((self.seed, labels)).encode(), digest_size=16).digest()
-        return replace(self, seed=int.from_bytes(digest, "big"), draw=0, boost=0.0)
+        return replace(self, seed=int.from_bytes(digest, "big"), draw=0, boost=0.0, lean=None)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. The file that holds them carries the format version."""
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "lean"}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Recipe":
@@ -122,6 +124,6 @@ class Recipe:
                     )
             if fields.get("residual") is not None:
                 fields["residual"] = tuple(map(float, fields["residual"]))
-            return cls(**fields)
+            return cls(**fields, lean=None)
         except (KeyError, TypeError, ValueError) as error:
             raise UsageError(f"not a valid recipe ({error})") from None

@@ -7,6 +7,7 @@ import numpy as np
 from core.arrays import Array
 from core.errors import UsageError
 from core.mmda.model import FaceModel
+from core.mmda.people import People
 from core.recipe import RANDOM, Recipe, Target
 
 # In deviations between people. Hair, outline, eyes and light stay the person's own, and a recogniser reads
@@ -14,6 +15,7 @@ from core.recipe import RANDOM, Recipe, Target
 # distinctive, because its key should decide how it looks. The paper's schemes get only what the check adds.
 _DRAWN = {"replace": 0.8, "pseudonym": 2.0}
 _COUNTERWEIGHT = {"replace": 1.6, "pseudonym": 1.1}
+_STEERED = 1.8  # for a unit of boost; being nearly square to the counterweight, it adds little distortion
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,14 @@ def counterweight_of(recipe: Recipe) -> float:
     return _COUNTERWEIGHT.get(recipe.identity, 0) * min(recipe.identity_strength, 1) + recipe.boost
 
 
+def _counterweight(people: People, parameters: Array, recipe: Recipe) -> Array:
+    """The residual that does so. The boost follows the recipe's lean, where the check has given it one."""
+    if recipe.lean is None or not recipe.boost:
+        return counterweight_of(recipe) * people.opposite(parameters)
+    unsteered = (counterweight_of(recipe) - recipe.boost) * people.opposite(parameters)
+    return unsteered + _STEERED * recipe.boost * people.towards(np.array(recipe.lean) / recipe.boost)
+
+
 def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
     """Each attribute is set in its own subspace, and identity in the residual."""
     model.check(recipe)
@@ -71,8 +81,8 @@ def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
     for attribute, target in recipe.targets.items():
         edited[model.space.slices[attribute]] = target_parameters(model, attribute, target, recipe)
     edited[residual], detail = _identity(model, parameters[residual], recipe)
-    if counterweight := counterweight_of(recipe):
-        edited[residual] += counterweight * model.people.opposite(parameters)
+    if counterweight_of(recipe):
+        edited[residual] += _counterweight(model.people, parameters, recipe)
     return Edit(edited, detail)
 
 

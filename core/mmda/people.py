@@ -43,7 +43,11 @@ class People:
 
     def opposite(self, parameters: Array) -> Array:
         """The residual of a person who differs from the mean in the opposite way to this face."""
-        return -self._residual(self.read(parameters), _LEANING)
+        return -self.towards(self.read(parameters))
+
+    def towards(self, person: Array) -> Array:
+        """The residual that leans a face towards a person (k,)."""
+        return self._residual(person, _LEANING)
 
     def _residual(self, person: Array, weights: tuple[float, float]) -> Array:
         # Everyone lies about equally far from the mean: near it, hair and outline would decide a match.

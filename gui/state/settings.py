@@ -23,5 +23,5 @@ def changed(recipe: Recipe, settings: Settings) -> Recipe:
     if new.identity != recipe.identity:
         # A pseudonym's seed would link this face to the person's others.
         seed = secrets.randbits(128) if recipe.identity == "pseudonym" else recipe.seed
-        return replace(new, seed=seed, residual=None, draw=0, boost=0.0)
-    return new if new.identity_strength == recipe.identity_strength else replace(new, boost=0.0)
+        return replace(new, seed=seed, residual=None, draw=0, boost=0.0, lean=None)
+    return new if new.identity_strength == recipe.identity_strength else replace(new, boost=0.0, lean=None)

@@ -4,11 +4,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.check import RATES_FILE, STILL_MATCHED, independent_rate, verify
+from core.check import verify
 from core.faces.detect import find_faces
 from core.pipeline import analyse, load_face_model, render
 from core.recipe import Recipe
 from core.templates.matcher import load_matcher
+from core.verdicts import RATES_FILE, STILL_MATCHED, independent_rate
 from models.locate import shipped
 
 
@@ -28,7 +29,7 @@ def scripted(original, *similarities):
         ]
         return np.array([[value, np.sqrt(1 - value**2)] for value in values])
 
-    return SimpleNamespace(catch_threshold=0.2, threshold=0.4, embed=embed)
+    return SimpleNamespace(id="scripted", catch_threshold=0.2, threshold=0.4, embed=embed)
 
 
 def check(scene, recipe, *similarities, **options):

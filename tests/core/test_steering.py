@@ -1,0 +1,60 @@
+import copy
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.check import verify
+from core.faces.detect import find_faces
+from core.pipeline import analyse, keypoints_after, load_face_model, render
+from core.recipe import Recipe
+from core.steering import steering_for
+from core.templates.matcher import load_matcher
+
+
+@pytest.fixture(scope="module", params=["portrait", "portrait2"])
+def scene(request):
+    pixels = request.getfixturevalue(request.param)
+    return pixels, analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
+
+
+def checked_once_more(scene, recipe):
+    """With a bar so low that every result is close, and none matches."""
+    matcher = copy.copy(load_matcher())
+    matcher.catch_threshold, matcher.threshold = -1, 1
+    return verify(scene[0], [scene[1]], [recipe], matcher)
+
+
+def similarity(scene, recipe):
+    pixels, analysis = scene
+    views = [(pixels, analysis.face.keypoints)]
+    views.append((render(pixels, [analysis], [recipe]), keypoints_after(analysis, recipe)))
+    return np.dot(*load_matcher().embed(views))
+
+
+def test_a_steered_boost_lowers_the_similarity_more_than_a_plain_one(scene):
+    finals = [checked_once_more(scene, Recipe(seed=seed)).recipes[0] for seed in range(3)]
+    gains = [similarity(scene, replace(final, lean=None)) - similarity(scene, final) for final in finals]
+    assert np.mean(gains) > 0.05
+
+
+def test_the_lean_is_never_saved_and_the_next_check_finds_it_again(scene):
+    first = checked_once_more(scene, Recipe(seed=1))
+    stored = json.dumps(first.recipes[0].to_dict())
+    assert first.recipes[0].lean and "lean" not in stored + repr(first.recipes[0])
+    again = checked_once_more(scene, Recipe.from_dict(json.loads(stored)))
+    assert again.recipes == first.recipes and (again.pixels == first.pixels).all()
+
+
+def test_a_pseudonym_is_never_steered_by_the_template(scene):
+    (final,) = checked_once_more(scene, Recipe(identity="pseudonym", seed=1)).recipes
+    assert final.boost and final.lean is None
+
+
+def test_only_the_shipped_models_are_steered():
+    model, other = load_face_model(), copy.copy(load_matcher())
+    other.id = "another"
+    own = replace(model, people=replace(model.people, variety=2 * model.people.variety))
+    assert steering_for(model, load_matcher()) is not None
+    assert steering_for(model, other) is None and steering_for(own, load_matcher()) is None
