@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from core.analysis.analysis import Analysis, analyse
 from core.arrays import Array, Pixels
 from core.faces.face import keypoints_of
 from core.geometry.expression import respect
+from core.mmda.accents import load_accents
 from core.mmda.model import FaceModel
 from core.mmda.storage import load_model
 from core.recipe import Recipe
@@ -21,11 +23,13 @@ from core.render.warp import moved_landmarks, warp
 from models.locate import shipped
 
 __all__ = ["Analysis", "action_of", "analyse", "keypoints_after", "load_face_model", "render"]
+ACCENTS_FILE = "face-accents.safetensors"
 
 
 @functools.cache
 def _shipped_model() -> FaceModel:
-    return load_model(shipped("face-model.safetensors"))
+    model, accents = load_model(shipped("face-model.safetensors")), load_accents(shipped(ACCENTS_FILE))
+    return replace(model, accents=accents if accents.model_id == model.id else None)
 
 
 def load_face_model(path: Path | None = None) -> FaceModel:

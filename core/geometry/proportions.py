@@ -35,7 +35,7 @@ class Proportions:
         """The moves (controls, 3) that take a face from one measure towards another, as far as looks
         natural."""
         step = _FARTHEST * np.tanh(end / _FARTHEST) - np.clip(start, -_FARTHEST, _FARTHEST)
-        return np.tensordot(step, self._bends, 1)
+        return np.tensordot(step, self.bends, 1)
 
     def held(self, moves: Array) -> Array:
         """`moves` (controls, 3), made smaller where edits add up to more than ears, neck and hair can
@@ -64,7 +64,8 @@ class Proportions:
         return np.interp(self.reference.shape[CONTROLS, 1], *_OUTLINE_FREEDOM)
 
     @cached_property
-    def _bends(self) -> Array:
+    def bends(self) -> Array:
+        """The `modes`, as far as a photograph can be bent along each."""
         points, edge = self.reference.shape[CONTROLS, :2], np.isin(CONTROLS, OVAL)
         held = Spline(points[edge], points)(np.diag(1 - self._freedom[edge]))
         bends = self.modes - (held * np.exp(-self._depth / _OUTLINE_REACH)[:, None]) @ self.modes[:, edge]

@@ -10,6 +10,7 @@ from core.errors import UsageError
 from core.geometry.proportions import Proportions
 from core.geometry.reference import Reference
 from core.geometry.zones import Zones
+from core.mmda.accents import Accents
 from core.mmda.encoding import Encoding
 from core.mmda.people import People
 from core.mmda.space import Space
@@ -51,12 +52,13 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """`classes[attribute]` names the rows of the space's constants."""
+    """`classes[attribute]` names the rows of the space's constants. Only the shipped model has `accents`."""
 
     basis: Basis
     space: Space
     classes: Mapping[str, tuple[str, ...]]
     people: People
+    accents: Accents | None = None
 
     @cached_property
     def id(self) -> str:

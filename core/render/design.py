@@ -1,21 +1,22 @@
 """The new face that a recipe asks for, before it is lit and given an expression. Video frames share it."""
 
-import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from core.analysis.analysis import Gist
 from core.arrays import Array
+from core.caching import face_cache
 from core.geometry.zones import Zones, blur, tinted
 from core.mmda import edits
+from core.mmda.accents import amounts_between
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
 from core.render.traits import Traits
 
 # The mesh leans towards the mean face, so it shows only part of a difference in shape.
-_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.55, 1.3
+_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.35, 1.3
 _OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
 # A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
 # scale.
@@ -24,6 +25,7 @@ _TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
 _LIP_FADE = 0.15  # redness that lips lose as the skin darkens, or they would look painted
 _DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
 _IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
+_ACCENT_BLUR = ((0.18, 0.3), (1.3, 0.3))  # canvas pixels, by the photo's sharpness
 NOTHING = np.zeros(0, np.float32)
 
 
@@ -58,7 +60,23 @@ def _features(identity: Array, zones: Zones) -> Array:
     return cv2.merge([plane * zones.identity for plane in (limit * np.tanh(lightness / limit), *colour)])
 
 
-@functools.lru_cache(maxsize=8)
+@face_cache(4)
+def _new_identity(gist: Gist, model: FaceModel, recipe: Recipe) -> tuple[Array, Array]:
+    """The texture and the shape's moves for a `recipe` without targets: no other slider changes them."""
+    space, encoding, proportions = model.space, model.basis.encoding, model.basis.proportions
+    edit, lean = edits.apply(model, gist.parameters, recipe), edits.counterweight_of(recipe)
+    attributes = space.displace_modes(gist.parameters)
+    identity = encoding.decode(space.displace(space.residual_of(edit.parameters)))
+    texture = encoding.decode(space.mean + attributes).texture + _features(
+        identity.texture, model.basis.zones
+    )
+    before = proportions.measure(gist.outline - encoding.shape_of(attributes))
+    after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before
+    shift = (1 - edit.detail) * proportions.between(before, after)
+    return texture, shift + _SPREAD * min(lean, 1) * proportions.spread
+
+
+@face_cache(8)
 def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     """Apply a recipe to a face's parameters, and synthesise the difference."""
     space, zones, encoding = model.space, model.basis.zones, model.basis.encoding
@@ -66,18 +84,20 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     edit = edits.apply(model, own, recipe)
     traits = Traits.between(model, own, edit.parameters, edit.detail)
     contrast = look.contrast * np.array([1, look.colour, look.colour], np.float32)
-    in_residual = np.arange(len(own)) >= space.residual.start
 
-    attributes, turn = space.displace_modes(own), space.displace_modes(edit.parameters - own)
+    turn = space.displace_modes(edit.parameters - own)
     weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
     turned = encoding.decode(turn + weathered)
-    change = tinted(traits.texture(turned.texture, zones), contrast / look.contrast**0.5)
+    change, shift = traits.texture(turned.texture, zones), _ATTRIBUTE_SHAPE * turned.shape
+    if model.accents is not None and turn.any():
+        accent, bend = model.accents.of(amounts_between(space, own, edit.parameters))
+        change, shift = change + blur(accent, float(np.interp(look.sharpness, *_ACCENT_BLUR))), shift + bend
+    change = tinted(change, contrast / look.contrast**0.5)
     tone = _TONE_GAIN * encoding.tone_of(turn)
     change[..., 1] += _LIP_FADE * look.colour * np.clip(tone[0], -0.7, 0) * zones.lips
-    shift = _ATTRIBUTE_SHAPE * turned.shape
 
     gain = change if edit.detail or turn.any() else NOTHING
-    if edit.detail and (swap := (edit.parameters - own) * in_residual).any():
+    if edit.detail and (swap := space.residual_of(edit.parameters - own)).any():
         swapped = encoding.decode(space.displace(swap))
         gain = change + tinted(swapped.texture, edit.detail * contrast * _IDENTITY_COLOUR)
         shift = shift + edit.detail * swapped.shape
@@ -85,14 +105,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     retouched = traits.painted_out(zones) * (1 - gist.spectacles * zones.sockets)
     opacity, face = 1 - edit.detail * (1 - retouched), NOTHING
     if opacity.any():
-        lean = edits.counterweight_of(recipe)
-        identity = encoding.decode(space.displace(edit.parameters * in_residual))
-        plain = encoding.decode(space.mean + attributes)
-        face = tinted(plain.texture + _features(identity.texture, zones), contrast)
-        proportions = model.basis.proportions
-        before = proportions.measure(gist.outline - encoding.shape_of(attributes))
-        after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before
-        shift = shift + (1 - edit.detail) * proportions.between(before, after)
-        shift += _SPREAD * min(lean, 1) * proportions.spread
+        texture, moves = _new_identity(gist, model, replace(recipe, gender=None, race=None, age=None))
+        face, shift = tinted(texture, contrast), shift + moves
     shift = model.basis.proportions.held(shift)
     return Design(change, tone, gain, edit.detail, face, opacity, contrast, traits, shift)

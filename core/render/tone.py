@@ -11,6 +11,7 @@ _DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(188 + FLARE)  # grey levels tha
 _WHITE = float(np.log(255 + FLARE))
 _OFF_LINE = np.array([0, 0.015, 0.05], np.float32)  # log units that a tone may stray from the skin line
 _PALEST = np.array([0.25, 0.29])  # redness and yellowness of light skin in white light
+_PALEST_DARK = np.array([0.3, 0.32])
 _RICHEST_LIGHT = np.array([0.33, 0.38])
 _EVENING = np.array([0.3, 0.6, 0.6], np.float32)
 
@@ -25,6 +26,8 @@ def tone_change(wanted: Array, tone: Array, skin_line: Array, colour: float) -> 
     change[1:] -= np.clip(lightness, 0, 0.5) * np.maximum(tone[1:] + change[1:] - _RICHEST_LIGHT, 0)
     # Lightening drains colour. Skin that is already pale under this light would turn grey or blue.
     change[1:] = np.maximum(change[1:], np.minimum(_PALEST - tone[1:], 0.3 * max(lightness, 0)))
+    # Darkened, the same skin would turn ashen.
+    change[1:] += np.clip(-lightness / 0.5, 0, 1) * np.clip(_PALEST_DARK - tone[1:] - change[1:], 0, 0.14)
     change += np.clip(wanted - wanted[0] * skin_line, -_OFF_LINE, _OFF_LINE)
     change[1:] *= colour
     return change.astype(np.float32)

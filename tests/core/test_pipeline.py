@@ -11,6 +11,7 @@ from core.geometry.topology import MOUTH
 from core.pipeline import action_of, analyse, keypoints_after, load_face_model, render
 from core.recipe import IDENTITIES, Recipe, Target
 from core.render.portraits import semantic_faces
+from core.render.tone import tone_change
 
 STRONG = {"gender": Target(("male",), 2.5), "race": Target(("black",), 2.5), "age": Target(("old",), 2.5)}
 
@@ -150,3 +151,9 @@ def test_fair_hair_is_not_taken_for_skin(portrait, analysis):
     fringe = np.s_[45:65, 200:245]
     result = altered(portrait, analysis, identity="keep", age=Target(("old",), 2))
     assert np.ptp(result[fringe], axis=2).mean() < 0.4 * np.ptp(portrait[fringe], axis=2).mean()
+
+
+def test_pale_skin_does_not_turn_ashen_when_darkened():
+    pale, line = np.array([5.29, 0.11, 0.1]), load_face_model().basis.skin_line
+    darkened = pale + tone_change(np.array([-0.7, 0.07, 0.11]), pale, line, 1)
+    assert darkened[0] < 4.8 and darkened[1:].min() > 0.28

@@ -1,0 +1,106 @@
+"""Rebuilds models/face-accents.safetensors: `python -m training.accents`."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from core.analysis.analysis import Study, analyse
+from core.faces.detect import face_from_mesh
+from core.mmda.accents import Accents, save_accents
+from core.mmda.model import FaceModel
+from core.pipeline import ACCENTS_FILE, load_face_model
+from core.recipe import ATTRIBUTES
+from training.accent_critic import Critic, features, features_of
+from training.accent_examples import Example, accented, example_of, framed, stacked
+from training.accent_layers import Layers
+from training.face_sets import data_parser
+from training.fairface import Portrait, load_portraits
+
+_STEPS, _BATCH = 440, 6
+_RATE, _DECAY = 0.13, 0.03  # the decay keeps weights that the critic does not ask for near zero
+_CRITIC_FACES, _EXAMPLE_FACES = 55, 50  # for each combination of classes, at most
+_KEPT_WEIGHT = 0.6  # of an attribute that should stay, beside one that is edited
+_REPORT_EVERY = 40  # steps
+
+
+def by_cell(portraits: list[Portrait]) -> list[list[Portrait]]:
+    """The fully labelled faces, by their combination of classes."""
+    cells = defaultdict(list)
+    for portrait in portraits:
+        if all(portrait.labels.values()):
+            cells[tuple(portrait.labels.values())].append(portrait)
+    return list(cells.values())
+
+
+def clear_faces(portraits: list[Portrait], model: FaceModel) -> list[Study]:
+    """The sharper of those that face the camera, in full view and without spectacles."""
+    studies = []
+    for portrait in portraits:
+        pixels = portrait.pixels
+        study = analyse(pixels, face_from_mesh(pixels, portrait.landmarks, 1.0), model).study
+        plain = study is not None and study.gist.odds < -3 and abs(study.sample.pose.yaw) < 0.3
+        if study and plain and np.average(study.visible, weights=model.basis.zones.face) > 0.85:
+            studies.append(study)
+    return sorted(studies, key=lambda study: study.gist.look.sharpness)[len(studies) * 3 // 10 :]
+
+
+def critic_of(portraits: list[Portrait], model: FaceModel, cache: Path, *, masked: bool) -> Critic:
+    stored = cache / f"critic-{'masked' if masked else 'whole'}.npy"
+    if not stored.exists():
+        views = (framed(each.pixels, each.landmarks, masked=masked) for each in portraits)
+        np.save(stored, features_of(np.array([picture * shown[..., None] for picture, _, shown in views])))
+    labels = [[model.classes[key].index(each.labels[key]) for key in ATTRIBUTES] for each in portraits]
+    return Critic.fit(np.load(stored), np.array(labels))
+
+
+def fit(layers: Layers, examples: list[Example], critics: dict[bool, Critic], steps: int) -> Accents:
+    """Make the examples read as their wanted classes. `critics` are for masked pictures and whole ones."""
+    torch.manual_seed(0)
+    order = np.resize(np.random.default_rng(0).permutation(len(examples)), (steps, _BATCH))
+    optimiser = torch.optim.AdamW(layers.parameters(), _RATE, betas=(0.9, 0.99), weight_decay=_DECAY)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
+    losses = []
+    for step, numbers in enumerate(order, 1):
+        batch = [examples[number] for number in numbers]
+        rows = features(accented(batch, *layers(stacked(batch, "amounts"))))
+        wanted, weights = stacked(batch, "wanted").long(), stacked(batch, "edited").clamp(min=_KEPT_WEIGHT)
+        loss = torch.stack(
+            [
+                critic.loss(rows, wanted, weights * (stacked(batch, "masked") == masked)[:, None])
+                for masked, critic in critics.items()
+            ]
+        ).sum()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item() / _BATCH)
+        if step % _REPORT_EVERY == 0:
+            print(f"step {step}: loss {np.mean(losses[-_REPORT_EVERY:]):.3f}", flush=True)
+    return layers.accents()
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--steps", type=int, default=_STEPS)
+    parser.add_argument("--output", type=Path, default=Path("models") / ACCENTS_FILE)
+    args = parser.parse_args()
+    model, portraits = (
+        replace(load_face_model(), accents=None),
+        load_portraits(args.data, "model", args.cache),
+    )
+    cells = by_cell(portraits)
+    known = [portrait for cell in cells for portrait in cell[:_CRITIC_FACES]]
+    critics = {masked: critic_of(known, model, args.cache, masked=masked) for masked in (True, False)}
+    subjects = [portrait for cell in cells for portrait in cell[-_EXAMPLE_FACES:]]
+    examples = [each for seed, face in enumerate(subjects) if (each := example_of(face, model, seed))]
+    save_accents(
+        fit(Layers(model, clear_faces(portraits, model)), examples, critics, args.steps), args.output
+    )
+
+
+if __name__ == "__main__":
+    main()
