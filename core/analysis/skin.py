@@ -47,7 +47,7 @@ def _unlike(colour: Array, skin: Array, shadow: Array | float, shine: Array | fl
 
     `shadow` is the darkening allowed, and `shine`, from 0 to 1, whether what is brighter may also be paler.
     """
-    lightness, redness, yellowness = np.moveaxis(colour - skin, -1, 0)
+    lightness, redness, yellowness = (colour[..., n] - skin[n] for n in range(3))
     saturation = max(float(np.hypot(*skin[1:])), 0.18)
     shade = np.where(lightness < 0, lightness / shadow, lightness / (0.6 + 0.3 * shine))
     # Ears and shadows are redder than cheeks, and shine is paler; fair hair and cloth are yellower or greyer.
@@ -98,8 +98,10 @@ def joined_skin(sample: Sample) -> Skin:
 
     lower_face = oval * ramp(rows, brow_line - 4, eye_line)
     solid = grow(((likeness > 0.4) | (lower_face > 0.5)).astype(np.uint8), -1)
-    _, patches = cv2.connectedComponents(grow(solid, 2))
-    joined = np.isin(patches, patches[lower_face > 0.9]) & (patches > 0)
+    count, patches = cv2.connectedComponents(grow(solid, 2))
+    on_face = np.bincount(patches[lower_face > 0.9], minlength=count) > 0
+    on_face[0] = False
+    joined = on_face[patches]
     mask = np.maximum(likeness * grow(joined.astype(np.float32), 2), lower_face)
     # Shine and creases leave holes that are enclosed by skin.
     outlines, _ = cv2.findContours((mask > 0.6).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -109,7 +111,7 @@ def joined_skin(sample: Sample) -> Skin:
     mask = np.maximum(mask, under_chin)
     skin = _sharpened(mask, head.pixels)
     weights = shrink(skin, 4)[..., None] / np.float32(255) + np.float32(1e-3)
-    shading = blur(shrink(sharp - tone, 2) * weights, 1.0) / blur(weights, 1.0)[..., None]
+    shading = blur((shrink(sharp, 2) - tone) * weights, 1.0) / blur(weights, 1.0)[..., None]
 
     # Hair is what else lies on the head, if it has a colour that hair has.
     warm = (
@@ -127,6 +129,12 @@ def joined_skin(sample: Sample) -> Skin:
 def _sharpened(mask: Array, head: Pixels) -> Array:
     """A half-size mask, in bytes at the head crop's size, with its edges on the picture's and none at the
     crop's."""
-    mask = cv2.ximgproc.guidedFilter(head, cv2.resize(mask.astype(np.float32), HEAD_SIZE), 4, 30.0)
+    larger = cv2.resize(mask.astype(np.float32), HEAD_SIZE)
+    fitted = cv2.ximgproc.guidedFilter(head, larger, 2, 30.0, scale=0.5)  # the radius is at that scale
+    return cv2.multiply(ramp(fitted, 0.04, 0.9), _vignette(), scale=255, dtype=cv2.CV_8U)
+
+
+@functools.cache
+def _vignette() -> Array:
     x, y = (np.minimum(np.arange(side), np.arange(side)[::-1]).astype(np.float32) for side in HEAD_SIZE)
-    return cv2.convertScaleAbs(ramp(mask, 0.04, 0.9) * ramp(x, 1, 40) * ramp(y, 1, 30)[:, None], alpha=255)
+    return ramp(x, 1, 40) * ramp(y, 1, 30)[:, None]

@@ -6,9 +6,10 @@ import numpy as np
 from core.analysis.analysis import Study
 from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
+from core.caching import face_cache
 from core.geometry.reference import HEAD_SIZE, fill
 from core.geometry.topology import EYES, IRISES
-from core.geometry.zones import blur, ramp
+from core.geometry.zones import blur, ramp, tinted
 from core.mmda.encoding import TO_RGB
 from core.render.tone import retone, spare_highlights
 from core.render.window import Window, scaled
@@ -17,18 +18,24 @@ _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several 
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
-def _on_picture(
-    study: Study, mask: Array, scale: float, shape: tuple[int, ...], others: Array
-) -> tuple[Window, Array, Array]:
-    """The window that a `mask` of the head crop falls in, the map to it, and the mask there, clear of
-    `others`."""
+def _on_picture(study: Study, mask: Array, scale: float, shape: tuple[int, ...]) -> tuple[Window, Array]:
+    """The window that a `mask` of the head crop falls in, and the map to it."""
     x, y, width, height = cv2.boundingRect(mask)
     to_picture = study.sample.head.to_picture(scale)
     corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
     window = Window.around(corners @ to_picture.T, shape)
     to_picture[:, 2] -= window.corner
-    amount = cv2.warpAffine(mask, to_picture, window.size) * np.float32(1 / 255)
-    return window, to_picture, amount * window.clear_of(others, 8 * study.sample.pose.scale * scale)
+    return window, to_picture
+
+
+@face_cache(4)
+def _skin_factors(study: Study, tone: tuple[float, ...]) -> Array:
+    """What to multiply the head crop by, in bytes."""
+    change = retone(study.skin.shading, np.array(tone, np.float32))
+    spare_highlights(change, tinted(study.skin.shading, plus=study.sample.appearance.tone))
+    factors, mask = cv2.resize(factors_of(change), HEAD_SIZE), cv2.merge([study.skin.mask] * 3)
+    rise = cv2.subtract(factors, (_UNIT_FACTOR,) * 4, dtype=cv2.CV_16S)  # type: ignore[call-overload]
+    return cv2.convertScaleAbs(cv2.multiply(rise, mask, scale=1 / 255, dtype=cv2.CV_16S), beta=_UNIT_FACTOR)
 
 
 def tint_skin(
@@ -36,24 +43,27 @@ def tint_skin(
 ) -> None:
     """Carry a change of `tone` over the face and all the skin that joins it, but for the eyes and open mouth,
     where `not_open`, in the window `face`, is 0."""
-    window, to_picture, amount = _on_picture(study, study.skin.mask, scale, picture.shape, others)
-    change = retone(study.skin.shading, tone)
-    spare_highlights(change, study.skin.shading + study.sample.appearance.tone)
-    factors = factors_of(change)
-    factors = cv2.warpAffine(cv2.resize(factors, HEAD_SIZE), to_picture, window.size)
-    amount *= window.cut(not_open, face, outside=1)
-    area = window.of(picture)
-    area[:] = cv2.blendLinear(multiplied(area, factors), area, amount, 1 - amount)
+    window, to_picture = _on_picture(study, study.skin.mask, scale, picture.shape)
+    factors = _skin_factors(study.measured, tuple(tone.tolist()))
+    area, before = window.of(picture), face.of(picture).copy()
+    result = multiplied(
+        area, cv2.warpAffine(factors, to_picture, window.size, borderValue=(_UNIT_FACTOR,) * 3)
+    )
+    clear = window.clear_of(others, 8 * study.sample.pose.scale * scale)
+    area[:] = result if isinstance(clear, float) else cv2.blendLinear(result, area, clear, 1 - clear)
+    face.of(picture)[:] = cv2.blendLinear(face.of(picture), before, not_open, 1 - not_open)
 
 
 def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, _, amount = _on_picture(study, study.skin.hair, scale, picture.shape, others)
+    window, to_picture = _on_picture(study, study.skin.hair, scale, picture.shape)
+    amount = cv2.warpAffine(study.skin.hair, to_picture, window.size) * np.float32(grey / 255)
+    amount *= window.clear_of(others, 8 * study.sample.pose.scale * scale)
     area, levels = window.of(picture), np.arange(256)
     white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
     curve = np.maximum(white * (levels / white) ** 0.5, levels).astype(np.uint8)
     silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
-    area[:] = cv2.blendLinear(silver, area, grey * amount, 1 - grey * amount)
+    area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
 
 
 def tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:

@@ -41,11 +41,6 @@ class Window:
         """A view of the window's pixels."""
         return picture[self.top : self.top + self.height, self.left : self.left + self.width]
 
-    def cut(self, plane: Array, source: "Window", *, outside: float) -> Array:
-        """A `plane` that fills the window `source`, as it lies in this one."""
-        move = np.column_stack([np.eye(2), source.corner - self.corner])
-        return cv2.warpAffine(plane, move, self.size, flags=cv2.INTER_NEAREST, borderValue=(outside,))
-
     def cells(self, step: float) -> tuple[Array, tuple[int, int]]:
         """A coarse grid's points (n, 2), about `step` pixels apart, and its rows and columns."""
         shape = (max(round(self.height / max(step, 1)), 1), max(round(self.width / max(step, 1)), 1))
