@@ -1,10 +1,12 @@
 """mediapipe's 478-point face mesh, run on a region that the caller chooses."""
 
 import functools
+import itertools
 import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -61,16 +63,32 @@ class Region:
 
 @functools.cache
 def _network() -> Callable[[Pixels], Any]:
+    """The graph itself: mediapipe's `SolutionBase` would define a new class for every picture."""
     skip_mediapipe_extras()
-    from google.protobuf import text_format
-    from mediapipe.framework import calculator_pb2
-    from mediapipe.framework.formats import rect_pb2
-    from mediapipe.python.solution_base import SolutionBase
-    from mediapipe.python.solutions import face_mesh  # noqa: F401 (it registers node options)
+    from mediapipe import python as framework
+    from mediapipe.framework.formats import landmark_pb2, rect_pb2  # noqa: F401 (it registers the output)
+    from mediapipe.python import packet_creator, packet_getter
 
-    graph = SolutionBase(graph_config=text_format.Parse(_GRAPH, calculator_pb2.CalculatorGraphConfig()))
-    whole = rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
-    return lambda crop: graph.process({"image": crop, "whole": whole}).landmarks
+    framework.resource_util.set_resource_dir(str(Path(framework.__file__).parents[2]))
+    graph, found, times = framework.CalculatorGraph(graph_config=_GRAPH), list[Any](), itertools.count()
+    graph.observe_output_stream("landmarks", lambda _, packet: found.append(packet))
+    graph.start_run()
+    whole = packet_creator.create_proto(
+        rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+    )
+
+    def run(crop: Pixels) -> Any:
+        found.clear()
+        time, image = (
+            next(times),
+            packet_creator.create_image_frame(crop, image_format=framework.ImageFormat.SRGB),
+        )
+        graph.add_packet_to_input_stream("image", image.at(time))
+        graph.add_packet_to_input_stream("whole", whole.at(time))
+        graph.wait_until_idle()
+        return packet_getter.get_proto(found[0]) if found else None
+
+    return run
 
 
 def _points(found: Any) -> Array:
