@@ -82,11 +82,12 @@ class Scout:
             x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
             box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
             seen_there = _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
+            # A part of a thing can pass for a face where the whole does not, so only the whole may be faint.
             faint = (each for each in seen_there if _SEEN <= each.score < SURE)
-            # A part of a thing can pass for a face where the whole does not.
             if any(all(share_inside(each.box, own) < _MOSTLY for own in heads) for each in faint):
-                (seen_there,) = look(pixels, [self._tiles[tile]])
-            sightings += seen_there
+                sightings += look(pixels, [self._tiles[tile]])[0]
+            else:
+                sightings += [each for each in seen_there if each.score >= SURE]
         return [sighting for sighting in sightings if sighting.score >= _SEEN]
 
 
