@@ -20,7 +20,7 @@ from core.video.hindsight import Scene, follow, search_ahead
 from core.video.painting import paint_frame
 from core.video.people import People
 from core.video.report import VideoReport
-from core.video.stages import ahead
+from core.video.stages import ahead, opencv_on_one_thread
 
 VOICE = "The sound is unchanged, and a voice identifies a person; mute it to leave it out."
 _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
@@ -87,7 +87,8 @@ def alter_video(
 
     def paint(cast: Iterator[tuple[Frame, list[Part]]]) -> Iterator[Frame]:
         for frame, parts in cast:
-            yield replace(frame, pixels=paint_frame(frame.pixels, parts, strict=strict))
+            # The earlier stages have done with the original.
+            yield replace(frame, pixels=paint_frame(frame.pixels, parts, strict=strict, out=frame.pixels))
 
     with (
         contextlib.suppress(_NoFace),
@@ -96,6 +97,7 @@ def alter_video(
     ):
         pace = _Pace(reader)
         with (
+            opencv_on_one_thread(),
             ahead(search_ahead(read(reader), detector), depth=_SEARCH_LEAD) as scouted,
             ahead(follow(scouted)) as scenes,
             ahead(cast_parts(scenes)) as cast,

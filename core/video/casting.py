@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from core.arrays import Array, Pixels
-from core.check import STILL_MATCHED, Verdict, verify
+from core.check import verify
 from core.errors import UsageError
 from core.faces.tracking import Tracked
 from core.geometry.pose import Pose
@@ -20,6 +20,7 @@ from core.schemes.plan import Options, pseudonym_seeds
 from core.schemes.sparing import spare_bar
 from core.schemes.subject import Subject
 from core.templates.matcher import Matcher
+from core.verdicts import STILL_MATCHED, Verdict
 from core.video.people import People, Person
 
 UNRECOGNISED = "not yet recognised"
@@ -68,7 +69,7 @@ class Part:
     @property
     def reason(self) -> str | None:
         """Why it is covered."""
-        return (self.analysis.problem or "by choice") if self.action == "covered" else None
+        return Verdict.unchecked(self.action, self.analysis.problem).reason
 
 
 @dataclass(eq=False)

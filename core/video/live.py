@@ -18,6 +18,7 @@ from core.video.casting import Cast, Part
 from core.video.hindsight import Scene
 from core.video.lookout import Lookout
 from core.video.painting import paint_frame
+from core.video.stages import opencv_on_one_thread
 
 _HIDDEN = 48  # the grey level of a hidden picture
 _LOG = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Live:
         """The feed's frames until it ends, but for late ones. One is tracked while the last is altered."""
         self.cast.restart()
         with (
+            opencv_on_one_thread(),
             contextlib.closing(Lookout(self.detector)) as lookout,
             ThreadPoolExecutor(1, "track") as tracking,
         ):

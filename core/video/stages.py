@@ -6,8 +6,27 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+import cv2
+
 _Item = TypeVar("_Item")
 _DEPTH = 4  # items waiting between two stages: enough to ride out one slow frame
+_RUNS_LOCK = threading.Lock()
+_runs: list[int] = []  # for each run under way, OpenCV's number of threads before the first
+
+
+@contextlib.contextmanager
+def opencv_on_one_thread() -> Iterator[None]:
+    """For as long as any video runs. Its stages fill the cores, and OpenCV's own threads would only spin."""
+    with _RUNS_LOCK:
+        _runs.append(_runs[0] if _runs else cv2.getNumThreads())
+        cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        with _RUNS_LOCK:
+            usual = _runs.pop()
+            if not _runs:
+                cv2.setNumThreads(usual)
 
 
 @contextlib.contextmanager

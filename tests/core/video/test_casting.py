@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from core.check import STILL_MATCHED
 from core.errors import UsageError
 from core.faces.detect import find_faces_quickly
 from core.faces.tracking import Tracked
@@ -12,6 +11,7 @@ from core.pipeline import load_face_model
 from core.recipe import Recipe, Target
 from core.schemes.keys import new_key
 from core.schemes.plan import Options
+from core.verdicts import STILL_MATCHED
 from core.video import casting
 from core.video.hindsight import track_with_hindsight
 from tests import clips
@@ -95,6 +95,7 @@ def test_a_face_that_comes_nearer_is_checked_before_its_time(new_cast, eileen, m
 def test_a_face_that_only_just_passes_is_covered(new_cast, eileen, monkeypatch):
     cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
     matcher = cast.people.matcher
+    monkeypatch.setattr(matcher, "id", "another")  # whose templates cannot steer
     close = matcher.threshold - 0.02
     original, altered = np.array([[1, 0], [close, np.sqrt(1 - close**2)]])
     monkeypatch.setattr(
