@@ -66,7 +66,7 @@ def _weights(train: Labelled) -> Array:
 
 
 def _covariance(rows: Array, weights: Array) -> Array:
-    centred = rows - weights @ rows
+    centred: Array = rows - weights @ rows
     return (centred.T * weights) @ centred
 
 
