@@ -22,10 +22,10 @@ from core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
 # Without B-frames, packets leave in the order shown, so each keeps its own duration at a variable rate.
-# A fixed quantiser spares the encoder its estimate of each frame's cost, which is a quarter of its time.
+# A fixed quantiser spares the encoder its estimate of each frame's cost, a fifth of its time.
 # The three tools put back into the fastest preset cost a fifth more time, and save a fifth of the size.
 _X264_TOOLS = "cabac=1:deblock=0,0:8x8dct=1"
-_H264 = ("libx264", {"preset": "ultrafast", "qp": "21", "bf": "0", "x264-params": _X264_TOOLS})
+_H264 = ("libx264", {"preset": "ultrafast", "qp": "19", "bf": "0", "x264-params": _X264_TOOLS})
 _VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "24", "b": "0", "row-mt": "1"})
 _ENCODERS = {"webm": _VP9, "gif": ("gif", {})}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds

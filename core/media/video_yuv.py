@@ -56,7 +56,7 @@ def to_rgb(frame: av.VideoFrame) -> Pixels:
 
 def from_rgb(pixels: Pixels, matrix: int) -> av.VideoFrame:
     """A yuv420p frame in the limited range."""
-    frame = av.VideoFrame(*pixels.shape[1::-1], "yuv420p")
+    frame = av.VideoFrame(pixels.shape[1], pixels.shape[0], "yuv420p")
     frame.colorspace, frame.color_range = matrix, ColorRange.MPEG
     luma, *colours = planes_of(frame)
     packed = cv2.transform(pixels, _transforms(matrix, False)[0])

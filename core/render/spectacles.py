@@ -59,7 +59,7 @@ def remove_arms(picture: Pixels, study: Study, amount: float, scale: float, othe
         corners = np.array([[across, down, 1] for across in (0, right) for down in (0, bottom)])
         window = Window.around(corners @ to_picture.T, picture.shape)
         to_picture[:, 2] -= window.corner
-        share = cv2.warpAffine(mask, to_picture, window.size)
+        share: Array = cv2.warpAffine(mask, to_picture, window.size)
         share *= amount * window.clear_of(others, 8 * head.pose.scale * scale)
         area = window.of(picture)
         area[:] = cv2.blendLinear(cv2.warpAffine(plain, to_picture, window.size), area, share, 1 - share)
