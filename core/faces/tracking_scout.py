@@ -40,7 +40,8 @@ class Scout:
     """
 
     def __init__(self, *, eager: bool) -> None:
-        """An `eager` scout, for frames that cannot be gone back to, looks at the whole of every frame."""
+        """An `eager` scout, for frames that cannot be gone back to, looks at the whole of every frame,
+        and at all of a tile."""
         self._eager = eager
         self._frames = 0
         self._tiles: list[Region] = []
@@ -78,17 +79,25 @@ class Scout:
         sightings = []
         for tile in chosen:
             self._seen[tile], self._waited[tile] = now, 0
-            mask, (rows, columns) = changed[tile]
-            x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-            box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
-            seen_there = _look_at(pixels, box, self._tiles[tile].side / _WHOLE)
-            # A part of a thing can pass for a face where the whole does not, so only the whole may be faint.
-            faint = (each for each in seen_there if _SEEN <= each.score < SURE)
-            if any(all(share_inside(each.box, own) < _MOSTLY for own in heads) for each in faint):
-                sightings += look(pixels, [self._tiles[tile]])[0]
+            region, (mask, (rows, columns)) = self._tiles[tile], changed[tile]
+            if self._eager:  # a face that fades in, or is smeared, shows little change of its own
+                box = (region.x - region.side / 2, region.y - region.side / 2, region.side, region.side)
+                sightings += _look_at(pixels, box, region.side / _WHOLE)
             else:
-                sightings += [each for each in seen_there if each.score >= SURE]
+                x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+                box = ((columns.start + x) / scale, (rows.start + y) / scale, width / scale, height / scale)
+                sightings += _look_at_change(pixels, box, region, heads)
         return [sighting for sighting in sightings if sighting.score >= _SEEN]
+
+
+def _look_at_change(pixels: Pixels, box: Box, tile: Region, heads: list[Box]) -> list[Sighting]:
+    """The faces in the changed part of a tile. A part of a thing can pass for a face where the whole does
+    not, so what is faint, and not one of the known `heads`, gets a look at all of the tile."""
+    seen = _look_at(pixels, box, tile.side / _WHOLE)
+    faint = (each for each in seen if _SEEN <= each.score < SURE)
+    if any(all(share_inside(each.box, head) < _MOSTLY for head in heads) for each in faint):
+        return look(pixels, [tile])[0]
+    return [each for each in seen if each.score >= SURE]
 
 
 def _look_at(pixels: Pixels, box: Box, step: float) -> list[Sighting]:
