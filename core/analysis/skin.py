@@ -123,6 +123,9 @@ def joined_skin(sample: Sample) -> Skin:
     ears = ramp(colour[..., 1] - 0.8 * colour[..., 2], 0, 0.08) * ramp(colour[..., 1], 0.15, 0.25)
     ears *= ramp(colour[..., 0] - tone[0], -1.1, -0.7) * ramp(rows, brow_line, eye_line)
     hair = (1 - grow(ears, 1)) * ramp(figure, 0.5, 0.85) * warm * head_only * (1 - mask)
+    # Below the ears it must hang from above, or it is a collar.
+    hanging = np.minimum.accumulate(np.maximum(grow(hair, 6), rows < points[195, 1]), axis=0)
+    hair *= blur(hanging.astype(np.float32), 2)
     return Skin(skin, shading, hair.astype(np.float32), head.pixels)
 
 

@@ -157,3 +157,8 @@ def test_pale_skin_does_not_turn_ashen_when_darkened():
     pale, line = np.array([5.29, 0.11, 0.1]), load_face_model().basis.skin_line
     darkened = pale + tone_change(np.array([-0.7, 0.07, 0.11]), pale, line, 1)
     assert darkened[0] < 4.8 and darkened[1:].min() > 0.28
+
+
+def test_a_dark_collar_is_not_taken_for_hair(analysis):
+    above, below = np.split(analysis.study.skin.hair, [int(analysis.study.sample.head.landmarks[17, 1])])
+    assert below.sum() < 0.01 * above.sum()
