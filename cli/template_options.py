@@ -19,7 +19,11 @@ def add_recogniser_arguments(parser: argparse.ArgumentParser) -> None:
         help="recogniser (default: built-in)",
     )
     parser.add_argument(
-        "--device", type=str.lower, choices=DEVICES, default="auto", help="where torch runs (default: auto)"
+        "--device",
+        type=str.lower,
+        choices=DEVICES,
+        default="auto",
+        help="where the networks run (default: auto)",
     )
 
 

@@ -13,9 +13,7 @@ from core.recipe import Recipe
 from core.render.window import Window
 from core.steering import Steering, steering_for
 from core.templates.matcher import Matcher
-from core.verdicts import STILL_MATCHED, Verdict, independent_rate
-
-__all__ = ["STILL_MATCHED", "Checked", "Verdict", "independent_rate", "verify"]
+from core.verdicts import STILL_MATCHED, Verdict
 
 _BOOST = 0.5  # counterweight added at each attempt
 _MOST_NATURAL, _MOST = 2.2, 2.7  # counterweight
@@ -63,18 +61,22 @@ def _steered(recipe: Recipe, before: Recipe, original: Array, steering: Steering
     return replace(recipe, lean=tuple((gained * steering.away_from(original) + (before.lean or 0)).tolist()))
 
 
-def _view(
-    result: Pixels, keypoints: Array, as_saved: Callable[[Pixels], Pixels] | None
-) -> tuple[Pixels, Array]:
-    """What a recogniser will see of one face. Only its neighbourhood is encoded, in the same blocks as the
-    whole."""
-    if as_saved is None:
-        return result, keypoints
+@dataclass(frozen=True, eq=False)
+class _Match:
+    """A face as a `recipe` left it, with the pixels `near` it. While they stay, so does its similarity."""
+
+    recipe: Recipe
+    keypoints: Array
+    near: Pixels
+    similarity: float
+
+
+def _view(result: Pixels, keypoints: Array) -> tuple[Pixels, Array]:
+    """All that a recogniser sees of one face, cut so that it is encoded in the same blocks as the whole."""
     near = Window.around(keypoints, result.shape, _REACH * np.ptp(keypoints, axis=0).max())
     corner = near.corner // _BLOCK * _BLOCK
-    return as_saved(
-        result[corner[1] : near.top + near.height, corner[0] : near.left + near.width]
-    ), keypoints - corner
+    cut = result[corner[1] : near.top + near.height, corner[0] : near.left + near.width]
+    return cut.copy(), keypoints - corner
 
 
 def _verdict(
@@ -106,6 +108,7 @@ def verify(
     views = [(pixels, keypoints_of(study.landmarks)) for n in altered if (study := analyses[n].study)]
     originals = dict(zip(altered, matcher.embed(views), strict=True))
     final, result = list(recipes), np.empty_like(pixels)
+    matches: dict[int, _Match] = {}
 
     def take(number: int, recipe: Recipe) -> None:
         steering = steering_for(analyses[number].model, matcher)
@@ -115,9 +118,20 @@ def verify(
         """Render these faces alone, and match the altered ones."""
         alone = [recipe if n in numbers else _SPARE for n, recipe in enumerate(final)]
         render(pixels, analyses, alone, out=result)
-        moved = {n: points for n in numbers if (points := keypoints_after(analyses[n], final[n])) is not None}
-        templates = matcher.embed([_view(result, points, as_saved) for points in moved.values()])
-        return {n: float(template @ originals[n]) for n, template in zip(moved, templates, strict=True)}
+        fresh, found = {}, {}
+        for n in numbers:
+            last = matches[n] if n in matches and matches[n].recipe is final[n] else None
+            if (points := last.keypoints if last else keypoints_after(analyses[n], final[n])) is not None:
+                near, within = _view(result, points)
+                if last and np.array_equal(near, last.near):
+                    found[n] = last.similarity
+                else:
+                    fresh[n] = points, near, (as_saved(near) if as_saved else near, within)
+        templates = matcher.embed([view for _, _, view in fresh.values()])
+        for (n, (points, near, _)), template in zip(fresh.items(), templates, strict=True):
+            found[n] = float(template @ originals[n])
+            matches[n] = _Match(final[n], points, near, found[n])
+        return found
 
     for number in altered:  # a project keeps a recipe's boost, but not its lean
         take(number, final[number])

@@ -136,7 +136,8 @@ def _layers(study: Study, surface: Surface, basis: Basis, scale: float) -> _Laye
         return blur(canvas, 0.4 / unit) if unit < 0.75 else canvas
 
     factors = softened(factors_of(surface.gain)) if surface.gain.size else NOTHING
-    colour, shades = NOTHING, _fine_detail(study, surface, basis, unit, fineness)
+    colour: Array = NOTHING
+    shades = _fine_detail(study, surface, basis, unit, fineness)
     if surface.paint.size:
         linear = cv2.max(cv2.exp(cv2.transform(surface.paint, TO_RGB)), (FLARE,) * 4)  # type: ignore[call-overload]
         colour = cv2.cvtColor(softened(cv2.convertScaleAbs(linear, beta=-FLARE)), cv2.COLOR_RGB2RGBA)

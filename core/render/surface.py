@@ -101,7 +101,7 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     return _surface(study.measured, model, recipe)
 
 
-@face_cache(8)
+@face_cache(24)
 def _surface(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     basis, zones, photo, gist = model.basis, model.basis.zones, study.sample.appearance, study.gist
     design = design_of(gist, model, recipe)

@@ -103,3 +103,13 @@ def test_the_quoted_rate_was_measured_with_the_shipped_models():
     rates = json.loads(shipped(RATES_FILE).read_bytes())
     assert (rates["face_model"], rates["recogniser"]) == (load_face_model().id, load_matcher().id)
     assert f"matched {rates['own']:.1%} of" in independent_rate()
+
+
+@pytest.mark.parametrize(("columns", "views"), [(np.s_[96:352], 3), (np.s_[168:280], 5)])
+def test_a_face_is_matched_again_only_if_a_neighbours_retry_reached_it(portrait, columns, views):
+    pixels = np.hstack([portrait[:256, columns]] * 2)
+    analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels)]
+    seen = []
+    matcher = scripted(pixels, 0.1, 0.5, 0.1)
+    verify(pixels, analyses, [Recipe(seed=1)] * 2, matcher, as_saved=lambda near: seen.append(near) or near)
+    assert len(seen) == views
