@@ -18,6 +18,11 @@ HEADER = ("work", "Guise", "deface 1.5.0", "goal", "met")
 _REPEATS = 5
 _TRIAL = 12  # one file in this many decides deface's back end
 _TRIAL_FRAMES, _TRIAL_STEPS = (2, 10), 18  # and two short clips do for the video of 150 frames
+_LIVE = {
+    "live": "the same, played as a camera at 30 a second",
+    "strict": "the camera in strict mode",
+    "edited": "the camera with gender and age changed too",
+}
 _MEMORY_NOISE = 1.1  # a larger sample has a larger worst case, which is not growth
 
 
@@ -94,16 +99,17 @@ def video(bench: Bench) -> list[Row]:
     backend = bench.fastest(short, long, _TRIAL_STEPS)
     found = rates(bench.data, bench.work, bench.deface, backend)
 
-    def row(key: str, name: str) -> Row:
+    def row(key: str, name: str, least: int = 0) -> Row:
         ours = f"{found[key]:.1f} ({found['altered']:.0%} of frames altered)"
+        goal = "twice deface" + (f"; {least}" if least else "")
         if (theirs := found.get(f"deface {key}")) is None:
-            return name, ours, "not run", "twice deface", ""
-        return name, ours, f"{theirs:.1f} ({backend})", "twice deface", _met(found[key] >= 2 * theirs)
+            return name, ours, "not run", goal, ""
+        return name, ours, f"{theirs:.1f} ({backend})", goal, _met(found[key] >= max(2 * theirs, least))
 
     return [
-        row("file", "720p video with one face, frames a second"),
+        row("file", "720p video with one face, frames a second", 25),
         row("command", "the same 5-second clip, with start-up"),
-        ("the same, played as a camera at 30 a second", f"{found['live']:.1f}", "", "", ""),
+        *((name, f"{found[key]:.1f}", "", "25", _met(found[key] >= 25)) for key, name in _LIVE.items()),
     ]
 
 

@@ -14,7 +14,7 @@ from core.media.camera import play_file
 from core.media.video import Frame, VideoFormat, VideoReader
 from core.media.video_writer import write_video
 from core.pipeline import load_face_model
-from core.recipe import Recipe
+from core.recipe import Recipe, Target
 from core.templates.matcher import load_matcher
 from core.video.alter import alter_video
 from core.video.casting import Cast
@@ -24,6 +24,7 @@ from core.video.people import People
 _RATE = 30
 _FRAMES = 150
 _START_FRAMES = 2  # a clip whose time is all start-up
+_EDITED = Recipe(gender=Target(("male",)), age=Target(("old",)), seed=1)
 _CROP = (slice(0, 240), slice(90, 517))  # of sign-sorry.mkv; at 720p the face is then about 200 pixels tall
 
 
@@ -58,9 +59,15 @@ def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str
     found = {"file": _FRAMES / (time.perf_counter() - start)}
     found["altered"] = max(face["frames"]["altered"] for face in report.faces) / _FRAMES
     found["command"] = _FRAMES / _command(clip).seconds
-    with play_file(clip) as feed:
-        moments = [time.perf_counter() for _ in Live(Cast(recipe, model, People(matcher), clip)).run(feed)]
-    found["live"] = (len(moments) - 1) / (moments[-1] - moments[0])
+    for name, asked, strict in (
+        ("live", recipe, False),
+        ("strict", recipe, True),
+        ("edited", _EDITED, False),
+    ):
+        live = Live(Cast(asked, model, People(matcher), clip), strict)
+        with play_file(clip) as feed:
+            moments = [time.perf_counter() for _ in live.run(feed)]
+        found[name] = (len(moments) - 1) / (moments[-1] - moments[0])
     if deface:
         starting, whole = (run_deface(deface, [source], backend=backend) for source in (tiny, clip))
         found["deface file"] = (_FRAMES - _START_FRAMES) / (whole - starting)
