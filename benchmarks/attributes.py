@@ -4,6 +4,8 @@ Run `python -m benchmarks.attributes`. It prints Markdown tables.
 """
 
 import argparse
+import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +15,14 @@ import numpy as np
 from benchmarks.judges import VIEWS, Judge, view_of
 from benchmarks.tables import markdown, rate
 from core.arrays import Array, Pixels
+from core.check import verify
 from core.faces.detect import face_from_mesh, sight_faces, sight_faces_quickly
 from core.faces.mesh import Region, fit_mesh
 from core.media.formats import FORMATS
 from core.media.photo import as_saved
-from core.pipeline import analyse, load_face_model, render
+from core.pipeline import analyse, load_face_model
 from core.recipe import ATTRIBUTES, Recipe, Target
+from core.templates.matcher import load_matcher
 from training.fairface import load_portraits
 
 SIGMAS = (0.5, 1.0, 1.5, 2.0, 2.5)
@@ -95,14 +99,16 @@ class Trial:
 
     def alter(
         self, edited: tuple[str, ...], sigma: float, identity: str, count: int | None = None
-    ) -> list[Pixels]:
-        """The first `count` faces, as they would be exported."""
-        pictures = []
+    ) -> tuple[list[Pixels], Array]:
+        """The first `count` faces, checked and saved as an export is, and which of them were not covered."""
+        pictures, altered, saved = [], [], functools.partial(as_saved, format=FORMATS["JPEG"])
         for number, (pixels, analysis) in enumerate(zip(self.pixels[:count], self.analyses, strict=False)):
             targets = {key: Target((str(self.targets[key][number]),), sigma) for key in edited}
             recipe = Recipe(identity=identity, seed=number, **targets)  # type: ignore[arg-type]
-            pictures.append(as_saved(render(pixels, [analysis], [recipe]), FORMATS["JPEG"]))
-        return pictures
+            checked = verify(pixels, [analysis], [recipe], load_matcher(), as_saved=saved)
+            pictures.append(saved(checked.pixels))
+            altered.append(checked.verdicts[0].action == "altered")
+        return pictures, np.array(altered)
 
     def judge(self, pictures: list[Pixels], view: str) -> dict[str, Array]:
         """Verdicts, with the mask fitted again, since an edit moves the outline."""
@@ -112,15 +118,13 @@ class Trial:
             views.append(view_of(pixels, portrait.landmarks if mesh is None else mesh, view))
         return self.judges[view](views)
 
-    def betas(self, pictures: list[Pixels], view: str, edited: tuple[str, ...]) -> list[str]:
+    def betas(self, pictures: list[Pixels], altered: Array, view: str, edited: tuple[str, ...]) -> list[str]:
         """Beta, then alpha, for each attribute. A face that had to be covered counts against us either
         way."""
         after, cells = self.judge(pictures, view), []
         for key in ATTRIBUTES:
             before = self.before[view][key]
-            changed = np.where(
-                self.alterable[: len(pictures)], after[key] != before[: len(pictures)], key not in edited
-            )
+            changed = np.where(altered, after[key] != before[: len(pictures)], key not in edited)
             cell = f"{ChangeDetector.measure(before, self.truth[key]).beta(changed.mean()):.2f}"
             cells.append((f"**{cell}**" if key in edited else cell) + f" ({changed.mean():.0%})")
         return cells
@@ -157,8 +161,10 @@ def _paper_tables(trial: Trial, sweep: int, wanted: Callable[[tuple[str, ...], f
     for edited, figures in PAPER.items():
         for sigma, paper in figures.items():
             if wanted(edited, sigma):
-                pictures = trial.alter(edited, sigma, "keep", None if _is_headline(edited, sigma) else sweep)
-                cells = [cell for view in VIEWS for cell in trial.betas(pictures, view, edited)]
+                pictures, altered = trial.alter(
+                    edited, sigma, "keep", None if _is_headline(edited, sigma) else sweep
+                )
+                cells = [cell for view in VIEWS for cell in trial.betas(pictures, altered, view, edited)]
                 rows.append(
                     [" + ".join(edited), sigma, len(pictures), " / ".join(f"{x:.2f}" for x in paper), *cells]
                 )
@@ -171,13 +177,14 @@ def _is_headline(edited: tuple[str, ...], sigma: float) -> bool:
 
 
 def _replaced(trial: Trial) -> str:
-    rows, found = [], []
+    rows, found, covered = [], [], []
     for edited in (*((key,) for key in ATTRIBUTES), ()):
-        pictures = trial.alter(edited, 2.0, "replace")
+        pictures, altered = trial.alter(edited, 2.0, "replace")
+        covered += list(~altered)
         after = trial.judge(pictures, "whole")
         for key in edited:
             hits, outside = (
-                (after[key] == trial.targets[key]) & trial.alterable,
+                (after[key] == trial.targets[key]) & altered,
                 trial.before["whole"][key] != trial.targets[key],
             )
             by_class = ", ".join(
@@ -187,18 +194,17 @@ def _replaced(trial: Trial) -> str:
             rows.append([f"{key} reaches its target", rate(hits[outside]), by_class])
         if not edited:
             rows += [
-                [f"{key} is kept", rate((after[key] == trial.before["whole"][key]) & trial.alterable), ""]
+                [f"{key} is kept", rate((after[key] == trial.before["whole"][key]) & altered), ""]
                 for key in ATTRIBUTES
             ]
         found += [
             any(seen.score >= 0.5 for seen in sight_faces_quickly(pixels))
             or bool(sight_faces(pixels, detector="built-in"))
-            for pixels, alterable in zip(pictures, trial.alterable, strict=True)
-            if alterable
+            for pixels in itertools.compress(pictures, altered)
         ]
     rows += [
         ["a detector finds the altered face", rate(np.array(found)), ""],
-        ["covered instead", rate(~trial.alterable), ""],
+        ["covered instead", rate(np.array(covered)), ""],
     ]
     return markdown(["whole photo, identity replaced", "share", "by target"], rows)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.face import keypoints_of
-from core.mmda.edits import counterweight_of
+from core.mmda import edits
 from core.pipeline import Analysis, action_of, keypoints_after, render
 from core.recipe import Recipe
 from core.render.window import Window
@@ -42,7 +42,7 @@ def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool)
         return None
     matched = similarity >= matcher.threshold
     redraw = redraw and recipe.identity == "replace"
-    if counterweight_of(recipe) + _BOOST < (_MOST if matched else _MOST_NATURAL):
+    if edits.counterweight_of(recipe) + _BOOST < (_MOST if matched else _MOST_NATURAL):
         return replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)
     if not matched:
         return None
@@ -54,9 +54,9 @@ def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool)
 
 
 def _steered(recipe: Recipe, before: Recipe, original: Array, steering: Steering | None) -> Recipe:
-    """A replaced face, with the boost that it has gained since `before` pointed away from the `original`."""
-    gained = recipe.boost - (before.boost if before.lean else 0)
-    if steering is None or recipe.identity != "replace" or not gained:
+    """A replaced face that leans away from the `original`, by what it has gained since `before` too."""
+    gained = recipe.boost - before.boost if before.lean else recipe.boost + edits.FIRST_STEER
+    if steering is None or recipe.identity != "replace" or recipe.recognisable_by_choice or not gained:
         return recipe
     return replace(recipe, lean=tuple((gained * steering.away_from(original) + (before.lean or 0)).tolist()))
 
@@ -133,7 +133,7 @@ def verify(
             matches[n] = _Match(final[n], points, near, found[n])
         return found
 
-    for number in altered:  # a project keeps a recipe's boost, but not its lean
+    for number in altered:
         take(number, final[number])
     everyone = pending = list(range(len(analyses)))
     while True:

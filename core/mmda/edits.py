@@ -13,9 +13,10 @@ from core.recipe import RANDOM, Recipe, Target
 # In deviations between people. Hair, outline, eyes and light stay the person's own, and a recogniser reads
 # them, so a new face also leans away from the old one: the counterweight. A pseudonym leans less and is more
 # distinctive, because its key should decide how it looks. The paper's schemes get only what the check adds.
-_DRAWN = {"replace": 0.8, "pseudonym": 2.0}
+_DRAWN = {"replace": 1.1, "pseudonym": 2.0}
 _COUNTERWEIGHT = {"replace": 1.6, "pseudonym": 1.1}
-_STEERED = 1.8  # for a unit of boost; being nearly square to the counterweight, it adds little distortion
+FIRST_STEER = 0.4  # of the counterweight is steered before any boost
+_STEERED = 1.8  # for each unit of it; being nearly square to the counterweight, it adds little distortion
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,12 @@ def counterweight_of(recipe: Recipe) -> float:
 
 
 def _counterweight(people: People, parameters: Array, recipe: Recipe) -> Array:
-    """The residual that does so. The boost follows the recipe's lean, where the check has given it one."""
-    if recipe.lean is None or not recipe.boost:
+    """The residual that does so. Once the check has given the recipe a lean, that takes over a part."""
+    if recipe.lean is None:
         return counterweight_of(recipe) * people.opposite(parameters)
-    unsteered = (counterweight_of(recipe) - recipe.boost) * people.opposite(parameters)
-    return unsteered + _STEERED * recipe.boost * people.towards(np.array(recipe.lean) / recipe.boost)
+    steered = FIRST_STEER + recipe.boost
+    unsteered = (counterweight_of(recipe) - steered) * people.opposite(parameters)
+    return unsteered + _STEERED * steered * people.towards(np.array(recipe.lean) / steered)
 
 
 def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:
