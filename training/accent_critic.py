@@ -26,6 +26,10 @@ def _network() -> tuple[Any, Tensor]:
     from transformers import ViTModel
 
     network: Any = ViTModel.from_pretrained(BACKBONE, add_pooling_layer=False)
+    # Gradients that pass through the attention weights suit this network alone (Wei et al., AAAI 2022).
+    for layer in network.layers:
+        for projection in (layer.attention.q_proj, layer.attention.k_proj):
+            projection.register_forward_hook(lambda _module, _inputs, output: output.detach())
     first, rest = network.eval().requires_grad_(False).embeddings.position_embeddings.tensor_split([1], dim=1)
     rest = interpolate(rest.mT.unflatten(2, (14, 14)), (_PATCHES, _PATCHES), mode="bicubic")
     return network, torch.cat([first, rest.flatten(2).mT], dim=1)

@@ -18,13 +18,15 @@ _CHEEKS = [50, 280, 151]
 @dataclass(frozen=True)
 class Look:
     """`contrast` and `colour` are 1 for a usual photo. `sharpness` is fine over coarse detail on the canvas,
-    `grain` the deviation of the skin's pixel noise in grey levels, and `pores` that of its log lightness."""
+    `grain` the deviation of the skin's pixel noise in grey levels, and `pores` that of its log lightness.
+    `scale` is the picture's pixels to a canvas pixel."""
 
     contrast: float
     colour: float
     sharpness: float
     grain: float
     pores: float
+    scale: float
 
     def towards(self, other: "Look", share: float) -> "Look":
         """A step from this look to `other`."""
@@ -63,4 +65,4 @@ def look_of(pixels: Pixels, landmarks: Array, sample: Sample, basis: Basis) -> L
     contrast = float(np.clip((own * typical).sum() / (typical * typical).sum(), 0.4, 1.3)) ** 0.7
     colour = float(np.hypot(*tone[1:])) / 0.25  # nearly all skin in colour photos is at least this saturated
     grain, pores = _roughness(pixels, landmarks, sample.pose.scale)
-    return Look(contrast, min(colour, 1.0), sharpness_of(texture[..., 0]), grain, pores)
+    return Look(contrast, min(colour, 1.0), sharpness_of(texture[..., 0]), grain, pores, sample.pose.scale)

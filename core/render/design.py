@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from core.analysis.analysis import Gist
+from core.analysis.look import Look
 from core.arrays import Array
 from core.caching import face_cache
 from core.geometry.zones import Zones, blur, tinted
 from core.mmda import edits
-from core.mmda.accents import amounts_between
+from core.mmda.accents import Accents, amounts_between
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
 from core.render.traits import Traits
@@ -21,10 +22,13 @@ _OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of c
 # A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
 # scale.
 _SPREAD = 0.13
-_TONE_GAIN = 1.15  # the training photos' cameras evened out exposure
+_TONE_GAIN = 1.25  # the training photos' cameras evened out exposure
 _LIP_FADE = 0.15  # redness that lips lose as the skin darkens, or they would look painted
 _DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
 _IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
+_PAINTED_ACCENT = 1.35  # a painted face has no fine shading of its own for an accent to build on
+_ACCENT_DEPTH = ((1.2, 1.7), (1, 0.65))  # by the face's scale: much enlarged, an accent looks like wax
+_CROWDING = 0.3  # several accents at once overdo a face, so each gives way by this power of their sum
 _ACCENT_BLUR = ((0.18, 0.3), (1.3, 0.3))  # canvas pixels, by the photo's sharpness
 NOTHING = np.zeros(0, np.float32)
 
@@ -60,7 +64,15 @@ def _features(identity: Array, zones: Zones) -> Array:
     return cv2.merge([plane * zones.identity for plane in (limit * np.tanh(lightness / limit), *colour)])
 
 
-@face_cache(4)
+def _accent(accents: Accents, amounts: Array, look: Look, detail: float) -> tuple[Array, Array]:
+    """The accents' change of texture and of shape, as strong and as crisp as this photo can take."""
+    texture, shape = accents.of(amounts / max(amounts.sum(), 1) ** _CROWDING)
+    depth = np.interp(detail, (0, 1), (_PAINTED_ACCENT, 1)) * np.interp(look.scale, *_ACCENT_DEPTH)
+    texture = blur(texture, float(np.interp(look.sharpness, *_ACCENT_BLUR)))
+    return tinted(texture, np.array([depth, look.colour, look.colour])), shape
+
+
+@face_cache(8)
 def _new_identity(gist: Gist, model: FaceModel, recipe: Recipe) -> tuple[Array, Array]:
     """The texture and the shape's moves for a `recipe` without targets: no other slider changes them."""
     space, encoding, proportions = model.space, model.basis.encoding, model.basis.proportions
@@ -76,7 +88,7 @@ def _new_identity(gist: Gist, model: FaceModel, recipe: Recipe) -> tuple[Array, 
     return texture, shift + _SPREAD * min(lean, 1) * proportions.spread
 
 
-@face_cache(8)
+@face_cache(32)
 def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     """Apply a recipe to a face's parameters, and synthesise the difference."""
     space, zones, encoding = model.space, model.basis.zones, model.basis.encoding
@@ -88,11 +100,11 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
     turn = space.displace_modes(edit.parameters - own)
     weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
     turned = encoding.decode(turn + weathered)
-    change, shift = traits.texture(turned.texture, zones), _ATTRIBUTE_SHAPE * turned.shape
+    change = tinted(traits.texture(turned.texture, zones), contrast / look.contrast**0.5)
+    shift = _ATTRIBUTE_SHAPE * turned.shape
     if model.accents is not None and turn.any():
-        accent, bend = model.accents.of(amounts_between(space, own, edit.parameters))
-        change, shift = change + blur(accent, float(np.interp(look.sharpness, *_ACCENT_BLUR))), shift + bend
-    change = tinted(change, contrast / look.contrast**0.5)
+        accent, bend = _accent(model.accents, amounts_between(space, own, edit.parameters), look, edit.detail)
+        change, shift = change + accent, shift + bend
     tone = _TONE_GAIN * encoding.tone_of(turn)
     change[..., 1] += _LIP_FADE * look.colour * np.clip(tone[0], -0.7, 0) * zones.lips
 

@@ -105,10 +105,8 @@ def _fine_detail(study: Study, surface: Surface, basis: Basis, unit: float, fine
         )
     layer *= cv2.resize(surface.showing * np.interp(unit, *_DRAWN_DEPTH), size)
     if surface.paint.size:
-        layer += (
-            cv2.resize(surface.opacity * min(study.gist.look.pores, _MOST_PORES * min(unit, 1)), size)
-            * patterns.skin
-        )
+        pores = min(study.gist.look.pores, _MOST_PORES * min(unit, 1)) * surface.traits.roughness
+        layer += cv2.resize(surface.opacity * pores, size) * patterns.skin
         layer += cv2.resize(surface.opacity * surface.brows * crispness, size) * patterns.hair
     if (soft := max(0.45 / unit, 0.9 * (1 - crispness)) * fineness) > 0.55:
         layer = blur(layer, soft)
@@ -179,7 +177,6 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         result = cv2.blendLinear(cv2.cvtColor(colour, cv2.COLOR_RGBA2RGB), result, opacity, 1 - opacity)
         level = float(np.exp(study.sample.appearance.tone[0] + surface.tone[0]))
         shade += eyes[0] * (1 - frame.paintable)
-        shade += (
-            _grain(*shade.shape) * opacity * (min(0.6 * study.gist.look.grain, 2 + unit, 5) * scale / level)
-        )
+        grain = min(0.6 * study.gist.look.grain, 2 + unit, 5) * surface.traits.roughness
+        shade += _grain(*shade.shape) * opacity * (grain * scale / level)
     area[:] = cv2.multiply(result, cv2.merge([shade] * 3), dtype=cv2.CV_8U)

@@ -61,7 +61,7 @@ def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: 
     amount *= window.clear_of(others, 8 * study.sample.pose.scale * scale)
     area, levels = window.of(picture), np.arange(256)
     white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
-    curve = np.maximum(white * (levels / white) ** 0.5, levels).astype(np.uint8)
+    curve = np.maximum(white * (levels / white) ** 0.42, levels).astype(np.uint8)
     silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
     area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
 

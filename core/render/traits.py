@@ -83,6 +83,11 @@ class Traits:
             fairness=_fairness(model, after) - _fairness(model, before),
         )
 
+    @property
+    def roughness(self) -> float:
+        """The share of the photo's pores and grain that painted skin gets. Some of both is the old skin's."""
+        return 1 - 0.6 * self.smoothed
+
     def painted_out(self, zones: Zones) -> Array:
         """How much of the photo's own detail goes, at each place on the canvas."""
         skin = max(self.smoothed, self.restyled) * zones.skin + self.restyled * (1 - zones.skin)
