@@ -54,11 +54,17 @@ def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool)
 
 
 def _steered(recipe: Recipe, before: Recipe, original: Array, steering: Steering | None) -> Recipe:
-    """A replaced face that leans away from the `original`, by what it has gained since `before` too."""
-    gained = recipe.boost - before.boost if before.lean else recipe.boost + edits.FIRST_STEER
-    if steering is None or recipe.identity != "replace" or recipe.recognisable_by_choice or not gained:
-        return recipe
-    return replace(recipe, lean=tuple((gained * steering.away_from(original) + (before.lean or 0)).tolist()))
+    """A replaced face that leans away from the `original`.
+
+    In a video, a lean from `before` came from another frame. It turns only by the boost's new share.
+    """
+    if steering is None or recipe.identity != "replace" or recipe.recognisable_by_choice:
+        return replace(recipe, lean=None)  # any that it had was for other models or settings
+    away = steering.away_from(original)
+    if before.lean is not None:
+        share = (recipe.boost - before.boost) / (recipe.boost + edits.FIRST_STEER)
+        away = before.lean + share * (away - np.array(before.lean))
+    return replace(recipe, lean=tuple(away.tolist()))
 
 
 @dataclass(frozen=True, eq=False)

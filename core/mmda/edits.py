@@ -69,11 +69,11 @@ def counterweight_of(recipe: Recipe) -> float:
 
 def _counterweight(people: People, parameters: Array, recipe: Recipe) -> Array:
     """The residual that does so. Once the check has given the recipe a lean, that takes over a part."""
-    if recipe.lean is None:
+    if recipe.lean is None or len(recipe.lean) != len(people.variety):  # the user may have changed models
         return counterweight_of(recipe) * people.opposite(parameters)
     steered = FIRST_STEER + recipe.boost
     unsteered = (counterweight_of(recipe) - steered) * people.opposite(parameters)
-    return unsteered + _STEERED * steered * people.towards(np.array(recipe.lean) / steered)
+    return unsteered + _STEERED * steered * people.towards(np.array(recipe.lean))
 
 
 def apply(model: FaceModel, parameters: Array, recipe: Recipe) -> Edit:

@@ -7,6 +7,7 @@ import pytest
 
 from core.check import verify
 from core.faces.detect import find_faces
+from core.mmda.people import People
 from core.pipeline import analyse, keypoints_after, load_face_model, render
 from core.recipe import Recipe
 from core.steering import steering_for
@@ -58,3 +59,14 @@ def test_only_the_shipped_models_are_steered():
     own = replace(model, people=replace(model.people, variety=2 * model.people.variety))
     assert steering_for(model, load_matcher()) is not None
     assert steering_for(model, other) is None and steering_for(own, load_matcher()) is None
+
+
+def test_a_lean_does_not_outlive_a_change_of_face_model(scene):
+    pixels, analysis = scene
+    (steered,), people = checked_once_more(scene, Recipe(seed=1)).recipes, analysis.model.people
+    smaller = replace(analysis.model, people=People(people.variety[:12], people.reader[:, :12]))
+    again = analyse(pixels, analysis.face, smaller)
+    assert (
+        render(pixels, [again], [steered]) == render(pixels, [again], [replace(steered, lean=None)])
+    ).all()
+    assert checked_once_more((pixels, again), steered).recipes[0].lean is None
