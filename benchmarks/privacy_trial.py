@@ -78,6 +78,11 @@ def _reading(pixels: Pixels, analysis: Analysis | None) -> Array:
     return np.zeros(model.people.reader.shape[1])
 
 
+def blanked(pixels: Pixels, mesh: Array) -> Pixels:
+    """The picture with grey over just the area that Guise paints."""
+    return np.where(fill([mesh[OVAL]], pixels.shape[1::-1])[..., None] > 0.5, np.uint8(_GREY), pixels)
+
+
 def _protected(
     method: str, pixels: Pixels, analyses: list[Analysis], number: int, main: int
 ) -> tuple[Pixels, str]:
@@ -85,8 +90,7 @@ def _protected(
     if method == SAME_AREA:
         if (mesh := analyses[main].face.landmarks) is None:
             return _protected("solid", pixels, analyses, number, main)
-        inside = fill([mesh[OVAL]], pixels.shape[1::-1])[..., None] > 0.5
-        return np.where(inside, np.uint8(_GREY), pixels), "covered"
+        return blanked(pixels, mesh), "covered"
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
         return render(pixels, analyses, recipes), action_of(analyses[main], recipes[main])

@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.tables import markdown
 from benchmarks.template_tables import cell
+from core.check import cover_bar
 from core.templates.evaluation import interval, resamples
 from core.templates.labelled import Labelled
 from core.templates.matcher import MATCHERS, load_matcher
@@ -34,7 +35,7 @@ def main() -> None:
     accuracies, rates = [], []
     for matcher in map(load_matcher, args.matcher or MATCHERS):
         validation, test = (lfw_templates(args, matcher, split) for split in ("validation", "test"))
-        levels = calibrate(validation.templates, validation.people)
+        levels = calibrate(validation.templates, validation.people) | {"cover bar": cover_bar(matcher)}
         groups = test, test.where(test.female), test.where(~test.female)
         accuracies.append([matcher.name, *(cell(_accuracy(g, levels["balanced_threshold"])) for g in groups)])
         rates += [

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.privacy_trial import blanked
 from benchmarks.tables import markdown, rate
 from core.arrays import Array, Pixels
 from core.check import verify
@@ -166,6 +167,15 @@ def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Arr
     return np.array(templates), np.array(shown)
 
 
+def _blanked(sitters: Sequence[_Sitter]) -> Array:
+    """The judge's templates with each face filled with grey: what hair and outline tell him."""
+    meshes = [np.asarray(sitter.analysis.face.landmarks) for sitter in sitters]
+    views = [
+        (blanked(each.pixels, mesh), keypoints_of(mesh)) for each, mesh in zip(sitters, meshes, strict=True)
+    ]
+    return _judge().embed(views)
+
+
 def groups(args: argparse.Namespace) -> None:
     first, second = zip(*_sitters(args.data, args.cache, args.split, args.gallery), strict=True)
     galleries = [np.array([sitter.judged for sitter in photos]) for photos in (first, second)]
@@ -196,16 +206,20 @@ def pseudonyms(args: argparse.Namespace) -> None:
         seeds = [Key(secret).pseudonym_seed(str(person)) for person in range(len(sitters))]
         return _altered(sitters, [Recipe(identity="pseudonym", seed=seed) for seed in seeds])
 
-    probes, shown = under(b"one", first)
-    everyone, own = np.ones_like(shown), np.eye(len(first), dtype=bool)
+    named = under(b"one", first)
+    everyone, own = np.ones(len(first), bool), np.eye(len(first), dtype=bool)
     against = {
-        "another photo, same key": under(b"one", second),
-        "another photo, other key": under(b"other", second),
-        "the same photo, other key": under(b"other", first),
-        "another photo, unaltered": (np.array([sitter.judged for sitter in second]), everyone),
+        "another photo, same key": (named, under(b"one", second)),
+        "another photo, other key": (named, under(b"other", second)),
+        "the same photo, other key": (named, under(b"other", first)),
+        "another photo, unaltered": (named, (np.array([sitter.judged for sitter in second]), everyone)),
+        "control: two photos, both faces blanked": (
+            (_blanked(first), everyone),
+            (_blanked(second), everyone),
+        ),
     }
     rows = []
-    for name, (gallery, visible) in against.items():
+    for name, ((probes, shown), (gallery, visible)) in against.items():
         scores, both = probes @ gallery.T, shown[:, None] & visible
         matched, first_rank = scores >= _judge().threshold, own[np.arange(len(own)), scores.argmax(axis=1)]
         rows.append(
@@ -217,7 +231,7 @@ def pseudonyms(args: argparse.Namespace) -> None:
             ]
         )
     print(markdown(["compared with", "matches", "rank-1", "other people match"], rows))
-    print(f"Covered, and left out: {1 - shown.mean():.0%} of {len(first)}")
+    print(f"Covered, and left out: {1 - named[1].mean():.0%} of {len(first)}")
 
 
 def main() -> None:

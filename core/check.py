@@ -32,15 +32,20 @@ class Checked:
     verdicts: list[Verdict]
 
 
+def cover_bar(matcher: Matcher) -> float:
+    """The similarity from which no protected face is let through: well short of a sure match."""
+    return (matcher.threshold + matcher.catch_threshold) / 2
+
+
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
     """What to try instead of a recipe whose result has this similarity, or None if it will do.
 
-    A photo shares pose, light and expression with its altered self, which alone makes a third of the
-    results come close. So a close one is strengthened as far as looks natural, and only a match goes further.
+    A photo shares hair, pose and light with its altered self, which alone brings some results close. So a
+    close one is strengthened as far as looks natural, and only from `cover_bar` does it go further.
     """
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
         return None
-    matched = similarity >= matcher.threshold
+    matched = similarity >= cover_bar(matcher)
     redraw = redraw and recipe.identity == "replace"
     if edits.counterweight_of(recipe) + _BOOST < (_MOST if matched else _MOST_NATURAL):
         return replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)

@@ -41,7 +41,7 @@ class _Frame:
     paintable: Array
 
 
-def _openings(points: Array, size: tuple[int, int], unit: float) -> tuple[Array, Array]:
+def _openings(points: Array, size: tuple[int, int], unit: float, unshaded: float) -> tuple[Array, Array]:
     """Masks of the eyes and open mouth, and of how much of the photo is kept there."""
     gap = np.linalg.norm(points[14] - points[13]) / unit
     eyes = fill([points[eye] for eye in EYES], size)
@@ -50,10 +50,13 @@ def _openings(points: Array, size: tuple[int, int], unit: float) -> tuple[Array,
     opening = ramp(np.maximum(eyes_near, mouth_near), 0.25, 0.75)
     # Lashes and the wet rim are kept with an eye, or it would look cut out.
     rim = np.array([0.03, 0.35]) + np.interp(unit, (0.8, 2), (0.3, 0))
-    return opening, np.maximum(_EYE_KEPT * ramp(eyes_near, *rim), ramp(mouth_near, 0.15, 0.6))
+    kept = _EYE_KEPT * (1 - unshaded) * ramp(eyes_near, *rim)
+    return opening, np.maximum(kept, ramp(mouth_near, 0.15, 0.6))
 
 
-def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, ...]) -> _Frame:
+def _frame(
+    study: Study, basis: Basis, scale: float, picture_shape: tuple[int, ...], unshaded: float
+) -> _Frame:
     points, unit = scaled(study.landmarks, scale), study.sample.pose.scale * scale
     window = Window.around(points, picture_shape, 2 * unit)
     cells, shape = window.cells(_GRID_STEP * unit * (1.4 if unit < 2 else 1))
@@ -64,7 +67,7 @@ def _frame(study: Study, basis: Basis, scale: float, picture_shape: tuple[int, .
     inner = Window.around(points[[*EYES[0], *EYES[1], *MOUTH]], window.size[::-1], 4 * unit + 4)
     not_open, not_kept = np.ones((2, window.height, window.width), np.float32)
     inner.of(not_open)[:], inner.of(not_kept)[:] = (
-        1 - mask for mask in _openings(points - inner.corner, inner.size, unit)
+        1 - mask for mask in _openings(points - inner.corner, inner.size, unit, unshaded)
     )
     outline = ramp(
         blur(fill([cv2.convexHull(points.astype(np.float32))[:, 0]], window.size), max(unit, 0.5)), 0.5, 0.95
@@ -149,7 +152,7 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
     of."""
     unit = study.sample.pose.scale * scale
     kept = unit * WIDTH < _CACHED_SIZE
-    frame = (_cached_frame if kept else _frame)(study, basis, scale, picture.shape)
+    frame = (_cached_frame if kept else _frame)(study, basis, scale, picture.shape, surface.unshaded)
     layers = (_layers if kept or study.frames else _layers.__wrapped__)(study.measured, surface, basis, scale)
     if surface.unframed > 0.05:
         remove_arms(picture, study, surface.unframed, scale, others)
@@ -168,7 +171,7 @@ def paint(picture: Pixels, study: Study, surface: Surface, basis: Basis, scale: 
         result = cv2.blendLinear(result, area, frame.not_open, 1 - frame.not_open)
     finer = frame.where * layers.fineness + (layers.fineness - 1) / 2 if layers.fineness > 1 else frame.where
     fine, *eyes = cv2.split(_fetch(layers.shades, finer, cv2.INTER_LINEAR))
-    shade = 1 + fine * frame.paintable
+    shade = 1 + fine * (frame.paintable * frame.not_open if surface.unshaded else frame.paintable)
     if layers.colour.size:
         colour = _fetch(layers.colour, frame.where, quality)
         opacity = cv2.multiply(

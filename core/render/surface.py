@@ -12,7 +12,7 @@ from core.arrays import Array
 from core.caching import face_cache
 from core.geometry import expression
 from core.geometry.reference import WIDTH
-from core.geometry.zones import Zones, blur, ramp, tinted
+from core.geometry.zones import Zones, blur, grow, ramp, tinted
 from core.mmda.model import Basis, FaceModel
 from core.recipe import Recipe
 from core.render.design import NOTHING, Design, design_of
@@ -24,6 +24,7 @@ from core.render.traits import Traits
 # The second does little harm to a bare face, so it starts where half of the faces wear none.
 _RIM_ODDS, _ARM_ODDS = (-1.5, 0.0), (-4.2, -3.4)
 _EYES_FOLLOW, _EYE_LIFT = 0.75, (-0.2, 0.3)  # a share, and limits in log units
+_RIM = 8  # canvas pixels around dark lenses, for their frame and its shadow
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,8 @@ class Surface:
 
     `showing` marks where the face is not hidden, `brows` how dense the painted brow hair is, and `eyes` by
     what share the kept eyes brighten. These two, `gain` and `paint` are empty when unused. `unframed` is how
-    far spectacles come off. `shift` (controls, 3) moves the shape, in canvas pixels.
+    far spectacles come off, and `unshaded` how far the eyes are painted too, because dark glasses hid the
+    photo's. `shift` (controls, 3) moves the shape, in canvas pixels.
     """
 
     gain: Array
@@ -44,6 +46,7 @@ class Surface:
     eyes: Array
     traits: Traits
     unframed: float
+    unshaded: float
     variant: int
     shift: Array
 
@@ -64,12 +67,13 @@ def _expressions(basis: Basis) -> Array:
     return np.array([basis.encoding.decode(term).texture.ravel() for term in basis.expressions])
 
 
-def _painted(study: Study, basis: Basis, design: Design, tone: Array) -> tuple[Array, Array]:
-    """Give the new face the photo's expression and light, and then the attributes' change and `tone`."""
+def _painted(study: Study, basis: Basis, design: Design, tone: Array, shaded: Array) -> tuple[Array, Array]:
+    """Give the new face the photo's expression and light, and then the attributes' change and `tone`. What is
+    `shaded` tells nothing of the light."""
     zones, photo, gist, traits = basis.zones, study.sample.appearance, study.gist, design.traits
     expressed = study.sample.expression.astype(np.float32) @ _expressions(basis)
     face: Array = design.face + tinted(expressed.reshape(design.face.shape), design.contrast)
-    bare = zones.skin * study.visible * (1 - gist.shades) * (1 - traits.shaved * zones.beard)
+    bare = zones.skin * study.visible * (1 - shaded) * (1 - traits.shaved * zones.beard)
     frames = gist.spectacles * zones.frames
     faithful = design.detail * (1 - traits.smoothed / 2)
     light = light_on(
@@ -105,12 +109,17 @@ def surface_of(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
 def _surface(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
     basis, zones, photo, gist = model.basis, model.basis.zones, study.sample.appearance, study.gist
     design = design_of(gist, model, recipe)
+    # A recogniser matches dark glasses to themselves, so they come off. Half off, they would be a ghost.
+    dark = float(gist.shades.max())
+    unshaded = 0.0 if design.detail else dark
+    shaded = blur(grow(gist.shades, _RIM), 2) if unshaded else gist.shades
     rims, unframed = (
-        float(np.interp(gist.odds, odds, (0, 1)) * (1 - design.detail) * (1 - gist.shades.max()))
+        max(float(np.interp(gist.odds, odds, (0, 1)) * (1 - design.detail) * (1 - dark)), unshaded)
         for odds in (_RIM_ODDS, _ARM_ODDS)
     )
     cleared = np.maximum(design.traits.shaved * zones.beard, rims * zones.sockets * (1 - zones.forehead))
-    showing = np.maximum(study.visible, cleared) * (1 - gist.shades) * zones.face
+    showing = np.maximum(study.visible, cleared)
+    showing = (np.maximum(showing, shaded) if unshaded else showing * (1 - shaded)) * zones.face
     tone = tone_change(design.tone, photo.tone, basis.skin_line, gist.look.colour)
     gain = design.gain
     if gain.size:
@@ -118,9 +127,20 @@ def _surface(study: Study, model: FaceModel, recipe: Recipe) -> Surface:
         spare_highlights(gain, tinted(photo.texture, plus=photo.tone + tone))
     opacity, paint, brows, eyes = design.opacity * showing, NOTHING, NOTHING, NOTHING
     if design.face.size:
-        paint, brows = _painted(study, basis, design, tone)
+        paint, brows = _painted(study, basis, design, tone, shaded)
         eyes = _eye_light(study, paint, opacity, tone, zones)
     shift = expression.respect(photo.shape, design.shift)
     return Surface(
-        gain, tone, paint, opacity, showing, brows, eyes, design.traits, unframed, recipe.seed, shift
+        gain,
+        tone,
+        paint,
+        opacity,
+        showing,
+        brows,
+        eyes,
+        design.traits,
+        unframed,
+        unshaded,
+        recipe.seed,
+        shift,
     )

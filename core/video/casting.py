@@ -1,13 +1,12 @@
 """Giving each tracked face its person's recipe, and checking now and then that it still hides them."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from core.arrays import Array, Pixels
-from core.check import verify
+from core.check import cover_bar, verify
 from core.errors import UsageError
 from core.faces.tracking import Tracked
 from core.geometry.pose import Pose
@@ -19,7 +18,6 @@ from core.schemes.keys import load_key
 from core.schemes.plan import Options, pseudonym_seeds
 from core.schemes.sparing import spare_bar
 from core.schemes.subject import Subject
-from core.templates.matcher import Matcher
 from core.verdicts import STILL_MATCHED, Verdict
 from core.video.people import People, Person
 
@@ -43,13 +41,6 @@ def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
         if options.key_file is None:
             raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
         load_key(options.key_file)
-
-
-def _wary(matcher: Matcher) -> Matcher:
-    """The same recogniser with a lower bar: a checked frame must leave room for the unchecked ones."""
-    wary = copy.copy(matcher)
-    wary.threshold = (matcher.threshold + matcher.catch_threshold) / 2
-    return wary
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,13 +230,13 @@ class Cast:
         assert recipe is not None and role.analysis is not None
         if not self.checked or recipe.action != "alter":
             return None
-        matcher = self.people.matcher if recipe.recognisable_by_choice else _wary(self.people.matcher)
+        matcher = self.people.matcher
         result = verify(pixels, [role.analysis], [recipe], matcher, redraw=not person.settled)
         role.exposed = result.verdicts[0].action == "covered"
         if not role.exposed:
             person.recipe, person.settled = result.recipes[0], True
             role.passed = (now, study.sample.pose) if (study := role.analysis.study) else None
-            close = (result.verdicts[0].similarity or 0) >= (matcher.threshold + matcher.catch_threshold) / 2
+            close = (result.verdicts[0].similarity or 0) >= (cover_bar(matcher) + matcher.catch_threshold) / 2
             if close and not recipe.recognisable_by_choice:
                 role.due = now + _CHECK_SOON
         else:

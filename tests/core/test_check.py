@@ -50,7 +50,7 @@ def test_a_good_result_is_left_alone(scene):
 
 
 def test_a_close_result_is_drawn_again_and_strengthened_but_not_covered(scene):
-    final, verdict = check(scene, Recipe(), 0.3)
+    final, verdict = check(scene, Recipe(), 0.29)
     assert (final.draw, final.boost, verdict.action, verdict.matched) == (1, 0.5, "altered", False)
     assert verdict.close and not check(scene, Recipe(), 0.1)[1].close
 
@@ -61,8 +61,9 @@ def test_a_match_is_strengthened_further(scene):
 
 
 @pytest.mark.parametrize("identity", ["replace", "pseudonym", "noise", "average"])
-def test_a_lasting_match_is_covered(scene, identity):
-    final, verdict = check(scene, Recipe(identity=identity), 0.5)
+@pytest.mark.parametrize("similarity", [0.31, 0.5])
+def test_a_lasting_match_is_covered_even_if_it_is_not_a_sure_one(scene, identity, similarity):
+    final, verdict = check(scene, Recipe(identity=identity), similarity)
     assert (verdict.action, verdict.reason, verdict.similarity) == ("covered", STILL_MATCHED, None)
     assert final.boost > 0 and (final.draw > 0) == (identity == "replace")
 

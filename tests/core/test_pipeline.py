@@ -7,7 +7,7 @@ import pytest
 from core.faces.detect import find_faces
 from core.faces.face import Face, keypoints_of
 from core.faces.mesh import Region, fit_mesh
-from core.geometry.topology import MOUTH
+from core.geometry.topology import EYES, MOUTH
 from core.pipeline import action_of, analyse, keypoints_after, load_face_model, render
 from core.recipe import IDENTITIES, Recipe, Target
 from core.render.portraits import semantic_faces
@@ -145,6 +145,35 @@ def test_a_new_face_leaves_no_piece_of_the_spectacles(portrait2):
     for x, y in analysis.face.landmarks[[156, 383], :2].astype(int):
         corner = np.s_[y - 10 : y + 10, x - 5 : x + 5, 0]
         assert portrait2[corner].min() < 50 and altered(portrait2, analysis)[corner].min() > 70
+
+
+@pytest.fixture(scope="module")
+def in_dark_glasses(portrait, analysis):
+    pixels, lenses = portrait.copy(), np.zeros(portrait.shape[:2], np.uint8)
+    left, right = (analysis.face.landmarks[eye, :2].mean(axis=0).astype(int).tolist() for eye in EYES)
+    cv2.line(lenses, left, right, 1, 4)
+    for x, y in (left, right):
+        cv2.ellipse(lenses, (x, y + 3), (18, 14), 0, 0, 360, 1, cv2.FILLED)
+    pixels[lenses > 0] = (20, 20, 28)
+    return pixels, lenses > 0, analysed(pixels)
+
+
+@pytest.mark.parametrize("identity", ["replace", "pseudonym", "average"])
+def test_a_new_face_takes_dark_glasses_off_and_has_eyes(in_dark_glasses, identity):
+    pixels, lenses, analysis = in_dark_glasses
+    result = altered(pixels, analysis, identity=identity)
+    assert (result[lenses].max(axis=1) < 50).mean() < 0.05
+    mesh, grey = refitted(result, analysis).astype(int), result.mean(axis=2)
+    for x, y, _ in mesh[[468, 473]]:
+        assert grey[y - 1 : y + 2, x - 1 : x + 2].min() < 0.5 * grey[y, x - 7 : x + 8].max()
+
+
+@pytest.mark.parametrize(
+    "fields", [{"identity": "keep", "age": Target(("old",))}, {"identity_strength": 0.5}]
+)
+def test_dark_glasses_stay_whole_while_any_of_the_face_does(in_dark_glasses, fields):
+    pixels, lenses, analysis = in_dark_glasses
+    assert np.median(altered(pixels, analysis, **fields)[lenses]) < 40
 
 
 def test_fair_hair_is_not_taken_for_skin(portrait, analysis):
