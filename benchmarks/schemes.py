@@ -68,9 +68,7 @@ def _true_k(faces: Labelled, size: int, matcher: Matcher) -> str:
     """Batches that k-same refused, and those in which some group has fewer people than it reported."""
     refused = overstated = 0
     for batch in _batches(faces, size):
-        subjects = [
-            Subject(Path(str(n)), 1, (0, 0, 1, 1), row, row[:2]) for n, row in enumerate(batch.templates)
-        ]
+        subjects = [Subject(Path(str(n)), 1, row, row[:2]) for n, row in enumerate(batch.templates)]
         recipes = [Recipe(identity="k-same", seed=0)] * len(batch)
         try:
             plan = plan_batch(subjects, recipes, Options(), model=load_face_model(), matcher=matcher, seed=0)
@@ -151,7 +149,7 @@ def _sitter(faces: FaceSet, row: int) -> _Sitter | None:
     if not analysis.alterable:
         return None
     template, judged = (matcher.embed([(pixels, points)])[0] for matcher in (load_matcher(), _judge()))
-    return _Sitter(pixels, analysis, Subject(path, 1, face.box, template, analysis.residual), judged)
+    return _Sitter(pixels, analysis, Subject(path, 1, template, analysis.residual), judged)
 
 
 def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Array, Array]:

@@ -37,7 +37,7 @@ def _survey(job: Job, settings: Settings) -> _Survey:
         ]
         templates = matcher_for(settings).embed(crops) if crops else ()
         subjects = [
-            Subject(job.source, number, each.face.box, template, each.residual)
+            Subject(job.source, number, template, each.residual)
             for (number, each), template in zip(usable.items(), templates, strict=True)
         ]
     except Exception as error:

@@ -38,11 +38,6 @@ def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
     ]
 
 
-def find_faces_quickly(pixels: Pixels) -> list[Face]:
-    """The large, clear and upright faces, from one run of the network."""
-    return _faces(pixels, sight_faces_quickly(pixels))
-
-
 def sight_faces(pixels: Pixels, *, detector: str = "auto") -> list[Sighting]:
     """Every place that may hold a face, best first. `face_at` decides."""
     if detector not in DETECTORS:

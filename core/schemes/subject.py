@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.arrays import Array
-from core.faces.face import Box
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +16,5 @@ class Subject:
 
     picture: Path
     number: int
-    box: Box
     template: Array = field(repr=False)
     residual: Array | None = field(default=None, repr=False)

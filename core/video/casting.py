@@ -166,7 +166,7 @@ class Cast:
         if role.reference is not None:
             return Part(tracked.track, person.number, analysis, replace(self.recipe, action="spare"))
         if person.asked != self.recipe:
-            self._recast(person, analysis)
+            self._recast(person)
             role.due = min(role.due, now + _CHECK_SOON)
         verdict = self._check(pixels, role, person, now) if due else None
         assert person.recipe is not None
@@ -201,7 +201,7 @@ class Cast:
                 return number
         return None
 
-    def _recast(self, person: Person, analysis: Analysis) -> None:
+    def _recast(self, person: Person) -> None:
         """Make a person's recipe. A slider changes their attributes, and leaves their drawn face as it is."""
         asked, earlier, before = self.recipe, person.asked, person.recipe
         if before and earlier and (earlier.seed, earlier.identity) == (asked.seed, asked.identity):
@@ -215,7 +215,7 @@ class Cast:
             check_request(asked, self.model, self.options)
             recipe, person.settled = asked.reseeded("person", person.number), False
             if recipe.identity == "pseudonym":
-                subject = Subject(self.source, person.number, analysis.face.box, person.views[0])
+                subject = Subject(self.source, person.number, person.views[0])
                 (seed,) = pseudonym_seeds([subject], self.options.key_file, self.people.matcher)
                 recipe = replace(recipe, seed=seed)
             elif recipe.identity == "l-diverse":

@@ -32,9 +32,7 @@ def subjects_among(faces: Faces) -> dict[tuple[Picture, Edit], Subject]:
     from core.schemes.subject import Subject
 
     return {
-        (picture, edit): Subject(
-            picture.path, picture.edits.index(edit) + 1, edit.face.box, template, facts.residual
-        )
+        (picture, edit): Subject(picture.path, picture.edits.index(edit) + 1, template, facts.residual)
         for picture, edit in faces
         if (template := picture.templates.get(edit.face)) is not None
         and (facts := picture.facts[edit.face]).problem is None

@@ -11,8 +11,8 @@ from core.faces.detect import (
     face_from_mesh,
     face_in_box,
     find_faces,
-    find_faces_quickly,
     sight_faces,
+    sight_faces_quickly,
 )
 from core.faces.survey import pyramid, sweep
 
@@ -116,8 +116,8 @@ def test_nothing_is_found_where_there_is_nothing(shape):
 
 
 def test_the_quick_search_agrees_on_a_plain_face(portrait, face):
-    (found,) = find_faces_quickly(portrait)
-    assert np.abs(found.keypoints - face.keypoints).max() < 3
+    (seen,) = sight_faces_quickly(portrait)
+    assert np.abs(face_at(portrait, seen).keypoints - face.keypoints).max() < 3
 
 
 def test_a_drawn_box_gives_the_face_in_it_either_way_up(portrait, face):

@@ -27,6 +27,6 @@ def photo_of():
         own, noise = (np.random.default_rng(seed).normal(size=512) for seed in ([person], [person, photo, 1]))
         template = own + 0.65 * noise
         path = Path(picture or f"{person}-{photo}.jpg")
-        return Subject(path, number, (0, 0, 50, 50), template / np.linalg.norm(template), template[:6])
+        return Subject(path, number, template / np.linalg.norm(template), template[:6])
 
     return make

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from core.errors import UsageError
-from core.faces.detect import find_faces_quickly
+from core.faces.detect import find_faces
 from core.faces.tracking import Tracked
 from core.pipeline import load_face_model
 from core.recipe import Recipe, Target
@@ -25,7 +25,7 @@ def parts_of(cast, pictures):
 
 
 def assign(cast, picture, now):
-    faces = [Tracked(number, face) for number, face in enumerate(find_faces_quickly(picture))]
+    faces = [Tracked(number, face) for number, face in enumerate(find_faces(picture))]
     return cast.assign(picture, faces, now, cut=False)
 
 
@@ -106,7 +106,7 @@ def test_a_face_that_only_just_passes_is_covered(new_cast, eileen, monkeypatch):
 
 def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
     cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
-    (clear,) = find_faces_quickly(picture)
+    (clear,) = find_faces(picture)
     faces = {"A": clear, "c": replace(clear, problem="turned away")}
     seen = [
         cast.assign(picture, [Tracked(1, faces[each])], n / 4, cut=False)
@@ -118,7 +118,7 @@ def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
 def test_only_the_referenced_person_is_spared_even_if_the_track_slips(new_cast, eileen, grace):
     cast = new_cast()
     hers, others = (clips.stage(ROOM, (who, 60, 40)) for who in (eileen, grace))
-    reference = cast.people.matcher.embed([(hers, find_faces_quickly(hers)[0].keypoints)])[0]
+    reference = cast.people.matcher.embed([(hers, find_faces(hers)[0].keypoints)])[0]
     cast.options = Options(references=[reference])
     assert assign(cast, hers, 0)[0].action == "spared"
     assert assign(cast, others, 0.04)[0].action == "altered"

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from core.faces.detect import face_from_mesh, find_faces_quickly
+from core.faces.detect import face_from_mesh, find_faces
 from core.faces.tracking_motion import move_landmarks
 from core.pipeline import analyse, load_face_model, render
 from core.recipe import Recipe, Target
@@ -12,7 +12,7 @@ from core.recipe import Recipe, Target
 
 def settled(pixels):
     """An analysis whose texture later frames may share."""
-    face, model = find_faces_quickly(pixels)[0], load_face_model()
+    face, model = find_faces(pixels)[0], load_face_model()
     return analyse(pixels, face, model, steady=analyse(pixels, face, model))
 
 
