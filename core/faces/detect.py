@@ -31,10 +31,11 @@ _MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usu
 
 def find_faces(pixels: Pixels, *, detector: str = "auto") -> list[Face]:
     """Every face, from left to right."""
+    faces = (face_at(pixels, sighting) for sighting in sight_faces(pixels, detector=detector))
     # What is still doubtful after every look is a hand, a toy or a hidden face, and none of them alters well.
     return [
         replace(face, problem=face.problem or fitness.UNCLEAR) if face.doubtful else face
-        for face in _faces(pixels, sight_faces(pixels, detector=detector))
+        for face in sorted(filter(None, faces), key=lambda face: face.box)
     ]
 
 
@@ -173,8 +174,3 @@ def _well_aimed(first: Region, found: Region) -> bool:
     offset = math.hypot(found.x - first.x, found.y - first.y) / first.side
     tilt = math.remainder(found.angle - first.angle, math.tau)
     return offset < 0.035 and abs(found.side / first.side - 1) < 0.06 and abs(tilt) < 0.1
-
-
-def _faces(pixels: Pixels, sightings: list[Sighting]) -> list[Face]:
-    faces = (face_at(pixels, sighting) for sighting in sightings)
-    return sorted(filter(None, faces), key=lambda face: face.box)
