@@ -9,6 +9,7 @@ from core.arrays import Array, Pixels
 from core.check import cover_bar, verify
 from core.errors import UsageError
 from core.faces.tracking import Tracked
+from core.faces.tracking_motion import likeness, thumbnail
 from core.geometry.pose import Pose
 from core.mmda.model import FaceModel
 from core.pipeline import Analysis, action_of, analyse
@@ -26,6 +27,7 @@ _CHECK_EVERY = 1.0  # seconds
 _CHECK_SOON = 0.3  # seconds; after a slider has moved, or a face has matched or nearly so
 _CHECK_SOONEST = 0.15  # seconds; after the face has come much nearer, or turned
 _NEARER, _TURNED = 1.3, math.radians(20)
+_CHANGED = 0.7  # likeness to the face as last recognised, below which the recogniser is asked again
 _LONGEST_PENALTY = 2.4  # seconds
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
@@ -74,6 +76,8 @@ class _Role:
     """The time of the next check."""
     passed: tuple[float, Pose] | None = None
     """When, and in what pose, it passed the last."""
+    looks: Array | None = None
+    """A thumbnail of the face as last recognised."""
     broken: bool = True
     """Whether the face has been out of clear sight since it was last recognised."""
     jumped: bool = False
@@ -149,13 +153,18 @@ class Cast:
         role.relapse = None
         role.analysed = now
         due = role.broken or now >= role.due or _seen_anew(role, analysis, now)
+        looks = thumbnail(pixels, analysis.face.box)
+        changed = role.looks is None or likeness(role.looks, looks) < _CHANGED
         # A spared face is looked at in every frame: a slip of the track would show a stranger.
-        if due or role.reference is not None:
+        if due or changed or role.reference is not None:
             matcher, before = self.people.matcher, role.person
             template = matcher.embed([(pixels, keypoints)])[0]
             if not self._identify(role, template, now):
                 return covered(UNRECOGNISED)
-            role.reference = self._reference(role, template)
+            role.looks, role.reference = looks, self._reference(role, template)
+            due |= before is not role.person
+            if due and role.person:  # a sudden change may be half a hand
+                self.people.learn(role.person, template)
             if before and (
                 before is not role.person or before.similarity(template) < matcher.catch_threshold
             ):
@@ -184,13 +193,15 @@ class Cast:
             matcher = self.people.matcher
             lost = known.similarity(template) < matcher.catch_threshold
             person = person if person and lost and person.similarity(template) >= matcher.threshold else known
+            if person is known and lost and known in self.people.expected(now, elsewhere):
+                role.broken = True  # the mesh may sit on a hand, which must not shape their new face
+                return False
         if person is None and self.people.expected(now, elsewhere):
             role.hesitating_since = now if role.hesitating_since is None else role.hesitating_since
             if now - role.hesitating_since < _HESITATION:
                 return False
         role.person = person or self.people.add(template, now)
         role.broken, role.jumped, role.hesitating_since = False, False, None
-        self.people.learn(role.person, template)
         return True
 
     def _reference(self, role: _Role, template: Array) -> int | None:

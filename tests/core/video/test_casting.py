@@ -7,7 +7,7 @@ import pytest
 from core.errors import UsageError
 from core.faces.detect import find_faces
 from core.faces.tracking import Tracked
-from core.pipeline import load_face_model
+from core.pipeline import analyse, load_face_model
 from core.recipe import Recipe, Target
 from core.schemes.keys import new_key
 from core.schemes.plan import Options
@@ -86,7 +86,7 @@ def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, 
 def test_a_face_that_comes_nearer_is_checked_before_its_time(new_cast, eileen, monkeypatch):
     cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
     for name in ("threshold", "catch_threshold"):
-        monkeypatch.setattr(cast.people.matcher, name, 0.99)
+        monkeypatch.setattr(cast.people.matcher, name, 0.8)
     nearer = cv2.resize(picture, None, fx=1.5, fy=1.5)
     frames = [(picture, 0), (picture, 0.2), (nearer, 0.4), (nearer, 0.6)]
     assert [assign(cast, *frame)[0].verdict is not None for frame in frames] == [True, False, True, False]
@@ -113,6 +113,22 @@ def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
         for n, each in enumerate("AAAAcAcAcAAAAA")
     ]
     assert "".join(part.action[0] for (part,) in seen) == "aaaacaccccccca"
+
+
+def test_a_hand_that_the_mesh_stays_on_is_covered_and_leaves_the_new_face_as_it_was(new_cast, eileen):
+    cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
+    (face,) = find_faces(picture)
+    x, y, width, height = map(round, face.box)
+    skin = np.median(picture[y : y + height, x : x + width], axis=(0, 1)).tolist()
+    hand = cv2.rectangle(picture.copy(), (x - 20, y - 20), (x + width + 20, y + height + 20), skin, -1)
+    assert analyse(hand, face, cast.model).alterable
+    frames = [(picture, 0), (hand, 0.1), (hand, 1.2), (picture, 1.3)]
+    (first,), *hidden, (last,) = (
+        cast.assign(each, [Tracked(1, face)], now, cut=False) for each, now in frames
+    )
+    assert [part.action for (part,) in hidden] == ["covered"] * 2
+    assert last.action == "altered" and last.recipe == first.recipe
+    assert np.array_equal(last.analysis.residual, first.analysis.residual)
 
 
 def test_only_the_referenced_person_is_spared_even_if_the_track_slips(new_cast, eileen, grace):
