@@ -30,6 +30,8 @@ _NEARER, _TURNED = 1.3, math.radians(20)
 _CHANGED = 0.7  # likeness to the face as last recognised, below which the recogniser is asked again
 _LONGEST_PENALTY = 2.4  # seconds
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
+_LONGEST_HAND = 1.5  # seconds for which it does so if it no longer looks like the track's person
+_UNCOVERED = 0.7  # the similarity that ends that wait; half a face beside a hand has less
 _FICKLE = 0.8  # seconds; a face that was clear for less must stay clear this long to be altered again
 _FRESH = 3.0  # seconds after which a face's last analysis no longer steadies the next
 
@@ -69,6 +71,7 @@ class Part:
 class _Role:
     """What is carried along one track."""
 
+    began: float
     person: Person | None = None
     analysis: Analysis | None = None
     analysed: float = 0.0
@@ -90,6 +93,12 @@ class _Role:
     """Seconds for which the next match keeps it covered."""
     reference: int | None = None
     """Which of the references to spare it is."""
+
+    def hesitates(self, now: float, seconds: float) -> bool:
+        """Whether to go on waiting for the recogniser to know the face, which it is asked in each frame."""
+        self.broken = True
+        self.hesitating_since = now if self.hesitating_since is None else self.hesitating_since
+        return now - self.hesitating_since < seconds
 
 
 def _seen_anew(role: _Role, analysis: Analysis, now: float) -> bool:
@@ -125,7 +134,7 @@ class Cast:
 
     def assign(self, pixels: Pixels, faces: Sequence[Tracked], now: float, *, cut: bool) -> list[Part]:
         """A part for each face of the frame at time `now`."""
-        self._roles = {each.track: self._roles.get(each.track) or _Role() for each in faces}
+        self._roles = {each.track: self._roles.get(each.track) or _Role(now) for each in faces}
         if cut:
             self.people.forget_times()
         for each in faces:
@@ -159,16 +168,18 @@ class Cast:
         if due or changed or role.reference is not None:
             matcher, before = self.people.matcher, role.person
             template = matcher.embed([(pixels, keypoints)])[0]
-            if not self._identify(role, template, now):
+            # A track's first views, as in a fade, are too poor to tell a hand by.
+            wary = (changed or role.broken) and now - role.began > _HESITATION
+            if not self._identify(role, template, now, wary=wary):
                 return covered(UNRECOGNISED)
             role.looks, role.reference = looks, self._reference(role, template)
-            due |= before is not role.person
-            if due and role.person:  # a sudden change may be half a hand
-                self.people.learn(role.person, template)
             if before and (
                 before is not role.person or before.similarity(template) < matcher.catch_threshold
             ):
                 analysis = analyse(pixels, tracked.face, self.model)  # what steadied it was someone else
+                due = True
+            if due and role.person:  # a sudden change may be half a hand
+                self.people.learn(role.person, template)
         role.analysis, person = analysis, role.person
         assert person is not None
         person.last_seen = now
@@ -183,23 +194,22 @@ class Cast:
             return covered(STILL_MATCHED)
         return Part(tracked.track, person.number, analysis, person.recipe, verdict)
 
-    def _identify(self, role: _Role, template: Array, now: float) -> bool:
+    def _identify(self, role: _Role, template: Array, now: float, *, wary: bool) -> bool:
         others = [other for other in self._roles.values() if other is not role and not other.broken]
         elsewhere = [other.person for other in others if other.person]
         known = role.person if role.person not in elsewhere else None
         person = self.people.recognise(template, now, elsewhere, None if role.jumped else known)
+        matcher = self.people.matcher
         if known and not role.jumped and (person is None or not role.broken):
             # An unbroken track outweighs the recogniser, unless that is sure of someone else.
-            matcher = self.people.matcher
             lost = known.similarity(template) < matcher.catch_threshold
             person = person if person and lost and person.similarity(template) >= matcher.threshold else known
-            if person is known and lost and known in self.people.expected(now, elsewhere):
-                role.broken = True  # the mesh may sit on a hand, which must not shape their new face
-                return False
-        if person is None and self.people.expected(now, elsewhere):
-            role.hesitating_since = now if role.hesitating_since is None else role.hesitating_since
-            if now - role.hesitating_since < _HESITATION:
-                return False
+        if wary and known and person is known:
+            least = matcher.threshold if role.hesitating_since is None else _UNCOVERED
+            if known.similarity(template) < least and role.hesitates(now, _LONGEST_HAND):
+                return False  # the mesh may sit on a hand, which must not shape their new face
+        if person is None and self.people.expected(now, elsewhere) and role.hesitates(now, _HESITATION):
+            return False
         role.person = person or self.people.add(template, now)
         role.broken, role.jumped, role.hesitating_since = False, False, None
         return True

@@ -78,6 +78,6 @@ class People:
         return self._people[-1]
 
     def learn(self, person: Person, template: Array) -> None:
-        """Keep another view of someone, if it is clearly them and shows something new."""
-        if self.matcher.catch_threshold <= person.similarity(template) < _SAME_VIEW:
+        """Keep another view of someone, if it shows something new."""
+        if person.similarity(template) < _SAME_VIEW:
             person.views = [person.views[0], *person.views[1:][2 - _MOST_VIEWS :], template]

@@ -7,7 +7,7 @@ import pytest
 from core.errors import UsageError
 from core.faces.detect import find_faces
 from core.faces.tracking import Tracked
-from core.pipeline import analyse, load_face_model
+from core.pipeline import load_face_model
 from core.recipe import Recipe, Target
 from core.schemes.keys import new_key
 from core.schemes.plan import Options
@@ -115,20 +115,31 @@ def test_a_face_on_the_edge_of_being_alterable_does_not_blink(new_cast, eileen):
     assert "".join(part.action[0] for (part,) in seen) == "aaaacaccccccca"
 
 
-def test_a_hand_that_the_mesh_stays_on_is_covered_and_leaves_the_new_face_as_it_was(new_cast, eileen):
-    cast, picture = new_cast(checked=True), clips.stage(ROOM, (eileen, 60, 40))
+@pytest.fixture
+def hand_scene(eileen):
+    """A picture, the same with skin over the whole face, and a track that stays on either."""
+    picture = clips.stage(ROOM, (eileen, 60, 40))
     (face,) = find_faces(picture)
     x, y, width, height = map(round, face.box)
     skin = np.median(picture[y : y + height, x : x + width], axis=(0, 1)).tolist()
     hand = cv2.rectangle(picture.copy(), (x - 20, y - 20), (x + width + 20, y + height + 20), skin, -1)
-    assert analyse(hand, face, cast.model).alterable
-    frames = [(picture, 0), (hand, 0.1), (hand, 1.2), (picture, 1.3)]
-    (first,), *hidden, (last,) = (
-        cast.assign(each, [Tracked(1, face)], now, cut=False) for each, now in frames
-    )
-    assert [part.action for (part,) in hidden] == ["covered"] * 2
+    return picture, hand, [Tracked(1, face)]
+
+
+def test_a_hand_that_the_mesh_stays_on_is_covered_and_leaves_the_new_face_as_it_was(new_cast, hand_scene):
+    cast, (picture, hand, track) = new_cast(checked=True), hand_scene
+    frames = [(picture, 0), (hand, 0.5), (hand, 1.2), (picture, 1.3)]
+    first, *hidden, last = (cast.assign(each, track, now, cut=False)[0] for each, now in frames)
+    assert [part.action for part in hidden] == ["covered"] * 2
     assert last.action == "altered" and last.recipe == first.recipe
     assert np.array_equal(last.analysis.residual, first.analysis.residual)
+
+
+def test_a_lasting_change_of_looks_is_covered_only_once(new_cast, hand_scene):
+    cast, (picture, changed, track) = new_cast(), hand_scene
+    parts = [cast.assign(changed if n else picture, track, n / 2, cut=False)[0] for n in range(12)]
+    assert "".join(part.action[0] for part in parts) == "acccaaaaaaaa"
+    assert {part.person for part in parts} == {1}
 
 
 def test_only_the_referenced_person_is_spared_even_if_the_track_slips(new_cast, eileen, grace):
