@@ -14,7 +14,7 @@ from core.arrays import Array
 from core.geometry.reference import HEIGHT, WIDTH
 from core.geometry.spline import Spline, grid
 from core.geometry.topology import CONTROLS
-from core.geometry.zones import blur
+from core.geometry.zones import blur, ramp
 from core.mmda.accents import Accents
 from core.mmda.model import Basis, FaceModel
 
@@ -23,8 +23,10 @@ from core.mmda.model import Basis, FaceModel
 _LIGHTNESS, _COLOUR = (900, 200), (40, 40)
 _BROAD = 5  # canvas pixels; broader shading is mostly light too
 _COLOUR_STEP = 0.6  # or lids and nose turn blue and red
+_MOST_COLOUR = (0.01, 0.014)  # mean size of each colour plane; the critics like green lids and a pink nose
 _SHAPE_STEP = 0.17  # deviations of each mode of shape for a unit of its weight
 _LINED = {"old": 0.016, "middle": 0.004}  # log units for a unit of weight
+_BRIDGE = (50, 60)  # rows of the canvas where the forehead meets the nose
 _FIELD = (HEIGHT // 4, WIDTH // 4)
 
 
@@ -46,6 +48,12 @@ def _patterns(studies: list[Study], basis: Basis, channels: slice, counts: tuple
     return torch.tensor(patterns.reshape(-1, *halves[0].shape))
 
 
+def tempered(textures: Array) -> Array:
+    """Textures (classes, HEIGHT, WIDTH, 3) with no more colour than skin has."""
+    sizes = np.abs(textures).mean(axis=(1, 2), keepdims=True)
+    return (textures / np.maximum(sizes / (np.inf, *_MOST_COLOUR), 1)).astype(np.float32)
+
+
 class Layers(nn.Module):
     """Weights of about unit size, for each class."""
 
@@ -62,6 +70,10 @@ class Layers(nn.Module):
         self._fields = torch.tensor(np.array([spline(b[:, :2]).T.reshape(2, *_FIELD) for b in self._bends]))
         skin = (basis.zones.face * (1 - basis.zones.lips))[:, : WIDTH // 2]
         self._lined = torch.tensor(np.array([[_LINED.get(name, 0) * skin] for name in names]))
+        # Or the critics ask for a bindi, which is dress and not a face.
+        middle = ramp(np.arange(WIDTH // 2, dtype=np.float32), WIDTH / 2 - 18, WIDTH / 2 - 8)
+        bare = 1 - middle * (1 - ramp(np.arange(HEIGHT, dtype=np.float32), *_BRIDGE))[:, None]
+        self._free = torch.tensor(np.array([[bare ** (name in model.classes["race"])] for name in names]))
         sizes: list[tuple[int, ...]] = [(len(self._lightness),), (len(self._colour),), (len(self._bends),)]
         sizes += [(1, HEIGHT // step, WIDTH // 2 // step) for step in (1, 2)]
         self.weights = nn.ParameterList(torch.zeros(len(names), *size) for size in sizes)
@@ -71,7 +83,7 @@ class Layers(nn.Module):
         lightness, colour, _, fine, coarse = self.weights
         lines = self._lined * (fine + interpolate(coarse, scale_factor=2, mode="bicubic"))
         planes = [torch.tensordot(lightness, self._lightness, 1) + lines]
-        half = torch.cat([*planes, torch.tensordot(colour, self._colour, 1)], dim=1)
+        half = self._free * torch.cat([*planes, torch.tensordot(colour, self._colour, 1)], dim=1)
         return torch.cat([half, half.flip(3)], dim=3)
 
     def forward(self, amounts: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,5 +93,5 @@ class Layers(nn.Module):
 
     @torch.no_grad()
     def accents(self) -> Accents:
-        textures: Array = self.textures().permute(0, 2, 3, 1).contiguous().numpy()
+        textures = tempered(self.textures().permute(0, 2, 3, 1).contiguous().numpy())
         return Accents(self._model_id, textures, np.tensordot(self.weights[2].numpy(), self._bends, 1))

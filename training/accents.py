@@ -1,6 +1,7 @@
 """Rebuilds models/face-accents.safetensors: `python -m training.accents`."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,15 +14,16 @@ from core.mmda.accents import Accents, save_accents
 from core.mmda.model import FaceModel
 from core.pipeline import ACCENTS_FILE, load_face_model
 from core.recipe import ATTRIBUTES
-from training.accent_critic import Critic, features, features_of
+from training.accent_critic import BACKBONES, Backbone, Critic
 from training.accent_examples import Example, accented, example_of, framed, stacked
 from training.accent_layers import Layers
 from training.face_sets import data_parser
 from training.fairface import Portrait, load_portraits
 
-_STEPS, _BATCH = 440, 6
+_STEPS, _BATCH = 760, 6
 _RATE, _DECAY = 0.13, 0.03  # the decay keeps weights that the critic does not ask for near zero
-_CRITIC_FACES, _EXAMPLE_FACES = 55, 50  # for each combination of classes, at most
+_MASKED_FACES = 1800  # that a critic of masked faces learns from
+_EXAMPLE_FACES = 60  # for each combination of classes, at most; each is edited twice
 _KEPT_WEIGHT = 0.6  # of an attribute that should stay, beside one that is edited
 _REPORT_EVERY = 40  # steps
 
@@ -47,17 +49,29 @@ def clear_faces(portraits: list[Portrait], model: FaceModel) -> list[Study]:
     return sorted(studies, key=lambda study: study.gist.look.sharpness)[len(studies) * 3 // 10 :]
 
 
-def critic_of(portraits: list[Portrait], model: FaceModel, cache: Path, *, masked: bool) -> Critic:
-    stored = cache / f"critic-{'masked' if masked else 'whole'}.npy"
+def critic_of(
+    backbone: Backbone, portraits: list[Portrait], model: FaceModel, cache: Path, *, masked: bool
+) -> Critic:
+    portraits = portraits[:_MASKED_FACES] if masked else portraits
+    stored = cache / f"critic-{backbone.name}-{'masked' if masked else 'whole'}.npy"
     if not stored.exists():
         views = (framed(each.pixels, each.landmarks, masked=masked) for each in portraits)
-        np.save(stored, features_of(np.array([picture * shown[..., None] for picture, _, shown in views])))
-    labels = [[model.classes[key].index(each.labels[key]) for key in ATTRIBUTES] for each in portraits]
+        pictures = np.array([picture * shown[..., None] for picture, _, shown in views])
+        np.save(stored, backbone.features_of(pictures))
+    labels = [
+        [model.classes[key].index(name) if (name := each.labels[key]) else -1 for key in ATTRIBUTES]
+        for each in portraits
+    ]
     return Critic.fit(np.load(stored), np.array(labels))
 
 
-def fit(layers: Layers, examples: list[Example], critics: dict[bool, Critic], steps: int) -> Accents:
-    """Make the examples read as their wanted classes. `critics` are for masked pictures and whole ones."""
+def fit(
+    layers: Layers, examples: list[Example], critics: dict[Backbone, dict[bool, Critic]], steps: int
+) -> Iterator[Accents]:
+    """Make the examples read as their wanted classes, and yield the accents now and then, and at the end.
+
+    Each backbone has a critic for masked pictures and one for whole ones.
+    """
     torch.manual_seed(0)
     order = np.resize(np.random.default_rng(0).permutation(len(examples)), (steps, _BATCH))
     optimiser = torch.optim.AdamW(layers.parameters(), _RATE, betas=(0.9, 0.99), weight_decay=_DECAY)
@@ -65,22 +79,22 @@ def fit(layers: Layers, examples: list[Example], critics: dict[bool, Critic], st
     losses = []
     for step, numbers in enumerate(order, 1):
         batch = [examples[number] for number in numbers]
-        rows = features(accented(batch, *layers(stacked(batch, "amounts"))))
+        pictures = accented(batch, *layers(stacked(batch, "amounts")))
         wanted, weights = stacked(batch, "wanted").long(), stacked(batch, "edited").clamp(min=_KEPT_WEIGHT)
-        loss = torch.stack(
-            [
-                critic.loss(rows, wanted, weights * (stacked(batch, "masked") == masked)[:, None])
-                for masked, critic in critics.items()
-            ]
-        ).sum()
+        loss = torch.zeros(())
+        for backbone, views in critics.items():
+            rows = backbone.features(pictures)
+            for masked, critic in views.items():
+                mine = (stacked(batch, "masked") == masked)[:, None]
+                loss = loss + backbone.weight * critic.loss(rows, wanted, weights * mine)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
         losses.append(loss.item() / _BATCH)
-        if step % _REPORT_EVERY == 0:
+        if step % _REPORT_EVERY == 0 or step == steps:
             print(f"step {step}: loss {np.mean(losses[-_REPORT_EVERY:]):.3f}", flush=True)
-    return layers.accents()
+            yield layers.accents()
 
 
 def main() -> None:
@@ -92,14 +106,17 @@ def main() -> None:
         replace(load_face_model(), accents=None),
         load_portraits(args.data, "model", args.cache),
     )
-    cells = by_cell(portraits)
-    known = [portrait for cell in cells for portrait in cell[:_CRITIC_FACES]]
-    critics = {masked: critic_of(known, model, args.cache, masked=masked) for masked in (True, False)}
-    subjects = [portrait for cell in cells for portrait in cell[-_EXAMPLE_FACES:]]
+    critics = {
+        backbone: {
+            masked: critic_of(backbone, portraits, model, args.cache, masked=masked)
+            for masked in (True, False)
+        }
+        for backbone in BACKBONES
+    }
+    subjects = 2 * [portrait for cell in by_cell(portraits) for portrait in cell[-_EXAMPLE_FACES:]]
     examples = [each for seed, face in enumerate(subjects) if (each := example_of(face, model, seed))]
-    save_accents(
-        fit(Layers(model, clear_faces(portraits, model)), examples, critics, args.steps), args.output
-    )
+    for accents in fit(Layers(model, clear_faces(portraits, model)), examples, critics, args.steps):
+        save_accents(accents, args.output)
 
 
 if __name__ == "__main__":
