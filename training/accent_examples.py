@@ -58,7 +58,7 @@ def framed(pixels: Array, landmarks: Array, *, masked: bool) -> tuple[Array, Arr
         matrix = cv2.getRotationMatrix2D(
             tuple(centre), np.degrees(region.angle), _CLOSER * SIDE / region.side
         )
-        matrix[:, 2] += SIDE / 2 - centre
+        matrix[:, 2] = matrix[:, 2] + SIDE / 2 - centre
     points = landmarks[:, :2] @ matrix[:, :2].T + matrix[:, 2]
     shown = fill([points[OVAL]], (SIDE, SIDE)) if masked else np.ones((SIDE, SIDE), np.float32)
     return cv2.warpAffine(pixels, matrix, (SIDE, SIDE)), points, shown

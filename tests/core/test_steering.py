@@ -23,7 +23,7 @@ def scene(request):
 def checked_once_more(scene, recipe):
     """With a bar so low that every result is close, and none matches."""
     matcher = copy.copy(load_matcher())
-    matcher.catch_threshold, matcher.threshold = -1, 1
+    matcher.catch_threshold, matcher.threshold = -1, 3  # the cover bar, halfway, is out of reach
     return verify(scene[0], [scene[1]], [recipe], matcher)
 
 
