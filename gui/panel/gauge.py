@@ -23,7 +23,7 @@ class Gauge(QWidget):
 
     def set_likeness(self, likeness: Likeness) -> None:
         self._likeness = likeness
-        self.setAccessibleDescription(f"{likeness.similarity:.2f}")
+        self.setAccessibleDescription(f"{likeness.similarity:z.2f}")
         self.update()
 
     def _x(self, similarity: float) -> float:
