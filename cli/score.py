@@ -99,7 +99,7 @@ def _print_face(
         print("  Not scored: its eyes and mouth were not found.")
     if likeness:
         print(f"  {wording.VERDICTS[likeness.verdict]}")
-        print(f"  Similarity {likeness.similarity:z.2f}; a match from {likeness.matcher.threshold:.2f}.")
+        print(f"  {wording.similarity_in_words(likeness.similarity, likeness.matcher)}.")
     for name, each in zip(("original", "altered"), readings, strict=False):
         plain, suppressed = wording.gender_in_words(each.plain), wording.gender_in_words(each.suppressed)
         print(f"  Gender read from the {name} face's template: {plain}; suppressed: {suppressed}.")

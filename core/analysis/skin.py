@@ -65,13 +65,13 @@ def _patch(colour: Array, point: Array) -> Array:
     return np.median(colour[y - 3 : y + 4, x - 4 : x + 5].reshape(63, -1), axis=0)
 
 
-def _shine(skin: Array, colour: Array, tone: Array, strands: Array) -> Array:
+def _shine(skin: Array, colour: Array, tone: Array, strands: Array, crown: Array) -> Array:
     """Shine on a brow or a bald head is too pale to be like skin, but is smoother than white hair. Follow it
-    outwards from the `skin`."""
+    outwards from the `skin`, within the `crown`."""
     lightness, redness, yellowness = cv2.split(colour - tone)
     paler = (np.maximum(redness, yellowness) < 0.12) & (np.minimum(colour[..., 1], colour[..., 2]) > -0.05)
     smooth = strands < _SMOOTH * np.clip(180 / np.exp(tone[0]), 1, 1.7)  # in logs, dark skin is noisier
-    shiny = (smooth & paler & (lightness > 0.08)).astype(np.uint8)
+    shiny = (smooth & paler & (lightness > 0.08) & (crown > 0.25)).astype(np.uint8)
     reached = (skin > 0.6).astype(np.uint8)
     for _ in range(_SHINE_REACH):
         reached |= grow(reached, 1) & shiny
@@ -119,7 +119,7 @@ def joined_skin(sample: Sample) -> Skin:
     joined = on_face[patches]
     mask = np.maximum(likeness * grow(joined.astype(np.float32), 2), lower_face)
     crown = ramp(figure, 0.4, 0.8) * (rows < brow_line) * (away < _CROWN)
-    mask = np.maximum(mask, crown * _shine(mask, colour, tone, np.where(crown > 0.25, strands, 1)))
+    mask = np.maximum(mask, crown * _shine(mask, colour, tone, strands, crown))
     # Shine and creases leave holes that are enclosed by skin.
     outlines, _ = cv2.findContours((mask > 0.6).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     enclosed = cv2.drawContours(np.zeros_like(solid), outlines, -1, (1,), cv2.FILLED)

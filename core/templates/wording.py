@@ -22,6 +22,10 @@ class Figure(NamedTuple):
     sentence: str
 
 
+def similarity_in_words(similarity: float, matcher: Matcher) -> str:
+    return f"Similarity {similarity:z.2f}; a match from {matcher.threshold:.2f}"
+
+
 def recogniser_in_words(matcher: Matcher) -> str:
     return f"{matcher.name} recogniser, right on {matcher.accuracy:.1%} of test pairs"
 

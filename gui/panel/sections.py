@@ -42,7 +42,7 @@ class MatchSection(Section):
         set_role(self.verdict, _VERDICT_ROLES[likeness.verdict])
         self._gauge.set_likeness(likeness)
         self.detail.setText(
-            f"Similarity {likeness.similarity:z.2f}; a match from {likeness.matcher.threshold:.2f}.\n"
+            f"{wording.similarity_in_words(likeness.similarity, likeness.matcher)}.\n"
             f"{wording.recogniser_in_words(likeness.matcher)}."
         )
 
