@@ -7,7 +7,16 @@ from typing import Any
 
 from core.errors import InputError, UsageError
 from core.presets import load_preset
-from core.recipe import ATTRIBUTES, COVERS, DEFAULT_INTENSITY, IDENTITIES, MAX_INTENSITY, Recipe, Target
+from core.recipe import (
+    ATTRIBUTES,
+    COVERS,
+    DEFAULT_INTENSITY,
+    IDENTITIES,
+    MAX_INTENSITY,
+    SPECTACLES,
+    Recipe,
+    Target,
+)
 
 _CLASSES = {
     "gender": "female, male",
@@ -42,6 +51,9 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"0 to {MAX_INTENSITY}, for the attributes given (default: {DEFAULT_INTENSITY})",
     )
     group.add_argument(
+        "--spectacles", type=str.lower, choices=SPECTACLES, help="on a new face (default: remove)"
+    )
+    group.add_argument(
         "--cover", type=str.lower, choices=COVERS, help="for faces that cannot be altered (default: blur)"
     )
     group.add_argument(
@@ -65,7 +77,7 @@ def recipe_from(args: argparse.Namespace) -> Recipe:
             changes[name] = Target.parse(text, intensity)
         elif name in recipe.targets and args.intensity is not None:
             changes[name] = replace(recipe.targets[name], intensity=intensity)
-    for name in ("identity", "identity_strength", "cover", "seed"):
+    for name in ("identity", "identity_strength", "cover", "spectacles", "seed"):
         if (value := getattr(args, name)) is not None:
             changes[name] = value
     return replace(recipe, **changes)

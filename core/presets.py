@@ -15,7 +15,7 @@ from core.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
 VERSION = 1
 MAX_PRESET_BYTES = 64 * 1024
 _BUILT_IN = Path(__file__).parents[1] / "assets" / "presets"
-_WORDS = ("identity", "action", "cover")
+_WORDS = ("identity", "action", "cover", "spectacles")
 _SETTINGS = ("version", "description", *ATTRIBUTES, "intensity", "identity_strength", *_WORDS)
 
 

@@ -14,6 +14,8 @@ UNPROTECTED = ("keep", "scale", "negate")
 """Identity schemes that leave the person recognisable, or that anyone can reverse."""
 ACTIONS = ("alter", "cover", "spare")
 COVERS = ("blur", "pixelate", "solid")
+SPECTACLES = ("remove", "keep")
+"""What becomes of a person's spectacles on their new face."""
 MAX_INTENSITY = 2.5
 DEFAULT_INTENSITY = 1.5
 RANDOM = "random"
@@ -78,6 +80,7 @@ class Recipe:
     identity_strength: float = 1.0
     action: str = "alter"
     cover: str = "blur"
+    spectacles: str = "remove"
     seed: int = field(default_factory=lambda: secrets.randbits(128), repr=False)
     residual: tuple[float, ...] | None = field(default=None, repr=False)
     draw: int = 0
@@ -85,7 +88,8 @@ class Recipe:
     lean: tuple[float, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        for name, allowed in (("identity", IDENTITIES), ("action", ACTIONS), ("cover", COVERS)):
+        choices = {"identity": IDENTITIES, "action": ACTIONS, "cover": COVERS, "spectacles": SPECTACLES}
+        for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise UsageError(f"{name} must be one of {', '.join(allowed)}, not '{getattr(self, name)}'")
         _check_range("identity strength", self.identity_strength)

@@ -97,9 +97,10 @@ def _unchecked(
     return render(pixels, analyses, recipes), verdicts
 
 
-def _by_choice(recipe: Recipe, action: str) -> dict[str, bool]:
+def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
     exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
-    return {"recognisable_by_choice": exposed}
+    new_face = action == "altered" and recipe.identity != "keep"
+    return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
 
 
 def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from core.recipe import ATTRIBUTES, Recipe
 Settings = Mapping[str, Any]
 """Some of `NAMES`, with their values."""
 
-NAMES = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover")
+NAMES = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover", "spectacles")
 
 
 def settings_of(recipe: Recipe) -> dict[str, Any]:

@@ -36,6 +36,10 @@ _ACTIONS = {
     "cover": ("Cover", "Hide the face under a blur, pixels or a solid patch"),
     "spare": ("Spare", "Leave this face recognisable"),
 }
+_SPECTACLES = {
+    "remove": ("Remove", "The new face wears no spectacles"),
+    "keep": ("Keep", "The new face wears this person's spectacles, which may help to recognise them"),
+}
 
 
 class Sidebar(QFrame):
@@ -53,6 +57,10 @@ class Sidebar(QFrame):
         )
         self.identity.strength.sliderReleased.connect(self.released)
         self.attributes: dict[str, AttributeControl] = {}
+        self.spectacles = Segments("Spectacles", _SPECTACLES)
+        self.spectacles.chosen.connect(
+            lambda choice: self.edited.emit("spectacles", {"spectacles": choice}, False)
+        )
         self.cover = QComboBox()
         self.cover.setAccessibleName("Cover style")
         self.cover.setToolTip("How a face is hidden when you cover it, or when it cannot be altered")
@@ -76,6 +84,9 @@ class Sidebar(QFrame):
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(12)
         self._column.addWidget(self.identity)
+        spectacles = QHBoxLayout()
+        spectacles.addWidget(plain_label("Spectacles", "heading"), 1)
+        spectacles.addWidget(self.spectacles, 1)
         covers = QHBoxLayout()
         covers.addWidget(plain_label("Cover style", "heading"), 1)
         covers.addWidget(self.cover, 1)
@@ -85,6 +96,7 @@ class Sidebar(QFrame):
         body.setSpacing(10)
         body.addWidget(self.action)
         body.addWidget(self._sliders)
+        body.addLayout(spectacles)
         body.addLayout(covers)
         body.addStretch()
         scroll = QScrollArea()
@@ -136,6 +148,8 @@ class Sidebar(QFrame):
             widget.setEnabled(editable)
         self._sliders.setEnabled(alterable and recipe.action == "alter")
         self.action.show_value(recipe.action)
+        self.spectacles.setEnabled(alterable and recipe.action == "alter" and recipe.identity != "keep")
+        self.spectacles.show_value(recipe.spectacles)
         self.cover.setCurrentIndex(COVERS.index(recipe.cover))
         self.identity.show_recipe(recipe)
         for name, control in self.attributes.items():

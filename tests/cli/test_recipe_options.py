@@ -1,4 +1,5 @@
 import argparse
+import json
 
 import pytest
 
@@ -23,6 +24,7 @@ def recipe(line):
         ("--preset older --cover SOLID", {"age": Target(("old",), 2), "cover": "solid"}),
         ("--preset older --intensity 1", {"age": Target(("old",), 1)}),
         ("--preset older --age keep", {}),
+        ("--spectacles Keep", {"spectacles": "keep"}),
     ],
 )
 def test_options_make_the_recipe_and_override_a_preset(line, fields):
@@ -39,3 +41,8 @@ def test_without_a_seed_each_run_differs():
 def test_values_out_of_range_are_a_wrong_call(line):
     with pytest.raises(UsageError):
         recipe(line)
+
+
+def test_the_report_says_what_was_asked_for_spectacles(guise, tmp_path):
+    assert guise("alter a.png -o out.png --spectacles keep --no-verify --report r.json")[0] == 0
+    assert json.loads((tmp_path / "r.json").read_text())["files"][0]["faces"][0]["spectacles"] == "keep"

@@ -37,7 +37,13 @@ def test_version_1_still_opens(tmp_path, encoding):
 def test_a_saved_preset_is_found_by_name_and_holds_no_secret():
     presets.save_preset(replace(RECIPE, seed=987654321, residual=(0.123,)), presets.user_path("Notre café"))
     assert load("notre CAFÉ") == RECIPE
-    assert json.loads(presets.available()["Notre café"].read_text()) == json.loads(VERSION_1.read_text())
+    saved = json.loads(presets.available()["Notre café"].read_text())
+    assert saved == json.loads(VERSION_1.read_text()) | {"spectacles": "remove"}
+
+
+def test_a_preset_holds_the_choice_of_spectacles(tmp_path):
+    presets.save_preset(replace(RECIPE, spectacles="keep"), tmp_path / "p.json")
+    assert (load(tmp_path / "p.json").spectacles, load(VERSION_1).spectacles) == ("keep", "remove")
 
 
 def test_every_built_in_preset_protects():

@@ -74,3 +74,9 @@ def test_a_saved_face_is_not_handed_to_its_neighbour():
     saved = [SavedFace((0, 0, 100, 100), Recipe(action="spare")), SavedFace((200, 0, 100, 100), Recipe())]
     neighbour, same = Face((45, 0, 100, 100), 0.9), Face((204, 2, 100, 100), 0.9)
     assert pair_faces(saved, [neighbour, same]) == [None, same]
+
+
+def test_a_project_holds_the_choice_of_spectacles(tmp_path):
+    save_project(Project(Recipe(spectacles="keep")), tmp_path / "a.guise")
+    assert load_project(tmp_path / "a.guise").recipe.spectacles == "keep"
+    assert load_project(VERSION_1).recipe.spectacles == "remove"
