@@ -3,34 +3,38 @@
 import argparse
 import contextlib
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from cli import console
 from cli.alter_options import add_arguments
-from cli.alter_request import jobs_from, schemes_from, settings_from
+from cli.alter_request import request_from, schemes_from, settings_from
 from cli.progress import Bar, interruptible
 from cli.recipe_options import recipe_from
+from core.batch.delivery import confirmed
+from core.batch.inputs import listed
 from core.batch.job import Job, Settings
+from core.batch.leftovers import Leftovers, find_leftovers
 from core.batch.naming import names_table
-from core.batch.report import FAILED, NO_FACE, WRITTEN, Entry, counted, read_written, summary, write_report
+from core.batch.report import FAILED, NO_FACE, WRITTEN, Entry, counted, notes_of, summary, write_report
 from core.batch.run import Progress, export_all, workers_for
 from core.batch.workers import Workers
-from core.errors import Cancelled
+from core.errors import Cancelled, GuiseError
+from core.recipe import Recipe
 from core.verdicts import independent_rate
 
 __all__ = ["add_arguments", "run"]
 
+_OUTDATED = "Outdated exports of the same inputs are still there (--remove-outdated deletes them):"
 
-def _export(
-    jobs: Sequence[Job],
-    settings: Settings,
-    workers: Workers,
-    stop: threading.Event,
-    earlier: dict[Path, Entry],
-) -> list[Entry]:
+
+def _complain(entry: Entry, complain: Callable[[str], None]) -> None:
+    hint = " (--copy-faceless writes it)" if entry.status == NO_FACE and not entry.output else ""
+    complain(f"{entry.input}: {entry.concerns[0]}{hint}")
+
+
+def _export(jobs: Sequence[Job], settings: Settings, workers: Workers, stop: threading.Event) -> list[Entry]:
     entries = []
     with contextlib.closing(Bar()) as bar:
 
@@ -38,13 +42,14 @@ def _export(
             bar.show(f"Altering {progress.done}/{progress.total}", progress.fraction)
 
         for entry in export_all(jobs, settings, progress=show, cancel=stop, workers=workers):
-            if entry.details.get("resumed") and entry.output and (known := earlier.get(entry.output)):
-                entry = replace(known, details={**known.details, **entry.details})
             if entry.status != WRITTEN:
-                hint = " (--copy-faceless writes it)" if entry.status == NO_FACE and not entry.output else ""
-                bar.complain(f"{entry.input}: {entry.concerns[0]}{hint}")
+                _complain(entry, bar.complain)
             entries.append(entry)
-    return entries
+    final = list(map(confirmed, entries))
+    for before, entry in zip(entries, final, strict=True):
+        if entry is not before:
+            _complain(entry, console.complain)
+    return final
 
 
 def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str, Any] | None, str]:
@@ -61,41 +66,57 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
         return about, ""
     close = sum(bool(face.get("close")) for face in altered)
     doubt = f" Too close to call: {close} of {len(altered)}." if close else ""
-    words = f"{name} no longer matches any altered face; a stronger one may.{doubt}"
+    if unchecked := len(altered) - len(verdicts):
+        doubt += f" Not checked: {unchecked} of {len(altered)}."
+    which = "checked" if unchecked else "altered"
+    words = f"{name} no longer matches any {which} face; a stronger one may.{doubt}"
     return about, f"{words} {independent_rate()}"
 
 
-def _about_earlier(entries: Sequence[Entry], settings: Settings) -> str:
-    """Silence about a resumed file must not read as a clean result."""
-    unknown = sum(
-        bool(entry.details.get("resumed")) and entry.status == WRITTEN and not entry.faces
-        for entry in entries
-    )
-    copies = ", and may include unaltered copies" if settings.copy_faceless else ""
-    words = f"Earlier files that no report describes ({unknown}) were not looked at again{copies}."
-    return words if unknown else ""
+def _about_unused(args: argparse.Namespace, recipe: Recipe, entries: Sequence[Entry]) -> list[str]:
+    """An option that came to nothing must not pass for one that worked."""
+    idle_key = args.key_file and not args.reversible and recipe.identity != "pseudonym"
+    spared = any(face["action"] == "spared" for entry in entries for face in entry.faces)
+    return [
+        "The key was not used: it goes with --reversible or --identity pseudonym." if idle_key else "",
+        "Nobody was spared: no face is a sure match for --spare." if args.spare and not spared else "",
+    ]
 
 
-def _tell(entries: Sequence[Entry], total: int, sentences: Sequence[str]) -> None:
+def _clear_up(leftovers: Leftovers, *, remove: bool) -> tuple[list[str], list[dict[str, Any]]]:
+    """Lines about the outdated exports, and their part of the report."""
+    lines, listing = [], []
+    for each in leftovers.outdated:
+        try:
+            if remove:
+                each.remove()
+        except GuiseError as error:
+            console.complain(str(error))
+        listing.append({"path": str(each.path), "removed": remove and not each.path.exists()})
+    for removed, title in ((True, "Removed as outdated:"), (False, _OUTDATED)):
+        pairs = zip(leftovers.outdated, listing, strict=True)
+        if names := [f"  {each}" for each, state in pairs if state["removed"] == removed]:
+            lines += [title, *names]
+    return [*lines, leftovers.about_private], listing
+
+
+def _tell(entries: Sequence[Entry], total: int, sentences: Sequence[str], others: Sequence[str]) -> None:
     looks = [
         f"  {entry.input}: {concern}"
         for entry in entries
         if entry.status == WRITTEN
         for concern in entry.concerns
     ]
-    notes = dict.fromkeys(note for entry in entries for note in entry.notes)
-    lines = [summary(entries, total), *sentences, *notes, *(["Needs a look:", *looks] if looks else [])]
-    if any(entry.output for entry in entries):
-        print("\n".join(console.printable(line) for line in lines if line))
+    if any(entry.output for entry in entries) or total > 1:
+        console.say([summary(entries, total), *sentences])
+    console.say([*notes_of(entries), *others, *(["Needs a look:", *looks] if looks else [])])
 
 
 def run(args: argparse.Namespace) -> int:
     recipe = recipe_from(args)
     settings = settings_from(args, recipe)
-    jobs = jobs_from(args, recipe)
-    schemes = schemes_from(args, recipe, settings)
-    earlier = read_written(args.report) if args.resume and args.report and args.report.exists() else {}
-    planned = None
+    request = request_from(args, recipe)
+    jobs, schemes, planned = request.jobs, schemes_from(args, recipe, settings), None
     with interruptible() as stop, workers_for(jobs, settings) as workers:
         if schemes:
             from core.batch.survey import plan_jobs
@@ -110,11 +131,11 @@ def run(args: argparse.Namespace) -> int:
                     cancel=stop,
                     surveyed=lambda done, total: bar.show(f"Finding people {done}/{total}", done / total),
                 )
-        entries = _export(planned.jobs if planned else jobs, settings, workers, stop, earlier)
+        entries = _export(planned.jobs if planned else jobs, settings, workers, stop)
 
     check, verdict = _about_check(entries, settings)
     about: dict[str, Any] = {"complete": len(entries) == len(jobs), "check": check}
-    sentences = [verdict, _about_earlier(entries, settings)]
+    sentences = [verdict, *_about_unused(args, recipe, entries)]
     if planned and planned.plan.achieved:
         left_out = planned.left_out(entries)
         about["achieved"] = planned.plan.achieved | {"faces_left_out": left_out}
@@ -123,11 +144,21 @@ def run(args: argparse.Namespace) -> int:
             sentences.append(f"That includes {counted(left_out, 'face')} in the end covered or not written.")
     if args.rename:
         sentences.append(f"The old names are in {names_table(Path(args.output))}; keep it private.")
-    if args.report:
-        write_report(args.report, entries, about, private=args.rename)
-    _tell(entries, len(jobs), sentences)
+    leftovers = find_leftovers(
+        request.folder or jobs[0].output.parent, entries, jobs, whole=bool(request.folder)
+    )
+    cleared, outdated = _clear_up(leftovers, remove=args.remove_outdated)
+    try:
+        if request.report:
+            passed = [each.to_dict() for each in request.passed_over]
+            write_report(
+                request.report, entries, about, private=args.rename, passed_over=passed, outdated=outdated
+            )
+    finally:
+        _tell(entries, len(jobs), sentences, [*listed(request.passed_over), *cleared])
     if not about["complete"]:
         raise Cancelled(f"stopped after {len(entries)} of {counted(len(jobs), 'file')}; --resume goes on")
-    if any(entry.status == FAILED for entry in entries):
+    stuck = args.remove_outdated and not all(each["removed"] for each in outdated)
+    if stuck or any(entry.status == FAILED for entry in entries):
         return console.FAILED
     return console.OK if all(entry.output for entry in entries) else console.NO_FACE

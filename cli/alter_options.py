@@ -76,5 +76,10 @@ def _add_output_arguments(group: "argparse._ActionsContainer") -> None:
     add("--rename", action="store_true", help="numbers for names, and a private table beside the folder")
     add("--copy-faceless", action="store_true", help="also write inputs in which no face was found")
     add("--overwrite", action="store_true", help="replace existing outputs; an input is never replaced")
-    add("--resume", action="store_true", help="skip the inputs whose output exists")
+    add("--resume", action="store_true", help="skip the inputs that are done, with these settings")
+    add(
+        "--remove-outdated",
+        action="store_true",
+        help="delete earlier exports of these inputs from the folder",
+    )
     add_jobs_argument(group)

@@ -3,16 +3,19 @@
 import argparse
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli.options import inputs_from
-from core.batch.inputs import is_video, photo_header
+from cli.options import inputs_from, names_a_folder
+from core.batch.gate import Gate
+from core.batch.inputs import Input, PassedOver, is_video, photo_header
 from core.batch.job import Job, Settings
-from core.batch.naming import distinct, names_table, plan_outputs, refuse_replacing
+from core.batch.naming import distinct, plan_outputs
+from core.batch.report import read_written
 from core.errors import InputError, UsageError
-from core.media.files import check_writable
+from core.media.file_kinds import kind_of
+from core.media.files import Slot
 from core.media.formats import format_for
 from core.recipe import DEFAULT_INTENSITY, Recipe
 from core.schemes import COMPUTED
@@ -106,46 +109,53 @@ def _check_single(args: argparse.Namespace, source: Path, output: Path) -> None:
         check_video_name(output)
 
 
-def _protect(args: argparse.Namespace, jobs: Sequence[Job]) -> None:
-    named = [args.key_file, args.people, args.model, args.preset, *args.spare]
-    originals = [
-        *(job.source for job in jobs),
-        *(Path(path) for path in named if path and Path(path).is_file()),
-    ]
-    outputs = [job.output for job in jobs]
-    refuse_replacing(originals, [*outputs, *filter(None, [args.report])])
-    if args.report:
-        written = [*outputs, names_table(Path(args.output))]
-        if os.path.realpath(args.report) in map(os.path.realpath, written):
-            raise UsageError(f"{args.report}: the report needs a name of its own")
-        if os.path.isdir(args.report):  # noqa: PTH112
-            raise UsageError(f"{args.report}: is a folder; --report takes a file's name")
-        check_writable(args.report.parent)
+def _gate(args: argparse.Namespace, inputs: Sequence[Input]) -> Gate:
+    private = [path for path in (args.people, args.key_file) if path]
+    if args.key_file:
+        from core.schemes.registry import registry_path
+
+        private.append(registry_path(args.key_file))
+    return Gate(
+        inputs=[*args.inputs, *(each.path for each in inputs)],
+        others=[*args.spare, *(Path(path) for path in (args.preset, args.model) if path)],
+        private=private,
+        report=args.report,
+        overwrite=args.overwrite,
+    )
 
 
-def jobs_from(args: argparse.Namespace, recipe: Recipe) -> list[Job]:
+@dataclass(frozen=True)
+class Request:
+    """`folder` is None where the output is one file."""
+
+    jobs: list[Job]
+    passed_over: list[PassedOver]
+    folder: Path | None
+    report: Slot | None
+
+
+def request_from(args: argparse.Namespace, recipe: Recipe) -> Request:
     """A job for each input. A file's seed goes by its name within the batch, never by the order of work."""
     if not args.output:
         raise UsageError("-o needs the name of a file or folder")
     output = Path(args.output)
-    inputs = inputs_from(args.inputs, output)
+    inputs, passed = inputs_from(args.inputs, output)
+    gate, report = _gate(args, inputs), args.report and Slot.at(args.report)
     one_file = [each.path for each in inputs] == args.inputs[:1] and len(args.inputs) == 1
-    folder = args.output.endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
-    if one_file and not (folder or (not output.suffix and (args.rename or args.format))):
+    single = one_file and not (
+        names_a_folder(args.output) or (not output.suffix and (args.rename or args.format))
+    )
+    if single:
         _check_single(args, inputs[0].path, output)
-        jobs = [Job(inputs[0].path, output, recipe)]
+        slots, recipes = gate.admit([output]), [recipe]
     else:
-        check_writable(output)
-        if args.key_file:
-            from core.schemes.keys import refuse_key_in
-
-            refuse_key_in(output, args.key_file)
         suffix = args.format and f".{args.format}"
-        outputs = plan_outputs(inputs, output, suffix=suffix, rename=args.rename, seed=recipe.seed)
-        names = distinct([each.relative for each in inputs])
-        jobs = [
-            Job(each.path, path, recipe.reseeded(name.as_posix()))
-            for each, path, name in zip(inputs, outputs, names, strict=True)
-        ]
-    _protect(args, jobs)
-    return jobs
+        slots = plan_outputs(inputs, output, suffix=suffix, rename=args.rename, seed=recipe.seed, gate=gate)
+        recipes = [recipe.reseeded(name.as_posix()) for name in distinct([each.relative for each in inputs])]
+    earlier = read_written(args.report) if args.resume and args.report and kind_of(args.report) else {}
+    seeded = args.seed is not None
+    jobs = [
+        Job(each.path, slot.path, own, slot=slot, seeded=seeded, reported=earlier.get(slot.path))
+        for each, slot, own in zip(inputs, slots, recipes, strict=True)
+    ]
+    return Request(jobs, passed, None if single else output, report)

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Iterable
 
 from core.process import STDERR, debugging, discard
 
@@ -17,6 +18,12 @@ def printable(text: object) -> str:
     return "".join(
         ascii(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in str(text)
     )
+
+
+def say(lines: Iterable[str]) -> None:
+    """Those lines that are not empty, on standard output."""
+    for line in filter(None, lines):
+        print(printable(line))
 
 
 def complain(message: str) -> None:

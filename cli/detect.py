@@ -78,11 +78,12 @@ def _show(listing: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.inputs import photo_header
+    from core.batch.inputs import listed, photo_header
     from core.batch.run import CRASHED
     from core.batch.workers import Workers
 
-    paths = [each.path for each in inputs_from(args.inputs)]
+    inputs, passed = inputs_from(args.inputs)
+    paths = [each.path for each in inputs]
     listings = []
     with Workers([header.pixel_count for header in map(photo_header, paths) if header], args.jobs) as workers:
         for listing in workers.map(
@@ -97,5 +98,8 @@ def run(args: argparse.Namespace) -> int:
             elif not args.json:
                 _show(listing)
     if args.json:
-        print(json.dumps({"version": JSON_VERSION, "files": listings}))
+        others = [each.to_dict() for each in passed]
+        print(json.dumps({"version": JSON_VERSION, "files": listings, "passed_over": others}))
+    else:
+        console.say(listed(passed))
     return console.FAILED if any(listing["error"] for listing in listings) else console.OK

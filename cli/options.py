@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,9 +10,7 @@ from core.errors import InputError
 from core.faces import DETECTORS
 
 if TYPE_CHECKING:
-    from core.batch.inputs import Input
-
-MAX_JOBS = 61  # the most processes that Python can wait for on Windows
+    from core.batch.inputs import Input, PassedOver
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -36,18 +35,28 @@ def add_detector_argument(parser: "argparse._ActionsContainer") -> None:
 
 
 def add_jobs_argument(parser: "argparse._ActionsContainer") -> None:
+    from core.batch.workers import MAX_WORKERS
+
     parser.add_argument(
         "--jobs",
-        type=whole_number(1, MAX_JOBS),
+        type=whole_number(1, MAX_WORKERS),
         metavar="N",
         help="worker processes (default: by cores and memory)",
     )
 
 
-def inputs_from(paths: Sequence[Path], skip: Path | None = None) -> "list[Input]":
-    """The photos and videos that the paths hold. Finding none is an error."""
-    from core.batch.inputs import find_inputs
+def names_a_folder(typed: str) -> bool:
+    """Whether an output, as it was typed, is a folder: one that exists, or a name that ends in a slash."""
+    return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed)  # noqa: PTH112
 
-    if inputs := find_inputs(paths, skip):
-        return inputs
-    raise InputError(f"{', '.join(map(str, paths))}: holds no photos or videos")
+
+def inputs_from(paths: Sequence[Path], skip: Path | None = None) -> "tuple[list[Input], list[PassedOver]]":
+    """The photos and videos that the paths hold, and all else. Finding none is an error."""
+    from core.batch.inputs import search
+    from core.batch.report import some_of
+
+    inputs, passed = search(paths, skip)
+    if not inputs:
+        others = f" (passed over: {some_of([each.path.name for each in passed])})"
+        raise InputError(f"{', '.join(map(str, paths))}: holds no photos or videos{others if passed else ''}")
+    return inputs, passed

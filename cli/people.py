@@ -32,13 +32,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from core.schemes.keys import load_key
-    from core.schemes.registry import delete_registry, open_registry, read_registry, registry_path
+    from core.schemes.registry import (
+        delete_registry,
+        find_registry,
+        open_registry,
+        read_registry,
+        registry_files,
+    )
 
     if args.action == "delete":
-        delete_registry(path := registry_path(args.key_file))
-        print(f"Deleted {console.printable(path)}.")
+        for path in registry_files(args.key_file):
+            delete_registry(path)
+            print(f"Deleted {console.printable(path)}.")
         return console.OK
-    key, path = load_key(args.key_file), registry_path(args.key_file)
+    path = find_registry(args.key_file, key := load_key(args.key_file))
     if args.action == "list":
         _list(read_registry(path, key), as_json=args.json)
         return console.OK

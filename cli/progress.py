@@ -38,7 +38,7 @@ class Bar:
 
 @contextlib.contextmanager
 def interruptible() -> Iterator[threading.Event]:
-    """An event that Ctrl+C or a plain `kill` sets. A second one interrupts as usual."""
+    """An event that Ctrl+C, a plain `kill` or a closed terminal sets. A second one interrupts as usual."""
     stop = threading.Event()
 
     def asked(*_: object) -> None:
@@ -46,7 +46,10 @@ def interruptible() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    before = {number: signal.signal(number, asked) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, asked) for number in numbers}
     try:
         yield stop
     finally:

@@ -1,17 +1,21 @@
 """`guise restore`: undo `guise alter --reversible`."""
 
 import argparse
-import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cli import console
+from cli.options import names_a_folder
 from core.errors import GuiseError, InputError, OutputError, UsageError
+
+if TYPE_CHECKING:
+    from core.batch.inputs import PassedOver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="an exported photo, or a folder of them")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, help="a file, whose suffix picks the format, or a folder"
+        "-o", "--output", required=True, help="a file, whose suffix picks the format, or a folder"
     )
     parser.add_argument("--key-file", type=Path, required=True, metavar="FILE", help="the export's key")
     parser.add_argument("--recovery-file", type=Path, metavar="FILE", help="default: INPUT.recovery")
@@ -19,39 +23,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.naming import refuse_replacing
+    from core.batch.gate import OVERWRITE_HINT, Gate, is_workplace, lies_in
+    from core.batch.inputs import listed
     from core.batch.report import counted
+    from core.batch.restoring import save_restored
     from core.media.formats import format_for
-    from core.media.photo import write_photo
+    from core.schemes import recovery_path
     from core.schemes.keys import load_key
-    from core.schemes.recovery import recovery_path, restore
+    from core.schemes.recovery import restore
 
-    key, jobs = load_key(args.key_file), _jobs(args)
+    if not args.output:
+        raise UsageError("-o needs the name of a file or folder")
+    key, output = load_key(args.key_file), Path(args.output)
+    folder = output if args.input.is_dir() or names_a_folder(args.output) else None
+    named = None if folder else format_for(output)
+    jobs, passed = _jobs(args, folder) if folder else ({args.input: output}, [])
     recoveries = [args.recovery_file or recovery_path(source) for source in jobs]
-    refuse_replacing([*jobs, *recoveries, args.key_file], jobs.values())
-    named = None if args.input.is_dir() else format_for(args.output)
-    restored = 0
-    for (source, output), recovery in zip(jobs.items(), recoveries, strict=True):
+    gate = Gate(list(jobs), [*recoveries, args.key_file], overwrite=args.overwrite)
+    if args.input.is_dir() and lies_in(output, args.input) and not is_workplace(args.input):
+        raise UsageError(f"{output}: the real faces would lie among the exports; choose a folder outside")
+    slots, restored = gate.admit(list(jobs.values()), folder), 0
+    for source, slot, recovery in zip(jobs, slots, recoveries, strict=True):
         try:
-            if os.path.lexists(output) and not args.overwrite:
-                raise OutputError(f"{output}: already exists; --overwrite replaces it")
-            photo = restore(source, key, recovery)
-            write_photo(photo, output, quality=100, keep_credits=True, format=named or photo.format)
+            if slot.seen and not args.overwrite:
+                raise OutputError(f"{slot.path}: already exists{OVERWRITE_HINT}")
+            save_restored(restore(source, key, recovery), slot, named)
             restored += 1
         except GuiseError as error:
             console.complain(str(error))
     if restored:
         print(f"Restored {restored} of {counted(len(jobs), 'file')}, with the real faces.")
+    console.say(listed(passed))
     return console.OK if restored == len(jobs) else console.FAILED
 
 
-def _jobs(args: argparse.Namespace) -> dict[Path, Path]:
-    from core.batch.inputs import find_inputs
+def _jobs(args: argparse.Namespace, folder: Path) -> "tuple[dict[Path, Path], list[PassedOver]]":
+    """Each export's output in the folder. A recovery file whose export is missing makes a job that fails."""
+    from core.batch.inputs import search
+    from core.schemes import RECOVERY_SUFFIX
 
-    if not args.input.is_dir():
-        return {args.input: args.output}
-    if args.recovery_file:
+    if args.recovery_file and args.input.is_dir():
         raise UsageError("--recovery-file goes with one photo, not a folder")
-    if not (inputs := find_inputs([args.input], skip=args.output)):
+    inputs, passed = search([args.input], skip=folder)
+    jobs, others = {each.path: folder / each.relative for each in inputs}, []
+    for each in passed:
+        if each.path.suffix == RECOVERY_SUFFIX and each.reason != "hidden":
+            export = each.path.with_suffix("")
+            jobs.setdefault(export, folder / export.relative_to(args.input))
+        else:
+            others.append(each)
+    if not jobs:
         raise InputError(f"{args.input}: holds no pictures")
-    return {each.path: args.output / each.relative for each in inputs}
+    return jobs, others

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from core.errors import OutputError, UsageError
-from core.media.files import same_file
+from core.media.file_kinds import Kind
+from core.media.files import Slot, check_writable, same_file
 from core.templates.matcher import DEVICES, MATCHERS
 from core.templates.variants import DEFAULT_VARIANT, SHIPPED
 
@@ -49,3 +50,5 @@ def check_output(args: argparse.Namespace, suffix: str, inputs: Iterable[Path]) 
         raise UsageError(f"{args.output}: an input is never replaced")
     if args.output.exists() and not args.overwrite:
         raise OutputError(f"{args.output}: exists already; --overwrite replaces it")
+    Slot.at(args.output).check(Kind.TEMPLATES if suffix == ".npz" else Kind.MODEL)
+    check_writable(args.output.parent)

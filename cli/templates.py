@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
     if unknown := sorted(include - set(EXTRAS)):
         raise UsageError(f"--include: unknown '{unknown[0]}'; choose from {', '.join(EXTRAS)}")
-    check_output(args, ".npz", args.inputs)
+    check_output(args, ".npz", [*args.inputs, Path(args.pfrnet)])
     stored = any(path.suffix.lower() == ".npz" for path in args.inputs)
     if stored and len(args.inputs) > 1:
         raise UsageError("a .npz file of templates must be the only input")
@@ -77,10 +77,13 @@ def run(args: argparse.Namespace) -> int:
 def _from_photos(inputs: list[Path], matcher: "Matcher") -> "tuple[dict[str, Array], int]":
     from tqdm import tqdm
 
-    from core.batch.inputs import find_inputs, is_video
+    from core.batch.inputs import PassedOver, is_video, listed, search
     from core.templates.extract import NoFace, extract
 
-    paths = [each.path for each in find_inputs(inputs) if each.path in inputs or not is_video(each.path)]
+    every, passed = search(inputs)
+    videos = [each.path for each in every if each.path not in inputs and is_video(each.path)]
+    paths = [each.path for each in every if each.path not in videos]
+    console.say(listed([*passed, *(PassedOver(path, "a video") for path in videos)]))
     if not paths:
         raise InputError(f"{inputs[0]}: no photos in this folder")
     found, errors = {}, []

@@ -61,13 +61,20 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     Column names come back in lower case with underscores, and cells trimmed; a cell that is missing is "".
     Titles above the header, empty rows, a Markdown fence and repeats of the header are passed over.
     """
-    text = _text_of(path)
+    _, columns, lines = _header(path, _text_of(path), required)
+    return _rows(path, columns, lines, {_column(name) for name in required})
+
+
+def _header(
+    path: Path, text: str, required: Sequence[str]
+) -> tuple[str, list[str], Iterator[tuple[int, list[str]]]]:
+    """The delimiter, the columns, and the lines that follow."""
     wanted = {_column(name) for name in required}
     for delimiter in _DELIMITERS:
         lines = _lines(path, text, delimiter)
         for _, cells in lines:
             if wanted <= set(columns := [_column(cell) for cell in cells]):
-                return _rows(path, columns, lines, wanted)
+                return delimiter, columns, lines
     raise InputError(f"{path}: no header line with the columns {', '.join(required)}")
 
 
@@ -96,14 +103,42 @@ def _rows(
     return rows
 
 
+def _csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter)
+    for row in rows:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
+        )
+    return text.getvalue()
+
+
+def _save(path: Path, text: str, private: bool) -> None:
+    write_bytes(path, text.encode("utf-8-sig", "backslashreplace"), private=private)
+
+
 def write_table(
     path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, private: bool = False
 ) -> None:
     """Write a CSV file that a spreadsheet opens as text. `read_table` gives the same cells back."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    for row in (columns, *rows):
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
-        )
-    write_bytes(path, text.getvalue().encode("utf-8-sig", "backslashreplace"), private=private)
+    _save(path, _csv((columns, *rows)), private)
+
+
+def extend_table(
+    path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]], *, private: bool = False
+) -> None:
+    """Add rows to a table, or begin one. What the user has put in it stays as it is, delimiter and all."""
+    if not rows:
+        return
+    if not has_content(path):
+        write_table(path, columns, rows, private=private)
+        return
+    text = _text_of(path).removeprefix("\N{BYTE ORDER MARK}")
+    delimiter, theirs, _ = _header(path, text, columns)
+    cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)
+    _save(path, text + ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter), private)
+
+
+def has_content(path: Path) -> bool:
+    """False for a table that is still to be begun."""
+    return path.exists() and path.stat().st_size > 0

@@ -7,6 +7,14 @@ import pytest
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
+@pytest.fixture(autouse=True)
+def _own_ledger(tmp_path_factory, monkeypatch):
+    """Worker processes find it by the variable."""
+    state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(state))
+
+
 def _frozen(pixels):
     pixels = np.array(pixels)
     pixels.flags.writeable = False

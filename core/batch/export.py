@@ -3,20 +3,19 @@
 Imports come late here, so that a process that only hands out work does not load the models' libraries.
 """
 
-import contextlib
-import filecmp
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.arrays import Pixels
+from core.batch.delivery import Delivery, with_what_stays
 from core.batch.job import Job, Settings
 from core.batch.report import NO_FACE, WRITTEN, Entry, describe_face
 from core.caching import forget_faces
 from core.errors import Cancelled, GuiseError, ModelError, UsageError
 from core.faces.face import Face
-from core.media.files import cause_of, same_file
+from core.media.files import cause_of
 from core.media.formats import PHOTO_SUFFIXES, Format
 from core.media.photo import Photo, as_saved, read_photo, write_photo
 from core.recipe import Recipe
@@ -25,28 +24,6 @@ from core.verdicts import Verdict
 if TYPE_CHECKING:
     from core.pipeline import Analysis
     from core.templates.matcher import Matcher
-
-
-def _finished_earlier(job: Job) -> bool:
-    """Outputs appear whole or not at all, so one that exists is done. A plain copy of the original is not."""
-    return job.output.is_file() and not filecmp.cmp(job.source, job.output, shallow=False)
-
-
-def settled(job: Job, settings: Settings) -> Entry | None:
-    """The entry for a job that must not or need not be done."""
-    from core.schemes.recovery import recovery_path
-
-    if job.refusal:
-        return Entry.failure(job.source, job.refusal)
-    if same_file(job.source, job.output):
-        return Entry.failure(job.source, "the output is the input, and an input is never replaced")
-    with contextlib.suppress(OSError):  # reading or writing will name the cause
-        if settings.resume and _finished_earlier(job):
-            whole = settings.recovery_key is None or recovery_path(job.output).exists()
-            return Entry(job.source, job.output, WRITTEN, details={"resumed": True}) if whole else None
-        if job.output.exists() and not settings.overwrite:
-            return Entry.failure(job.source, f"{job.output} already exists (--overwrite replaces it)")
-    return None
 
 
 def explain(error: Exception) -> str:
@@ -115,22 +92,15 @@ def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:
 
 
 def _save(photo: Photo, pixels: Pixels, output: Path, format: Format, settings: Settings) -> None:
-    from core.schemes.recovery import recovery_path, write_recovery
-
     options: dict[str, Any] = {"quality": settings.quality, "keep_credits": settings.keep_credits}
     write_photo(photo.with_pixels(pixels), output, format=format, **options)
-    if settings.recovery_key is None:
-        with contextlib.suppress(OSError):  # one left by the export that this replaces
-            recovery_path(output).unlink()
-        return
-    try:
+    if settings.recovery_key is not None:
+        from core.schemes.recovery import write_recovery
+
         write_recovery(photo, pixels, output, settings.recovery_key)
-    except BaseException:
-        output.unlink()
-        raise
 
 
-def _alter_photo(job: Job, settings: Settings) -> Entry:
+def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
     photo, analyses = examine(job, settings)
     if not analyses and not settings.copy_faceless:
         return Entry(job.source, None, NO_FACE)
@@ -145,20 +115,27 @@ def _alter_photo(job: Job, settings: Settings) -> Entry:
         pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
     else:
         pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
-    _save(photo, pixels, job.output, format, settings)
     described = list(map(_described, faces, recipes, verdicts))
     status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
-    return Entry(job.source, job.output, status, faces=described, notes=notes, recipes=recipes)
+    entry = Entry(job.source, job.output, status, faces=described, notes=notes, recipes=recipes)
+
+    def write(output: Path) -> Entry:
+        _save(photo, pixels, output, format, settings)
+        return entry
+
+    return delivery.deliver(write)
 
 
 def export_photo(job: Job, settings: Settings) -> Entry:
     """Alter, check and write one photo. Whatever goes wrong with it becomes a failed entry."""
     try:
-        return settled(job, settings) or _alter_photo(job, settings)
+        delivery = Delivery(job, settings)
+        entry = delivery.settled() or _alter_photo(job, settings, delivery)
     except Exception as error:
-        return Entry.failure(job.source, explain(error))
+        entry = Entry.failure(job.source, explain(error))
     finally:
         forget_faces()
+    return with_what_stays(job, entry)
 
 
 def export_video(
@@ -170,12 +147,11 @@ def export_video(
 
     if settings.recovery_key is not None:
         return Entry.failure(job.source, "a video cannot be made reversible")
-    if entry := settled(job, settings):
-        return entry
-    try:
+
+    def write(output: Path) -> Entry:
         report = alter_video(
             job.source,
-            job.output,
+            output,
             job.recipe,
             model=load_face_model(settings.model),
             matcher=matcher_for(settings) if settings.verify else None,
@@ -187,9 +163,14 @@ def export_video(
             progress=lambda state: progress(state.fraction),
             cancelled=cancelled,
         )
+        written = job.output if report.written else None
+        status = WRITTEN if report.faces and written else NO_FACE
+        faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
+        return Entry(job.source, written, status, None, faces, report.details, report.notes)
+
+    try:
+        delivery = Delivery(job, settings)
+        entry = delivery.settled() or delivery.deliver(write)
     except Exception as error:
-        return Entry.failure(job.source, explain(error))
-    output = job.output if report.written else None
-    status = WRITTEN if report.faces and output else NO_FACE
-    faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
-    return Entry(job.source, output, status, None, faces, report.details, report.notes)
+        entry = Entry.failure(job.source, explain(error))
+    return with_what_stays(job, entry)

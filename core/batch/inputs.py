@@ -1,17 +1,21 @@
 """From the files and folders that a user names to the photos and videos in them."""
 
+import contextlib
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import InputError
+from core.media.file_kinds import Kind, kind_of
 from core.media.files import same_file
 from core.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES
 from core.media.photo import Header, read_header
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
-# Pictures that Guise cannot read. They are taken in so that they fail by name, and are not silently left out.
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has on Windows only
+# Files with these names are taken in even if they cannot be read, so that they fail by name.
 _UNREAD_SUFFIXES = (*RAW_SUFFIXES, ".3gp", ".avi", ".jp2", ".jxl", ".mpg", ".mts", ".psd", ".wmv")
 
 
@@ -21,6 +25,17 @@ class Input:
 
     path: Path
     relative: Path
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """A file or folder within an input folder that is no input, and why."""
+
+    path: Path
+    reason: str
+
+    def to_dict(self) -> dict[str, str]:
+        return {"path": str(self.path), "reason": self.reason}
 
 
 def photo_header(path: Path) -> Header | None:
@@ -47,39 +62,82 @@ def _is_picture(path: Path) -> bool:
         return True
     from core.media.video import VIDEO_SUFFIXES
 
-    return suffix in VIDEO_SUFFIXES
+    return suffix in VIDEO_SUFFIXES or is_video(path)
 
 
-def _walk(folder: Path, skip: Path | None) -> Iterator[Path]:
+def _is_hidden(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        status = path.lstat()
+        if getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:  # Windows
+            return True
+        if getattr(status, "st_flags", 0) & stat.UF_HIDDEN:  # macOS
+            return True
+    return path.name.startswith(".") or path.name in _SYSTEM_FOLDERS
+
+
+def _is_link(folder: Path) -> bool:
+    """Windows' junctions too."""
+    return folder.is_symlink() or getattr(folder.lstat(), "st_reparse_tag", 0) == _JUNCTION
+
+
+def _walk(folder: Path, skip: Path | None) -> Iterator[Path | PassedOver]:
     try:
         children = sorted(folder.iterdir())
     except OSError:
         yield folder  # reading it will name the cause
         return
     for child in children:
-        if child.name.startswith(".") or child.name in _SYSTEM_FOLDERS:
-            continue
-        if not os.path.isdir(child):  # noqa: PTH112
-            if _is_picture(child):
-                yield child
-        elif not (child.is_symlink() or (skip and same_file(child, skip))):
+        if _is_hidden(child):
+            yield PassedOver(child, "hidden")
+        elif not os.path.isdir(child):  # noqa: PTH112
+            if (kind := kind_of(child)) not in (
+                None,
+                Kind.OTHER,
+            ) and child.suffix.lower() not in PHOTO_SUFFIXES:
+                yield PassedOver(child, kind.value)
+            else:
+                yield child if _is_picture(child) else PassedOver(child, "not a photo or video")
+        elif skip and same_file(child, skip):
+            yield PassedOver(child, "the output folder")
+        elif _is_link(child):
+            yield PassedOver(child, "a link to a folder")
+        else:
             yield from _walk(child, skip)
 
 
-def find_inputs(paths: Sequence[Path], skip: Path | None = None) -> list[Input]:
-    """Each file once, in the order given and by name within a folder.
+def search(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[Input], list[PassedOver]]:
+    """Each photo and video once, in the order given and by name within a folder, and all else that was met.
 
     Hidden files, other files than pictures and the folder `skip` are passed over, unless named outright.
     Two or more folders each keep their own name in the output.
     """
     folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
     found: dict[str, Input] = {}
+    passed: dict[str, PassedOver] = {}
     for path in paths:
-        if path in folders:
-            top = Path(path.resolve().name if len(folders) > 1 else "")
-            inputs = [Input(file, top / file.relative_to(path)) for file in _walk(path, skip)]
-        else:
-            inputs = [Input(path, Path(path.name))]
-        for each in inputs:
-            found.setdefault(os.path.abspath(each.path), each)  # noqa: PTH100 (a link keeps its own name)
-    return list(found.values())
+        if path not in folders:
+            found.setdefault(_place(path), Input(path, Path(path.name)))
+            continue
+        top = Path(path.resolve().name if len(folders) > 1 else "")
+        for each in _walk(path, skip):
+            if isinstance(each, PassedOver):
+                passed.setdefault(_place(each.path), each)
+            else:
+                found.setdefault(_place(each), Input(each, top / each.relative_to(path)))
+    named = set(map(_place, paths))
+    return list(found.values()), [each for place, each in passed.items() if place not in named]
+
+
+def _place(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
+
+
+def find_inputs(paths: Sequence[Path], skip: Path | None = None) -> list[Input]:
+    """The photos and videos that `search` finds."""
+    return search(paths, skip)[0]
+
+
+def listed(passed: Sequence[PassedOver]) -> list[str]:
+    """Lines for the user; none if there is nothing to list."""
+    lines = [f"  {each.path}: {each.reason}" for each in passed]
+    return [f"Passed over {len(passed)}:", *lines] if passed else []

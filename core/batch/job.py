@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from core.arrays import Pixels
 from core.faces.face import Face
+from core.media.files import Slot, Stamp
 from core.media.formats import DEFAULT_QUALITY
 from core.recipe import Recipe
 
 if TYPE_CHECKING:
+    from core.batch.report import Entry
     from core.schemes.keys import Key
     from core.schemes.plan import Options
 
@@ -22,6 +24,11 @@ class Job:
     Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
     seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
     video, whose people are met on the way. A job with a `refusal` fails with those words.
+
+    `slot` is the output as the run's gate admitted it. `examined` is the input's stamp from when `faces` were
+    found. `asked` holds the user's recipes where `recipes` are what a preview's check made of them. `seeded`
+    says that the seeds were chosen, so that an earlier result from others is outdated. `reported` is what an
+    earlier report says of this output.
     """
 
     source: Path
@@ -32,6 +39,11 @@ class Job:
     pixels: Pixels | None = field(default=None, repr=False)
     schemes: "Options | None" = None
     refusal: str | None = None
+    slot: Slot | None = None
+    examined: Stamp | None = None
+    asked: Sequence[Recipe] | None = None
+    seeded: bool = False
+    reported: "Entry | None" = None
 
     def recipes_for(self, faces: Sequence[Face]) -> list[Recipe]:
         """One recipe for each of the picture's faces."""

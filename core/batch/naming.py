@@ -3,51 +3,36 @@
 import itertools
 import os
 import random
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from core.batch.gate import Gate
 from core.batch.inputs import Input, is_video, photo_header
-from core.errors import InputError, UsageError
+from core.errors import InputError
+from core.media.file_locks import claimed, folded
+from core.media.files import Slot, real
 from core.media.formats import PHOTO_SUFFIXES
-from core.tables import read_table, write_table
+from core.tables import extend_table, has_content, read_table
 
 _COLUMNS = ("new_name", "original")
-
-
-def _folded(path: Path | str) -> str:
-    """Equal for names that Windows or macOS would take for the same file."""
-    return unicodedata.normalize("NFC", str(path)).casefold()
+_TABLE_PATIENCE = 120.0  # seconds to wait for another run that is planning its names
 
 
 def distinct(names: Sequence[Path]) -> list[Path]:
     """The names, with -2, -3 and so on added to any that an earlier one has."""
-    reserved, taken = {_folded(name) for name in names}, set()
+    reserved, taken = {folded(name) for name in names}, set()
     result = []
     for name in names:
-        if _folded(name) in taken:
+        if folded(name) in taken:
             numbered = (name.with_name(f"{name.stem}-{number}{name.suffix}") for number in itertools.count(2))
-            name = next(other for other in numbered if _folded(other) not in reserved)
-        reserved.add(_folded(name))
-        taken.add(_folded(name))
+            name = next(other for other in numbered if folded(other) not in reserved)
+        reserved.add(folded(name))
+        taken.add(folded(name))
         result.append(name)
     return result
-
-
-def _identity(path: Path) -> tuple[int, int] | str:
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.realpath(path)
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
-
-
-def refuse_replacing(originals: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Raise UsageError if an output is one of the originals, under any name or through any link."""
-    protected = {_identity(path) for path in originals}
-    for output in outputs:
-        if _identity(output) in protected:
-            raise UsageError(f"{output}: is an input, and an input is never replaced; choose another output")
 
 
 def names_table(folder: Path) -> Path:
@@ -56,41 +41,59 @@ def names_table(folder: Path) -> Path:
     return folder.parent / f"{folder.name}.names.csv"
 
 
-def _neutral_suffix(each: Input) -> str:
-    """An unknown suffix may be the end of a name, as in `interview.smith`."""
-    suffix = each.relative.suffix.lower()
-    if suffix in PHOTO_SUFFIXES:
-        return suffix
-    if header := photo_header(each.path):
-        return header.format.suffixes[0]
-    from core.media.video import VIDEO_SUFFIXES
+def output_suffix(path: Path, *, photos: str | None = None, neutral: bool = False) -> str:
+    """The suffix of a file's result in a folder: its own, unless Guise cannot write that.
 
-    return suffix if suffix in VIDEO_SUFFIXES else ".mp4"
+    `photos` is one for every photo. A `neutral` one is a format's, since an unknown suffix may be the end of
+    a name, as in `interview.smith`.
+    """
+    own = path.suffix.lower() if neutral else path.suffix
+    if is_video(path):
+        from core.media.video import VIDEO_SUFFIXES
+
+        return own if own.lower() in VIDEO_SUFFIXES else ".mp4"
+    if photos or own.lower() in PHOTO_SUFFIXES:
+        return photos or own
+    if header := photo_header(path):
+        return header.format.suffixes[0] if neutral else own
+    return ".mp4" if neutral else own  # it cannot be read, and will fail by name
 
 
 def _as_stored(path: Path) -> str:
+    """As a table gives it back: what a cell would lose or could not hold is spelled out."""
     text = os.path.abspath(path).encode(errors="backslashreplace").decode()  # noqa: PTH100
-    return unicodedata.normalize("NFC", text).strip()
+    text = re.sub(r"[\x00-\x1f\xa0]|\s$", lambda found: f"\\x{ord(found[0]):02x}", text)
+    return unicodedata.normalize("NFC", text)
 
 
-def _neutral_stems(
+def _known_names(table: Path) -> set[tuple[str, str]]:
+    """Pairs of a new name and its original."""
+    rows = read_table(table, _COLUMNS) if has_content(table) else []
+    pairs = {row.line: (row["new_name"], row["original"]) for row in rows if row["new_name"]}
+    owners: dict[str, str] = {}
+    for line, (name, original) in pairs.items():
+        if not original:
+            continue  # a remark, or a name that the user has struck out
+        if not Path(name).stem.isdecimal():
+            raise InputError(f"{table}, line {line}: new_name must be a numbered file such as 0001.jpg")
+        if owners.setdefault(Path(name).stem, original) != original:
+            raise InputError(f"{table}, line {line}: {name} is given to two originals; remove one row")
+    return set(pairs.values())
+
+
+def _neutral_names(
     inputs: Sequence[Input], suffixes: Sequence[str], folder: Path, seed: int | None
 ) -> list[str]:
     """Numbers in a shuffled order, as the order of names says something too. Old exports keep theirs."""
-    table = names_table(folder)
-    rows = {row["new_name"]: row["original"] for row in read_table(table, _COLUMNS)} if table.exists() else {}
-    stems = {original: Path(name).stem for name, original in rows.items()}
-    if not all(stem.isdecimal() for stem in stems.values()):
-        raise InputError(f"{table}: new_name must be a numbered file such as 0001.jpg")
-    used = {Path(name).stem for name in rows} | {path.stem for path in folder.glob("*")}
+    known = _known_names(names_table(folder))
+    stems = {original: Path(name).stem for name, original in sorted(known)}
+    used = {Path(name).stem for name, _ in known} | {path.stem for path in folder.glob("*")}
     free = (stem for number in itertools.count(1) if (stem := f"{number:04}") not in used)
     originals = [_as_stored(each.path) for each in inputs]
     new = [original for original in originals if original not in stems]
     random.Random(seed).shuffle(new)
     stems |= dict(zip(new, free, strict=False))
-    rows |= {stems[original] + suffix: original for original, suffix in zip(originals, suffixes, strict=True)}
-    write_table(table, _COLUMNS, sorted(rows.items()), private=True)
-    return [stems[original] for original in originals]
+    return [stems[original] + suffix for original, suffix in zip(originals, suffixes, strict=True)]
 
 
 def plan_outputs(
@@ -100,25 +103,24 @@ def plan_outputs(
     suffix: str | None = None,
     rename: bool = False,
     seed: int | None = None,
-) -> list[Path]:
-    """One output in `folder` for each input. `suffix` gives every photo another format.
+    gate: Gate | None = None,
+) -> list[Slot]:
+    """One output in `folder` for each input, as admitted by the run's `gate`.
 
-    `rename` drops names and sub-folders for numbers, and writes `names_table(folder)` at once, so that an
-    export that is stopped can go on under the same names.
+    `suffix` gives every photo another format. `rename` drops names and sub-folders for numbers, and adds them
+    to `names_table(folder)` at once, so that an export that is stopped can go on under the same names.
     """
-    suffixes = [
-        suffix
-        if suffix and not is_video(each.path)
-        else _neutral_suffix(each)
-        if rename
-        else each.relative.suffix
-        for each in inputs
-    ]
-    if rename:
-        stems = [Path(stem) for stem in _neutral_stems(inputs, suffixes, folder, seed)]
-    else:
+    gate = gate or Gate([each.path for each in inputs])
+    suffixes = [output_suffix(each.path, photos=suffix, neutral=rename) for each in inputs]
+    if not rename:
         stems = [each.relative.parent / each.relative.stem for each in inputs]
-    names = distinct([Path(f"{stem}{ending}") for stem, ending in zip(stems, suffixes, strict=True)])
-    outputs = [folder / name for name in names]
-    refuse_replacing((each.path for each in inputs), outputs)
-    return outputs
+        names = distinct([Path(f"{stem}{ending}") for stem, ending in zip(stems, suffixes, strict=True)])
+        return gate.admit([folder / name for name in names], folder)
+    table = real(names_table(folder))
+    gate = replace(gate, private=[*gate.private, table])
+    with claimed(table, patience=_TABLE_PATIENCE):  # or two runs would give out the same numbers
+        numbered = _neutral_names(inputs, suffixes, folder, seed)
+        slots = gate.admit([folder / name for name in distinct([*map(Path, numbered)])], folder)
+        rows = {(name, _as_stored(each.path)) for name, each in zip(numbered, inputs, strict=True)}
+        extend_table(table, _COLUMNS, sorted(rows - _known_names(table)), private=True)
+    return slots

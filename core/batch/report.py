@@ -9,7 +9,7 @@ from typing import Any
 
 from core.errors import InputError
 from core.faces.face import Face
-from core.media.files import unreadable, write_bytes
+from core.media.files import Slot, Stamp, unreadable, write_bytes
 from core.recipe import Recipe
 from core.verdicts import BY_CHOICE
 
@@ -36,7 +36,9 @@ class Entry:
     """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
 
     `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
-    `notes` are sentences for the user. `recipes` hold the final draws, and never enter the report.
+    `notes` are sentences for the user, and `dropped` those on what every export leaves out of such a file.
+    `recipes` hold the final draws, and never enter the report. `receipts` tie the output's bytes to its input
+    and settings. `source` is the input's SHA-256, and `written` the output's stamp and SHA-256.
     """
 
     input: Path
@@ -47,6 +49,10 @@ class Entry:
     details: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     recipes: Sequence[Recipe] = field(default=(), repr=False)
+    dropped: Sequence[str] = ()
+    receipts: Sequence[str] = ()
+    source: bytes = b""
+    written: tuple[Stamp | None, bytes] | None = None
 
     @classmethod
     def failure(cls, source: Path, error: str) -> "Entry":
@@ -72,6 +78,8 @@ class Entry:
                 found["still recognisable: the recogniser matches the original"] += 1
             elif face.get("recognisable_by_choice"):
                 found["not protected by these settings"] += 1
+            elif face.get("close"):
+                found["too close to call"] += 1
             if face.get("doubtful"):
                 found["doubtful (perhaps not a face)"] += 1
         concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
@@ -88,7 +96,9 @@ class Entry:
             "error": self.error,
             "faces": list(self.faces),
             **self.details,
+            "notes": [*self.notes, *self.dropped],
             "needs_a_look": self.concerns,
+            "receipts": list(self.receipts),
         }
 
 
@@ -109,10 +119,28 @@ def summary(entries: Sequence[Entry], total: int | None = None) -> str:
     return "; ".join(files) + "." + (f" Faces: {', '.join(faces)}." if faces else "")
 
 
-def write_report(path: Path, entries: Sequence[Entry], about: Mapping[str, Any], *, private: bool) -> None:
-    """Save the entries, and what is known `about` the export as a whole."""
-    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries]}
-    write_bytes(path, (json.dumps(report, indent=2) + "\n").encode(), private=private)
+def notes_of(entries: Sequence[Entry]) -> list[str]:
+    """Each note once, after the files that it is about where there are several."""
+    about: dict[str, list[Path]] = {}
+    for entry in entries:
+        for note in dict.fromkeys((*entry.notes, *entry.dropped)):
+            about.setdefault(note, []).append(entry.input)
+    if len(entries) == 1:
+        return list(about)
+    return [f"{some_of([path.name for path in paths])}: {note}" for note, paths in about.items()]
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b, c and 2 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def write_report(
+    slot: Slot, entries: Sequence[Entry], about: Mapping[str, Any], *, private: bool, **lists: Sequence[Any]
+) -> None:
+    """Save the entries, what is known `about` the export as a whole, and `lists` of other files."""
+    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries], **lists}
+    write_bytes(slot, (json.dumps(report, indent=2) + "\n").encode(), private=private)
 
 
 def read_written(path: Path) -> dict[Path, Entry]:
@@ -126,8 +154,11 @@ def read_written(path: Path) -> dict[Path, Entry]:
             source, output, status, error, faces, _ = (
                 values.pop(name) for name in ("input", "output", "status", "error", "faces", "needs_a_look")
             )
+            notes, receipts = values.pop("notes", ()), values.pop("receipts", ())
             if output is not None:
-                entries[Path(output)] = Entry(Path(source), Path(output), status, error, faces, values)
+                entries[Path(output)] = Entry(
+                    Path(source), Path(output), status, error, faces, values, notes, receipts=receipts
+                )
     except OSError as problem:
         raise unreadable(path, problem) from problem
     except (ValueError, KeyError, TypeError, AttributeError):

@@ -5,14 +5,16 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from core.batch.export import examine, explain, matcher_for, settled
+from core.batch.delivery import Delivery
+from core.batch.export import examine, explain, matcher_for
 from core.batch.inputs import is_video
 from core.batch.job import Job, Settings
-from core.batch.report import FAILED, Entry
+from core.batch.report import Entry
 from core.batch.run import CRASHED
 from core.batch.workers import Workers
 from core.errors import Cancelled
 from core.faces.face import Face
+from core.media.files import Stamp, real, stamp_of
 from core.pipeline import load_face_model
 from core.schemes.plan import Options, Plan, plan_batch
 from core.schemes.subject import Subject
@@ -23,13 +25,14 @@ class _Survey:
     faces: Sequence[Face] = ()
     subjects: Sequence[Subject] = ()
     error: str | None = None
+    stamp: Stamp | None = None
 
 
 def _survey(job: Job, settings: Settings) -> _Survey:
     # A file that will not be written must not count towards k or t.
-    if (entry := settled(job, settings)) and entry.status == FAILED:
-        return _Survey(error=entry.error)
     try:
+        Delivery(job, settings).check_before_planning()
+        stamp = stamp_of(real(job.source))
         photo, analyses = examine(job, settings)
         usable = {number: each for number, each in enumerate(analyses, 1) if each.alterable}
         crops = [
@@ -42,7 +45,7 @@ def _survey(job: Job, settings: Settings) -> _Survey:
         ]
     except Exception as error:
         return _Survey(error=explain(error))
-    return _Survey([each.face for each in analyses], subjects)
+    return _Survey([each.face for each in analyses], subjects, stamp=stamp)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Planned:
             entry = by_source.get(subject.picture)
             if recipe.action == "alter" and (entry is None or entry.output is None):
                 count += 1
-            elif recipe.action == "alter" and entry and not entry.details.get("resumed"):
+            elif recipe.action == "alter" and entry:
                 count += entry.faces[subject.number - 1]["action"] != "altered"
         return count
 
@@ -104,8 +107,8 @@ def plan_jobs(
     for (job, subject), recipe in zip(places, plan.recipes, strict=True):
         recipes[job][subject.number - 1] = recipe
     planned = [
-        replace(job, faces=surveys[job].faces, recipes=recipes[job], refusal=surveys[job].error)
-        if job in surveys
+        replace(job, faces=found.faces, recipes=recipes[job], refusal=found.error, examined=found.stamp)
+        if (found := surveys.get(job))
         else replace(job, schemes=options)
         for job in jobs
     ]

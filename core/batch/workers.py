@@ -27,6 +27,7 @@ _PIXEL_BYTES = 20  # the copies of a photo that are alive at its peak
 _FILE_PIXELS = 2_000_000  # a file costs as much as this many pixels, however small it is
 _PROCESS_PIXELS = 12_000_000  # the work that pays for a process, as they all start side by side
 _BACKLOG = 8  # photos handed out for each worker, so that one with a crowd in it does not idle the others
+MAX_WORKERS = 61  # the most processes that Python can wait for on Windows
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
@@ -51,7 +52,7 @@ class Staffing:
             count = max(1, min(asked, len(pixel_counts)))
             return cls(count, count > 1)
         room = free_bytes // (_WORKER_BYTES + _PIXEL_BYTES * max(pixel_counts, default=0))
-        most = max(1, min(cores, room, len(pixel_counts)))
+        most = max(1, min(cores, room, len(pixel_counts), MAX_WORKERS))
         worthwhile = min(most, (sum(pixel_counts) + _FILE_PIXELS * len(pixel_counts)) // _PROCESS_PIXELS)
         return cls(worthwhile, True) if worthwhile > 1 else cls(min(most, 2), False)
 

@@ -1,14 +1,22 @@
-"""Output that appears whole or not at all."""
+"""Every write ends here: a file appears whole or not at all, and only in the place of what was expected."""
 
 import contextlib
+import functools
 import hashlib
 import os
-import secrets
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from core.errors import InputError, OutputError
+from core.errors import GuiseError, InputError, OutputError
+from core.media.file_kinds import Kind, kind_of, objection
+from core.media.file_locks import claimed, clear_abandoned, discard, part_for
+
+Stamp = tuple[int, int]
+"""A file's size and time of change: enough to notice that it was written again."""
 
 _OWNER_ONLY, _ORDINARY = 0o600, 0o666  # permission bits, before the umask
 
@@ -50,32 +58,113 @@ def check_writable(folder: Path) -> None:
         raise OutputError(f"{folder}: cannot be used as an output folder ({cause_of(error)})") from error
 
 
+def real(path: Path) -> Path:
+    """The absolute path with every link followed. Unlike `Path.resolve`, it never raises for a loop."""
+    return Path(os.path.realpath(path))
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """None where nothing has this name, not even a broken link."""
+    try:
+        status = path.lstat()
+    except OSError:  # if it is not just missing, writing will name the cause
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A name to write, and what was `seen` there when that was decided. Nothing else is ever replaced."""
+
+    path: Path
+    seen: Stamp | None = None
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        """For replacing what is there now."""
+        return cls(path, stamp_of(path))
+
+    def check(self, kind: Kind | None = None) -> None:
+        """Raise OutputError if this slot, or a file of this kind in it, cannot be written any more."""
+        if (now := stamp_of(self.path)) is None:
+            return
+        if now != self.seen:
+            raise OutputError(f"{self.path}: another run or program has written it meanwhile, so it was kept")
+        if self.path.exists() and not self.path.is_file():
+            raise OutputError(f"{self.path}: cannot be written (it is a folder or a device)")
+        if kind and (why := objection(self.path, kind)):
+            raise OutputError(why)
+
+
+def _publish(parts: Mapping[Slot, Path]) -> None:
+    """Move each part into its slot. If one move fails, the earlier ones are undone."""
+    for slot, part in parts.items():
+        slot.check(kind_of(part) or Kind.OTHER)
+    with contextlib.ExitStack() as spares, contextlib.ExitStack() as undo:
+        for number, (slot, part) in enumerate(parts.items(), 1):
+            back: Callable[[], object] = slot.path.unlink
+            if number < len(parts) and stamp_of(slot.path):
+                spares.callback(discard, spare := part_for(next(iter(parts)).path))
+                try:
+                    os.link(slot.path, spare)
+                except OSError:  # FAT has no links
+                    shutil.copy2(slot.path, spare)
+                back = functools.partial(spare.replace, slot.path)
+            part.replace(slot.path)
+            undo.callback(back)
+        undo.pop_all()
+
+
 @contextlib.contextmanager
-def atomic_output(path: Path, *, private: bool = False) -> Iterator[Path]:
+def _part(slot: Slot) -> Iterator[Path]:
+    """A name to work under while no other run can write the slot. An OSError becomes an OutputError."""
+    with claimed(slot.path):
+        part = part_for(slot.path)
+        try:
+            slot.check()
+            yield part
+        except OSError as error:
+            raise OutputError(f"{slot.path}: cannot be written ({cause_of(error)})") from error
+        finally:
+            discard(part)
+
+
+@contextlib.contextmanager
+def atomic_output(path: Path | Slot, *, private: bool = False) -> Iterator[Path]:
     """Give a hidden, empty file beside `path` to write, and move it into place if the block ends well.
 
     The file has the suffix of `path`, for writers that choose a format by it. Missing folders are made.
-    A `private` file can be read by its owner only, from the start. An OSError becomes an OutputError.
+    A `private` file can be read by its owner only, from the start. Raises OutputError for a name that another
+    run is writing or has written meanwhile, and for one that a key or a file of another kind has.
     """
-    partial = path.parent / f".guise-{secrets.token_hex(6)}.part{path.suffix}"
-    try:
-        if not path.parent.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and not path.is_file():
-            raise OutputError(f"{path}: cannot be written (it is a folder or a device)")
-        partial.touch(_OWNER_ONLY if private else _ORDINARY, exist_ok=False)
-        yield partial
-        with partial.open("rb+") as written:
+    slot = path if isinstance(path, Slot) else Slot.at(path)
+    clear_abandoned(slot.path.parent)
+    with _part(slot) as part:
+        part.touch(_OWNER_ONLY if private else _ORDINARY, exist_ok=False)
+        yield part
+        with part.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OutputError(f"{path}: cannot be written ({cause_of(error)})") from error
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+        _publish({slot: part})
 
 
-def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
+@contextlib.contextmanager
+def staged(slot: Slot, *beside: Slot) -> Iterator[Path]:
+    """Give a stand-in for the slot's path, of the same name in a hidden folder, for any writer to write.
+
+    If the block ends well, that file and those written `beside` it move into their slots together.
+    """
+    with _part(slot) as folder:
+        folder.mkdir()
+        try:
+            yield folder / slot.path.name
+        except GuiseError as error:  # its message must name the file that the user knows
+            error.args = (str(error).replace(folder.name + os.sep, ""),)
+            raise
+        parts = {each: folder / each.path.name for each in (slot, *beside)}
+        _publish({each: part for each, part in parts.items() if part.exists()})
+
+
+def write_bytes(path: Path | Slot, content: bytes, *, private: bool = False) -> None:
     """Write a small file atomically."""
-    with atomic_output(path, private=private) as partial:
-        partial.write_bytes(content)
+    with atomic_output(path, private=private) as part:
+        part.write_bytes(content)

@@ -1,4 +1,12 @@
 """Schemes that span faces or need a key: k-same, L-diversity, t-closeness, pseudonyms, sparing, recovery."""
 
+from pathlib import Path
+
 COMPUTED = ("pseudonym", "k-same", "l-diverse")
 """Identity schemes that need a key or other faces."""
+RECOVERY_SUFFIX = ".recovery"
+
+
+def recovery_path(output: Path) -> Path:
+    """Where an export's recovery file is written: beside it."""
+    return output.with_name(output.name + RECOVERY_SUFFIX)

@@ -11,8 +11,8 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from core.errors import InputError, OutputError, UsageError
-from core.media.files import unreadable, write_bytes
+from core.errors import InputError, OutputError
+from core.media.files import Slot, unreadable, write_bytes
 
 VERSION = 1  # of key files and of sealed files
 _FORMAT = "guise-key"
@@ -75,7 +75,7 @@ def new_key(path: Path) -> Key:
         raise OutputError(f"{path}: already exists, and a key never replaces a file; choose another name")
     key = Key(secrets.token_bytes(_SECRET_BYTES))
     content = {"format": _FORMAT, "version": VERSION, "secret": key.secret.hex()}
-    write_bytes(path, (json.dumps(content) + "\n").encode(), private=True)
+    write_bytes(Slot(path), (json.dumps(content) + "\n").encode(), private=True)
     return key
 
 
@@ -95,13 +95,3 @@ def load_key(path: Path) -> Key:
     except (ValueError, KeyError, TypeError, RecursionError):
         pass  # the parser's own message could quote the secret
     raise InputError(f"{path}: not a Guise key, or damaged")
-
-
-def refuse_key_in(folder: Path, key_file: Path) -> None:
-    """An export's folder gets published whole, and must not take the key and its registry along."""
-    inside = Path(os.path.realpath(folder))
-    places = (Path(os.path.realpath(key_file)), Path(os.path.realpath(key_file.parent)))
-    if any(place.is_relative_to(inside) for place in places):
-        raise UsageError(
-            f"{key_file}: the key is inside the output folder, which is for sharing; move it out"
-        )

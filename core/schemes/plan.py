@@ -15,7 +15,7 @@ from core.schemes.headcount import k_same_among
 from core.schemes.k_same import DEFAULT_K
 from core.schemes.keys import load_key
 from core.schemes.people_table import ids_from_table
-from core.schemes.registry import open_registry, registry_path
+from core.schemes.registry import find_registry, open_registry
 from core.schemes.sparing import find_spared, spare_bar
 from core.schemes.subject import Subject
 from core.templates.matcher import Matcher
@@ -133,6 +133,6 @@ def pseudonym_seeds(
         raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
     key, ids = load_key(key_file), [person for person in given or () if person]
     if len(ids) < len(subjects):
-        with open_registry(registry_path(key_file), key) as registry:
+        with open_registry(find_registry(key_file, key), key) as registry:
             ids = registry.identify(subjects, matcher, given)
     return [key.pseudonym_seed(person) for person in ids]

@@ -11,16 +11,11 @@ from core.errors import InputError
 from core.media.colour import WideGamut
 from core.media.files import file_digest
 from core.media.photo import Photo, read_header, read_photo
+from core.schemes import recovery_path
 from core.schemes.keys import Key
 
-SUFFIX = ".recovery"
 _KIND = "recovery"
 _BLOCK = 16  # pixels; JPEG's largest block, across which an altered pixel's compression error spreads
-
-
-def recovery_path(output: Path) -> Path:
-    """Where an export's recovery file is written: beside it."""
-    return output.with_name(output.name + SUFFIX)
 
 
 def write_recovery(original: Photo, altered: Pixels, output: Path, key: Key) -> Path:
@@ -38,6 +33,15 @@ def write_recovery(original: Photo, altered: Pixels, output: Path, key: Key) -> 
     )
     key.seal(path := recovery_path(output), _KIND, content.getvalue())
     return path
+
+
+def belongs_to(recovery: Path, digest: bytes, key: Key) -> bool:
+    """Whether this key opens the file, and it is for the export that has this SHA-256."""
+    try:
+        with np.load(io.BytesIO(key.unseal(recovery, _KIND))) as stored:
+            return bool(stored["digest"].tobytes() == digest)
+    except InputError:
+        return False
 
 
 def restore(altered: Path, key: Key, recovery: Path | None = None) -> Photo:

@@ -3,28 +3,64 @@
 import base64
 import contextlib
 import json
+import os
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import filelock
 import numpy as np
 
 from core.arrays import Array
-from core.errors import ModelError, OutputError, UsageError
-from core.media.files import cause_of
+from core.errors import InputError, ModelError, OutputError, UsageError
+from core.media.file_kinds import Kind, kind_of
+from core.media.files import cause_of, real, same_file
 from core.schemes.clustering import COPY, cluster, members, same_person_bar
 from core.schemes.keys import Key, canonical_id
 from core.schemes.subject import Subject
 from core.templates.matcher import Matcher
 
 _KIND = "registry"
+_SUFFIX = ".people"
 
 
 def registry_path(key_file: Path) -> Path:
-    """Where a key's registry is kept: beside it."""
-    return key_file.with_name(f"{key_file.name}.people")
+    """Where a key's registry is kept: beside the key itself, by whatever link it is reached."""
+    key_file = real(key_file)
+    path = _beside(key_file)
+    with contextlib.suppress(OSError):
+        if not path.exists() and key_file.stat().st_nlink > 1:  # a hard link has no target, only twins
+            others = sorted(key_file.parent.glob(f"*{_SUFFIX}"))
+            path = next((each for each in others if same_file(each.with_suffix(""), key_file)), path)
+    return real(path) if path.exists() else path  # a broken link must not pass for an empty registry
+
+
+def _beside(key_file: Path) -> Path:
+    return key_file.parent / f"{key_file.name}{_SUFFIX}"
+
+
+def registry_files(key_file: Path) -> list[Path]:
+    """The key's registry, and any that `find_registry` has yet to take in."""
+    path, stray = registry_path(key_file), _beside(key_file)
+    if not stray.is_file() or same_file(stray, path):
+        return [path]
+    return [path, stray] if path.exists() else [stray]
+
+
+def find_registry(key_file: Path, key: Key) -> Path:
+    """`registry_path`, after taking in any that an earlier release began beside a link to the key."""
+    path, stray = registry_path(key_file), _beside(key_file)
+    if stray.is_file() and not same_file(stray, path):
+        with open_registry(path, key) as registry:
+            other = read_registry(stray, key)
+            if registry.records and other.records and registry.matcher != other.matcher:
+                raise InputError(
+                    f"{stray}: this key also has {path}, filled by another recogniser; move one away"
+                )
+            registry.absorb(other)
+        delete_registry(stray)
+    return path
 
 
 @dataclass(eq=False)
@@ -107,6 +143,16 @@ class Registry:
         picture = str(subject.picture.absolute())
         self.records.append(Record(self.serial, person, picture, subject.number, subject.template))
 
+    def absorb(self, other: "Registry") -> None:
+        """Add another registry's faces. Where both have seen a photograph, this one's id holds."""
+        if not self.records:
+            self.matcher = other.matcher
+        known = np.array([record.template for record in self.records])
+        for record in other.records:
+            if not len(known) or (known @ record.template).max() < COPY:
+                self.records.append(replace(record, serial=self.serial + record.serial))
+        self.serial += other.serial
+
     def _records_of(self, person: str) -> list[Record]:
         if not (records := self.people.get(canonical_id(person))):
             raise UsageError(f"nobody has the id '{person}'; `guise people list` shows the ids")
@@ -141,7 +187,7 @@ def _new_id() -> str:
 
 def read_registry(path: Path, key: Key) -> Registry:
     """The registry in a file, or an empty one if there is no file."""
-    if not path.exists():
+    if not os.path.lexists(path):
         return Registry()
     content = json.loads(key.unseal(path, _KIND))
     for record in content["records"]:
@@ -170,6 +216,8 @@ def open_registry(path: Path, key: Key) -> Iterator[Registry]:
 
 def delete_registry(path: Path) -> None:
     """Remove the file. This needs no key."""
+    if kind_of(path) not in (None, Kind.REGISTRY):
+        raise OutputError(f"{path}: is not a registry, so it was not deleted")
     try:
         path.unlink()
     except OSError as error:

@@ -22,6 +22,7 @@ from gui.work.library import Library
 from gui.work.tools import Tools
 
 if TYPE_CHECKING:
+    from core.batch.gate import Gate
     from core.mmda.model import FaceModel
 
 _STATUS_TIME = 8000  # milliseconds
@@ -92,6 +93,15 @@ class Context:
     def last_key(self) -> Path | None:
         path = Path(self.preferences.get("folders/key file"))
         return path if path.is_file() else None
+
+    def gate(self, *inputs: Path) -> Gate:
+        """The gate for a write that the user has confirmed, which knows the open files and these `inputs`."""
+        from core.batch.gate import Gate
+        from core.schemes.registry import registry_path
+
+        session, key = self.session, self.last_key
+        pictures = [picture.path for picture in session.opened if picture.pasted is None]
+        return Gate([*pictures, *inputs], private=[key, registry_path(key)] if key else [], overwrite=True)
 
     def key_file(self, purpose: str) -> Path:
         """Ask for a key. One is only ever made when the user asks for that."""

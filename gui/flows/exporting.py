@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from core.batch.job import Job, Settings
 from core.batch.report import Entry, counted
 from core.errors import Cancelled, GuiseError, UsageError
+from core.media.files import Slot, real, stamp_of
 from core.media.formats import PHOTO_SUFFIXES, format_for
 from core.project import digest_of
+from core.schemes import recovery_path
 from gui.dialogs import ask
 from gui.dialogs.export import ExportDialog
 from gui.dialogs.progress import ProgressDialog, time_left
@@ -25,14 +28,24 @@ from gui.state.picture import Picture
 from gui.work.library import CHANGED
 
 if TYPE_CHECKING:
+    from core.batch.leftovers import Leftovers
     from core.batch.run import Progress
 
 _NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
 
 
-def _job(picture: Picture, output: Path) -> Job:
-    faces, recipes = [edit.face for edit in picture.faces], [picture.shown(edit) for edit in picture.faces]
-    return Job(picture.path, output, faces=faces, recipes=recipes, pixels=picture.pasted)
+def _job(picture: Picture, slot: Slot, *, seeded: bool) -> Job:
+    return Job(
+        picture.path,
+        slot.path,
+        faces=[edit.face for edit in picture.faces],
+        recipes=[picture.shown(edit) for edit in picture.faces],
+        pixels=picture.pasted,
+        slot=slot,
+        examined=stamp_of(real(picture.path)),
+        asked=[edit.recipe for edit in picture.faces],
+        seeded=seeded,
+    )
 
 
 def _refusal(picture: Picture) -> str | None:
@@ -44,11 +57,11 @@ def _refusal(picture: Picture) -> str | None:
     return picture.error if same else CHANGED
 
 
-def _written_at(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:  # if it is not just missing, writing will name the cause
-        return None
+def _in_our_words(entry: Entry) -> Entry:
+    from core.batch.gate import OVERWRITE_HINT
+
+    kept = "; it was kept, so this picture is not exported"
+    return replace(entry, error=entry.error.replace(OVERWRITE_HINT, kept)) if entry.error else entry
 
 
 def _beside(folder: Path) -> Path:
@@ -81,7 +94,7 @@ class Exporter:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._last: ExportChoice | None = None
-        self._written: dict[Path, tuple[object, Entry]] = {}
+        self._written: WeakKeyDictionary[Picture, dict[Path, tuple[object, Entry]]] = WeakKeyDictionary()
 
     def export(self, *, everything: bool) -> None:
         context, session = self._context, self._context.session
@@ -112,72 +125,101 @@ class Exporter:
         folder = self._context.chooser.start("export") if used else self._folder_for(picture)
         return folder / f"{picture.path.stem}-altered{suffix}"
 
-    def _outputs(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> list[Path]:
+    def _slots(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> list[Slot]:
         from core.batch.inputs import Input
-        from core.batch.naming import plan_outputs, refuse_replacing
+        from core.batch.naming import plan_outputs
 
-        if several:
-            inputs = [Input(picture.path, picture.relative) for picture in pictures]
-            outputs = plan_outputs(inputs, choice.place, suffix=choice.suffix, rename=choice.rename)
-        else:
+        gate = self._context.gate()
+        if not several:
             format_for(choice.place)
-            outputs = [choice.place]
-        refuse_replacing((each.path for each in self._context.session.opened if each.pasted is None), outputs)
-        return outputs
+            return gate.admit([choice.place])
+        if project := self._context.session.path:
+            gate = replace(gate, private=[*gate.private, project])
+        inputs = [Input(picture.path, picture.relative) for picture in pictures]
+        return plan_outputs(inputs, choice.place, suffix=choice.suffix, rename=choice.rename, gate=gate)
 
     def _write(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> None:
-        context, settings = self._context, self._settings(choice, several=several)
-        outputs = dict(zip(pictures, self._outputs(pictures, choice, several=several), strict=True))
+        from core.batch.delivery import confirmed
+
+        context, settings = self._context, self._settings(choice)
+        slots = dict(zip(pictures, self._slots(pictures, choice, several=several), strict=True))
 
         def state(picture: Picture) -> object:
-            """All that decides an output, and the mark of the file that is there now."""
-            return picture.digest, picture.edits, settings, _written_at(outputs[picture])
+            """All that decides an output, and the marks of the files that are there now."""
+            output = slots[picture].path
+            return picture.digest, picture.edits, settings, stamp_of(output), stamp_of(recovery_path(output))
 
         entries = {
             picture: earlier[1]
-            for picture, output in outputs.items()
-            if (earlier := self._written.get(output)) and earlier[0] == state(picture)
+            for picture, slot in slots.items()
+            if (earlier := self._written.get(picture, {}).get(slot.path))
+            and earlier[0] == state(picture)
+            and not _refusal(picture)
         }
-        jobs = {picture: _job(picture, outputs[picture]) for picture in pictures if picture not in entries}
-        taken = [job.output for job in jobs.values() if _written_at(job.output)]
-        resume = bool(taken) and self._keep_existing(taken, several)
+        every = {picture: _job(picture, slot, seeded=picture.reseeded) for picture, slot in slots.items()}
+        jobs = {picture: job for picture, job in every.items() if picture not in entries}
+        taken = [job.output for picture, job in jobs.items() if slots[picture].seen]
+        keep = bool(taken) and self._keep_existing(taken, several)
+        asked = replace(settings, resume=keep, overwrite=not keep)
         previewed = [picture.check_of(edit) for picture in pictures for edit in picture.faces]
         dialog = ProgressDialog(context.window, "Exporting")
         context.library.pause("export", True)
         try:
-            fresh = dialog.work(lambda: _run(jobs, replace(settings, resume=resume), dialog), keep=True)
+            fresh = dialog.work(lambda: _run(jobs, asked, dialog), keep=True)
         finally:
             context.library.pause("export", False)
-        for picture, entry in fresh.items():
-            if entry.output is not None and not entry.details.get("resumed"):
+        entries = {picture: _in_our_words(confirmed(entry)) for picture, entry in (entries | fresh).items()}
+        for picture in fresh:
+            if (entry := entries[picture]).output is not None:
                 picture.note_export(entry)
-                self._written[entry.output] = state(picture), entry
+                self._written.setdefault(picture, {})[entry.output] = state(picture), entry
             elif entry.error and entry.error.endswith(CHANGED):
                 context.session.renew(picture, CHANGED)
         self._last = choice if several else self._last and replace(choice, place=self._last.place)
         context.chooser.remember("export", choice.place.parent)
         context.session.changed.emit()
-        entries |= fresh
+        leftovers = self._clear_up(choice, list(entries.values()), list(every.values()), several=several)
         if several or not (only := entries.get(pictures[0])):
-            self._report(pictures, entries, choice, several=several)
+            self._report(pictures, entries, choice, leftovers, several=several)
         elif only.output is None:
             raise UsageError(only.error or _NOT_WRITTEN)
         elif only.notes or (
             only.concerns and previewed != list(map(pictures[0].check_of, pictures[0].faces))
         ):
-            self._report(pictures, entries, choice, several=False)  # the preview did not show all of this
+            # The preview did not show all of this.
+            self._report(pictures, entries, choice, leftovers, several=False)
         else:
-            context.say(f"Exported {only.output}" + (", with its recovery file" if choice.reversible else ""))
+            saved = f"Exported {only.output}" + (", with its recovery file" if choice.reversible else "")
+            context.say(". ".join([saved, *([" ".join(only.dropped)] if only.dropped else [])]))
 
-    def _settings(self, choice: ExportChoice, *, several: bool) -> Settings:
-        from core.schemes.keys import load_key, refuse_key_in
+    def _clear_up(
+        self, choice: ExportChoice, entries: Sequence[Entry], jobs: Sequence[Job], *, several: bool
+    ) -> Leftovers:
+        """Offer to remove the outdated exports, and give what is left."""
+        from core.batch.leftovers import find_leftovers
 
-        tools, pseudonyms = self._context.tools, self._context.last_key
+        window, folder = self._context.window, choice.place if several else choice.place.parent
+        opened = {real(picture.path) for picture in self._context.session.opened}
+        found = ProgressDialog(window, "Looking for outdated exports").work(
+            lambda: find_leftovers(folder, entries, jobs, whole=several), keep=True
+        )
+        outdated = [each for each in found.outdated if real(each.path) not in opened]
+        if (
+            outdated
+            and ask.choose(window, export_summary.about_outdated(outdated), "Remove them", "Keep them")
+            == "Remove them"
+        ):
+            for each in outdated:
+                self._context.guarded(each.remove)
+        return replace(found, outdated=[each for each in outdated if each.path.exists()])
+
+    def _settings(self, choice: ExportChoice) -> Settings:
+        from core.schemes.keys import load_key
+
+        tools = self._context.tools
         recovery = (
             self._context.key_file("Recovery files are encrypted with a key.") if choice.reversible else None
         )
-        for key_file in filter(None, (pseudonyms, recovery) if several else ()):
-            refuse_key_in(choice.place, key_file)
         return Settings(
             quality=choice.quality,
             keep_credits=choice.keep_credits,
@@ -187,7 +229,6 @@ class Exporter:
             device=tools.device,
             model=self._context.session.model_path,
             recovery_key=load_key(recovery) if recovery else None,
-            overwrite=True,
         )
 
     def _keep_existing(self, paths: Sequence[Path], several: bool) -> bool:
@@ -205,11 +246,12 @@ class Exporter:
         pictures: Sequence[Picture],
         entries: dict[Picture, Entry],
         choice: ExportChoice,
+        leftovers: Leftovers,
         *,
         several: bool,
     ) -> None:
         session, rows = self._context.session, export_summary.rows(entries)
-        text = export_summary.text(pictures, entries, choice)
+        text = export_summary.text(pictures, entries, choice, leftovers)
         dialog = SummaryDialog(
             self._context.window, text, rows, choice.place if several else choice.place.parent
         )

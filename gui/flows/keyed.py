@@ -11,11 +11,12 @@ from gui.flows.schemes import subjects_among
 def edit_registry(context: Context) -> None:
     """Let the user correct the registry, then give the open pictures' pseudonyms their corrected faces."""
     from core.schemes.keys import load_key
-    from core.schemes.registry import delete_registry, open_registry, registry_path
+    from core.schemes.registry import delete_registry, find_registry, open_registry
     from gui.dialogs.registry import RegistryDialog
 
     key_file = context.key_file("A registry belongs to a key, and is kept beside it.")
-    key, path, session = load_key(key_file), registry_path(key_file), context.session
+    key, session = load_key(key_file), context.session
+    path = find_registry(key_file, key)
     context.wait_for_faces()
     portraits = {
         (str(picture.path.absolute()), number): picture.facts[edit.face].portrait
@@ -42,8 +43,8 @@ def edit_registry(context: Context) -> None:
 
 
 def restore_export(context: Context) -> None:
-    from core.batch.naming import refuse_replacing
-    from core.media.photo import write_photo
+    from core.batch.restoring import save_restored
+    from core.media.formats import format_for
     from core.schemes.keys import load_key
     from core.schemes.recovery import restore
 
@@ -52,8 +53,8 @@ def restore_export(context: Context) -> None:
         photo = ProgressDialog(context.window, "Restoring").work(lambda: restore(altered, key))
         suggestion = context.chooser.start("restored") / f"{altered.stem}-restored.png"
         if output := context.chooser.new_file("restored", "Save the restored picture", "", suggestion):
-            refuse_replacing([altered, *(picture.path for picture in context.session.opened)], [output])
+            format, slot = format_for(output), context.gate(altered).admit_one(output)
             ProgressDialog(context.window, "Saving").work(
-                lambda: write_photo(photo, output, keep_credits=True), keep=True
+                lambda: save_restored(photo, slot, format), keep=True
             )
             context.say(f"Restored to {output}")

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from core.batch.report import Entry, counted, summary
+from core.batch.report import Entry, counted, notes_of, some_of, summary
 from gui.state.export_plan import ExportChoice
 from gui.state.picture import Picture
 from gui.state.wording import outcome
 
+if TYPE_CHECKING:
+    from core.batch.leftovers import Leftovers, Outdated
+
+_NAMED = 10  # files
 _TONES = ("danger", "warning", "text")  # most pressing first
 
 
@@ -20,14 +25,16 @@ class Row:
     tone: str
 
 
-def text(pictures: Sequence[Picture], done: Mapping[Picture, Entry], choice: ExportChoice) -> str:
+def text(
+    pictures: Sequence[Picture], done: Mapping[Picture, Entry], choice: ExportChoice, leftovers: "Leftovers"
+) -> str:
     """The export as a whole."""
     from core.batch.naming import names_table
 
     entries = list(done.values())
-    lines = [summary(entries), *dict.fromkeys(note for entry in entries for note in entry.notes)]
-    if any(entry.details.get("resumed") for entry in entries):
-        lines.append("Files that were kept from an earlier export lack any edits made since.")
+    lines = [summary(entries), *notes_of(entries), leftovers.about_private]
+    if leftovers.outdated:
+        lines.append(f"Outdated exports are still there: {some_of([*map(str, leftovers.outdated)], _NAMED)}.")
     if left := len(pictures) - len(done):
         lines.append(f"Stopped with {counted(left, 'picture')} to go. Export again to do only those.")
     if lost := sum(map(_lost_to_groups, pictures)):
@@ -36,7 +43,15 @@ def text(pictures: Sequence[Picture], done: Mapping[Picture, Entry], choice: Exp
         lines.append(f"The old names are in {names_table(choice.place)}. Keep that to yourself.")
     if choice.reversible:
         lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
+
+
+def about_outdated(outdated: "Sequence[Outdated]") -> str:
+    """The question whether to remove them. Those that show someone come first."""
+    names = [str(each) for each in sorted(outdated, key=lambda each: not each.exposes)]
+    more = [f"and {len(names) - _NAMED} more"] if len(names) > _NAMED else []
+    lead = f"The folder also holds {counted(len(names), 'outdated export')} of the same pictures:"
+    return "\n".join([lead, "", *names[:_NAMED], *more])
 
 
 def _lost_to_groups(picture: Picture) -> int:
@@ -53,7 +68,8 @@ def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
 def _row(picture: Picture, entry: Entry) -> Row:
     """The entry's concerns, less what the user has decided, and with the preview's reasons for covers."""
     if entry.output is None or entry.details.get("resumed"):
-        return Row(picture, "; ".join(entry.concerns), "danger" if entry.error else "warning")
+        shows = any(face.get("recognisable_by_choice") or face.get("matched") for face in entry.faces)
+        return Row(picture, "; ".join(entry.concerns), "danger" if entry.error or shows else "warning")
     outcomes = [outcome(picture, edit) for edit in picture.faces]
     faces = [
         {

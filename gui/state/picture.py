@@ -96,6 +96,7 @@ class Picture:
     templates: dict[Face, Array | None] = field(default_factory=dict, repr=False)
     checks: dict[Face, Check] = field(default_factory=dict)
     exported_edits: tuple[Edit, ...] | None = None
+    _first_seeds: set[int] = field(default_factory=set, repr=False)
     _salt: int = field(default_factory=lambda: secrets.randbits(64), repr=False)
 
     @property
@@ -111,6 +112,12 @@ class Picture:
     @property
     def exported(self) -> bool:
         return self.exported_edits == self.edits
+
+    @property
+    def reseeded(self) -> bool:
+        """Whether the new faces are a project's or the user's choice, and not just the first that came."""
+        seeds = [edit.recipe.seed for edit in self.edits]
+        return any(each.saved for each in self.found or ()) or not set(seeds) <= self._first_seeds
 
     @property
     def needs_a_look(self) -> bool:
@@ -139,7 +146,8 @@ class Picture:
 
     def note_export(self, entry: Entry) -> None:
         """Take over what the export's own check decided, so that the preview shows what was saved."""
-        for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=True):
+        # A result from an earlier session has no recipes.
+        for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=bool(entry.recipes)):
             known = self.check_of(edit)
             if known.final != final if known else face["matched"] is not None or final != edit.recipe:
                 verdict = Verdict(**{name: face[name] for name in _VERDICT})
@@ -148,12 +156,14 @@ class Picture:
 
     def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:
         """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
-        return tuple(
+        edits = tuple(
             Edit(each.face, old.recipe, old.box if old.drawn else None, old.reviewed, old.dismissed)
             if (old := each.saved and _caught_up(each.saved, for_all))
             else Edit(each.face, default.reseeded(self._salt, index))
             for index, each in enumerate(self.found or ())
         )
+        self._first_seeds |= {edit.recipe.seed for edit in edits}
+        return edits
 
     def to_saved(self, for_all: Settings) -> SavedPicture:
         if self.found is None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from core.batch.report import read_written
 from core.media.photo import read_photo
 from tests import clips
 
@@ -162,17 +163,19 @@ def test_resume_does_not_take_a_copy_of_the_original_for_a_result(guise):
     assert guise("alter a.png -o out.png --resume")[0] == 1
 
 
-def test_resume_says_what_it_does_not_know(guise):
+def test_a_resumed_copy_still_says_that_it_is_unaltered(guise):
     guise("alter empty.png -o out.png --copy-faceless")
-    assert "may include unaltered copies" in guise("alter empty.png -o out.png --copy-faceless --resume")[1]
+    assert "written unaltered" in guise("alter empty.png -o out.png --copy-faceless --resume")[2]
+    assert guise("alter empty.png -o out.png --resume")[0] == 1
 
 
-def test_a_version_1_report_can_be_resumed(guise):
+def test_a_version_1_report_opens_but_does_not_vouch_for_a_file(guise):
     shutil.copy(Path(__file__).with_name("report-1.json"), "r.json")
+    assert read_written(Path("r.json"))[Path("out.png")].concerns == ["1 face covered (too small)"]
     shutil.copy("empty.png", "out.png")
-    _, out, _ = guise("alter a.png -o out.png --resume --report r.json")
-    assert "1 face covered (too small)" in out
-    Path("r.json").write_text('{"version": 2}')
+    status, _, err = guise("alter a.png -o out.png --resume --report r.json")
+    assert (status, report()["files"][0]["status"]) == (1, "failed") and "already exists" in err
+    Path("r.json").write_text(json.dumps(report() | {"version": 2}))
     assert "newer Guise" in guise("alter a.png -o out.png --resume --report r.json")[2]
 
 

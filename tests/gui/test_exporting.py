@@ -143,17 +143,22 @@ def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, mon
     assert "Wrote 6 of 6" in user.said[-1] and sorted(written) == files(many)
 
 
-def test_another_run_can_keep_the_files_that_are_there_but_not_a_plain_copy(user, folder, tmp_path):
-    out = tmp_path / "out"
-    out.mkdir()
-    (out / "a.png").write_bytes(b"an earlier export")
-    shutil.copy(folder / "b.png", out)
+def test_files_that_are_kept_count_only_if_they_are_this_pictures_result(user, folder, tmp_path):
+    out, rows = tmp_path / "out", {}
     user.drop(folder)
     user.surveyed()
-    user.command("export_all", export_to(out), press("Keep them"), press("Done"))
-    assert (out / "a.png").read_bytes() == b"an earlier export"
-    assert (pixels(out / "b.png") != pixels(folder / "b.png")).any()
-    assert [picture.exported for picture in user.session.pictures] == [False, True, True]
+    user.command("export_all", export_to(out), press("Done"))
+    user.command("close_all")
+    shutil.copy(folder / "b.png", out)
+    before = {name: (out / name).read_bytes() for name in files(out)}
+    user.drop(folder)
+    user.surveyed()
+    user.click(user.window.sidebar.action.buttons["cover"])
+    user.command("export_all", export_to(out), press("Keep them"), listing(rows))
+    assert {name: (out / name).read_bytes() for name in files(out)} == before
+    assert "Wrote 1 of 3 files (1 earlier); 2 failed" in user.said[-1]
+    assert "other settings" in rows["a.png"] and "not known as a result" in rows["b.png"]
+    assert [picture.exported for picture in user.session.pictures] == [False, False, True]
 
 
 def test_a_file_that_changed_is_not_exported_with_its_old_boxes(user, photo, pair, tmp_path):

@@ -21,8 +21,8 @@ def tree(folder, *names):
 
 
 def planned(paths, folder, **options):
-    outputs = plan_outputs(find_inputs(paths, folder), folder, **options)
-    return [output.relative_to(folder).as_posix() for output in outputs]
+    slots = plan_outputs(find_inputs(paths, folder), folder, **options)
+    return [slot.path.relative_to(folder).as_posix() for slot in slots]
 
 
 def test_a_folder_gives_its_pictures_and_nothing_else(tmp_path):
