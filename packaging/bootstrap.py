@@ -11,6 +11,7 @@ import hashlib
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -199,6 +200,11 @@ def set_up() -> bool:
 def become(*command: object) -> NoReturn:
     words = [str(word) for word in command]
     if WINDOWS:  # its exec returns to the prompt at once
+        # Ctrl+C reaches the child too, which may have a recording to finish. Interrupted here, `call` would
+        # kill it. A handler, since a child would inherit being told to ignore the signal.
+        for name in ("SIGINT", "SIGBREAK"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: None)
         sys.exit(subprocess.call(words))
     os.execv(words[0], words)
 

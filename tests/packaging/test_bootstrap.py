@@ -1,5 +1,8 @@
+import os
 import re
 import runpy
+import subprocess
+import sys
 import tomllib
 from importlib.metadata import version
 from pathlib import Path
@@ -38,3 +41,15 @@ def test_the_tests_run_on_the_pinned_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pins = dict(re.fullmatch(r"(.+)==(.+)", pin).groups() for pin in project["dependencies"])
     assert {name: version(name).partition("+")[0] for name in pins} == pins
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the test's child signals its parent as only POSIX can")
+def test_on_windows_ctrl_c_waits_for_the_child():
+    child = (
+        "import os, signal, time; os.kill(os.getppid(), signal.SIGINT); time.sleep(0.6); raise SystemExit(7)"
+    )
+    parent = (
+        "import bootstrap, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        f"bootstrap.WINDOWS = True; bootstrap.become(sys.executable, '-c', {child!r})"
+    )
+    assert subprocess.run([sys.executable, "-Bc", parent], cwd=ROOT / "packaging").returncode == 7
