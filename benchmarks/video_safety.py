@@ -94,7 +94,7 @@ class Examiner:
             for frame in reader.frames():
                 writer.write(frame)
         casts = self._alter(source, output)
-        if _sound(source) != _sound(output):
+        if not _same_sound(source, output):
             raise RuntimeError(f"{source.name}: the sound has changed or moved")
         frames = zip(*map(_frames, (source, plain, output)), truths, casts, strict=True)
         for original, encoded, result, showing, parts in frames:
@@ -112,6 +112,13 @@ def _frames(path: Path) -> Iterator[Frame]:
         yield from reader.frames()
 
 
-def _sound(path: Path) -> list[tuple[int | None, bytes]]:
-    with av.open(str(path)) as container:
-        return [(each.pts, bytes(each)) for each in container.demux() if each.stream.type == "audio"]
+def _same_sound(*paths: Path) -> bool:
+    """Whether two files' sound starts together, and differs by under a tenth of its amplitude."""
+    starts, waves = [], []
+    for path in paths:
+        with av.open(str(path)) as container:
+            sounds = list(container.decode(audio=0))
+        starts.append(sounds[0].time)
+        waves.append(np.concatenate([each.to_ndarray()[0] for each in sounds]))
+    first, second = (wave[: min(map(len, waves))] for wave in waves)
+    return starts[0] == starts[1] and bool(np.std(first - second) < 0.1 * np.std(first))

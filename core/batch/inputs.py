@@ -39,12 +39,12 @@ class PassedOver:
 
 
 def photo_header(path: Path) -> Header | None:
-    """A still photo's header; None for a video, an animated GIF or a file that cannot be read."""
+    """A still photo's header; None for a video, an animated picture or a file that cannot be read."""
     try:
         header = read_header(path)
     except InputError:
         return None
-    return None if header.format.name == "GIF" and header.pages > 1 else header
+    return None if header.pages > 1 and header.format.name in ("GIF", "PNG", "WEBP", "AVIF") else header
 
 
 def is_video(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Cameras by name, and a feed that hands over only the newest frame."""
 
 import errno
+import os
 import sys
 import threading
 import time
@@ -14,8 +15,8 @@ import av
 from av.container import InputContainer
 
 from core.errors import InputError
-from core.media.video import VIDEO_SUFFIXES, Frame, VideoFormat, VideoReader
-from core.media.video_picture import Developer
+from core.media.video import READ_SUFFIXES, Frame, VideoFormat, VideoReader
+from core.media.video_picture import Developer, Layouts
 
 _BACKEND = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 _HD = {"video_size": "1280x720", "framerate": "30"}
@@ -62,12 +63,13 @@ def list_cameras() -> list[Camera]:
 
 
 def find_camera(wanted: str) -> Camera:
-    """A camera by its number in `list_cameras`, its address, or part of its name in any letter case."""
+    """A camera by its number in `list_cameras`, its address, a link to it, or part of its name."""
     cameras = list_cameras()
     if wanted.isdecimal():
         found = cameras[int(wanted) : int(wanted) + 1]
     else:
-        found = [camera for camera in cameras if wanted in (camera.address, camera.name)]
+        address = os.path.realpath(wanted) if os.path.islink(wanted) else wanted  # noqa: PTH114
+        found = [camera for camera in cameras if address == camera.address or wanted == camera.name]
         found = found or [camera for camera in cameras if wanted.casefold() in camera.name.casefold()]
     if len(found) == 1:
         return found[0]
@@ -147,13 +149,13 @@ class Feed:
 def open_feed(source: str) -> Feed:
     """A video file played in real time, or else the camera that `source` names."""
     path = Path(source)
-    is_file = path.is_file() or path.suffix.lower() in VIDEO_SUFFIXES
+    is_file = path.is_file() or path.suffix.lower() in READ_SUFFIXES
     return play_file(path) if is_file else open_camera(find_camera(source))
 
 
 def play_file(path: Path, since: float | None = None) -> Feed:
     """A file's frames, each at its own moment, as if from a camera."""
-    reader = VideoReader(path)
+    reader = VideoReader(path, quick=True)
 
     def frames(closing: threading.Event) -> Generator[Frame, None, None]:
         with reader:
@@ -171,11 +173,11 @@ def open_camera(camera: Camera) -> Feed:
     """A camera's frames, timed by their arrival."""
     container = _connect(camera)
     stream = container.streams.video[0]
-    rate = Fraction(stream.average_rate or _RATE)
+    size, rate = (stream.width, stream.height), Fraction(stream.average_rate or _RATE)
     rate = rate if rate <= _MAX_RATE else _RATE
 
     def frames(closing: threading.Event) -> Generator[Frame, None, None]:
-        zero, developer = time.monotonic(), None
+        zero, developer, layouts = time.monotonic(), None, Layouts()
         with container:
             while not closing.is_set():
                 try:
@@ -189,11 +191,11 @@ def open_camera(camera: Camera) -> Feed:
                 except (av.FFmpegError, StopIteration):
                     raise InputError(f"the camera {camera.name} was unplugged or switched off") from None
                 for picture in pictures:
-                    developer = developer or Developer(picture)
+                    developer = developer or Developer(picture, size)
                     now = round((time.monotonic() - zero) / _TICK) * _TICK
-                    yield Frame(developer.develop(picture), now, 1 / rate)
+                    yield Frame(developer.develop(picture, layouts.of(picture)), now, 1 / rate)
 
-    return Feed(camera.name, VideoFormat((stream.width, stream.height), rate, _TICK), frames, _PATIENCE)
+    return Feed(camera.name, VideoFormat(size, rate, _TICK), frames, _PATIENCE)
 
 
 def _connect(camera: Camera) -> InputContainer:

@@ -1,4 +1,4 @@
-"""A decoded frame to the picture that a player would show: colour, dynamic range, pixel shape, rotation."""
+"""A decoded frame to the picture that a player would show: colour, transparency, crop, shape, rotation."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,67 +8,125 @@ import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
 from av.video.reformatter import Interpolation, VideoReformatter
+from PIL import Image
 
 from core.arrays import Array, Pixels
 from core.media import video_yuv
+from core.media.animation import FLATTENED, PAGE, flatten, in_srgb
+from core.media.video_frame import BT709, Colour
 from core.media.video_hdr import HDR_CURVES, tone_map
 
-_BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
+_UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
 # swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.
-_EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# Repeating the colour samples keeps the writer from blurring them.
+_EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.POINT
 _FLIPS = {(False, False): None, (False, True): 0, (True, False): 1, (True, True): -1}  # OpenCV's codes
 
 
 @dataclass(frozen=True)
-class Colour:
-    """How a video's numbers stand for colours, by the codes of ITU-T H.273.
+class Layout:
+    """The `window` (left, top, right, bottom) of a stored frame that is shown, how it is turned, and its
+    upright `size` in square pixels."""
 
-    The source's own are written back, "unspecified" included, so a player reads both files alike.
-    """
+    window: tuple[int, int, int, int]
+    transposed: bool
+    flip: int | None
+    size: tuple[int, int]
 
-    matrix: int = _BT709
-    primaries: int = _BT709
-    transfer: int = _BT709
+
+class Layouts:
+    """Gives the layout of each of one track's frames, which may change at any of them."""
+
+    def __init__(self, crop: tuple[int, ...] = (0, 0, 0, 0)) -> None:
+        """`crop` is the pixels hidden at the left, right, top and bottom."""
+        self._crop = crop
+        self._rotation: int | None = None
+        self._matrix = (1, 0, 0, 0, 1)
+
+    def of(self, frame: av.VideoFrame, pixel_shape: Fraction | None = None) -> Layout:
+        # A turn that is stated in the pictures' own data holds until the next.
+        if frame.rotation != self._rotation and (turn := frame.side_data.get(Type.DISPLAYMATRIX)):
+            self._matrix = tuple(np.frombuffer(bytes(turn), np.int32)[:5].tolist())
+        self._rotation = frame.rotation
+        # The display matrix takes a stored point (x, y) to (a x + c y, b x + d y).
+        a, b, _, c, d = self._matrix
+        transposed = abs(b) > abs(a)
+        across, down = (c, b) if transposed else (a, d)
+        left, top = min(self._crop[0], frame.width - 1), min(self._crop[2], frame.height - 1)
+        width, height = max(frame.width - left - self._crop[1], 1), max(frame.height - top - self._crop[3], 1)
+        wide = max(round(width * pixel_shape / 2), 1) * 2 if pixel_shape and pixel_shape != 1 else width
+        size = (height, wide) if transposed else (wide, height)
+        return Layout((left, top, left + width, top + height), transposed, _FLIPS[across < 0, down < 0], size)
 
 
 class Developer:
-    """Turns one track's frames into pixels of one size, that of its first frame."""
+    """Turns one track's frames into pixels of one size. A frame of another is fitted in, unstretched."""
 
-    def __init__(self, first: av.VideoFrame, pixel_shape: Fraction | None = None) -> None:
-        self.tone_maps = first.color_trc in HDR_CURVES
-        self.colour = Colour()
-        if not (self.tone_maps or first.format.is_rgb or first.format.has_palette) and first.colorspace:
-            self.colour = Colour(first.colorspace, first.color_primaries, first.color_trc)
-        width = round(first.width * pixel_shape / 2) * 2 if pixel_shape and pixel_shape != 1 else first.width
-        self._stored_size = (width, first.height)
-        # The display matrix takes a stored point (x, y) to (a x + c y, b x + d y).
-        turn = first.side_data.get(Type.DISPLAYMATRIX)
-        a, b, _, c, d = np.frombuffer(bytes(turn), np.int32)[:5] if turn else (1, 0, 0, 0, 1)
-        self._transposed = abs(b) > abs(a)
-        across, down = (c, b) if self._transposed else (a, d)
-        self._flip = _FLIPS[bool(across < 0), bool(down < 0)]
-        self.size = (first.height, width) if self._transposed else self._stored_size
+    def __init__(self, first: av.VideoFrame, size: tuple[int, int], *, on_page: bool = False) -> None:
+        """What is transparent shows white `on_page`, and otherwise a player's black."""
+        self.size = size
+        self.notes: dict[str, None] = {}
+        """What has had to be changed so far, in order."""
+        self._backdrop = PAGE if on_page else 0
+        hdr, profile = first.color_trc in HDR_CURVES, first.side_data.get(Type.ICC_PROFILE)
+        self._profile = bytes(profile) if profile and not hdr else None
+        codes = (first.color_primaries, first.color_trc)
+        if hdr or self._profile:
+            self.colour = Colour()
+        elif first.format.is_rgb or first.format.has_palette or not first.colorspace:
+            self.colour = Colour(BT709, *(BT709 if code in (0, _UNSPECIFIED) else code for code in codes))
+        else:
+            self.colour = Colour(first.colorspace, *codes)
+        if first.side_data.get(Type.A53_CC):
+            self.notes["Closed captions were left out."] = None
         self._reformatter = VideoReformatter()
 
-    def develop(self, frame: av.VideoFrame) -> Pixels:
-        """Upright, square RGB pixels in standard dynamic range."""
-        size = (frame.width, frame.height)
-        usual = size == self._stored_size and video_yuv.handles(frame.format.name, frame.colorspace, size)
-        pixels = (
-            video_yuv.to_rgb(frame) if usual and frame.color_trc not in HDR_CURVES else self._converted(frame)
-        )
-        if self._transposed:
+    def develop(self, frame: av.VideoFrame, layout: Layout) -> Pixels:
+        """Upright, square, opaque RGB pixels in standard dynamic range."""
+        stored = (frame.width, frame.height)
+        usual = video_yuv.handles(frame.format.name, frame.colorspace, stored)
+        pixels = video_yuv.to_rgb(frame) if usual and frame.color_trc not in HDR_CURVES else self._rgb(frame)
+        if layout.window != (0, 0, *stored):
+            self.notes["The edges that players crop away were left out."] = None
+            left, top, right, bottom = layout.window
+            pixels = pixels[top:bottom, left:right].copy()
+        if self._profile:
+            pixels = in_srgb(Image.fromarray(pixels), self._profile)
+        if layout.transposed:
             pixels = cv2.transpose(pixels)
-        return pixels if self._flip is None else cv2.flip(pixels, self._flip)
+        if layout.flip is not None:
+            pixels = cv2.flip(pixels, layout.flip)
+        return self._fitted(pixels, layout.size)
 
-    def _converted(self, frame: av.VideoFrame) -> Pixels:
+    def _fitted(self, pixels: Pixels, size: tuple[int, int]) -> Pixels:
+        scale = min(self.size[0] / size[0], self.size[1] / size[1])
+        width, height = (max(round(side * scale), 1) for side in size)
+        if (height, width) != pixels.shape[:2]:
+            method = cv2.INTER_AREA if width * height * 3 < pixels.size else cv2.INTER_CUBIC
+            pixels = cv2.resize(pixels, (width, height), interpolation=method)
+        if size == self.size:
+            return pixels
+        self.notes["The picture changes size; each frame was fitted into the largest, unstretched."] = None
+        canvas = np.zeros((self.size[1], self.size[0], 3), np.uint8)
+        left, top = (self.size[0] - width) // 2, (self.size[1] - height) // 2
+        canvas[top : top + height, left : left + width] = pixels
+        return canvas
+
+    def _rgb(self, frame: av.VideoFrame) -> Pixels:
         hdr = frame.color_trc in HDR_CURVES
+        has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
         # Planes, since swscale's exact conversion to interleaved pixels takes over twice as long.
-        planar, depth = ("gbrp16le", "<u2") if hdr else ("gbrp", "u1")
-        # Repeating the colour samples, where nothing is resized, keeps the writer from blurring them.
-        resized = (frame.width, frame.height) != self._stored_size
-        method = _EXACT | (Interpolation.BICUBIC if resized else Interpolation.POINT)
-        rgb = self._reformatter.reformat(frame, *self._stored_size, planar, interpolation=method, threads=1)
-        green, blue, red = video_yuv.planes_of(rgb, depth)
+        planar = ("gbrap" if has_alpha else "gbrp") + ("16le" if hdr else "")
+        rgb = self._reformatter.reformat(frame, format=planar, interpolation=_EXACT, threads=1)
+        green, blue, red, *alpha = video_yuv.planes_of(rgb, "<u2" if hdr else "u1")
         pixels: Array = cv2.merge([red, green, blue])
-        return tone_map(pixels, frame.color_trc) if hdr else pixels
+        if hdr:
+            self.notes["HDR was tone-mapped to the standard range."] = None
+            pixels, alpha = (
+                tone_map(pixels, frame.color_trc),
+                [(each >> 8).astype(np.uint8) for each in alpha],
+            )
+        if alpha and alpha[0].min() < 255:
+            self.notes[FLATTENED] = None
+            pixels = flatten(pixels, alpha[0], self._backdrop)
+        return pixels

@@ -16,8 +16,11 @@ from av.video.stream import VideoStream
 from core.arrays import Pixels
 from core.errors import OutputError, UsageError
 from core.media import video_yuv
+from core.media.animation import is_animated
 from core.media.files import atomic_output
-from core.media.video import CODEC_THREADS, VIDEO_SUFFIXES, Frame, VideoFormat
+from core.media.video import VIDEO_SUFFIXES
+from core.media.video_frame import CODEC_THREADS, Frame, Projection, VideoFormat
+from core.media.video_projection import declare, drop_second_declaration
 from core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
@@ -28,9 +31,11 @@ _X264_TOOLS = "cabac=1:deblock=0,0:8x8dct=1"
 _H264 = ("libx264", {"preset": "ultrafast", "qp": "19", "bf": "0", "x264-params": _X264_TOOLS})
 _VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "24", "b": "0", "row-mt": "1"})
 _ENCODERS = {"webm": _VP9, "gif": ("gif", {})}
+_PROMPT = {"libx264": {"tune": "zerolatency"}, "libvpx-vp9": {"lag-in-frames": "0"}}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds
 _LEAST_CLOCK = 1000  # ticks a second
-_MAX_GIF_RATE = 50  # frames a second; players slow anything faster down to 10
+_BRIEFEST_GIF_FRAME = 2  # ticks; players show a briefer one for a tenth of a second
+_MOST_GIF_REPEATS = 65_535
 
 
 def check_video_name(path: Path) -> None:
@@ -39,10 +44,27 @@ def check_video_name(path: Path) -> None:
         raise UsageError(f"{path}: a video is saved as one of {', '.join(VIDEO_SUFFIXES)}")
 
 
-class VideoWriter:
-    """Encodes frames at their own times. Made by `write_video`."""
+def container_for(path: Path) -> str:
+    """FFmpeg's name for the format that a suffix asks for."""
+    check_video_name(path)
+    return _CONTAINERS[path.suffix.lower()]
 
-    def __init__(self, container: OutputContainer, video: VideoFormat) -> None:
+
+def container_options(kind: str, video: VideoFormat) -> dict[str, str]:
+    if kind == "gif":  # it counts the repeats, with 0 for ever and -1 for none
+        return {"loop": str(min(video.plays - 1, _MOST_GIF_REPEATS) or -1 if video.plays else 0)}
+    if kind not in ("mp4", "mov"):
+        return {}
+    # MP4 states a late start on a clock of its own, which would round it to milliseconds.
+    clock = video.tick.denominator * math.ceil(_LEAST_CLOCK / video.tick.denominator)
+    # FFmpeg counts the boxes for 360-degree video as unofficial.
+    return {"movflags": "+faststart", "movie_timescale": str(clock), "strict": "unofficial"}
+
+
+class VideoWriter:
+    """Encodes frames at their own times. Made by `write_video`. A `prompt` one holds no frame back."""
+
+    def __init__(self, container: OutputContainer, video: VideoFormat, *, prompt: bool = False) -> None:
         self._container, self._colour = container, video.colour
         self.sound: Soundtrack | None = None
         kind = container.format.name
@@ -52,20 +74,34 @@ class VideoWriter:
         stream = container.add_stream(codec, rate, dict(options), time_base=self._tick)
         assert isinstance(stream, VideoStream)
         self._stream = stream
+        self._notes: dict[str, None] = {}
+        if video.projection != Projection() and kind in ("gif", "mov"):
+            self._notes["GIF and MOV cannot say that a video is 360-degree or stereo; MP4 can."] = None
+        elif video.projection != Projection():
+            declare(stream, video.projection)
+            stream.codec_context.framerate = rate
         stream.width, stream.height = video.size
-        stream.thread_type, stream.thread_count = "AUTO", CODEC_THREADS
-        self.full_chroma = codec == _H264[0] and bool(stream.width % 2 or stream.height % 2)
-        """Whether an odd size forced 4:4:4 colour, which fewer players read."""
+        stream.thread_type, stream.thread_count = "SLICE" if prompt else "AUTO", CODEC_THREADS
+        if prompt:
+            stream.options.update(_PROMPT.get(codec, {}))
+        full_chroma = codec == _H264[0] and bool(stream.width % 2 or stream.height % 2)
+        if full_chroma:
+            self._notes["The odd size needs 4:4:4 colour, which some players lack; WebM does not."] = None
         self._palette = self._palette_graph(video) if kind == "gif" else None
         if self._palette:
             stream.pix_fmt = "pal8"
         else:
-            stream.pix_fmt = "yuv444p" if self.full_chroma else "yuv420p"
+            stream.pix_fmt = "yuv444p" if full_chroma else "yuv420p"
             stream.colorspace, stream.color_range = video.colour.matrix, ColorRange.MPEG
             stream.color_primaries, stream.color_trc = video.colour.primaries, video.colour.transfer
         self._reformatter = VideoReformatter()
         self._durations: dict[int, int] = {}
         self._last: int | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on what the file could not take as it was."""
+        return (*self._notes, *(self.sound.notes if self.sound else ()))
 
     def _palette_graph(self, video: VideoFormat) -> Graph:
         """A palette for each frame: one for the whole clip would need the whole clip in memory."""
@@ -85,8 +121,14 @@ class VideoWriter:
     def write(self, frame: Frame) -> None:
         """Add a frame, and the sound up to it."""
         pts = round(frame.time / self._tick)
-        self._last = pts = pts if self._last is None else max(pts, self._last + 1)
-        self._durations[pts] = max(1, round((frame.time + frame.duration) / self._tick) - pts)
+        end, least = round((frame.time + frame.duration) / self._tick), 1
+        if self._palette:
+            least = _BRIEFEST_GIF_FRAME
+            if self._last is not None and end <= self._last + least:
+                self._notes["A GIF plays at most 50 frames a second, so some were left out."] = None
+                return
+        self._last = pts = pts if self._last is None else max(pts, self._last + least)
+        self._durations[pts] = max(least, end - pts)
         picture = self._converted(frame.pixels)
         picture.pts, picture.time_base = pts, self._tick
         if self._palette:
@@ -131,6 +173,7 @@ class VideoWriter:
         self._encode(None)
         if self.sound:
             self.sound.write_until(None)
+            self.sound.finish()
 
 
 @contextlib.contextmanager
@@ -139,28 +182,25 @@ def write_video(path: Path, video: VideoFormat, *, sound_of: Path | None = None)
 
     The suffix picks the format. `sound_of` is a video on the same clock, whose sound is carried over.
     """
-    check_video_name(path)
-    kind = _CONTAINERS[path.suffix.lower()]
-    if kind == "gif" and video.rate > _MAX_GIF_RATE:
-        raise OutputError(f"{path}: a GIF cannot play more than {_MAX_GIF_RATE} frames a second; use .mp4")
-    # MP4 states a late start on a clock of its own, which would round it to milliseconds.
-    clock = video.tick.denominator * math.ceil(_LEAST_CLOCK / video.tick.denominator)
-    options = {"movflags": "+faststart", "movie_timescale": str(clock)} if kind in ("mp4", "mov") else {}
+    kind = container_for(path)
+    options = container_options(kind, video)
     with atomic_output(path) as partial, contextlib.ExitStack() as stack:
         try:
             container = av.open(str(partial.absolute()), "w", format=kind, container_options=options)
-            stack.callback(_abandon, container)
+            stack.callback(abandon, container)
             writer = VideoWriter(container, video)
-            if sound_of is not None and kind != "gif":
-                writer.sound = stack.enter_context(contextlib.closing(Soundtrack(sound_of, container)))
+            if sound_of is not None and kind != "gif" and not is_animated(sound_of):
+                writer.sound = Soundtrack(sound_of, container, stack)
             yield writer
             writer.finish()
             container.close()
+            if kind == "mp4" and video.projection != Projection():
+                drop_second_declaration(partial)
         except av.FFmpegError as error:
             raise OutputError(f"{path}: cannot be written ({error.strerror})") from None
 
 
-def _abandon(container: OutputContainer) -> None:
+def abandon(container: OutputContainer) -> None:
     """Release the file. On a full disk that fails too, and must not hide the first error."""
     with contextlib.suppress(av.FFmpegError):
         container.close()

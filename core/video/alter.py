@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.errors import Cancelled, OutputError
 from core.media.files import same_file
-from core.media.video import Frame, VideoReader
+from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
 from core.media.video_writer import VideoWriter, check_video_name, write_video
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
@@ -18,6 +18,7 @@ from core.templates.matcher import Matcher, load_matcher
 from core.video.casting import Cast, Part, check_request
 from core.video.hindsight import Scene, follow, search_ahead
 from core.video.painting import paint_frame
+from core.video.panorama import Seam
 from core.video.people import People
 from core.video.report import VideoReport
 from core.video.stages import ahead, opencv_on_one_thread
@@ -74,12 +75,12 @@ def alter_video(
     def read(reader: VideoReader) -> Iterator[Frame]:
         for frame in reader.frames():
             go_on()
-            yield frame
+            yield seam.unroll(frame)
 
     def cast_parts(scenes: Iterator[Scene]) -> Iterator[tuple[Frame, list[Part]]]:
         known = people.copy() if people else People(matcher or load_matcher())
         cast = Cast(recipe, model, known, source, options, checked=matcher is not None)
-        for scene in scenes:
+        for scene in map(seam.once, scenes):
             frame = scene.frame
             parts = cast.assign(frame.pixels, scene.faces, float(frame.time), cut=bool(scene.cut))
             report.add(frame, parts)
@@ -88,14 +89,18 @@ def alter_video(
     def paint(cast: Iterator[tuple[Frame, list[Part]]]) -> Iterator[Frame]:
         for frame, parts in cast:
             # The earlier stages have done with the original.
-            yield replace(frame, pixels=paint_frame(frame.pixels, parts, strict=strict, out=frame.pixels))
+            painted = paint_frame(
+                frame.pixels, parts, strict=strict, out=None if seam.margin else frame.pixels
+            )
+            boxes = [part.analysis.face.box for part in parts]
+            yield replace(frame, pixels=seam.roll_up(frame.pixels, painted, boxes))
 
     with (
         contextlib.suppress(_NoFace),
         VideoReader(source) as reader,
         write_video(output, reader.format, sound_of=None if mute else source) as writer,
     ):
-        pace = _Pace(reader)
+        pace, seam = _Pace(reader), Seam(reader.format)
         with (
             opencv_on_one_thread(),
             ahead(search_ahead(read(reader), detector), depth=_SEARCH_LEAD) as scouted,
@@ -108,10 +113,12 @@ def alter_video(
                 writer.write(frame)
                 if progress:
                     progress(pace.at(frame))
+        for face in report.faces if seam.margin else ():
+            face["box"][0] = round(face["box"][0] - seam.margin, 1)
         if not (report.faces or copy_faceless):
             raise _NoFace
         report.written, report.sound = True, bool(writer.sound and writer.sound.kept)
-        report.notes = _notes(reader, writer, mute)
+        report.notes = _notes(reader, writer, output, mute)
     return report
 
 
@@ -131,13 +138,11 @@ class _Pace:
         return Progress(fraction, (now - since) * (1 - fraction) / (fraction - before))
 
 
-def _notes(reader: VideoReader, writer: VideoWriter, mute: bool) -> list[str]:
-    sound = writer.sound
+def _notes(reader: VideoReader, writer: VideoWriter, output: Path, mute: bool) -> list[str]:
+    converted = reader.path.suffix.lower() not in VIDEO_SUFFIXES
     notes = {
-        VOICE: sound and sound.kept,
-        "A sound track in an unknown format was left out.": sound and sound.left_out,
-        "A GIF has no sound, so it was left out.": reader.has_sound and not mute and sound is None,
-        "HDR was tone-mapped to the standard range.": reader.tone_mapped,
-        "The odd size needs 4:4:4 colour, which some players lack; WebM does not.": writer.full_chroma,
+        VOICE: writer.sound and writer.sound.kept,
+        "A GIF has no sound, so it was left out.": reader.has_sound and not mute and writer.sound is None,
+        f"Saved as {output.suffix.lower()}, since the original's format cannot be written.": converted,
     }
-    return [note for note, applies in notes.items() if applies]
+    return [*(note for note, applies in notes.items() if applies), *reader.notes, *writer.notes]

@@ -10,29 +10,10 @@ from core.errors import InputError, OutputError, UsageError
 from core.media.video import Frame, VideoFormat, VideoReader, is_video
 from core.media.video_writer import write_video
 from tests import clips
+from tests.containers import copy, distance, pictures, read
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm", ".gif"]
 UNEVEN = [0, 40, 60, 200, 240, 500, 530, 560]
-
-
-def pictures(count=8, size=(96, 64)):
-    return [clips.backdrop(seed, size) for seed in range(count)]
-
-
-def read(path):
-    with VideoReader(path) as reader:
-        return list(reader.frames())
-
-
-def copy(source, output):
-    with VideoReader(source) as reader, write_video(output, reader.format, sound_of=source) as writer:
-        for frame in reader.frames():
-            writer.write(frame)
-    return output
-
-
-def distance(first, second):
-    return np.abs(np.asarray(first, float) - second).mean()
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -169,13 +150,6 @@ def test_a_browser_recording_that_states_no_length_is_read(tmp_path):
     with VideoReader(source) as reader:
         assert reader.seconds == pytest.approx(0.32, abs=0.01)
         assert len(list(reader.frames())) == 8
-
-
-def test_a_playlist_is_not_followed(tmp_path):
-    clips.save(tmp_path / "other.mp4", pictures())
-    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    with pytest.raises(InputError, match="not a complete"):
-        read(tmp_path / "list.mp4")
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

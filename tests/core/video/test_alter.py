@@ -9,7 +9,7 @@ from core.errors import Cancelled, OutputError
 from core.pipeline import load_face_model
 from core.recipe import Recipe
 from core.video.alter import VOICE, alter_video
-from tests import clips
+from tests import clips, containers
 
 ROOM = clips.backdrop()
 
@@ -79,3 +79,28 @@ def test_a_failure_halfway_keeps_the_earlier_output(clip, tmp_path, monkeypatch)
 def test_the_original_is_never_replaced(clip):
     with pytest.raises(OutputError, match="original"):
         alter(clip, clip)
+
+
+@pytest.mark.parametrize("x", [-60, 0, 600])
+def test_a_face_at_the_seam_of_a_360_degree_video_is_one_face(tmp_path, eileen, x):
+    picture = clips.stage(clips.backdrop(size=(720, 360)), (eileen, 300, 100))
+    source = clips.save(tmp_path / "in.mp4", [np.roll(picture, x - 300, axis=1)] * 2)
+    (face,) = alter(containers.make_spherical(source), tmp_path / "out.mp4").faces
+    assert face["frames"]["altered"] == 2
+    assert (face["box"][0] + face["box"][2] / 2 - x) % 720 == pytest.approx(60, abs=15)
+    before, after = (
+        np.roll(clips.load(path)[0][1], 300 - x, axis=1) for path in (source, tmp_path / "out.mp4")
+    )
+    for half in (np.s_[146:182, 343:360], np.s_[146:182, 360:377]):
+        assert clips.change(before, after, half) > 7
+
+
+def test_a_face_in_a_frame_of_another_shape_is_altered(tmp_path, eileen):
+    upright, wide = (
+        clips.stage(clips.backdrop(size=size), (eileen, 6, 40)) for size in ((136, 216), (480, 216))
+    )
+    report = alter(containers.join(tmp_path / "in.ts", [upright] * 2, [wide] * 2), tmp_path / "out.mp4")
+    frames = clips.load(tmp_path / "out.mp4")[0]
+    assert clips.change(upright, frames[1][:, 172:308], clips.features(6, 40)) > 7
+    assert clips.change(wide, frames[3], clips.features(6, 40)) > 7
+    assert all(words in " ".join(report.notes) for words in ("Saved as .mp4", "changes size"))

@@ -1,0 +1,140 @@
+"""Animated pictures. Pillow reads PNG, WebP and AVIF; FFmpeg reads a GIF's frames, but not its structure."""
+
+import contextlib
+import itertools
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageCms, ImageOps
+
+from core.arrays import Array, Pixels
+from core.errors import InputError
+from core.media.colour import to_srgb, usable
+from core.media.video_frame import Frame, VideoFormat, check_size, cut_short, damaged, moment
+
+PAGE = 255  # the grey level behind an animated picture
+FLATTENED = "Transparent parts were filled in, and what they hid was left out."
+_FORMATS = ("PNG", "WEBP", "AVIF")
+_TICK = Fraction(1, 1000)  # seconds
+_TOO_BRIEF, _INSTEAD = 10, 100  # milliseconds; browsers show a frame of no more than the one for the other
+_UNREADABLE = (OSError, ValueError, EOFError, SyntaxError, RuntimeError, struct.error)  # as Pillow raises
+_LOOPS = (b"NETSCAPE2.0", b"ANIMEXTS1.0")
+
+
+def is_animated(path: Path, formats: tuple[str, ...] = ("GIF", *_FORMATS)) -> bool:
+    """Whether a file is a GIF, PNG, WebP or AVIF of more than one frame."""
+    try:
+        with Image.open(path, formats=formats) as image:
+            return bool(getattr(image, "is_animated", False))
+    except (*_UNREADABLE, Image.DecompressionBombError):
+        return False
+
+
+def flatten(pixels: Pixels, alpha: Array, backdrop: int) -> Pixels:
+    """The picture as it looks in front of a grey level."""
+    share = alpha.astype(np.float32) / 255
+    return cv2.blendLinear(np.ascontiguousarray(pixels), np.full_like(pixels, backdrop), share, 1 - share)
+
+
+def in_srgb(image: Image.Image, profile: bytes | None) -> Pixels:
+    """An RGB image as its profile says that it looks. Viewers pass over a profile that does not fit."""
+    with contextlib.suppress(ImageCms.PyCMSError):
+        image = to_srgb(image, profile) if profile and usable(profile) else image
+    return np.array(image)
+
+
+class Animation:
+    """An animated PNG, WebP or AVIF, with what `VideoReader` needs of a source."""
+
+    has_sound = False
+    start = 0.0
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._times, clear = [Fraction(0)], False
+        for image in self._images():
+            length = round(image.info.get("duration", 0))
+            self._times.append(self._times[-1] + (length if length > _TOO_BRIEF else _INSTEAD) * _TICK)
+            clear = clear or image.convert("RGBA").getchannel("A").getextrema() != (255, 255)
+            if len(self._times) == 2:
+                size, info = ImageOps.exif_transpose(image).size, dict(image.info)
+        rate = (len(self._times) - 1) / self._times[-1]
+        self.format = VideoFormat(size, rate, _TICK, plays=info.get("loop", 0))
+        self.seconds = float(self._times[-1])
+        notes = {
+            FLATTENED: clear,
+            "A still picture that is no part of the animation was left out.": info.get("default_image"),
+            "Tags, such as date, place, device or title, were left out.": any(
+                name in ("exif", "xmp") or isinstance(value, str) for name, value in info.items()
+            ),
+        }
+        self.notes = tuple(note for note, applies in notes.items() if applies)
+
+    @staticmethod
+    def reads(path: Path) -> bool:
+        return is_animated(path, _FORMATS)
+
+    def _images(self) -> Iterator[Image.Image]:
+        number = 0
+        try:
+            with Image.open(self._path, formats=_FORMATS) as image:
+                check_size(self._path, image.size)
+                first = int(bool(image.info.get("default_image")))
+                for number in range(getattr(image, "n_frames", 1) - first):
+                    image.seek(first + number)
+                    image.load()
+                    yield image
+        except _UNREADABLE:
+            raise damaged(self._path, f"from {moment(self._times[number])} on") from None
+
+    def frames(self, since: float | None) -> Iterator[Frame]:
+        spans = itertools.pairwise(self._times)
+        for image, (time, end) in zip(self._images(), spans, strict=False):
+            if since is None or end > since or end == self._times[-1]:
+                upright = ImageOps.exif_transpose(image).convert("RGBA")
+                pixels = in_srgb(upright.convert("RGB"), image.info.get("icc_profile"))
+                yield Frame(flatten(pixels, np.asarray(upright.getchannel("A")), PAGE), time, end - time)
+
+
+def gif_plays(path: Path) -> int:
+    """How often a GIF is shown; 0 is for ever. Raises InputError where its chain of blocks breaks, which
+    FFmpeg would take for the end, or skip."""
+    content, plays = path.read_bytes(), 1
+    time = delay = 0  # hundredths of a second
+
+    def past_palette(flags: int) -> int:
+        return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+
+    def past_data(at: int) -> int:
+        while content[at]:
+            at += content[at] + 1
+        return at + 1
+
+    def broken() -> InputError:
+        return damaged(path, f"from {moment(max(time - delay, 0) / 100)} on")
+
+    try:
+        at = 13 + past_palette(content[10])
+        while at < len(content) and content[at] != ord(";"):  # some programs leave out the trailer
+            if content[at] == ord(","):
+                at = past_data(at + 11 + past_palette(content[at + 9]))
+                time += delay
+            elif content[at] == ord("!"):
+                if content[at + 1] == 0xF9:
+                    delay = int.from_bytes(content[at + 4 : at + 6], "little")
+                    delay = delay if delay * 10 > _TOO_BRIEF else _INSTEAD // 10
+                elif content[at + 3 : at + 14] in _LOOPS and content[at + 14 : at + 16] == b"\3\1":
+                    repeats = int.from_bytes(content[at + 16 : at + 18], "little")
+                    plays = repeats and repeats + 1
+                at = past_data(at + 2)
+            elif content[at : at + 2] in (b"\0,", b"\0!", b"\0;"):  # a stray terminator, as some write
+                at += 1
+            else:
+                raise broken()
+    except IndexError:
+        raise cut_short(path) from None
+    return plays

@@ -1,0 +1,149 @@
+"""Opening a video file, and telling what a player would play from what else it holds."""
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from core.errors import InputError
+
+_STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
+# What every file says of its own make-up. It is dropped too, but is not worth a word.
+_TECHNICAL_TAGS = {
+    *("major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id", "encoder"),
+    *("software", "language", "duration", "alpha_mode", "stereo_mode"),
+}
+_LOG_LOCK = threading.Lock()
+
+
+@contextlib.contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    """Open a file in any format that FFmpeg reads.
+
+    FFmpeg gets the content, no name and no protocol. So a playlist cannot reach another file or a server,
+    and a suffix cannot make a video of a text.
+    """
+    with contextlib.ExitStack() as stack:
+        try:
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path}: is a folder or a device, not a video file")
+            descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+            file = stack.enter_context(os.fdopen(descriptor, "rb", buffering=0))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        try:
+            alone = {"protocol_whitelist": "none"}
+            container = av.container.open(file, "r", container_options=alone, metadata_errors="replace")
+        except (av.FFmpegError, OSError):
+            raise InputError(
+                f"{path}: not a complete video in a known format "
+                "(a playlist, which points at other files, is never followed)"
+            ) from None
+        yield stack.enter_context(container)
+
+
+def kind_of(container: InputContainer) -> str:
+    """FFmpeg's short name for the format, such as `mov` for all of MP4's family."""
+    return container.format.name.partition(",")[0]
+
+
+def brands_of(container: InputContainer) -> str:
+    """The four-letter names of the standards that a file of MP4's family follows, run together."""
+    return "".join(container.metadata.get(tag, "") for tag in ("major_brand", "compatible_brands"))
+
+
+def picture_tracks(container: InputContainer) -> list[VideoStream]:
+    """The tracks of moving pictures, those that are switched on first."""
+    tracks = [track for track in container.streams.video if not track.disposition & _STILLS]
+    if "msf1" in brands_of(container):  # FFmpeg gives a HEIF sequence's stills as tracks of one frame
+        tracks = [track for track in tracks if track.frames != 1] or tracks
+    return sorted(tracks, key=lambda track: not track.disposition & Disposition.default)
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """What a player would play."""
+
+    picture: VideoStream
+    sounds: tuple[AudioStream, ...]
+
+    @classmethod
+    def of(cls, path: Path, container: InputContainer) -> "Tracks":
+        pictures = picture_tracks(container)
+        if not pictures:
+            raise InputError(f"{path}: holds no picture track")
+        if pictures[0].codec_context is None:
+            raise InputError(f"{path}: its picture track is in a format that cannot be decoded")
+        return cls(pictures[0], tuple(_heard(container, pictures[0])))
+
+
+def _decodable(track: AudioStream) -> bool:
+    return track.codec_context is not None and bool(track.sample_rate and track.channels)
+
+
+def _heard(container: InputContainer, picture: VideoStream) -> list[AudioStream]:
+    known = list(filter(_decodable, container.streams.audio))
+    chosen = [track for track in container.streams.audio if track.disposition & Disposition.default]
+    kind = kind_of(container)
+    if kind == "mov" and not chosen:  # there, the flag is the track's switch
+        return []
+    if kind == "mxf":  # each channel is a track
+        return known
+    own = container.streams.best("audio", picture)
+    if any(container.streams.best("audio", other) is not own for other in container.streams.video):
+        return [track for track in known if track is own]  # a broadcast of several programmes
+    return [track for track in chosen if track in known] or known[:1]
+
+
+def left_out(container: InputContainer, tracks: Tracks) -> list[str]:
+    """A sentence for each kind of thing that the file holds besides `tracks`. None quotes the file."""
+    streams = container.streams
+    moving = picture_tracks(container)
+    unheard = [track for track in streams.audio if track not in tracks.sounds]
+    tags = {name.lower() for part in (container, *streams) for name in part.metadata} - _TECHNICAL_TAGS
+    notes = {
+        "A further picture track, which players do not show, was left out.": len(moving) > 1,
+        "The view for the second eye was left out.": tracks.picture.disposition & Disposition.multilayer,
+        "Cover art or thumbnails were left out.": len(streams.video) > len(moving),
+        "A sound track that is switched off, or is not the one that plays, was left out.": any(
+            map(_decodable, unheard)
+        ),
+        "A sound track in an unknown format was left out.": not all(map(_decodable, unheard)),
+        "Subtitles were left out.": streams.subtitles,
+        "Attached files were left out.": streams.attachments,
+        "A data track, such as time code or positions, was left out.": any(
+            track.type in ("data", "unknown") for track in streams
+        ),
+        "Chapters were left out.": container.chapters(),
+        "Tags, such as date, place, device or title, were left out.": tags,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def stated_crop(container: InputContainer, track: VideoStream) -> tuple[int, ...]:
+    """The pixels that the container hides at the left, right, top and bottom.
+
+    Decoders do not apply this crop, and PyAV gives it only in FFmpeg's description of the file, which is
+    written to the log.
+    """
+    if kind_of(container) not in ("mov", "matroska"):
+        return (0, 0, 0, 0)
+    with _LOG_LOCK, av.logging.Capture(local=False):  # what other threads log meanwhile is not printed
+        level = av.logging.get_level()
+        av.logging.set_level(av.logging.INFO)
+        try:
+            description = container.dumps_format()  # type: ignore[attr-defined]
+        finally:
+            av.logging.set_level(level)
+    own = re.findall(rf"^  Stream #0:{track.index}\b.*\n((?:    .*\n)*)", description, re.MULTILINE)
+    crops = re.findall(r"^ +Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)$", "".join(own), re.MULTILINE)
+    return tuple(map(int, crops[-1])) if crops else (0, 0, 0, 0)

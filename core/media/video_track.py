@@ -1,0 +1,241 @@
+"""A file's picture track, decoded by FFmpeg into the frames that a player would show."""
+
+import contextlib
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.codeccontext import VideoCodecContext
+
+from core.errors import InputError
+from core.media.animation import gif_plays
+from core.media.video_fields import Decoded, deinterlaced
+from core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
+from core.media.video_picture import Developer, Layout, Layouts
+from core.media.video_projection import projection_of
+from core.media.video_source import Tracks, kind_of, left_out, open_container, stated_crop
+from core.media.video_timeline import (
+    Timeline,
+    check_whole,
+    is_open_ended,
+    packets_of,
+    rate_of,
+    read_timeline,
+    unread_timeline,
+)
+
+_WIDEST_PIXEL = 8  # times its height, or the reverse; the standards go up to 3
+_QUICK_SIZE = 100e6  # bytes; a larger file takes more than a moment to survey
+_EVERY_KEY = 100  # key frames that are all measured; after them, one a second
+_COARSE_TICK = Fraction(1, 1000)  # seconds; a longer tick has no room for a field between two frames
+_MAX_INTERLACED_RATE = 31  # frames a second; a higher rate already counts the fields
+_SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on no key frame
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
+
+
+class _Decoder:
+    """One reading of the picture track."""
+
+    def __init__(self, path: Path, container: InputContainer) -> None:
+        self.path, self.container, self.tracks = path, container, Tracks.of(path, container)
+        track = self.tracks.picture
+        self.context: VideoCodecContext = track.codec_context
+        check_size(path, (track.width, track.height))
+        self._stated_shape = track.sample_aspect_ratio
+        self._shape_may_change = self._stated_shape == self.context.sample_aspect_ratio
+        transparent = {name.lower(): value for name, value in track.metadata.items()}.get("alpha_mode") == "1"
+        if transparent and (name := _ALPHA_DECODERS.get(self.context.name)):
+            context = av.CodecContext.create(name, "r")
+            assert isinstance(context, VideoCodecContext)
+            self.context, self._shape_may_change = context, False
+        self.context.thread_count = CODEC_THREADS
+        self._layouts = Layouts(stated_crop(container, track))
+
+    def layout(self, picture: av.VideoFrame) -> Layout:
+        shape = (self._shape_may_change and self.context.sample_aspect_ratio) or self._stated_shape
+        if shape and max(shape, 1 / shape) > _WIDEST_PIXEL:
+            raise InputError(
+                f"{self.path}: its pixels are {shape.numerator}:{shape.denominator}, "
+                f"past the limit of {_WIDEST_PIXEL}:1"
+            )
+        layout = self._layouts.of(picture, shape)
+        check_size(self.path, layout.size)
+        return layout
+
+    def drain(self) -> list[av.VideoFrame]:
+        """The frames that the decoder still holds. It can then begin anew."""
+        try:
+            return self.context.decode(None)
+        finally:
+            self.context.flush_buffers()
+
+
+def survey(path: Path) -> tuple[Timeline, tuple[int, int]]:
+    """A file's timeline, and the upright size of its largest key frame."""
+    status = path.stat()
+    return _survey(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=4)
+def _survey(path: Path, _version: tuple[int, ...]) -> tuple[Timeline, tuple[int, int]]:
+    with open_container(path) as container:
+        decoder, sizes, due = _Decoder(path, container), [(0, 0)], Fraction(0)
+
+        def measure(packet: av.Packet, time: Fraction) -> None:
+            nonlocal due
+            if len(sizes) <= _EVERY_KEY or time >= due:
+                due = time + 1
+                with contextlib.suppress(av.FFmpegError):  # reading the frames will tell of it
+                    pictures = decoder.context.decode(packet) + decoder.drain()
+                    sizes.extend(decoder.layout(picture).size for picture in pictures)
+
+        return read_timeline(path, container, decoder.tracks, measure), max(sizes, key=math.prod)
+
+
+class PictureTrack:
+    """What `VideoReader` needs of a source. `stack` gets all that has to be closed."""
+
+    def __init__(self, path: Path, stack: contextlib.ExitStack, *, quick: bool) -> None:
+        self._path, self._stack = path, stack
+        decoder = self._open()
+        container, tracks = decoder.container, decoder.tracks
+        self._kind, self._open_ended = kind_of(container), is_open_ended(container)
+        plays = gif_plays(path) if self._kind == "gif" else 0
+        check_whole(path, container)
+        if quick and not self._open_ended and path.stat().st_size > _QUICK_SIZE:
+            self._timeline, largest = unread_timeline(container, tracks), (0, 0)
+        else:
+            self._timeline, largest = survey(path)
+        self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
+        self._rate = rate = rate_of(tracks)
+        self._base = Fraction(tracks.picture.time_base or 1 / rate)
+        self._tick = self._base / 2 if self._base > _COARSE_TICK else self._base
+        self.has_sound = bool(tracks.sounds)
+        self.start = 0.0
+        rest = self._timed(self._decode(decoder, from_start=True))
+        if (first := next(rest, None)) is None:
+            raise InputError(f"{path}: holds no frames")
+        self._unread: Iterator[Decoded] | None = itertools.chain([first], rest)
+        self.start = float(first.time)
+        size = max(first.layout.size, largest, key=math.prod)
+        self._developer = Developer(first.picture, size, on_page=self._kind == "gif")
+        projection, notes = projection_of(first.picture)
+        self._notes |= dict.fromkeys(notes)
+        if first.picture.interlaced_frame and rate <= _MAX_INTERLACED_RATE:
+            rate *= 2
+        self.format = VideoFormat(size, rate, self._tick, self._developer.colour, projection, plays)
+        end = self._timeline.end or (container.duration or 0) / av.time_base
+        self.seconds = max(float(end) - self.start, 0.0)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self._notes, *self._developer.notes)
+
+    def _open(self) -> _Decoder:
+        return _Decoder(self._path, self._stack.enter_context(open_container(self._path)))
+
+    def frames(self, since: float | None) -> Iterator[Frame]:
+        unread, self._unread = self._unread, None
+        if since is not None and since > self.start:
+            unread = self._seek(since) or unread
+        decoded = unread or self._timed(self._decode(self._open(), from_start=True))
+        try:
+            for frame, following in itertools.pairwise(itertools.chain(self._progressive(decoded), [None])):
+                if frame and (since is None or following is None or following.time > since):
+                    pixels = self._developer.develop(frame.picture, frame.layout)
+                    yield Frame(pixels, frame.time, frame.duration)
+        except av.FFmpegError:
+            raise InputError(
+                f"{self._path}: its colours are stored in a way that cannot be converted"
+            ) from None
+
+    def _progressive(self, frames: Iterator[Decoded]) -> Iterator[Decoded]:
+        def noted(frame: Decoded) -> Decoded:
+            if frame.picture.interlaced_frame:
+                self._notes["It was deinterlaced: each field became a frame."] = None
+            return frame
+
+        return deinterlaced(map(noted, frames))
+
+    def _seek(self, time: float) -> Iterator[Decoded] | None:
+        """Frames from before `time` on; None where only reading from the start finds them."""
+        joins = self._timeline.joins
+        if len(joins) > 1 or self._kind == "gif":  # a GIF's frames are drawn over one another
+            return None
+        for margin in _SEEK_MARGINS:
+            decoder = self._open()
+            track = decoder.tracks.picture
+            if track.start_time is None or time - margin <= self.start:
+                return None
+            try:
+                decoder.container.seek(int((time - margin - joins[0].shift) / self._base), stream=track)
+            except av.FFmpegError:
+                return None
+            rest = self._timed(self._decode(decoder, from_start=False))
+            if (first := next(rest, None)) and first.time <= time:
+                return itertools.chain([first], rest)
+        return None
+
+    def _decode(self, decoder: _Decoder, *, from_start: bool) -> Iterator[tuple[Decoded, bool]]:
+        """Each frame, and whether it has a time. Only at the edge of a recording may a picture be broken."""
+        decoder.context.thread_type = "AUTO"
+        joins = {join.number: join for join in self._timeline.joins}
+        shift, last = joins.pop(0).shift, Fraction(self.start)
+        unready = self._open_ended or not from_start  # whether a recording may begin inside a picture here
+        # AVI stores no times of showing, and FFmpeg's guesses are late, or out of order.
+        guessed = self._kind == "avi"
+        shift -= decoder.context.reorder_depth * self._base if guessed else 0
+
+        def take(packet: av.Packet | None, *, at_edge: bool) -> Iterator[tuple[Decoded, bool]]:
+            nonlocal unready, last
+            try:
+                pictures: list[av.VideoFrame | None] = [
+                    *(decoder.context.decode(packet) if packet else decoder.drain())
+                ]
+            except av.FFmpegError:
+                pictures = [None]
+            for picture in pictures:
+                if picture and not picture.is_corrupt:
+                    stamp = picture.dts if guessed else picture.pts
+                    last, unready = last if stamp is None else stamp * self._base + shift, False
+                    duration = picture.duration * self._base or 1 / self._rate
+                    if last + duration > 0 or self._kind != "mov":  # else it is before the first edit
+                        yield Decoded(picture, decoder.layout(picture), last, duration), stamp is not None
+                elif not (unready or at_edge):
+                    raise damaged(self._path, f"at {moment(last - self.start)}")
+                elif from_start:
+                    self._notes["A recording begins or ends inside a picture, which was left out."] = None
+
+        number = 0
+        try:
+            for number, packet in enumerate(packets_of(decoder.container, decoder.tracks.picture)):
+                if from_start and number in joins:
+                    yield from take(None, at_edge=True)
+                    shift, unready = joins[number].shift, True
+                if not (from_start or packet.is_keyframe) and unready and not decoder.context.is_open:
+                    continue
+                ends = number + 1 in joins or (self._open_ended and number + 1 == self._timeline.packets)
+                if packet.is_corrupt and not self._open_ended:
+                    raise damaged(self._path, f"at {moment(last - self.start)}")
+                yield from take(packet, at_edge=ends or (self._open_ended and not from_start))
+        except (av.FFmpegError, OSError):
+            raise damaged(self._path, f"from {moment(last - self.start)} on") from None
+        yield from take(None, at_edge=self._open_ended)
+
+    def _timed(self, frames: Iterator[tuple[Decoded, bool]]) -> Iterator[Decoded]:
+        """Each lasts until the next. One with no time, or with its neighbour's, gets a moment of its own."""
+        held = None
+        for frame, has_time in frames:
+            if held:
+                time = max(frame.time, held.time + self._tick) if has_time else held.time + held.duration
+                yield replace(held, duration=time - held.time)
+                frame = replace(frame, time=time)
+            held = frame
+        if held:
+            yield held

@@ -1,0 +1,207 @@
+"""What a viewer would see and hear is what is read, whatever the file holds besides."""
+
+import struct
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from av.sidedata.sidedata import Type
+from av.stream import Disposition
+from PIL import Image
+
+from core.errors import InputError
+from core.media.video import VideoReader, is_video
+from tests import clips, containers
+from tests.containers import copy, distance, pictures, pitches, read
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "sound"),
+    [
+        ("a.avi", "mjpeg", "pcm_s16le"),
+        ("a.avi", "libx264", "mp2"),
+        ("a.mts", "libx264", "ac3"),
+        ("a.ts", "mpeg2video", "mp2"),
+        ("a.mpg", "mpeg2video", "mp2"),
+        ("a.flv", "libx264", "aac"),
+        ("a.wmv", "wmv2", "wmav2"),
+        ("a.h264", "libx264", None),
+        ("a.y4m", "wrapped_avframe", None),
+    ],
+)
+def test_any_format_is_read_by_its_content(tmp_path, name, codec, sound):
+    shown = pictures(12)
+    source = containers.save(tmp_path / name, shown, codec, tones=[(sound, 440)] if sound else [])
+    source = source.rename(tmp_path / "no suffix %d")
+    assert is_video(source)
+    output = copy(source, tmp_path / "out.mp4")
+    frames, times = clips.load(output)
+    assert distance(frames, shown) < 7 and times[0] < 0.1
+    assert np.diff(times) == pytest.approx(0.04, abs=0.001)
+    assert pitches(output) == ([440] if sound else [])
+    with VideoReader(source) as reader:
+        assert distance(next(reader.frames(reader.start + 0.3)).pixels, shown[7]) < 7
+
+
+def test_text_and_sound_are_no_videos(tmp_path):
+    (tmp_path / "notes.txt").write_text("FFmpeg would draw this as a terminal does.\n" * 200)
+    containers.save(tmp_path / "talk.m4a", [], None, tones=[("aac", 440)])
+    assert not is_video(tmp_path / "notes.txt") and not is_video(tmp_path / "talk.m4a")
+
+
+@pytest.mark.parametrize("name", ["list.m3u8", "list.mp4", "list.ffconcat"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:0.3,\n{other}\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_is_refused_by_name(tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(tmp_path)
+    other = containers.save(tmp_path / "other.ts", pictures())
+    (tmp_path / name).write_text(text.format(other=other))
+    assert is_video(tmp_path / name)
+    with pytest.raises(InputError, match="playlist"):
+        read(tmp_path / name)
+
+
+def test_the_clean_aperture_is_all_that_is_read(tmp_path):
+    def turn(_, stream):
+        stream.set_display_rotation(90)
+
+    source = clips.save(tmp_path / "in.mov", pictures(2), prepare=turn)
+    aperture = struct.pack(">8i", 48, 1, 32, 1, 8, 1, -4, 1)  # its size, and its centre's offset
+    containers.put_box(source, b"moov/trak/mdia/minf/stbl/stsd/avc1", b"clap", aperture)
+    assert distance(read(source)[0].pixels, np.rot90(pictures(1)[0][12:44, 32:80])) < 4
+    assert "crop" in containers.notes(source)
+
+
+def test_matroskas_crop_is_applied(tmp_path):
+    source = clips.save(tmp_path / "in.mkv", pictures(2), write_crc32="0")
+    content, width = source.read_bytes(), b"\x54\xb2\x81\x04"  # DisplayUnit makes room for PixelCropLeft
+    assert content.count(width) == 1
+    source.write_bytes(content.replace(width, b"\x54\xcc\x81\x20"))
+    assert distance(read(source)[0].pixels, pictures(1)[0][:, 32:]) < 4
+
+
+def test_frames_of_other_sizes_are_fitted_unstretched_into_the_largest(tmp_path):
+    upright, wide, small = pictures(3, (32, 64)), pictures(3, (128, 64)), pictures(3, (64, 32))
+    source = containers.join(tmp_path / "in.ts", upright, wide, small)
+    frames = [frame.pixels for frame in read(source)]
+    assert {each.shape for each in frames} == {(64, 128, 3)}
+    assert distance(frames[0][:, 48:80], upright[0]) < 8 and not frames[0][:, :48].any()
+    assert distance(frames[3:6], wide) < 5 and distance(frames[6], wide[0]) < 8
+    assert "changes size" in containers.notes(source)
+
+
+@pytest.mark.parametrize(
+    ("size", "shape", "words"), [((20_000, 16), 1, "16,384 pixels a side"), ((32, 256), 200, "limit of 8:1")]
+)
+def test_an_outsize_video_is_refused_on_opening(tmp_path, size, shape, words):
+    def stretch(_, stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(shape)
+
+    source = containers.save(tmp_path / "in.mov", pictures(1, size), "png", pix_fmt="rgb24", prepare=stretch)
+    with pytest.raises(InputError, match=words):
+        VideoReader(source)
+
+
+@pytest.mark.parametrize(("name", "first"), [("in.mp4", "tff"), ("in.avi", "bff")])
+def test_each_field_becomes_a_frame(tmp_path, name, first):
+    fields = np.zeros((8, 64, 96, 3), np.uint8)
+    for number, field in enumerate(fields):
+        field[:, 10 * number : 10 * number + 16] = 255
+    woven, late = fields[::2].copy(), np.s_[:, int(first == "tff") :: 2]
+    woven[late] = fields[1::2][late]
+    options = {"flags": "+ildct+ilme"}
+    source = containers.save(tmp_path / name, woven, options=options, effect=("setfield", first))
+    frames, times = clips.load(copy(source, tmp_path / "out.mp4"))
+    assert times == pytest.approx(np.arange(8) / 50)
+    assert distance(frames, fields) < 4 and "deinterlaced" in containers.notes(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pix_fmt"), [("a.mov", "png", "rgba"), ("a.webm", "libvpx-vp9", "yuva420p")]
+)
+def test_what_transparency_hides_is_not_read(tmp_path, name, codec, pix_fmt):
+    shown = np.dstack([pictures(1)[0], np.full((64, 96), 255, np.uint8)])
+    shown[:, 48:, 3] = 0
+    source = containers.save(tmp_path / name, [shown] * 2, codec, pix_fmt=pix_fmt)
+    for frame in read(source):
+        assert distance(frame.pixels[:, :48], shown[:, :48, :3]) < 5 and frame.pixels[:, 56:].max() < 4
+    assert "Transparent" in containers.notes(source)
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
+def test_an_animated_picture_is_read_as_a_page_shows_it(tmp_path, kind):
+    images = [Image.fromarray(each).convert("RGBA") for each in pictures(3)]
+    for image in images:
+        alpha = Image.new("L", image.size, 255)
+        alpha.paste(0, (48, 0, 88, 64))
+        image.putalpha(alpha)
+    source = tmp_path / "moving"
+    images[0].save(source, kind, save_all=True, append_images=images[1:], duration=[50, 120, 300], quality=95)
+    frames = read(source)
+    assert is_video(source) and [float(frame.duration) for frame in frames] == [0.05, 0.12, 0.3]
+    for frame, picture in zip(frames, pictures(3), strict=True):
+        assert distance(frame.pixels[:, :44], picture[:, :44]) < 6 and frame.pixels[:, 56:80].min() > 250
+    assert len(clips.load(copy(source, tmp_path / "out.mp4"))[0]) == 3
+
+
+@pytest.mark.parametrize("loop", [None, 0, 3])
+def test_a_gif_plays_as_often_as_before(tmp_path, loop):
+    first, *rest = map(Image.fromarray, pictures(3))
+    first.save(
+        tmp_path / "a.gif", save_all=True, append_images=rest, **({} if loop is None else {"loop": loop})
+    )
+    with Image.open(copy(tmp_path / "a.gif", tmp_path / "b.gif")) as image:
+        assert image.info.get("loop") == loop
+
+
+def test_a_fast_video_keeps_its_speed_as_a_gif(tmp_path):
+    source = clips.save(tmp_path / "in.mp4", pictures(12), range(0, 120, 10))
+    assert clips.load(copy(source, tmp_path / "out.gif"))[1][:6] == pytest.approx(np.arange(6) / 50)
+
+
+@pytest.mark.parametrize("name", ["in.mp4", "in.mkv"])
+def test_only_the_tracks_that_are_switched_on_are_read(tmp_path, name):
+    def switch(container, _):
+        for stream, language in zip(container.streams.audio, ("fra", "deu"), strict=True):
+            stream.metadata["language"] = language
+        container.streams.audio[1].disposition = container.streams.video[1].disposition = Disposition.default
+
+    shown = pictures(16)
+    source = containers.save(
+        tmp_path / name, shown[:8], second=shown[8:], tones=[("aac", 440), ("aac", 880)], prepare=switch
+    )
+    output = copy(source, tmp_path / "out.mp4")
+    assert pitches(output) == [880] and distance(clips.load(output)[0], shown[8:]) < 5
+    with av.open(str(output)) as container:
+        assert len(container.streams) == 2 and container.streams.audio[0].language == "deu"
+    assert "sound track that is switched off" in containers.notes(source)
+    assert "further picture track" in containers.notes(source)
+
+
+def test_a_lone_sound_track_that_is_switched_off_stays_unheard(tmp_path):
+    source = containers.save(tmp_path / "in.mp4", pictures(), tones=[("aac", 440)])
+    content = bytearray(source.read_bytes())
+    content[content.rindex(b"tkhd") + 7] &= ~1
+    source.write_bytes(content)
+    assert pitches(copy(source, tmp_path / "out.mp4")) == []
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+@pytest.mark.parametrize(("yaw", "stereo"), [(30, 0), (0, 1)])
+def test_a_360_degree_video_stays_one(tmp_path, suffix, yaw, stereo):
+    source = containers.make_spherical(clips.save(tmp_path / "in.mp4", pictures(2)), yaw, stereo)
+
+    def projection(path):
+        with av.open(str(path)) as container:
+            side_data = next(container.decode(video=0)).side_data
+            return bytes(side_data[Type.SPHERICAL]), stereo and bytes(side_data[Type.STEREO3D])[:8]
+
+    output = copy(source, tmp_path / f"out{suffix}")
+    assert projection(output) == projection(source) and b"SECRET" not in output.read_bytes()
+    assert distance(clips.load(output)[0], pictures(2)) < 5
