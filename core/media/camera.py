@@ -15,6 +15,7 @@ import av
 from av.container import InputContainer
 
 from core.errors import InputError
+from core.media.camera_linux import captures
 from core.media.video import READ_SUFFIXES, Frame, VideoFormat, VideoReader
 from core.media.video_picture import Developer, Layouts
 
@@ -54,6 +55,9 @@ def list_cameras() -> list[Camera]:
         devices = av.enumerate_input_devices(_BACKEND)
     except av.FFmpegError:  # DirectShow's way to say that there are none
         return []
+    if _BACKEND == "v4l2":  # listed as the folder happens to hold them; video2 goes before video10
+        nodes = sorted(devices, key=lambda device: (len(device.name), device.name))
+        devices = [device for device in nodes if captures(device.name)]
     return [
         Camera(device.description or device.name, device.name)
         for device in devices

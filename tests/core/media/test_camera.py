@@ -1,4 +1,6 @@
 import errno
+import os
+import struct
 import threading
 
 import av
@@ -83,3 +85,24 @@ def test_a_camera_that_falls_silent_is_reported():
         pytest.raises(InputError, match="stopped sending"),
     ):
         feed.take()
+
+
+def test_linux_lists_capture_nodes_only_and_in_order(monkeypatch, tmp_path):
+    fcntl = pytest.importorskip("fcntl")
+    picture, metadata, codec = 0x04200001, 0x04A00000, 0x04208001
+    nodes = {"video11": metadata, "video1": metadata, "video10": picture, "video4": codec, "video2": picture}
+    for name, able in nodes.items():
+        (tmp_path / name).write_bytes(struct.pack("=84x2I12x", 0x84A00001, able))
+
+    def answer(descriptor, request, structure):
+        assert request == 0x80685600  # VIDIOC_QUERYCAP
+        structure[:] = os.read(descriptor, 104)
+
+    names = {"video1": "Lid", "video2": "Lid", "video4": "Codec"}
+    devices = [av.DeviceInfo(str(tmp_path / each), names.get(each, "Desk"), False, []) for each in nodes]
+    monkeypatch.setattr(fcntl, "ioctl", answer)
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
+    monkeypatch.setattr("core.media.camera._BACKEND", "v4l2")
+    assert [each.address for each in list_cameras()] == [str(tmp_path / "video2"), str(tmp_path / "video10")]
+    (tmp_path / "by-id").symlink_to(tmp_path / "video10")
+    assert find_camera("desk") == find_camera("1") == find_camera(str(tmp_path / "by-id"))
