@@ -14,7 +14,8 @@ from core.recipe import Recipe
 
 if TYPE_CHECKING:
     from core.media.camera import Feed
-    from core.video.live import Live
+    from core.media.files import Slot
+    from core.video.live import Live, Shown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,15 +53,14 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--seconds must be above 0, not {args.seconds:g}")
     if not (args.output or args.virtual or args.seconds):
         return _open_window(args, recipe)
-    if args.output:
-        _check_output(args)
+    slot = _admit(args) if args.output else None
     with open_feed(args.source) as feed:  # a missing camera is told at once, not after the models have loaded
         first = feed.take()
     live = _prepare(args, recipe)
     if first:  # choosing the new faces takes a moment, which would freeze the start of a recording
         live.still(first)
     with open_feed(args.source) as feed:
-        return _stream(args, live, feed)
+        return _stream(args, live, feed, slot)
 
 
 def _open_window(args: argparse.Namespace, recipe: Recipe) -> int:
@@ -71,15 +71,22 @@ def _open_window(args: argparse.Namespace, recipe: Recipe) -> int:
     return main([], camera=args.source, recipe=recipe)
 
 
-def _check_output(args: argparse.Namespace) -> None:
+def _admit(args: argparse.Namespace) -> "Slot":
+    from core.batch.gate import Gate
     from core.media.files import same_file
     from core.media.video_writer import check_video_name
+    from core.schemes.registry import registry_path
 
     check_video_name(args.output)
-    if same_file(args.output, Path(args.source)):
+    if same_file(args.output, Path(args.source)):  # status 1, where the gate would give 2
         raise OutputError(f"{args.output}: is the original, which is never replaced")
-    if args.output.exists() and not args.overwrite:
-        raise OutputError(f"{args.output}: already exists; add --overwrite to replace it")
+    gate = Gate(
+        inputs=[source] if (source := Path(args.source)).is_file() else [],
+        others=[Path(path) for path in (args.preset, args.model) if path],
+        private=[args.key_file, registry_path(args.key_file)] if args.key_file else [],
+        overwrite=args.overwrite,
+    )
+    return gate.admit_one(args.output)
 
 
 def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
@@ -97,19 +104,38 @@ def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
     return Live(cast, strict=args.virtual if args.strict is None else args.strict)
 
 
-def _stream(args: argparse.Namespace, live: "Live", feed: "Feed") -> int:
+def _warnings(shown: "Shown") -> set[str]:
+    """What `guise alter` would say of the faces that a frame leaves recognisable, or why it is hidden."""
+    from core.batch.report import WRITTEN, Entry
+
+    if shown.failure:
+        return {f"the picture is hidden: {shown.failure}"}
+    faces = [
+        {
+            "action": part.action,
+            "matched": part.verdict and part.verdict.matched,
+            "recognisable_by_choice": part.recipe.recognisable_by_choice,
+        }
+        for part in shown.parts
+        if part.action != "covered"
+    ]
+    return set(Entry(Path(), None, WRITTEN, faces=faces).concerns)
+
+
+def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | None") -> int:
     """Run until the time is up, the source ends or the user interrupts. Whatever was recorded is kept."""
     from core.media.camera_virtual import VirtualCamera
+    from core.stopping import on_stop_signal
     from core.video.recording import Recording
 
-    failures: set[str] = set()
-    count = with_faces = 0
+    warned: set[str] = set()
+    count, with_faces, failed = 0, 0, False
     began, zero = time.monotonic(), None
-    with contextlib.ExitStack() as stack:
+    with on_stop_signal(lambda _: feed.interrupt()), contextlib.ExitStack() as stack:
         virtual = (
             stack.enter_context(contextlib.closing(VirtualCamera(feed.format))) if args.virtual else None
         )
-        recording = Recording(args.output, feed.format) if args.output else None
+        recording = Recording(slot, feed.format, live) if slot else None
 
         @stack.callback
         def keep() -> None:
@@ -117,21 +143,23 @@ def _stream(args: argparse.Namespace, live: "Live", feed: "Feed") -> int:
                 print(f"{printable(recording.path)}: {recording.seconds:.1f} s recorded")
 
         frames = stack.enter_context(contextlib.closing(live.run(feed)))
-        with contextlib.suppress(KeyboardInterrupt):
-            for shown in frames:
-                zero = shown.frame.time if zero is None else zero
-                if args.seconds and shown.frame.time - zero >= args.seconds:
-                    break
-                if virtual:
-                    virtual.send(shown.frame.pixels)
-                if recording:
-                    recording.add(shown.frame)
-                if shown.failure and shown.failure not in failures:
-                    failures.add(shown.failure)
-                    complain(f"the picture is hidden: {shown.failure}")
-                count, with_faces = count + 1, with_faces + bool(shown.parts)
+        for shown in frames:
+            zero = shown.frame.time if zero is None else zero
+            if args.seconds and shown.frame.time - zero >= args.seconds:
+                break
+            if virtual:
+                virtual.send(shown.frame.pixels)
+            if recording:
+                recording.add(shown)
+            for warning in sorted(_warnings(shown) - warned):  # at once: in a call, the end is too late
+                warned.add(warning)
+                complain(warning)
+            count, with_faces = count + 1, with_faces + bool(shown.parts)
+            failed = failed or bool(shown.failure)
         rate = count / (time.monotonic() - began)
     print(f"{count} frames at {rate:.1f} a second; {feed.dropped} late ones dropped")
-    if not (with_faces or failures):
+    if not (with_faces or failed):
         complain(f"{feed.name}: no face was found, so nothing was altered")
-    return FAILED if failures else OK
+    if args.no_verify and with_faces:
+        print("The result was not checked against the original.")
+    return FAILED if failed else OK

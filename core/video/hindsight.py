@@ -1,11 +1,12 @@
 """Tracking in a file, where frames can wait: a face that is found late is traced back through them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from core.arrays import Array
 from core.faces.detect import sight_faces
+from core.faces.face import Face
 from core.faces.sighting import Sighting
 from core.faces.tracking import Tracked, Tracker
 from core.faces.tracking_motion import grow, share_inside
@@ -132,3 +133,15 @@ def _already_hidden(traced: Tracked, faces: list[Tracked]) -> bool:
     return any(
         each.face.problem != LOST and share_inside(box, grow(each.face.box, 0.15)) > 0.8 for each in faces
     )
+
+
+def missed_by(handled: Sequence[Face], faces: Iterable[Tracked]) -> list[Tracked]:
+    """Those of a frame's `faces` that lie in none of the places which another tracker has dealt with."""
+
+    def dealt_with(face: Face) -> bool:
+        box = grow(face.box, -0.3) if face.problem == LOST else face.box
+        # A cover ends at its box. A face that is in view takes in what belongs to its head.
+        places = (each.box if each.problem == LOST else grow(each.box, 0.15) for each in handled)
+        return any(share_inside(box, place) > 0.8 for place in places)
+
+    return [each for each in faces if not dealt_with(each.face)]

@@ -2,7 +2,8 @@
 
 import contextlib
 import logging
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -14,13 +15,15 @@ from core.faces.detect import sight_faces_quickly
 from core.faces.mesh import Region, fit_mesh
 from core.media.camera import Feed
 from core.media.video import Frame
+from core.pipeline import analyse
 from core.video.casting import Cast, Part
-from core.video.hindsight import Scene
+from core.video.hindsight import Scene, missed_by, track_with_hindsight
 from core.video.lookout import Lookout
 from core.video.painting import paint_frame
 from core.video.stages import opencv_on_one_thread
 
 _HIDDEN = 48  # the grey level of a hidden picture
+_FOUND_LATE = "found late"
 _LOG = logging.getLogger(__name__)
 
 
@@ -93,6 +96,27 @@ class Live:
         except Exception as error:
             return self._hide(frame, scene, error)
         return Shown(replace(frame, pixels=pixels), scene, parts)
+
+    def looking_back(self, shown: Iterable[Shown]) -> Iterator[Frame]:
+        """The frames as they may be kept, each some two seconds after it was shown.
+
+        The originals are tracked again as a file's are, and a face that had not been found is covered.
+        """
+        waiting: deque[Shown] = deque()
+
+        def originals() -> Iterator[Frame]:
+            for each in shown:
+                waiting.append(each)
+                yield each.scene.frame if each.scene else each.frame
+
+        for scene in track_with_hindsight(originals(), self.detector):
+            seen, cast, covers = waiting.popleft(), self.cast, []
+            for each in missed_by([part.analysis.face for part in seen.parts], scene.faces):
+                face = replace(each.face, problem=each.face.problem or _FOUND_LATE)
+                analysis = analyse(scene.frame.pixels, face, cast.model)
+                covers.append(Part(each.track, None, analysis, replace(cast.recipe, action="cover")))
+            frame = seen.frame
+            yield replace(frame, pixels=paint_frame(frame.pixels, covers, strict=False)) if covers else frame
 
     def _hide(self, frame: Frame, scene: Scene | None, error: Exception) -> Shown:
         expected = isinstance(error, GuiseError)

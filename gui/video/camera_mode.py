@@ -1,18 +1,22 @@
 """A camera in the window: choosing it, snapshots, recording, and the virtual camera."""
 
+import contextlib
+import signal
 import threading
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from core.batch.gate import Gate
 from core.errors import GuiseError
 from core.media.camera import list_cameras, open_feed
 from core.media.camera_virtual import VirtualCamera
-from core.media.files import same_file
+from core.media.files import Slot, staged
 from core.media.photo import Photo, write_photo
 from core.media.video import VideoFormat
+from core.stopping import on_stop_signal
 from core.video.live import Shown
 from core.video.recording import Recording
 from gui.dialogs import ask
@@ -29,10 +33,10 @@ class CameraMode(QObject):
     """No more pictures come; with the words to show in their place."""
     _output_failed = Signal(object, str)
 
-    def __init__(self, player: Player, files: ask.FileChooser) -> None:
+    def __init__(self, player: Player, files: ask.FileChooser, gate: Callable[..., Gate]) -> None:
         super().__init__(player)
         self.bar = bar = CameraBar()
-        self._player, self._files = player, files
+        self._player, self._files, self._gate = player, files, gate
         self._on = False
         self._last: Shown | None = None
         self._format: VideoFormat | None = None
@@ -40,6 +44,7 @@ class CameraMode(QObject):
         self._recording: Recording | None = None
         self._virtual: VirtualCamera | None = None
         self._virtual_is_new = False
+        self._while_recording = contextlib.ExitStack()
         bar.power.clicked.connect(lambda: self.close() if self._on else self.open(bar.cameras.currentData()))
         bar.cameras.activated.connect(lambda: self.open(bar.cameras.currentData()))
         bar.snapshot.clicked.connect(self._snapshot)
@@ -73,7 +78,7 @@ class CameraMode(QObject):
     def close(self) -> None:
         """Release the camera, and keep what was recorded."""
         if self._on:
-            self._player.halt()
+            self._player.begin(self._player.source)  # nobody who was seen is remembered
             self._on, self._last = False, None
             self.bar.virtual.setChecked(False)
             self._end_recording()
@@ -102,7 +107,7 @@ class CameraMode(QObject):
 
     def _show_state(self) -> None:
         self.bar.show_state(on=self._on, running=self._last is not None, recording=self.recording)
-        hint = "A newcomer may show for a moment; Strict guards against that." if self._on else ""
+        hint = "Live, a newcomer may show for a moment; Strict guards against that." if self._on else ""
         self.bar.note.setText("Recording" if self.recording else hint)
         set_role(self.bar.note, "danger" if self.recording else "muted")
 
@@ -111,7 +116,7 @@ class CameraMode(QObject):
         with self._outputs:
             try:
                 if self._recording:
-                    self._recording.add(shown.frame)
+                    self._recording.add(shown)
             except GuiseError as error:
                 self._output_failed.emit(self._end_recording, str(error))
             fresh, self._virtual_is_new = self._virtual_is_new, False
@@ -128,40 +133,55 @@ class CameraMode(QObject):
         end()
         self.failed.emit(text)
 
-    def _ask(self, title: str, filters: str, suffix: str) -> Path | None:
+    def _ask(self, title: str, filters: str, suffix: str) -> Slot | None:
+        if not self._player.confirm_exposure(self.bar, "Save anyway"):
+            return None
         name = f"guise-{datetime.now():%Y%m%d-%H%M%S}{suffix}"
         path = self._files.new_file("camera", title, filters, self._files.start("camera") / name)
-        if path and same_file(path, Path(self.bar.cameras.currentData() or "")):
-            self.failed.emit(f"{path}: is the original, which is never replaced")
+        source = Path(self.bar.cameras.currentData() or "")
+        try:
+            return self._gate(*([source] if source.is_file() else [])).admit_one(path) if path else None
+        except GuiseError as error:
+            self.failed.emit(str(error))
             return None
-        return path
 
     def _snapshot(self) -> None:
-        shown = self._last
-        if shown and (path := self._ask("Save the snapshot", "Photos (*.jpg *.png *.webp)", ".jpg")):
+        shown, live = self._last, self._player.live
+        if shown and live and (slot := self._ask("Save the snapshot", "Photos (*.jpg *.png *.webp)", ".jpg")):
             try:
-                write_photo(Photo(shown.frame.pixels), path)
+                (frame,) = live.looking_back([shown])
+                with staged(slot) as stand_in:
+                    write_photo(Photo(frame.pixels), stand_in)
             except GuiseError as error:
                 self.failed.emit(str(error))
             else:
-                self.message.emit(f"Saved {path.name}.")
+                self.message.emit(f"Saved {slot.path.name}.")
 
     def _record(self) -> None:
-        path = self._ask("Record to", "Videos (*.mp4 *.mov *.mkv *.webm)", ".mp4")
-        if path and self._on and self._format:
+        slot = self._ask("Record to", "Videos (*.mp4 *.mov *.mkv *.webm)", ".mp4")
+        if slot and self._on and self._format and (live := self._player.live):
             try:
-                self._recording = Recording(path, self._format)
+                self._recording = Recording(slot, self._format, live)
+                self._while_recording.enter_context(
+                    on_stop_signal(lambda number: QTimer.singleShot(0, self, lambda: self._obey(number)))
+                )
             except GuiseError as error:
                 self.failed.emit(str(error))
             self._show_state()
+
+    def _obey(self, number: int) -> None:
+        """Complete the recording, and then let a signal take its course."""
+        self._end_recording()
+        signal.raise_signal(number)
 
     def _end_recording(self) -> None:
         with self._outputs:
             recording, self._recording = self._recording, None
         self._show_state()
         try:
-            if recording and recording.finish():
-                self.message.emit(f"Saved {recording.path.name} ({clock(recording.seconds)}).")
+            with self._while_recording:
+                if recording and recording.finish():
+                    self.message.emit(f"Saved {recording.path.name} ({clock(recording.seconds)}).")
         except GuiseError as error:
             self.failed.emit(str(error))
 

@@ -2,14 +2,16 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from core.batch.gate import Gate
 from core.batch.report import counted
 from core.errors import Cancelled, GuiseError
 from core.media.camera import play_file
+from core.media.files import staged
 from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
 from core.pipeline import load_face_model
 from core.templates.matcher import load_matcher
@@ -36,14 +38,15 @@ class FileMode(QObject):
     unusable = Signal(str)
     """The file cannot be shown at all."""
 
-    def __init__(self, player: Player, files: ask.FileChooser) -> None:
+    def __init__(self, player: Player, files: ask.FileChooser, gate: Callable[..., Gate]) -> None:
         super().__init__(player)
         self.bar = bar = FileBar()
         self.path: Path | None = None
         self.exporting = False
-        self._player, self._files = player, files
+        self._player, self._files, self._gate = player, files, gate
         self._start = self._length = 0.0
         self._has_sound = False
+        self._settled: tuple[object, ...] = ()  # the settings as at opening, or at the last export
         self._spans = Spans()
         self._progress = Progress(0, None)
         self._background = Worker("video file", self)
@@ -59,12 +62,22 @@ class FileMode(QObject):
     def playing(self) -> bool:
         return self.bar.play.isChecked()
 
+    @property
+    def unsaved(self) -> bool:
+        """Whether settings were changed that no export has used."""
+        return self.path is not None and self._settings() != self._settled
+
+    def _settings(self) -> tuple[object, ...]:
+        choices = self._player.choices
+        return choices.recipe, len(choices.options.references), choices.strict, self.bar.mute.isChecked()
+
     def open(self, path: Path) -> None:
+        self._settled = self._settings()
         self.bar.setEnabled(False)
         unwanted = self._supersede()
 
         def inspect() -> VideoReader:
-            with VideoReader(path) as reader:
+            with VideoReader(path, quick=True) as reader:
                 return reader
 
         self._background.submit(
@@ -171,10 +184,7 @@ class FileMode(QObject):
             return
         self.bar.play.setChecked(False)
         self._player.halt()
-        warning = "These settings leave people in this video recognisable."
-        choices = self._player.choices
-        exposed = choices.recipe.recognisable_by_choice or len(choices.options.references)
-        if exposed and not ask.choose(self.bar, warning, "Export anyway"):
+        if not self._player.confirm_exposure(self.bar, "Export anyway"):
             return
         suffix = source.suffix.lower() if source.suffix.lower() in VIDEO_SUFFIXES else ".mp4"
         suggestion = source.with_name(f"{source.stem}-altered{suffix}")
@@ -184,11 +194,16 @@ class FileMode(QObject):
     def _export(self, source: Path, output: Path) -> None:
         unwanted, choices, mute = self._supersede(), self._player.choices, self.bar.mute.isChecked()
         people = self._player.people.copy() if self._player.people else None
+        settings, gate = self._settings(), self._gate(source)
 
         def work() -> VideoReport:
+            with staged(gate.admit_one(output)) as stand_in:
+                return alter(stand_in)
+
+        def alter(stand_in: Path) -> VideoReport:
             return alter_video(
                 source,
-                output,
+                stand_in,
                 choices.recipe,
                 model=choices.model or load_face_model(),
                 matcher=load_matcher(*choices.matcher),
@@ -203,6 +218,8 @@ class FileMode(QObject):
 
         def end(outcome: VideoReport | GuiseError) -> None:
             if unwanted is self._unwanted:  # else the file has been closed meanwhile
+                if isinstance(outcome, VideoReport) and outcome.written:
+                    self._settled = settings
                 self._exported(source, output, outcome)
 
         self.exporting, self._progress = True, Progress(0, None)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
 
+from core.caching import forget_faces
 from core.errors import GuiseError
 from core.media.camera import Feed
 from core.media.video import VideoFormat, VideoReader
@@ -19,6 +21,7 @@ from core.templates.matcher import load_matcher
 from core.video.casting import Cast
 from core.video.live import Live, Shown, warm_up
 from core.video.people import People
+from gui.dialogs import ask
 from gui.work.worker import Worker
 
 
@@ -45,9 +48,10 @@ class Player(QObject):
         self.choices = Choices()
         self.people: People | None = None
         """Who has been met in this source, with their new faces."""
+        self.live: Live | None = None
+        self.source = Path()
         self._worker = Worker("video", self)
         self._source = Path()
-        self._live: Live | None = None
         self._last: Shown | None = None
         self._newest: tuple[int, Shown] | None = None
         self._begun = self._serving = 0  # counts of sources: the window's, and the one that the thread is on
@@ -65,11 +69,13 @@ class Player(QObject):
     def begin(self, source: Path) -> None:
         """Forget everyone, for a new source."""
         self.halt()
+        self.source = source
         number = self._begun = self._begun + 1
 
         def forget() -> None:
-            self._source, self._live, self._last, self.people = source, None, None, None
-            self._serving = number
+            self._source, self.live, self._last, self.people = source, None, None, None
+            self._serving, self._newest, self._feed = number, None, None
+            forget_faces()
 
         self._worker.submit(f"source {number}", forget, lambda _: None)
 
@@ -79,13 +85,19 @@ class Player(QObject):
         if feed := self._feed:
             feed.interrupt()
 
+    def confirm_exposure(self, parent: QWidget, answer: str) -> bool:
+        """Whether to go on saving, which the user is asked if the choices leave someone recognisable."""
+        exposed = self.choices.recipe.recognisable_by_choice or len(self.choices.options.references)
+        warning = "These settings leave people in this video recognisable."
+        return not exposed or bool(ask.choose(parent, warning, answer))
+
     def shutdown(self) -> None:
         self.halt()
         self._worker.stop()
 
     def show_at(self, path: Path, time: float, failed: Callable[[GuiseError], object]) -> None:
         def work(_: threading.Event) -> None:
-            with VideoReader(path) as reader:
+            with VideoReader(path, quick=True) as reader:
                 frame = next(reader.frames(reader.start + time), None)
             if frame:
                 self._post(self._current().still(frame))
@@ -148,7 +160,7 @@ class Player(QObject):
         """The live path, brought up to date with the choices."""
         choices = self.choices
         model, matcher = choices.model or load_face_model(), load_matcher(*choices.matcher)
-        cast = self._live.cast if self._live else None
+        cast = self.live.cast if self.live else None
         if not (
             cast
             and cast.model is model
@@ -157,7 +169,7 @@ class Player(QObject):
         ):
             self.people = People(matcher)
             cast = Cast(choices.recipe, model, self.people, self._source, choices.options)
-        live = self._live = self._live or Live(cast)
+        live = self.live = self.live or Live(cast)
         live.cast, live.strict, live.detector = cast, choices.strict, choices.detector
         cast.recipe = choices.recipe
         return live

@@ -1,12 +1,14 @@
 """The picture and its controls, wired to the player."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from core.batch.gate import Gate
 from core.mmda.model import FaceModel
 from core.recipe import Recipe
 from core.schemes.plan import Options
@@ -22,6 +24,10 @@ _PANEL_EVERY = 0.3  # seconds between updates of the side panel
 _SETTLE = 250  # milliseconds that the sliders rest before a paused frame is checked
 
 
+def _own_gate(*inputs: Path) -> Gate:
+    return Gate(inputs, overwrite=True)
+
+
 class VideoView(QWidget):
     """One recipe serves everyone in the picture; each person gets a seed of their own from it."""
 
@@ -32,11 +38,12 @@ class VideoView(QWidget):
     message = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, files: FileChooser, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, files: FileChooser, gate: Callable[..., Gate] = _own_gate) -> None:
+        """`gate` is given a write's inputs."""
+        super().__init__()
         self.picture = Screen()
         self.player = Player(self)
-        self.file, self.camera = FileMode(self.player, files), CameraMode(self.player, files)
+        self.file, self.camera = FileMode(self.player, files, gate), CameraMode(self.player, files, gate)
         self.shown: Shown | None = None
         self._mode: FileMode | CameraMode | None = None
         self._comparing = False

@@ -1,3 +1,4 @@
+import signal
 import sys
 import types
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from core.video.recording import Recording
 from tests import clips
 
 
@@ -68,3 +70,27 @@ def test_cameras_are_listed(guise, camera):
 def test_a_wrong_call_is_one_line(guise, clip, options, status, words):
     answer, _, err = guise(f"camera --source in.mp4 {options}")
     assert answer == status and words in err and err.count("\n") == 1
+
+
+def test_a_recognisable_person_is_warned_of(guise, clip):
+    _, _, err = guise("camera --source in.mp4 -o out.mp4 --identity-strength 0.1")
+    assert "1 face still recognisable" in err
+    _, out, err = guise("camera --source in.mp4 --seconds 1 --identity-strength 0.5 --no-verify")
+    assert err == "guise: 1 face not protected by these settings\n" and "not checked" in out
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_ends_a_recording_in_good_order(guise, camera, monkeypatch, request, name):
+    number, add, added = getattr(signal, name, signal.SIGINT), Recording.add, []
+    usual = signal.signal(number, lambda *_: pytest.fail("the program would have ended here"))
+    request.addfinalizer(lambda: signal.signal(number, usual))
+
+    def add_then_signal(recording, shown):
+        added.append(add(recording, shown))
+        if len(added) >= 3:
+            signal.raise_signal(number)
+
+    monkeypatch.setattr(Recording, "add", add_then_signal)
+    status, out, _ = guise("camera -o out.mp4 --no-verify")
+    assert status == 0 and "recorded" in out and not camera.is_open
+    assert len(clips.load(Path("out.mp4"))[0]) == len(added) and not list(Path().glob(".*part*"))

@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 
-from core.errors import OutputError
 from core.faces import tracking, tracking_track
-from core.media.video import Frame, VideoFormat
 from core.video import live, lookout
 from core.video.live import Live
-from core.video.recording import Recording
 from tests import clips
 
 ROOM = clips.backdrop()
-FORMAT = VideoFormat((384, 216), clips.Fraction(25), clips.TICK)
 
 
 class PatientFeed:
@@ -76,17 +72,16 @@ def test_strict_mode_blurs_a_newcomer_who_has_not_been_found(new_cast, eileen, g
     assert clips.change(loose, strict, clips.features(60, 20)) < 0.5
 
 
-def test_a_recording_plays_at_true_speed_though_frames_were_dropped(tmp_path):
-    recording = Recording(tmp_path / "a.mp4", FORMAT)
-    for time in (7000, 7040, 7400, 8000):
-        recording.add(Frame(ROOM, time * clips.TICK, 40 * clips.TICK))
-    assert recording.finish() and recording.seconds == pytest.approx(1.04)
-    assert clips.load(tmp_path / "a.mp4")[1] == pytest.approx([0, 0.04, 0.4, 1])
-
-
-def test_an_empty_recording_leaves_no_file_and_a_bad_place_is_told_at_once(tmp_path):
-    assert not Recording(tmp_path / "a.mp4", FORMAT).finish()
-    assert not list(tmp_path.iterdir())
-    (tmp_path / "file").touch()
-    with pytest.raises(OutputError, match="cannot be written"):
-        Recording(tmp_path / "file" / "a.mp4", FORMAT)
+def test_what_is_kept_shows_no_newcomer_and_is_otherwise_what_was_shown(new_cast, eileen, grace, monkeypatch):
+    places = [384, 384, 360, 335, 310, 290, 270, 250]
+    pictures = [clips.stage(ROOM, (eileen, 40, 40), (grace, x, 40)) for x in places]
+    see_only(monkeypatch, pictures[0])
+    path = Live(new_cast(), detector="built-in")
+    shown = list(path.run(PatientFeed(pictures)))
+    monkeypatch.undo()
+    for x, picture, seen, kept in list(zip(places, pictures, shown, path.looking_back(shown), strict=True))[
+        3:
+    ]:
+        assert clips.change(picture, seen.frame.pixels, clips.features(x, 40)) == 0
+        assert clips.change(picture, kept.pixels, clips.features(x, 40)) > 7
+        assert np.array_equal(kept.pixels[:, :170], seen.frame.pixels[:, :170])
