@@ -49,6 +49,10 @@ class VideoHost:
         text = "A video is being exported or recorded. A recording is kept so far; an export is dropped."
         if self.view and self.view.busy and not ask.choose(self._context.window, text, "Stop it"):
             raise Cancelled
+        if self.view and not self.view.busy and self.view.file.unsaved:
+            text = f"{self.title} has not been exported with these settings, and they are not saved."
+            if not ask.choose(self._context.window, text, "Discard them"):
+                raise Cancelled
 
     def stop(self) -> None:
         if self.view:
@@ -73,7 +77,7 @@ class VideoHost:
         from gui.video import VideoView
 
         context, tools = self._context, self._context.tools
-        view = VideoView(context.chooser)
+        view = VideoView(context.chooser, context.gate)
         self._pages.addWidget(view)
         view.face_changed.connect(self._scores.show_live)
         view.face_lost.connect(self._scores.clear)

@@ -1,5 +1,8 @@
 """Videos and the webcam in the real window, under the same sliders and panel."""
 
+import gc
+import weakref
+
 import pytest
 from PIL import Image
 
@@ -57,3 +60,24 @@ def test_the_webcam_feeds_the_panel_spares_by_photo_and_is_released(user, clip, 
     user.command("close")
     user.wait(lambda: not camera.is_open)
     assert window.pages.currentWidget() is window.welcome
+
+
+def test_a_videos_changed_settings_are_not_lost_unasked(user, clip):
+    window = user.window
+    user.drop(clip)
+    showing(user)
+    user.slide(window.sidebar.attributes["gender"].slider, 1.0)
+    user.command("close", press("Cancel"))
+    assert "has not been exported" in user.said[-1] and window.video.title == "talk.mp4"
+    user.command("close", press("Discard them"))
+    assert window.video.title is None
+
+
+def test_stopping_the_webcam_forgets_its_faces(user, clip, monkeypatch):
+    clips.FakeCamera(monkeypatch, clip)
+    user.command("camera")
+    showing(user)
+    view = user.window.video.view
+    seen = [weakref.ref(each) for each in (view.shown.scene.frame.pixels, view.player.people)]
+    user.click(view.camera.bar.power)
+    user.wait(lambda: gc.collect() >= 0 and not any(each() is not None for each in seen))
