@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from core.errors import InputError, UsageError
-from core.media.files import unreadable, write_bytes
+from core.media.files import real, unreadable, write_bytes
 from core.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
 
 VERSION = 1
@@ -49,8 +49,9 @@ def load_preset(name: str | Path) -> Recipe:
     """The recipe, with a fresh seed, of a preset given by name or as a file."""
     import json5
 
-    named = {known.casefold(): path for known, path in available().items()}
-    path = named.get(str(name).casefold(), Path(name))
+    known = available()
+    named = {each.casefold(): path for each, path in reversed(known.items())}
+    path = known.get(str(name)) or named.get(str(name).casefold(), Path(name))
     try:
         if not path.is_file():
             raise UsageError(f"{name}: no such preset or file; the presets are {', '.join(available())}")
@@ -77,7 +78,7 @@ def save_preset(recipe: Recipe, path: Path) -> None:
     values: dict[str, Any] = {"version": VERSION}
     values |= {name: _written(getattr(recipe, name)) for name in ATTRIBUTES}
     values |= {name: getattr(recipe, name) for name in ("identity_strength", *_WORDS)}
-    write_bytes(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+    write_bytes(real(path), (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
 
 
 def _settings(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -104,10 +105,20 @@ def _written(target: Target | None) -> Any:
     return f"{'+'.join(target.classes) or 'neutral'}:{float(target.intensity)}"
 
 
+def _refuse_unknown(names: Iterable[str], known: Sequence[str], whose: str = "") -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"unknown setting '{unknown[0]}'{whose}; the settings{whose} are {', '.join(known)}")
+
+
 def _target(name: str, value: Any, intensity: float) -> Target | None:
     if isinstance(value, str):
         return Target.parse(value, intensity)
-    if isinstance(value, Mapping) and isinstance(mix := value.get("mix"), Mapping):
+    if isinstance(value, Mapping):
+        _refuse_unknown(value, ("mix", "intensity"), f" of {name}")
+        if not (isinstance(mix := value.get("mix"), Mapping) and mix):
+            raise UsageError(
+                f'{name} needs a mix that gives each class its share, such as {{"mix": {{"a": 1}}}}'
+            )
         shares = tuple(_number("a share", share) for share in mix.values())
         return Target(tuple(mix), _number("intensity", value.get("intensity", intensity)), shares)
     raise UsageError(f'{name} must be text such as "keep" or "neutral", not {json.dumps(value)}')
@@ -116,12 +127,13 @@ def _target(name: str, value: Any, intensity: float) -> Target | None:
 def _recipe(written: Any) -> Recipe:
     if not isinstance(written, Mapping):
         raise UsageError("not a preset")
-    values = {re.sub("[ -]", "_", name): value for name, value in written.items() if value is not None}
+    given = _settings((re.sub("[ -]", "_", name), value) for name, value in written.items())
+    values = {name: value for name, value in given.items() if value is not None}
     if _number("version", values.get("version", VERSION)) > VERSION:
         raise UsageError("saved by a newer Guise; update to use it")
-    if unknown := [name for name in values if name not in _SETTINGS]:
-        raise UsageError(f"unknown setting '{unknown[0]}'; the settings are {', '.join(_SETTINGS)}")
-    intensity = _number("intensity", values.get("intensity", DEFAULT_INTENSITY))
+    _refuse_unknown(given, _SETTINGS)
+    # Through a target, so that a value out of range is refused even where no attribute uses it.
+    intensity = Target(intensity=_number("intensity", values.get("intensity", DEFAULT_INTENSITY))).intensity
     fields: dict[str, Any] = {name: _target(name, values.get(name, "keep"), intensity) for name in ATTRIBUTES}
     fields |= {name: str(values[name]).strip().lower() for name in _WORDS if name in values}
     return Recipe(

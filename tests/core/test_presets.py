@@ -64,6 +64,11 @@ def test_a_typed_preset_may_be_loose(tmp_path):
     [
         ('{"version": 2, "novelty": 1}', "newer Guise"),
         ('{"gendre": "male"}', "unknown setting 'gendre'"),
+        ('{"race": {"mix": {"black": 1}, "intensty": 2.5}}', "unknown setting 'intensty' of race"),
+        ('{"race": {"mix": {}}}', "needs a mix"),
+        ('{"gendre": null}', "unknown setting 'gendre'"),
+        ('{"intensity": 25}', "from 0 to 2.5"),
+        ('{"identity-strength": 1, "identity_strength": 0}', "given twice"),
         ('{"age": "old", "Age": "young"}', "given twice"),
         ('{"age": "old", "intensity": "1,5"}', 'a number like 1.5, not "1,5"'),
         ('{"age": "old:NaN"}', "from 0 to 2.5"),
