@@ -3,6 +3,7 @@
 A project holds boxes and recipes, and no pixels, landmarks or templates. Faces are found again on opening.
 """
 
+import dataclasses
 import json
 import math
 import os
@@ -13,12 +14,15 @@ from typing import Any
 
 from core.errors import GuiseError, InputError
 from core.faces.face import Box, Face
-from core.media.files import cause_of, file_digest, unreadable, write_bytes
-from core.recipe import Recipe
+from core.media.files import cause_of, file_digest, real, unreadable, write_bytes
+from core.recipe import ATTRIBUTES, Recipe
 
 VERSION = 1
 SUFFIX = ".guise"
 MAX_PROJECT_BYTES = 256 * 2**20  # over 20,000 faces that each hold an identity vector
+_FLAGS = ("drawn", "reviewed", "dismissed")
+_WORDS = ("identity", "action", "cover")
+_EXACT = 2**53  # a float holds every whole number up to here
 _SAME_FACE = 0.6  # overlap over union; two faces cheek to cheek stay well below it
 
 
@@ -102,7 +106,7 @@ def save_project(project: Project, path: Path) -> None:
             for picture in project.pictures
         ],
     }
-    write_bytes(path, (json.dumps(values, indent=1) + "\n").encode(), private=True)
+    write_bytes(real(path), (json.dumps(values, indent=1) + "\n").encode(), private=True)
 
 
 def load_project(path: Path) -> Project:
@@ -114,11 +118,11 @@ def load_project(path: Path) -> Project:
         values = json.loads(path.read_bytes())
         if not isinstance(values, dict) or values.get("format") != "guise-project":
             raise InputError("not a Guise project")
-        if values["version"] > VERSION:
+        if float(values["version"]) > VERSION:
             raise InputError("saved by a newer Guise; update to open it")
         pictures = tuple(_picture(each, folder) for each in values["pictures"])
         model = _find(values["model"], folder) if values["model"] else None
-        if (recipe := Recipe.from_dict(values["recipe"])).action == "spare":
+        if (recipe := _recipe(values["recipe"])).action == "spare":
             raise ValueError("faces can only be spared one by one")
         return Project(recipe, pictures, model)
     except OSError as error:
@@ -150,9 +154,28 @@ def _picture(values: Mapping[str, Any], folder: Path) -> SavedPicture:
     return SavedPicture(_find(values, folder), name, values["sha256"], tuple(map(_face, values["faces"])))
 
 
+def _recipe(values: Mapping[str, Any]) -> Recipe:
+    """A field that is missing must not fall back to its default, which could take a cover off."""
+    fields = dict(values)
+    for name in _WORDS:
+        fields[name] = str(values[name]).strip().lower()
+    for name in ("identity_strength", "boost", "seed", "draw"):
+        if isinstance(value := values[name], bool) or not isinstance(value, int | float):
+            raise ValueError(f"{name} must be a number, not {json.dumps(value)}")
+    for name in ("seed", "draw"):
+        if isinstance(value := values[name], float) and not (value.is_integer() and abs(value) < _EXACT):
+            raise ValueError(f"a {name} is no whole number; a program may have rounded it")
+        fields[name] = int(value)
+    if unknown := sorted(set(fields) - {field.name for field in dataclasses.fields(Recipe)}):
+        raise ValueError(f"unknown setting '{unknown[0]}'")
+    return Recipe.from_dict(fields | {name: values[name] for name in ATTRIBUTES})
+
+
 def _face(values: Mapping[str, Any]) -> SavedFace:
     x, y, width, height = map(float, values["box"])
     if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
         raise ValueError("a face's box has no size")
-    flags = (values[name] is True for name in ("drawn", "reviewed", "dismissed"))
-    return SavedFace((x, y, width, height), Recipe.from_dict(values["recipe"]), *flags)
+    if wrong := [name for name in _FLAGS if values[name] not in (True, False)]:
+        raise ValueError(f"{wrong[0]} must be true or false, not {json.dumps(values[wrong[0]])}")
+    flags = (bool(values[name]) for name in _FLAGS)
+    return SavedFace((x, y, width, height), _recipe(values["recipe"]), *flags)
