@@ -28,7 +28,7 @@ _BYTES = {
     Kind.TEMPLATES: rb"PK\x03\x04.{26}\w+\.npy",  # a ZIP file whose first member is an array
 }
 _JSON = {
-    Kind.KEY: [r'"format"\s*:\s*"guise-key"'],
+    Kind.KEY: [r"""format["']?\s*:\s*["']guise-key"""],
     Kind.PROJECT: [r'"format"\s*:\s*"guise-project"'],
     Kind.REPORT: [r'"complete"\s*:\s*(true|false)', r'"check"\s*:', r'"files"\s*:'],
 }
@@ -49,7 +49,7 @@ def kind_of(path: Path) -> Kind | None:
         if re.match(pattern, head, re.DOTALL):
             return kind
     text = head.decode(json.detect_encoding(head), "replace")
-    if text.lstrip().startswith("{"):
+    if "\0" not in text:  # a picture could quote any of these in a tag
         for kind, patterns in _JSON.items():
             if all(re.search(each, text) for each in patterns):
                 return kind

@@ -8,10 +8,12 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import json5
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from core.errors import InputError, OutputError
+from core.media.file_kinds import Kind, kind_of
 from core.media.files import Slot, unreadable, write_bytes
 
 VERSION = 1  # of key files and of sealed files
@@ -83,15 +85,18 @@ def load_key(path: Path) -> Key:
     """Read a key that `new_key` made."""
     try:
         with path.open("rb") as file:
-            content = json.loads(file.read(_MAX_KEY_BYTES))
+            text = file.read(_MAX_KEY_BYTES)
+        content = json5.loads(text.decode(json.detect_encoding(text)))  # people write a label into their keys
         if content["format"] == _FORMAT:
-            _refuse_newer(path, content["version"])
+            _refuse_newer(path, int(content["version"]))
             if len(secret := bytes.fromhex(content["secret"])) == _SECRET_BYTES:
                 return Key(secret)
     except FileNotFoundError:
         raise InputError(f"{path}: no such key; `guise key new FILE` makes one") from None
     except OSError as error:
         raise unreadable(path, error) from error
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         pass  # the parser's own message could quote the secret
+    if (kind := kind_of(path)) not in (None, Kind.KEY, Kind.OTHER):
+        raise InputError(f"{path}: is {kind.value}, not a key")
     raise InputError(f"{path}: not a Guise key, or damaged")
