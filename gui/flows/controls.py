@@ -14,7 +14,7 @@ from gui.flows import schemes, sparing
 from gui.flows.context import Context
 from gui.state import editing
 from gui.state.axes import Shares
-from gui.state.settings import Settings, changed, settings_of
+from gui.state.settings import Settings, changed, keeping_covers, settings_of
 from gui.widgets.sidebar import Sidebar
 
 
@@ -83,6 +83,14 @@ class Controls(QObject):
         if settings:
             self.change(label, settings)
 
+    def apply_preset(self, label: str, recipe: Recipe) -> None:
+        """All of a recipe's settings. Only Alter takes off a cover that the user asked for."""
+        self.apply(label, keeping_covers(settings_of(recipe)))
+        reached = [self.live] if self.live else [edit.recipe for _, edit in editing.in_scope(self._session)]
+        if recipe.action == "alter" and (covered := sum(each.action == "cover" for each in reached)):
+            who = "everyone" if self.live else counted(covered, "face")
+            self._context.say(f"Still covered: {who}. Alter takes a cover off.")
+
     def spare_from_photo(self) -> None:
         if self.live is None:
             sparing.spare_from_photo(self._context)
@@ -93,7 +101,10 @@ class Controls(QObject):
 
     def reset(self) -> None:
         self.forget_spared()
-        self.change("reset", settings_of(Recipe()))
+        if self.live or self._session.scope == "face":
+            self.change("reset", settings_of(Recipe()))
+        else:
+            self.apply_preset("reset", Recipe())
 
     def forget_spared(self) -> None:
         """Alter everyone in a video again."""

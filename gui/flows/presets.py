@@ -11,7 +11,6 @@ from gui.dialogs import ask
 from gui.flows.context import Context
 from gui.flows.controls import Controls
 from gui.labels import plain_menu_text
-from gui.state.settings import settings_of
 
 
 def fill_menu(menu: QMenu, context: Context, controls: Controls) -> None:
@@ -29,7 +28,7 @@ def _apply(context: Context, controls: Controls, path: Path) -> None:
     context.model().check(recipe)
     if recipe.action == "spare":
         raise UsageError(f"{path}: a preset cannot spare faces; choose them one by one")
-    controls.apply("preset", settings_of(recipe))
+    controls.apply_preset("preset", recipe)
 
 
 def _save(context: Context, controls: Controls) -> None:

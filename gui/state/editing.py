@@ -69,20 +69,23 @@ def another_face(session: Session) -> None:
     rewrite(session, "another face", faces, lambda old: old.reseeded(label))
 
 
+def _spared(picture: Picture, edit: Edit, spared: bool) -> Edit:
+    """A face that was covered before it was spared goes back under its cover."""
+    before = edit.before_sparing if edit.recipe.action == "spare" else edit.recipe.action
+    recipe = replace(picture.settled(edit), action="spare" if spared else before)
+    return replace(edit, recipe=recipe, before_sparing=before if spared else "alter")
+
+
 def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:
-    action = "spare" if spared else "alter"
-    rewrite(session, action, faces, lambda old: replace(old, action=action))
+    edits = [(picture, _spared(picture, edit, spared)) for picture, edit in faces]
+    session.commit("spare" if spared else "alter", edits)
 
 
 def spare_among(session: Session, offered: Faces, chosen: Faces) -> None:
     """Spare the chosen faces, and stop sparing the others that were offered."""
-    actions = {face: "alter" for face in offered if face[1].recipe.action == "spare"}
-    actions |= dict.fromkeys(chosen, "spare")
-    edits = [
-        (picture, replace(edit, recipe=replace(picture.settled(edit), action=action)))
-        for (picture, edit), action in actions.items()
-    ]
-    session.commit("spare", edits)
+    wanted = {face: False for face in offered if face[1].recipe.action == "spare"}
+    wanted |= dict.fromkeys(chosen, True)
+    session.commit("spare", [(picture, _spared(picture, edit, on)) for (picture, edit), on in wanted.items()])
 
 
 def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:

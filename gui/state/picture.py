@@ -30,6 +30,7 @@ class Edit:
     drawn: Box | None = None
     reviewed: bool = False
     dismissed: bool = False
+    before_sparing: str = "alter"
 
     @property
     def to_review(self) -> bool:
