@@ -1,6 +1,6 @@
 """A grid of faces, each of which a click ticks or unticks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap
@@ -27,6 +27,7 @@ from gui.theme import colour
 _SIDE = 108  # pixels
 _PADDING = 6  # pixels
 _TICK = 22  # pixels
+_WARNS = Qt.ItemDataRole.UserRole + 1
 
 
 def portrait(jpeg: bytes, side: int) -> QPixmap:
@@ -62,7 +63,7 @@ class _Cell(QStyledItemDelegate):
         if ticked:
             icon("tick").paint(painter, tick.adjusted(3, 3, -3, -3))
         line = QRect(place.x(), place.bottom() + 3, _SIDE, option.fontMetrics.height())
-        painter.setPen(colour("text"))
+        painter.setPen(colour("danger" if index.data(_WARNS) else "text"))
         text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, _SIDE)
         painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
         painter.restore()
@@ -96,14 +97,14 @@ class Gallery(QListWidget):
 
 
 class TickDialog(Dialog):
-    """A question about many faces at once. `verdict` words the button for a number of ticks."""
+    """A question about many faces at once. `verdict` words the button for the rows that are ticked."""
 
     def __init__(
         self,
         parent: QWidget,
         title: str,
         text: str,
-        verdict: Callable[[int], str],
+        verdict: Callable[[Sequence[int]], str],
         reference: bytes | None = None,
     ) -> None:
         super().__init__(parent, title)
@@ -123,9 +124,14 @@ class TickDialog(Dialog):
             button = self.buttons.addButton(label, QDialogButtonBox.ButtonRole.ResetRole)
             button.setAutoDefault(False)
             button.clicked.connect(step)
-        self.go = self.finish(verdict(0))
-        self.gallery.itemSelectionChanged.connect(lambda: self.go.setText(verdict(len(self.gallery.rows))))
+        self.go = self.finish(verdict([]))
+        self.gallery.itemSelectionChanged.connect(lambda: self.go.setText(verdict(self.gallery.rows)))
 
-    def add(self, picture: Picture, face: Face, tip: str, *, ticked: bool) -> None:
-        item = self.gallery.add(picture.facts[face].portrait, picture.path.name, f"{picture.relative}\n{tip}")
+    def add(
+        self, picture: Picture, face: Face, tip: str, *, ticked: bool, warning: str | None = None
+    ) -> None:
+        """A `warning` stands under the face, in the place of its picture's name."""
+        caption = warning or picture.path.name
+        item = self.gallery.add(picture.facts[face].portrait, caption, f"{picture.relative}\n{tip}")
+        item.setData(_WARNS, bool(warning))
         item.setSelected(ticked)

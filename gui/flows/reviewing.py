@@ -1,12 +1,15 @@
 """Settling every doubtful detection on one sheet, which is far quicker than picture by picture."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from gui.dialogs.gallery import TickDialog
 from gui.flows.context import Context
 from gui.state import editing
-from gui.state.wording import outcome
+from gui.state.wording import outcome, shows
 
 _QUESTION = (
-    "The detector is unsure of these. Ticked ones stay altered or covered. Click those that are no face: "
+    "The detector is unsure of these. Ticked ones stay {fate}. Click those that are no face: "
     "they will be left as they are. When in doubt, keep the tick."
 )
 
@@ -18,11 +21,23 @@ def review_doubtful(context: Context) -> None:
     ]
     doubts.sort(key=lambda doubt: doubt[1].face.confidence)
 
-    def verdict(ticks: int) -> str:
-        return f"Keep {ticks} hidden" + (f", dismiss {len(doubts) - ticks}" if ticks < len(doubts) else "")
+    hidden = [not shows(picture, edit) for picture, edit in doubts]
+    spared = [edit.recipe.action == "spare" for _, edit in doubts]
 
-    dialog = TickDialog(context.window, "Doubtful faces", _QUESTION, verdict)
-    for picture, edit in doubts:
-        dialog.add(picture, edit.face, str(outcome(picture, edit)), ticked=True)
+    def verdict(rows: Sequence[int]) -> str:
+        counts = Counter(
+            "hidden" if hidden[row] else "spared" if spared[row] else "recognisable" for row in rows
+        )
+        kept = ", ".join(f"{count} {word}" for word, count in sorted(counts.items())) or "none"
+        return f"Keep {kept}" + (f", dismiss {len(doubts) - len(rows)}" if len(rows) < len(doubts) else "")
+
+    fate = (
+        "altered or covered" if all(hidden) else "as you set them, and those marked in red are recognisable"
+    )
+    dialog = TickDialog(context.window, "Doubtful faces", _QUESTION.format(fate=fate), verdict)
+    for (picture, edit), safe in zip(doubts, hidden, strict=True):
+        status = outcome(picture, edit)
+        warning = None if safe else "Recognisable" if status.word == "Altered" else status.word
+        dialog.add(picture, edit.face, str(status), ticked=True, warning=warning)
     if dialog.run():
         editing.review_all(context.session, doubts, [doubts[row] for row in dialog.gallery.rows])

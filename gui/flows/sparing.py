@@ -91,7 +91,7 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
         context.window,
         "Spare this person",
         _CONFIRM,
-        lambda ticks: f"Spare {counted(ticks, 'face')}",
+        lambda rows: f"Spare {counted(len(rows), 'face')}",
         portrait,
     )
     for index, (picture, edit) in zip(ranked, offered, strict=True):

@@ -7,7 +7,7 @@ from pathlib import Path
 from core.batch.report import counted
 from core.media.formats import DEFAULT_QUALITY
 from gui.state.picture import Picture
-from gui.state.wording import outcome
+from gui.state.wording import shows
 
 _NAMED = 3  # pictures named in a warning
 
@@ -39,7 +39,7 @@ def _recognisable(pictures: Sequence[Picture], *, by_choice: bool) -> list[Pictu
     return [
         picture
         for picture, edit in faces
-        if outcome(picture, edit).tone == "danger" and edit.recipe.recognisable_by_choice == by_choice
+        if shows(picture, edit) and edit.recipe.recognisable_by_choice == by_choice
     ]
 
 
@@ -47,7 +47,12 @@ def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple
     """Sentences, each with its tone."""
     exposed, matched = _recognisable(pictures, by_choice=True), _recognisable(pictures, by_choice=False)
     overruled = [picture for picture in pictures for edit in picture.edits if edit.overruled]
-    doubtful = [picture for picture in pictures for edit in picture.edits if edit.to_review]
+    doubtful = [
+        picture
+        for picture in pictures
+        for edit in picture.edits
+        if edit.to_review and not shows(picture, edit)
+    ]
     faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
     failed = [picture for picture in pictures if picture.error]
     lines = [

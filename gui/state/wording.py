@@ -55,11 +55,16 @@ def outcome(picture: Picture, edit: Edit) -> Status:
 
 def face_status(picture: Picture, edit: Edit) -> Status:
     status = outcome(picture, edit)
-    return (
-        Status("Doubtful", f"{status.word.lower()} unless you dismiss it", "warning")
-        if edit.to_review
-        else status
-    )
+    if not edit.to_review:
+        return status
+    if shows(picture, edit):
+        return Status(status.word, f"{status.detail}; perhaps not a face", status.tone)
+    return Status("Doubtful", f"{status.word.lower()} unless you dismiss it", "warning")
+
+
+def shows(picture: Picture, edit: Edit) -> bool:
+    """Whether the export leaves this face recognisable."""
+    return outcome(picture, edit).tone == "danger"
 
 
 def check_status(picture: Picture, edit: Edit, check_error: str | None) -> Status:
@@ -92,7 +97,8 @@ def picture_status(picture: Picture) -> Status:
     if picture.note:
         return Status("Changed", picture.note, "warning")
     if doubtful:
-        return Status(f"{doubtful} to review", tally(picture), "warning")
+        exposed = any(shows(picture, edit) for edit in picture.faces)
+        return Status(f"{doubtful} to review", tally(picture), "danger" if exposed else "warning")
     if not picture.faces:
         return Status("No face", "if one was missed, add it by drawing a box", "warning")
     if picture.exported:
