@@ -88,7 +88,7 @@ class ScorePanel(QWidget):
         self._ask(faces=None)
         self._oldest = self._request.number
         if self._scores:
-            self._scores = replace(self._scores, likeness=None, readings=[])
+            self._scores = replace(self._scores, request=self._request, likeness=None, readings=[])
         self._show()
 
     def set_matcher(self, name: str) -> None:

@@ -21,6 +21,8 @@ from gui.work.worker import Worker
 if TYPE_CHECKING:
     from gui.panel import ScorePanel
 
+_NO_FACE = "No face is selected."
+
 
 class ScorePane(QScrollArea):
     """Follows the selected face, unless `live`: then a video feeds it through `show_live` and `clear`."""
@@ -82,9 +84,14 @@ class ScorePane(QScrollArea):
     def _follow(self) -> None:
         picture, edit, stage = self._session.current, self._session.edit, self._library.stage
         if self.live or not self.isVisible():
-            self._subject = self._face = None
+            self._face = None
+            if self.live:
+                self._subject = None
+            else:
+                self.clear(_NO_FACE)  # or the panel would keep a face whose picture may be closed by now
         elif picture is None or edit is None or stage is None or edit.dismissed:
-            self.clear("Finding faces…" if picture and picture.waiting else "No face is selected.")
+            self.clear("Finding faces…" if picture and picture.waiting else _NO_FACE)
+            self._face = None
         elif (keypoints := edit.face.keypoints) is None:
             self.clear(f"{outcome(picture, edit)}. Without landmarks this face cannot be scored.")
         elif (subject := (stage, edit.face, picture.shown(edit))) != self._subject:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +14,11 @@ from PySide6.QtCore import QObject
 
 from core.arrays import Array
 from core.batch.workers import usable_cores
+from core.caching import forget_faces
 from core.errors import GuiseError
 from core.faces.face import Box, Face
 from core.templates.matcher import Matcher
+from gui.images import from_jpeg
 from gui.state import editing
 from gui.state.picture import Facts, Found, Picture
 from gui.state.session import Session
@@ -37,6 +40,11 @@ class _Survey:
     found: tuple[Found, ...] | None
     facts: dict[Face, Facts]
     templates: dict[Face, Array | None]
+
+
+def _empty_caches() -> None:
+    forget_faces()
+    from_jpeg.cache_clear()
 
 
 def _open(picture: Picture, model: FaceModel) -> _Survey:
@@ -65,6 +73,7 @@ class Library(QObject):
         self._near = Worker("open", self)
         self._far = [Worker("survey", self) for _ in range(min(usable_cores(), _MOST_SURVEYS))]
         self._in_work: dict[Worker, Picture] = {}
+        self._open: set[Picture] = set()
         self._pauses: set[str] = set()
         self.hurried = False
         session.changed.connect(self._advance)
@@ -123,7 +132,18 @@ class Library(QObject):
             *(each for each in others if each.size and each.size[0] * each.size[1] <= _MOST_PIXELS_AHEAD),
         ]
 
+    def _forget_closed(self) -> None:
+        """Undo can bring a closed picture back, so its edits stay. All that was read from its file goes."""
+        closed, self._open = self._open.difference(self._session.pictures), set(self._session.pictures)
+        for picture in closed:
+            picture.facts, picture.templates, picture.checks, picture.thumbnail = {}, {}, {}, None
+            if stage := self._stages.get(picture):
+                weakref.finalize(stage, _empty_caches)  # a preview that is under way fills them again
+        if closed:
+            _empty_caches()
+
     def _advance(self) -> None:
+        self._forget_closed()
         near = self._neighbours()
         self._stages = {picture: stage for picture, stage in self._stages.items() if picture in near}
         if self._tools.model is None or self._tools.loading_model:
@@ -163,6 +183,8 @@ class Library(QObject):
             del self._in_work[worker]
             if model is self._tools.model and picture in self._session.pictures:
                 self._take(picture, survey, templates=matcher is self._tools.matcher)
+            else:
+                _empty_caches()
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:

@@ -22,6 +22,7 @@ class People(QObject):
     def _follow(self) -> None:
         session, matcher = self._session, self._tools.matcher
         if session.scope != "person" or matcher is None:
+            self._known = None
             return
         faces = [(e.face, p, row) for p, e in session.faces if (row := p.templates.get(e.face)) is not None]
         if self._known == (known := (matcher, [face for face, *_ in faces])):
