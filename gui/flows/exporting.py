@@ -252,6 +252,8 @@ class Exporter:
     ) -> None:
         session, rows = self._context.session, export_summary.rows(entries)
         text = export_summary.text(pictures, entries, choice, leftovers)
+        if several and session.passed_over:
+            text += f"\n{export_summary.about_passed_over(session.passed_over)}"
         dialog = SummaryDialog(
             self._context.window, text, rows, choice.place if several else choice.place.parent
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from assets import FOLDER
 from core.batch.report import counted
-from core.errors import InputError
+from core.errors import InputError, UsageError
 from core.project import SUFFIX
 from gui.dialogs import ask
 from gui.dialogs.progress import ProgressDialog
@@ -20,7 +21,11 @@ from gui.flows import projects
 from gui.flows.context import Context
 from gui.images import to_pixels
 from gui.labels import plain_menu_text
+from gui.state.export_summary import about_passed_over
 from gui.state.picture import Picture
+
+if TYPE_CHECKING:
+    from core.batch.inputs import PassedOver
 
 SAMPLE = FOLDER / "sample.jpg"
 
@@ -33,17 +38,20 @@ def can_open(data: QMimeData) -> bool:
     return bool(local_files(data)) or data.hasImage()
 
 
-def _sorted_out(paths: Sequence[Path], cancel: threading.Event) -> tuple[list[Picture], list[Path]]:
-    """The photos and the videos among files and in folders."""
-    from core.batch.inputs import find_inputs, is_video
+def _sorted_out(
+    paths: Sequence[Path], cancel: threading.Event
+) -> "tuple[list[Picture], list[Path], list[PassedOver]]":
+    """The photos, the videos and all else among files and in folders."""
+    from core.batch.inputs import is_video, search
 
     photos, videos = [], []
-    for each in takewhile(lambda _: not cancel.is_set(), find_inputs(paths)):
+    inputs, passed = search(paths)
+    for each in takewhile(lambda _: not cancel.is_set(), inputs):
         if is_video(each.path):
             videos.append(each.path)
         else:
             photos.append(Picture(each.path, each.relative))
-    return photos, videos
+    return photos, videos, passed
 
 
 class Opener:
@@ -89,13 +97,16 @@ class Opener:
 
     def open(self, paths: Sequence[Path]) -> None:
         paths = [path.absolute() for path in paths]
-        if project := next((path for path in paths if path.suffix.lower() == SUFFIX), None):
+        saved = [path for path in paths if path.suffix.lower() == SUFFIX]
+        if len(saved) > 1:
+            raise UsageError(f"These are {len(saved)} projects, and a window holds one; open one of them.")
+        if saved:
             self._show_video(None)
-            projects.open_project(self._context, project)
+            projects.open_project(self._context, saved[0])
         if not (paths := [path for path in paths if path.suffix.lower() != SUFFIX]):
             return
         dialog = ProgressDialog(self._context.window, "Looking for pictures")
-        photos, videos = dialog.work(partial(_sorted_out, paths, dialog.cancel))
+        photos, videos, passed = dialog.work(partial(_sorted_out, paths, dialog.cancel))
         if not (photos or videos):
             raise InputError(f"{paths[0]}: holds no photo or video")
         if len(paths) == 1 and paths[0] != SAMPLE and paths[0].exists():
@@ -104,6 +115,10 @@ class Opener:
         if photos:
             self._context.library.reread(photo.path for photo in photos)
             self._context.session.add(photos)
+            self._context.session.passed_over |= {each.path: each.reason for each in passed}
+            self._context.session.passed_over |= dict.fromkeys(videos, "a video")
+        if passed:
+            self._context.say(about_passed_over({each.path: each.reason for each in passed}))
         if left := len(videos) - (not photos):
             text = f"{counted(left, 'video')} not opened: the window takes videos one at a time."
             ask.tell(self._context.window, f"{text} The command guise alter takes a whole folder.")

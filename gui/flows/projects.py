@@ -4,6 +4,7 @@ from pathlib import Path
 
 from core.batch.report import counted
 from core.errors import Cancelled
+from core.media.files import real, stamp_of
 from core.project import SUFFIX, load_project, save_project
 from gui.dialogs import ask
 from gui.flows.autosave import Autosave
@@ -24,9 +25,16 @@ def save(context: Context, *, rename: bool = False) -> None:
         path = context.chooser.new_file("project", "Save project", FILTER, suggestion)
     if path is None:
         raise Cancelled
+    question = None
     if path.suffix.lower() != SUFFIX:  # so that a slip in the dialog cannot overwrite a photo
         path = path.with_name(path.name + SUFFIX)
+        question = f"{path.name} exists already."  # the dialog asked about another name
+    elif path == session.path and not rename and stamp_of(real(path)) != session.stamp:
+        question = f"{path.name} has been changed by another window or program since it was opened here."
+    if question and path.exists() and not ask.choose(context.window, question, "Replace"):
+        raise Cancelled
     save_project(session.to_project(), path)
+    session.stamp = stamp_of(real(path))
     session.mark_saved(path)
     context.preferences.remember(path)
     context.say(f"Saved {path.name}")
@@ -44,11 +52,13 @@ def settle(context: Context) -> None:
 
 
 def open_project(context: Context, path: Path, *, recovered: bool = False) -> None:
-    project = load_project(path)
+    load_project(path)  # a damaged one is refused before any question
     settle(context)
+    stamp, project = stamp_of(real(path)), load_project(path)  # settling may have saved this very file
     if project.model != context.session.model_path:
         context.tools.load_model(project.model)
     context.session.reset(project, None if recovered else path)
+    context.session.stamp = stamp
     if recovered:
         context.session.touch()
     else:

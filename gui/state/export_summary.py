@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.batch.report import Entry, counted, notes_of, some_of, summary
@@ -44,6 +45,13 @@ def text(
     if choice.reversible:
         lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
     return "\n".join(filter(None, lines))
+
+
+def about_passed_over(reasons: Mapping[Path, str]) -> str:
+    """A sentence on the files of a folder that were not opened, or nothing."""
+    ordered = sorted(reasons.items(), key=lambda each: each[1] == "hidden")
+    names = some_of([f"{path.name} ({reason})" for path, reason in ordered], _NAMED)
+    return f"Passed over {len(reasons)}: {names}." if reasons else ""
 
 
 def about_outdated(outdated: "Sequence[Outdated]") -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.faces.face import Face
+from core.media.files import Stamp
 from core.project import Project
 from core.recipe import Recipe
 from gui.state.events import Event
@@ -28,7 +29,9 @@ class Session:
 
     `default` is the recipe of faces that are found from now on, and `for_all` what has been set for all
     since the project was opened. `people` gives one person's faces one id. `revision` counts the user's
-    changes. `opened` also holds the removed pictures, which undo can bring back.
+    changes. `opened` also holds the removed pictures, which undo can bring back. `stamp` is that of the
+    project's file as it was last read or saved. `passed_over` says why other files of the opened folders are
+    not among the pictures.
     """
 
     def __init__(self) -> None:
@@ -44,10 +47,12 @@ class Session:
         self.default = project.recipe if project else Recipe()
         self.for_all: Settings = {}
         self.path = path
+        self.stamp: Stamp | None = None
         self.model_path = project.model if project else self.model_path
         saved = project.pictures if project else ()
         self.opened = [Picture(each.path, each.name, saved=each) for each in saved]
         self._removed: frozenset[Picture] = frozenset()
+        self.passed_over: dict[Path, str] = {}
         self.people: dict[Face, int] = {}
         self.history: History[_Snapshot] = History()
         self.current: Picture | None = None

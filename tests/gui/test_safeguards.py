@@ -1,0 +1,153 @@
+"""The window does not take protection away, or call a thing done, without being asked."""
+
+import gc
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from core import caching
+from core.faces.face import Face
+from core.project import load_project, save_project
+from gui.images import from_jpeg
+from gui.state import export_plan
+from gui.state.picture import Facts, Picture
+from gui.state.wording import face_status
+from gui.work import stage
+from tests.gui.driver import export_to, pick, press
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def preset(user, text):
+    menu = user.window.commands.presets
+    menu.aboutToShow.emit()
+    user.do(next(action for action in menu.actions() if text in action.text()).trigger)
+
+
+def cover_solid(user):
+    user.click(user.window.sidebar.action.buttons["cover"])
+    user.do(lambda: user.window.controls.change("cover", {"cover": "solid"}))
+    return user.session.edit.face
+
+
+def test_a_cover_outlasts_presets_reset_and_sparing_but_not_alter(user, pair):
+    def treatment():
+        recipe = user.session.current.edit_of(face).recipe
+        return recipe.action, recipe.cover
+
+    user.drop(pair)
+    user.surveyed()
+    face = cover_solid(user)
+    for _ in range(2):
+        user.key(Qt.Key.Key_S)
+    assert treatment() == ("cover", "solid")
+    user.click(user.window.sidebar.scope.buttons["all"])
+    preset(user, "Older")
+    assert (
+        treatment() == ("cover", "solid") and "Still covered: 1" in user.window.statusBar().currentMessage()
+    )
+    assert [edit.recipe.age.classes for edit in user.session.current.edits] == [("old",)] * 2
+    user.command("reset")
+    assert treatment() == ("cover", "solid")
+    user.click(user.window.sidebar.action.buttons["alter"])
+    assert treatment()[0] == "alter"
+    user.click(user.window.sidebar.scope.buttons["face"])
+    user.key(Qt.Key.Key_S)
+    preset(user, "Younger")
+    assert treatment()[0] == "alter"
+
+
+def test_a_doubtful_face_that_is_spared_is_never_called_hidden(user, photo, monkeypatch):
+    doubts = [Face((x, 9, 40, 40), 0.5, problem="too small", doubtful=True) for x in (9, 99)]
+    monkeypatch.setattr(stage.Stage, "find", lambda *_: tuple(map(stage.Found, doubts)))
+    user.drop(photo)
+    user.surveyed()
+    user.key(Qt.Key.Key_S)
+    assert face_status(user.session.current, user.session.edit).word == "Spared"
+    warnings = [text for text, _ in export_plan.warnings(user.session.pictures, None)]
+    assert warnings[1].startswith("1 doubtful detection not reviewed")
+
+    def answer(dialog):
+        assert [dialog.gallery.item(row).text() for row in (0, 1)] == ["Spared", "photo.png"]
+        press("Keep 1 hidden, 1 spared")(dialog)
+
+    user.key(Qt.Key.Key_D, answer)
+    assert "altered or covered" not in user.said[-1]
+
+
+@pytest.mark.parametrize("answer", ["Remove them", "Keep them"])
+def test_an_outdated_export_is_named_with_an_offer_to_remove_it(user, folder, tmp_path, answer):
+    out = tmp_path / "out"
+    shutil.rmtree(folder / "later")
+    (folder / "notes.txt").write_text("who is who")
+    user.drop(folder)
+    user.surveyed()
+    user.key(Qt.Key.Key_S)
+    user.command("export_all", export_to(out), press("Done"))
+    assert "Passed over 1: notes.txt" in user.said[-1]
+    Image.new("RGB", (8, 8)).save(out / "logo.png")
+    cover_solid(user)
+    user.command("export_all", export_to(out, "rename"), press(answer), press("Done"))
+    assert "a.png (someone in it is recognisable)" in user.said[-2] and "logo" not in user.said[-2]
+    kept = ["a.png", "b.png"] if answer == "Keep them" else []
+    assert names(out) == ["0001.png", "0002.png", *kept, "logo.png"]
+    assert ("Outdated exports are still there" in user.said[-1]) == bool(kept)
+
+
+def test_another_face_makes_the_earlier_file_outdated(user, folder, tmp_path):
+    user.drop(folder)
+    user.surveyed()
+    user.command("export_all", export_to(tmp_path / "out"), press("Done"))
+    user.key(Qt.Key.Key_R)
+    user.command("export_all", press("Export"), press("Keep them"), press("Done"))
+    assert "Wrote 2 of 3" in user.said[-1] and not user.session.current.exported
+
+
+def test_a_key_beside_a_single_export_is_refused(user, photo, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    user.drop(photo)
+    user.rest()
+    answers = press("Make a new"), pick(out / "a.key"), press("OK")
+    user.command("export", export_to(out / "a.png", "reversible"), *answers)
+    assert "is private" in user.said[-1] and names(out) == ["a.key"]
+
+
+def test_a_project_that_another_window_saved_is_not_replaced_unasked(user, photo, tmp_path):
+    path = tmp_path / "day.guise"
+    user.drop(photo)
+    user.rest()
+    user.command("save", pick(path))
+    save_project(replace(load_project(path), pictures=()), path)
+    user.key(Qt.Key.Key_R)
+    user.command("save", press("Cancel"))
+    assert "another window" in user.said[-1] and load_project(path).pictures == ()
+
+
+def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
+    def alive(*kinds):
+        gc.collect()
+        return sum(type(each) in kinds for each in gc.get_objects())
+
+    kinds = (stage.Stage, stage.Analysis, Facts, Picture)
+    caching.forget_faces()
+    before = alive(*kinds)
+    user.drop(folder)
+    user.surveyed()
+    user.wait(lambda: user.window.scores.panel and user.window.scores.panel._request.faces)
+    first = user.session.current
+    user.command("close")
+    assert not (first.facts or first.templates or first.thumbnail)
+    user.command("undo")
+    user.surveyed()
+    assert len(first.facts) == 2
+    del first
+    user.command("close_all", press("Discard"))
+    user.wait(lambda: user.window.preview.at_rest and not user.window.library._in_work)
+    assert alive(*kinds) <= before
+    assert from_jpeg.cache_info().currsize == 0 and user.window.scores.panel._request.faces is None
+    assert not any(clear.__self__.cache_info().currsize for clear in caching._CLEARS)
