@@ -1,5 +1,6 @@
 """Finding every face in a picture."""
 
+import functools
 import math
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from core.arrays import Array, Pixels
 from core.errors import ModelError, UsageError
 from core.faces import DETECTORS, fitness
 from core.faces.blazeface import crop, scan_close_up
-from core.faces.face import Box, Face, keypoints_of
+from core.faces.face import Box, Face, keypoints_of, share_inside
 from core.faces.joining import with_yunet
 from core.faces.mesh import Region, fit_mesh
 from core.faces.networks import CLOSE_UP_SIDE
@@ -25,6 +26,7 @@ _DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full
 _PROFILE = 0.65  # a sighting's breadth; 1 in 600 of lfw's faces is narrower, and most profiles are
 _UPRIGHT = 0.85  # the short-range network's score for 95% of faces seen the right way up, and few others
 _MAY_BE_ALTERED = 0.75 * fitness.LEAST_SIZE  # pixels; a smaller sighting is not worth more work
+_HEAD_ROOM = 0.6  # of a face, on each side: what hair, ears and neck may fill of a drawn box
 _BOX_SIDE = 400  # pixels at which a drawn box and its surroundings are searched
 _MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usual region, and how low it lies
 
@@ -89,14 +91,24 @@ def face_from_mesh(pixels: Pixels, landmarks: Array, confidence: float, *, slack
 
 
 def face_in_box(pixels: Pixels, box: Box) -> Face:
-    """The face in a box that the user drew. Unless it can be altered, the whole box is to be covered."""
+    """The face in a box that the user drew. The whole box is to be covered, unless it holds one face
+    that can be altered and has no room for another."""
     seen = _sightings_in(pixels, box)
     # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
     face = face_at(pixels, seen[0]) if len(seen) == 1 else None
-    if face is not None and face.problem is None:
+    if face is not None and face.problem is None and share_inside(box, _grown(face.box, _HEAD_ROOM)) > 0.99:
         return replace(face, confidence=1.0, doubtful=False)
-    whole = union(box, face.box) if face and not face.doubtful else box
-    return Face(whole, 1.0, problem=face.problem if face else fitness.UNCLEAR)
+    whole = functools.reduce(union, (each.box for each in seen if each.score >= _DOUBTFUL), box)
+    if face and not face.doubtful:
+        whole = union(whole, face.box)
+    if face and face.problem:
+        return Face(whole, 1.0, problem=face.problem)
+    return Face(whole, 1.0, problem=fitness.WHOLE_BOX if seen else fitness.UNCLEAR)
+
+
+def _grown(box: Box, share: float) -> Box:
+    x, y, width, height = box
+    return x - share * width, y - share * height, (1 + 2 * share) * width, (1 + 2 * share) * height
 
 
 def _sightings_in(pixels: Pixels, box: Box) -> list[Sighting]:

@@ -12,6 +12,10 @@ TOO_SMALL = "too small"
 TURNED_AWAY = "turned away"
 HIDDEN = "partly hidden"
 CUT_OFF = "cut off by the picture's edge"
+IN_TRANSPARENCY = "drawn or hidden by the transparency"
+ON_SEAM = "on the panorama's seam"
+DISTORTED = "stretched out of shape"
+WHOLE_BOX = "the box may hold more than one face"
 UNCLEAR = "turned away, hidden or unclear"
 
 LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer draws well

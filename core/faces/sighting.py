@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.arrays import Array
-from core.faces.face import Box
+from core.faces.face import Box, share_inside
 from core.faces.mesh import Region
 
 QUARTER = math.pi / 2  # radians
@@ -108,6 +108,4 @@ def union(one: Box, other: Box) -> Box:
 
 def nested(one: Box, other: Box) -> bool:
     """Whether either box lies mostly in the other, as an ear does in a face, or a face in a bust."""
-    _, _, width, height = union(one, other)
-    shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
-    return shared > 0.7 * min(one[2] * one[3], other[2] * other[3])
+    return max(share_inside(one, other), share_inside(other, one)) > 0.7

@@ -37,6 +37,13 @@ class Edit:
         return self.face.doubtful and not (self.reviewed or self.dismissed)
 
     @property
+    def protects(self) -> bool:
+        """Whether it asks for any change to the face."""
+        recipe = self.recipe
+        unchanged = recipe.action == "alter" and recipe.identity == "keep" and not recipe.targets
+        return recipe.action != "spare" and not unchanged
+
+    @property
     def overruled(self) -> bool:
         """Whether the user dismissed what the detector is sure of, which a slip of one key can do."""
         return self.dismissed and not self.face.doubtful and self.drawn is None
@@ -107,8 +114,21 @@ class Picture:
 
     @property
     def faces(self) -> list[Edit]:
-        """The edits of the faces that were not dismissed."""
-        return [edit for edit in self.edits if not edit.dismissed]
+        """The edits of the faces that were not dismissed, and that no drawn box stands for."""
+        boxed = self.boxed
+        return [edit for edit in self.edits if not edit.dismissed and edit.face not in boxed]
+
+    @property
+    def boxed(self) -> set[Face]:
+        """The faces that a drawn box deals with, for as long as it is neither dismissed nor spared."""
+        return {
+            edit.face
+            for place, box in enumerate(self.edits)
+            if box.drawn and not box.dismissed and box.protects
+            for number, edit in enumerate(self.edits)
+            if (number < place or edit.drawn is None) and box.face.takes_in(edit.face)
+            if edit.recipe.action != "cover" or box.face.problem
+        }
 
     @property
     def exported(self) -> bool:

@@ -34,6 +34,8 @@ class Status:
 def outcome(picture: Picture, edit: Edit) -> Status:
     """What the export will do to a face, and why."""
     facts, check = picture.facts.get(edit.face), picture.check_of(edit)
+    if edit.face in picture.boxed:
+        return Status("In your box", "the box that you drew deals with this face", "muted")
     if edit.dismissed:
         return Status("Dismissed", "not a face, left as it is", "muted")
     if edit.recipe.action == "spare":

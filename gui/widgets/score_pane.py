@@ -89,7 +89,7 @@ class ScorePane(QScrollArea):
                 self._subject = None
             else:
                 self.clear(_NO_FACE)  # or the panel would keep a face whose picture may be closed by now
-        elif picture is None or edit is None or stage is None or edit.dismissed:
+        elif picture is None or edit is None or stage is None or edit not in picture.faces:
             self.clear("Finding faces…" if picture and picture.waiting else _NO_FACE)
             self._face = None
         elif (keypoints := edit.face.keypoints) is None:

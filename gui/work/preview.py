@@ -173,7 +173,7 @@ class Preview(QObject):
     def _rehearse(self, picture: Picture, stage: Stage) -> None:
         """While nothing else is asked, get ready for a drag of the selected face's sliders."""
         edit, scale = self._session.edit, _draft_scale(picture, self._scale)
-        if edit is None or edit.dismissed or not self._tools.matcher_known:
+        if edit is None or edit not in picture.faces or not self._tools.matcher_known:
             return
         if self._rehearsed != (edit.face, scale):
             self._rehearsed = edit.face, scale
