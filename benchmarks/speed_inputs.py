@@ -7,9 +7,8 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, ImageOps
 
-from core.media.icc import profile_for
+from core.media.colour import DISPLAY_P3
 
-_DISPLAY_P3 = 12  # in ITU-T H.273
 _QUALITY = 92
 
 
@@ -37,6 +36,6 @@ def group_photo(data: Path, path: Path, size: tuple[int, int], faces: int, place
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     picture.transpose(Image.Transpose.ROTATE_90).save(
-        path, quality=_QUALITY, exif=exif, icc_profile=profile_for(_DISPLAY_P3)
+        path, quality=_QUALITY, exif=exif, icc_profile=DISPLAY_P3.profile()
     )
     return path

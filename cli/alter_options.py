@@ -67,9 +67,8 @@ def _add_output_arguments(group: "argparse._ActionsContainer") -> None:
     add(
         "--quality",
         type=whole_number(1, 100),
-        default=DEFAULT_QUALITY,
         metavar="N",
-        help=f"1 to 100, for photos (default: {DEFAULT_QUALITY})",
+        help=f"1 to 100, for photos (default: about the original's, or {DEFAULT_QUALITY} in another format)",
     )
     add("--keep-credits", action="store_true", help="keep a photo's date and copyright notice")
     add("--mute", action="store_true", help="drop a video's sound; a voice identifies")

@@ -17,7 +17,7 @@ from core.errors import Cancelled, GuiseError, ModelError, UsageError
 from core.faces.face import Face
 from core.media.files import cause_of
 from core.media.formats import PHOTO_SUFFIXES, Format
-from core.media.photo import Photo, as_saved, read_photo, write_photo
+from core.media.photo import Photo, as_saved, dropped_from, read_photo, write_photo
 from core.recipe import Recipe
 from core.verdicts import Verdict
 
@@ -52,7 +52,8 @@ def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
     from core.faces.detect import find_faces
     from core.pipeline import analyse, load_face_model
 
-    faces = find_faces(photo.pixels, detector=settings.detector) if job.faces is None else job.faces
+    find = functools.partial(find_faces, detector=settings.detector)
+    faces = find(photo.pixels) if job.faces is None else job.faces
     model = load_face_model(settings.model)
     return photo, [analyse(photo.pixels, face, model) for face in faces]
 
@@ -91,13 +92,13 @@ def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _save(photo: Photo, pixels: Pixels, output: Path, format: Format, settings: Settings) -> None:
+def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: Settings) -> None:
     options: dict[str, Any] = {"quality": settings.quality, "keep_credits": settings.keep_credits}
-    write_photo(photo.with_pixels(pixels), output, format=format, **options)
+    write_photo(altered, output, format=format, **options)
     if settings.recovery_key is not None:
         from core.schemes.recovery import write_recovery
 
-        write_recovery(photo, pixels, output, settings.recovery_key)
+        write_recovery(photo, altered, output, settings.recovery_key)
 
 
 def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
@@ -110,17 +111,21 @@ def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
         from core.check import verify
 
         matcher = matcher_for(settings)
-        saved = functools.partial(as_saved, format=format, quality=settings.quality, grey=photo.grey)
+        saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
         checked = verify(photo.pixels, analyses, recipes, matcher, as_saved=saved)
         pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
     else:
         pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
+    altered = photo.with_pixels(pixels)
     described = list(map(_described, faces, recipes, verdicts))
     status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
-    entry = Entry(job.source, job.output, status, faces=described, notes=notes, recipes=recipes)
+    dropped = dropped_from(photo, format, keep_credits=settings.keep_credits)
+    entry = Entry(
+        job.source, job.output, status, None, described, notes=notes, recipes=recipes, dropped=dropped
+    )
 
     def write(output: Path) -> Entry:
-        _save(photo, pixels, output, format, settings)
+        _save(photo, altered, output, format, settings)
         return entry
 
     return delivery.deliver(write)

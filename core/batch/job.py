@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from core.arrays import Pixels
 from core.faces.face import Face
 from core.media.files import Slot, Stamp
-from core.media.formats import DEFAULT_QUALITY
 from core.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -54,10 +53,11 @@ class Job:
 class Settings:
     """What holds for every job of an export. The names follow the options of `guise alter`.
 
-    `recovery_key` asks for a recovery file, and `workers` of None goes by cores and memory.
+    `recovery_key` asks for a recovery file. A `quality` of None goes by each photo's own, and `workers` of
+    None by cores and memory.
     """
 
-    quality: int = DEFAULT_QUALITY
+    quality: int | None = None
     keep_credits: bool = False
     verify: bool = True
     matcher: str = "built-in"

@@ -55,7 +55,7 @@ def output_suffix(path: Path, *, photos: str | None = None, neutral: bool = Fals
     if photos or own.lower() in PHOTO_SUFFIXES:
         return photos or own
     if header := photo_header(path):
-        return header.format.suffixes[0] if neutral else own
+        return own if header.writable and not neutral else header.format.suffixes[0]
     return ".mp4" if neutral else own  # it cannot be read, and will fail by name
 
 

@@ -1,11 +1,11 @@
-"""The photo formats that Guise reads and writes, and what each can hold."""
+"""The photo formats that Guise writes, and what each can hold."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import UsageError
 
-DEFAULT_QUALITY = 95  # on the encoders' own scale of 1 to 100
+DEFAULT_QUALITY = 95  # on the encoders' own scale of 1 to 100; where the source's is no guide
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Format:
     lossy: bool
     alpha: bool = True
     profile: bool = True
+    grey: bool = True  # whether it is written with one channel for a grey picture
+    tags: bool = True  # whether it is written with EXIF and XMP
 
 
 FORMATS = {
@@ -24,12 +26,16 @@ FORMATS = {
     for format in (
         Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), lossy=True, alpha=False),
         Format("PNG", (".png",), lossy=False),
-        Format("WEBP", (".webp",), lossy=True),
-        Format("HEIF", (".heic", ".heif", ".hif"), lossy=True),
-        Format("AVIF", (".avif",), lossy=True),
+        Format("WEBP", (".webp",), lossy=True, grey=False),
+        Format("HEIF", (".heic", ".heif", ".hif"), lossy=True, grey=False),
+        Format("AVIF", (".avif",), lossy=True, grey=False),
         Format("TIFF", (".tif", ".tiff"), lossy=False),
-        Format("BMP", (".bmp",), lossy=False, profile=False),
-        Format("GIF", (".gif",), lossy=True, profile=False),
+        Format("BMP", (".bmp",), lossy=False, profile=False, tags=False),
+        Format("GIF", (".gif",), lossy=True, profile=False, grey=False, tags=False),
+        Format("JPEG2000", (".jp2",), lossy=False, profile=False, tags=False),
+        Format("PPM", (".ppm", ".pgm", ".pnm"), lossy=False, alpha=False, profile=False, tags=False),
+        Format("QOI", (".qoi",), lossy=False, profile=False, grey=False, tags=False),
+        Format("TGA", (".tga",), lossy=False, profile=False, tags=False),
     )
 }
 PHOTO_SUFFIXES = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}

@@ -76,9 +76,13 @@ class ExportDialog(Dialog):
             self.format.addItem(label, FORMATS[name].suffixes[0])
         self.format.setCurrentIndex(self.format.findData(last.suffix) if last.suffix else 0)
         self.format.activated.connect(self._follow_format)
-        self.quality = QSpinBox(minimum=1, maximum=100, value=last.quality)
+        self.quality = QSpinBox(minimum=0, maximum=100, value=last.quality or 0)
+        self.quality.setSpecialValueText("Auto")
+        self.quality.setWrapping(True)  # one step down from Auto is the best
         self.quality.setAccessibleName("Quality")
-        self.quality.setToolTip(f"For formats that lose detail. At {DEFAULT_QUALITY} the loss is not seen.")
+        self.quality.setToolTip(
+            f"For lossy formats. Auto is about the original's, or {DEFAULT_QUALITY} in another format."
+        )
         self.rename = _option(
             "Neutral file names (0001, 0002…)",
             "A name often identifies. A private table of old and new names is saved beside the folder.",
@@ -136,7 +140,7 @@ class ExportDialog(Dialog):
         return ExportChoice(
             self._places[self._which].parent / Path(os.path.expanduser(self.place.text().strip())),  # noqa: PTH111
             self.format.currentData(),
-            self.quality.value(),
+            self.quality.value() or None,
             self.keep_credits.isChecked(),
             self.rename.isChecked() and self.several,
             self.copy_faceless.isChecked(),

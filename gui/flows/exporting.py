@@ -120,7 +120,11 @@ class Exporter:
         return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
 
     def _name_for(self, picture: Picture) -> Path:
-        suffix = picture.path.suffix if picture.path.suffix.lower() in PHOTO_SUFFIXES else ".jpg"
+        from core.batch.inputs import photo_header
+
+        suffix = picture.path.suffix
+        if suffix.lower() not in PHOTO_SUFFIXES:
+            suffix = header.format.suffixes[0] if (header := photo_header(picture.path)) else ".jpg"
         used = self._context.preferences.get("folders/export")
         folder = self._context.chooser.start("export") if used else self._folder_for(picture)
         return folder / f"{picture.path.stem}-altered{suffix}"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.batch.report import counted
-from core.media.formats import DEFAULT_QUALITY
 from gui.state.picture import Picture
 from gui.state.wording import shows
 
@@ -18,7 +17,7 @@ class ExportChoice:
 
     place: Path
     suffix: str | None = None
-    quality: int = DEFAULT_QUALITY
+    quality: int | None = None
     keep_credits: bool = False
     rename: bool = False
     copy_faceless: bool = False

@@ -132,7 +132,7 @@ class Stage:
         def saved(pixels: Pixels) -> Pixels:
             if not wanted():
                 raise Cancelled
-            return as_saved(pixels, self.photo.format, grey=self.photo.grey)
+            return as_saved(pixels, self.photo.format, like=self.photo)
 
         analyses = self.analyses([face for face, _ in plan])
         recipes = [recipe if face in due else _LEFT_ALONE for face, recipe in plan]

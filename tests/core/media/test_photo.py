@@ -198,7 +198,7 @@ def test_wide_gamut_looks_the_same_going_in_and_coming_out(tmp_path, pixels, dis
 
 
 @pytest.mark.parametrize("suffix", [".heic", ".avif"])
-def test_colours_named_by_a_code_are_honoured_or_refused(tmp_path, pixels, display_p3, suffix):
+def test_colours_named_by_a_code_are_honoured(tmp_path, pixels, display_p3, suffix):
     path = saved(tmp_path / f"a{suffix}", np.asarray(in_profile(pixels, display_p3)), quality=100)
     content = bytearray(path.read_bytes())
     struct.pack_into(">HH", content, content.index(b"colrnclx") + 8, 12, 13)  # Display P3
@@ -207,10 +207,6 @@ def test_colours_named_by_a_code_are_honoured_or_refused(tmp_path, pixels, displ
     assert distance(read_photo(tmp_path / "out.png").pixels, pixels) < 1.8
     profile = ImageCms.ImageCmsProfile(io.BytesIO(Image.open(tmp_path / "out.png").info["icc_profile"]))
     assert profile.profile.profile_description == "Display P3"
-    struct.pack_into(">HH", content, content.index(b"colrnclx") + 8, 9, 16)  # Rec. 2020, PQ
-    path.write_bytes(content)
-    with pytest.raises(InputError, match="HDR"):
-        read_photo(path)
 
 
 def test_colours_beyond_srgb_keep_their_values_beside_an_edit(tmp_path, display_p3):
@@ -220,7 +216,7 @@ def test_colours_beyond_srgb_keep_their_values_beside_an_edit(tmp_path, display_
     edited[280:] = (200, 120, 90)
     write_photo(photo.with_pixels(edited), tmp_path / "out.png")
     written = Image.open(tmp_path / "out.png")
-    assert written.info["icc_profile"] == display_p3
+    assert read_photo(tmp_path / "out.png").space.name == "Display P3"
     assert np.array_equal(np.asarray(written)[:280], red[:280])
     assert distance(read_photo(tmp_path / "out.png").pixels[280:], edited[280:]) <= 1
 
@@ -278,8 +274,8 @@ def test_a_phones_second_picture_and_motion_clip_are_left_behind(tmp_path, pixel
 
 
 def test_a_large_heic_is_tiled_and_keeps_its_size_and_colours(tmp_path, pixels, display_p3, monkeypatch):
-    monkeypatch.setattr("core.media.photo._HEIC_FRAME_PIXELS", 1000)
-    monkeypatch.setattr("core.media.photo._HEIC_TILE_SIDE", 64)
+    monkeypatch.setattr("core.media.photo_writer.HEIC_FRAME_PIXELS", 1000)
+    monkeypatch.setattr("core.media.photo_writer.HEIC_TILE_SIDE", 64)
     photo = read_photo(saved(tmp_path / "a.png", in_profile(pixels[1:], display_p3), icc_profile=display_p3))
     write_photo(replace(photo, credits={TAG.Copyright: "Mine"}), tmp_path / "a.heic", keep_credits=True)
     assert read_photo(tmp_path / "a.heic").credits == {TAG.Copyright: "Mine"}
@@ -305,12 +301,12 @@ def test_a_tiffs_reduced_copy_is_not_a_page(tmp_path, pixels):
     assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, pixels)
 
 
-@pytest.mark.parametrize("suffix", [".tif", ".png", ".webp", ".heic", ".avif", ".gif"])
-def test_several_pages_are_refused(tmp_path, pixels, suffix):
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".avif", ".gif"])
+def test_an_animation_does_not_pass_for_its_first_frame(tmp_path, pixels, suffix):
     path = saved(
         tmp_path / f"a{suffix}", pixels, save_all=True, append_images=[Image.fromarray(255 - pixels)]
     )
-    with pytest.raises(InputError, match="2 pages or frames"):
+    with pytest.raises(InputError, match="animation of 2 frames"):
         read_photo(path)
 
 

@@ -20,7 +20,7 @@ def export(portrait, key_file, tmp_path):
         for box in ((178, 68, 92, 110), (480, 470, 60, 60)):
             cover(altered, box, "solid")
         write_photo(photo.with_pixels(altered), tmp_path / name)
-        write_recovery(photo, altered, tmp_path / name, load_key(key_file))
+        write_recovery(photo, photo.with_pixels(altered), tmp_path / name, load_key(key_file))
         return tmp_path / name
 
     return make
@@ -47,7 +47,7 @@ def test_colour_comes_back_when_the_cover_hid_all_of_it(export, key_file):
 
 def test_an_export_that_changed_nothing_is_restored_too(portrait, key_file, tmp_path):
     write_photo(Photo(portrait), tmp_path / "same.png")
-    write_recovery(Photo(portrait), portrait, tmp_path / "same.png", load_key(key_file))
+    write_recovery(Photo(portrait), Photo(portrait), tmp_path / "same.png", load_key(key_file))
     assert np.array_equal(restore(tmp_path / "same.png", load_key(key_file)).pixels, portrait)
 
 

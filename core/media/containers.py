@@ -1,0 +1,130 @@
+"""The parts of a photo file that Pillow does not pass on: PNG's and WebP's chunks, HEIF's boxes, and more."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+_SMALL = 64  # bytes kept of a chunk; enough for those that describe colour
+_MOST_META = 2**26  # bytes of HEIF's description of its items
+_PICTURE_ITEMS = (b"hvc1", b"av01", b"jpeg", b"grid", b"iovl", b"iden", b"tmap")
+_ALPHA = (b"auxiliary:alpha", b"auxid:1")  # the ends of MPEG's and HEVC's names for it
+
+
+@dataclass
+class Parts:
+    """The start of each of a file's `chunks` by name: in HEIF, of the main picture's properties.
+
+    `others` counts HEIF's further pictures, and `end` is where a PNG or WebP file ought to end.
+    """
+
+    chunks: dict[bytes, bytes] = field(default_factory=dict)
+    others: int = 0
+    end: int | None = None
+
+
+def png_parts(file: BinaryIO) -> Parts:
+    parts, start = Parts(), 8
+    while file.seek(start) and len(head := file.read(8)) == 8:
+        length, name = struct.unpack(">I4s", head)
+        parts.chunks.setdefault(name, file.read(min(length, _SMALL)))
+        start += 12 + length
+        if name == b"IEND":
+            parts.end = start
+            break
+    return parts
+
+
+def webp_parts(file: BinaryIO) -> Parts:
+    file.seek(4)
+    end = 8 + int.from_bytes(file.read(4), "little")
+    parts, start = Parts(end=end), 12
+    while start < end and file.seek(start) and len(head := file.read(8)) == 8:
+        name, length = struct.unpack("<4sI", head)
+        parts.chunks.setdefault(name, file.read(min(length, _SMALL)))
+        start += 8 + length + length % 2
+    return parts
+
+
+def _boxes(content: bytes) -> Iterator[tuple[bytes, bytes]]:
+    start = 0
+    while start + 8 <= len(content):
+        (size, name), head = struct.unpack_from(">I4s", content, start), 8
+        if size == 1:
+            (size,), head = struct.unpack_from(">Q", content, start + 8), 16
+        end = start + size if size >= head else len(content)
+        yield name, content[start + head : end]
+        start = end
+
+
+def _meta(file: BinaryIO) -> tuple[dict[bytes, bytes], bool]:
+    """The boxes in the file's `meta` box, and whether it holds a clip as well."""
+    meta, clip, start = {}, False, file.seek(0)
+    while len(head := file.read(8)) == 8:
+        size, name = struct.unpack(">I4s", head)
+        size = int.from_bytes(file.read(8), "big") if size == 1 else size
+        if name == b"meta":
+            meta = dict(_boxes(file.read(min(size or _MOST_META, _MOST_META))[4:]))
+        clip |= name in (b"moov", b"mpvd")
+        if not 8 <= size < 2**62:
+            break
+        start = file.seek(start + size)
+    return meta, clip
+
+
+def _properties(box: bytes) -> dict[int, list[tuple[bytes, bytes]]]:
+    """Each item's properties (ISO/IEC 23008-12, 9.3)."""
+    boxes = dict(_boxes(box))
+    listed, links = list(_boxes(boxes.get(b"ipco", b""))), boxes.get(b"ipma", bytes(8))
+    head, code = struct.Struct(">IB" if links[0] else ">HB"), "H" if links[3] & 1 else "B"
+    width, found, start = struct.calcsize(code), {}, 8
+    for _ in range(int.from_bytes(links[4:8], "big")):
+        item, count = head.unpack_from(links, start)
+        marked = struct.unpack_from(f">{count}{code}", links, start + head.size)
+        numbers = (each % 2 ** (8 * width - 1) for each in marked)  # the top bit marks the essential ones
+        found[item] = [listed[number - 1] for number in numbers if 0 < number <= len(listed)]
+        start += head.size + count * width
+    return found
+
+
+def heif_parts(file: BinaryIO) -> Parts:
+    """For HEIC and AVIF. A `colr` property goes by its kind, such as `nclx`, and a clip by `moov`."""
+    meta, clip = _meta(file)
+    main, properties = int.from_bytes(meta.get(b"pitm", b"")[4:], "big"), _properties(meta.get(b"iprp", b""))
+    links, tiles = meta.get(b"iref", bytes(4)), {}
+    code = "I" if links[0] else "H"
+    for name, link in _boxes(links[4:]):
+        if name == b"dimg":
+            item, count = struct.unpack_from(f">{code}H", link)
+            tiles[item] = struct.unpack_from(f">{count}{code}", link, struct.calcsize(f">{code}H"))
+    parts = Parts({b"moov": b""} if clip else {})
+    for item in (*tiles.get(main, ())[:1], main):  # a grid may leave its colours to its tiles
+        for name, content in properties.get(item, ()):
+            if name == b"colr":
+                parts.chunks[content[:4]] = content[4:_SMALL]
+            elif item == main:
+                parts.chunks[name] = content[:_SMALL]
+    listing, pieces = meta.get(b"iinf", bytes(6)), {main}.union(*tiles.values())
+    for _, entry in _boxes(listing[8 if listing[0] else 6 :]):
+        item, kind = struct.unpack_from(">I2x4s" if entry[0] > 2 else ">H2x4s", entry, 4)
+        alpha = any(
+            name == b"auxC" and any(end in urn for end in _ALPHA) for name, urn in properties.get(item, ())
+        )
+        parts.others += kind in _PICTURE_ITEMS and item not in pieces and not alpha
+    return parts
+
+
+def exr_end(file: BinaryIO) -> int:
+    """Where an OpenEXR file's last block of pixels ends. FFmpeg shows missing blocks as black."""
+    file.seek(0)
+    content, start = file.read(), 8
+    tiled, several = content[5] & 0x02, content[5] & 0x10
+    while content[start] or (several and content[start + 1]):  # each attribute's name, type, size and value
+        start += not content[start]
+        start = content.index(0, content.index(0, start) + 1) + 1
+        start += 4 + int.from_bytes(content[start : start + 4], "little")
+    start += 2 if several else 1
+    (first,) = struct.unpack_from("<Q", content, start)
+    last = max(offset for (offset,) in struct.iter_unpack("<Q", content[start:first]))
+    last += (16 if tiled else 4) + (4 if several else 0)  # the block's place comes before its size
+    return int(last) + 4 + int.from_bytes(content[last : last + 4], "little")

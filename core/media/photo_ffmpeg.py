@@ -1,0 +1,75 @@
+"""Stills that only FFmpeg reads, such as DPX, OpenEXR, Radiance, JPEG-LS and TIFF in floating point."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.sidedata.sidedata import Type
+from PIL import Image
+
+from core.media.colour import SRGB_CURVE
+
+# Each holds its picture itself. A list of names also keeps out playlists, which point at other files.
+_DEMUXERS = ",".join(
+    f"{name}_pipe"
+    for name in (
+        *("bmp", "cri", "dds", "dpx", "exr", "gem", "hdr", "j2k", "jpeg", "jpegls", "pcx", "pfm"),
+        *("pgmyuv", "pgx", "phm", "pictor", "psd", "qdraw", "sgi", "sunrast", "tiff", "vbn", "xwd"),
+    )
+)
+_ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+_DEEP = 0xFFFF
+
+
+@contextlib.contextmanager
+def opened(file: BinaryIO, most_pixels: int) -> Iterator[InputContainer]:
+    """Raises ValueError for what is no still, or is damaged."""
+    options = {
+        "format_whitelist": f"{_DEMUXERS},image2",  # the last takes those that only a suffix tells
+        "protocol_whitelist": "none",
+        "pattern_type": "none",
+        "max_pixels": str(most_pixels),
+        "err_detect": "explode",
+    }
+    file.seek(0)
+    try:
+        with av.open(file, "r", options=options) as container:
+            if not (container.streams.video and container.streams.video[0].width):
+                raise ValueError("no picture")
+            yield container
+    except av.FFmpegError as error:
+        raise ValueError(error.strerror) from error
+
+
+def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
+    """The first picture with its profile, its EXIF orientation, and how many others follow."""
+    packets = (packet for packet in container.demux(video=0) if packet.size)
+    first = next(packets, None)
+    frames = [*first.decode(), *container.streams.video[0].decode(None)] if first else []
+    if not frames or not isinstance(frame := frames[0], av.VideoFrame):
+        raise ValueError("no picture")
+    light = np.linspace(0, 1, _DEEP + 1)
+    gamma, scale, offset, slope, knee = SRGB_CURVE
+    shown = np.where(light < knee * slope, light / slope, (light ** (1 / gamma) - offset) / scale)
+    linear = container.streams.video[0].name in ("exr", "hdr", "pfm", "phm")
+    deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
+    values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
+    values[..., 3] = deep[..., 3] >> 8
+    image = Image.fromarray(
+        values if any(each.is_alpha for each in frame.format.components) else values[..., :3]
+    )
+    extras: Any = frame.side_data
+    image.info["icc_profile"] = bytes(extras.get(Type.ICC_PROFILE) or b"")
+    matrix = np.frombuffer(bytes(extras.get(Type.DISPLAYMATRIX) or bytes(36)), np.int32)
+    return image, _ORIENTATIONS.get(tuple(np.sign(matrix[[0, 1, 3, 4]])), 1), sum(1 for _ in packets)

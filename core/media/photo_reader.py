@@ -1,0 +1,300 @@
+"""A photo file to the picture that a viewer shows of it, and the few facts that an export keeps."""
+
+import contextlib
+import functools
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
+
+from core.errors import InputError
+from core.media import colour_tags, containers, leftovers, tags
+from core.media.files import cause_of
+from core.media.formats import FORMATS, RAW_SUFFIXES, Format
+from core.media.quality import Compression, compression_of
+from core.media.xmp import Panorama, read_xmp
+
+MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
+MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
+CODEC_ERRORS = (
+    *(OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, ArithmeticError),
+    struct.error,
+)
+# Pillow runs Ghostscript for EPS, and opens whatever an IPTC file wraps. The others it only recognises.
+_NOT_OPENED = ("EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
+_POSTSCRIPT = (b"%!", b"\xc5\xd0\xd3\xc6")
+# An old TGA has no signature, and some videos would pass for one.
+_TGA_FOOTER, _TGA_SUFFIXES = b"TRUEVISION-XFILE.\0", (".tga", ".icb", ".vda", ".vst")
+_PARTS = {
+    "PNG": containers.png_parts,
+    "WEBP": containers.webp_parts,
+    "HEIF": containers.heif_parts,
+    "AVIF": containers.heif_parts,
+}
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
+_READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
+_END_MARKER = b"\xff\xd9"
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a file says of itself before it is decoded. Unless its own is `writable`, `format` is PNG."""
+
+    format: Format
+    pixel_count: int
+    pages: int = 1
+    animated: bool = False
+    writable: bool = True
+
+
+@dataclass(eq=False)
+class Decoded:
+    """A file's main picture, cropped and upright, in values that `profile` describes."""
+
+    image: Image.Image
+    format: Format
+    writable: bool
+    profile: bytes | None = None
+    notes: list[str] = field(default_factory=list)
+    credits: dict[int, str] = field(default_factory=dict)
+    dpi: tuple[float, float] | None = None
+    panorama: Panorama | None = None
+    compression: Compression | None = None
+
+
+@functools.cache
+def prepare_pillow() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    Image.init()
+    Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place
+    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can fill megabytes
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]:
+    """The file, and Pillow's image of it if the format is one of Pillow's."""
+    prepare_pillow()
+    names = [*FORMATS, *(name for name in Image.ID if name not in (*FORMATS, *_NOT_OPENED))]
+    image = None
+    try:
+        if path.is_fifo():  # opening it would wait for ever
+            raise InputError(f"{path}: is a pipe; save the picture as a file")
+        with path.open("rb") as file:
+            if file.read(4).startswith(_POSTSCRIPT):
+                raise InputError(f"{path}: is PostScript, which is a program; save it as PNG or TIFF first")
+            file.seek(max(0, file.seek(0, io.SEEK_END) - len(_TGA_FOOTER)))
+            if file.read() != _TGA_FOOTER and path.suffix.lower() not in _TGA_SUFFIXES:
+                names.remove("TGA")
+            with contextlib.suppress(UnidentifiedImageError):
+                image = Image.open(file, formats=names)
+            yield file, image
+    except CODEC_ERRORS as error:
+        if getattr(error, "errno", None):
+            raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
+        problem = f"damaged ({cause_of(error)})" if image else "not a picture that Guise can read, or damaged"
+        raise InputError(f"{path}: {problem}") from error
+
+
+def _header(image: ImageFile.ImageFile) -> Header:
+    """It leaves the image at its main picture."""
+    name = "JPEG" if image.format == "MPO" else str(image.format)
+    pages = 1 if name == "PSD" else getattr(image, "n_frames", 1)  # Pillow counts a PSD's layers
+    if name == "TIFF":
+        image.seek(next((page for page in range(pages) if not _is_reduced(image, page)), 0))
+    format, animated = FORMATS.get(name, FORMATS["PNG"]), name in _ANIMATED and pages > 1
+    return Header(format, image.width * image.height, pages, animated, name in FORMATS)
+
+
+def _is_reduced(tiff: ImageFile.ImageFile, page: int) -> bool:
+    tiff.seek(page)
+    return bool(tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1)
+
+
+def read_header(path: Path) -> Header:
+    """Tell a photo by its content, whatever its suffix. Raises InputError for anything else."""
+    with _opened(path) as (file, image):
+        if image:
+            return _header(image)
+        from core.media import photo_ffmpeg
+
+        with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
+            stream = container.streams.video[0]
+            format = FORMATS.get(str(stream.name).replace("mjpeg", "jpeg").upper())
+            return Header(format or FORMATS["PNG"], stream.width * stream.height, writable=bool(format))
+
+
+def _check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise InputError(
+            f"{path}: {width} x {height} pixels is past the limit of "
+            f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
+        )
+
+
+def decode(path: Path) -> Decoded:
+    """Raises InputError for what is no photo, or lacks pixels."""
+    raw = InputError(f"{path}: camera raw files are not read; develop it to JPEG or TIFF first")
+    if path.suffix.lower() in RAW_SUFFIXES:
+        raise raw
+    with _opened(path) as (file, image):
+        if image is None:
+            return _by_ffmpeg(path, file)
+        header = _header(image)
+        if (
+            image.format == "TIFF"
+            and _is_reduced(image, image.tell())
+            and ExifTags.Base.SubIFDs in image.getexif()
+        ):
+            raise raw
+        if header.animated:
+            raise InputError(f"{path}: is an animation of {header.pages} frames, not a photo")
+        _check_size(path, *image.size)
+        return _by_pillow(path, file, image, header)
+
+
+def _by_ffmpeg(path: Path, file: BinaryIO) -> Decoded:
+    from core.media import photo_ffmpeg
+
+    header = read_header(path)
+    with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
+        _check_size(path, container.streams.video[0].width, container.streams.video[0].height)
+        image, orientation, others = photo_ffmpeg.picture_in(container)
+        if container.streams.video[0].name == "exr" and containers.exr_end(file) > file.tell():
+            raise EOFError("image file is truncated")
+    notes = [*leftovers.others_dropped(others), "Any tags and layers that it holds were dropped."]
+    return Decoded(
+        _upright(image, orientation), header.format, header.writable, image.info.get("icc_profile"), notes
+    )
+
+
+def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: Header) -> Decoded:
+    # Pillow turns a TIFF as it loads, and forgets that it did.
+    turned = source.getexif().get(ExifTags.Base.Orientation, 1) if source.format == "TIFF" else 1
+    image = _eight_bits(_loaded(source, file))
+    found = Decoded(image, header.format, header.writable)
+    parts, exif, info = containers.Parts(), Image.Exif(), source.info
+    # Viewers pass over tags that cannot be read.
+    lenient = functools.partial(contextlib.suppress, *CODEC_ERRORS)
+    if read_parts := _PARTS.get(str(source.format)):
+        parts = read_parts(file)
+    with lenient():
+        exif = source.getexif()
+        found.credits |= tags.exif_credits(exif)
+    with lenient():
+        found.credits |= tags.iptc_credits(source)
+    with lenient():
+        found.dpi = tags.resolution_of(source, exif)
+    with lenient():
+        found.profile = colour_tags.by_exif(exif)
+    with lenient():
+        notice, found.panorama = read_xmp(info.get("xmp", b""))
+        if notice := notice or info.get("Copyright"):  # PNG's own place for it
+            found.credits[tags.XMP] = str(notice)
+    found.notes = leftovers.leftovers(source, exif, parts, file, header.pages - 1)
+    found.compression = compression_of(source, parts, file.seek(0, io.SEEK_END))
+
+    chunks, embedded = parts.chunks, info.get("icc_profile")
+    embedded = embedded if isinstance(embedded, bytes) else None
+    # PNG's codes overrule its profile, and HEIF's profile overrules its codes.
+    codes = chunks.get(b"cICP", b"")[:2] or (None if embedded else chunks.get(b"nclx", b"")[1:4:2])
+    if codes and len(codes) == 2:
+        found.profile = colour_tags.by_codes(*codes) or found.profile
+        if codes[1] in colour_tags.HDR_TRANSFERS:
+            found.notes.append("It is an HDR picture, and was brought into the standard range.")
+    else:
+        found.profile = embedded or colour_tags.by_png_chunks(chunks) or found.profile
+
+    orientation = exif.get(ExifTags.Base.Orientation, 1)
+    if source.format == "HEIF" and not chunks.keys() & {b"irot", b"imir"}:  # libheif applies only those
+        orientation = info.get("original_orientation") or 1
+    if source.format == "AVIF" and b"clap" in chunks:  # libheif crops a HEIC, but nothing crops an AVIF
+        found.image = _cropped(found.image, chunks[b"clap"])
+    if b"clap" in chunks and _was_cropped(found.image, chunks.get(b"ispe", b"")):
+        found.notes.append("What was cropped from view was dropped.")
+    if b"pasp" in chunks:
+        turned_by_libheif = source.format == "HEIF" and chunks.get(b"irot", b"\0")[0] % 2
+        shape = struct.unpack(">II", chunks[b"pasp"])
+        found.image = _square_pixels(path, found.image, *(shape[::-1] if turned_by_libheif else shape))
+    found.image = _upright(found.image, orientation)
+    if found.dpi and {orientation, turned} & {5, 6, 7, 8}:
+        found.dpi = found.dpi[1], found.dpi[0]
+    return found
+
+
+def _loaded(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
+    """The image, decoded. A JPEG needs all its pixels but no end marker, which some phones leave out."""
+    if not isinstance(image, JpegImagePlugin.JpegImageFile):
+        image.load()
+        return image
+    file.seek(0)
+    content = file.read()
+
+    def ending_in(tail: bytes) -> Image.Image:
+        whole = JpegImagePlugin.JpegImageFile(io.BytesIO(content + tail))
+        whole.load()
+        return whole
+
+    if not image.info.get("progressive") or leftovers.jpeg_end(content):
+        return ending_in(_READ_AHEAD)
+    # libjpeg shows no progressive file before the marker. Its scans are whole if no filler gets into them.
+    first, second = (ending_in(filler * 256 + _END_MARKER) for filler in (b"\0", b"\x6d"))
+    if first.tobytes() != second.tobytes():
+        raise EOFError("image file is truncated")
+    return first
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Deep grey. Pillow would clip it to white, and leaves a TIFF's depth and polarity to its caller."""
+    if image.mode != "F" and image.mode.partition(";")[0] != "I":
+        return image
+    stored, values = getattr(image, "tag_v2", {}), np.asarray(image)
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
+        levels = (values >> (stored.get(ExifTags.Base.BitsPerSample, (16,))[0] - 8)).astype(np.uint8)
+    else:  # of no fixed range: from 0 to 1, or as much more as the picture takes
+        light = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+        low, high = min(light.min(), 0), max(light.max(), 1)
+        levels = np.rint((light - low) * (255 / (high - low))).astype(np.uint8)
+    white_is_zero = stored.get(ExifTags.Base.PhotometricInterpretation) == 0
+    grey = Image.fromarray(255 - levels if white_is_zero else levels)
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey
+
+
+def _cropped(image: Image.Image, aperture: bytes) -> Image.Image:
+    """The clean aperture: a width, a height and its centre's offsets, as fractions (ISO/IEC 14496-12)."""
+    numbers = struct.unpack(">8i", aperture)
+    width, height, across, down = (
+        top / bottom for top, bottom in zip(numbers[::2], numbers[1::2], strict=True)
+    )
+    left, top = (image.width - width) / 2 + across, (image.height - height) / 2 + down
+    box = max(left, 0), max(top, 0), min(left + width, image.width), min(top + height, image.height)
+    if min(box[2] - box[0], box[3] - box[1]) < 1:
+        raise ValueError("its crop leaves nothing")
+    return image.crop(box)
+
+
+def _was_cropped(image: Image.Image, stored_size: bytes) -> bool:
+    """By more than the encoder's padding, up to an even size of at least 64 pixels."""
+    stored = sorted(struct.unpack(">4xII", stored_size))
+    return any(whole > max(shown + 1, 64) for whole, shown in zip(stored, sorted(image.size), strict=True))
+
+
+def _square_pixels(path: Path, image: Image.Image, wide: int, tall: int) -> Image.Image:
+    if wide == tall or not wide * tall:
+        return image
+    size = round(image.width * max(wide / tall, 1)), round(image.height * max(tall / wide, 1))
+    _check_size(path, *size)
+    return image.resize(size)
+
+
+def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    """Not Pillow's exif_transpose, which writes the tags again and fails on odd ones."""
+    return image.transpose(tags.TURNS[orientation]) if orientation in tags.TURNS else image

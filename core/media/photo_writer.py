@@ -1,0 +1,63 @@
+"""Pixels to a new file's bytes, with no tags but those that are asked for."""
+
+import io
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+from PIL import Image, PngImagePlugin
+
+from core.arrays import Pixels
+from core.media import bmp, tags
+from core.media.formats import Format
+from core.media.xmp import Panorama, xmp_of
+
+# A large HEIC is stored in tiles, as phones do: one HEVC frame of its size takes much memory, and few devices
+# can show it.
+HEIC_FRAME_PIXELS, HEIC_TILE_SIDE = 16_000_000, 1024
+
+
+def with_tags(
+    options: dict[str, Any],
+    format: Format,
+    credits: Mapping[int, str],
+    dpi: tuple[float, float] | None,
+    panorama: Panorama | None,
+) -> dict[str, Any]:
+    """The encoder's options with these tags, each where the format keeps it."""
+    name, options = format.name, dict(options)
+    has_iptc, has_dpi = name in ("JPEG", "TIFF"), name in ("JPEG", "PNG", "TIFF", "BMP")
+    exif, iptc = tags.exif_of(credits, None if has_dpi else dpi), tags.iptc_of(credits)
+    xmp = xmp_of(tags.xmp_notice(credits, has_iptc=has_iptc), panorama)
+    if dpi and has_dpi:
+        options["dpi"] = dpi
+    if name == "TIFF":
+        exif.update({tag: block for tag, block in ((tags.XMP, xmp), (tags.IPTC, iptc)) if block})
+        if credits:
+            del options["compression"]  # libtiff, which compresses, cannot write the date's directory
+    elif xmp and name == "PNG":
+        options["pnginfo"] = PngImagePlugin.PngInfo()
+        options["pnginfo"].add_itxt("XML:com.adobe.xmp", xmp.decode())
+    elif xmp:
+        options["xmp"] = xmp
+    if iptc and name == "JPEG":  # as resource 0x0404 in Photoshop's segment
+        block = b"Photoshop 3.0\0" + struct.pack(">4sHHI", b"8BIM", 0x0404, 0, len(iptc)) + iptc
+        block += bytes(len(block) % 2)
+        options["extra"] = struct.pack(">2sH", b"\xff\xed", 2 + len(block)) + block
+    return options | ({"exif": exif} if exif else {})
+
+
+def encoded(image: Image.Image, format: Format, options: dict[str, Any]) -> bytes:
+    if format.name == "BMP" and image.has_transparency_data:
+        return bmp.encode_with_alpha(image, options.get("dpi", (0, 0)))
+    image.save(file := io.BytesIO(), format.name, **options)
+    return file.getvalue()
+
+
+def tiled_heic(values: Pixels, options: dict[str, Any]) -> bytes:
+    """Straight from the array, since the way through Pillow takes three more copies of it."""
+    import pillow_heif
+
+    size, file = (values.shape[1], values.shape[0]), io.BytesIO()
+    pillow_heif.encode("RGB", size, values.reshape(-1).data, file, tile_size=HEIC_TILE_SIDE, **options)
+    return file.getvalue()

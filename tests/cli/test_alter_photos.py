@@ -1,0 +1,49 @@
+"""Ordinary photos through the command, with its defaults."""
+
+import json
+from pathlib import Path
+
+from PIL import Image
+
+from tests import stills
+
+
+def notes_in(report):
+    return {
+        Path(each["input"]).name: " ".join(each["notes"])
+        for each in json.loads(Path(report).read_text())["files"]
+    }
+
+
+def test_what_is_dropped_is_told_and_reported(guise):
+    view = Image.open("a.png")
+    view.save("two.heic", save_all=True, append_images=[view.rotate(180)], xmp=stills.xmp())
+    status, out, _ = guise("alter two.heic -o out.heic --no-verify --report r.json")
+    assert status == 0 and Image.open("out.heic").n_frames == 1
+    for words in (out, notes_in("r.json")["two.heic"]):
+        assert "another picture" in words and "XMP" in words
+
+
+def test_a_jpeg_keeps_its_quality_and_resolution_unless_asked(guise):
+    Image.open("a.png").save("c.jpg", quality=75, dpi=(300, 300))
+    assert (
+        guise("alter c.jpg -o same.jpg --no-verify")[0]
+        == guise("alter c.jpg -o fine.jpg --no-verify --quality 95")[0]
+        == 0
+    )
+    source, same, fine = (Path(name).stat().st_size for name in ("c.jpg", "same.jpg", "fine.jpg"))
+    assert same < 1.1 * source < 0.7 * fine and Image.open("same.jpg").info["dpi"] == (300, 300)
+
+
+def test_a_format_that_is_only_read_becomes_png_and_postscript_is_refused(guise):
+    Path("in").mkdir()
+    for name in ("c.pcx", "d.tga", "e.eps"):
+        Image.open("a.png").save(f"in/{name}")
+    status, out, err = guise("alter in -o out --no-verify --report r.json")
+    assert {path.name: Image.open(path).format for path in Path("out").iterdir()} == {
+        "c.png": "PNG",
+        "d.tga": "TGA",
+    }
+    assert "PNG" in notes_in("r.json")["c.pcx"] and "e.eps" in out + err
+    status, _, err = guise("alter in/e.eps -o e.png")
+    assert status == 1 and "PostScript" in err

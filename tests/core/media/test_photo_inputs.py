@@ -1,0 +1,235 @@
+import io
+import struct
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
+
+from core.errors import InputError
+from core.media.photo import as_saved, read_header, read_photo, write_photo
+from tests import stills
+from tests.stills import distance, saved
+
+TAG = ExifTags.Base
+
+
+@pytest.fixture(scope="module")
+def pixels(portrait):
+    return np.ascontiguousarray(portrait[60:188, 180:276])
+
+
+@pytest.mark.parametrize("name", ["JPEG2000", "TGA", "PPM", "QOI", "PCX", "SGI", "DDS", "DIB", "ICO"])
+def test_whatever_pillow_reads_is_a_photo(tmp_path, pixels, name):
+    source = saved(tmp_path / "a", pixels, format=name, sizes=[(96, 128), (24, 32)])
+    assert np.array_equal(read_photo(source).pixels, pixels)
+    header = read_header(source)
+    assert header.format.name == (name if header.writable else "PNG")
+
+
+@pytest.mark.parametrize(
+    ("codec", "stored"), [("dpx", "gbrp10le"), ("pam", "rgba"), ("jpegls", "rgb24"), ("xwd", "rgb24")]
+)
+def test_whatever_ffmpeg_reads_is_a_photo(tmp_path, pixels, codec, stored):
+    source = stills.by_ffmpeg(tmp_path / f"a.{codec}", pixels, "rgb24", codec, stored)
+    assert distance(read_photo(source).pixels, pixels) < 1
+    assert read_header(source).pixel_count == 96 * 128
+
+
+@pytest.mark.parametrize(("codec", "stored"), [("dpx", "gbrp10le"), ("pam", "rgba"), ("exr", "gbrpf32le")])
+def test_one_of_those_that_is_cut_short_is_refused(tmp_path, pixels, codec, stored):
+    source = stills.by_ffmpeg(tmp_path / f"a.{codec}", pixels, "rgb24", codec, stored)
+    source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
+    with pytest.raises(InputError, match="damaged"):
+        read_photo(source)
+
+
+@pytest.mark.parametrize("codec", ["exr", "hdr", "pfm"])
+def test_linear_light_is_shown_as_a_viewer_shows_it(tmp_path, pixels, codec):
+    light = stills.light_of(pixels).astype(np.float32)
+    source = stills.by_ffmpeg(tmp_path / "a", light, "gbrpf32le", codec, "gbrpf32le")
+    assert distance(read_photo(source).pixels, pixels) < 1
+
+
+@pytest.mark.parametrize(("kind", "white"), [(np.float32, 1), (np.float32, 900), (np.int32, 70_000)])
+def test_thirty_two_bits(tmp_path, kind, white):
+    ramp = np.linspace(0, 1, 256)[None]
+    photo = read_photo(saved(tmp_path / "a.tif", (ramp * white).astype(kind)))
+    assert distance(photo.pixels[..., 0], ramp * 255) < 0.1
+
+
+def test_a_sixteen_bit_pgm_and_a_transparent_level(tmp_path):
+    deep = np.array([[0x4040, 0x8080]], np.uint16)
+    cv2.imwrite(str(tmp_path / "a.pgm"), deep)
+    assert read_photo(tmp_path / "a.pgm").pixels[0, :, 0].tolist() == [0x40, 0x80]
+    assert read_photo(saved(tmp_path / "a.png", deep, transparency=0x4040)).alpha.tolist() == [[0, 255]]
+
+
+def test_a_photoshop_file_gives_the_picture_that_its_layers_make(tmp_path, pixels):
+    header = struct.pack(">4sH6xHIIHH", b"8BPS", 1, 3, 128, 96, 8, 3) + bytes(14)
+    (tmp_path / "a.psd").write_bytes(header + pixels.transpose(2, 0, 1).tobytes())
+    assert np.array_equal(read_photo(tmp_path / "a.psd").pixels, pixels)
+
+
+def test_postscript_and_playlists_are_refused(tmp_path, pixels):
+    saved(tmp_path / "a.png", pixels)
+    with pytest.raises(InputError, match="PostScript"):
+        read_photo(saved(tmp_path / "b.jpg", pixels, format="EPS"))
+    (tmp_path / "c.jpg").write_text("ffconcat version 1.0\nfile a.png\n")
+    with pytest.raises(InputError, match="not a picture"):
+        read_photo(tmp_path / "c.jpg")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"subsampling": 0}]
+)
+def test_a_jpeg_needs_its_pixels_but_no_end_marker(tmp_path, pixels, options):
+    source = saved(tmp_path / "a.jpg", pixels, quality=90, **options)
+    whole, content = read_photo(source).pixels, source.read_bytes()
+    source.write_bytes(content[:-2])
+    assert np.array_equal(read_photo(source).pixels, whole)
+    for missing in (40, 300, len(content) // 2):
+        source.write_bytes(content[:-missing])
+        with pytest.raises(InputError, match="damaged"):
+            read_photo(source)
+
+
+def test_a_heic_that_only_exif_turns(tmp_path, pixels):
+    exif = Image.Exif()
+    exif[TAG.Orientation] = 1
+    source = saved(tmp_path / "a.heic", np.rot90(pixels), exif=exif, quality=90)
+    upright, turned = (struct.pack(">HHIH", TAG.Orientation, 3, 1, each) for each in (1, 6))
+    source.write_bytes(source.read_bytes().replace(upright, turned))
+    assert distance(read_photo(source).pixels, pixels) < 3
+
+
+@pytest.mark.parametrize("suffix", [".avif", ".heic"])
+def test_what_was_cropped_from_view_stays_out(tmp_path, pixels, suffix):
+    source = saved(tmp_path / f"a{suffix}", pixels, quality=95, speed=10)
+    stills.with_property(source, b"clap", struct.pack(">8i", 40, 1, 60, 1, -8, 1, 10, 1))
+    photo = read_photo(stills.with_property(source, b"irot", b"\1"))
+    assert distance(photo.pixels, np.rot90(pixels[44:104, 20:60])) < 3
+    assert "cropped" in " ".join(photo.notes)
+
+
+@pytest.mark.parametrize("suffix", [".avif", ".heic"])
+def test_oblong_pixels_are_made_square(tmp_path, pixels, suffix):
+    source = saved(tmp_path / f"a{suffix}", pixels, speed=10)
+    stills.with_property(source, b"pasp", struct.pack(">II", 2, 1))
+    assert read_photo(stills.with_property(source, b"irot", b"\1")).pixels.shape == (192, 128, 3)
+
+
+@pytest.mark.parametrize(("suffix", "main"), [(".heic", 0), (".heic", 1), (".tif", 0), (".mpo", 0)])
+def test_of_several_views_or_pages_the_main_one_is_taken(tmp_path, pixels, suffix, main):
+    views = [Image.fromarray(pixels), Image.fromarray(255 - pixels)]
+    options = {"append_images": views[1:], "primary_index": main} | (
+        {} if suffix == ".tif" else {"quality": 95}
+    )
+    photo = read_photo(saved(tmp_path / f"a{suffix}", views[0], save_all=True, **options))
+    assert distance(photo.pixels, np.asarray(views[main])) < 3
+    assert "another picture" in photo.notes[0]
+
+
+def test_a_tiff_that_begins_with_its_preview(tmp_path, pixels):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(pixels[::4, ::4], subfiletype=1)
+        file.write(pixels)
+    assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, pixels)
+    with tifffile.TiffWriter(tmp_path / "raw.tif") as file:
+        file.write(pixels[::4, ::4], subfiletype=1, subifds=1)
+        file.write(pixels)
+    with pytest.raises(InputError, match="camera raw"):
+        read_photo(tmp_path / "raw.tif")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".heic", ".avif", ".tif", ".bmp", ".gif"])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_plain_file_has_nothing_to_report(tmp_path, pixels, suffix, mode):
+    image = Image.fromarray(pixels[1:]).convert("RGB" if suffix == ".jpg" else mode)
+    photo = read_photo(saved(tmp_path / f"a{suffix}", image, speed=10))
+    assert photo.notes == () and (photo.dpi is None or suffix == ".bmp")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp", ".heic"])
+def test_the_resolution_stays_and_turns_with_the_picture(tmp_path, pixels, suffix):
+    exif = Image.Exif()
+    exif[TAG.Orientation] = 6
+    for name in ("a.jpg", "a.png", "a.tif"):
+        source = saved(tmp_path / name, pixels, dpi=(300, 150), exif=exif)
+        write_photo(read_photo(source), tmp_path / f"out{suffix}")
+        with Image.open(tmp_path / f"out{suffix}") as written:
+            dpi = written.info.get("dpi") or [written.getexif()[tag] for tag in (282, 283)]
+        assert [round(each) for each in dpi] == [150, 300], name
+
+
+@pytest.mark.parametrize(("quality", "subsampling"), [(40, 2), (75, 2), (85, 1), (92, 0), (98, 2)])
+def test_a_jpeg_keeps_its_quality_and_the_check_sees_that(tmp_path, pixels, quality, subsampling):
+    source = saved(tmp_path / "a.jpg", pixels, quality=quality, subsampling=subsampling)
+    write_photo(photo := read_photo(source), output := tmp_path / "out.jpg")
+    assert Image.open(output).quantization == Image.open(source).quantization
+    assert JpegImagePlugin.get_sampling(Image.open(output)) == subsampling
+    assert np.array_equal(as_saved(photo.pixels, photo.format, like=photo), read_photo(output).pixels)
+    write_photo(photo, output, quality=10)
+    assert output.stat().st_size < 0.8 * source.stat().st_size
+
+
+@pytest.mark.parametrize("suffix", [".webp", ".avif", ".heic"])
+def test_other_lossy_formats_keep_about_their_size(tmp_path, portrait, suffix):
+    source = saved(tmp_path / f"a{suffix}", portrait[:200], quality=60, speed=9)
+    write_photo(read_photo(source), output := tmp_path / f"out{suffix}")
+    assert 0.7 < output.stat().st_size / source.stat().st_size < 1.4
+
+
+def test_a_lossless_webp_stays_lossless(tmp_path, pixels):
+    write_photo(read_photo(saved(tmp_path / "a.webp", pixels, lossless=True)), tmp_path / "out.webp")
+    assert np.array_equal(Image.open(tmp_path / "out.webp"), pixels)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".heic", ".avif", ".tif"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_iptcs_and_xmps_notices_are_kept_on_request(tmp_path, pixels, suffix, encoding):
+    rights = (
+        '<dc:rights><rdf:Alt><rdf:li xml:lang="x-default">Zoë &amp; &lt;Co&gt;</rdf:li></rdf:Alt></dc:rights>'
+    )
+    iptc = stills.iptc_segment({116: "© Café".encode(encoding)})
+    photo = read_photo(saved(tmp_path / "a.jpg", pixels, xmp=stills.xmp(elements=rights), extra=iptc))
+    write_photo(photo, output := tmp_path / f"out{suffix}")
+    assert read_photo(output).credits == {} and b"Caf" not in output.read_bytes()
+    write_photo(photo, output, keep_credits=True)
+    with Image.open(output) as written:
+        packet, records = written.info["xmp"].decode(), IptcImagePlugin.getiptcinfo(written)
+        assert "Zoë &amp; &lt;Co&gt;" in packet
+        assert "© Café" in (records[2, 116].decode() if suffix in (".jpg", ".tif") else packet)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".heic", ".avif", ".tif"])
+def test_a_panoramas_projection_stays_without_its_bearing(tmp_path, pixels, suffix):
+    attributes = 'GPano:ProjectionType="equirectangular" GPano:PoseHeadingDegrees="123.4"'
+    sizes = {"FullPanoWidthPixels": 400, "CroppedAreaImageWidthPixels": 96}
+    elements = "".join(f"<GPano:{name}>{value}</GPano:{name}>" for name, value in sizes.items())
+    source = saved(tmp_path / "a.jpg", pixels, xmp=stills.xmp(attributes, elements))
+    write_photo(read_photo(source), output := tmp_path / f"out{suffix}")
+    assert b'GPano:ProjectionType="equirectangular"' in output.read_bytes()
+    panorama = read_photo(output).panorama
+    assert (panorama.geometry, panorama.all_round) == (sizes, False) and b"123.4" not in output.read_bytes()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "GIF", "QOI"])
+def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, pixels, name):
+    random, exif = np.random.default_rng(0), Image.Exif()
+    exif[TAG.Orientation], exif[TAG.Copyright] = 6, "Agency"
+    Image.fromarray(pixels[:32, :32]).save(
+        file := io.BytesIO(), name, exif=exif, xmp=stills.SPHERE, dpi=(9, 9)
+    )
+    refused = 0
+    for _ in range(40):
+        content = np.frombuffer(file.getvalue(), np.uint8).copy()
+        content[random.integers(0, min(600, len(content)), 3)] = random.integers(0, 256, 3)
+        (tmp_path / "a").write_bytes(content[: random.choice([len(content), 200])])
+        try:
+            write_photo(read_photo(tmp_path / "a"), tmp_path / "out.png", keep_credits=True)
+        except InputError as error:
+            refused += str(error).startswith(str(tmp_path))
+    assert refused

@@ -1,0 +1,134 @@
+"""Building photo files with parts that no encoder would write."""
+
+import io
+import struct
+import zlib
+
+import av
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms
+
+pillow_heif.register_heif_opener()
+
+
+def distance(first, second):
+    assert first.shape == second.shape
+    return np.abs(first.astype(int) - second).mean()
+
+
+def saved(path, image, **options):
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(path, **options)
+    return path
+
+
+def as_viewed(path):
+    """In sRGB, by Pillow and lcms alone."""
+    with Image.open(path) as image:
+        profile, rgb = image.info.get("icc_profile"), image.convert("RGB")
+        if profile:
+            own = image if image.mode == "L" else rgb
+            srgb, exact = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOOPTIMIZE
+            rgb = ImageCms.profileToProfile(own, io.BytesIO(profile), srgb, outputMode="RGB", flags=exact)
+        return np.asarray(rgb)
+
+
+def light_of(pixels):
+    levels = pixels / 255
+    return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_of(light):
+    light = np.clip(light, 0, 1)
+    return eight_bits(np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055))
+
+
+def eight_bits(levels):
+    return np.rint(255 * np.clip(levels, 0, 1)).astype(np.uint8)
+
+
+def by_ffmpeg(path, values, source_format, codec, stored_format):
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.height, encoder.width, encoder.pix_fmt = *values.shape[:2], stored_format
+    frame = av.VideoFrame.from_ndarray(values, source_format).reformat(format=stored_format)
+    path.write_bytes(b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)])))
+    return path
+
+
+def png_chunk(name, content):
+    return struct.pack(">I", len(content)) + name + content + struct.pack(">I", zlib.crc32(name + content))
+
+
+def with_chunks(path, chunks):
+    """A PNG, with these chunks after its header."""
+    content = path.read_bytes()
+    path.write_bytes(content[:33] + b"".join(png_chunk(*each) for each in chunks.items()) + content[33:])
+    return path
+
+
+def with_property(path, name, content):
+    """A HEIC or AVIF whose first item has one more property. Its description moves to the file's end."""
+
+    def boxes(data):
+        while data:
+            size, kind = struct.unpack_from(">I4s", data)
+            yield kind, data[8:size]
+            data = data[size:]
+
+    def packed(pairs):
+        return b"".join(struct.pack(">I4s", 8 + len(body), kind) + body for kind, body in pairs)
+
+    top = dict(boxes(path.read_bytes()))
+    meta = dict(boxes(top[b"meta"][4:]))
+    properties = dict(boxes(meta[b"iprp"]))
+    listed, links = [*boxes(properties[b"ipco"]), (name, content)], properties[b"ipma"]
+    end, number = 11 + links[10], len(listed) | 0x80 * (name in (b"clap", b"irot"))
+    links = links[:10] + bytes([links[10] + 1]) + links[11:end] + bytes([number]) + links[end:]
+    meta[b"iprp"] = packed([(b"ipco", packed(listed)), (b"ipma", links)])
+    moved = (b"meta", bytes(4) + packed(meta.items()))
+    emptied = [(b"free", bytes(len(body))) if kind == b"meta" else (kind, body) for kind, body in top.items()]
+    path.write_bytes(packed([*emptied, moved]))
+    return path
+
+
+def with_codes(path, primaries, transfer):
+    content = bytearray(path.read_bytes())
+    struct.pack_into(">HH", content, content.index(b"colrnclx") + 8, primaries, transfer)
+    path.write_bytes(content)
+    return path
+
+
+def profile_tags(profile):
+    (count,) = struct.unpack_from(">I", profile, 128)
+    entries = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count])
+    return {name: profile[start : start + size] for name, start, size in entries}
+
+
+def with_tags(profile, tags):
+    table, body, start = b"", b"", 132 + 12 * len(tags)
+    for name, content in tags.items():
+        table += struct.pack(">4sII", name, start + len(body), len(content))
+        body += content + bytes(-len(content) % 4)
+    return struct.pack(">I", start + len(body)) + profile[4:128] + struct.pack(">I", len(tags)) + table + body
+
+
+def xmp(attributes="", elements=""):
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:GPano="http://ns.google.com/photos/1.0/panorama/" '
+        f'xmlns:dc="http://purl.org/dc/elements/1.1/" {attributes}>{elements}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def jpeg_segment(marker, content):
+    return struct.pack(">BBH", 0xFF, marker, 2 + len(content)) + content
+
+
+def iptc_segment(records):
+    block = b"".join(struct.pack(">3BH", 0x1C, 2, tag, len(text)) + text for tag, text in records.items())
+    resource = struct.pack(">4sHHI", b"8BIM", 0x0404, 0, len(block)) + block + bytes(len(block) % 2)
+    return jpeg_segment(0xED, b"Photoshop 3.0\0" + resource)
+
+
+SPHERE = xmp('GPano:ProjectionType="equirectangular"')
