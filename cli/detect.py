@@ -26,15 +26,15 @@ def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
     from core.batch.inputs import is_video
     from core.batch.report import describe_face
     from core.faces.detect import find_faces
+    from core.faces.views import faces_in
     from core.media.photo import read_photo
 
-    def described(pixels: Any) -> list[dict[str, Any]]:
-        return [
-            describe_face(face) | {"problem": face.problem} for face in find_faces(pixels, detector=detector)
-        ]
+    def described(faces: list[Any]) -> list[dict[str, Any]]:
+        return [describe_face(face) | {"problem": face.problem} for face in faces]
 
+    find = functools.partial(find_faces, detector=detector)
     if not is_video(path):
-        yield from described(read_photo(path).pixels)
+        yield from described(faces_in(read_photo(path), find))
         return
     from core.media.video import VideoReader
 
@@ -43,7 +43,8 @@ def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
         for frame in video.frames():
             if frame.time >= due:
                 due = float(frame.time + _SAMPLE_SECONDS)
-                yield from (face | {"time": round(float(frame.time), 3)} for face in described(frame.pixels))
+                found = described(find(frame.pixels))
+                yield from (face | {"time": round(float(frame.time), 3)} for face in found)
 
 
 def _failure(path: Path, cause: str) -> dict[str, Any]:

@@ -85,7 +85,7 @@ def render(
             moves.append((analysis.study, surface.shift, analysis.model.basis.reference, others))
     for study, shift, reference, others in moves:
         warp(out, study, shift, reference, scale, others)
-    for box, action, recipe in zip(boxes, actions, recipes, strict=True):
+    for analysis, box, action, recipe in zip(analyses, boxes, actions, recipes, strict=True):
         if action == "covered":
-            cover(out, tuple(box), recipe.cover)
+            cover(out, tuple(box), recipe.cover, wraps=analysis.face.wraps)
     return out

@@ -50,10 +50,11 @@ def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
     """A job's photo, and an analysis of each of its faces."""
     photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
     from core.faces.detect import find_faces
+    from core.faces.views import faces_in
     from core.pipeline import analyse, load_face_model
 
     find = functools.partial(find_faces, detector=settings.detector)
-    faces = find(photo.pixels) if job.faces is None else job.faces
+    faces = faces_in(photo, find) if job.faces is None else job.faces
     model = load_face_model(settings.model)
     return photo, [analyse(photo.pixels, face, model) for face in faces]
 
@@ -102,6 +103,8 @@ def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: 
 
 
 def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
+    from core.render.transparency import protected
+
     photo, analyses = examine(job, settings)
     if not analyses and not settings.copy_faceless:
         return Entry(job.source, None, NO_FACE)
@@ -116,7 +119,7 @@ def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
         pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
     else:
         pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
-    altered = photo.with_pixels(pixels)
+    altered = protected(photo, pixels, faces, [verdict.action for verdict in verdicts])
     described = list(map(_described, faces, recipes, verdicts))
     status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
     dropped = dropped_from(photo, format, keep_credits=settings.keep_credits)

@@ -19,30 +19,41 @@ _CORNER = 0.42  # radius over the box's shorter side; up to 3.4 margins keeps th
 _FEATHER = 0.08  # of the box's shorter side: the blur's fade, which lies wholly outside the margin
 
 
-def cover(canvas: Pixels, box: Box, style: str) -> None:
-    """Replace everything in `box`, and a margin around it, in place. The box may overhang the picture."""
+def cover(canvas: Pixels, box: Box, style: str, *, wraps: bool = False) -> None:
+    """Replace everything in `box`, and a margin around it, in place. The box may overhang the picture.
+
+    If the picture `wraps`, what overhangs its right edge lies at its left.
+    """
+    place, opacity = footprint(box, canvas.shape, soft=style == "blur", wraps=wraps)
+    if (patch := canvas[place]).size:
+        fill = _fill(patch, style)
+        canvas[place] = fill if style == "pixelate" else cv2.blendLinear(fill, patch, opacity, 1 - opacity)
+
+
+def footprint(
+    box: Box, shape: tuple[int, ...], *, soft: bool = True, wraps: bool = False
+) -> tuple[tuple[slice, slice | Array], Array]:
+    """The rows and columns that a cover reaches, and its opacity there."""
     x, y, width, height = box
     short = min(width, height)
     half = np.array([width, height]) * (0.5 + _MARGIN)
     centre = np.array([x + width / 2, y + height / 2])
-    fade = max(1.0, short * _FEATHER) if style == "blur" else 1.0
-    left, top = (max(0, math.floor(edge)) for edge in centre - half - fade)
-    right, bottom = (max(0, math.ceil(edge)) for edge in centre + half + fade)
-    patch = canvas[top:bottom, left:right]
-    if patch.size == 0:
-        return
-    fill = _fill(patch, style)
-    if style == "pixelate":
-        patch[:] = fill
-        return
-    across = np.abs(np.arange(patch.shape[1], dtype=np.float32) + left + 0.5 - float(centre[0]))
-    down = np.abs(np.arange(patch.shape[0], dtype=np.float32) + top + 0.5 - float(centre[1]))
+    fade = max(1.0, short * _FEATHER) if soft else 1.0
+    low, high = np.floor(centre - half - fade).astype(int), np.ceil(centre + half + fade).astype(int)
+    (left, top), (right, bottom) = np.clip([low, high], 0, shape[1::-1]).tolist()
+    columns: slice | Array = slice(left, right)
+    if wraps and high[0] - low[0] <= shape[1]:
+        left, right = low[0], high[0]
+        columns = np.arange(left, right) % shape[1]
+    elif wraps:  # as at a pole: a band all round
+        left, right, columns, half[0] = 0, shape[1], slice(None), math.inf
+    across = np.abs(np.arange(left, right, dtype=np.float32) + 0.5 - float(centre[0]))
+    down = np.abs(np.arange(top, bottom, dtype=np.float32) + 0.5 - float(centre[1]))
     radius = short * _CORNER
     across = np.maximum(across - float(half[0] - radius), 0)
     down = np.maximum(down - float(half[1] - radius), 0)
     outside = np.hypot(across[None], down[:, None]) - np.float32(radius)
-    opacity = np.clip(1 - outside / np.float32(fade), 0, 1)
-    patch[:] = cv2.blendLinear(fill, patch, opacity, 1 - opacity)
+    return (slice(top, bottom), columns), np.clip(1 - outside / np.float32(fade), 0, 1)
 
 
 def _fill(patch: Pixels, style: str) -> Pixels:

@@ -13,6 +13,7 @@ from core.check import verify
 from core.errors import Cancelled
 from core.faces.detect import face_in_box, find_faces
 from core.faces.face import Box, Face
+from core.faces.views import faces_in
 from core.media.formats import FORMATS
 from core.media.photo import Photo, as_saved, encode_photo, read_photo
 from core.mmda.model import FaceModel
@@ -70,7 +71,7 @@ class Stage:
 
     def find(self, saved: SavedPicture | None) -> tuple[Found, ...]:
         """Every face. One that a project knew is never lost, and a new one is never skipped."""
-        faces = find_faces(self.pixels)
+        faces = faces_in(self.photo, find_faces)
         known = saved.faces if saved and saved.digest == self.digest else ()
         paired = pair_faces(known, faces)
         again = [Found(face or self.face_in(old.box), old) for old, face in zip(known, paired, strict=True)]

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from tests import stills
@@ -47,3 +48,11 @@ def test_a_format_that_is_only_read_becomes_png_and_postscript_is_refused(guise)
     assert "PNG" in notes_in("r.json")["c.pcx"] and "e.eps" in out + err
     status, _, err = guise("alter in/e.eps -o e.png")
     assert status == 1 and "PostScript" in err
+
+
+def test_a_face_in_the_transparency_is_in_no_channel_of_the_export(guise):
+    grey = np.asarray(Image.open("a.png").convert("L"))
+    stills.saved("ink.png", np.dstack([0 * grey, 255 - grey]))
+    assert guise("alter ink.png -o out.png --preset cover")[0] == 0
+    face = np.asarray(Image.open("out.png"))[90:160, 95:160].astype(int)
+    assert np.abs(np.diff(face, axis=1)).max() < 8
