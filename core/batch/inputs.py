@@ -44,7 +44,7 @@ def photo_header(path: Path) -> Header | None:
         header = read_header(path)
     except InputError:
         return None
-    return None if header.pages > 1 and header.format.name in ("GIF", "PNG", "WEBP", "AVIF") else header
+    return None if header.animated else header
 
 
 def is_video(path: Path) -> bool:
