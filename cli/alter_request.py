@@ -110,14 +110,14 @@ def _check_single(args: argparse.Namespace, source: Path, output: Path) -> None:
 
 
 def _gate(args: argparse.Namespace, inputs: Sequence[Input]) -> Gate:
-    private = [path for path in (args.people, args.key_file) if path]
+    private = [path for path in (args.people, args.key_file, args.model) if path]
     if args.key_file:
         from core.schemes.registry import registry_path
 
         private.append(registry_path(args.key_file))
     return Gate(
         inputs=[*args.inputs, *(each.path for each in inputs)],
-        others=[*args.spare, *(Path(path) for path in (args.preset, args.model) if path)],
+        others=[*args.spare, *([Path(args.preset)] if args.preset else [])],
         private=private,
         report=args.report,
         overwrite=args.overwrite,

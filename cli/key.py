@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from core.batch.gate import among_exports
     from core.schemes.keys import new_key
 
     new_key(args.file)
@@ -21,4 +22,5 @@ def run(args: argparse.Namespace) -> int:
         f"Made {console.printable(args.file)}. Keep it secret, and keep a copy: "
         "without it, pseudonyms cannot be repeated and exports cannot be restored."
     )
+    console.say([among_exports(args.file)])
     return console.OK

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.gate import OVERWRITE_HINT, Gate, is_workplace, lies_in
+    from core.batch.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
     from core.batch.inputs import listed
     from core.batch.report import counted
     from core.batch.restoring import save_restored
@@ -53,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
             console.complain(str(error))
     if restored:
         print(f"Restored {restored} of {counted(len(jobs), 'file')}, with the real faces.")
+        console.say([among_exports(output)])
     console.say(listed(passed))
     return console.OK if restored == len(jobs) else console.FAILED
 

@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from core.batch.gate import among_exports
     from core.templates.archive import EXTRAS, read_plain, write_archive
 
     include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
@@ -71,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
     print(
         console.printable(f"{args.output}: {count} ({suppressor.variant} PFRNet, {suppressor.runner.device})")
     )
+    console.say([among_exports(args.output, args.inputs)])
     return status
 
 

@@ -74,11 +74,17 @@ class Delivery:
             return ""
         if not (records := ledger.of_output(self._old)):
             return ", and is not known as a result of Guise's"
-        if all(record.source != self._source for record in records):
+        if not self._same_source:
             return ", and was made from another picture, or from this one before it changed"
         if self._settings.recovery_key and not self._paired:
             return ", but lacks its recovery file"
-        return ", and was made with other settings"
+        exposes = " that leave someone recognisable" if any(record.exposes for record in records) else ""
+        return f", and was made with other settings{exposes}"
+
+    @functools.cached_property
+    def _same_source(self) -> bool:
+        """Whether the output that is there was made from this very input."""
+        return any(record.source == self._source for record in ledger.of_output(self._old))
 
     @functools.cached_property
     def _paired(self) -> bool:
@@ -112,7 +118,7 @@ class Delivery:
     def deliver(self, write: Callable[[Path], Entry]) -> Entry:
         """Have `write` make the output and any recovery file out of sight, then put both in place."""
         job, reversible = self._job, self._settings.recovery_key is not None
-        outdated_recovery = self._recovery.seen and not reversible and self._paired
+        outdated_recovery = self._recovery.seen and not reversible and self._paired and self._same_source
         with staged(self._slot, self._recovery) as output:
             if (entry := write(output)).output is None:
                 return entry

@@ -3,8 +3,12 @@
 `core.media.files` then holds each write to the slot that was admitted here.
 """
 
+import contextlib
+import filecmp
 import functools
+import itertools
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,13 +17,15 @@ from pathlib import Path
 import platformdirs
 
 from core.batch import ledger
-from core.errors import OutputError, UsageError
+from core.errors import InputError, OutputError, UsageError
 from core.media.file_kinds import Kind, objection
 from core.media.file_locks import clear_abandoned, folded
 from core.media.files import Slot, check_writable, real, same_file, stamp_of
 from core.schemes import RECOVERY_SUFFIX
 
 OVERWRITE_HINT = " (--overwrite replaces it)"
+_CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
+_SAMPLED = 200  # files of a folder; one that is handed on holds little else than exports
 
 
 def _identity(path: Path) -> tuple[int, int] | str:
@@ -53,14 +59,33 @@ def is_workplace(folder: Path, originals: Sequence[Path] = ()) -> bool:
     return any(real(place).is_relative_to(real(folder)) for place in places)
 
 
+def among_exports(path: Path, originals: Sequence[Path] = ()) -> str:
+    """A warning about a private file that would be handed on with earlier exports, or nothing."""
+    for folder in itertools.takewhile(lambda each: not is_workplace(each, originals), real(path).parents):
+        with contextlib.suppress(OSError):
+            if any(map(ledger.knows, itertools.islice(folder.iterdir(), _SAMPLED))):
+                return f"{path} is private, and lies among the exports in {folder}; do not hand it on."
+    return ""
+
+
+def _filmed(path: Path) -> bool:
+    from core.media.video_source import open_container
+
+    try:
+        with open_container(path) as container:
+            return any(_CAMERA_TAG.search(tag) for tag in container.metadata)
+    except InputError:
+        return False
+
+
 def _from_a_camera(path: Path) -> bool:
-    """Whether a photo has tags that no export of Guise has, and so is certainly somebody's original."""
+    """Whether a file has tags that no export of Guise has, and so is certainly somebody's original."""
     from PIL import ExifTags, Image
 
     from core.batch.inputs import photo_header
 
     if photo_header(path) is None:
-        return False
+        return _filmed(path)
     try:
         with Image.open(path) as image:
             tags = image.getexif()
@@ -98,9 +123,8 @@ class Gate:
         elif outputs and not is_workplace(outputs[0].parent, self.inputs):
             self._keep_out(outputs[0].parent, self.private)
         self._check_report(outputs)
-        for slot in slots:
-            if slot.seen and self.overwrite:
-                self._check_replaced(slot.path, named=folder is None)
+        if self.overwrite:
+            self.check_replacing(slots, named=folder is None)
         for place in dict.fromkeys([*filter(None, [folder]), *(output.parent for output in outputs)]):
             clear_abandoned(place)
         return slots
@@ -112,6 +136,20 @@ class Gate:
             raise OutputError(f"{output}: already exists{OVERWRITE_HINT}")
         slot.check()
         return slot
+
+    def check_replacing(self, slots: Sequence[Slot], *, named: bool) -> None:
+        """Raise UsageError if a file in these slots must stay, whatever the user asks.
+
+        Unless the user `named` it, it may be an original, since cameras use the same names again.
+        """
+        for output in (slot.path for slot in slots if slot.seen):
+            if why := objection(output, Kind.OTHER):
+                raise UsageError(why)
+            if not named and output.is_file() and not ledger.knows(output) and self._is_original(output):
+                raise UsageError(
+                    f"{output}: is no export of Guise's, and an original is never replaced; "
+                    "choose another output folder, or move the file away"
+                )
 
     def _spare_inputs(self, outputs: Sequence[Path]) -> None:
         taken = {_identity(path): path for path in outputs if stamp_of(path)}
@@ -142,18 +180,11 @@ class Gate:
         Slot.at(report).check()
         check_writable(report.parent)
 
-    def _check_replaced(self, output: Path, *, named: bool) -> None:
-        """A name that the user never typed may be an original's, since cameras use the same ones again."""
-        if why := objection(output, Kind.OTHER):
-            raise UsageError(why)
-        if named or not output.is_file():
-            return
-        among_inputs = any(lies_in(output, folder) for folder in self._input_folders)
-        if (among_inputs or _from_a_camera(output)) and not ledger.knows(output):
-            raise UsageError(
-                f"{output}: is no export of Guise's, and an original is never replaced; "
-                "choose another output folder, or move the file away"
-            )
+    def _is_original(self, path: Path) -> bool:
+        if any(lies_in(path, folder) for folder in self._input_folders) or _from_a_camera(path):
+            return True
+        twins = (each for each in self.inputs if each.name == path.name and each.is_file())
+        return ledger.was_input(path) and not any(filecmp.cmp(path, each, shallow=False) for each in twins)
 
     @functools.cached_property
     def _input_folders(self) -> list[Path]:

@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS exports (
     output BLOB, size INTEGER, source BLOB, receipts TEXT, recovery BLOB, outcome TEXT,
     UNIQUE (output, receipts, recovery));
 CREATE INDEX IF NOT EXISTS by_source ON exports (source);
+CREATE INDEX IF NOT EXISTS by_size ON exports (size);
 """
 
 
@@ -37,6 +38,16 @@ class Record:
     receipts: Sequence[str]
     recovery: bytes
     outcome: Mapping[str, Any]
+
+    @property
+    def exposes(self) -> bool:
+        """Whether it leaves a face that was found recognisable."""
+        return protected(faces := self.outcome["faces"]) < len(faces)
+
+
+def protected(faces: Sequence[Mapping[str, Any]]) -> int:
+    """How many of a report's faces are hidden."""
+    return sum(not (face.get("recognisable_by_choice") or face.get("matched")) for face in faces)
 
 
 def path() -> Path:
@@ -67,13 +78,13 @@ def add(record: Record) -> bool:
     return True
 
 
-def _select(column: str, digests: Sequence[bytes]) -> list[Record]:
+def _select(column: str, values: Sequence[bytes | int]) -> list[Record]:
     try:
         if not path().exists():
             return []
         with _opened() as connection:
             query = f"SELECT * FROM exports WHERE {column} = ?"
-            rows = [row for digest in digests for row in connection.execute(query, (digest,))]
+            rows = [row for value in values for row in connection.execute(query, (value,))]
         return [
             Record(output, size, source, receipts.split(), recovery, json.loads(outcome))
             for output, size, source, receipts, recovery, outcome in rows
@@ -92,9 +103,22 @@ def of_sources(digests: Sequence[bytes]) -> list[Record]:
     return _select("source", digests)
 
 
+def has_size(size: int) -> bool:
+    """Whether any export has this many bytes: a hint that needs no file to be read."""
+    return bool(_select("size", [size]))
+
+
 def knows(file: Path) -> bool:
     """Whether this file is an export, and unchanged since."""
     try:
-        return bool(of_output(file_digest(file)))
+        return bool(file.is_file() and has_size(file.stat().st_size) and of_output(file_digest(file)))
+    except (OSError, InputError):
+        return False
+
+
+def was_input(file: Path) -> bool:
+    """Whether an export was ever made from a file with these bytes."""
+    try:
+        return bool(of_sources([file_digest(file)]))
     except InputError:
         return False

@@ -103,6 +103,14 @@ class Context:
         pictures = [picture.path for picture in session.opened if picture.pasted is None]
         return Gate([*pictures, *inputs], private=[key, registry_path(key)] if key else [], overwrite=True)
 
+    def check_private(self, path: Path) -> None:
+        """Raise Cancelled unless a private file would lie apart from the exports, or the user insists."""
+        from core.batch.gate import among_exports
+
+        warning = among_exports(path, self.gate().inputs)
+        if warning and not ask.choose(self.window, warning, "Save it there anyway"):
+            raise Cancelled
+
     def key_file(self, purpose: str) -> Path:
         """Ask for a key. One is only ever made when the user asks for that."""
         from core.schemes.keys import load_key, new_key
@@ -119,6 +127,7 @@ class Context:
         elif answer == "Make a new key…":
             suggestion = Path.home() / "guise.key"
             if path := self.chooser.new_file("key", "Make a new key", "", suggestion, confirm=False):
+                self.check_private(path)
                 new_key(path)
         if path is None:
             raise Cancelled

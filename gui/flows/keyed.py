@@ -54,6 +54,7 @@ def restore_export(context: Context) -> None:
         suggestion = context.chooser.start("restored") / f"{altered.stem}-restored.png"
         if output := context.chooser.new_file("restored", "Save the restored picture", "", suggestion):
             format, slot = format_for(output), context.gate(altered).admit_one(output)
+            context.check_private(output)
             ProgressDialog(context.window, "Saving").work(
                 lambda: save_restored(photo, slot, format), keep=True
             )

@@ -33,6 +33,8 @@ def save(context: Context, *, rename: bool = False) -> None:
         question = f"{path.name} has been changed by another window or program since it was opened here."
     if question and path.exists() and not ask.choose(context.window, question, "Replace"):
         raise Cancelled
+    if path != session.path:
+        context.check_private(path)
     save_project(session.to_project(), path)
     session.stamp = stamp_of(real(path))
     session.mark_saved(path)

@@ -1,7 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from PIL import Image
 
 from cli.main import main
+from core.batch import export
+
+_FOUND = {}  # faces by pixels
 
 
 @pytest.fixture
@@ -17,3 +22,22 @@ def guise(tmp_path, monkeypatch, capsys, portrait, portrait2):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """For tests about files: each picture is searched once in a session, and no result is checked."""
+    from core import check
+    from core.faces import detect
+
+    def find(pixels, real=detect.find_faces, **options):
+        if (key := pixels.tobytes()) not in _FOUND:
+            _FOUND[key] = real(pixels, **options)
+        return list(_FOUND[key])
+
+    def verify(pixels, analyses, recipes, *_, **__):
+        altered, verdicts = export._unchecked(pixels, analyses, recipes)
+        return SimpleNamespace(pixels=altered, recipes=recipes, verdicts=verdicts)
+
+    monkeypatch.setattr(detect, "find_faces", find)
+    monkeypatch.setattr(check, "verify", verify)

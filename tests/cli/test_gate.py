@@ -1,0 +1,204 @@
+"""No run loses a file, or leaves a private one among those to hand on."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import ExifTags, Image
+
+from core.batch import export
+from core.schemes import recovery
+from core.schemes.keys import load_key
+from tests import clips
+from tests.cli.test_alter import files, folder_of, pixels, report
+
+pytestmark = pytest.mark.usefixtures("quick")
+links = pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+KEYED = "--reversible --key-file k.key"
+
+
+def contents():
+    return {name: Path(name).read_bytes() for name in files()}
+
+
+def refused(guise, line, words):
+    before = contents()
+    status, _, err = guise(line)
+    assert status in (1, 2) and words in err, err
+    assert contents() == before
+
+
+@pytest.mark.parametrize("more", ["", "--overwrite", "--resume"])
+def test_a_report_only_replaces_a_report(guise, more):
+    guise("key new k.key")
+    guise(f"alter a.png -o old.png {KEYED} --report r.json")
+    load_key(Path("k.key")).seal(Path("k.key.people"), "registry", b"{}")
+    Path("notes.json").write_text('{"version": 1, "files": []}')
+    for name in ("b.jpg", "k.key", "k.key.people", "old.png.recovery", "notes.json"):
+        refused(guise, f"alter a.png -o new.png --report {name} {more}", "choose another name")
+    assert guise(f"alter a.png -o new.png --report r.json {more}")[0] == 0
+    assert report()["files"][0]["output"] == "new.png"
+
+
+def test_an_export_never_replaces_a_key_or_a_recovery_file(guise):
+    guise("key new k.jpg")
+    guise("alter a.png -o out.png --reversible --key-file k.jpg")
+    shutil.copy("out.png.recovery", "kept.png")
+    refused(guise, "alter a.png -o k.jpg --overwrite", "is a key")
+    refused(guise, "alter a.png -o kept.png --overwrite", "is a recovery file")
+    refused(guise, "restore out.png -o kept.png --key-file k.jpg --overwrite", "is a recovery file")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-o pub/ --rename --report pub/r.json",
+        "-o pub/ --report pub/../pub/deep/r.json",
+        "-o pub/a.png --reversible --key-file pub/k.key",
+        "-o pub/a.png --identity pseudonym --key-file k.key --people pub/people.csv",
+        pytest.param("-o pub/ --reversible --key-file link.key", marks=links),
+    ],
+)
+def test_a_private_file_among_those_to_hand_on_is_refused(guise, options):
+    guise("key new pub/k.key")
+    guise("key new k.key")
+    Path("pub/people.csv").write_text("file,person\na.png,Eileen\n")
+    if "link" in options:
+        Path("link.key").symlink_to("pub/k.key")
+    refused(guise, f"alter a.png {options}", "is private")
+
+
+def test_a_private_file_that_is_saved_among_exports_later_is_named(guise):
+    assert "among the exports" not in guise("key new keys/k.key")[1]
+    guise("alter a.png -o pub/ --reversible --key-file keys/k.key")
+    assert "among the exports" in guise("restore pub/a.png -o pub/back/ --key-file keys/k.key")[1]
+    assert "among the exports" in guise("key new pub/k.key")[1]
+
+
+@pytest.mark.parametrize("more", ["", "--overwrite", KEYED, f"{KEYED} --overwrite", "--resume"])
+def test_a_recovery_file_outlives_the_move_of_its_export(guise, more):
+    guise("key new k.key")
+    guise(f"alter a.png -o out.png {KEYED}")
+    Path("out.png").rename("sent.png")
+    refused(guise, f"alter b.jpg -o out.png {more}", "belongs to another export")
+
+
+def test_overwriting_with_another_picture_keeps_the_recovery_file_for_copies_of_the_first(guise):
+    guise("key new k.key")
+    guise(f"alter a.png -o out.png {KEYED}")
+    shutil.copy("out.png", "sent.png")
+    assert "was kept" in guise("alter b.jpg -o out.png --overwrite")[1]
+    assert guise("restore sent.png -o back.png --key-file k.key --recovery-file out.png.recovery")[0] == 0
+
+
+@pytest.mark.parametrize("step", ["writing", "moving"])
+def test_an_export_stays_until_both_new_files_are_whole(guise, monkeypatch, step):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def move(part, place, real=Path.replace):
+        return full() if place == Path("out.png.recovery") else real(part, place)
+
+    guise("key new k.key")
+    guise(f"alter a.png -o out.png {KEYED}")
+    monkeypatch.setattr(
+        *((recovery, "write_recovery", full) if step == "writing" else (Path, "replace", move))
+    )
+    refused(guise, f"alter b.jpg -o out.png {KEYED} --overwrite", "No space")
+
+
+def test_an_original_in_the_output_folder_is_never_replaced(guise):
+    folder_of(("a.png", "a.png"), ("empty.png", "best/a.png"))
+    refused(guise, "alter in -o in/best --overwrite", "an original is never replaced")
+    Path("in/best/a.png").unlink()
+    assert [guise("alter in -o in/best --overwrite")[0] for _ in range(2)] == [0, 0]
+
+
+def test_an_original_elsewhere_is_known_by_its_tags_or_as_an_earlier_input(guise):
+    def filmed(container, _):
+        container.metadata["creation_time"] = "2024-05-01T10:00:00Z"
+
+    (exif := Image.Exif())[ExifTags.Base.Make] = "A camera"
+    Path("card").mkdir()
+    Image.open("empty.png").save("card/b.jpg", exif=exif)
+    Image.open("a.png").rotate(2).save("card/a.png")
+    clips.save(Path("card/c.mp4"), [pixels("a.png")] * 2, prepare=filmed)
+    clips.save(Path("c.mp4"), [pixels("a.png")] * 2)
+    guise("alter card/a.png -o once.png")
+    for name in ("a.png", "b.jpg", "c.mp4"):
+        refused(guise, f"alter {name} -o card --overwrite", "an original is never replaced")
+    shutil.copy("card/a.png", "a.png")
+    assert guise("alter a.png -o card --overwrite")[0] == 0  # a mere copy of the input is no loss
+
+
+@pytest.mark.parametrize("more", ["", "--overwrite"])
+def test_of_two_runs_for_one_name_the_second_is_refused(guise, monkeypatch, more):
+    def overtaken(job, settings, real=export.examine):
+        job.output.write_bytes(b"the other run's")
+        return real(job, settings)
+
+    monkeypatch.setattr(export, "examine", overtaken)
+    status, _, err = guise(f"alter a.png -o out.png {more}")
+    assert (status, Path("out.png").read_bytes()) == (1, b"the other run's") and "another run" in err
+
+
+def test_a_name_is_held_while_it_is_written_and_freed_by_a_kill(guise):
+    script = (
+        "import pathlib, sys; from core.media.files import atomic_output\n"
+        "with atomic_output(pathlib.Path('pub/a.png')): print(flush=True); sys.stdin.read()"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as other:
+        other.stdout.readline()
+        assert "another run is writing" in guise("alter a.png -o pub/")[2]
+        assert any(".part" in name for name in files("pub"))
+        other.kill()
+    assert (guise("alter a.png -o pub/")[0], files("pub")) == (0, ["a.png"])
+
+
+@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8"), (";", "cp1252"), ("\t", "utf-16")])
+def test_what_the_user_adds_to_the_table_of_names_stays(guise, delimiter, encoding):
+    folder_of(("a.png", "a.png"))
+    guise("alter in -o pub --rename")
+    header, row = Path("pub.names.csv").read_text("utf-8-sig").replace(",", delimiter).splitlines()
+    edited = f"Légende{delimiter}{header}\nà côté{delimiter}{row}\n"
+    Path("pub.names.csv").write_text(edited, encoding)
+    folder_of(("b.jpg", "b.jpg"))
+    assert guise("alter in -o pub --rename --resume")[0] == 0
+    added = delimiter.join(("", "0002.jpg", str(Path("in/b.jpg").absolute())))
+    assert Path("pub.names.csv").read_text("utf-8-sig") == f"{edited}{added}\n"
+
+
+@links
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_key_has_one_registry_by_whatever_link_it_is_reached(guise, link):
+    guise("key new k.key")
+    link(Path("other.key"), "k.key")
+    for name in ("k", "other"):
+        guise(f"alter a.png -o {name}.png --identity pseudonym --key-file {name}.key --no-verify")
+    assert [name for name in files() if name.endswith(".people")] == ["k.key.people"]
+    assert Path("k.png").read_bytes() == Path("other.png").read_bytes()
+
+
+@links
+def test_a_registry_that_was_begun_beside_a_link_is_taken_in(guise):
+    guise("key new k.key")
+    shutil.copy("k.key", "link.key")
+    for photo, name in (("a.png", "k"), ("b.jpg", "link")):
+        guise(f"alter {photo} -o {name}.png --identity pseudonym --key-file {name}.key")
+    Path("link.key").unlink()
+    Path("link.key").symlink_to("k.key")
+    listing = guise("people list --key-file link.key")[1]
+    assert "a.png" in listing and "b.jpg" in listing and not Path("link.key.people").exists()
+
+
+def test_one_photo_is_restored_into_a_folder(guise):
+    guise("key new k.key")
+    guise(f"alter a.png -o out.png {KEYED}")
+    assert guise("restore out.png -o back/ --key-file k.key")[0] == 0
+    assert (pixels("back/out.png") == pixels("a.png")).all()
