@@ -16,7 +16,7 @@ from core.batch.delivery import confirmed
 from core.batch.inputs import listed
 from core.batch.job import Job, Settings
 from core.batch.leftovers import Leftovers, find_leftovers
-from core.batch.naming import names_table
+from core.batch.naming import about_numbered, names_table
 from core.batch.report import FAILED, NO_FACE, WRITTEN, Entry, counted, notes_of, summary, write_report
 from core.batch.run import Progress, export_all, workers_for
 from core.batch.workers import Workers
@@ -97,7 +97,7 @@ def _clear_up(leftovers: Leftovers, *, remove: bool) -> tuple[list[str], list[di
         pairs = zip(leftovers.outdated, listing, strict=True)
         if names := [f"  {each}" for each, state in pairs if state["removed"] == removed]:
             lines += [title, *names]
-    return [*lines, leftovers.about_private], listing
+    return [*lines, *leftovers.warnings], listing
 
 
 def _tell(entries: Sequence[Entry], total: int, sentences: Sequence[str], others: Sequence[str]) -> None:
@@ -144,6 +144,8 @@ def run(args: argparse.Namespace) -> int:
             sentences.append(f"That includes {counted(left_out, 'face')} in the end covered or not written.")
     if args.rename:
         sentences.append(f"The old names are in {names_table(Path(args.output))}; keep it private.")
+    elif request.folder:
+        sentences.append(about_numbered(entries))
     leftovers = find_leftovers(
         request.folder or jobs[0].output.parent, entries, jobs, whole=bool(request.folder)
     )
@@ -151,9 +153,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         if request.report:
             passed = [each.to_dict() for each in request.passed_over]
-            write_report(
-                request.report, entries, about, private=args.rename, passed_over=passed, outdated=outdated
-            )
+            others = {"passed_over": passed, "outdated": outdated, "also_there": leftovers.to_dict()}
+            write_report(request.report, entries, about, others, private=args.rename)
     finally:
         _tell(entries, len(jobs), sentences, [*listed(request.passed_over), *cleared])
     if not about["complete"]:

@@ -56,7 +56,8 @@ def is_video(path: Path) -> bool:
     return video.is_video(path)
 
 
-def _is_picture(path: Path) -> bool:
+def is_picture(path: Path) -> bool:
+    """Whether a file is a photo or a video, by its name or its content."""
     suffix = path.suffix.lower()
     if suffix in PHOTO_SUFFIXES or suffix in _UNREAD_SUFFIXES or photo_header(path):
         return True
@@ -90,13 +91,11 @@ def _walk(folder: Path, skip: Path | None) -> Iterator[Path | PassedOver]:
         if _is_hidden(child):
             yield PassedOver(child, "hidden")
         elif not os.path.isdir(child):  # noqa: PTH112
-            if (kind := kind_of(child)) not in (
-                None,
-                Kind.OTHER,
-            ) and child.suffix.lower() not in PHOTO_SUFFIXES:
+            kind = kind_of(child) or Kind.OTHER
+            if kind is not Kind.OTHER and child.suffix.lower() not in PHOTO_SUFFIXES:
                 yield PassedOver(child, kind.value)
             else:
-                yield child if _is_picture(child) else PassedOver(child, "not a photo or video")
+                yield child if is_picture(child) else PassedOver(child, "not a photo or video")
         elif skip and same_file(child, skip):
             yield PassedOver(child, "the output folder")
         elif _is_link(child):

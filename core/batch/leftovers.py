@@ -3,13 +3,15 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from core.batch import ledger
+from core.batch.gate import is_workplace
+from core.batch.inputs import is_picture
 from core.batch.job import Job
+from core.batch.naming import stems_of
 from core.batch.report import Entry, counted, some_of
 from core.errors import InputError, OutputError
 from core.media.file_kinds import Kind, kind_of
@@ -46,15 +48,33 @@ class Outdated:
 
 @dataclass(frozen=True)
 class Leftovers:
+    """`originals` are the run's inputs, or copies of them. `strangers` are pictures that are no known
+    export, or that have the name of an input which they were not made from.
+    """
+
     outdated: Sequence[Outdated] = ()
     private: Sequence[Path] = ()
+    originals: Sequence[Path] = ()
+    strangers: Sequence[Path] = ()
 
     @property
-    def about_private(self) -> str:
-        """A sentence, or nothing."""
-        names = some_of([str(path) for path in self.private], most=10)
-        count = counted(len(self.private), "private file")
-        return f"The output folder holds {count}; do not hand on: {names}." if self.private else ""
+    def warnings(self) -> list[str]:
+        """Sentences on all but the outdated exports, for which there is an offer to make."""
+        kinds = (
+            (self.private, "private file", "; do not hand on"),
+            (self.originals, "unaltered original", "; do not hand on"),
+            (self.strangers, "other picture", ", perhaps unaltered or outdated; look at"),
+        )
+        return [
+            f"The output folder holds {counted(len(paths), noun)}{advice}: "
+            f"{some_of([str(path) for path in paths], most=10)}."
+            for paths, noun, advice in kinds
+            if paths
+        ]
+
+    def to_dict(self) -> dict[str, list[str]]:
+        """The same files, for the report."""
+        return {name: list(map(str, getattr(self, name))) for name in ("private", "originals", "strangers")}
 
 
 def _files(folder: Path, *, deep: bool) -> Iterator[Path]:
@@ -64,34 +84,52 @@ def _files(folder: Path, *, deep: bool) -> Iterator[Path]:
             return
 
 
-def _protected(faces: Sequence[Mapping[str, Any]]) -> int:
-    return sum(not (face.get("recognisable_by_choice") or face.get("matched")) for face in faces)
+def _size(path: Path) -> int | None:
+    """Through any link. None for what is not a file."""
+    with contextlib.suppress(OSError):
+        return path.stat().st_size if path.is_file() else None
+    return None
+
+
+def _digest(path: Path) -> bytes:
+    try:
+        return file_digest(path)
+    except InputError:
+        return b""
+
+
+def _outdated(path: Path, record: ledger.Record, now: int) -> Outdated:
+    """`now` is the number of faces that the new export hides."""
+    return Outdated(path, record.output, record.exposes or ledger.protected(record.outcome["faces"]) < now)
 
 
 def find_leftovers(
     folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, whole: bool = True
 ) -> Leftovers:
-    """Earlier exports, under any name, of the inputs that this run has written, and private files.
+    """Earlier exports, under any name, of the inputs that this run has written, and what else lies there.
 
-    Unless the folder is the output as a `whole`, only an export that protects fewer faces than the new one
+    Unless the folder is the output as a `whole`, only an export that hides fewer faces than the new one
     counts: beside a single file, the user may be trying out other looks.
     """
-    protected = {entry.source: _protected(entry.faces) for entry in entries if entry.output}
-    records = {record.output: record for record in ledger.of_sources(list(protected))}
-    sizes = {record.size for record in records.values()}
-    ours = {real(path) for job in jobs for path in (job.source, job.output)}
-    outdated, private = [], []
+    hidden = {entry.source: ledger.protected(entry.faces) for entry in entries if entry.output}
+    records = {record.output: record for record in ledger.of_sources(list(hidden))}
+    sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
+    inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
+    handed_on = whole and not is_workplace(folder)
+    stems = stems_of(sources, folder) if handed_on else set()
+    sizes |= set(filter(None, map(_size, sources))) if handed_on else set()
+    outdated, private, originals, strangers = [], [], [], []
     for path in itertools.islice(_files(folder, deep=whole), _MOST_FILES):
-        if (stamp := stamp_of(path)) is None or not (whole or stamp[0] in sizes) or real(path) in ours:
+        if (size := _size(path)) is None or not (whole or size in sizes) or real(path) in outputs:
             continue
+        digest = _digest(path) if size in sizes else b""
         if whole and (kind_of(path) in _PRIVATE or path.name.endswith(".names.csv")):
             private.append(path)
-        elif stamp[0] in sizes and path.is_file():
-            with contextlib.suppress(InputError):
-                if record := records.get(file_digest(path)):
-                    faces = record.outcome["faces"]
-                    fewer = _protected(faces) < protected[record.source]
-                    shows = fewer or _protected(faces) < len(faces)
-                    if whole or fewer:
-                        outdated.append(Outdated(path, record.output, shows))
-    return Leftovers(outdated, private)
+        elif (record := records.get(digest)) and real(path) not in inputs:
+            if whole or ledger.protected(record.outcome["faces"]) < hidden[record.source]:
+                outdated.append(_outdated(path, record, hidden[record.source]))
+        elif handed_on and (digest in hidden or real(path) in inputs):
+            originals.append(path)
+        elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not ledger.has_size(size)):
+            strangers.append(path)
+    return Leftovers(outdated, private, originals, [*filter(is_picture, strangers)])

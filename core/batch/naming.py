@@ -1,5 +1,6 @@
 """Where each input's result goes. Two inputs never share an output, and no output is an input."""
 
+import contextlib
 import itertools
 import os
 import random
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from core.batch.gate import Gate
 from core.batch.inputs import Input, is_video, photo_header
+from core.batch.report import Entry, some_of
 from core.errors import InputError
 from core.media.file_locks import claimed, folded
 from core.media.files import Slot, real
@@ -96,6 +98,36 @@ def _neutral_names(
     return [stems[original] + suffix for original, suffix in zip(originals, suffixes, strict=True)]
 
 
+def _own_names(inputs: Sequence[Input], suffixes: Sequence[str], asked: str | None) -> list[Path]:
+    """A file that has to change its format does not take the name of one that need not."""
+    order = sorted(range(len(inputs)), key=lambda n: suffixes[n] not in (inputs[n].relative.suffix, asked))
+    wanted = [inputs[n].relative.parent / f"{inputs[n].relative.stem}{suffixes[n]}" for n in order]
+    return [name for _, name in sorted(zip(order, distinct(wanted), strict=True))]
+
+
+def about_numbered(entries: Sequence[Entry]) -> str:
+    """A sentence on the results in a folder that `distinct` gave a number, or nothing."""
+    pairs = [
+        f"{entry.input} is {entry.output.name}"
+        for entry in entries
+        if entry.output and re.fullmatch(rf"{re.escape(entry.input.stem)}-\d+", entry.output.stem)
+    ]
+    return f"Names that would meet were numbered: {some_of(pairs, most=10)}." if pairs else ""
+
+
+def stems_of(sources: Sequence[Path], folder: Path) -> set[Path]:
+    """Each place within `folder`, less its suffix, that an export of these inputs could have been given."""
+    stems = {
+        Path(*parts[start:])
+        for parts in ((source.absolute().parent / source.stem).parts for source in sources)
+        for start in range(1, len(parts))
+    }
+    with contextlib.suppress(InputError):  # the table only has to be sound for a run that adds to it
+        originals, known = set(map(_as_stored, sources)), _known_names(names_table(folder))
+        stems |= {Path(Path(name).stem) for name, original in known if original in originals}
+    return stems
+
+
 def plan_outputs(
     inputs: Sequence[Input],
     folder: Path,
@@ -113,9 +145,7 @@ def plan_outputs(
     gate = gate or Gate([each.path for each in inputs])
     suffixes = [output_suffix(each.path, photos=suffix, neutral=rename) for each in inputs]
     if not rename:
-        stems = [each.relative.parent / each.relative.stem for each in inputs]
-        names = distinct([Path(f"{stem}{ending}") for stem, ending in zip(stems, suffixes, strict=True)])
-        return gate.admit([folder / name for name in names], folder)
+        return gate.admit([folder / name for name in _own_names(inputs, suffixes, suffix)], folder)
     table = real(names_table(folder))
     gate = replace(gate, private=[*gate.private, table])
     with claimed(table, patience=_TABLE_PATIENCE):  # or two runs would give out the same numbers

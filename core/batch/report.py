@@ -136,10 +136,15 @@ def some_of(names: Sequence[str], most: int = 3) -> str:
 
 
 def write_report(
-    slot: Slot, entries: Sequence[Entry], about: Mapping[str, Any], *, private: bool, **lists: Sequence[Any]
+    slot: Slot,
+    entries: Sequence[Entry],
+    about: Mapping[str, Any],
+    others: Mapping[str, Any],
+    *,
+    private: bool,
 ) -> None:
-    """Save the entries, what is known `about` the export as a whole, and `lists` of other files."""
-    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries], **lists}
+    """Save the entries, what is known `about` the export as a whole, and `others`: lists of other files."""
+    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries], **others}
     write_bytes(slot, (json.dumps(report, indent=2) + "\n").encode(), private=private)
 
 

@@ -133,7 +133,7 @@ class Exporter:
         from core.batch.inputs import Input
         from core.batch.naming import plan_outputs
 
-        gate = self._context.gate()
+        gate = replace(self._context.gate(), overwrite=False)  # that is asked later
         if not several:
             format_for(choice.place)
             return gate.admit([choice.place])
@@ -164,6 +164,8 @@ class Exporter:
         jobs = {picture: job for picture, job in every.items() if picture not in entries}
         taken = [job.output for picture, job in jobs.items() if slots[picture].seen]
         keep = bool(taken) and self._keep_existing(taken, several)
+        if not keep:
+            context.gate().check_replacing([slots[picture] for picture in jobs], named=not several)
         asked = replace(settings, resume=keep, overwrite=not keep)
         previewed = [picture.check_of(edit) for picture in pictures for edit in picture.faces]
         dialog = ProgressDialog(context.window, "Exporting")
@@ -254,10 +256,16 @@ class Exporter:
         *,
         several: bool,
     ) -> None:
+        from core.batch.naming import about_numbered
+
         session, rows = self._context.session, export_summary.rows(entries)
         text = export_summary.text(pictures, entries, choice, leftovers)
-        if several and session.passed_over:
-            text += f"\n{export_summary.about_passed_over(session.passed_over)}"
+        if several:
+            others = (
+                about_numbered([*entries.values()]),
+                export_summary.about_passed_over(session.passed_over),
+            )
+            text = "\n".join(filter(None, (text, *others)))
         dialog = SummaryDialog(
             self._context.window, text, rows, choice.place if several else choice.place.parent
         )

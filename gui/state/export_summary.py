@@ -33,7 +33,7 @@ def text(
     from core.batch.naming import names_table
 
     entries = list(done.values())
-    lines = [summary(entries), *notes_of(entries), leftovers.about_private]
+    lines = [summary(entries), *notes_of(entries), *leftovers.warnings]
     if leftovers.outdated:
         lines.append(f"Outdated exports are still there: {some_of([*map(str, leftovers.outdated)], _NAMED)}.")
     if left := len(pictures) - len(done):

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from PySide6.QtCore import Qt
 
 from core import caching
@@ -108,6 +108,19 @@ def test_another_face_makes_the_earlier_file_outdated(user, folder, tmp_path):
     assert "Wrote 2 of 3" in user.said[-1] and not user.session.current.exported
 
 
+def test_an_original_under_an_outputs_name_can_be_kept_but_not_replaced(user, folder, photo, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (exif := Image.Exif())[ExifTags.Base.Make] = "A camera"
+    Image.open(photo).save(out / "a.png", exif=exif)
+    before = (out / "a.png").read_bytes()
+    user.drop(folder)
+    user.surveyed()
+    user.command("export_all", export_to(out), press("Replace"), press("OK"))
+    assert "never replaced" in user.said[-1]
+    user.command("export_all", export_to(out), press("Keep them"), press("Done"))
+    assert "Wrote 2 of 3" in user.said[-1] and (out / "a.png").read_bytes() == before
+
+
 def test_a_key_beside_a_single_export_is_refused(user, photo, tmp_path):
     (out := tmp_path / "out").mkdir()
     user.drop(photo)
@@ -115,6 +128,16 @@ def test_a_key_beside_a_single_export_is_refused(user, photo, tmp_path):
     answers = press("Make a new"), pick(out / "a.key"), press("OK")
     user.command("export", export_to(out / "a.png", "reversible"), *answers)
     assert "is private" in user.said[-1] and names(out) == ["a.key"]
+
+
+def test_a_project_is_not_saved_among_the_exports_unasked(user, photo, tmp_path):
+    user.drop(photo)
+    user.rest()
+    user.command("export", export_to(tmp_path / "out" / "a.png"))
+    user.command("save", pick(tmp_path / "out" / "day.guise"), press("Cancel"))
+    assert "among the exports" in user.said[-1] and names(tmp_path / "out") == ["a.png"]
+    user.command("export", export_to(tmp_path / "beside the original.png"))
+    user.command("save", pick(tmp_path / "day.guise"))
 
 
 def test_a_project_that_another_window_saved_is_not_replaced_unasked(user, photo, tmp_path):

@@ -1,0 +1,129 @@
+"""What a run calls written is there and up to date, and nothing is passed over in silence."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from core.batch import export, ledger
+from tests import clips
+from tests.cli.test_alter import files, folder_of, pixels, report
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "--identity keep",
+        "--age old",
+        "--preset cover",
+        "--spare a.png",
+        "--quality 50",
+        "--keep-credits",
+        "--no-verify",
+        "--seed 2",
+    ],
+)
+def test_resume_does_not_take_the_result_of_other_settings(guise, other):
+    guise(f"alter a.png -o out.png --seed 1 {other}")
+    status, out, err = guise("alter a.png -o out.png --seed 1 --resume")
+    assert (status, out) == (1, "") and "other settings" in err
+    assert ("recognisable" in err) == (other in ("--identity keep", "--spare a.png"))
+    assert "earlier" not in guise("alter a.png -o out.png --seed 1 --resume --overwrite")[1]
+    assert "(1 earlier)" in guise("alter a.png -o out.png --resume")[1]
+
+
+def test_resume_does_not_take_a_changed_file_or_the_result_of_another(guise):
+    line = "alter a.png -o out.png --resume"
+    guise(line)
+    Image.open("a.png").rotate(3).save("a.png")
+    assert "before it changed" in guise(line)[2]
+    Image.open("a.png").save("out.png", compress_level=1)
+    assert "not known as a result" in guise(line)[2]
+
+
+def test_resume_wants_the_recovery_file_too(guise):
+    guise("key new k.key")
+    guise(line := "alter a.png -o out.png --resume --reversible --key-file k.key")
+    Path("out.png.recovery").unlink()
+    assert "lacks its recovery file" in guise(line)[2]
+
+
+def test_without_the_ledger_the_report_vouches_for_its_own_files_only(guise):
+    guise(line := "alter a.png -o out.png --resume --report r.json")
+    ledger.path().unlink()
+    assert "(1 earlier)" in guise(line)[1]
+    shutil.copy("a.png", "out.png")
+    assert guise(line)[0] == 1
+
+
+def test_the_ledger_holds_no_name(guise):
+    folder_of(("a.png", "Eileen.png"))
+    guise("alter in -o published")
+    assert not any(word in ledger.path().read_bytes() for word in (b"Eileen", b"published"))
+
+
+@pytest.mark.parametrize("change", ["--rename", "--format webp"])
+def test_an_outdated_export_is_named_and_only_removed_on_request(guise, change):
+    guise("key new k.key")
+    guise("alter a.png -o pub/ --spare a.png --reversible --key-file k.key")
+    guise("alter b.jpg -o pub/")
+    status, out, _ = guise(line := f"alter a.png -o pub/ {change} --preset cover --resume --report r.json")
+    assert (
+        status == 0 and f"{Path('pub/a.png')} (someone in it is recognisable)" in out and "b.jpg" not in out
+    )
+    assert report()["outdated"] == [{"path": str(Path("pub/a.png")), "removed": False}]
+    guise(f"{line} --remove-outdated")
+    assert files("pub") == sorted(["b.jpg", Path(report()["files"][0]["output"]).name])
+
+
+def test_all_else_that_would_be_handed_on_is_named_and_never_removed(guise):
+    guise("alter a.png -o pub/ --spare a.png")
+    Image.open("a.png").rotate(3).save("a.png")
+    shutil.copy("a.png", "pub/copy.png")
+    shutil.copy("b.jpg", "pub/unknown.jpg")
+    guise("key new pub/sub/k.key")
+    before = files("pub")
+    out = guise("alter a.png -o pub/ --rename --remove-outdated --report r.json")[1]
+    found = {kind: [Path(path).name for path in paths] for kind, paths in report()["also_there"].items()}
+    assert found == {"private": ["k.key"], "originals": ["copy.png"], "strangers": ["a.png", "unknown.jpg"]}
+    assert all(name in out for names in found.values() for name in names)
+    assert files("pub") == ["0001.png", *before]
+
+
+def test_files_that_were_deleted_during_the_run_do_not_count(guise, monkeypatch):
+    def examine(job, settings, real=export.examine):
+        if job.source.name == "b.jpg":
+            shutil.rmtree("pub")
+        return real(job, settings)
+
+    monkeypatch.setattr(export, "examine", examine)
+    status, out, err = guise("alter a.png b.jpg -o pub --jobs 1 --report r.json")
+    assert (status, files("pub")) == (1, ["b.jpg"]) and "Wrote 1 of 2" in out and "has been removed" in err
+    assert [entry["status"] for entry in report()["files"]] == ["failed", "written"]
+
+
+def test_a_folder_accounts_for_every_file(guise):
+    folder_of(("a.png", ".hidden.png"))
+    Path("in/notes.txt").write_text("who is who")
+    for suffix in (".avi", ".mp4", ".mts", ".ts"):
+        clips.save(Path(f"in/a{suffix}"), [pixels("a.png")] * 3)
+    status, out, _ = guise("alter in -o pub --report r.json --no-verify")
+    names = {Path(entry["input"]).name: Path(entry["output"]).name for entry in report()["files"]}
+    assert (status, names) == (
+        0,
+        {"a.avi": "a-2.mp4", "a.mp4": "a.mp4", "a.mts": "a-3.mp4", "a.ts": "a-4.mp4"},
+    )
+    assert ["Saved as .mp4" in str(entry["notes"]) for entry in report()["files"]] == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    assert all(words in out for words in ("Passed over 2", "notes.txt", "a.ts is a-4.mp4"))
+    passed = report()["passed_over"]
+    assert [each["reason"] for each in passed] == ["hidden", "not a photo or video"]
+    assert json.loads(guise("detect in --json --jobs 1")[1])["passed_over"] == passed
