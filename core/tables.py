@@ -33,13 +33,16 @@ def _column(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.casefold())
 
 
-def _text_of(path: Path) -> str:
+def _content_of(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path}: a table may be {MAX_TABLE_BYTES // 2**20} MB at most")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def _text_of(path: Path, content: bytes) -> str:
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
@@ -61,7 +64,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     Column names come back in lower case with underscores, and cells trimmed; a cell that is missing is "".
     Titles above the header, empty rows, a Markdown fence and repeats of the header are passed over.
     """
-    _, columns, lines = _header(path, _text_of(path), required)
+    _, columns, lines = _header(path, _text_of(path, _content_of(path)), required)
     return _rows(path, columns, lines, {_column(name) for name in required})
 
 
@@ -133,10 +136,14 @@ def extend_table(
     if not has_content(path):
         write_table(path, columns, rows, private=private)
         return
-    text = _text_of(path).removeprefix("\N{BYTE ORDER MARK}")
+    text = _text_of(path, content := _content_of(path)).removeprefix("\N{BYTE ORDER MARK}")
     delimiter, theirs, _ = _header(path, text, columns)
     cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)
-    _save(path, text + ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter), private)
+    added = ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter)
+    if added.isascii() and b"\0" not in content:  # their bytes stay, in whichever code page they are
+        write_bytes(path, content + added.encode(), private=private)
+    else:
+        _save(path, text + added, private)
 
 
 def has_content(path: Path) -> bool:
