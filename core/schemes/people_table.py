@@ -45,9 +45,18 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
             if ids[face] not in (None, person := canonical_id(row["person"])):
                 raise InputError(f"{where}: this face is already given as '{ids[face]}'")
             ids[face] = person
+    _refuse_near_twins(path, set(filter(None, ids)))
     if subjects and not any(ids):
         raise InputError(f"{path}: names no face in these pictures; check its file and person columns")
     return ids
+
+
+def _refuse_near_twins(path: Path, ids: set[str]) -> None:
+    """One person under two spellings would get two pseudonyms, and count twice towards k."""
+    seen: dict[str, str] = {}
+    for person in sorted(ids):
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", person).rstrip(" .,;"), person)) != person:
+            raise InputError(f"{path}: '{other}' and '{person}' look like one person; spell them alike")
 
 
 def _faces(row: Row, where: str, faces: list[int], subjects: Sequence[Subject]) -> list[int]:

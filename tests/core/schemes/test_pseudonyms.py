@@ -130,6 +130,7 @@ def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
         ("both.jpg,A,0", "number from 1"),
         ("x/a.jpg,A,\nx/a.jpg,B,", "line 3.*already given"),
         ("typo.jpg,A,", "names no face"),
+        ("x/a.jpg,Ann,\ny/a.jpg,Ann.,", "look like one person"),
     ],
 )
 def test_an_ambiguous_table_is_refused(ids, rows, cause):
