@@ -13,6 +13,7 @@ from cli.alter_request import request_from, schemes_from, settings_from
 from cli.progress import Bar, interruptible
 from cli.recipe_options import recipe_from
 from core.batch.delivery import confirmed
+from core.batch.gate import among_exports
 from core.batch.inputs import listed
 from core.batch.job import Job, Settings
 from core.batch.leftovers import Leftovers, find_leftovers
@@ -152,6 +153,7 @@ def run(args: argparse.Namespace) -> int:
     cleared, outdated = _clear_up(leftovers, remove=args.remove_outdated)
     try:
         if request.report:
+            cleared.append(among_exports(request.report.path, args.inputs))
             passed = [each.to_dict() for each in request.passed_over]
             others = {"passed_over": passed, "outdated": outdated, "also_there": leftovers.to_dict()}
             write_report(request.report, entries, about, others, private=args.rename)

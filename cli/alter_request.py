@@ -15,7 +15,7 @@ from core.batch.naming import distinct, plan_outputs
 from core.batch.report import read_written
 from core.errors import InputError, UsageError
 from core.media.file_kinds import kind_of
-from core.media.files import Slot
+from core.media.files import Slot, real
 from core.media.formats import format_for
 from core.recipe import DEFAULT_INTENSITY, Recipe
 from core.schemes import COMPUTED
@@ -140,7 +140,7 @@ def request_from(args: argparse.Namespace, recipe: Recipe) -> Request:
         raise UsageError("-o needs the name of a file or folder")
     output = Path(args.output)
     inputs, passed = inputs_from(args.inputs, output)
-    gate, report = _gate(args, inputs), args.report and Slot.at(args.report)
+    gate, report = _gate(args, inputs), args.report and Slot.at(real(args.report))
     one_file = [each.path for each in inputs] == args.inputs[:1] and len(args.inputs) == 1
     single = one_file and not (
         names_a_folder(args.output) or (not output.suffix and (args.rename or args.format))

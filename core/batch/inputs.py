@@ -94,8 +94,10 @@ def _walk(folder: Path, skip: Path | None) -> Iterator[Path | PassedOver]:
             kind = kind_of(child) or Kind.OTHER
             if kind is not Kind.OTHER and child.suffix.lower() not in PHOTO_SUFFIXES:
                 yield PassedOver(child, kind.value)
+            elif is_picture(child):
+                yield child
             else:
-                yield child if is_picture(child) else PassedOver(child, "not a photo or video")
+                yield PassedOver(child, "not a photo or video" if os.access(child, os.R_OK) else "unreadable")
         elif skip and same_file(child, skip):
             yield PassedOver(child, "the output folder")
         elif _is_link(child):

@@ -77,6 +77,15 @@ def test_a_private_file_that_is_saved_among_exports_later_is_named(guise):
     guise("alter a.png -o pub/ --reversible --key-file keys/k.key")
     assert "among the exports" in guise("restore pub/a.png -o pub/back/ --key-file keys/k.key")[1]
     assert "among the exports" in guise("key new pub/k.key")[1]
+    assert "among the exports" in guise("alter b.jpg -o pub/b.jpg --report pub/r.json")[1]
+
+
+@links
+def test_a_report_is_written_through_a_link(guise):
+    guise("alter a.png -o old.png --report r.json")
+    Path("latest.json").symlink_to("r.json")
+    guise("alter a.png -o new.png --report latest.json")
+    assert report()["files"][0]["output"] == "new.png"
 
 
 @pytest.mark.parametrize("more", ["", "--overwrite", KEYED, f"{KEYED} --overwrite", "--resume"])
@@ -161,17 +170,20 @@ def test_a_name_is_held_while_it_is_written_and_freed_by_a_kill(guise):
     assert (guise("alter a.png -o pub/")[0], files("pub")) == (0, ["a.png"])
 
 
-@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8"), (";", "cp1252"), ("\t", "utf-16")])
-def test_what_the_user_adds_to_the_table_of_names_stays(guise, delimiter, encoding):
+@pytest.mark.parametrize(
+    ("delimiter", "encoding", "afterwards"),
+    [(",", "utf-8", "utf-8"), (";", "cp1251", "cp1251"), ("\t", "utf-16", "utf-8-sig")],
+)
+def test_what_the_user_adds_to_the_table_of_names_stays(guise, delimiter, encoding, afterwards):
     folder_of(("a.png", "a.png"))
     guise("alter in -o pub --rename")
     header, row = Path("pub.names.csv").read_text("utf-8-sig").replace(",", delimiter).splitlines()
-    edited = f"Légende{delimiter}{header}\nà côté{delimiter}{row}\n"
+    edited = f"Caption{delimiter}{header}\nжизнь{delimiter}{row}\n"
     Path("pub.names.csv").write_text(edited, encoding)
     folder_of(("b.jpg", "b.jpg"))
     assert guise("alter in -o pub --rename --resume")[0] == 0
     added = delimiter.join(("", "0002.jpg", str(Path("in/b.jpg").absolute())))
-    assert Path("pub.names.csv").read_text("utf-8-sig") == f"{edited}{added}\n"
+    assert Path("pub.names.csv").read_text(afterwards) == f"{edited}{added}\n"
 
 
 @links
