@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QKeySequence,
     QShortcut,
 )
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from core.templates.matcher import DEVICES, MATCHERS
 from gui.actions import Actions
@@ -31,6 +31,7 @@ from gui.state.session import Session
 from gui.theme import THEMES, apply_theme
 from gui.widgets.editor import Editor
 from gui.widgets.face_list import FaceList
+from gui.widgets.notice import Notice
 from gui.widgets.picture_view import VIEWS
 from gui.widgets.score_pane import ScorePane
 from gui.widgets.sidebar import Sidebar
@@ -100,9 +101,12 @@ class MainWindow(QMainWindow):
         self.side_panel.addTab(self.scores, "Recognition")
         self.side_panel.addTab(self.faces, "Faces")
         self.setCentralWidget(centre := QWidget())
-        row = QHBoxLayout(centre)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
+        self.notice = Notice(self.statusBar(), self.status)
+        column, row = QVBoxLayout(centre), QHBoxLayout()
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(row, 1)
+        column.addWidget(self.notice)
         for widget in (self.sidebar, self.pages, self.side_panel):
             row.addWidget(widget, widget is self.pages)
 

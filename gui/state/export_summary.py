@@ -33,7 +33,7 @@ def text(
     from core.batch.naming import names_table
 
     entries = list(done.values())
-    lines = [summary(entries), *notes_of(entries), *leftovers.warnings]
+    lines = [summary(entries), *leftovers.warnings]
     if leftovers.outdated:
         lines.append(f"Outdated exports are still there: {some_of([*map(str, leftovers.outdated)], _NAMED)}.")
     if left := len(pictures) - len(done):
@@ -44,7 +44,7 @@ def text(
         lines.append(f"The old names are in {names_table(choice.place)}. Keep that to yourself.")
     if choice.reversible:
         lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
-    return "\n".join(filter(None, lines))
+    return "\n".join([*lines, *notes_of(entries)])
 
 
 def about_passed_over(reasons: Mapping[Path, str]) -> str:

@@ -66,6 +66,8 @@ class Editor(QWidget):
     def _show(self) -> None:
         picture, edit = self._session.current, self._session.edit
         if picture is None:
+            self._selected = None
+            self.canvas.show_marks([], "")
             return
         unread = picture.error and f"{picture.path.name}: {picture.error}"
         problem = unread or self._tools.model_error or self._preview.error

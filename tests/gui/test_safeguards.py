@@ -16,6 +16,7 @@ from gui.state import export_plan
 from gui.state.picture import Facts, Picture
 from gui.state.wording import face_status
 from gui.work import stage
+from tests.gui.conftest import _FOUND
 from tests.gui.driver import export_to, pick, press
 
 
@@ -121,6 +122,19 @@ def test_an_original_under_an_outputs_name_can_be_kept_but_not_replaced(user, fo
     assert "Wrote 2 of 3" in user.said[-1] and (out / "a.png").read_bytes() == before
 
 
+def test_what_an_export_dropped_can_be_read_in_full(user, photo, tmp_path):
+    (exif := Image.Exif())[ExifTags.Base.Make] = "A camera"
+    page = Image.open(photo)
+    page.save(tmp_path / "two.tif", save_all=True, append_images=[page.rotate(90)], exif=exif)
+    user.drop(tmp_path / "two.tif")
+    user.rest()
+    user.command("export", export_to(tmp_path / "out.png"))
+    notice = user.window.notice
+    assert notice.isVisible() and all(words in notice.label.text() for words in ("another picture", "EXIF"))
+    user.window.context.say("Short")
+    assert not notice.isVisible()
+
+
 def test_a_key_beside_a_single_export_is_refused(user, photo, tmp_path):
     (out := tmp_path / "out").mkdir()
     user.drop(photo)
@@ -154,9 +168,10 @@ def test_a_project_that_another_window_saved_is_not_replaced_unasked(user, photo
 def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
     def alive(*kinds):
         gc.collect()
-        return sum(type(each) in kinds for each in gc.get_objects())
+        found = {id(face) for faces in _FOUND.values() for face in faces}
+        return sum(type(each) in kinds and id(each) not in found for each in gc.get_objects())
 
-    kinds = (stage.Stage, stage.Analysis, Facts, Picture)
+    kinds = (stage.Stage, stage.Analysis, Facts, Picture, Face)
     caching.forget_faces()
     before = alive(*kinds)
     user.drop(folder)
