@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,11 +77,12 @@ class Leftovers:
         return {name: list(map(str, getattr(self, name))) for name in ("private", "originals", "strangers")}
 
 
-def _files(folder: Path, *, deep: bool) -> Iterator[Path]:
-    for place, _, names in os.walk(folder):
+def _files(folder: Path, within: Container[Path] | None) -> Iterator[Path]:
+    """In the folder, and in all its sub-folders or only in those `within`."""
+    for place, folders, names in os.walk(folder):
         yield from (Path(place, name) for name in sorted(names))
-        if not deep:
-            return
+        here = Path(place).relative_to(folder)
+        folders[:] = sorted(name for name in folders if within is None or here / name in within)
 
 
 def _size(path: Path) -> int | None:
@@ -116,10 +117,12 @@ def find_leftovers(
     sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
     inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
     handed_on = whole and not is_workplace(folder)
-    stems = stems_of(sources, folder) if handed_on else set()
+    stems = stems_of(sources, folder) if whole else set()
+    # Below a home folder lie other jobs, whose exports are not outdated by this one.
+    within = None if handed_on else {parent for stem in stems for parent in stem.parents}
     sizes |= set(filter(None, map(_size, sources))) if handed_on else set()
     outdated, private, originals, strangers = [], [], [], []
-    for path in itertools.islice(_files(folder, deep=whole), _MOST_FILES):
+    for path in itertools.islice(_files(folder, within), _MOST_FILES):
         if (size := _size(path)) is None or not (whole or size in sizes) or real(path) in outputs:
             continue
         digest = _digest(path) if size in sizes else b""

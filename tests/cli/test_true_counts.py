@@ -80,6 +80,14 @@ def test_an_outdated_export_is_named_and_only_removed_on_request(guise, change):
     assert files("pub") == sorted(["b.jpg", Path(report()["files"][0]["output"]).name])
 
 
+def test_an_export_into_the_working_folder_leaves_other_jobs_below_it_alone(guise):
+    folder_of(("a.png", "day/c.png"))
+    guise("alter in -o other-story")
+    guise("alter in -o .")
+    guise("alter in -o . --format webp --remove-outdated")
+    assert (files("other-story"), files("day")) == (["day/c.png"], ["c.webp"])
+
+
 def test_all_else_that_would_be_handed_on_is_named_and_never_removed(guise):
     guise("alter a.png -o pub/ --spare a.png")
     Image.open("a.png").rotate(3).save("a.png")
