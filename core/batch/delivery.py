@@ -128,9 +128,7 @@ class Delivery:
             made = receipts(job, self._settings, source, digest)
             entry = replace(entry, receipts=made, source=source, written=(stamp_of(output), digest))
             recovery = file_digest(recovery_path(output)) if reversible else b""
-            outcome = {name: getattr(entry, name) for name in _OUTCOME}
-            if not ledger.add(ledger.Record(digest, output.stat().st_size, source, made, recovery, outcome)):
-                entry = replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER])
+            entry = _entered(entry, digest, output.stat().st_size, recovery)
         if outdated_recovery:
             with contextlib.suppress(OSError):
                 self._recovery.path.unlink()
@@ -138,6 +136,19 @@ class Delivery:
             note = f"{self._recovery.path.name} is from an earlier export, and was kept."
             entry = replace(entry, notes=[*entry.notes, note])
         return entry
+
+
+def _entered(entry: Entry, digest: bytes, size: int, recovery: bytes = b"") -> Entry:
+    outcome = {name: getattr(entry, name) for name in _OUTCOME}
+    stored = ledger.add(ledger.Record(digest, size, entry.source, entry.receipts, recovery, outcome))
+    return entry if stored else replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER])
+
+
+def remembered(entry: Entry) -> Entry:
+    """Enter in the ledger an export that no `Delivery` made. Without receipts, no run resumes from it."""
+    if entry.output is None or (stamp := stamp_of(entry.output)) is None:
+        return entry
+    return _entered(replace(entry, source=file_digest(entry.input)), file_digest(entry.output), stamp[0])
 
 
 def with_what_stays(job: Job, entry: Entry) -> Entry:

@@ -24,6 +24,7 @@ from core.verdicts import Verdict
 if TYPE_CHECKING:
     from core.pipeline import Analysis
     from core.templates.matcher import Matcher
+    from core.video.report import VideoReport
 
 
 def explain(error: Exception) -> str:
@@ -146,6 +147,13 @@ def export_photo(job: Job, settings: Settings) -> Entry:
     return with_what_stays(job, entry)
 
 
+def video_entry(job: Job, report: "VideoReport") -> Entry:
+    written = job.output if report.written else None
+    status = WRITTEN if report.faces and written else NO_FACE
+    faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
+    return Entry(job.source, written, status, None, faces, report.details, report.notes)
+
+
 def export_video(
     job: Job, settings: Settings, *, progress: Callable[[float], None], cancelled: Callable[[], bool]
 ) -> Entry:
@@ -171,10 +179,7 @@ def export_video(
             progress=lambda state: progress(state.fraction),
             cancelled=cancelled,
         )
-        written = job.output if report.written else None
-        status = WRITTEN if report.faces and written else NO_FACE
-        faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
-        return Entry(job.source, written, status, None, faces, report.details, report.notes)
+        return video_entry(job, report)
 
     try:
         delivery = Delivery(job, settings)

@@ -18,6 +18,7 @@ from core.project import digest_of
 from core.schemes import recovery_path
 from gui.dialogs import ask
 from gui.dialogs.export import ExportDialog
+from gui.dialogs.outdated import offer_removal
 from gui.dialogs.progress import ProgressDialog, time_left
 from gui.dialogs.summary import SummaryDialog
 from gui.flows.context import Context
@@ -210,14 +211,7 @@ class Exporter:
             lambda: find_leftovers(folder, entries, jobs, whole=several), keep=True
         )
         outdated = [each for each in found.outdated if real(each.path) not in opened]
-        if (
-            outdated
-            and ask.choose(window, export_summary.about_outdated(outdated), "Remove them", "Keep them")
-            == "Remove them"
-        ):
-            for each in outdated:
-                self._context.guarded(each.remove)
-        return replace(found, outdated=[each for each in outdated if each.path.exists()])
+        return replace(found, outdated=offer_removal(window, outdated))
 
     def _settings(self, choice: ExportChoice) -> Settings:
         from core.schemes.keys import load_key

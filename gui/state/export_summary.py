@@ -11,7 +11,7 @@ from gui.state.picture import Picture
 from gui.state.wording import outcome
 
 if TYPE_CHECKING:
-    from core.batch.leftovers import Leftovers, Outdated
+    from core.batch.leftovers import Leftovers
 
 _NAMED = 10  # files
 _TONES = ("danger", "warning", "text")  # most pressing first
@@ -52,14 +52,6 @@ def about_passed_over(reasons: Mapping[Path, str]) -> str:
     ordered = sorted(reasons.items(), key=lambda each: each[1] == "hidden")
     names = some_of([f"{path.name} ({reason})" for path, reason in ordered], _NAMED)
     return f"Passed over {len(reasons)}: {names}." if reasons else ""
-
-
-def about_outdated(outdated: "Sequence[Outdated]") -> str:
-    """The question whether to remove them. Those that show someone come first."""
-    names = [str(each) for each in sorted(outdated, key=lambda each: not each.exposes)]
-    more = [f"and {len(names) - _NAMED} more"] if len(names) > _NAMED else []
-    lead = f"The folder also holds {counted(len(names), 'outdated export')} of the same pictures:"
-    return "\n".join([lead, "", *names[:_NAMED], *more])
 
 
 def _lost_to_groups(picture: Picture) -> int:

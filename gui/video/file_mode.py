@@ -3,11 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from core.batch.delivery import remembered
+from core.batch.export import video_entry
 from core.batch.gate import Gate
+from core.batch.job import Job
+from core.batch.leftovers import Outdated, find_leftovers
 from core.batch.report import counted
 from core.errors import Cancelled, GuiseError
 from core.media.camera import play_file
@@ -20,6 +25,7 @@ from core.video.hindsight import track_with_hindsight
 from core.video.live import Shown
 from core.video.report import Spans, VideoReport
 from gui.dialogs import ask
+from gui.dialogs.outdated import offer_removal
 from gui.dialogs.progress import time_left
 from gui.labels import set_role
 from gui.video.bars import PROGRESS_STEPS, FileBar
@@ -196,9 +202,15 @@ class FileMode(QObject):
         people = self._player.people.copy() if self._player.people else None
         settings, gate = self._settings(), self._gate(source)
 
+        job, outdated = Job(source, output, choices.recipe), list[Outdated]()
+
         def work() -> VideoReport:
             with staged(gate.admit_one(output)) as stand_in:
-                return alter(stand_in)
+                report = alter(stand_in)
+            entry = remembered(video_entry(job, report))
+            outdated.extend(find_leftovers(output.parent, [entry], [job], whole=False).outdated)
+            shown = replace(entry, faces=[f for f in entry.faces if f["action"] != "covered"], details={})
+            return replace(report, notes=[*(f"{concern}." for concern in shown.concerns), *entry.notes])
 
         def alter(stand_in: Path) -> VideoReport:
             return alter_video(
@@ -221,6 +233,7 @@ class FileMode(QObject):
                 if isinstance(outcome, VideoReport) and outcome.written:
                     self._settled = settings
                 self._exported(source, output, outcome)
+                offer_removal(self.bar, outdated)
 
         self.exporting, self._progress = True, Progress(0, None)
         self._poll()
