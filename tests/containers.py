@@ -71,11 +71,14 @@ def save(
                 frame.pts, frame.time_base = number, Fraction(1, 25)
             work.append((stream, [_filtered(each, effect) for each in frames] if effect else frames))
         for name, tone in tones:
+            layout = f"{len(tone)} channels" if np.ndim(tone) == 2 else "mono"
             seconds = np.arange(max(len(shown), 8) * sample_rate // 25) / sample_rate
             wave = tone if np.ndim(tone) else 0.5 * np.sin(2 * np.pi * tone * seconds)
-            frame = av.AudioFrame.from_ndarray(wave[None].astype(np.float32), "flt", "mono")
+            frame = av.AudioFrame.from_ndarray(
+                np.atleast_2d(wave).T.reshape(1, -1).astype(np.float32), "flt", layout
+            )
             frame.sample_rate, frame.pts, frame.time_base = sample_rate, 0, Fraction(1, sample_rate)
-            work.append((container.add_stream(name, sample_rate, layout="mono", bit_rate=96_000), [frame]))
+            work.append((container.add_stream(name, sample_rate, layout=layout, bit_rate=96_000), [frame]))
         if prepare:
             prepare(container, work[0][0])
         container.start_encoding()
@@ -145,6 +148,12 @@ def put_box(path, inside, name, content, track=0):
         return b"".join(box(*each) for each in children)
 
     path.write_bytes(rebuilt(path.read_bytes(), inside.split(b"/")))
+
+
+def element(name, *content):
+    """One of Matroska's."""
+    body = b"".join(each if isinstance(each, bytes) else struct.pack(">Q", each) for each in content)
+    return bytes.fromhex(name) + struct.pack(">I", 1 << 28 | len(body)) + body
 
 
 def make_spherical(path, yaw=0, stereo=0):

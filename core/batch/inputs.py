@@ -10,7 +10,7 @@ from pathlib import Path
 from core.errors import InputError
 from core.media.file_kinds import Kind, kind_of
 from core.media.files import same_file
-from core.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES
+from core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
 from core.media.photo import Header, read_header
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
@@ -44,7 +44,7 @@ def photo_header(path: Path) -> Header | None:
         header = read_header(path)
     except InputError:
         return None
-    return None if header.animated else header
+    return None if header.animated or path.suffix.lower() in MOTION_JPEG_SUFFIXES else header
 
 
 def is_video(path: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 from core.arrays import Array, Pixels
 from core.errors import InputError
@@ -98,6 +98,20 @@ class Animation:
                 upright = ImageOps.exif_transpose(image).convert("RGBA")
                 pixels = in_srgb(upright.convert("RGB"), image.info.get("icc_profile"))
                 yield Frame(flatten(pixels, np.asarray(upright.getchannel("A")), PAGE), time, end - time)
+
+
+def check_gif_pictures(path: Path) -> None:
+    """Raise InputError for a frame whose code is broken. FFmpeg would draw a part of it, and say nothing."""
+    time = 0  # milliseconds
+    try:
+        with Image.open(path, formats=["GIF"]) as image:
+            for frame in ImageSequence.Iterator(image):
+                frame.load()
+                time += length if (length := frame.info.get("duration", 0)) > _TOO_BRIEF else _INSTEAD
+    except OSError:
+        raise damaged(path, f"at {moment(time * _TICK)}") from None
+    except (*_UNREADABLE, Image.DecompressionBombError):  # a layout that Pillow lacks is no damage
+        return
 
 
 def gif_plays(path: Path) -> int:

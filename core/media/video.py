@@ -1,12 +1,13 @@
 """Video files and animated pictures to the frames that a viewer would see, with their timestamps."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
 from core.errors import InputError
 from core.media.animation import Animation, is_animated
+from core.media.formats import MOTION_JPEG_SUFFIXES
 from core.media.video_frame import Frame, VideoFormat
 from core.media.video_source import brands_of, kind_of, open_container, picture_tracks
 from core.media.video_track import PictureTrack
@@ -18,7 +19,7 @@ VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".gif")
 READ_SUFFIXES = (
     *VIDEO_SUFFIXES,
     *(".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".hevc", ".m2t", ".m2ts", ".mpeg", ".mpg"),
-    *(".mts", ".mxf", ".ogv", ".ts", ".vob", ".wmv", ".y4m"),
+    *(*MOTION_JPEG_SUFFIXES, ".mts", ".mxf", ".ogv", ".ts", ".vob", ".wmv", ".y4m"),
 )
 """The usual names of videos. Content decides what is read, whatever its name."""
 _PLAYLIST_SUFFIXES = (".ffconcat", ".m3u8", ".mpd")
@@ -34,7 +35,7 @@ def is_video(path: Path) -> bool:
         if path.is_file():
             with path.open("rb") as file:
                 head = file.read(12)
-            if is_animated(path):
+            if is_animated(path) or path.suffix.lower() in MOTION_JPEG_SUFFIXES:
                 return True
             if head.startswith(_PHOTO_STARTS) or head[8:] == b"WEBP":
                 return False
@@ -58,16 +59,16 @@ class VideoReader:
     """The moving picture in a file. Use as a context manager.
 
     Opening reads through the file once, for damage, joined recordings and the largest frame. A `quick`
-    reader, for a preview, leaves that out if the file is large.
+    reader, for a preview, leaves that out if the file is large. `go_on` is called meanwhile, and may raise.
     """
 
-    def __init__(self, path: Path, *, quick: bool = False) -> None:
+    def __init__(self, path: Path, *, quick: bool = False, go_on: Callable[[], object] | None = None) -> None:
         self.path = path
         with contextlib.ExitStack() as stack:
             self._stack = stack.enter_context(contextlib.ExitStack())
             animated = path.is_file() and Animation.reads(path)
             self._source = source = (
-                Animation(path) if animated else PictureTrack(path, self._stack, quick=quick)
+                Animation(path) if animated else PictureTrack(path, self._stack, quick=quick, go_on=go_on)
             )
             stack.pop_all()
         self.format: VideoFormat = source.format

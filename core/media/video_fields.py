@@ -9,18 +9,31 @@ from fractions import Fraction
 
 import av
 from av.filter import Graph
+from av.video.codeccontext import VideoCodecContext
 
 from core.media.video_picture import Layout
+
+# These say of each frame whether it is interlaced. For other codecs, only the container may know.
+_FLAG_EACH_FRAME = ("h264", "hevc", "mpeg2video", "mpeg4", "vc1", "dvvideo", "prores", "dnxhd", "ffv1")
+_PARITIES = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # from AVFieldOrder, as FFmpeg's raw decoders read it
 
 
 @dataclass(frozen=True, eq=False)
 class Decoded:
-    """A frame as it is stored, with its layout, and its time and duration in seconds."""
+    """A frame as it is stored, with its layout, and its time and duration in seconds. An interlaced one has
+    the `parity` of its fields, in the terms of FFmpeg's filters."""
 
     picture: av.VideoFrame
     layout: Layout
     time: Fraction
     duration: Fraction
+    parity: str | None
+
+
+def parity_of(picture: av.VideoFrame, context: VideoCodecContext) -> str | None:
+    if picture.interlaced_frame:
+        return "auto"
+    return None if context.codec.canonical_name in _FLAG_EACH_FRAME else _PARITIES.get(context.field_order)
 
 
 def deinterlaced(frames: Iterable[Decoded]) -> Iterator[Decoded]:
@@ -29,7 +42,7 @@ def deinterlaced(frames: Iterable[Decoded]) -> Iterator[Decoded]:
     def make_up(frame: Decoded) -> tuple[object, ...] | None:
         picture = frame.picture
         same = (picture.width, picture.height, picture.format.name, picture.colorspace, picture.color_range)
-        return same if picture.interlaced_frame else None
+        return (*same, frame.parity) if frame.parity else None
 
     for interlaced, run in itertools.groupby(frames, make_up):
         yield from (_fields if interlaced else iter)(run)
@@ -38,7 +51,7 @@ def deinterlaced(frames: Iterable[Decoded]) -> Iterator[Decoded]:
 def _fields(run: Iterable[Decoded]) -> Iterator[Decoded]:
     graph, slots = None, deque[Decoded]()
     for number, frame in enumerate(run):
-        graph = graph or _graph(frame.picture)
+        graph = graph or _graph(frame.picture, frame.parity)
         half = frame.duration / 2
         slots += (replace(frame, duration=half), replace(frame, time=frame.time + half, duration=half))
         frame.picture.pts = number
@@ -56,7 +69,7 @@ def _ready(graph: Graph, slots: deque[Decoded]) -> Iterator[Decoded]:
             yield replace(slots.popleft(), picture=picture)
 
 
-def _graph(picture: av.VideoFrame) -> Graph:
+def _graph(picture: av.VideoFrame, parity: str | None) -> Graph:
     graph = Graph()
     graph.threads = 1
     source = graph.add(
@@ -67,5 +80,6 @@ def _graph(picture: av.VideoFrame) -> Graph:
         colorspace=str(picture.colorspace),
         range=str(picture.color_range),
     )
-    graph.link_nodes(source, graph.add("bwdif", "mode=send_field"), graph.add("buffersink")).configure()
+    fields = graph.add("bwdif", f"mode=send_field:parity={parity}")
+    graph.link_nodes(source, fields, graph.add("buffersink")).configure()
     return graph

@@ -15,6 +15,8 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from core.errors import InputError
+from core.media.video_edits import Edit, read_edits
+from core.media.video_matroska import read_header
 
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 # What every file says of its own make-up. It is dropped too, but is not worth a word.
@@ -41,8 +43,8 @@ def open_container(path: Path) -> Iterator[InputContainer]:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         try:
-            alone = {"protocol_whitelist": "none"}
-            container = av.container.open(file, "r", container_options=alone, metadata_errors="replace")
+            options = {"protocol_whitelist": "none"} | ({"ignore_editlist": "1"} if read_edits(path) else {})
+            container = av.container.open(file, "r", container_options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError):
             raise InputError(
                 f"{path}: not a complete video in a known format "
@@ -71,27 +73,39 @@ def picture_tracks(container: InputContainer) -> list[VideoStream]:
 
 @dataclass(frozen=True)
 class Tracks:
-    """What a player would play."""
+    """What a player would play. `edits`, by track id, is empty unless they are still to be followed."""
 
     picture: VideoStream
     sounds: tuple[AudioStream, ...]
+    edits: dict[int, tuple[Edit, ...]]
 
     @classmethod
     def of(cls, path: Path, container: InputContainer) -> "Tracks":
-        pictures = picture_tracks(container)
+        off = _switched_off(path, container)
+        pictures = sorted(picture_tracks(container), key=lambda track: track.index in off)
         if not pictures:
             raise InputError(f"{path}: holds no picture track")
         if pictures[0].codec_context is None:
             raise InputError(f"{path}: its picture track is in a format that cannot be decoded")
-        return cls(pictures[0], tuple(_heard(container, pictures[0])))
+        return cls(pictures[0], tuple(_heard(container, pictures[0], off)), read_edits(path))
+
+
+def _switched_off(path: Path, container: InputContainer) -> set[int]:
+    """The indices of Matroska's disabled tracks. MP4's switch reaches us as FFmpeg's `default` flag."""
+    places = read_header(path).switched_off if kind_of(container) == "matroska" else ()
+    return {
+        track.index
+        for kind, number in places
+        for track in getattr(container.streams, kind)[number : number + 1]
+    }
 
 
 def _decodable(track: AudioStream) -> bool:
     return track.codec_context is not None and bool(track.sample_rate and track.channels)
 
 
-def _heard(container: InputContainer, picture: VideoStream) -> list[AudioStream]:
-    known = list(filter(_decodable, container.streams.audio))
+def _heard(container: InputContainer, picture: VideoStream, off: set[int]) -> list[AudioStream]:
+    known = [track for track in container.streams.audio if _decodable(track) and track.index not in off]
     chosen = [track for track in container.streams.audio if track.disposition & Disposition.default]
     kind = kind_of(container)
     if kind == "mov" and not chosen:  # there, the flag is the track's switch

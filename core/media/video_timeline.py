@@ -1,6 +1,7 @@
 """One pass over a file's packets, to find where it is damaged and to put its tracks on one steady clock."""
 
 import bisect
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,18 +11,21 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
+from core.errors import InputError
 from core.media.video_frame import cut_short, damaged, moment
+from core.media.video_matroska import Header, read_header
 from core.media.video_source import Tracks, kind_of
 
 USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _CLOCK_RATE = 1000  # frames a second; from here on, the figure is the rate of the file's clock
 _STEP_BACK = Fraction(1, 10)  # seconds; less is a repeated timestamp, and more is another recording
 _LEAP = 10  # seconds; in a broadcast format, FFmpeg too takes a longer gap for another recording
+_LONGEST_STILL = 600  # seconds for which a slide or a screen may be shown without a new picture
 _LATE_START = 1  # seconds; a later one is the reading of some recorder's clock, and no pause
-_MATROSKA_HEAD = 4096  # bytes; the segment begins within the first hundred
 _OVERHEAD, _CLUSTER_OVERHEAD = 32, 96  # bytes that Matroska may need beside each packet, and each cluster
 _MISSING = Fraction(3, 2)  # frames between two pictures, above which one is missing
-_NOTICED = 5  # missing frames; more than any encoder reorders
+_NOTICED = 5  # missing frames; fewer are a busy recorder's, or were only reordered
+_BLANK_TAIL = 4096  # zero bytes at the end, a disk block of them, that no muxer writes as padding
 _LONG_TAIL = 4_000_000  # bytes after the last packet; more than any index or padding of a stream
 
 
@@ -68,28 +72,45 @@ def unread_timeline(container: InputContainer, tracks: Tracks) -> Timeline:
     played: list[Stream] = [tracks.picture, *tracks.sounds]
     starts = [each.start_time * each.time_base for each in played if each.start_time and each.time_base]
     origin = min(starts) if len(starts) == len(played) else Fraction(0)
-    shifted = is_broadcast(container) or origin > _LATE_START
+    shifted = is_broadcast(container) or (origin > _LATE_START and not tracks.edits)
     return Timeline((Join(0, 0, Fraction(0), -origin if shifted else Fraction(0)),))
 
 
 def check_whole(path: Path, container: InputContainer) -> None:
     """Refuse a file that ends before it says it does. FFmpeg would play what there is, and say nothing."""
     size, kind = path.stat().st_size, kind_of(container)
-    with path.open("rb") as file:
-        head = file.read(_MATROSKA_HEAD)
     if kind == "matroska":
-        start = head.find(b"\x18\x53\x80\x67") + 4  # the segment's id; then its length, self-delimiting
-        width = 9 - head[start].bit_length()
-        unknown = (1 << 7 * width) - 1  # what a live recorder writes
-        length = int.from_bytes(head[start : start + width], "big") & unknown
-        short = length != unknown and start + width + length > size
+        header = read_header(path)
+        _check_chapters(path, header, Fraction(container.duration or 0, av.time_base))
+        short = header.cut_short
     elif kind == "avi":
-        short = size < int.from_bytes(head[4:8], "little") < 0xFFFFFFFF
+        with path.open("rb") as file:
+            short = size < int.from_bytes(file.read(8)[4:], "little") < 0xFFFFFFFF
     else:
         ends = (stream.index_entries[-1] for stream in container.streams if len(stream.index_entries))
         short = any(entry.pos + entry.size > size for entry in ends)
     if short:
         raise cut_short(path)
+
+
+def _check_chapters(path: Path, header: Header, length: Fraction) -> None:
+    """Refuse ordered chapters that play anything but the file from end to end. FFmpeg would read what they
+    skip."""
+    spans = [span for span in header.playlist if span]
+    ends = [Fraction(0), *(end for _, end in spans)]
+    starts = [*(start for start, _ in spans), max(length, ends[-1])]
+    whole = all(abs(start - end) <= _STEP_BACK for start, end in zip(starts, ends, strict=True))
+    if header.playlist and not (len(spans) == len(header.playlist) and whole):
+        raise InputError(
+            f"{path}: its ordered chapters are a playlist, which skips parts or points at other files; "
+            "save it from an editor as a plain video"
+        )
+
+
+def _ends_blank(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _BLANK_TAIL, 0))
+        return file.read() == bytes(_BLANK_TAIL)
 
 
 def packets_of(container: InputContainer, *tracks: Stream) -> Iterator[av.Packet]:
@@ -134,6 +155,7 @@ class _Scan:
         self._start: Fraction | None = None
         self._astray: Fraction | None = None  # when the packets first differed from the index
         self._gap: tuple[Fraction, Fraction] | None = None
+        self._shown: list[tuple[Fraction, Fraction]] = []
         self.end = Fraction(0)
 
     def hole(self, since: Fraction | None = None, until: Fraction | None = None) -> Exception:
@@ -157,6 +179,7 @@ class _Scan:
         if self._astray is None and self._indexed[self._count : self._count + 1] not in ([], [packet.size]):
             self._astray = self.end
         if shown is None:
+            self._shown.append((self.end, self.end + length))
             self.end += length
         elif not packet.is_discard:
             decoded = _seconds(packet, packet.dts)
@@ -166,6 +189,8 @@ class _Scan:
             missing = time - self.end > (_MISSING - 1) * length
             if self._count and lost_bytes and missing:
                 self._doubt(time)
+            if self._broadcast:
+                self._shown.append((time, time + length))
             self._start = time if self._start is None else min(self._start, time)
             self._latest = shown if self._latest is None else max(self._latest, shown)
             self._decoded, self.end = decoded, max(self.end, time + length)
@@ -182,13 +207,15 @@ class _Scan:
 
     def _begins_anew(self, packet: av.Packet, shown: Fraction, decoded: Fraction | None) -> bool:
         if self._latest is not None and packet.is_keyframe and shown < self._latest - _STEP_BACK:
-            return True
+            return not self._tracks.edits
         if not self._broadcast or decoded is None or self._decoded is None:
             return False
         step = decoded - self._decoded
-        if not -_STEP_BACK <= step <= _LEAP:
+        broken = self._suspect or packet.is_corrupt
+        # A picture that builds on the one before goes on with the same recording, however long after it.
+        if step < -_STEP_BACK or (step > _LEAP and (packet.is_keyframe or broken or step > _LONGEST_STILL)):
             return True
-        if (self._suspect or packet.is_corrupt) and step > _MISSING * self._step:
+        if broken and step > _MISSING * self._step:
             if not packet.is_keyframe:
                 raise self.hole(until=shown + self._joins[-1].shift)
             return True
@@ -207,12 +234,12 @@ class _Scan:
         tail = self._path.stat().st_size - self._position - self._explained
         if self._kind in ("matroska", "flv", "asf", "mxf") and container.duration and len(joins) == 1:
             reached = max(self.end - joins[0].shift, self._others_end)
-            slack = 2 * self._step + _STEP_BACK if self._kind == "matroska" else _LATE_START
+            slack = 2 * self._step + _STEP_BACK if self._kind in ("matroska", "mxf") else _LATE_START
             if Fraction(container.duration, av.time_base) > reached + slack and self._ends_badly(tail):
                 raise self.hole()
         notes = []
-        if self._gap:
-            since, until = (moment(time - zero) for time in self._gap)
+        if gap := self._gap or self._skipped():
+            since, until = (moment(time - zero) for time in gap)
             notes.append(
                 f"There are no pictures from {since} to {until}: it is damaged there, or was paused."
             )
@@ -221,9 +248,21 @@ class _Scan:
                 f"The recording breaks off and begins anew at {moment(joins[1].time - zero)}"
                 f"{f' and {len(joins) - 2} more times' if len(joins) > 2 else ''}; the parts were joined."
             )
-        if self._broadcast and self._position and tail > _LONG_TAIL:
+        if self._kind != "mov" and tail > _BLANK_TAIL and _ends_blank(self._path):
+            notes.append(
+                f"The file is blank from {moment(self.end - zero)} on: "
+                "it is damaged there, or its recorder took more room than it filled."
+            )
+        elif self._broadcast and self._position and tail > _LONG_TAIL:
             notes.append(f"The file's last {tail / 1e6:.0f} MB do not play with the rest, and were left out.")
         return Timeline(tuple(joins), self.end, self._count, tuple(notes))
+
+    def _skipped(self) -> tuple[Fraction, Fraction] | None:
+        """A broadcast has a steady rate, so a gap in it tells of lost packets even where no byte does."""
+        pairs = itertools.pairwise(sorted(self._shown) if self._broadcast else ())
+        return next(
+            ((end, time) for (_, end), (time, _) in pairs if time - end > _NOTICED * self._step), None
+        )
 
     def _ends_badly(self, tail: int) -> bool:
         """A whole Matroska file may state a later end, for a last picture that is shown for long."""

@@ -1,10 +1,9 @@
 """A file's picture track, decoded by FFmpeg into the frames that a player would show."""
 
 import contextlib
-import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -14,8 +13,9 @@ from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
 from core.errors import InputError
-from core.media.animation import gif_plays
-from core.media.video_fields import Decoded, deinterlaced
+from core.media.animation import check_gif_pictures, gif_plays
+from core.media.video_edits import Edit, length_of, shown_by, wind
+from core.media.video_fields import Decoded, deinterlaced, parity_of
 from core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
 from core.media.video_picture import Developer, Layout, Layouts
 from core.media.video_projection import projection_of
@@ -37,6 +37,7 @@ _COARSE_TICK = Fraction(1, 1000)  # seconds; a longer tick has no room for a fie
 _MAX_INTERLACED_RATE = 31  # frames a second; a higher rate already counts the fields
 _SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on no key frame
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
+_SURVEYED: dict[tuple[object, ...], tuple[Timeline, tuple[int, int]]] = {}  # the last file's
 
 
 class _Decoder:
@@ -76,19 +77,27 @@ class _Decoder:
             self.context.flush_buffers()
 
 
-def survey(path: Path) -> tuple[Timeline, tuple[int, int]]:
-    """A file's timeline, and the upright size of its largest key frame."""
+def survey(path: Path, go_on: Callable[[], object] | None = None) -> tuple[Timeline, tuple[int, int]]:
+    """A file's timeline, and the upright size of its largest key frame. `go_on` may raise to stop it."""
     status = path.stat()
-    return _survey(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    version = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if not (found := _SURVEYED.get(version)):
+        found = _survey(path, go_on)
+        _SURVEYED.clear()
+        _SURVEYED[version] = found
+    return found
 
 
-@functools.lru_cache(maxsize=4)
-def _survey(path: Path, _version: tuple[int, ...]) -> tuple[Timeline, tuple[int, int]]:
+def _survey(path: Path, go_on: Callable[[], object] | None) -> tuple[Timeline, tuple[int, int]]:
     with open_container(path) as container:
+        if kind_of(container) == "gif":
+            check_gif_pictures(path)
         decoder, sizes, due = _Decoder(path, container), [(0, 0)], Fraction(0)
 
         def measure(packet: av.Packet, time: Fraction) -> None:
             nonlocal due
+            if go_on:
+                go_on()
             if len(sizes) <= _EVERY_KEY or time >= due:
                 due = time + 1
                 with contextlib.suppress(av.FFmpegError):  # reading the frames will tell of it
@@ -101,7 +110,9 @@ def _survey(path: Path, _version: tuple[int, ...]) -> tuple[Timeline, tuple[int,
 class PictureTrack:
     """What `VideoReader` needs of a source. `stack` gets all that has to be closed."""
 
-    def __init__(self, path: Path, stack: contextlib.ExitStack, *, quick: bool) -> None:
+    def __init__(
+        self, path: Path, stack: contextlib.ExitStack, *, quick: bool, go_on: Callable[[], object] | None
+    ) -> None:
         self._path, self._stack = path, stack
         decoder = self._open()
         container, tracks = decoder.container, decoder.tracks
@@ -111,14 +122,15 @@ class PictureTrack:
         if quick and not self._open_ended and path.stat().st_size > _QUICK_SIZE:
             self._timeline, largest = unread_timeline(container, tracks), (0, 0)
         else:
-            self._timeline, largest = survey(path)
+            self._timeline, largest = survey(path, go_on)
         self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
         self._rate = rate = rate_of(tracks)
         self._base = Fraction(tracks.picture.time_base or 1 / rate)
         self._tick = self._base / 2 if self._base > _COARSE_TICK else self._base
         self.has_sound = bool(tracks.sounds)
         self.start = 0.0
-        rest = self._timed(self._decode(decoder, from_start=True))
+        self._edits = tracks.edits.get(tracks.picture.id)
+        rest = self._read(decoder)
         if (first := next(rest, None)) is None:
             raise InputError(f"{path}: holds no frames")
         self._unread: Iterator[Decoded] | None = itertools.chain([first], rest)
@@ -127,10 +139,11 @@ class PictureTrack:
         self._developer = Developer(first.picture, size, on_page=self._kind == "gif")
         projection, notes = projection_of(first.picture)
         self._notes |= dict.fromkeys(notes)
-        if first.picture.interlaced_frame and rate <= _MAX_INTERLACED_RATE:
+        if first.parity and rate <= _MAX_INTERLACED_RATE:
             rate *= 2
         self.format = VideoFormat(size, rate, self._tick, self._developer.colour, projection, plays)
         end = self._timeline.end or (container.duration or 0) / av.time_base
+        end = length_of(self._edits, Fraction(end)) if self._edits else end
         self.seconds = max(float(end) - self.start, 0.0)
 
     @property
@@ -144,7 +157,7 @@ class PictureTrack:
         unread, self._unread = self._unread, None
         if since is not None and since > self.start:
             unread = self._seek(since) or unread
-        decoded = unread or self._timed(self._decode(self._open(), from_start=True))
+        decoded = unread or self._read(self._open())
         try:
             for frame, following in itertools.pairwise(itertools.chain(self._progressive(decoded), [None])):
                 if frame and (since is None or following is None or following.time > since):
@@ -155,9 +168,21 @@ class PictureTrack:
                 f"{self._path}: its colours are stored in a way that cannot be converted"
             ) from None
 
+    def _read(self, decoder: _Decoder, since: Fraction = Fraction(0)) -> Iterator[Decoded]:
+        if self._edits is None:
+            return self._timed(self._decode(decoder, from_start=True))
+        edits = [each.since(since) for each in self._edits if each.end > since]
+        return self._timed((frame, True) for edit in edits for frame in self._edited(decoder, edit))
+
+    def _edited(self, decoder: _Decoder, edit: Edit) -> Iterator[Decoded]:
+        """The frames that one edit shows, at the times when it does."""
+        wind(decoder.container, decoder.tracks.picture, edit.start)
+        decoder.context.flush_buffers()
+        yield from shown_by(edit, self._timed(self._decode(decoder, from_start=True)))
+
     def _progressive(self, frames: Iterator[Decoded]) -> Iterator[Decoded]:
         def noted(frame: Decoded) -> Decoded:
-            if frame.picture.interlaced_frame:
+            if frame.parity:
                 self._notes["It was deinterlaced: each field became a frame."] = None
             return frame
 
@@ -165,6 +190,11 @@ class PictureTrack:
 
     def _seek(self, time: float) -> Iterator[Decoded] | None:
         """Frames from before `time` on; None where only reading from the start finds them."""
+        if self._edits:  # from a moment earlier, since a frame is held through a gap
+            before = [each for each in self._edits if each.time <= time]
+            last = before[-1] if before else self._edits[0]
+            since = min(Fraction(time), last.end, Fraction(self.start + self.seconds)) - 1
+            return self._read(self._open(), since)
         joins = self._timeline.joins
         if len(joins) > 1 or self._kind == "gif":  # a GIF's frames are drawn over one another
             return None
@@ -184,7 +214,8 @@ class PictureTrack:
 
     def _decode(self, decoder: _Decoder, *, from_start: bool) -> Iterator[tuple[Decoded, bool]]:
         """Each frame, and whether it has a time. Only at the edge of a recording may a picture be broken."""
-        decoder.context.thread_type = "AUTO"
+        if not decoder.context.is_open:
+            decoder.context.thread_type = "AUTO"
         joins = {join.number: join for join in self._timeline.joins}
         shift, last = joins.pop(0).shift, Fraction(self.start)
         unready = self._open_ended or not from_start  # whether a recording may begin inside a picture here
@@ -206,7 +237,8 @@ class PictureTrack:
                     last, unready = last if stamp is None else stamp * self._base + shift, False
                     duration = picture.duration * self._base or 1 / self._rate
                     if last + duration > 0 or self._kind != "mov":  # else it is before the first edit
-                        yield Decoded(picture, decoder.layout(picture), last, duration), stamp is not None
+                        layout, parity = decoder.layout(picture), parity_of(picture, decoder.context)
+                        yield Decoded(picture, layout, last, duration, parity), stamp is not None
                 elif not (unready or at_edge):
                     raise damaged(self._path, f"at {moment(last - self.start)}")
                 elif from_start:
@@ -215,6 +247,8 @@ class PictureTrack:
         number = 0
         try:
             for number, packet in enumerate(packets_of(decoder.container, decoder.tracks.picture)):
+                if not number and packet.has_sidedata("encryption_info"):
+                    raise InputError(f"{self._path}: is encrypted (copy-protected), so it cannot be read")
                 if from_start and number in joins:
                     yield from take(None, at_edge=True)
                     shift, unready = joins[number].shift, True

@@ -97,7 +97,7 @@ def alter_video(
 
     with (
         contextlib.suppress(_NoFace),
-        VideoReader(source) as reader,
+        VideoReader(source, go_on=go_on) as reader,
         write_video(output, reader.format, sound_of=None if mute else source) as writer,
     ):
         pace, seam = _Pace(reader), Seam(reader.format)

@@ -1,13 +1,15 @@
 """Edit lists, joined recordings, odd timestamps and damage."""
 
+import random
 import struct
 
 import av
 import numpy as np
 import pytest
 
-from core.errors import InputError
+from core.errors import Cancelled, InputError
 from core.media.video import VideoReader
+from core.media.video_writer import write_video
 from tests import clips, containers
 from tests.containers import copy, distance, pictures, read
 
@@ -34,6 +36,57 @@ def test_nothing_is_left_of_what_an_edit_list_cuts_out(tmp_path, codec):
     (heard,) = containers.waves(output)
     assert np.abs(heard).max() < 0.2
     assert np.flatnonzero(np.abs(heard) > 0.05)[0] / 48_000 == pytest.approx(0.8, abs=0.025)
+
+
+def edited(path, edits, codec):
+    """Frame n has a tone of 400 + 200 (n // 5) Hz. An edit is frames to show, the first, a speed."""
+    seconds = np.arange(96_000) / 48_000
+    wave = 0.5 * np.sin(2 * np.pi * (400 + 200 * np.floor(seconds * 5)) * seconds)
+    options = {"g": "20", "bf": "3", "b_strategy": "0", "sc_threshold": "0"}
+    containers.save(path, pictures(50), options=options, tones=[(codec, wave)], movie_timescale="25")
+    for track, (ticks, lead) in enumerate([(512, 1024), (1920, 1024 * (codec == "aac"))]):
+        entries = (
+            struct.pack(">Iii", count, -1 if first is None else lead + first * ticks, int(speed * 65_536))
+            for count, first, speed in edits
+        )
+        content = struct.pack(">2I", 0, len(edits)) + b"".join(entries)
+        containers.put_box(path, b"moov/trak/edts", b"elst", content, track=track)
+    return path
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_edit_list_plays_as_it_says_with_nothing_in_its_gaps(tmp_path, seed):
+    firsts = random.Random(seed).choices(range(0, 50, 5), k=4)
+    firsts.insert(1 + seed % 3, None)
+    source = edited(tmp_path / "in.mov", [(5, first, 1) for first in firsts], ["aac", "pcm_s16le"][seed % 2])
+    due = {5 * n + k: first + k for n, first in enumerate(firsts) if first is not None for k in range(5)}
+    output, shown = copy(source, tmp_path / "out.mov"), pictures(50)
+    frames, times = clips.load(output)
+    assert times == pytest.approx([number / 25 for number in due])
+    assert max(distance(frame, shown[number]) for frame, number in zip(frames, due.values(), strict=True)) < 7
+    parts = containers.waves(output)[0][:48_000].reshape(5, -1)[:, 480:-480]
+    heard = [np.abs(np.fft.rfft(part, 48_000)).argmax() if part.max() > 0.02 else None for part in parts]
+    assert heard == pytest.approx([None if first is None else 400 + 40 * first for first in firsts], abs=5)
+    with VideoReader(source) as reader:
+        assert reader.seconds == 1 and distance(next(reader.frames(0.9)).pixels, shown[due[22]]) < 7
+
+
+def test_slow_motion_and_a_held_frame_show_no_more_than_their_edits(tmp_path):
+    source, shown = edited(tmp_path / "in.mov", [(5, 0, 1), (10, 5, 0.5), (10, 30, 0)], "aac"), pictures(50)
+    frames = read(source)
+    assert distance([frame.pixels for frame in frames], shown[:10] + shown[30:31]) < 5
+    assert [frame.duration * 25 for frame in frames] == [1] * 5 + [2] * 5 + [10]
+    assert len(containers.waves(copy(source, tmp_path / "out.mov"))[0]) < 0.23 * 48_000
+
+
+def test_slides_in_a_broadcast_format_are_all_kept(tmp_path):
+    def slow(packet):
+        packet.pts, packet.dts = packet.pts * 300, packet.dts * 300
+        return packet
+
+    shown = [np.roll(pictures(1)[0], step, axis=1) for step in range(8)]
+    source = containers.save(tmp_path / "a.ts", shown, options={"bf": "0"}, alter=slow)
+    assert [frame.time for frame in read(source)] == list(range(0, 96, 12))
 
 
 @pytest.mark.parametrize("clocks", [(0, 0), (0, 500), (900, 3)])
@@ -127,6 +180,56 @@ def test_a_hole_that_cannot_be_told_from_a_pause_is_noted(tmp_path):
     content[places[20] : places[35]] = bytes(places[35] - places[20])
     source.write_bytes(content)
     assert "no pictures from 0.8 s" in containers.notes(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.avi", "mpeg4", {}),
+        ("a.ts", "libx264", {}),
+        ("a.mxf", "mpeg2video", {}),
+        ("a.webm", "libvpx-vp9", {"live": "1"}),
+    ],
+)
+@pytest.mark.parametrize("fault", ["blank end", "part missing"])
+def test_no_loss_of_pictures_goes_unmentioned(tmp_path, name, codec, options, fault):
+    sound = {"a.webm": "libopus", "a.mxf": "pcm_s16le"}.get(name, "mp2")
+    source = containers.save(tmp_path / name, pictures(50), codec, tones=[(sound, 440)], **options)
+    with av.open(str(source)) as container:
+        places = [packet.pos for packet in container.demux(video=0)]
+    content = source.read_bytes()
+    rest = bytes(len(content) - places[20]) if fault == "blank end" else content[places[32] :]
+    source.write_bytes(content[: places[20]] + rest)
+    try:
+        with (
+            VideoReader(source) as reader,
+            write_video(tmp_path / "out.mp4", reader.format, sound_of=source) as writer,
+        ):
+            for frame in reader.frames():
+                writer.write(frame)
+        said = " ".join(reader.notes + writer.notes)
+    except InputError as error:
+        said = str(error)
+    assert "damaged" in said or "cut short" in said
+
+
+def test_a_gif_with_broken_code_in_whole_blocks_is_damaged(tmp_path):
+    source = clips.save(tmp_path / "a.gif", pictures(10))
+    with av.open(str(source)) as container:
+        at = [packet.pos for packet in container.demux(video=0)][6] - 12
+    content = bytearray(source.read_bytes())
+    content[at - 300 : at - 288] = b"\xff" * 12
+    source.write_bytes(content)
+    with pytest.raises(InputError, match=r"damaged at 0\.2 s"):
+        read(source)
+
+
+def test_the_first_reading_of_a_long_file_can_be_cancelled(tmp_path):
+    def cancel():
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        VideoReader(clips.save(tmp_path / "a.mp4", pictures()), go_on=cancel)
 
 
 def test_a_capture_that_begins_and_ends_anywhere_is_read(tmp_path):

@@ -1,5 +1,6 @@
 """What a viewer would see and hear is what is read, whatever the file holds besides."""
 
+import contextlib
 import struct
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ from av.sidedata.sidedata import Type
 from av.stream import Disposition
 from PIL import Image
 
+from core.batch import inputs
 from core.errors import InputError
 from core.media.video import VideoReader, is_video
 from tests import clips, containers
@@ -42,6 +44,17 @@ def test_any_format_is_read_by_its_content(tmp_path, name, codec, sound):
     assert pitches(output) == ([440] if sound else [])
     with VideoReader(source) as reader:
         assert distance(next(reader.frames(reader.start + 0.3)).pixels, shown[7]) < 7
+
+
+def test_motion_jpeg_is_a_video_and_no_photo(tmp_path):
+    source = containers.save(tmp_path / "a.mjpeg", pictures(), "mjpeg")
+    assert inputs.is_video(source) and len(read(source)) == 8
+
+
+def test_an_encrypted_video_is_not_called_damaged(tmp_path):
+    secrets = {"encryption_scheme": "cenc-aes-ctr", "encryption_key": "ab" * 16, "encryption_kid": "cd" * 16}
+    with pytest.raises(InputError, match="is encrypted"):
+        read(containers.save(tmp_path / "a.mp4", pictures(), **secrets))
 
 
 def test_text_and_sound_are_no_videos(tmp_path):
@@ -108,15 +121,21 @@ def test_an_outsize_video_is_refused_on_opening(tmp_path, size, shape, words):
         VideoReader(source)
 
 
-@pytest.mark.parametrize(("name", "first"), [("in.mp4", "tff"), ("in.avi", "bff")])
+@pytest.mark.parametrize(("name", "first"), [("in.mp4", "tff"), ("in.avi", "bff"), ("in.mov", "bff")])
 def test_each_field_becomes_a_frame(tmp_path, name, first):
+    def state_order(_, stream):
+        stream.codec_context.field_order = 3
+
     fields = np.zeros((8, 64, 96, 3), np.uint8)
     for number, field in enumerate(fields):
         field[:, 10 * number : 10 * number + 16] = 255
     woven, late = fields[::2].copy(), np.s_[:, int(first == "tff") :: 2]
     woven[late] = fields[1::2][late]
     options = {"flags": "+ildct+ilme"}
-    source = containers.save(tmp_path / name, woven, options=options, effect=("setfield", first))
+    if name == "in.mov":  # only the container says so
+        source = containers.save(tmp_path / name, woven, "mjpeg", prepare=state_order)
+    else:
+        source = containers.save(tmp_path / name, woven, options=options, effect=("setfield", first))
     frames, times = clips.load(copy(source, tmp_path / "out.mp4"))
     assert times == pytest.approx(np.arange(8) / 50)
     assert distance(frames, fields) < 4 and "deinterlaced" in containers.notes(source)
@@ -182,6 +201,62 @@ def test_only_the_tracks_that_are_switched_on_are_read(tmp_path, name):
         assert len(container.streams) == 2 and container.streams.audio[0].language == "deu"
     assert "sound track that is switched off" in containers.notes(source)
     assert "further picture track" in containers.notes(source)
+
+
+def test_matroskas_disabled_tracks_are_not_read(tmp_path):
+    shown = pictures(16)
+    source = containers.save(
+        tmp_path / "in.mkv", shown[:8], second=shown[8:], tones=[("aac", 440), ("aac", 880)], write_crc32="0"
+    )
+    parts = source.read_bytes().split(b"\x9c\x81\0", 4)  # each track's FlagLacing makes room for FlagEnabled
+    source.write_bytes(b"".join(part + b"\xb9\x81" + bytes([n % 2]) for n, part in enumerate(parts))[:-3])
+    output = copy(source, tmp_path / "out.mp4")
+    assert pitches(output) == [880] and distance(clips.load(output)[0], shown[8:]) < 5
+    assert "switched off" in containers.notes(source)
+
+
+@pytest.mark.parametrize(
+    ("spans", "other", "plain"),
+    [
+        ([(0, 200), (200, 480)], b"", True),
+        ([(0, 80), (360, 480)], b"", False),
+        ([(0, 480)], b"x" * 16, False),
+    ],
+)
+def test_ordered_chapters_that_skip_a_part_are_a_playlist(tmp_path, spans, other, plain):
+    element = containers.element
+    chapters = (
+        element(
+            "b6", element("91", start * 10**6), element("92", end * 10**6), other and element("6e67", other)
+        )
+        for start, end in spans
+    )
+    edition = element("1043a770", element("45b9", element("45dd", 1), *chapters))
+    source = containers.save(tmp_path / "in.mkv", pictures(12), live="1")
+    cluster = bytes.fromhex("1f43b675")
+    source.write_bytes(source.read_bytes().replace(cluster, edition + cluster, 1))
+    with contextlib.nullcontext() if plain else pytest.raises(InputError, match="playlist"):
+        assert len(read(source)) == 12
+
+
+@pytest.mark.parametrize(("stated", "kept"), [("de", "de"), ("pt-BR", "pt"), ("ENG", "eng"), ("Anna", None)])
+def test_a_language_is_kept_as_a_code_alone(tmp_path, stated, kept):
+    def label(container, _):
+        container.streams.audio[0].metadata["language"] = stated
+
+    source = containers.save(tmp_path / "in.mkv", pictures(), tones=[("aac", 440)], prepare=label)
+    with av.open(str(copy(source, tmp_path / "out.mkv"))) as container:
+        assert container.streams.audio[0].language == kept
+
+
+@pytest.mark.parametrize(("count", "voice"), [(3, 2), (4, 3), (12, 11)])
+def test_no_microphones_channel_is_lost(tmp_path, count, voice):
+    wave = np.zeros((count, 15_360))
+    wave[voice] = 0.5 * np.sin(2 * np.pi * 880 * np.arange(15_360) / 48_000)
+    source = containers.save(tmp_path / "in.mkv", pictures(), tones=[("pcm_s16le", wave)])
+    assert containers.waves(copy(source, tmp_path / "out.mp4"))[0].max() > 0.1
+    with av.open(str(copy(source, tmp_path / "out.mkv"))) as container:
+        assert container.streams.audio[0].channels == count
 
 
 def test_a_lone_sound_track_that_is_switched_off_stays_unheard(tmp_path):
