@@ -42,13 +42,15 @@ def add_output_arguments(parser: argparse.ArgumentParser, suffix: str) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace an existing output")
 
 
-def check_output(args: argparse.Namespace, suffix: str, inputs: Iterable[Path]) -> None:
+def check_output(args: argparse.Namespace, kind: Kind, inputs: Iterable[Path]) -> Slot:
     """Refuse, before the slow work, an output that could not or must not be written."""
+    suffix, slot = ".npz" if kind is Kind.TEMPLATES else ".safetensors", Slot.at(args.output)
     if args.output.suffix.lower() != suffix:
         raise UsageError(f"{args.output}: the output's name must end in {suffix}")
     if any(same_file(args.output, path) for path in inputs):
         raise UsageError(f"{args.output}: an input is never replaced")
     if args.output.exists() and not args.overwrite:
         raise OutputError(f"{args.output}: exists already; --overwrite replaces it")
-    Slot.at(args.output).check(Kind.TEMPLATES if suffix == ".npz" else Kind.MODEL)
+    slot.check(kind)
     check_writable(args.output.parent)
+    return slot

@@ -12,6 +12,8 @@ from cli.template_options import (
     check_output,
 )
 from core.errors import InputError, UsageError
+from core.media.file_kinds import Kind
+from core.media.files import staged
 
 if TYPE_CHECKING:
     from core.arrays import Array
@@ -44,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
     if unknown := sorted(include - set(EXTRAS)):
         raise UsageError(f"--include: unknown '{unknown[0]}'; choose from {', '.join(EXTRAS)}")
-    check_output(args, ".npz", [*args.inputs, Path(args.pfrnet)])
+    slot = check_output(args, Kind.TEMPLATES, [*args.inputs, Path(args.pfrnet)])
     stored = any(path.suffix.lower() == ".npz" for path in args.inputs)
     if stored and len(args.inputs) > 1:
         raise UsageError("a .npz file of templates must be the only input")
@@ -65,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
     if not names:
         console.complain(f"{args.output}: not written, since there is no template")
         return status
-    write_archive(args.output, templates, names, suppressor, sorted(include))
+    with staged(slot) as output:
+        write_archive(output, templates, names, suppressor, sorted(include))
     if suppressor.runner.notice:
         console.complain(suppressor.runner.notice)
     count = f"{len(names)} template{'s' * (len(names) != 1)}"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cli import console
 from cli.template_options import add_output_arguments, check_output
-
-_SUFFIX = ".safetensors"
+from core.media.file_kinds import Kind
+from core.media.files import staged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,12 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="photos and their labels.csv (columns: file, gender, race, age), or that table itself",
     )
-    add_output_arguments(parser, _SUFFIX)
+    add_output_arguments(parser, ".safetensors")
 
 
 def run(args: argparse.Namespace) -> int:
     table = args.folder / "labels.csv" if args.folder.is_dir() else args.folder
-    check_output(args, _SUFFIX, [table])
+    slot = check_output(args, Kind.FACE_MODEL, [table])
 
     from tqdm import tqdm
 
@@ -30,7 +30,8 @@ def run(args: argparse.Namespace) -> int:
 
     rows = tqdm(read_labels(table), unit="photo", leave=False, disable=None)
     model, count = fit_own(table, rows, console.complain)
-    save_model(model, args.output, private=True)
+    with staged(slot) as output:
+        save_model(model, output, private=True)
     print(console.printable(f"{args.output}: fitted to {count} faces"))
     for attribute, names in model.classes.items():
         print(f"  {attribute}: {', '.join(names)}")

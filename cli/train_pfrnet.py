@@ -8,6 +8,8 @@ from cli import console
 from cli.options import whole_number
 from cli.template_options import add_output_arguments, add_recogniser_arguments, check_output
 from core.errors import InputError
+from core.media.file_kinds import Kind
+from core.media.files import staged
 from core.templates import wording
 from core.templates.variants import DEFAULT_VARIANT, VARIANTS
 
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_output(args, ".safetensors", filter(None, (args.labels, args.templates)))
+    slot = check_output(args, Kind.MODEL, filter(None, (args.labels, args.templates)))
 
     import numpy as np
     from tqdm import tqdm
@@ -75,7 +77,8 @@ def run(args: argparse.Namespace) -> int:
             raise
         console.complain(move_to_cpu_in_words(error))
         fitted = pfrnet_fit.fit(splits.train, splits.validation, settings)
-    results = package(fitted, splits, args.variant, recogniser, args.output)
+    with staged(slot) as output:
+        results = package(fitted, splits, args.variant, recogniser, output)
     print(
         console.printable(f"{args.output}: for {recogniser}, measured on {results['people']} held-out people")
     )

@@ -18,7 +18,7 @@ from core.media.files import Slot, file_digest, real, same_file, staged, stamp_o
 from core.schemes import recovery_path
 
 _OUTCOME = ("status", "faces", "details", "notes", "dropped")
-_NOT_IN_LEDGER = "Guise could not write its list of exports, so a later run will not know this one."
+_NOT_IN_LEDGER = "Guise could not write its list of exports ({}), so a later run will not know this one."
 
 
 class Delivery:
@@ -141,7 +141,7 @@ class Delivery:
 def _entered(entry: Entry, digest: bytes, size: int, recovery: bytes = b"") -> Entry:
     outcome = {name: getattr(entry, name) for name in _OUTCOME}
     stored = ledger.add(ledger.Record(digest, size, entry.source, entry.receipts, recovery, outcome))
-    return entry if stored else replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER])
+    return entry if stored else replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER.format(ledger.path())])
 
 
 def remembered(entry: Entry) -> Entry:

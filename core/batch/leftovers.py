@@ -18,7 +18,7 @@ from core.media.file_kinds import Kind, kind_of
 from core.media.files import cause_of, file_digest, real, stamp_of
 from core.schemes import recovery_path
 
-_PRIVATE = (Kind.KEY, Kind.REGISTRY, Kind.PROJECT, Kind.REPORT, Kind.MODEL, Kind.TEMPLATES)
+_PRIVATE = set(Kind) - {Kind.RECOVERY, Kind.OTHER}
 _MOST_FILES = 100_000  # looked at; a folder with more is a whole disk, and nobody hands it on
 
 

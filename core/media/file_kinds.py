@@ -16,7 +16,8 @@ class Kind(enum.Enum):
     RECOVERY = "a recovery file"
     PROJECT = "a project"
     REPORT = "a report"
-    MODEL = "a model"
+    FACE_MODEL = "a face model"
+    MODEL = "a network's weights"
     TEMPLATES = "a file of templates"
     OTHER = "another kind of file"
 
@@ -24,6 +25,7 @@ class Kind(enum.Enum):
 _BYTES = {
     Kind.REGISTRY: rb"guise registry \d",
     Kind.RECOVERY: rb"guise recovery \d",
+    Kind.FACE_MODEL: rb'.{4}\0{4}\{".*"guise-face-model"',
     Kind.MODEL: rb'.{4}\0{4}\{"',  # safetensors: the header's length, then its JSON
     Kind.TEMPLATES: rb"PK\x03\x04.{26}\w+\.npy",  # a ZIP file whose first member is an array
 }
@@ -33,7 +35,7 @@ _JSON = {
     Kind.REPORT: [r'"complete"\s*:\s*(true|false)', r'"check"\s*:', r'"files"\s*:'],
 }
 # Their suffix is prescribed, so an unrecognisable file of that name is a damaged one of the same kind.
-_TOLD_BY_SUFFIX = (Kind.MODEL, Kind.TEMPLATES, Kind.OTHER)
+_TOLD_BY_SUFFIX = (Kind.FACE_MODEL, Kind.MODEL, Kind.TEMPLATES, Kind.OTHER)
 
 
 def kind_of(path: Path) -> Kind | None:

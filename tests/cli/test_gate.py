@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import ExifTags, Image
 
+from cli import templates
 from core.batch import export
 from core.schemes import recovery
 from core.schemes.keys import load_key
@@ -153,6 +154,21 @@ def test_of_two_runs_for_one_name_the_second_is_refused(guise, monkeypatch, more
     monkeypatch.setattr(export, "examine", overtaken)
     status, _, err = guise(f"alter a.png -o out.png {more}")
     assert (status, Path("out.png").read_bytes()) == (1, b"the other run's") and "another run" in err
+
+
+def test_templates_that_another_run_wrote_meanwhile_are_kept(guise, monkeypatch):
+    def overtaken(*arguments, real=templates._from_photos):
+        Path("t.npz").write_bytes(b"the other run's")
+        return real(*arguments)
+
+    monkeypatch.setattr(templates, "_from_photos", overtaken)
+    assert (guise("templates a.png -o t.npz")[0], Path("t.npz").read_bytes()) == (1, b"the other run's")
+
+
+def test_a_face_model_is_not_replaced_by_another_kind_of_model(guise):
+    shutil.copy(Path(__file__).parents[2] / "models" / "face-model.safetensors", "own.safetensors")
+    refused(guise, "train pfrnet labels.csv -o own.safetensors --overwrite", "is a face model")
+    refused(guise, "alter a.png -o . --format jpg --model own.safetensors", "is private")
 
 
 def test_a_name_is_held_while_it_is_written_and_freed_by_a_kill(guise):

@@ -60,6 +60,13 @@ def test_without_the_ledger_the_report_vouches_for_its_own_files_only(guise):
     assert guise(line)[0] == 1
 
 
+def test_a_damaged_ledger_is_named_and_stops_no_export(guise):
+    ledger.path().parent.mkdir(parents=True)
+    ledger.path().write_bytes(b"not a database" * 20)
+    status, out, _ = guise("alter a.png -o out.png")
+    assert status == 0 and str(ledger.path()) in out
+
+
 def test_the_ledger_holds_no_name(guise):
     folder_of(("a.png", "Eileen.png"))
     guise("alter in -o published")
