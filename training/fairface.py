@@ -17,7 +17,7 @@ _CLASSES = {
     "age": {"20-29": "young", "40-49": "middle", "50-59": "middle", "60-69": "old", "70+": "old"},
 }
 _PARTS = ("model",) * 12 + ("judge",) * 5 + ("tuning", "test", "test")
-_REGION = Region(112, 109, 310)  # FairFace is aligned, so every face lies here
+REGION = Region(112, 109, 310)  # FairFace is aligned, so every face lies here
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def load_portraits(data: Path, part: str, cache: Path) -> list[Portrait]:
     ]
     stored = cache / f"fairface-{part}.npy"
     if not stored.exists():
-        meshes = [fit_mesh(read_photo(folder / row["file"]).pixels, _REGION) for row in rows]
+        meshes = [fit_mesh(read_photo(folder / row["file"]).pixels, REGION) for row in rows]
         cache.mkdir(parents=True, exist_ok=True)
         np.save(stored, [np.full((478, 3), np.nan) if mesh is None else mesh for mesh in meshes])
     return [

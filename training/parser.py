@@ -1,0 +1,29 @@
+"""Train the face parser: `python -m training.parser DATA`."""
+
+import torch
+
+from core.faces.parser import CROP, KIND, PARSER_FILE
+from training.export import save_network
+from training.head_sets import faceless_photos, masked_heads, unmasked_heads
+from training.heads_command import start
+from training.parser_fit import fit_parser
+from training.parser_network import ParserNetwork
+from training.parser_scenes import Heads, Scenes
+from training.resnet import imagenet_weights
+
+_PROPS = 384  # of each kind
+_UNLABELLED = 1500  # faces; labelling more would take too much of the time
+
+
+def main() -> None:
+    options = start(__doc__, PARSER_FILE)
+    labelled = Heads(*map(torch.tensor, masked_heads(options.data, test=False)))
+    unlabelled = Heads(*map(torch.tensor, unmasked_heads(options.data, options.cache, _UNLABELLED)))
+    scenes = Scenes(torch.tensor(faceless_photos(options.data, test=False)), _PROPS)
+    network = ParserNetwork(imagenet_weights())
+    steps = fit_parser(network, scenes, labelled, unlabelled, options.seconds)
+    save_network(network, [torch.rand(1, 3, CROP.side, CROP.side)], options.output, KIND, {"steps": steps})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""Train the attribute reader: `python -m training.reader DATA`."""
+
+import torch
+from safetensors.torch import save_file
+
+from core.faces.attributes import CROP, KIND, READER_FILE
+from training import reader_network
+from training.export import save_network
+from training.fairface import load_portraits
+from training.head_sets import load_minors, reader_faces
+from training.heads_command import start
+from training.reader_fit import Faces, fit_reader
+from training.resnet import imagenet_weights
+
+
+def main() -> None:
+    options = start(__doc__, READER_FILE)
+    portraits = load_portraits(options.data, "model", options.cache)
+    portraits += load_minors(options.data, options.cache, test=False)
+    faces = Faces(*map(torch.tensor, reader_faces(options.data, portraits)))
+    reader = reader_network.reader(imagenet_weights())
+    steps = fit_reader(reader, faces, options.seconds)
+
+    weights = {name: values.contiguous() for name, values in reader.state_dict().items()}
+    save_file(weights, options.cache / f"{options.output.stem}-torch.safetensors")
+    example = torch.rand(1, 3, CROP.side, CROP.side)
+    save_network(reader, [example], options.output, KIND, {"steps": steps})
+
+
+if __name__ == "__main__":
+    main()
