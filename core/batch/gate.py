@@ -183,8 +183,9 @@ class Gate:
     def _is_original(self, path: Path) -> bool:
         if any(lies_in(path, folder) for folder in self._input_folders) or _from_a_camera(path):
             return True
-        twins = (each for each in self.inputs if each.name == path.name and each.is_file())
-        return ledger.was_input(path) and not any(filecmp.cmp(path, each, shallow=False) for each in twins)
+        namesakes = [each for each in self.inputs if each.name == path.name and each.is_file()]
+        copy = namesakes and all(filecmp.cmp(path, each, shallow=False) for each in namesakes)
+        return not copy and ledger.was_input(path)  # a copy of its own input is no loss
 
     @functools.cached_property
     def _input_folders(self) -> list[Path]:
