@@ -1,5 +1,6 @@
 """A marker goes into every place that a container has for one. None may come out."""
 
+import io
 import random
 import struct
 
@@ -11,7 +12,7 @@ from av.stream import Disposition
 from PIL import Image, ImageCms, PngImagePlugin
 
 from tests import clips, containers
-from tests.containers import copy, pictures
+from tests.containers import box, copy, pictures
 
 SOURCES = {
     ".mp4": ("libx264", "aac"),
@@ -21,7 +22,10 @@ SOURCES = {
     ".avi": ("mjpeg", "mp2"),
     ".ts": ("libx264", "aac"),
     ".wmv": ("wmv2", "wmav2"),
+    ".mpg": ("libx264", "mp2"),
+    ".nut": ("mjpeg", "flac"),
 }
+SUBTITLES = {".mp4": "mov_text", ".mov": "mov_text", ".mkv": "ass", ".webm": "webvtt"}
 TAGS = [
     "title",
     "artist",
@@ -50,6 +54,17 @@ def planted(path, marker):
         if path.suffix == ".mkv":
             container.streams.audio[0].metadata["language"] = marker
             container.add_attachment(f"{marker}.txt", "text/plain", marker.encode())
+            container.add_attachment("cover.png", "image/png", cover_art(marker))
+        further = []
+        if name := SUBTITLES.get(path.suffix):
+            further.append(container.add_mux_stream(name))
+        if path.suffix == ".ts":
+            further.append(container.add_data_stream("bin_data"))
+        for stream in further:
+            packet = av.Packet(struct.pack(">H", len(marker)) + marker.encode())
+            packet.stream, packet.time_base = stream, clips.TICK
+            packet.pts, packet.dts, packet.duration = 0, 0, 200
+            container.mux(packet)
 
     def in_packet(packet):
         name, content, text = packet.stream.codec.canonical_name, bytes(packet), marker.encode()
@@ -80,9 +95,19 @@ def planted(path, marker):
         **options,
     )
     if path.suffix in (".mp4", ".mov"):
+        cover = box(b"covr", box(b"data", struct.pack(">2I", 14, 0), cover_art(marker)))
+        meta = box(b"hdlr", bytes(8), b"mdirappl", bytes(9)) + box(b"ilst", cover)
+        containers.put_box(path, b"moov", b"meta", bytes(4) + meta)
         containers.put_box(path, b"moov/trak/mdia/minf/stbl/stsd/avc1", b"colr", b"prof" + profile(marker))
         containers.put_box(path, b"moov", b"uuid", b"u" * 16 + marker.encode())
     return path
+
+
+def cover_art(marker):
+    text, content = PngImagePlugin.PngInfo(), io.BytesIO()
+    text.add_text("Author", marker)
+    Image.fromarray(MAGENTA).save(content, "PNG", pnginfo=text)
+    return content.getvalue()
 
 
 def profile(marker):
@@ -114,6 +139,9 @@ def test_no_marker_in_a_video_reaches_the_export(tmp_path, source_suffix, suffix
     assert containers.pitches(output) == ([] if suffix == ".gif" else [440])
     notes = containers.notes(source)
     assert "picture track" in notes and "sound track" in notes and marker not in notes
+    assert ("Subtitles" in notes) == (source_suffix in SUBTITLES)
+    assert ("Cover art" in notes) == (source_suffix in (".mp4", ".mov", ".mkv"))
+    assert "data track" in notes or source_suffix != ".ts"
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".webm"])
