@@ -4,8 +4,8 @@ CelebAMask-HQ is mostly sharp, evenly lit and light-skinned. FairFace is not, bu
 """
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -26,9 +26,8 @@ _SELF_LABELLING = 0.7  # the share of the time at which FairFace is labelled
 _SURE = 0.75  # a less likely label of the network's own is not used
 _MESH_PRIOR = 2.0  # added to the logits of face and lens, inside the mesh's lower face
 _RARE_AREA = 0.005  # of a picture; less hat or spectacles than this is a stray label
-_RATE = 5e-3
-_SMALL_SIDE = 144
-_BODY_RATE = 1e-3
+_RATE, _BODY_RATE = 5e-3, 1e-3  # the body starts from ImageNet, and needs less change
+_SMALL_SIDE = 144  # pixels; see `side_at`
 _ECHOES = 2  # times that a scene is learnt from, since it takes as long to draw as to learn
 _REMEMBERED = 256  # scenes
 
@@ -65,9 +64,8 @@ def _self_labelled(network: ParserNetwork, heads: Heads) -> Heads:
             logits[:, part] += _MESH_PRIOR * heads.labels[chosen, 0]
         share, parts = logits.softmax(1).max(1, keepdim=True)
         label = torch.where(share > _SURE, 2**parts, UNKNOWN)
-        label = F.pad(
-            label[..., 1:-1, 1:-1], (1, 1, 1, 1), value=UNKNOWN
-        )  # the edge repeats beyond the picture
+        # The edge repeats beyond the picture.
+        label = F.pad(label[..., 1:-1, 1:-1], (1, 1, 1, 1), value=UNKNOWN)
         labels.append(
             label.masked_fill(label == label_of(Part.OTHER), label_of(Part.OTHER, Part.OCCLUDER)).byte()
         )
@@ -87,16 +85,16 @@ def fit_parser(
     unlabelled: Heads,
     seconds: float,
     batch: int = 8,
-    watch: Callable[[float, Tensor], None] = lambda gone, loss: None,
 ) -> int:
-    """Gives the number of steps taken. `watch` hears the share of the time gone, and the loss, at each."""
+    """Gives the number of steps taken."""
     for_training(network)
     freeze_start(network.body)
     decoder = [weights for name, weights in network.named_parameters() if not name.startswith("body.")]
+    # Muon suits hidden layers: not the one that reads pixels, nor the head, which comes last.
     kernels = [weights for weights in decoder if weights.dim() == 4 and min(weights.shape[:2]) > 3][:-1]
     rows = [_as_rows(kernel.detach()) for kernel in kernels]
     rest = [weights for weights in decoder if not any(weights is kernel for kernel in kernels)]
-    groups = [{"params": rest}, {"params": network.body.parameters(), "lr": _BODY_RATE}]
+    groups: list[dict[str, Any]] = [{"params": rest}, {"params": network.body.parameters(), "lr": _BODY_RATE}]
     optimisers = (
         torch.optim.Muon(rows, _RATE, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(groups, _RATE, weight_decay=0.01, fused=True),
@@ -130,7 +128,6 @@ def fit_parser(
         for optimiser in optimisers:
             optimiser.step()
         steps += 1
-        watch(gone, loss.detach())
     network.eval()
     return steps
 

@@ -13,7 +13,7 @@ from training.reader_network import HEADS, ReaderNetwork
 from training.resnet import freeze_start
 from training.timed import for_training, mixed_precision, side_at, timed_steps
 
-_SMALL_SIDE = 96
+_SMALL_SIDE = 96  # pixels; see `side_at`
 _RATE = 1.5e-3
 _BALANCE = 0.5  # a class is drawn by its size to this power; at 0 the few old faces are learnt by heart
 _NEIGHBOURS = 0.12  # of an age label goes to each next band, since annotators often differ by one
