@@ -1,4 +1,4 @@
-"""The figures of docs/detection.md: python -m benchmarks.detection [scenes] [turned] [portraits] [large]
+"""The figures of docs/detection.md: python -m benchmarks.detection [PART ...]
 
 The YuNet rows need that model (see `guise models`), and the deface row needs --deface.
 """
@@ -26,6 +26,7 @@ from models import locate
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side
+_FAINT_LEVELS = 12
 _PORTRAITS = 150  # of each kind
 _OUTCOMES = ("alterable", "covered", "wrong way up", "missed")
 _MASK = [234, 116, 197, 345, 454, 361, 397, 378, 152, 149, 172, 132]  # mesh points around a drawn mask
@@ -104,6 +105,16 @@ def turned(args: argparse.Namespace) -> None:
             pixels = np.ascontiguousarray(np.rot90(pixels))
         tallies.append(tally([face.box for face in find_faces(pixels, detector="built-in")], labels))
     _print({"built-in, scenes sideways or upside down": tallies})
+
+
+def faint(args: argparse.Namespace) -> None:
+    """The scenes with their 256 levels squeezed into a few: at the bottom, middle and top in rotation."""
+    tallies = []
+    for number, (file, labels) in enumerate(_scenes(args.data).items()):
+        darkest = number % 3 * (255 - _FAINT_LEVELS) / 2
+        pixels = np.rint(darkest + read_photo(file).pixels / 255 * _FAINT_LEVELS).astype(np.uint8)
+        tallies.append(tally([face.box for face in find_faces(pixels, detector="built-in")], labels))
+    _print({f"built-in, scenes squeezed into {_FAINT_LEVELS} levels": tallies})
 
 
 def _main_face(pixels: Pixels, middle: Array | None = None) -> Face | None:
@@ -189,7 +200,7 @@ def large(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scenes, turned, portraits, large)}
+    parts = {part.__name__: part for part in (scenes, turned, faint, portraits, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

@@ -19,21 +19,29 @@ _RISE = 0.03  # of the network's box, which runs from brow to chin: how much hig
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def look(pixels: Pixels, regions: Sequence[Region], *, grid: int = 1) -> list[list[Sighting]]:
+def look(
+    pixels: Pixels, regions: Sequence[Region], *, grid: int = 1, exposure: Array | None = None
+) -> list[list[Sighting]]:
     """The faces in each region, in pixels of the picture.
 
     A `grid` of 2 or 3 looks with that much less resolution, for a quarter or a ninth of the work.
     """
-    return [distinct(scan(*crop(pixels, region, _SIDE // grid))) for region in regions]
+    return [distinct(scan(*crop(pixels, region, _SIDE // grid, exposure=exposure))) for region in regions]
 
 
-def crop(pixels: Pixels, region: Region, side: int, *, mirrored: bool = False) -> tuple[Pixels, Array]:
-    """The region as a square image, and the map (2, 3) from that image's pixels to the picture's."""
+def crop(
+    pixels: Pixels, region: Region, side: int, *, mirrored: bool = False, exposure: Array | None = None
+) -> tuple[Pixels, Array]:
+    """The region as a square image, and the map (2, 3) from that image's pixels to the picture's.
+
+    An `exposure` (3, 4) maps its colours.
+    """
     step, middle = region.side / side, (side - 1) / 2
     cos, sin = step * math.cos(region.angle), step * math.sin(region.angle)
     xx, yx = (-cos, -sin) if mirrored else (cos, sin)
     matrix = np.array([[xx, -sin, region.x - (xx - sin) * middle], [yx, cos, region.y - (yx + cos) * middle]])
-    return sample_affine(pixels, matrix, (side, side), cv2.BORDER_CONSTANT), matrix
+    image = sample_affine(pixels, matrix, (side, side), cv2.BORDER_CONSTANT)
+    return image if exposure is None else cv2.transform(image, exposure), matrix
 
 
 def scan(image: Pixels, to_picture: Array, *, within: Sequence[float] | None = None) -> list[Sighting]:

@@ -9,6 +9,7 @@ from core.errors import ModelError, UsageError
 from core.faces import DETECTORS, fitness
 from core.faces.blazeface import crop, scan_close_up
 from core.faces.face import Box, Face, keypoints_of, share_inside
+from core.faces.faint import colours_at, contrast_of
 from core.faces.joining import with_yunet
 from core.faces.mesh import Region, fit_mesh
 from core.faces.networks import CLOSE_UP_SIDE
@@ -60,6 +61,10 @@ def sight_faces_quickly(pixels: Pixels) -> list[Sighting]:
 def face_at(pixels: Pixels, sighting: Sighting) -> Face | None:
     """The face that was sighted, or None if there is too little sign of one."""
     believed = sighting.score >= _least(pixels, sighting)
+    if believed and contrast_of(colours_at(pixels, sighting)) < fitness.LEAST_CONTRAST:
+        return Face(
+            sighting.box, sighting.score, None, sighting.keypoints, fitness.FAINT, sighting.score < _DOUBTFUL
+        )
     landmarks = None if believed and sighting.size < fitness.LEAST_SIZE / 2 else _mesh_at(pixels, sighting)
     doubtful = sighting.score < _DOUBTFUL
     unclear = sighting.score < _GLANCE

@@ -11,6 +11,7 @@ import numpy as np
 
 from core.arrays import Pixels
 from core.faces.blazeface import crop, scan, scan_close_up
+from core.faces.faint import exposure_for
 from core.faces.mesh import Region
 from core.faces.networks import CLOSE_UP_SIDE
 from core.faces.sighting import QUARTER, Sighting, grouped, merged, nested
@@ -43,6 +44,7 @@ _EVIDENCE, _SCORES = (0, 1.8, 2.6, 5.5), (0, 0.5, 0.75, 0.99)  # 0.5 makes a fac
 _SIDE = 96  # pixels; in a smaller image the network sees faces everywhere
 _PLAIN = 0.83  # a score in the survey that needs no second look
 _PART = 0.45  # under this, what lies in a clear face or around one is its ear or its bust
+_MOTTLED = 0.15  # a score that walls and cloth often reach with their contrast raised
 _SPECK = 22, 0.3  # pixels, and the score that anything smaller needs
 _FAINT = 0.6, 1.15  # under this score the network has seen only part of the face, which is this much larger
 
@@ -75,13 +77,17 @@ def weigh(pixels: Pixels, place: Place, turns: int, clear: Sequence[Sighting]) -
         return outline
     if outline.score < _PART and any(nested(outline.box, face.box) for face in clear):
         return replace(outline, score=0.0)
+    exposure = exposure_for(pixels, outline)
+    if exposure is not None and outline.score < _MOTTLED:
+        return replace(outline, score=0.0)
     evidence = _LEVEL_WEIGHT * place.support
     for look in _LOOKS:
         if evidence < look.needs:
             break
         region = Region(outline.x, outline.y, look.margin * outline.size, turns * QUARTER + look.tilt)
         side, network = (CLOSE_UP_SIDE, scan_close_up) if look.close_up else (_SIDE, scan)
-        found = filter(outline.is_same, network(*crop(pixels, region, side, mirrored=look.mirrored)))
+        view = crop(pixels, region, side, mirrored=look.mirrored, exposure=exposure)
+        found = filter(outline.is_same, network(*view))
         if best := max(found, key=lambda each: each.score, default=None):
             evidence += look.weight * best.score
             seen += [] if look.close_up else [best]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from core.arrays import Array, Pixels
+from core.faces.faint import contrast_of
 from core.faces.mesh import Region
 from core.geometry.sampling import sample_affine
 
@@ -12,6 +13,7 @@ TOO_SMALL = "too small"
 TURNED_AWAY = "turned away"
 HIDDEN = "partly hidden"
 CUT_OFF = "cut off by the picture's edge"
+FAINT = "too dark or washed out"
 IN_TRANSPARENCY = "drawn or hidden by the transparency"
 ON_SEAM = "on the panorama's seam"
 DISTORTED = "stretched out of shape"
@@ -22,6 +24,7 @@ LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer dra
 _MOST_YAW = 36  # degrees by the mesh, which reads low: at about 45 true, the far cheek has no pixels left
 _MOST_PITCH = 40  # degrees
 _MOST_OUTSIDE = 0.2  # share of the landmarks
+LEAST_CONTRAST = 24  # levels across a face; in fewer, neither the mesh nor the recogniser can be trusted
 _MOST_UNLIKE = 0.3  # see `_unlike_skin`
 _BROW = (8, 9, 151, 108, 337, 168)  # mesh points on the skin above the nose
 _MASKED = (4, 5, 45, 275, 50, 280, 205, 425, 36, 266)  # and on nose and cheeks, above any beard
@@ -54,22 +57,25 @@ def problem_of(pixels: Pixels, landmarks: Array, *, slack: float = 0.0) -> str |
         return TURNED_AWAY
     if outside > _MOST_OUTSIDE * give:
         return CUT_OFF
-    if _unlike_skin(pixels, landmarks) > _MOST_UNLIKE * give:
+    region = Region.around(landmarks)
+    step, corner = region.side / _PATCH, np.array([region.x, region.y]) - region.side / 2
+    patch = sample_affine(pixels, np.column_stack([np.eye(2) * step, corner]), (_PATCH, _PATCH))
+    x, y = np.clip(np.rint((landmarks[:, :2] - corner) / step), 0, _PATCH - 1).astype(int).T
+    colours = patch[y, x]
+    if contrast_of(colours) * give < LEAST_CONTRAST:
+        return FAINT
+    if _unlike_skin(colours) > _MOST_UNLIKE * give:
         return HIDDEN
     return None
 
 
-def _unlike_skin(pixels: Pixels, landmarks: Array) -> float:
+def _unlike_skin(at_landmarks: Array) -> float:
     """How far the colour of nose and cheeks is from the nearest on the brow, in log units: a mask's sign.
 
     Comparing the face with itself leaves skin tone and the light's colour out of it, and taking the nearest
     leaves out a fringe or a cap's shadow.
     """
-    region = Region.around(landmarks)
-    step, corner = region.side / _PATCH, np.array([region.x, region.y]) - region.side / 2
-    patch = sample_affine(pixels, np.column_stack([np.eye(2) * step, corner]), (_PATCH, _PATCH))
-    x, y = np.clip(np.rint((landmarks[[*_BROW, *_MASKED], :2] - corner) / step), 0, _PATCH - 1).astype(int).T
-    colours = np.log(patch[y, x] + _DARK)
+    colours = np.log(at_landmarks[[*_BROW, *_MASKED]] + _DARK)
     below = np.median(colours[len(_BROW) :], axis=0)
     red, green, blue = (colours[: len(_BROW)] - below).T
     darker = np.maximum(green, 0) * _DARKER_WEIGHT  # a brow in shadow is common; cheeks in shadow are not

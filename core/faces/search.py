@@ -11,6 +11,7 @@ from dataclasses import replace
 from core.arrays import Pixels
 from core.faces.blazeface import look
 from core.faces.evidence import places_in, weigh
+from core.faces.faint import exposure_for
 from core.faces.mesh import Region
 from core.faces.sighting import QUARTER, Sighting, distinct
 from core.faces.survey import pyramid, sweep
@@ -65,7 +66,12 @@ def _turned_looks(pixels: Pixels, weighed: dict[Sighting, Sighting]) -> list[Sig
         found
         for place, result in weighed.items()
         if place.score < _SURE and place.size < _SMALL and result.score >= _FAINT
-        for view in look(pixels, [place.region(2.4, turns * QUARTER) for turns in (1, 2, 3)], grid=3)
+        for view in look(
+            pixels,
+            [place.region(2.4, turns * QUARTER) for turns in (1, 2, 3)],
+            grid=3,
+            exposure=exposure_for(pixels, place),
+        )
         for found in filter(place.is_same, view)
     ]
 
@@ -76,7 +82,7 @@ def _confirmed(pixels: Pixels, hints: list[Sighting], known: Iterable[Sighting])
     confirmed = []
     for hint in distinct(each for each in hints if each.score >= _HINT):
         if not any(hint.is_same(each) and each.score > hint.score for each in sure):
-            (view,) = look(pixels, [hint.region(3)], grid=2)
+            (view,) = look(pixels, [hint.region(3)], grid=2, exposure=exposure_for(pixels, hint))
             second = next(filter(hint.is_same, view), None)
             if second and hint.score + second.score >= 2 * _CLEAR:
                 confirmed.append(replace(second, score=(hint.score + second.score) / 2))

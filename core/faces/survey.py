@@ -9,6 +9,7 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.blazeface import scan
+from core.faces.faint import evened
 from core.faces.networks import SIDES
 from core.faces.sighting import Sighting
 
@@ -61,7 +62,7 @@ def pyramid(pixels: Pixels) -> list[Level]:
         shrunk = np.array([_snug(max(1, round(length * scale))) for length in whole])
         across, down = whole / shrunk
         matrix = np.array([[across, 0, across / 2 - 0.5], [0, down, down / 2 - 0.5], [0, 0, 1]])
-        levels.append(Level(cv2.resize(source, shrunk.tolist()), matrix))
+        levels.append(Level(evened(cv2.resize(source, shrunk.tolist())), matrix))
     return levels
 
 
