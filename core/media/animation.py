@@ -114,10 +114,10 @@ def check_gif_pictures(path: Path) -> None:
         return
 
 
-def gif_plays(path: Path) -> int:
-    """How often a GIF is shown; 0 is for ever. Raises InputError where its chain of blocks breaks, which
-    FFmpeg would take for the end, or skip."""
-    content, plays = path.read_bytes(), 1
+def gif_outline(path: Path) -> tuple[int, int]:
+    """How often a GIF is shown, with 0 for ever, and how many frames come before its trailer. FFmpeg reads on
+    past that. Raises InputError where the chain of blocks breaks, which FFmpeg would skip."""
+    content, plays, frames = path.read_bytes(), 1, 0
     time = delay = 0  # hundredths of a second
 
     def past_palette(flags: int) -> int:
@@ -136,7 +136,7 @@ def gif_plays(path: Path) -> int:
         while at < len(content) and content[at] != ord(";"):  # some programs leave out the trailer
             if content[at] == ord(","):
                 at = past_data(at + 11 + past_palette(content[at + 9]))
-                time += delay
+                time, frames = time + delay, frames + 1
             elif content[at] == ord("!"):
                 if content[at + 1] == 0xF9:
                     delay = int.from_bytes(content[at + 4 : at + 6], "little")
@@ -151,4 +151,4 @@ def gif_plays(path: Path) -> int:
                 raise broken()
     except IndexError:
         raise cut_short(path) from None
-    return plays
+    return plays, frames

@@ -26,7 +26,9 @@ _OVERHEAD, _CLUSTER_OVERHEAD = 32, 96  # bytes that Matroska may need beside eac
 _MISSING = Fraction(3, 2)  # frames between two pictures, above which one is missing
 _NOTICED = 5  # missing frames; fewer are a busy recorder's, or were only reordered
 _BLANK_TAIL = 4096  # zero bytes at the end, a disk block of them, that no muxer writes as padding
-_LONG_TAIL = 4_000_000  # bytes after the last packet; more than any index or padding of a stream
+# Bytes after the last packet, less an index, that are more than tags: in any file, and in a small one.
+_LONG_TAIL, _SMALL_TAIL, _TAIL_SHARE = 4_000_000, 8000, 0.25
+_INDEX_ENTRY = 64  # bytes; the most that a format's index takes for each packet
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,7 @@ class _Scan:
         self._step = 1 / rate_of(tracks)
         self._joins = list(unread_timeline(container, tracks).joins)
         self._indexed = [entry.size for entry in tracks.picture.index_entries] if self._kind == "avi" else []
-        self._count = self._position = self._explained = 0
+        self._count = self._packets = self._furthest = self._position = self._explained = 0
         self._suspect = 0  # pictures for which a packet that lost some bytes may still explain a gap
         self._latest: Fraction | None = None  # these three are on the present recording's own clock
         self._decoded: Fraction | None = None
@@ -165,6 +167,10 @@ class _Scan:
         return damaged(self._path, f"from {moment(since - zero)} {to}")
 
     def add(self, packet: av.Packet) -> None:
+        self._packets, self._furthest = (
+            self._packets + 1,
+            max(self._furthest, (packet.pos or 0) + packet.size),
+        )
         shown = _seconds(packet, packet.dts if packet.pts is None else packet.pts)
         if packet.stream is self._tracks.picture:
             self._add_picture(packet, shown)
@@ -231,7 +237,9 @@ class _Scan:
         container, joins, zero = self._container, self._joins, self._start or 0
         if self._count < sum(map(bool, self._indexed)):
             raise self.hole(self._astray)
-        tail = self._path.stat().st_size - self._position - self._explained
+        size = self._path.stat().st_size
+        tail = size - max(self._position + self._explained, self._furthest)
+        long_tail = min(_LONG_TAIL, max(_SMALL_TAIL, _TAIL_SHARE * size)) + _INDEX_ENTRY * self._packets
         if self._kind in ("matroska", "flv", "asf", "mxf") and container.duration and len(joins) == 1:
             reached = max(self.end - joins[0].shift, self._others_end)
             slack = 2 * self._step + _STEP_BACK if self._kind in ("matroska", "mxf") else _LATE_START
@@ -253,8 +261,8 @@ class _Scan:
                 f"The file is blank from {moment(self.end - zero)} on: "
                 "it is damaged there, or its recorder took more room than it filled."
             )
-        elif self._broadcast and self._position and tail > _LONG_TAIL:
-            notes.append(f"The file's last {tail / 1e6:.0f} MB do not play with the rest, and were left out.")
+        elif self._position and tail > long_tail:
+            notes.append(f"The file's last {tail / size:.0%} does not play with the rest, and was left out.")
         return Timeline(tuple(joins), self.end, self._count, tuple(notes))
 
     def _skipped(self) -> tuple[Fraction, Fraction] | None:

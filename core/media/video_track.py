@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
 from core.errors import InputError
-from core.media.animation import check_gif_pictures, gif_plays
+from core.media.animation import check_gif_pictures, gif_outline
 from core.media.video_edits import Edit, length_of, shown_by, wind
 from core.media.video_fields import Decoded, deinterlaced, parity_of
 from core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
@@ -117,13 +117,16 @@ class PictureTrack:
         decoder = self._open()
         container, tracks = decoder.container, decoder.tracks
         self._kind, self._open_ended = kind_of(container), is_open_ended(container)
-        plays = gif_plays(path) if self._kind == "gif" else 0
+        self._shown: int | None
+        plays, self._shown = gif_outline(path) if self._kind == "gif" else (0, None)
         check_whole(path, container)
         if quick and not self._open_ended and path.stat().st_size > _QUICK_SIZE:
             self._timeline, largest = unread_timeline(container, tracks), (0, 0)
         else:
             self._timeline, largest = survey(path, go_on)
         self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
+        if self._shown is not None and self._shown < (self._timeline.packets or 0):
+            self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None
         self._rate = rate = rate_of(tracks)
         self._base = Fraction(tracks.picture.time_base or 1 / rate)
         self._tick = self._base / 2 if self._base > _COARSE_TICK else self._base
@@ -244,13 +247,20 @@ class PictureTrack:
                 elif from_start:
                     self._notes["A recording begins or ends inside a picture, which was left out."] = None
 
-        number = 0
+        def end_recording(*, at_edge: bool) -> Iterator[tuple[Decoded, bool]]:
+            yield from take(None, at_edge=at_edge)
+            if unready and from_start:
+                self._notes[
+                    f"A joined recording at {moment(last - self.start)} cannot be read, and was left out."
+                ] = None
+
+        number, packets = 0, packets_of(decoder.container, decoder.tracks.picture)
         try:
-            for number, packet in enumerate(packets_of(decoder.container, decoder.tracks.picture)):
+            for number, packet in enumerate(itertools.islice(packets, self._shown)):
                 if not number and packet.has_sidedata("encryption_info"):
                     raise InputError(f"{self._path}: is encrypted (copy-protected), so it cannot be read")
                 if from_start and number in joins:
-                    yield from take(None, at_edge=True)
+                    yield from end_recording(at_edge=True)
                     shift, unready = joins[number].shift, True
                 if not (from_start or packet.is_keyframe) and unready and not decoder.context.is_open:
                     continue
@@ -260,7 +270,7 @@ class PictureTrack:
                 yield from take(packet, at_edge=ends or (self._open_ended and not from_start))
         except (av.FFmpegError, OSError):
             raise damaged(self._path, f"from {moment(last - self.start)} on") from None
-        yield from take(None, at_edge=self._open_ended)
+        yield from end_recording(at_edge=self._open_ended)
 
     def _timed(self, frames: Iterator[tuple[Decoded, bool]]) -> Iterator[Decoded]:
         """Each lasts until the next. One with no time, or with its neighbour's, gets a moment of its own."""

@@ -243,6 +243,34 @@ def test_a_capture_that_begins_and_ends_anywhere_is_read(tmp_path):
     assert "inside a picture" in containers.notes(source)
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("a.gif", "after the GIF's end"), ("a.mp4", "not play with the rest"), ("a.ts", "cannot be read")],
+)
+def test_what_is_appended_and_does_not_play_is_left_out_and_told(tmp_path, name, words):
+    source, shown = tmp_path / name, pictures(40)
+    if name == "a.ts":  # in another codec
+        parts = [
+            containers.save(source, shown[:20]).read_bytes(),
+            containers.save(source, shown[20:], "mpeg2video").read_bytes(),
+        ]
+    else:
+        parts = [clips.save(source, each).read_bytes() for each in (shown[:20], shown[20:])]
+    source.write_bytes(parts[0])
+    assert not containers.notes(source)
+    source.write_bytes(b"".join(parts))
+    assert len(read(source)) in (19, 20) and words in containers.notes(source)
+
+
+def test_pictures_that_a_broadcast_lacks_are_noted(tmp_path):
+    def skip(packet):
+        packet.pts = packet.dts = packet.pts + (packet.pts * packet.time_base > 0.3) / packet.time_base // 1
+        return packet
+
+    source = containers.save(tmp_path / "a.ts", pictures(30), options={"bf": "0"}, alter=skip)
+    assert "no pictures from 0.3 s to 1.3 s" in containers.notes(source)
+
+
 def test_a_gif_without_its_trailer_is_whole(tmp_path):
     source = clips.save(tmp_path / "a.gif", pictures(3))
     source.write_bytes(source.read_bytes()[:-1])
