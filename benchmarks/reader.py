@@ -13,9 +13,11 @@ from PIL import Image
 
 from benchmarks.tables import markdown, rate
 from core.arrays import Array, Pixels
-from core.faces.attributes import CLASSES, AttributeReader, Reading
+from core.faces.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading
 from training.fairface import Portrait, load_portraits
 from training.head_sets import age_bands, load_minors
+
+_CHILD_BARS = (0.5, 0.1)  # few of the faces in training are children, so a low bar finds far more
 
 
 def _small(pixels: Pixels) -> Pixels:
@@ -79,11 +81,11 @@ def main() -> None:
     minors = [
         (p, reader.read(p.pixels, p.landmarks)) for p in load_minors(options.data, options.cache, test=True)
     ]
-    children = [
-        (band, rate(np.array([r.child > 0.5 for p, r in minors + plain if bands[p.path] == band])))
-        for band in plain[0][1].age_bands
-    ]
-    print(markdown(["age band", "read as a child"], children))
+    chances = {
+        band: np.array([r.child for p, r in minors + plain if bands[p.path] == band]) for band in AGE_BANDS
+    }
+    rows = [(band, *(rate(values > bar) for bar in _CHILD_BARS)) for band, values in chances.items()]
+    print(markdown(["age band", *(f"child over {bar}" for bar in _CHILD_BARS)], rows))
     print(f"{milliseconds(reader.read, adults[0]):.1f} ms a face")
 
 
