@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.sidedata.sidedata import Type
-from PIL import Image
+from PIL import ExifTags, Image
 
 from core.media.colour import SRGB_CURVE
 
@@ -20,6 +20,7 @@ _DEMUXERS = ",".join(
         *("pgmyuv", "pgx", "phm", "pictor", "psd", "qdraw", "sgi", "sunrast", "tiff", "vbn", "xwd"),
     )
 )
+_OTHER_DEMUXERS = "alias_pix,brender_pix,image2"  # the last takes those that only a suffix tells
 _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
     (-1, 0, 0, 1): 2,
     (-1, 0, 0, -1): 3,
@@ -30,17 +31,17 @@ _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
     (0, -1, 1, 0): 8,
 }
 _DEEP = 0xFFFF
+_FLOATS = 3  # TIFF's sample format
 
 
 @contextlib.contextmanager
 def opened(file: BinaryIO, most_pixels: int) -> Iterator[InputContainer]:
     """Raises ValueError for what is no still, or is damaged."""
     options = {
-        "format_whitelist": f"{_DEMUXERS},image2",  # the last takes those that only a suffix tells
+        "format_whitelist": f"{_DEMUXERS},{_OTHER_DEMUXERS}",
         "protocol_whitelist": "none",
         "pattern_type": "none",
         "max_pixels": str(most_pixels),
-        "err_detect": "explode",
     }
     file.seek(0)
     try:
@@ -52,17 +53,27 @@ def opened(file: BinaryIO, most_pixels: int) -> Iterator[InputContainer]:
         raise ValueError(error.strerror) from error
 
 
+def _has_floats(tiff: bytes) -> bool:
+    (tags := Image.Exif()).load(tiff)
+    return _FLOATS in np.ravel(tags.get(ExifTags.Base.SampleFormat, 1))
+
+
 def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
     """The first picture with its profile, its EXIF orientation, and how many others follow."""
+    stream = container.streams.video[0]
+    if stream.name != "tiff":  # where an unknown tag would count as damage, and missing pixels always do
+        stream.codec_context.options = {"err_detect": "explode"}
     packets = (packet for packet in container.demux(video=0) if packet.size)
     first = next(packets, None)
-    frames = [*first.decode(), *container.streams.video[0].decode(None)] if first else []
+    frames = [*first.decode(), *stream.decode(None)] if first else []
     if not frames or not isinstance(frame := frames[0], av.VideoFrame):
         raise ValueError("no picture")
+    if first and stream.name == "tiff" and _has_floats(bytes(first)) != ("f32" in frame.format.name):
+        raise ValueError("its samples are of a kind that FFmpeg misreads")
     light = np.linspace(0, 1, _DEEP + 1)
     gamma, scale, offset, slope, knee = SRGB_CURVE
     shown = np.where(light < knee * slope, light / slope, (light ** (1 / gamma) - offset) / scale)
-    linear = container.streams.video[0].name in ("exr", "hdr", "pfm", "phm")
+    linear = stream.name in ("exr", "hdr", "pfm", "phm")
     deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
     values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
     values[..., 3] = deep[..., 3] >> 8

@@ -126,7 +126,7 @@ def read_header(path: Path) -> Header:
 
         with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
             stream = container.streams.video[0]
-            format = FORMATS.get(str(stream.name).replace("mjpeg", "jpeg").upper())
+            format = FORMATS.get({"mjpeg": "JPEG", "tiff": "TIFF", "bmp": "BMP"}.get(str(stream.name), ""))
             return Header(format or FORMATS["PNG"], stream.width * stream.height, writable=bool(format))
 
 

@@ -29,7 +29,8 @@ def test_whatever_pillow_reads_is_a_photo(tmp_path, pixels, name):
 
 
 @pytest.mark.parametrize(
-    ("codec", "stored"), [("dpx", "gbrp10le"), ("pam", "rgba"), ("jpegls", "rgb24"), ("xwd", "rgb24")]
+    ("codec", "stored"),
+    [("dpx", "gbrp10le"), ("pam", "rgba"), ("jpegls", "rgb24"), ("xwd", "rgb24"), ("alias_pix", "bgr24")],
 )
 def test_whatever_ffmpeg_reads_is_a_photo(tmp_path, pixels, codec, stored):
     source = stills.by_ffmpeg(tmp_path / f"a.{codec}", pixels, "rgb24", codec, stored)
@@ -42,6 +43,22 @@ def test_one_of_those_that_is_cut_short_is_refused(tmp_path, pixels, codec, stor
     source = stills.by_ffmpeg(tmp_path / f"a.{codec}", pixels, "rgb24", codec, stored)
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
     with pytest.raises(InputError, match="damaged"):
+        read_photo(source)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float16, np.uint32])
+def test_a_deep_colour_tiff_is_read_rightly_or_refused(tmp_path, pixels, kind):
+    white, private = 2**32 - 1 if kind == np.uint32 else 1, [(0xC123, 2, 0, "a program's own")]
+    tifffile.imwrite(
+        source := tmp_path / "a.tif",
+        (pixels / 255 * white).astype(kind),
+        photometric="rgb",
+        extratags=private,
+    )
+    if kind == np.float32:
+        assert distance(read_photo(source).pixels, pixels) < 1
+        source.write_bytes(source.read_bytes()[:-500])
+    with pytest.raises(InputError):
         read_photo(source)
 
 
