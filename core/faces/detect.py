@@ -27,7 +27,10 @@ _DOUBTFUL_YAW = 22  # degrees; the mesh often reads no more than this off a full
 _PROFILE = 0.65  # a sighting's breadth; 1 in 600 of lfw's faces is narrower, and most profiles are
 _UPRIGHT = 0.85  # the short-range network's score for 95% of faces seen the right way up, and few others
 _MAY_BE_ALTERED = 0.75 * fitness.LEAST_SIZE  # pixels; a smaller sighting is not worth more work
-_HEAD_ROOM = 0.6  # of a face, on each side: what hair, ears and neck may fill of a drawn box
+_HEAD_ROOM = (
+    0.4,
+    0.6,
+)  # of a face, beside it and above or below: what hair, ears and neck may fill of a drawn box
 _BOX_SIDE = 400  # pixels at which a drawn box and its surroundings are searched
 _MESH_MARGIN, _MESH_DROP = 1.6, 0.03  # in sizes of the sighting: the mesh's usual region, and how low it lies
 
@@ -101,7 +104,7 @@ def face_in_box(pixels: Pixels, box: Box) -> Face:
     seen = _sightings_in(pixels, box)
     # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
     face = face_at(pixels, seen[0]) if len(seen) == 1 else None
-    if face is not None and face.problem is None and share_inside(box, _grown(face.box, _HEAD_ROOM)) > 0.99:
+    if face is not None and face.problem is None and share_inside(box, _head_around(face.box)) > 0.99:
         return replace(face, confidence=1.0, doubtful=False)
     whole = functools.reduce(union, (each.box for each in seen if each.score >= _DOUBTFUL), box)
     if face and not face.doubtful:
@@ -111,9 +114,9 @@ def face_in_box(pixels: Pixels, box: Box) -> Face:
     return Face(whole, 1.0, problem=fitness.WHOLE_BOX if seen else fitness.UNCLEAR)
 
 
-def _grown(box: Box, share: float) -> Box:
-    x, y, width, height = box
-    return x - share * width, y - share * height, (1 + 2 * share) * width, (1 + 2 * share) * height
+def _head_around(box: Box) -> Box:
+    (x, y, width, height), (beside, above) = box, _HEAD_ROOM
+    return x - beside * width, y - above * height, (1 + 2 * beside) * width, (1 + 2 * above) * height
 
 
 def _sightings_in(pixels: Pixels, box: Box) -> list[Sighting]:

@@ -128,3 +128,10 @@ def test_a_box_with_room_for_someone_else_is_covered_whole(head):
     canvas = np.hstack([head, np.full_like(head, 120)])
     found = face_in_box(canvas, box := (60, 40, 400, 160))
     assert found.problem and share_inside(box, found.box) == 1
+
+
+def test_a_box_with_room_for_a_small_face_beside_is_covered_whole(head):
+    (face,) = find(head)
+    x, y, width, height = face.box
+    assert face_in_box(head, (x - 0.2 * width, y, 1.4 * width, height)).problem is None
+    assert face_in_box(head, (x, y, 1.5 * width, height)).problem == fitness.WHOLE_BOX
