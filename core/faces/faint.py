@@ -4,11 +4,14 @@ Any editor's brightening would bring such a face back. The rest of a picture is 
 networks see no more pixels than they would anyway.
 """
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.sighting import Sighting
+from core.faces.survey import Level
 
 # In pixels of an image in which faces are 15 or more across.
 _CORE = np.ones((13, 13), np.uint8)  # from eyes to mouth
@@ -25,6 +28,8 @@ _LEAST_SPREAD = 0.25  # what rounding alone gives
 _ROOM = (48, 88)  # from black and from white. More from black would turn the hair of well-lit people grey
 _SPAN, _ROOM_IN_A_LOOK = 110, (88, 88)  # the same for one face, which is all that a closer look is for
 
+_ALL_FLAT = 0.9  # share of a picture
+_HEAD = 1.1  # in sizes of a face, from its centre
 _SPECKS = 0.02  # share of a face's darkest points, and of its lightest
 _INNER, _SAMPLES = 0.4, 16  # how far from its centre a face's tones are taken, and at how many points across
 _THIRDS = np.full(
@@ -58,16 +63,28 @@ def exposure_for(pixels: Pixels, face: Sighting) -> Array | None:
     return np.column_stack([np.eye(3) * gain, _offset(colours.mean(axis=(0, 1)), gain, _ROOM_IN_A_LOOK)])
 
 
-def evened(image: Pixels) -> Pixels:
-    """The image with more contrast in its flat parts."""
-    if min(image.shape[:2]) <= _CELL or not (mask := _flat(image)).any():
-        return image
+def is_all_flat(level: Level) -> bool:
+    """Whether next to nothing in a picture is well lit."""
+    return cv2.countNonZero(mask := _flat(level.image)) > _ALL_FLAT * mask.size
+
+
+def evened(level: Level, seen: Iterable[Sighting] = ()) -> Level:
+    """With more contrast in its flat parts, but for the hair around the well-lit among the faces `seen`."""
+    image, flat = level.image, _flat(level.image)
+    mask, (across, down, _) = flat.copy(), np.diag(level.to_picture).tolist()
+    for each in seen:
+        face = Sighting(each.x / across, each.y / down, each.size / across, each.angle, each.score)
+        if 2 * np.count_nonzero(within := colours_at(flat, face)) < within.size:
+            cv2.circle(mask, (round(face.x), round(face.y)), round(_HEAD * face.size), (0,), cv2.FILLED)
+    if min(image.shape[:2]) <= _CELL or not mask.any():
+        return level
     cells = np.s_[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
     mean, gain = _mean_and_gain(image[cells].astype(np.float32), mask[cells] > 0)
     raised = cv2.resize(cv2.merge([gain] * 3), mask.shape[::-1])
     raised *= image
     raised += cv2.resize(_offset(mean, gain[..., None], _ROOM), mask.shape[::-1])
-    return cv2.copyTo(cv2.convertScaleAbs(np.maximum(raised, 0, out=raised)), mask, image.copy())
+    image = cv2.copyTo(cv2.convertScaleAbs(np.maximum(raised, 0, out=raised)), mask, image.copy())
+    return Level(image, level.to_picture)
 
 
 def _mean_and_gain(colours: Array, flat: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from core.arrays import Pixels
 from core.faces.blazeface import look
 from core.faces.evidence import places_in, weigh
-from core.faces.faint import exposure_for
+from core.faces.faint import evened, exposure_for, is_all_flat
 from core.faces.mesh import Region
 from core.faces.sighting import QUARTER, Sighting, distinct
 from core.faces.survey import pyramid, sweep
@@ -19,6 +19,7 @@ from core.faces.survey import pyramid, sweep
 _FINE = 2  # levels that are not swept every way
 _SMALL = 90  # pixels; the other levels may miss a turned face under this size
 # Scores, set on the scenes of benchmarks/detection.py.
+_TRACE = 0.15  # least in one level, for a place to be kept from `evened`; a hard profile gets no more
 _FAINT = 0.25  # least, when weighed, for a place to be tried the other ways up
 _HINT = 0.45  # least in a turned look: three more tries at each place would add false faces
 _CLEAR = 0.68  # least, as the mean of two looks, for a face that lies differently from the rest
@@ -45,6 +46,12 @@ def search(pixels: Pixels) -> list[Sighting]:
         places = places_in([swept(number, turns) for number in range(len(levels))])
         clear = [place.outline for place in places if place.outline.score >= _CLEAR]
         return {place.outline: weigh(pixels, place, turns, clear) for place in places}
+
+    if is_all_flat(levels[fine]):
+        levels[:] = map(evened, levels)
+    else:  # every other level stays as it is, and tells the rest what to leave alone
+        seen = distinct(each for each in hints(range(1, len(levels), 2), [0]) if each.score >= _TRACE)
+        levels[::2] = (evened(level, seen) for level in levels[::2])
 
     weighed = lying(0)
     turned = hints(range(fine, len(levels)), (1, 2, 3)) + _turned_looks(pixels, weighed)

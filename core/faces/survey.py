@@ -9,7 +9,6 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.blazeface import scan
-from core.faces.faint import evened
 from core.faces.networks import SIDES
 from core.faces.sighting import Sighting
 
@@ -62,7 +61,7 @@ def pyramid(pixels: Pixels) -> list[Level]:
         shrunk = np.array([_snug(max(1, round(length * scale))) for length in whole])
         across, down = whole / shrunk
         matrix = np.array([[across, 0, across / 2 - 0.5], [0, down, down / 2 - 0.5], [0, 0, 1]])
-        levels.append(Level(evened(cv2.resize(source, shrunk.tolist())), matrix))
+        levels.append(Level(cv2.resize(source, shrunk.tolist()), matrix))
     return levels
 
 
@@ -77,8 +76,10 @@ def sweep(levels: list[Level], number: int, turns: int) -> list[Sighting]:
     for (top, tall, above, below), (left, wide, before, after) in itertools.product(
         _spans(height, room), _spans(width, room)
     ):
-        tile = np.zeros((tall, wide, 3), np.uint8)
         part = level.image[max(top, 0) : top + tall, max(left, 0) : left + wide]
+        if (part[0] == part[0, 0]).all() and (part == part[0]).all():  # as most of an alpha channel is
+            continue
+        tile = np.zeros((tall, wide, 3), np.uint8)
         tile[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
         matrix = (level.to_picture @ [[1, 0, left], [0, 1, top], [0, 0, 1]])[:2]
         found += scan(tile, matrix, within=(before, above, after, below))

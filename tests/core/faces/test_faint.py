@@ -8,6 +8,8 @@ from core.faces import fitness
 from core.faces.detect import find_faces
 from core.faces.face import share_inside
 from core.faces.faint import evened
+from core.faces.sighting import Sighting
+from core.faces.survey import Level
 
 find = functools.partial(find_faces, detector="built-in")
 
@@ -41,5 +43,13 @@ def test_noise_in_the_dark_is_no_face():
 def test_the_flat_cheeks_of_a_well_lit_face_stay_as_they_are(head):
     large = cv2.resize(head[80:170, 85:170], None, fx=4, fy=4)
     cheeks = np.s_[140:220, 40:300]
-    assert (evened(large)[cheeks] != large[cheeks]).mean() < 0.1
-    assert np.ptp(evened(large // 24)) > 5 * np.ptp(large // 24)
+    assert (evened(Level(large, np.eye(3))).image[cheeks] != large[cheeks]).mean() < 0.1
+    assert np.ptp(evened(Level(large // 24, np.eye(3))).image) > 5 * np.ptp(large // 24)
+
+
+def test_the_dark_hair_around_a_well_lit_face_stays_as_it_is(head):
+    image = head // 24
+    image[100:150, 100:150] = head[90:140, 100:150]
+    level, hair = Level(image, np.diag([2.0, 2, 1])), np.s_[80:95, 110:140]
+    for face, stays in ((Sighting(250, 250, 100, 0, 0.5), True), (Sighting(250, 120, 100, 0, 0.5), False)):
+        assert np.array_equal(evened(level, [face]).image[hair], image[hair]) == stays
