@@ -45,6 +45,7 @@ _SIDE = 96  # pixels; in a smaller image the network sees faces everywhere
 _PLAIN = 0.83  # a score in the survey that needs no second look
 _PART = 0.45  # under this, what lies in a clear face or around one is its ear or its bust
 _MOTTLED = 0.15  # a score that walls and cloth often reach with their contrast raised
+_STRETCHED = 0.3  # of evidence, which raised contrast gives a blurred background too
 _SPECK = 22, 0.3  # pixels, and the score that anything smaller needs
 _FAINT = 0.6, 1.15  # under this score the network has seen only part of the face, which is this much larger
 
@@ -91,7 +92,7 @@ def weigh(pixels: Pixels, place: Place, turns: int, clear: Sequence[Sighting]) -
         if best := max(found, key=lambda each: each.score, default=None):
             evidence += look.weight * best.score
             seen += [] if look.close_up else [best]
-    evidence += _COMPANY_WEIGHT * company(outline, turns, clear)
+    evidence += _COMPANY_WEIGHT * company(outline, turns, clear) - (0 if exposure is None else _STRETCHED)
     # The place stays put: the looks would draw two faces that touch into one between them.
     agreed = merged(seen)
     size = agreed.size * (_FAINT[1] if outline.score < _FAINT[0] else 1)

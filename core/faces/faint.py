@@ -17,8 +17,8 @@ from core.faces.survey import Level
 _CORE = np.ones((13, 13), np.uint8)  # from eyes to mouth
 _CELL, _WINDOW = 4, (9, 9)  # brightness and contrast are sampled once a cell, and averaged over this many
 
-# In 8-bit levels. The networks begin to miss a face whose tones span 32, or 48 if it is pale.
-_LOW_CONTRAST = 48
+# In 8-bit levels. The networks begin to miss a face whose tones span less than these.
+_LOW, _LOW_IF_PALE = 32, 48
 _FLAT, _FLAT_IF_PALE = 20, 40  # those spans, within a face's core
 _PALE = 200
 _BAND = 52  # of tones that are evened together; an odd number of bands leaves mid-grey whole
@@ -57,7 +57,9 @@ def colours_at(pixels: Pixels, face: Sighting) -> Pixels:
 def exposure_for(pixels: Pixels, face: Sighting) -> Array | None:
     """A map (3, 4) of colours that gives a face enough contrast, or None if it has that."""
     colours = colours_at(pixels, face)
-    if not 0 < (contrast := contrast_of(colours)) < _LOW_CONTRAST:
+    if not 0 < (contrast := contrast_of(colours)) < _LOW_IF_PALE:
+        return None
+    if contrast >= _LOW and colours.mean() < _PALE:
         return None
     gain = np.array([_SPAN / (contrast + 4 * _LEAST_SPREAD)])
     return np.column_stack([np.eye(3) * gain, _offset(colours.mean(axis=(0, 1)), gain, _ROOM_IN_A_LOOK)])
