@@ -16,7 +16,8 @@ from models.locate import shipped
 @pytest.fixture(scope="module")
 def scene(portrait):
     pixels = np.hstack([portrait[:256, 96:352]] * 2)
-    return pixels, [analyse(pixels, face, load_face_model()) for face in find_faces(pixels)]
+    faces = [face for face in find_faces(pixels) if not face.doubtful]  # the badge on her suit may be one
+    return pixels, [analyse(pixels, face, load_face_model()) for face in faces]
 
 
 def scripted(original, *similarities):
@@ -109,7 +110,7 @@ def test_the_quoted_rate_was_measured_with_the_shipped_models():
 @pytest.mark.parametrize(("columns", "views"), [(np.s_[96:352], 3), (np.s_[168:280], 5)])
 def test_a_face_is_matched_again_only_if_a_neighbours_retry_reached_it(portrait, columns, views):
     pixels = np.hstack([portrait[:256, columns]] * 2)
-    analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels)]
+    analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels) if not face.doubtful]
     seen = []
     matcher = scripted(pixels, 0.1, 0.5, 0.1)
     verify(pixels, analyses, [Recipe(seed=1)] * 2, matcher, as_saved=lambda near: seen.append(near) or near)
