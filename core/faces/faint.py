@@ -82,7 +82,7 @@ def evened(level: Level, seen: Iterable[Sighting] = ()) -> Level:
         return level
     cells = np.s_[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
     mean, gain = _mean_and_gain(image[cells].astype(np.float32), mask[cells] > 0)
-    raised = cv2.resize(cv2.merge([gain] * 3), mask.shape[::-1])
+    raised: Array = cv2.resize(cv2.merge([gain] * 3), mask.shape[::-1])
     raised *= image
     raised += cv2.resize(_offset(mean, gain[..., None], _ROOM), mask.shape[::-1])
     image = cv2.copyTo(cv2.convertScaleAbs(np.maximum(raised, 0, out=raised)), mask, image.copy())
