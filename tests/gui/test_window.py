@@ -87,11 +87,12 @@ def test_semantic_faces_and_help(user):
     assert "Another face" in user.said[-1]
 
 
-def test_editing_goes_on_without_a_recogniser_and_export_says_so(user, photo, tmp_path, monkeypatch):
+def test_editing_goes_on_without_a_recogniser_and_export_says_so(request, photo, tmp_path, monkeypatch):
     def damaged(*_):
         raise ModelError("recogniser.safetensors: damaged")
 
     monkeypatch.setattr(tools, "load_matcher", damaged)
+    user = request.getfixturevalue("user")  # only now: a new window starts loading it at once
     user.drop(photo)
     user.rest()
     assert "Not checked: recogniser.safetensors: damaged" in words(user.window.editor.bar)
