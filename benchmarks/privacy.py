@@ -18,7 +18,7 @@ from core.arrays import Array
 from core.pipeline import load_face_model
 from core.templates.matcher import FALSE_MATCHES, load_matcher
 from core.templates.verification import unit
-from core.verdicts import RATES_FILE
+from core.verdicts import RATES_FILE, STILL_MATCHED
 from training.face_sets import FaceSet, data_parser, load_face_set
 from training.fairface import load_portraits
 
@@ -143,12 +143,18 @@ def _by_race(data: Path, cache: Path, count: int | None, threshold: float) -> st
     outcomes, races = results["Guise"], np.array([each.race for each in portraits])
     similarity = (np.array(outcomes.templates) * results["none"].templates).sum(axis=1)
     groups = {race: races == race for race in np.unique(races)} | {"all": np.ones(len(races), bool)}
+    shares = {
+        "covered: still matched": np.array([each.reason == STILL_MATCHED for each in outcomes.verdicts]),
+        "covered: any cause": outcomes.were("covered"),
+        "too close to call": np.array([each.close for each in outcomes.verdicts]),
+        "missed": outcomes.were("missed"),
+    }
     lines = [
         [race, rows.sum(), rate(_matches("Guise", outcomes, similarity, threshold, rows))]
-        + [f"{outcomes.were(action)[rows].mean():.1%}" for action in ("covered", "missed")]
+        + [f"{each[rows].mean():.1%}" for each in shares.values()]
         for race, rows in groups.items()
     ]
-    return markdown(["FairFace's label", "photos", "match own original", "covered", "missed"], lines)
+    return markdown(["FairFace's label", "photos", "match own original", *shares], lines)
 
 
 def _threshold(faces: FaceSet, cache: Path, split: str) -> float:

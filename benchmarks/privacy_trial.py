@@ -24,6 +24,7 @@ from core.media.photo import as_saved, read_photo
 from core.pipeline import Analysis, action_of, analyse, load_face_model, render
 from core.recipe import Recipe
 from core.templates.matcher import load_matcher
+from core.verdicts import Verdict
 from models import locate
 
 SAME_AREA, DEFACE = "solid, face only", "deface"
@@ -41,17 +42,17 @@ _saved = functools.partial(as_saved, format=FORMATS["JPEG"])
 
 @dataclass
 class Outcomes:
-    """One method's results, a row for each photo. `actions` are `altered`, `covered` or `missed`.
+    """One method's results, a row for each photo. A verdict's action is `altered`, `covered` or `missed`.
 
     `readings` are what Guise's own face model says of each result, for an attacker who knows it.
     """
 
-    actions: list[str] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
     templates: list[Array] = field(default_factory=list)
     readings: list[Array] = field(default_factory=list)
 
     def were(self, action: str) -> Array:
-        return np.array(self.actions) == action
+        return np.array([verdict.action == action for verdict in self.verdicts])
 
 
 @functools.cache
@@ -85,17 +86,17 @@ def blanked(pixels: Pixels, mesh: Array) -> Pixels:
 
 def _protected(
     method: str, pixels: Pixels, analyses: list[Analysis], number: int, main: int
-) -> tuple[Pixels, str]:
+) -> tuple[Pixels, Verdict]:
     """The result, and what was done to the face `main`."""
     if method == SAME_AREA:
         if (mesh := analyses[main].face.landmarks) is None:
             return _protected("solid", pixels, analyses, number, main)
-        return blanked(pixels, mesh), "covered"
+        return blanked(pixels, mesh), Verdict("covered")
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
-        return render(pixels, analyses, recipes), action_of(analyses[main], recipes[main])
+        return render(pixels, analyses, recipes), Verdict(action_of(analyses[main], recipes[main]))
     checked = verify(pixels, analyses, recipes, load_matcher(), as_saved=_saved)
-    return checked.pixels, checked.verdicts[main].action
+    return checked.pixels, checked.verdicts[main]
 
 
 def run_trial(
@@ -119,13 +120,13 @@ def run_trial(
             main = _holding(analyses, keypoints[2])
             for method, outcomes in results.items():
                 if method == DEFACE:
-                    result, action = read_photo(deface_output(copies[number])).pixels, "covered"
+                    result, verdict = read_photo(deface_output(copies[number])).pixels, Verdict("covered")
                 elif method == "none" or main is None:
-                    result, action = pixels, "missed"
+                    result, verdict = pixels, Verdict("missed")
                 else:
-                    result, action = _protected(method, pixels, analyses, number, main)
+                    result, verdict = _protected(method, pixels, analyses, number, main)
                     result = _saved(result)
-                outcomes.actions.append(action)
+                outcomes.verdicts.append(verdict)
                 outcomes.templates.append(judge.embed([(result, _sighted(result, keypoints))])[0])
                 if method in ("none", "Guise"):
                     outcomes.readings.append(_reading(result, None if main is None else analyses[main]))

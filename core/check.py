@@ -7,7 +7,6 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.face import keypoints_of
-from core.mmda import edits
 from core.pipeline import Analysis, action_of, keypoints_after, render
 from core.recipe import Recipe
 from core.render.window import Window
@@ -15,9 +14,10 @@ from core.steering import Steering, steering_for
 from core.templates.matcher import Matcher
 from core.verdicts import STILL_MATCHED, Verdict
 
-_BOOST = 0.5  # counterweight added at each attempt
-_MOST_NATURAL, _MOST = 2.2, 2.7  # counterweight
-_DRAWS = 5
+# The boost that each attempt adds. A face that can be drawn again needs little: most of the gain is the draw.
+_REDRAWN_BOOST, _BOOST = 0.125, 0.5
+_MOST_NATURAL, _MOST = 1.0, 2.0  # boost
+_FIRST_LEAN = 1.0  # what the lean that every drawn face has is worth in boost
 _REACH = 1.2  # of the keypoints' extent: how far beyond them recognisers look
 _BLOCK = 16  # pixels; JPEG's
 _SPARE = Recipe(action="spare", seed=0)
@@ -40,36 +40,33 @@ def cover_bar(matcher: Matcher) -> float:
 def _next_try(recipe: Recipe, similarity: float, matcher: Matcher, redraw: bool) -> Recipe | None:
     """What to try instead of a recipe whose result has this similarity, or None if it will do.
 
-    A photo shares hair, pose and light with its altered self, which alone brings some results close. So a
-    close one is strengthened as far as looks natural, and only from `cover_bar` does it go further.
+    A photo shares hair, pose and light with its altered self, which alone brings some results close. A face
+    that can be drawn again is, until it is clear or must be covered. Any other is strengthened as far as
+    looks natural, and only from `cover_bar` does it go further.
     """
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
         return None
+    if redraw and recipe.identity == "replace":
+        again = replace(recipe, draw=recipe.draw + 1, boost=recipe.boost + _REDRAWN_BOOST)
+        return again if recipe.boost < _MOST_NATURAL else replace(recipe, action="cover")
     matched = similarity >= cover_bar(matcher)
-    redraw = redraw and recipe.identity == "replace"
-    if edits.counterweight_of(recipe) + _BOOST < (_MOST if matched else _MOST_NATURAL):
-        return replace(recipe, draw=recipe.draw + redraw, boost=recipe.boost + _BOOST)
-    if not matched:
-        return None
-    return (
-        replace(recipe, draw=recipe.draw + 1)
-        if redraw and recipe.draw + 1 < _DRAWS
-        else replace(recipe, action="cover")
-    )
+    if recipe.boost < (_MOST if matched else _MOST_NATURAL):
+        return replace(recipe, boost=recipe.boost + _BOOST)
+    return replace(recipe, action="cover") if matched else None
 
 
 def _steered(recipe: Recipe, before: Recipe, original: Array, steering: Steering | None) -> Recipe:
-    """A replaced face that leans away from the `original`.
+    """The recipe, told in which direction the `original` lies, so that the new face can lean away.
 
     In a video, a lean from `before` came from another frame. It turns only by the boost's new share.
     """
-    if steering is None or recipe.identity != "replace" or recipe.recognisable_by_choice:
+    if steering is None or recipe.recognisable_by_choice:
         return replace(recipe, lean=None)  # any that it had was for other models or settings
-    away = steering.away_from(original)
+    towards = steering.towards_template(original)
     if before.lean is not None:
-        share = (recipe.boost - before.boost) / (recipe.boost + edits.FIRST_STEER)
-        away = before.lean + share * (away - np.array(before.lean))
-    return replace(recipe, lean=tuple(away.tolist()))
+        share = (recipe.boost - before.boost) / (recipe.boost + _FIRST_LEAN)
+        towards = before.lean + share * (towards - np.array(before.lean))
+    return replace(recipe, lean=tuple(towards.tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +119,7 @@ def verify(
     matches: dict[int, _Match] = {}
 
     def take(number: int, recipe: Recipe) -> None:
-        steering = steering_for(analyses[number].model, matcher)
+        steering = steering_for(analyses[number].model, matcher.id)
         final[number] = _steered(recipe, final[number], originals[number], steering)
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,31 +9,24 @@ import numpy as np
 from core.analysis.analysis import Analysis, analyse
 from core.arrays import Array, Pixels
 from core.faces.face import keypoints_of
-from core.geometry.expression import respect
-from core.mmda.accents import load_accents
 from core.mmda.model import FaceModel
 from core.mmda.storage import load_model
 from core.recipe import Recipe
-from core.render.cover import cover
-from core.render.design import design_of
-from core.render.paint import paint
-from core.render.surface import surface_of
-from core.render.warp import moved_landmarks, warp
+from core.render.cover import cover, footprint
+from core.render.renderer import NewFace, render_faces
 from models.locate import shipped
 
 __all__ = ["Analysis", "action_of", "analyse", "keypoints_after", "load_face_model", "render"]
-ACCENTS_FILE = "face-accents.safetensors"
 
 
 @functools.cache
 def _shipped_model() -> FaceModel:
-    model, accents = load_model(shipped("face-model.safetensors")), load_accents(shipped(ACCENTS_FILE))
-    return replace(model, accents=accents if accents.model_id == model.id else None)
+    return load_model(shipped("face-model.safetensors"))
 
 
 def load_face_model(path: Path | None = None) -> FaceModel:
     """A user's model, or the shipped one."""
-    return _shipped_model() if path is None else load_model(path)
+    return _shipped_model() if path is None else load_model(path, lambda: _shipped_model().basis)
 
 
 def _keeps_everything(recipe: Recipe) -> bool:
@@ -54,8 +46,9 @@ def keypoints_after(analysis: Analysis, recipe: Recipe) -> Array | None:
     """Where `render` leaves an altered face's keypoints. A crop aligned on the old ones would flatter it."""
     if (study := analysis.study) is None or action_of(analysis, recipe) != "altered":
         return None
-    shift = respect(study.sample.appearance.shape, design_of(study.gist, analysis.model, recipe).shift)
-    return keypoints_of(moved_landmarks(study, shift))
+    if _keeps_everything(recipe):
+        return keypoints_of(study.landmarks)
+    return keypoints_of(NewFace(study, analysis.model, recipe, np.zeros((0, 4))).landmarks())
 
 
 def render(
@@ -65,27 +58,28 @@ def render(
     *,
     scale: float = 1.0,
     out: Pixels | None = None,
+    changed: Array | None = None,
 ) -> Pixels:
     """Apply each face's recipe. `pixels` is the analysed picture resized by `scale`; `out` may be
-    `pixels`."""
+    `pixels`. Each pixel that is altered or covered is set in the boolean mask `changed`."""
     if out is None:
         out = pixels.copy()
     elif out is not pixels:
         out[:] = pixels
     boxes = np.array([analysis.face.box for analysis in analyses], float).reshape(-1, 4) * scale
     actions = [action_of(analysis, recipe) for analysis, recipe in zip(analyses, recipes, strict=True)]
-    # Every face is painted before any is moved, or a neighbour's warp would slide it out from under its
-    # paint.
-    moves = []
-    for number, (analysis, recipe) in enumerate(zip(analyses, recipes, strict=True)):
-        if actions[number] == "altered" and analysis.study is not None and not _keeps_everything(recipe):
-            surface = surface_of(analysis.study, analysis.model, recipe)
-            others = np.delete(boxes, number, axis=0)
-            paint(out, analysis.study, surface, analysis.model.basis, scale, others)
-            moves.append((analysis.study, surface.shift, analysis.model.basis.reference, others))
-    for study, shift, reference, others in moves:
-        warp(out, study, shift, reference, scale, others)
+    faces = [
+        NewFace(analysis.study, analysis.model, recipe, np.delete(boxes, number, axis=0))
+        for number, (analysis, recipe) in enumerate(zip(analyses, recipes, strict=True))
+        if actions[number] == "altered" and analysis.study is not None and not _keeps_everything(recipe)
+    ]
+    render_faces(out, faces, scale, changed)
     for analysis, box, action, recipe in zip(analyses, boxes, actions, recipes, strict=True):
         if action == "covered":
             cover(out, tuple(box), recipe.cover, wraps=analysis.face.wraps)
+            if changed is not None:
+                place, opacity = footprint(
+                    tuple(box), out.shape, soft=recipe.cover == "blur", wraps=analysis.face.wraps
+                )
+                changed[place] |= (opacity > 0) | (recipe.cover == "pixelate")
     return out

@@ -69,8 +69,8 @@ class Recipe:
     An attribute of None is kept. `seed` decides every random choice; for `pseudonym` it is the keyed hash
     of the person's id. `residual` is the identity vector that `k-same` and `l-diverse` put in place of the
     face's own. `draw` and `boost` belong to the check of the result: which of the seed's faces was taken,
-    and how far the edit was strengthened. So does `lean`, the direction in which the new person was
-    steered; it comes from the face's template, so it is never saved, and the next check works it out again.
+    and how far the edit was strengthened. So does `lean`, the direction from which the new person
+    leans away; it comes from the face's template, so it is never saved, and each check works it out again.
     """
 
     gender: Target | None = None

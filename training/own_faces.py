@@ -65,7 +65,7 @@ def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -
         if analysis is None or analysis.study is None:
             left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")
             continue
-        vectors.append(vector_of(analysis.study.sample, analysis.study.visible, shipped.basis))
+        vectors.append(vector_of(analysis.study.sample, shipped.basis))
         labels.append({attribute: row[attribute] or None for attribute in ATTRIBUTES})
     if not any(all(label.values()) for label in labels):
         raise InputError(f"{table}: no usable face has all of gender, race and age")

@@ -1,64 +1,42 @@
 """Everything that is known about a face before any slider moves."""
 
+import functools
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
-from core.analysis.look import Look, look_of
-from core.analysis.sample import Sample, carry_sample, take_sample
-from core.analysis.skin import Skin, joined_skin
-from core.analysis.stillness import calmed, glimpse_of, looks_the_same
-from core.analysis.vector import spectacle_odds, vector_of, visible_part
-from core.analysis.visibility import dark_glasses
+from core.analysis.gist import Gist, gist_of
+from core.analysis.sample import Sample, expression_of, take_sample
+from core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
 from core.arrays import Array, Pixels
 from core.faces.face import Face
+from core.faces.parser import FaceParser
+from core.geometry.alignment import Alignment
 from core.mmda.model import FaceModel
 
-_SHARING = 4  # video frames that may have one texture between them
-_REFRESH = (4, 16)  # video frames from one measurement of the gist to the next: at first, and at most
-_LEAST_SHARE, _GLASSES_SHARE = 0.06, 0.5  # that a new measurement has in it
+_SHARING = 8  # video frames that may have one sample between them
+_KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most
+_FADE = 4  # video frames over which a new painting takes over
+_REFRESH = (4, 48)  # video frames from one measurement of the gist to the next: at first, and at most
+_LEAST_SHARE = 0.08  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
 
 
-def _chance(odds: float) -> float:
-    return float(np.clip(0.5 + odds / 4, 0, 1))
-
-
 @dataclass(frozen=True, eq=False)
-class Gist:
-    """What stays the same about a face from one video frame to the next.
+class Key:
+    """A photo, or the video `frame`, on which the new face is painted. The frames after it borrow that."""
 
-    `parameters` is y, and `outline` the shape, without its expression, as offsets from the model's mean.
-    `odds` are the log odds that spectacles are worn, and `shades` a canvas mask of dark glasses.
-    """
-
-    parameters: Array
-    outline: Array
-    odds: float
-    shades: Array
-    look: Look
-
-    @property
-    def spectacles(self) -> float:
-        return _chance(self.odds)
-
-    def towards(self, other: "Gist", share: float) -> "Gist":
-        """A step from this gist to `other`. Glasses come and go, so they follow faster."""
-        return Gist(
-            self.parameters + share * (other.parameters - self.parameters),
-            self.outline + share * (other.outline - self.outline),
-            self.odds + _GLASSES_SHARE * (other.odds - self.odds),
-            self.shades + _GLASSES_SHARE * (other.shades - self.shades),
-            self.look.towards(other.look, share),
-        )
+    sample: Sample
+    gist: Gist
+    frame: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class _History:
-    """A `glimpse` of the frame that gave the texture, how often the gist was measured, and when last."""
+    """A `glimpse` of the frame that was last `sampled`, how often the gist was measured, and when last."""
 
     glimpse: Array
+    sampled: int
     gists: int = 1
     refreshed: int = 0
 
@@ -67,27 +45,32 @@ class _History:
 class Study:
     """The measurements of a face that can be altered.
 
-    `visible` is a canvas mask of the face that shows, and `frames` counts the video frames before this one.
-    In a video, a face that looks as it just did has the texture and head crop of that `earlier` frame.
+    In a video, `frames` counts the frames before this one. Only the `alignment` is always this frame's own:
+    a face that looks as it just did keeps its `sample`. `fading` is the key before `key`.
     """
 
-    landmarks: Array
+    alignment: Alignment
     sample: Sample
-    visible: Array
-    gist: Gist
+    key: Key
     frames: int = 0
-    earlier: "Study | None" = None
+    fading: Key | None = None
     history: _History | None = None
 
     @property
-    def measured(self) -> "Study":
-        """The study that took the texture. Whatever is worked out on the canvas can be kept for it."""
-        return self.earlier or self
+    def landmarks(self) -> Array:
+        return self.alignment.landmarks
 
-    @cached_property
-    def skin(self) -> Skin:
-        """Found on first use, since only a change of tone needs it."""
-        return joined_skin(self.sample) if self.earlier is None else self.earlier.skin
+    @property
+    def gist(self) -> Gist:
+        return self.key.gist
+
+    @property
+    def keys(self) -> list[tuple[Key, float]]:
+        """The paintings that make up this frame's face, with their shares."""
+        share = (self.frames - self.key.frame + 1) / _FADE
+        return (
+            [(self.key, share), (self.fading, 1 - share)] if self.fading and share < 1 else [(self.key, 1.0)]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +91,10 @@ class Analysis:
         """Apparent gender, race and age, as each class's share of the face. Empty if it cannot be altered."""
         if self.study is None:
             return {}
-        reading = {}
-        for attribute, names in self.model.classes.items():
-            shares = np.maximum(self.model.space.shares(attribute, self.study.gist.parameters), 0)
-            reading[attribute] = dict(zip(names, (shares / shares.sum()).tolist(), strict=True))
-        return reading
+        return {
+            attribute: dict(zip(names, self.study.gist.shares(attribute).tolist(), strict=True))
+            for attribute, names in self.model.classes.items()
+        }
 
     @property
     def residual(self) -> Array:
@@ -123,60 +105,52 @@ class Analysis:
         ]
 
 
-def _gist(pixels: Pixels, landmarks: Array, sample: Sample, visible: Array, model: FaceModel) -> Gist:
-    basis, space = model.basis, model.space
-    odds = spectacle_odds(sample, basis)
-    shades = dark_glasses(sample.appearance.texture, basis.typical, basis.zones, odds)
-    vector = vector_of(
-        sample, visible * (1 - np.maximum(shades, 0.7 * _chance(odds) * basis.zones.frames)), basis
-    )
-    outline = basis.encoding.shape_of(vector - space.mean)
-    return Gist(space.decompose(vector), outline, odds, shades, look_of(pixels, landmarks, sample, basis))
+@functools.cache
+def _parser() -> FaceParser:
+    return FaceParser()
 
 
-def _in_motion(pixels: Pixels, landmarks: Array, model: FaceModel, last: Study) -> Study | None:
-    """The study of a video frame, given the `last` one's. None if the face is hidden."""
-    basis, measured, frames = model.basis, last.measured, last.frames + 1
-    glimpse, carried = (
-        glimpse_of(pixels, landmarks, basis),
-        carry_sample(measured.sample, landmarks, basis.reference),
-    )
-    same = last.history is not None and looks_the_same(
-        measured.sample, carried, (last.history.glimpse, glimpse)
-    )
-    if same and frames - measured.frames < _SHARING:
-        return replace(last, landmarks=landmarks, sample=carried, frames=frames, earlier=measured)
-    sample = take_sample(pixels, landmarks, basis.reference)
-    if (visible := _visible(sample, model)) is None:
+def _sample(pixels: Pixels, alignment: Alignment, model: FaceModel) -> Sample | None:
+    """None if the face is hidden. Spectacles do not count: the painter makes up what is behind them."""
+    sample = take_sample(pixels, alignment, _parser().parse(pixels, alignment.landmarks), model.basis)
+    shown = sample.masks.region * (1 - sample.masks.things)
+    return sample if np.average(shown, weights=model.basis.zones.features) >= _LEAST_VISIBLE else None
+
+
+def _in_motion(pixels: Pixels, alignment: Alignment, model: FaceModel, last: Study) -> Study | None:
+    """The study of a video frame, given the `last` one's."""
+    frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, model.basis)
+    history = last.history or _History(glimpse, -_SHARING)
+    same = looks_the_same((history.glimpse, glimpse), (last.sample.expression, expression_of(alignment)))
+    if same and frames - history.sampled < _SHARING:
+        return replace(last, alignment=alignment, frames=frames)
+    if (sample := _sample(pixels, alignment, model)) is None:
         return None
-    gist, history = last.gist, replace(last.history or _History(glimpse), glimpse=glimpse)
+    sample, age = calmed(sample, last.sample, same=same), frames - last.key.frame
+    history = replace(history, glimpse=glimpse, sampled=frames)
+    if age < _KEY_FRAMES[0] or (age < _KEY_FRAMES[1] and paints_the_same(last.key.sample, sample)):
+        return replace(last, alignment=alignment, sample=sample, frames=frames, history=history)
+    gist = last.gist
     if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
-        share = max(1 / (history.gists + 3), _LEAST_SHARE)
-        gist = gist.towards(_gist(pixels, landmarks, sample, visible, model), share)
+        gist = gist.towards(gist_of(pixels, sample, model), max(1 / (history.gists + 3), _LEAST_SHARE))
         history = replace(history, gists=history.gists + 1, refreshed=frames)
-    sample = calmed(sample, measured.sample) if same else sample
-    return Study(landmarks, sample, (visible + last.visible) / 2, gist, frames, history=history)
+    return Study(alignment, sample, Key(sample, gist, frames), frames, last.key, history)
 
 
-def _at_rest(pixels: Pixels, landmarks: Array, model: FaceModel) -> Study | None:
-    """The study of a photo or a first frame. None if the face is hidden."""
-    sample = take_sample(pixels, landmarks, model.basis.reference)
-    if (visible := _visible(sample, model)) is None:
+def _at_rest(pixels: Pixels, alignment: Alignment, model: FaceModel) -> Study | None:
+    """The study of a photo or a first frame."""
+    if (sample := _sample(pixels, alignment, model)) is None:
         return None
-    return Study(landmarks, sample, visible, _gist(pixels, landmarks, sample, visible, model))
-
-
-def _visible(sample: Sample, model: FaceModel) -> Array | None:
-    visible = visible_part(sample, model.basis)
-    return visible if np.average(visible, weights=model.basis.zones.features) >= _LEAST_VISIBLE else None
+    return Study(alignment, sample, Key(sample, gist_of(pixels, sample, model)))
 
 
 def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.problem is not None or face.landmarks is None:
         return Analysis(face, model, problem=face.problem or "no landmarks")
+    alignment = Alignment.of(model.basis.reference, face.landmarks)
     if steady is not None and steady.model is model and steady.study is not None:
-        study = _in_motion(pixels, face.landmarks, model, steady.study)
+        study = _in_motion(pixels, alignment, model, steady.study)
     else:
-        study = _at_rest(pixels, face.landmarks, model)
+        study = _at_rest(pixels, alignment, model)
     return Analysis(face, model, study, None if study else "hidden")

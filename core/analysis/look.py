@@ -1,68 +1,102 @@
-"""How a photograph shows a face: a painted face must be as soft, flat, grey and grainy as the real one."""
+"""How a photograph shows a face: a new face must be as soft, flat, grey and grainy as the real one."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from core.analysis.sample import FLARE, Sample
+from core.analysis.sample import Sample, log_colour
 from core.arrays import Array, Pixels
-from core.geometry.zones import blur
-from core.mmda.model import Basis
+from core.geometry.reference import FINE
+from core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 
-_MIDDLE = np.s_[36:156, 24:136]  # brows to lips, on the canvas
-_GRAIN_PATCH = 96  # picture pixels
-_CHEEKS = [50, 280, 151]
+DETAILED = 1.1
+"""Picture pixels to a canvas pixel from which a face holds detail that the canvas does not."""
+BAND_EDGES = (1.2, 4.0)
+"""Blurs, in canvas pixels, between which lies the shading of the features."""
+_GRAIN_REACH = (3, 48)  # picture pixels: least and most
+_SMOOTH_SKIN = [50, 280, 151]  # the cheeks and forehead
+_MONOCHROME = (
+    1.2,
+    2.6,
+)  # grey levels off one curve of tones: JPEG leaves less, and the palest photo has more
+_GREYS = np.vander(np.linspace(-1, 1, 256), 5).astype(np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Look:
-    """`contrast` and `colour` are 1 for a usual photo. `sharpness` is fine over coarse detail on the canvas,
-    `grain` the deviation of the skin's pixel noise in grey levels, and `pores` that of its log lightness.
-    `scale` is the picture's pixels to a canvas pixel."""
+    """`contrast` is the size of the features' shading, `sharpness` the canvas's finest band over that, and
+    `detail` the size of what is finer still, all in log lightness. `grain` is the deviation of the skin's
+    pixel noise in grey levels. `colour` is 0 for a photo that lies on one curve of `tones` (256, 3), such
+    as grey or sepia, and 1 for one in colour."""
 
     contrast: float
-    colour: float
     sharpness: float
+    detail: float
     grain: float
-    pores: float
-    scale: float
+    colour: float
+    tones: Array
 
     def towards(self, other: "Look", share: float) -> "Look":
         """A step from this look to `other`."""
-        return Look(*(a + share * (b - a) for a, b in zip(astuple(self), astuple(other), strict=True)))
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Look(*(old + share * (new - old) for old, new in pairs))
 
 
-def sharpness_of(lightness: Array) -> float:
-    """Fine detail over coarse detail, around the features of a canvas."""
-    middle = np.ascontiguousarray(lightness[_MIDDLE])
-    soft = blur(middle, 1.3)
-    fine, coarse = (
-        cv2.meanStdDev(band)[1][0, 0] for band in (blur(middle, 0.6) - soft, soft - blur(middle, 4))
-    )
-    return float(fine / (coarse + 1e-3))
+def size_of(band: Array, weights: Array) -> float:
+    """The mean size of a `band` where it has `weights`."""
+    return float(np.vdot(np.abs(band), weights) / (weights.sum() + 1e-3))
 
 
-def _roughness(pixels: Pixels, landmarks: Array, scale: float) -> tuple[float, float]:
-    """Of the smoother patches of skin: the pixel noise, and the pores."""
-    reach = int(np.clip(9 * scale, 3, _GRAIN_PATCH // 2))
-    levels = []
-    for x, y in np.clip(landmarks[_CHEEKS, :2], reach, None).astype(int):
-        patch = pixels[y - reach : y + reach, x - reach : x + reach, 1].astype(np.float32) + FLARE
+def beyond_canvas(fine: Array, lightness: Array) -> Array:
+    """What a plane on the `fine` canvas holds beyond its `lightness` on the canvas."""
+    return fine - on_canvas(lightness, FINE, cv2.INTER_CUBIC)
+
+
+def measured_part(visible: Array, zones: Zones) -> Array:
+    """The weights with which a look is measured."""
+    return zones.features * (blur(visible, 2) > 0.9) * (1 - zones.eyes)
+
+
+def grain_of(pixels: Pixels, points: Array, unit: float) -> float:
+    """The pixel noise of the smoother patches of skin, for a face at `unit` pixels to a canvas pixel."""
+    reach, levels = int(np.clip(9 * unit, *_GRAIN_REACH)), []
+    for x, y in np.clip(points[_SMOOTH_SKIN, :2], reach, None).astype(int):
+        patch = pixels[y - reach : y + reach, x - reach : x + reach, 1].astype(np.float32)
         if patch.size:
-            calm = blur(patch, 0.7)
-            pores = np.abs(calm / blur(calm, float(np.clip(scale, 1, 6))) - 1).mean()
-            levels.append((np.abs(patch - calm).mean(), pores))
-    noise, pores = 1.25 * np.quantile(levels or [(0, 0)], 0.35, axis=0)  # mean sizes to deviations
-    return float(noise), float(pores)
+            levels.append(np.abs(patch - blur(patch, 0.7)).mean())
+    return 1.25 * float(np.quantile(levels or [0], 0.35))  # a mean size to a deviation
 
 
-def look_of(pixels: Pixels, landmarks: Array, sample: Sample, basis: Basis) -> Look:
+def _tones(pixels: Pixels) -> tuple[float, Array]:
+    coarse = shrink(pixels, 4)
+    greys = cv2.cvtColor(coarse, cv2.COLOR_RGB2GRAY).ravel()
+    tints, terms = coarse.reshape(-1, 3).astype(np.float32) - greys[:, None], _GREYS[greys]
+    curve = np.linalg.solve(terms.T @ terms + 0.01 * np.eye(terms.shape[1]), terms.T @ tints)
+    off = np.sqrt(np.mean((tints - terms @ curve) ** 2))
+    held = np.clip(np.arange(256), greys.min(), greys.max())  # a polynomial says nothing beyond its data
+    return float(ramp(off, *_MONOCHROME)), np.arange(256)[:, None] + _GREYS[held] @ curve
+
+
+def contrast_of(sample: Sample, zones: Zones) -> tuple[float, float]:
+    """A look's contrast and sharpness."""
+    lightness, weights = (
+        cv2.extractChannel(log_colour(sample.pixels), 0),
+        measured_part(sample.masks.visible, zones),
+    )
+    soft = blur(lightness, BAND_EDGES[0])
+    contrast = size_of(soft - blur(soft, BAND_EDGES[1]), weights) + 0.004
+    return contrast, (size_of(lightness - soft, weights) + 0.001) / contrast
+
+
+def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
     """Measure the photo around one face."""
-    texture, tone = sample.appearance.texture, sample.appearance.tone
-    own, typical = (plane[_MIDDLE][::2, ::2, 0] for plane in (texture, basis.typical))
-    own, typical = (blur(plane, 0.8) - blur(plane, 5) for plane in (own, typical))
-    contrast = float(np.clip((own * typical).sum() / (typical * typical).sum(), 0.4, 1.3)) ** 0.7
-    colour = float(np.hypot(*tone[1:])) / 0.25  # nearly all skin in colour photos is at least this saturated
-    grain, pores = _roughness(pixels, landmarks, sample.pose.scale)
-    return Look(contrast, min(colour, 1.0), sharpness_of(texture[..., 0]), grain, pores, sample.pose.scale)
+    alignment, detail = sample.alignment, 0.0
+    if alignment.pose.scale > DETAILED:
+        planes = (
+            cv2.extractChannel(log_colour(each), 0)
+            for each in (alignment.flatten(pixels, FINE), sample.pixels)
+        )
+        detail = size_of(beyond_canvas(*planes), on_canvas(measured_part(sample.masks.visible, zones), FINE))
+    grain = grain_of(pixels, alignment.landmarks, alignment.pose.scale)
+    return Look(*contrast_of(sample, zones), detail, grain, *_tones(sample.pixels))

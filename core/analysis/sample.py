@@ -1,17 +1,19 @@
-"""A face's texture, tone, shape and expression, taken from a picture."""
+"""A face as one picture shows it on the canvas: all that the painter and the face model start from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from core.analysis.masks import Masks, masks_of
 from core.arrays import Array, Pixels
+from core.faces.parser import Parsing, Part
 from core.geometry import expression
+from core.geometry.alignment import Alignment
 from core.geometry.pose import Pose
-from core.geometry.reference import Head, Reference
 from core.geometry.topology import CONTROLS
-from core.geometry.zones import tinted
-from core.mmda.encoding import TO_OPPONENT, Appearance
+from core.mmda.encoding import TO_OPPONENT
+from core.mmda.model import Basis
 
 FLARE = 16.0
 """Grey levels added before taking logs, so that noise in the shadows does not pass for contrast."""
@@ -24,32 +26,54 @@ def log_colour(pixels: Pixels) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """One face as the model sees it. `expression` is as in `core.geometry.expression.measure`."""
+class Head:
+    """The parser's shares of `skin` (face, ears and neck) and `hair`, on its own crop.
+    `to_head` (3, 3) places the crop in the head's frame, so it goes with the head. `spectacles` is their
+    area over the face's."""
 
+    skin: Array
+    hair: Array
+    spectacles: float
+    to_head: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`pixels` are the picture on the canvas. `light` is `Lighting`'s broad one, with the skin's `tone`.
+    `shape` is as in `shape_of`, and `expression` as in `expression_of`."""
+
+    pixels: Pixels
+    masks: Masks
     head: Head
-    pose: Pose
-    appearance: Appearance
+    light: Array
+    tone: Array
+    alignment: Alignment
+    shape: Array
     expression: Array
 
-
-def take_sample(pixels: Pixels, landmarks: Array, reference: Reference) -> Sample:
-    """Align a face, remove its pose, and warp it to the reference shape."""
-    head, pose = reference.head(pixels, landmarks), reference.pose(landmarks)
-    frontal = pose.remove(landmarks)
-    texture = log_colour(reference.flatten(head.pixels, head.landmarks))
-    tone = np.median(texture[::2, ::2][reference.cheeks[::2, ::2]], axis=0)
-    texture = tinted(texture, plus=-tone)
-    return Sample(head, pose, Appearance(texture, tone, frontal[CONTROLS]), expression.measure(frontal, pose))
+    @property
+    def pose(self) -> Pose:
+        return self.alignment.pose
 
 
-def carry_sample(sample: Sample, landmarks: Array, reference: Reference) -> Sample:
-    """An earlier frame's texture and head crop, with the place, shape and expression of these landmarks."""
-    pose = reference.pose(landmarks)
-    frontal = pose.remove(landmarks)
-    return Sample(
-        replace(sample.head, pose=reference.head_pose(landmarks)),
-        pose,
-        replace(sample.appearance, shape=frontal[CONTROLS]),
-        expression.measure(frontal, pose),
-    )
+def expression_of(alignment: Alignment) -> Array:
+    """As in `core.geometry.expression.measure`."""
+    return expression.measure(alignment.pose.remove(alignment.landmarks), alignment.pose)
+
+
+def shape_of(alignment: Alignment) -> Array:
+    """The control points (controls, 3) from the reference, without the pose."""
+    return alignment.pose.remove(alignment.landmarks[CONTROLS]) - alignment.reference.shape[CONTROLS]
+
+
+def take_sample(pixels: Pixels, alignment: Alignment, parsing: Parsing, basis: Basis) -> Sample:
+    """Warp a face to the reference shape, and measure its light."""
+    flat = alignment.flatten(pixels)
+    masks = masks_of(flat, parsing, alignment, basis.zones)
+    light = basis.lighting.fit(log_colour(flat) - basis.typical, masks.visible, broad=True)
+    to_head = np.linalg.inv(alignment.to_picture()) @ np.vstack([parsing.to_picture, (0, 0, 1)])
+    skin = parsing.share(Part.FACE, Part.SKIN, Part.LENS)
+    spectacles = parsing.share(Part.FRAME, Part.LENS).sum() / (parsing.share(Part.FACE).sum() + 1)
+    head = Head(skin, parsing.share(Part.HAIR), float(spectacles), to_head)
+    tone = basis.lighting.tone_of(light)
+    return Sample(flat, masks, head, light, tone, alignment, shape_of(alignment), expression_of(alignment))

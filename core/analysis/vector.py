@@ -1,39 +1,36 @@
 """From a sample to the vector that MMDA works on."""
 
-import functools
-
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample
-from core.analysis.visibility import Visibility, frame_edges
+from core.analysis.sample import Sample, log_colour
 from core.arrays import Array
-from core.geometry.zones import tinted
+from core.geometry.zones import on_canvas, tinted
 from core.mmda.encoding import Appearance
 from core.mmda.model import Basis
 
-_OUTLIER = np.array([0.8, 0.3, 0.4])  # log units from the typical face, beyond which nothing counts
+_OUTLIER = np.array([1.1, 0.35, 0.45])  # log units from the typical face, beyond which nothing counts
+_NEAR_SIDE = 3.0  # how fast, by the yaw, the side that is turned to the camera takes over
 
 
-@functools.lru_cache(maxsize=2)
-def _visibility(basis: Basis) -> Visibility:
-    return Visibility(basis.typical, basis.zones, basis.reference.inside)
+def completed(texture: Array, sample: Sample, basis: Basis) -> Array:
+    """An unlit `texture`, on either canvas, with the other side or the typical face where it is hidden."""
+    fineness, middle = len(texture) // len(basis.typical), texture.shape[1] // 2
+    typical, shown = on_canvas(basis.typical, fineness), on_canvas(sample.masks.visible, fineness)
+    own = tinted(np.clip(tinted(texture - typical, 1 / _OUTLIER), -1, 1), _OUTLIER)
+    shown[:, :middle] *= np.clip(1 + _NEAR_SIDE * sample.pose.yaw, 0.1, 1)
+    shown[:, middle:] *= np.clip(1 - _NEAR_SIDE * sample.pose.yaw, 0.1, 1)
+    own *= cv2.merge([shown / np.maximum(shown + shown[:, ::-1], 0.5)] * 3)
+    return typical + own + cv2.flip(own, 1)
 
 
-def visible_part(sample: Sample, basis: Basis) -> Array:
-    """A canvas mask: 1 where the face itself shows."""
-    return _visibility(basis)(sample.appearance.texture)
+def whole_light(sample: Sample, basis: Basis) -> Array:
+    """All that may be light in a sample, and is therefore kept out of the face model."""
+    return basis.lighting.fit(log_colour(sample.pixels) - basis.typical, sample.masks.visible)
 
 
-def spectacle_odds(sample: Sample, basis: Basis) -> float:
-    """Log odds that the face wears spectacles."""
-    return float(frame_edges(sample.appearance.texture) @ basis.spectacles)
-
-
-def vector_of(sample: Sample, visible: Array, basis: Basis) -> Array:
-    """The face without its expression, and with the typical face wherever it is hidden."""
-    own = sample.appearance
-    unusual = np.clip(tinted(own.texture - basis.typical, 1 / _OUTLIER), -1, 1)
-    texture = basis.typical + tinted(unusual, _OUTLIER) * cv2.merge([visible] * 3)
-    vector = basis.encoding.encode(Appearance(texture, own.tone, own.shape), yaw=sample.pose.yaw)
+def vector_of(sample: Sample, basis: Basis) -> Array:
+    """The face without its light and expression."""
+    texture = completed(log_colour(sample.pixels) - on_canvas(whole_light(sample, basis)), sample, basis)
+    vector = basis.encoding.encode(Appearance.of(texture, sample.tone, sample.shape))
     return vector - sample.expression.astype(np.float32) @ basis.expressions

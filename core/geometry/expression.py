@@ -7,10 +7,10 @@ from core.geometry.pose import Pose
 from core.geometry.topology import BROWS, CONTROLS, EYES, LIPS, MOUTH
 
 # In canvas pixels, from the training faces.
-_RESTING_MOUTH = 60.0
 _NARROWEST_OPEN_EYE = 5.5
 _HIGHEST_RESTING_BROW = 29.0
 _BROW_PLAY = 0.9
+_THICKEST_BROW = 5.5  # the mean face's; stretched further, a brow is a smudge
 
 _PLACE = {point: place for place, point in enumerate(CONTROLS.tolist())}
 
@@ -31,7 +31,7 @@ def measure(frontal: Array, pose: Pose) -> Array:
     """Terms (8,) for the mouth, smile, blink, raised brows, pitch and yaw of a mesh with its pose removed."""
     y = frontal[:, 1]
     gap = max(y[14] - y[13], 0)
-    smile = (frontal[291, 0] - frontal[61, 0] - _RESTING_MOUTH + y[13] - (y[61] + y[291]) / 2) / 8
+    smile = (y[13] - (y[61] + y[291]) / 2) / 4  # by the corners' lift alone: the width is the person's
     lids = (y[145] - y[159] + y[374] - y[386]) / 2
     brows = (y[33] + y[133] + y[263] + y[362]) / 4 - (y[105] + y[334]) / 2
     blink, raised = max(_NARROWEST_OPEN_EYE - lids, 0), max(brows - _HIGHEST_RESTING_BROW, 0)
@@ -60,7 +60,13 @@ def respect(shape: Array, change: Array) -> Array:
     for brow in _BROWS:  # a brow that tilts or arches reads as anger or worry
         rise = change[brow, 1]
         edges = np.repeat(rise.reshape(2, -1).mean(axis=1), len(brow) // 2)
-        change[brow, 1] = edges + _BROW_PLAY * np.tanh((rise - edges) / _BROW_PLAY)
+        thickness = (shape[brow, 1] + edges).reshape(2, -1).mean(axis=1) @ (1, -1)
+        excess = max(thickness - _THICKEST_BROW, 0) * change[brow].any()
+        change[brow, 1] = (
+            np.repeat((-excess / 2, excess / 2), len(brow) // 2)
+            + edges
+            + _BROW_PLAY * np.tanh((rise - edges) / _BROW_PLAY)
+        )
     for pairs, freedom in ((_LIDS, 0.22), (_LIPS, 0.0)):
         lower, upper = pairs.T
         allowed = freedom * np.abs(shape[lower, 1:2] - shape[upper, 1:2])

@@ -6,18 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Array
-from core.geometry.reference import Reference
+from core.geometry.reference import FACE_CENTRE, Reference
 from core.geometry.spline import Spline
 from core.geometry.topology import CONTROLS, OVAL
 
-_FARTHEST = 3.0  # deviations from the mean; beyond it a face is a caricature
+_FARTHEST = 2.4  # deviations from the mean; beyond it a face is a caricature
 # By mode. The first are mostly the lens and the tilt of the head, and the last the mesh's noise.
-_TRUST = ((0, 1, 4, 20, 40), (0.25, 0.6, 1, 1, 0.5))
+_TRUST = ((0, 1, 3, 40, 60), (0.5, 0.7, 0.9, 0.9, 0.7))
 # By canvas row. The outline drags hair and ears with it, which shows as stretching, above all at the
 # hairline.
-_OUTLINE_FREEDOM = ((10, 60, 130), (0.2, 0.7, 0.85))
+_OUTLINE_FREEDOM = ((54, 104, 174), (0.2, 0.55, 0.85))
 _FARTHEST_OUTLINE = 9  # canvas pixels
 _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds the face inside it
+# How far a new person's build may go either way. The mesh sees little of these, but a recogniser does: it
+# aligns on the features, and then finds the hair and ears, which stay, in another place.
+_FEATURE_SIZE, _FEATURE_HEIGHT = 0.05, 0.03  # shares
+_HAIRLINE, _EARS = 7.0, 4.0  # canvas pixels
+_DECIDED = 1.5  # most builds lie near a limit; one that changes nothing hides nothing
+_NOSE_ROW = 130
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,23 +43,21 @@ class Proportions:
         step = _FARTHEST * np.tanh(end / _FARTHEST) - np.clip(start, -_FARTHEST, _FARTHEST)
         return np.tensordot(step, self.bends, 1)
 
+    def build(self, person: Array) -> Array:
+        """The moves (controls, 3) of features, hairline and ears that a `person`'s last numbers stand for."""
+        size, height, hairline, ears = np.tanh(_DECIDED * np.resize(person[::-1], 4))
+        x, y = (self.reference.shape[CONTROLS, :2] - (FACE_CENTRE[0], _NOSE_ROW)).T
+        inner = np.clip(self._depth / _OUTLINE_REACH, 0, 1)
+        down = inner * y * (_FEATURE_SIZE * size + _FEATURE_HEIGHT * height)
+        down += _HAIRLINE * hairline * np.interp(y, (-75, -35), (1, 0))
+        down += _EARS * ears * (1 - inner) * np.interp(abs(y), (0, 70), (1, 0))
+        return np.column_stack([inner * x * _FEATURE_SIZE * size, down, 0 * x])
+
     def held(self, moves: Array) -> Array:
         """`moves` (controls, 3), made smaller where edits add up to more than ears, neck and hair can
         take."""
         farthest = np.linalg.norm(moves[np.isin(CONTROLS, OVAL), :2], axis=1).max()
         return moves * min(1, (_FARTHEST_OUTLINE / max(farthest, 1e-6)) ** 0.75)
-
-    @cached_property
-    def spread(self) -> Array:
-        """The moves (controls, 3) that spread the features within the head, for each unit of scale."""
-        points = self.reference.shape[CONTROLS]
-        freedom = np.where(np.isin(CONTROLS, OVAL), self._freedom, 1)
-        return (
-            (points - points.mean(axis=0))
-            * [1, 1, 0]
-            * np.interp(self._depth, (0, 30), (0.6, 1))[:, None]
-            * freedom[:, None]
-        )
 
     @cached_property
     def _depth(self) -> Array:

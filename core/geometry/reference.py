@@ -6,19 +6,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
+from core.arrays import Array
 from core.geometry.pose import Pose
-from core.geometry.sampling import sample_affine
 from core.geometry.spline import Spline, grid
 from core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH, OVAL, RIGID
 
-WIDTH, HEIGHT = 160, 192
-"""The canvas in pixels: about the size of a face in the training pictures."""
-HEAD_CORNER = np.array([-96, -112])
-HEAD_SIZE = (352, 448)
-"""The head crop, in canvas pixels: it also holds hair, ears and neck."""
-GLIMPSE_STEP = 8  # canvas pixels
-_GRID, _GLIMPSE_GRID = (HEIGHT // 2, WIDTH // 2), (HEIGHT // GLIMPSE_STEP, WIDTH // GLIMPSE_STEP)
+WIDTH, HEIGHT = 192, 256
+"""The canvas, in the pixels that shapes are measured in. It holds a face and a margin of its surroundings."""
+FACE_WIDTH, FACE_CENTRE = 150, (95.5, 139.5)  # the room above is for the forehead, which the mesh leaves out
+FINE = 2
+"""The face model and the painter's detail lie on a canvas with this many samples to a pixel each way."""
+CELL = 4  # canvas pixels to a value of anything smooth, such as light or a spline
+CELLS = (HEIGHT // CELL, WIDTH // CELL)
 
 
 def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
@@ -27,21 +26,6 @@ def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
     for outline in outlines:
         cv2.fillPoly(mask, [np.round(outline[:, :2] * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
     return np.divide(mask, 255, dtype=np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Head:
-    """An upright crop around a face at the canvas's scale. `pose` places its pixels in the picture."""
-
-    pixels: Pixels
-    landmarks: Array
-    pose: Pose
-
-    def to_picture(self, scale: float) -> Array:
-        """The map (2, 3) from the crop to the picture resized by `scale`."""
-        matrix = self.pose.matrix * scale
-        matrix[:, 2] += (scale - 1) / 2
-        return matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,29 +38,6 @@ class Reference:
     def pose(self, landmarks: Array) -> Pose:
         """How a face's head is turned, in three dimensions."""
         return Pose.between(self.shape[RIGID], landmarks[RIGID])
-
-    def head_pose(self, landmarks: Array) -> Pose:
-        """Where a face's head crop lies in the picture."""
-        return Pose.between(self.shape[CONTROLS, :2] - HEAD_CORNER, landmarks[CONTROLS, :2])
-
-    def head(self, pixels: Pixels, landmarks: Array) -> Head:
-        """Align a face."""
-        pose = self.head_pose(landmarks)
-        return Head(sample_affine(pixels, pose.matrix, HEAD_SIZE), pose.remove(landmarks[:, :2]), pose)
-
-    def flatten(self, picture: Array, landmarks: Array) -> Array:
-        """Warp a picture so that its `landmarks` lie on the reference: (HEIGHT, WIDTH, ...)."""
-        coarse = self._spline(landmarks[CONTROLS, :2]).reshape(*_GRID, 2)
-        where = cv2.resize(coarse, (WIDTH, HEIGHT))
-        return cv2.remap(picture, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-
-    def glimpse(self, pixels: Pixels, landmarks: Array) -> Pixels:
-        """As `flatten`, but straight from a picture of any size, and `GLIMPSE_STEP` times as coarse."""
-        rows, columns = _GLIMPSE_GRID
-        coarse = self._glimpse_spline(landmarks[CONTROLS, :2]).reshape(rows, columns, 2)
-        where = cv2.resize(coarse, (3 * columns, 3 * rows))  # nine samples to a cell even out the noise
-        samples = cv2.remap(pixels, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        return cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
 
     def region(self, *outlines: list[int]) -> Array:
         """The canvas mask of some outlines of mesh points."""
@@ -106,15 +67,18 @@ class Reference:
         return cv2.distanceTransform((self.region(OVAL) > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
 
     @cached_property
-    def cheeks(self) -> Array:
-        """Where nearly every face shows bare skin: between the eyes and the mouth, away from the outline."""
-        rows = np.arange(HEIGHT)[:, None]
-        return (self.inside > 14) & (rows > self.shape[230, 1] + 2) & (rows < self.shape[2, 1])
+    def outside(self) -> Array:
+        """And its distance outside it; 0 inside."""
+        return cv2.distanceTransform((self.inside == 0).astype(np.uint8), cv2.DIST_L2, 5)
 
     @cached_property
-    def _spline(self) -> Spline:
-        return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, _GRID))
+    def spline(self) -> Spline:
+        """From the control points to the canvas's `CELLS`."""
+        return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, CELLS))
 
     @cached_property
-    def _glimpse_spline(self) -> Spline:
-        return Spline(self.shape[CONTROLS, :2], grid(0, 0, WIDTH, HEIGHT, _GLIMPSE_GRID))
+    def steady(self) -> Array:
+        """1 at the `CELLS` that no blink or open mouth squeezes or stretches, falling to 0 near those."""
+        openings = (self.region(*EYES, LIPS) < 0.5).astype(np.uint8)
+        away = cv2.resize(cv2.distanceTransform(openings, cv2.DIST_L2, 5), CELLS[::-1])
+        return np.clip(away / 12 - 0.5, 0, 1)[..., None]

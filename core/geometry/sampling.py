@@ -1,4 +1,4 @@
-"""Cutting an aligned crop out of a picture of any size."""
+"""Cutting an aligned crop out of a picture of any size, and reading a plane between its pixels."""
 
 import math
 
@@ -34,3 +34,8 @@ def sample_affine(
     return cv2.warpAffine(
         near, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border
     )
+
+
+def fetch(plane: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """The values of a `plane` at `where` (rows, columns, 2), in float32; beyond its edge, the edge's."""
+    return cv2.remap(plane, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]

@@ -9,7 +9,6 @@ from core.arrays import Array
 from core.geometry.reference import HEIGHT, WIDTH, Reference
 from core.geometry.topology import BROWS, EYES, LIPS
 
-_NOSE = [168, 412, 420, 358, 327, 2, 98, 129, 198, 188]
 _BEARD = [2, 327, 426, 411, 352, 454, 323, 361, 397, 379, 400, 152]
 _BEARD += [176, 150, 172, 132, 93, 234, 123, 187, 206, 98]
 _FEATURES = [9, 295, 353, 346, 426, 422, 200, 202, 206, 117, 124, 65]
@@ -45,27 +44,26 @@ def shrink(plane: Array, factor: int) -> Array:
     return cv2.resize(plane, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
+def on_canvas(plane: Array, fineness: int = 1, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """A coarser plane, enlarged to the canvas."""
+    return cv2.resize(plane, (WIDTH * fineness, HEIGHT * fineness), interpolation=interpolation)
+
+
 class Zones:
     """Each is (HEIGHT, WIDTH), float32, from 0 to 1."""
 
     def __init__(self, reference: Reference) -> None:
         rows = np.arange(HEIGHT, dtype=np.float32)[:, None] * np.ones(WIDTH, np.float32)
-        brow_line = float(reference.shape[105, 1])
-        self.forehead = 1 - ramp(rows, brow_line - 10, brow_line + 2)
+        self.forehead = 1 - ramp(rows, *(reference.shape[105, 1] + np.array([-10, 2], np.float32)))
+        self.openings = [blur(reference.region(eye), 0.7) for eye in EYES]
         self.eyes = blur(grow(reference.region(*EYES), 4), 2)
-        self.lashes = blur(np.roll(grow(reference.region(*EYES), 2), -1, axis=0), 1.1)
-        self.lids = self.eyes * (1 - reference.region(*EYES))
         self.brows = blur(grow(reference.region(*BROWS), 3), 2)
+        middle = grow(reference.region([8, 151, 10]), 8)
+        self.mid_brow = blur(middle, 2.5)
         self.lips = blur(grow(reference.region(LIPS), 1), 1.2)
-        self.nose = blur(reference.region(_NOSE), 3)
         self.beard = blur(grow(reference.region(_BEARD), 2), 4) * (1 - self.lips)
-        self.sockets = blur(grow(reference.region(*EYES), 26), 4)
-        self.frames = self.sockets * (1 - self.eyes) * (1 - self.brows)
         self.features = blur(grow(reference.region(_FEATURES), 3), 4)
-        # The brows reach almost to the outline and must be replaced whole, so the edge is narrow at the
-        # sides.
-        self.face = ramp(reference.inside, 0.5, 6 + 7 * self.forehead)
-        near = np.maximum.reduce([self.brows, blur(grow(self.eyes, 3), 2), 0.8 * self.nose, self.lips])
-        # At full strength, a new identity mottles the skin and smudges the brows.
-        self.identity = np.maximum(near, 0.7) * (1 - 0.15 * blur(grow(self.brows, 3), 3))
+        self.muzzle = self.features * ramp(rows, *reference.shape[[5, 2], 1])
         self.skin = (1 - self.eyes) * (1 - self.brows) * (1 - self.lips) * ramp(reference.inside, 1, 5)
+        # As far as a face may go: a little beyond the mesh at the sides and chin, and up to the hairline.
+        self.reach = 1 - ramp(reference.outside, 6 + 2 * self.forehead, 11 + 19 * self.forehead)

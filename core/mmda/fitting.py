@@ -30,4 +30,6 @@ def fit_model(basis: Basis, vectors: Array, labels: Sequence[Mapping[str, str | 
         for attribute, names in classes.items()
     }
     fitted = space.fit(vectors, numbers, components=COMPONENTS)
-    return FaceModel(basis, fitted, classes, people.from_singles(fitted.decompose(vectors), fitted.residual))
+    patterns = fitted.rotation.T[fitted.residual] * fitted.spread
+    variety = people.from_singles(fitted.decompose(vectors), fitted.residual, patterns @ patterns.T)
+    return FaceModel(basis, fitted, classes, variety)

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from core.arrays import Array
 from core.errors import UsageError
+from core.geometry.lighting import Lighting
 from core.geometry.proportions import Proportions
 from core.geometry.reference import Reference
 from core.geometry.zones import Zones
-from core.mmda.accents import Accents
 from core.mmda.encoding import Encoding
 from core.mmda.people import People
 from core.mmda.space import Space
@@ -21,21 +21,20 @@ from core.recipe import RANDOM, Recipe
 class Basis:
     """What takes thousands of faces to learn. A user's small model borrows it from the shipped one.
 
-    `typical` is the mean texture. `expressions` (terms, D) is what each expression term adds to a vector.
-    `spectacles` weighs `frame_edges` into log odds. `wrinkles` (n, HEIGHT, WIDTH) holds the fine lightness of
-    groups of older faces. `skin_line` (3,) is how skin's log colour changes with one unit of its lightness.
-    `side_lights` (n, HEIGHT, WIDTH) are the usual ways in which light shades one side of a face, and
-    `shape_modes` the `Proportions`.
+    `typical` is the mean texture on the canvas. `expressions` (terms, D) is what each expression term adds to
+    a vector. `skin_line` (3,) is how skin's log colour changes with one unit of its lightness, and
+    `shape_modes` are the `Proportions`.
     """
 
     reference: Reference
     typical: Array
     expressions: Array
-    spectacles: Array
-    wrinkles: Array
     skin_line: Array
-    side_lights: Array
     shape_modes: Array
+
+    @cached_property
+    def lighting(self) -> Lighting:
+        return Lighting(self.reference, self.zones)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -52,13 +51,12 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """`classes[attribute]` names the rows of the space's constants. Only the shipped model has `accents`."""
+    """`classes[attribute]` names the rows of the space's constants."""
 
     basis: Basis
     space: Space
     classes: Mapping[str, tuple[str, ...]]
     people: People
-    accents: Accents | None = None
 
     @cached_property
     def id(self) -> str:
@@ -77,4 +75,4 @@ class FaceModel:
 
     def draw_identity(self, seed: int, draw: int = 0) -> Array:
         """The residual s of a person who does not exist. It depends on nothing but the arguments."""
-        return self.people.draw(seed, draw)
+        return self.people.draw(seed, draw) @ self.people.variety

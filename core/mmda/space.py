@@ -13,6 +13,7 @@ from core.arrays import Array
 from core.errors import UsageError
 
 UNLABELLED = -1
+_RARE = 3  # faces; in a large set, a combination with so few gets half its say, or one face would rule it
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +69,28 @@ class Space:
         """Parameters (..., n) to vectors (..., D)."""
         return self.mean + self.displace(parameters)
 
+    def with_shares(self, parameters: Array, mode: str, shares: Array) -> Array:
+        """A copy of `parameters` with a mode set to a mix of its classes."""
+        parameters = parameters.copy()
+        parameters[self.slices[mode]] = shares @ self.constants[mode]
+        return parameters
+
     def shares(self, mode: str, parameters: Array) -> Array:
         """The mix of classes, summing to 1, that equals a mode's parameters. Past a class, some are
         negative."""
         corners = np.column_stack([self.constants[mode], np.ones(len(self.constants[mode]))])
         return np.linalg.solve(corners.T, np.append(parameters[self.slices[mode]], 1))
 
+    def likely_shares(self, mode: str, parameters: Array) -> Array:
+        """`shares`, without the negative ones."""
+        shares = np.maximum(self.shares(mode, parameters), 0)
+        return shares / shares.sum()
+
 
 def _balance(labels: Array) -> Array:
-    """Weights that give every combination of classes an equal say, as in a full-factorial set."""
+    """Weights that give every combination of classes about an equal say, as in a full-factorial set."""
     _, cell, counts = np.unique(labels, axis=0, return_inverse=True, return_counts=True)
-    weights = 1 / counts[cell.ravel()]
+    weights = 1 / (counts[cell.ravel()] + min(_RARE, np.median(counts) - 1))
     return weights / weights.sum()
 
 

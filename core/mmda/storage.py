@@ -1,68 +1,82 @@
-"""The face model's file: safetensors, with the format, its version and the classes as metadata."""
+"""The face model's file: safetensors, with its format, version, classes and checksum as metadata."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
+from core.arrays import Array
 from core.errors import ModelError
 from core.geometry.reference import Reference
 from core.media.files import write_bytes
+from core.mmda import version_1
 from core.mmda.model import Basis, FaceModel
 from core.mmda.people import People
 from core.mmda.space import Space
 from core.recipe import ATTRIBUTES
+from core.templates.store import fingerprint
 
 FORMAT = "guise-face-model"
-VERSION = 1
-_BASIS = ("typical", "expressions", "spectacles", "wrinkles", "skin_line", "side_lights", "shape_modes")
-_SPACE = ("mean", "components", "spread", "rotation")
-_HALF_PRECISION = ("components", "wrinkles", "side_lights")  # nearly all of the file
+VERSION = 2
+_BASIS = ("typical", "expressions", "skin_line", "shape_modes")
+_SPACE = ("mean", "spread", "rotation")
+_LEVELS = 127  # the components are nearly all of the file, and are stored in bytes
+
+
+def _checksum(tensors: dict[str, Array], classes: str) -> str:
+    return fingerprint({**tensors, "": np.frombuffer(classes.encode(), np.uint8)})
 
 
 def save_model(model: FaceModel, path: Path, *, private: bool = False) -> None:
     """Write the model whole or not at all; a `private` file is readable by its owner only."""
-    reference = model.basis.reference
-    arrays = {"shape": reference.shape, "mirror": reference.mirror} | vars(model.people)
+    reference, components = model.basis.reference, model.space.components
+    steps = np.maximum(np.abs(components).max(axis=0), 1e-12) / _LEVELS
+    arrays = {"shape": reference.shape, "mirror": reference.mirror, "steps": steps} | vars(model.people)
     arrays |= {name: getattr(model.basis, name) for name in _BASIS}
     arrays |= {name: getattr(model.space, name) for name in _SPACE}
     arrays |= model.space.constants
-    tensors = {
-        name: np.ascontiguousarray(array, np.float16 if name in _HALF_PRECISION else np.float32)
-        for name, array in arrays.items()
+    tensors: dict[str, Array] = {name: np.ascontiguousarray(a, np.float32) for name, a in arrays.items()}
+    tensors["components"] = np.ascontiguousarray(np.round(components / steps), np.int8)
+    classes = json.dumps(model.classes)
+    metadata = {
+        "format": FORMAT,
+        "version": str(VERSION),
+        "classes": classes,
+        "sum": _checksum(tensors, classes),
     }
-    metadata = {"format": FORMAT, "version": str(VERSION), "classes": json.dumps(model.classes)}
     write_bytes(path, safetensors.numpy.save(tensors, metadata), private=private)
 
 
-def load_model(path: Path) -> FaceModel:
-    """Read a model, or say in one line why it cannot be used."""
+def _model(arrays: dict[str, Array], classes: dict[str, tuple[str, ...]]) -> FaceModel:
+    basis = Basis(
+        Reference(arrays["shape"], arrays["mirror"].astype(int)), *(arrays[name] for name in _BASIS)
+    )
+    space = Space(
+        components=arrays["components"] * arrays["steps"],
+        constants={name: arrays[name] for name in ATTRIBUTES},
+        **{name: arrays[name] for name in _SPACE},
+    )
+    return FaceModel(basis, space, classes, People(arrays["variety"], arrays["reader"]))
+
+
+def load_model(path: Path, shipped_basis: Callable[[], Basis] | None = None) -> FaceModel:
+    """Read a model, or say why it cannot be used. One of version 1 is moved to `shipped_basis`."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             if metadata.get("format") != FORMAT:
                 raise ModelError(f"{path}: not a Guise face model")
-            if int(metadata["version"]) > VERSION:
+            if (version := int(metadata["version"])) > VERSION:
                 raise ModelError(f"{path}: made by a newer Guise; update to open it")
-            arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
-        classes = json.loads(metadata["classes"])
-        model = FaceModel(
-            Basis(
-                Reference(arrays["shape"], arrays["mirror"].astype(int)), *(arrays[name] for name in _BASIS)
-            ),
-            Space(
-                **{name: arrays[name] for name in _SPACE},
-                constants={name: arrays[name] for name in ATTRIBUTES},
-            ),
-            {name: tuple(classes[name]) for name in ATTRIBUTES},
-            People(arrays["variety"], arrays["reader"]),
-        )
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("it holds values that are not numbers")
-        if model.space.components.shape != (len(model.space.spread), model.basis.encoding.size):
-            raise ValueError("its parts do not fit together")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+        classes = {name: tuple(json.loads(metadata["classes"])[name]) for name in ATTRIBUTES}
+        if version == 1 and shipped_basis:
+            return version_1.migrate(arrays, classes, shipped_basis())
+        if _checksum(arrays, metadata["classes"]) != metadata["sum"]:
+            raise ValueError("it is damaged; restore it from a good copy")
+        return _model(arrays, classes)
     except (OSError, safetensors.SafetensorError, KeyError, ValueError, IndexError) as error:
         raise ModelError(f"{path}: cannot read the face model ({error})") from None
-    return model

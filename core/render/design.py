@@ -1,123 +1,142 @@
 """The new face that a recipe asks for, before it is lit and given an expression. Video frames share it."""
 
-from dataclasses import dataclass, replace
+import functools
+from dataclasses import dataclass
+from functools import cached_property
 
-import cv2
 import numpy as np
 
-from core.analysis.analysis import Gist
-from core.analysis.look import Look
+from core.analysis.gist import Gist, Shares, apparent_classes, reader_knows
 from core.arrays import Array
 from core.caching import face_cache
-from core.geometry.zones import Zones, blur, tinted
+from core.faces.attributes import CLASSES
 from core.mmda import edits
-from core.mmda.accents import Accents, amounts_between
-from core.mmda.model import FaceModel
-from core.recipe import Recipe
-from core.render.traits import Traits
+from core.mmda.model import Basis, FaceModel
+from core.recipe import ATTRIBUTES, Recipe
+from core.render.painter import sharpened
+from core.render.portraits import flat_portrait
+from core.render.sketch import Sketch, pattern_of, sketch_of, with_identity
 
-# The mesh leans towards the mean face, so it shows only part of a difference in shape.
-_ATTRIBUTE_SHAPE, _IDENTITY_SHAPE = 1.35, 1.3
-_OWN_SHAPE = 0.4  # of the face's own shape is also reversed, for each unit of counterweight
-# A recogniser aligns on the features. Spreading them shows it the hair and outline, which stay, at another
-# scale.
-_SPREAD = 0.13
-_TONE_GAIN = 1.25  # the training photos' cameras evened out exposure
-_LIP_FADE = 0.15  # redness that lips lose as the skin darkens, or they would look painted
-_DARKEST, _BRIGHTEST, _MOST_COLOUR = 0.45, 0.3, 0.1  # log units by which identity may change a spot
-_IDENTITY_COLOUR = np.array([1, 0.5, 0.35], np.float32)  # the training photos' coloured light is not identity
-_PAINTED_ACCENT = 1.35  # a painted face has no fine shading of its own for an accent to build on
-_ACCENT_DEPTH = ((1.2, 1.7), (1, 0.65))  # by the face's scale: much enlarged, an accent looks like wax
-_CROWDING = 0.3  # several accents at once overdo a face, so each gives way by this power of their sum
-_ACCENT_BLUR = ((0.18, 0.3), (1.3, 0.3))  # canvas pixels, by the photo's sharpness
-NOTHING = np.zeros(0, np.float32)
+_KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
+_SIGMA_GIVEN_UP, _FREEDOM_ADDED, _SHAPE_ADDED = 0.6, 0.7, 0.4  # at the check's greatest effort
+# Of sigma past 1 that the painter is told, shared between the sliders. More than old, it paints blotches.
+_BEYOND = {"gender": 0.8, "race": 0.7, "age": 0.0}
+_BROAD_MODES = 25  # of shape; the rest move no point by a pixel
+_FARTHEST_SHAPE = 1.2  # deviations over those, as for a distinctive real face
+_OWN_SHAPE = 1.45  # the mesh leans towards the mean face, so it shows only part of what is to be taken away
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """A face as the painter is given it: the vectors of its `attributes` (with the mean) and of its
+    `identity`, and the reader's `classes`. `freedom` scales the limits on what identity may draw."""
+
+    attributes: Array
+    identity: Array
+    classes: Shares
+    basis: Basis
+    freedom: float = 1.0
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        face, identity = sketch_of(self.attributes, self.basis), pattern_of(self.identity, self.basis)
+        return with_identity(face, identity, self.share("gender", "male"), self.freedom, self.basis)
+
+    def share(self, attribute: str, name: str) -> float:
+        return float(np.clip(self.classes[attribute][CLASSES[attribute].index(name)], 0, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Textures are on the canvas, in log opponent colour, and are `NOTHING` where the recipe has no use for
-    them.
+    """The `new` face keeps the share `detail` of the photo, on top of what the face model makes of that:
+    the `old` face. `tone` (3,) is the change asked of the skin,
+    and `shift` (controls, 3) moves the shape. `seed` decides the painter's finest strokes."""
 
-    `change` is what the attributes do, and `tone` (3,) what they ask of the skin. `gain` is that with the
-    change of identity, for the share `detail` of the photo that stays. `face` is the new identity with the
-    old attributes, to be painted with `opacity`. `contrast` (3,) scales a texture to the photo. `shift`
-    (controls, 3) moves the shape.
-    """
-
-    change: Array
-    tone: Array
-    gain: Array
+    new: Likeness
+    old: Likeness
     detail: float
-    face: Array
-    opacity: Array
-    contrast: Array
-    traits: Traits
+    tone: Array
     shift: Array
+    keeps_spectacles: bool
+    seed: int
 
-
-def _features(identity: Array, zones: Zones) -> Array:
-    """An identity's texture, held to what reads as features and not as paint."""
-    lightness, redness, yellowness = cv2.split(tinted(identity, _IDENTITY_COLOUR))
-    lightness -= zones.beard * blur(lightness, 4)  # or anyone might get the shadow of a moustache
-    limit = np.where(lightness > 0, np.float32(_BRIGHTEST), np.float32(_DARKEST))
-    colour = [_MOST_COLOUR * np.tanh(plane / _MOST_COLOUR) for plane in (redness, yellowness)]
-    return cv2.merge([plane * zones.identity for plane in (limit * np.tanh(lightness / limit), *colour)])
-
-
-def _accent(accents: Accents, amounts: Array, look: Look, detail: float) -> tuple[Array, Array]:
-    """The accents' change of texture and of shape, as strong and as crisp as this photo can take."""
-    texture, shape = accents.of(amounts / max(amounts.sum(), 1) ** _CROWDING)
-    depth = np.interp(detail, (0, 1), (_PAINTED_ACCENT, 1)) * np.interp(look.scale, *_ACCENT_DEPTH)
-    texture = blur(texture, float(np.interp(look.sharpness, *_ACCENT_BLUR)))
-    return tinted(texture, np.array([depth, look.colour, look.colour])), shape
+    def gain(self, attribute: str, name: str) -> float:
+        """How much more of a class the new face has than the old one, from -1 to 1."""
+        return self.new.share(attribute, name) - self.old.share(attribute, name)
 
 
 @face_cache(8)
-def _new_identity(gist: Gist, model: FaceModel, recipe: Recipe) -> tuple[Array, Array]:
-    """The texture and the shape's moves for a `recipe` without targets: no other slider changes them."""
-    space, encoding, proportions = model.space, model.basis.encoding, model.basis.proportions
-    edit, lean = edits.apply(model, gist.parameters, recipe), edits.counterweight_of(recipe)
-    attributes = space.displace_modes(gist.parameters)
-    identity = encoding.decode(space.displace(space.residual_of(edit.parameters)))
-    texture = encoding.decode(space.mean + attributes).texture + _features(
-        identity.texture, model.basis.zones
-    )
-    before = proportions.measure(gist.outline - encoding.shape_of(attributes))
-    after = _IDENTITY_SHAPE * proportions.measure(identity.shape) - _OWN_SHAPE * lean * before
-    shift = (1 - edit.detail) * proportions.between(before, after)
-    return texture, shift + _SPREAD * min(lean, 1) * proportions.spread
+def _identity_vector(model: FaceModel, residual: bytes) -> Array:
+    """The slow step, which no slider but identity's needs again."""
+    return model.space.displace(np.pad(np.frombuffer(residual), (model.space.residual.start, 0)))
+
+
+@functools.lru_cache(maxsize=2)
+def _shape_spread(model: FaceModel) -> Array:
+    """How far drawn people spread along each proportion, where real ones spread by 1."""
+    space, basis = model.space, model.basis
+    shapes = np.array([basis.proportions.measure(basis.encoding.shape_of(row)) for row in space.components])
+    people = (model.people.variety @ space.rotation.T[space.residual] * space.spread) @ shapes
+    return np.maximum(np.linalg.norm(people, axis=0), 0.4)
+
+
+def _classes(old: Shares, model: FaceModel, modes: Array, recipe: Recipe) -> Shares:
+    """The reader's classes for the new face. For a class of a user's own, the reader is shown the model's."""
+    classes = dict(old)
+    for attribute in recipe.targets:
+        if reader_knows(model, attribute):
+            likely = model.space.likely_shares(attribute, modes)
+            beyond = model.space.shares(attribute, modes) - likely
+            classes[attribute] = likely + _BEYOND[attribute] / len(recipe.targets) * beyond
+        else:
+            read = apparent_classes(flat_portrait(model, modes), model.basis.reference.shape)
+            classes[attribute] = sharpened(read[attribute])
+    return classes
+
+
+def _shift(gist: Gist, model: FaceModel, held: Array, residual: Array, identity: Array) -> Array:
+    """The moves that give a face, whose attributes are `held`, the shape of a new identity."""
+    encoding, proportions = model.basis.encoding, model.basis.proportions
+    before = proportions.measure(gist.outline - encoding.shape_of(model.space.displace_modes(held)))
+    after = proportions.measure(encoding.shape_of(identity)) / _shape_spread(model)
+    after /= max(np.sqrt(np.mean(after[:_BROAD_MODES] ** 2)) / _FARTHEST_SHAPE, 1)
+    person = model.people.read(np.pad(residual, (model.space.residual.start, 0)))
+    return proportions.between(_OWN_SHAPE * before, after) + proportions.build(person)
 
 
 @face_cache(32)
 def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
-    """Apply a recipe to a face's parameters, and synthesise the difference."""
-    space, zones, encoding = model.space, model.basis.zones, model.basis.encoding
-    own, look = gist.parameters, gist.look
-    edit = edits.apply(model, own, recipe)
-    traits = Traits.between(model, own, edit.parameters, edit.detail)
-    contrast = look.contrast * np.array([1, look.colour, look.colour], np.float32)
+    """Apply a recipe to a face's parameters, and synthesise the result."""
+    space, basis, detail = model.space, model.basis, edits.kept_detail(recipe)
+    held = np.zeros_like(space.spread)
+    for attribute in ATTRIBUTES:
+        held = space.with_shares(held, attribute, sharpened(gist.shares(attribute)))
+    effort = edits.effort(recipe)
+    modes = edits.set_attributes(model, (_KEPT_SIGMA - _SIGMA_GIVEN_UP * effort) * held, recipe)
+    residual = edits.new_residual(model, gist.parameters, recipe)
+    identity = _identity_vector(model, residual.astype(float).tobytes())
+    own = (
+        _identity_vector(model, gist.parameters[space.residual].astype(float).tobytes())
+        if detail
+        else identity
+    )
 
-    turn = space.displace_modes(edit.parameters - own)
-    weathered = space.displace_modes(traits.weathering * edits.axis(model, "age", "young", "old")[1])
-    turned = encoding.decode(turn + weathered)
-    change = tinted(traits.texture(turned.texture, zones), contrast / look.contrast**0.5)
-    shift = _ATTRIBUTE_SHAPE * turned.shape
-    if model.accents is not None and turn.any():
-        accent, bend = _accent(model.accents, amounts_between(space, own, edit.parameters), look, edit.detail)
-        change, shift = change + accent, shift + bend
-    tone = _TONE_GAIN * encoding.tone_of(turn)
-    change[..., 1] += _LIP_FADE * look.colour * np.clip(tone[0], -0.7, 0) * zones.lips
+    apparent = {attribute: sharpened(shares) for attribute, shares in gist.apparent.items()}
+    classes = _classes(apparent, model, modes, recipe)
+    new = Likeness(
+        space.mean + space.displace_modes(modes), identity, classes, basis, 1 + _FREEDOM_ADDED * effort
+    )
+    old = Likeness(space.mean + space.displace_modes(_KEPT_SIGMA * held), own, apparent, basis)
 
-    gain = change if edit.detail or turn.any() else NOTHING
-    if edit.detail and (swap := space.residual_of(edit.parameters - own)).any():
-        swapped = encoding.decode(space.displace(swap))
-        gain = change + tinted(swapped.texture, edit.detail * contrast * _IDENTITY_COLOUR)
-        shift = shift + edit.detail * swapped.shape
-
-    retouched = traits.painted_out(zones) * (1 - gist.spectacles * zones.sockets)
-    opacity, face = 1 - edit.detail * (1 - retouched), NOTHING
-    if opacity.any():
-        texture, moves = _new_identity(gist, model, replace(recipe, gender=None, race=None, age=None))
-        face, shift = tinted(texture, contrast), shift + moves
-    shift = model.basis.proportions.held(shift)
-    return Design(change, tone, gain, edit.detail, face, opacity, contrast, traits, shift)
+    turn = edits.set_attributes(model, held, recipe) - held
+    shift = basis.encoding.shape_of(space.displace_modes(turn) + detail * (identity - own))
+    shift = shift + (1 - detail) * (1 + _SHAPE_ADDED * effort) * _shift(gist, model, held, residual, identity)
+    # Among the sources, the old and the men are darker. That is no reason to darken anyone.
+    race = turn * np.isin(np.arange(len(turn)), np.r_[space.slices["race"]])
+    tone, spectacles = (
+        basis.encoding.tone_of(space.displace_modes(race)),
+        recipe.spectacles == "keep" or detail >= 0.5,
+    )
+    return Design(
+        new, old, detail, tone, basis.proportions.held(shift), spectacles, recipe.seed + recipe.draw
+    )

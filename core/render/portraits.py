@@ -6,6 +6,7 @@ import numpy as np
 from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
 from core.geometry.reference import HEIGHT, WIDTH
+from core.geometry.sampling import fetch
 from core.geometry.spline import Spline, grid
 from core.geometry.topology import CONTROLS
 from core.geometry.zones import ramp, tinted
@@ -17,25 +18,25 @@ _BACKGROUND = 128
 _INTENSITY = 1.5
 _RESIDUAL_FACES = 3
 _RESIDUAL_DEVIATIONS = 2.0
-_MARGIN = 8  # canvas pixels, for shapes larger than the mean
+_FOREHEAD = 24  # canvas rows above the face model's part of it
+
+
+def flat_portrait(model: FaceModel, parameters: Array) -> Pixels:
+    """The face with these parameters in the reference's shape, masked, on grey."""
+    basis, space = model.basis, model.space
+    face, mean = basis.encoding.decode(space.synthesise(parameters)), basis.encoding.tone_of(space.mean)
+    tone = mean + tone_change(face.tone - mean, mean, basis.skin_line, 1)
+    colour = np.exp(cv2.transform(tinted(face.texture, plus=tone), TO_RGB)) - FLARE
+    flat = _BACKGROUND + (colour - _BACKGROUND) * ramp(basis.reference.inside, 0, 3)[..., None]
+    return np.clip(flat, 0, 255).astype(np.uint8)
 
 
 def portrait_of(model: FaceModel, parameters: Array) -> Pixels:
-    """The face with these parameters, masked, on grey."""
-    basis, space = model.basis, model.space
-    face, mean = basis.encoding.decode(space.synthesise(parameters)), basis.encoding.decode(space.mean)
-    tone = mean.tone + tone_change(face.tone - mean.tone, mean.tone, basis.skin_line, 1)
-    colour = np.exp(cv2.transform(tinted(face.texture, plus=tone), TO_RGB)) - FLARE
-    flat = _BACKGROUND + (colour - _BACKGROUND) * ramp(basis.reference.inside, 0, 3)[..., None]
+    """And in its own shape."""
+    basis, shape = model.basis, model.basis.encoding.shape_of(model.space.synthesise(parameters))
     origin = basis.reference.shape[CONTROLS, :2]
-    width, height = WIDTH + 2 * _MARGIN, HEIGHT + 2 * _MARGIN
-    spline = Spline(
-        origin + face.shape[:, :2], grid(-_MARGIN, -_MARGIN, width, height, (height, width)), smoothing=0.004
-    )
-    x, y = spline(origin).T.reshape(2, height, width)
-    return np.clip(cv2.remap(flat, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), 0, 255).astype(
-        np.uint8
-    )
+    spline = Spline(origin + shape[:, :2], grid(0, 0, WIDTH, HEIGHT, (HEIGHT, WIDTH)), smoothing=0.004)
+    return fetch(flat_portrait(model, parameters), spline(origin).reshape(HEIGHT, WIDTH, 2))[_FOREHEAD:]
 
 
 def semantic_faces(model: FaceModel) -> list[tuple[str, Pixels]]:

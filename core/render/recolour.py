@@ -4,71 +4,70 @@ import cv2
 import numpy as np
 
 from core.analysis.analysis import Study
+from core.analysis.look import Look
 from core.analysis.sample import FLARE
 from core.arrays import Array, Pixels
-from core.caching import face_cache
-from core.geometry.reference import HEAD_SIZE, fill
-from core.geometry.topology import EYES, IRISES
-from core.geometry.zones import blur, ramp, tinted
+from core.geometry.reference import fill
+from core.geometry.topology import EYES, IRISES, MOUTH
+from core.geometry.zones import blur, ramp
 from core.mmda.encoding import TO_RGB
-from core.render.tone import retone, spare_highlights
+from core.render.tone import toned_levels
+from core.render.warp import placed
 from core.render.window import Window, scaled
 
+_SURE = (0.2, 0.8)  # the parser's shares between which a pixel comes to count as skin or hair
+_CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck may go on beyond it
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
-def _on_picture(study: Study, mask: Array, scale: float, shape: tuple[int, ...]) -> tuple[Window, Array]:
-    """The window that a `mask` of the head crop falls in, and the map to it."""
-    x, y, width, height = cv2.boundingRect(mask)
-    to_picture = study.sample.head.to_picture(scale)
-    corners = np.array([[across, down, 1] for across in (x, x + width) for down in (y, y + height)])
-    window = Window.around(corners @ to_picture.T, shape)
-    to_picture[:, 2] -= window.corner
-    return window, to_picture
-
-
-@face_cache(4)
-def _skin_factors(study: Study, tone: tuple[float, ...]) -> Array:
-    """What to multiply the head crop by, in bytes."""
-    change = retone(study.skin.shading, np.array(tone, np.float32))
-    spare_highlights(change, tinted(study.skin.shading, plus=study.sample.appearance.tone))
-    factors, mask = cv2.resize(factors_of(change), HEAD_SIZE), cv2.merge([study.skin.mask] * 3)
-    rise = cv2.subtract(factors, (_UNIT_FACTOR,) * 4, dtype=cv2.CV_16S)  # type: ignore[call-overload]
-    return cv2.convertScaleAbs(cv2.multiply(rise, mask, scale=1 / 255, dtype=cv2.CV_16S), beta=_UNIT_FACTOR)
-
-
-def tint_skin(
-    picture: Pixels, study: Study, tone: Array, face: Window, not_open: Array, scale: float, others: Array
-) -> None:
-    """Carry a change of `tone` over the face and all the skin that joins it, but for the eyes and open mouth,
-    where `not_open`, in the window `face`, is 0."""
-    window, to_picture = _on_picture(study, study.skin.mask, scale, picture.shape)
-    factors = _skin_factors(study.measured, tuple(tone.tolist()))
-    area, before = window.of(picture), face.of(picture).copy()
-    result = multiplied(
-        area, cv2.warpAffine(factors, to_picture, window.size, borderValue=(_UNIT_FACTOR,) * 3)
+def _on_picture(
+    study: Study, shares: Array, scale: float, shape: tuple[int, ...], others: Array
+) -> tuple[Window, Array]:
+    """The window that some `shares` of the parser's crop fall in, and their mask there."""
+    edge = ramp(
+        np.minimum(steps := np.linspace(0, 1, len(shares), dtype=np.float32), steps[::-1]), 0, _CROP_EDGE
     )
+    mask = cv2.multiply(ramp(shares, *_SURE), np.outer(edge, edge))
+    x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
+    to_picture = (study.alignment.to_picture(scale) @ study.sample.head.to_head)[:2]
+    corners = np.array([[across, down] for across in (x - 1, x + width) for down in (y - 1, y + height)])
+    window = Window.around(placed(corners, to_picture), shape)
+    to_picture[:, 2] -= window.corner
     clear = window.clear_of(others, 8 * study.sample.pose.scale * scale)
-    area[:] = result if isinstance(clear, float) else cv2.blendLinear(result, area, clear, 1 - clear)
-    face.of(picture)[:] = cv2.blendLinear(face.of(picture), before, not_open, 1 - not_open)
+    return window, cv2.warpAffine(mask, to_picture, window.size) * clear
+
+
+def tint_skin(picture: Pixels, study: Study, tone: Array, scale: float, others: Array) -> None:
+    """Carry a change of `tone` over the face, ears and neck, but for the eyes and the open mouth."""
+    window, amount = _on_picture(study, study.sample.head.skin, scale, picture.shape, others)
+    points = scaled(study.landmarks, scale) - window.corner
+    openings = fill([points[outline] for outline in (*EYES, MOUTH)], window.size)
+    amount *= 1 - blur(openings, max(0.5 * study.sample.pose.scale * scale, 0.3))
+    area = window.of(picture)
+    area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
 
 
 def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, to_picture = _on_picture(study, study.skin.hair, scale, picture.shape)
-    amount = cv2.warpAffine(study.skin.hair, to_picture, window.size) * np.float32(grey / 255)
-    amount *= window.clear_of(others, 8 * study.sample.pose.scale * scale)
+    window, amount = _on_picture(study, study.sample.head.hair, scale, picture.shape, others)
+    amount *= grey
     area, levels = window.of(picture), np.arange(256)
-    white = float(np.clip(1.25 * np.exp(study.sample.appearance.tone[0]), 130, 215))
+    white = float(np.clip(1.25 * np.exp(study.sample.tone[0]), 130, 215))
     curve = np.maximum(white * (levels / white) ** 0.42, levels).astype(np.uint8)
     silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
     area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
 
 
+def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:
+    """Put the `changed` pixels of a grey or toned photo back on its curve of tones."""
+    toned = look.tones[cv2.cvtColor(area, cv2.COLOR_RGB2GRAY)[changed]]
+    area[changed] = np.clip(toned + look.colour * (area[changed] - toned) + 0.5, 0, 255)
+
+
 def tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:
     """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
-    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.appearance.tone[0])
+    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.tone[0])
     wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
     wanted += (1 - study.gist.look.colour) * (wanted.mean() - wanted)
     for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):

@@ -1,11 +1,12 @@
 """Changes of skin tone, held to colours that skin can have."""
 
+import cv2
 import numpy as np
 
 from core.analysis.sample import FLARE
 from core.arrays import Array
 from core.geometry.zones import tinted
-from core.mmda.encoding import TO_RGB, Appearance
+from core.mmda.encoding import TO_RGB
 
 _DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(188 + FLARE)  # grey levels that leave room for shading
 _WHITE = float(np.log(255 + FLARE))
@@ -13,6 +14,8 @@ _OFF_LINE = np.array([0, 0.015, 0.05], np.float32)  # log units that a tone may 
 _PALEST = np.array([0.25, 0.29])  # redness and yellowness of light skin in white light
 _PALEST_DARK = np.array([0.3, 0.32])
 _RICHEST_LIGHT = np.array([0.33, 0.38])
+_GREYEST, _LEAST_PLAY = 0.45, 0.025  # of the way to grey; log units
+_REDDEST = 0.17  # log units; the generated faces wear lipstick
 _EVENING = np.array([0.3, 0.6, 0.6], np.float32)
 
 
@@ -41,19 +44,26 @@ def retone(shading: Array, change: Array) -> Array:
     return tinted(np.clip(shading, -0.5, 1), -np.clip(change[0] / 0.6, 0, 1) * _EVENING, change)
 
 
-def unclipped(difference: Array, photo: Appearance, skin: Array) -> Array:
-    """Give the `skin` whose red is burnt out the redness of the rest, in place, or its new shadows would be
-    green."""
-    burnt = photo.texture @ TO_RGB[0] > _WHITE - 0.02 - photo.tone @ TO_RGB[0]
-    if 0.05 < (skin * burnt).sum() / (skin.sum() + 1) < 0.97:
-        redness = difference[..., 1]
-        redness[burnt] = np.maximum(redness[burnt], np.average(redness, weights=skin * ~burnt))
-    return difference
+def toned_levels(change: Array) -> Array:
+    """A table (256, 1, 3) that makes a `change` of tone, and eases off where it would burn out highlights."""
+    logs, step = np.log(np.arange(256) + FLARE)[:, None], TO_RGB @ change
+    room, lift = np.maximum(_WHITE - logs, 0.02), np.maximum(step, 0)
+    levels = np.exp(logs + step - lift + room * np.tanh(lift / room)) - FLARE
+    return np.clip(levels + 0.5, 0, 255).astype(np.uint8)[:, None]
 
 
-def spare_highlights(change: Array, colour: Array) -> None:
-    """Ease off, in place, a `change` (..., 3) where it would take a log `colour` to white and lose its
-    shading."""
-    room = np.maximum(_WHITE - colour[..., 0] - 0.7 * np.maximum(colour[..., 1], 0), 0.02)
-    lift = np.maximum(change[..., 0], 0)
-    change[..., 0] += room * np.tanh(lift / room) - lift
+def held_to_hue(colours: Array, skin: Array) -> Array:
+    """Log `colours` (..., 2), relative to the `skin`'s (2,), without the greens and blues that no face has.
+
+    A face runs from its skin's colour halfway to grey, and a little towards red.
+    """
+    depth = max(float(np.linalg.norm(skin)), 1e-3)
+    hue = np.array([skin, (skin[1], -skin[0])], np.float32) / depth
+    along, redder = cv2.split(cv2.transform(colours, hue))
+    floors = _GREYEST * depth + _LEAST_PLAY, _LEAST_PLAY
+    held = [
+        np.maximum(plane, floor * np.tanh(plane / floor) * (plane < 0))
+        for plane, floor in zip((along, redder), floors, strict=True)
+    ]
+    held[1] = np.minimum(held[1], _REDDEST * np.tanh(np.abs(held[1]) / _REDDEST))
+    return cv2.transform(cv2.merge(held), hue.T)

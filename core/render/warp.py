@@ -1,60 +1,78 @@
-"""Moving a painted face into its new shape."""
+"""Giving a face its new shape with a thin-plate spline (the paper's section III-B.3)."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from core.analysis.analysis import Study
+from core.analysis.sample import Sample
 from core.arrays import Array, Pixels
 from core.caching import face_cache
-from core.geometry.reference import Reference
-from core.geometry.spline import Spline
+from core.geometry.expression import respect
+from core.geometry.sampling import fetch
+from core.geometry.spline import Spline, grid
 from core.geometry.topology import CONTROLS, OVAL
 from core.geometry.zones import ramp
-from core.render.window import Window, clear_of, scaled
+from core.render.design import Design
+from core.render.window import Window, clear_of
 
 _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
-_GRID_STEP = 5  # canvas pixels
+_STEP = 4  # canvas pixels
+MAP_STEP = 2.5
+"""Canvas pixels between the places at which a map over the picture is worked out."""
+_ROUNDS = 4  # of following the field backwards
 
 
 @dataclass(frozen=True, eq=False)
-class _Field:
-    """`back` (rows, columns, 2) leads from each of the `cells` of `window` to where its colour comes from.
-    Nothing moves beyond `border`, and `own` is 1 for cells that are the face itself."""
+class Field:
+    """In the head's frame, so that it goes with the head. `back` (rows, columns, 2) leads from each of the
+    `cells` to where its colour comes from. Nothing moves beyond `border`, and `own` is 1 on the face."""
 
-    window: Window
     border: Array
     cells: Array
     own: Array
     back: Array
 
+    def back_at(self, points: Array) -> Array:
+        """`back` at `points` (rows, columns, 2)."""
+        return fetch(self.back, ((points - self.cells[0]) / _STEP).astype(np.float32))
 
-def _moves(study: Study, shift: Array) -> Array:
-    return (shift @ study.sample.pose.rotation.T)[:, :2] * study.sample.pose.scale
+    def moved(self, points: Array) -> Array:
+        """Where the warp takes `points` (n, 2)."""
+        found = points[None]
+        for _ in range(_ROUNDS):
+            found = points - self.back_at(found)
+        return found[0]
+
+    def clear_of(self, others: Array, to_picture: Array) -> "Field":
+        """The field, held still on the boxes of `others` in the picture."""
+        if not len(others):
+            return self
+        hold = np.maximum(clear_of(placed(self.cells, to_picture), others), self.own).astype(np.float32)
+        return Field(self.border, self.cells, self.own, self.back * hold.reshape(*self.back.shape[:2], 1))
 
 
-def moved_landmarks(study: Study, shift: Array) -> Array:
-    """The mesh (478, 2) after `warp`; each point moves as the nearest control point does."""
-    points = study.landmarks[:, :2]
-    controls = points[CONTROLS]
-    nearest = ((controls**2).sum(axis=1) - 2 * points @ controls.T).argmin(axis=1)
-    return points + _moves(study, shift)[nearest]
+def placed(points: Array, matrix: Array) -> Array:
+    """`points` (..., 2) under an affine map (2 or 3, 3)."""
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
 
 
-@face_cache(8)
-def _field(study: Study, shifts: bytes, reference: Reference, scale: float, shape: tuple[int, ...]) -> _Field:
-    pose = study.sample.pose
-    moves = _moves(study, np.frombuffer(shifts).reshape(-1, 3)) * scale
-    points = scaled(study.landmarks, scale)
-    outline = cv2.convexHull(points.astype(np.float32))[:, 0]
-    centre = points[OVAL].mean(axis=0)
-    ring = centre + _REACH * (points[OVAL[::2]] - centre)
-    border = centre + _REACH * (outline - centre)
-    window = Window.around(border, shape)
-    cells, grid = window.cells(_GRID_STEP * pose.scale * scale)
-    angles, radii = _polar(outline - centre)
-    cell_angles, cell_radii = _polar(cells - centre)
+def _polar(offsets: Array) -> tuple[Array, Array]:
+    return np.arctan2(offsets[:, 1], offsets[:, 0]), np.hypot(offsets[:, 0], offsets[:, 1])
+
+
+@face_cache(24)
+def field_of(sample: Sample, design: Design) -> Field:
+    """The warp that moves a face's control points by the design's shift, as far as its expression allows."""
+    pose, head, reference = sample.pose, sample.alignment.head, sample.alignment.reference
+    shift = respect(reference.shape[CONTROLS] + sample.shape, design.shift)
+    moves = (shift @ pose.rotation.T)[:, :2] @ head.rotation * (pose.scale / head.scale)
+    points = head.remove(sample.alignment.landmarks[:, :2])
+    outline, centre = cv2.convexHull(points.astype(np.float32))[:, 0], points[OVAL].mean(axis=0)
+    ring, border = (centre + _REACH * (each - centre) for each in (points[OVAL[::2]], outline))
+    columns, rows = np.ceil(np.ptp(border, axis=0) / _STEP).astype(int)
+    cells = grid(*border.min(axis=0), _STEP * columns, _STEP * rows, (rows, columns))  # type: ignore[call-arg]
+    (angles, radii), (cell_angles, cell_radii) = _polar(outline - centre), _polar(cells - centre)
     reach = cell_radii / np.interp(cell_angles, angles, radii, period=2 * np.pi)
     moving = reach < _REACH - 0.05
     smoothing = np.append(reference.smoothing(pose, 0.01), np.full(len(ring), 0.01))
@@ -62,44 +80,15 @@ def _field(study: Study, shifts: bytes, reference: Reference, scale: float, shap
     back = np.zeros(cells.shape, np.float32)
     back[moving] = spline(np.vstack([-moves, np.zeros_like(ring)]))
     back *= 1 - ramp(reach, 1.1, _REACH - 0.05)[:, None]
-    return _Field(window, border, cells, 1 - ramp(reach, 0.8, 1.0), back.reshape(*grid, 2))
+    return Field(border, cells, 1 - ramp(reach, 0.8, 1.0), back.reshape(rows, columns, 2))
 
 
-def warp(
-    picture: Pixels, study: Study, shift: Array, reference: Reference, scale: float, others: Array
-) -> None:
-    """Move the control points by `shift` (controls, 3), in place, and the picture smoothly with them."""
-    if np.abs(_moves(study, shift)).max() * scale < 0.02:
-        return
-    field = _field(study.measured, shift.astype(float).tobytes(), reference, scale, picture.shape)
-    window, cells, back = field.window, field.cells, field.back
-    if study.earlier is not None:  # the field goes with the head
-        step = _head_step(study.earlier, study, scale)
-        window = Window.around(field.border @ step[:2, :2].T + step[:2, 2], picture.shape)
-        cells, back = cells @ step[:2, :2].T + step[:2, 2], cv2.transform(back, step[:2, :2])
-    if len(others):
-        hold = np.maximum(clear_of(cells, others), field.own).astype(np.float32)
-        back = back * hold.reshape(*back.shape[:2], 1)
-    if study.earlier is None:
-        where = window.refine(back)
-    else:
-        across, down = np.divide(field.window.size, back.shape[1::-1])
-        to_window = step[:2] @ [[across, 0, field.cells[0, 0]], [0, down, field.cells[0, 1]], [0, 0, 1]]
-        to_window[:, 2] -= window.corner
-        where = cv2.warpAffine(back, to_window, window.size, borderMode=cv2.BORDER_REPLICATE)
+def warp(picture: Pixels, field: Field, to_picture: Array, interpolation: int) -> None:
+    """Move the picture by a `field`, in place, given the map to it from the head's frame."""
+    window = Window.around(placed(field.border, to_picture), picture.shape)
+    cells, shape = window.cells(MAP_STEP * np.hypot(*to_picture[0, :2]))
+    back = field.back_at(placed(cells, np.linalg.inv(to_picture)).reshape(*shape, 2))
+    where = window.refine(cv2.transform(back, to_picture[:2, :2]))
     where[..., 0] += np.arange(window.width, dtype=np.float32)
     where[..., 1] += np.arange(window.height, dtype=np.float32)[:, None]
-    area = window.of(picture)
-    # Four times faster, and the softness does not show in a preview or in motion.
-    quality = cv2.INTER_LINEAR if scale < 1 or study.frames else cv2.INTER_CUBIC
-    area[:] = cv2.remap(area, where, None, quality, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-
-
-def _head_step(before: Study, after: Study, scale: float) -> Array:
-    """How (3, 3) the head has moved in the picture."""
-    old, new = (np.vstack([each.sample.head.to_picture(scale), (0, 0, 1)]) for each in (before, after))
-    return new @ np.linalg.inv(old)
-
-
-def _polar(offsets: Array) -> tuple[Array, Array]:
-    return np.arctan2(offsets[:, 1], offsets[:, 0]), np.hypot(offsets[:, 0], offsets[:, 1])
+    window.of(picture)[:] = fetch(window.of(picture), where, interpolation)

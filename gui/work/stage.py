@@ -121,8 +121,6 @@ class Stage:
     def rehearse(self, plan: Plan, face: Face, scale: float) -> None:
         """Do now what the first draft of a face at `scale` would otherwise wait for."""
         self._alone(plan, face, self.scaled(scale), scale)
-        if study := self.analyses([face])[0].study:
-            study.skin  # noqa: B018 (found on first use)
 
     def check(
         self, plan: Plan, due: Sequence[Face], matcher: Matcher, wanted: Callable[[], bool]

@@ -50,15 +50,20 @@ def test_a_good_result_is_left_alone(scene):
     )
 
 
-def test_a_close_result_is_drawn_again_and_strengthened_but_not_covered(scene):
-    final, verdict = check(scene, Recipe(), 0.29)
-    assert (final.draw, final.boost, verdict.action, verdict.matched) == (1, 0.5, "altered", False)
-    assert verdict.close and not check(scene, Recipe(), 0.1)[1].close
+def test_a_close_result_is_drawn_again_until_it_is_clear(scene):
+    final, verdict = check(scene, Recipe(), 0.5, 0.21, 0.1)
+    assert (final.draw, verdict.action, verdict.similarity, verdict.close) == (2, "altered", 0.1, False)
 
 
-def test_a_match_is_strengthened_further(scene):
-    final, verdict = check(scene, Recipe(), 0.5, 0.5, 0.1)
-    assert (final.draw, final.boost, verdict.similarity) == (2, 1, 0.1)
+def test_a_replaced_face_that_stays_close_is_covered(scene):
+    _, verdict = check(scene, Recipe(), 0.21)
+    assert (verdict.action, verdict.reason) == ("covered", STILL_MATCHED)
+
+
+def test_a_close_pseudonym_is_strengthened_and_called_close(scene):
+    final, verdict = check(scene, Recipe(identity="pseudonym"), 0.29)
+    assert (final.draw, verdict.action, verdict.matched, verdict.close) == (0, "altered", False, True)
+    assert 0 < final.boost < check(scene, Recipe(identity="pseudonym"), 0.5)[0].boost
 
 
 @pytest.mark.parametrize("identity", ["replace", "pseudonym", "noise", "average"])

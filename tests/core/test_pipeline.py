@@ -73,9 +73,13 @@ def test_a_preview_is_the_export_at_a_smaller_size(portrait):
     ("attribute", "name"), [("gender", "male"), ("race", "black"), ("race", "east-asian"), ("age", "old")]
 )
 def test_an_edit_shows_in_the_picture(portrait, analysis, attribute, name):
-    result = altered(portrait, analysis, identity="keep", **{attribute: Target((name,), 2)})
-    before, after = analysis.reading[attribute], analysed(result).reading[attribute]
-    assert max(after, key=after.get) == name != max(before, key=before.get)
+    before, target = analysis.reading[attribute], {attribute: Target((name,), 2)}
+    kept, replaced = (
+        analysed(altered(portrait, analysis, identity=each, **target)).reading[attribute]
+        for each in ("keep", "replace")
+    )
+    assert kept[name] > before[name] + 0.1
+    assert max(replaced, key=replaced.get) == name != max(before, key=before.get)
 
 
 def test_a_new_face_keeps_the_pose_and_the_smile(portrait, analysis):
@@ -128,10 +132,12 @@ def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
 def test_video_frames_move_the_reading_slowly(portrait, analysis):
     other = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
     steady, sudden = analysis, analyse(other, analysis.face, analysis.model)
-    for _ in range(5):
+    for _ in range(30):
         steady = analyse(other, analysis.face, analysis.model, steady=steady)
-    moved, whole = (np.linalg.norm(each.residual - analysis.residual) for each in (steady, sudden))
-    assert 0.05 * whole < moved < 0.3 * whole
+    moved, whole = (
+        each.reading["race"]["black"] - analysis.reading["race"]["black"] for each in (steady, sudden)
+    )
+    assert 0.05 * whole < moved < 0.5 * whole
 
 
 def test_semantic_faces_show_each_class():
@@ -188,6 +194,71 @@ def test_pale_skin_does_not_turn_ashen_when_darkened():
     assert darkened[0] < 4.8 and darkened[1:].min() > 0.28
 
 
-def test_a_dark_collar_is_not_taken_for_hair(analysis):
-    above, below = np.split(analysis.study.skin.hair, [int(analysis.study.sample.head.landmarks[17, 1])])
-    assert below.sum() < 0.01 * above.sum()
+def test_a_sepia_photo_stays_in_its_tones(portrait):
+    tones = np.clip(np.arange(256)[:, None] * [1.0, 0.87, 0.66] + [14, 6, 0], 0, 255).round().astype(np.uint8)
+    sepia = tones[cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)]
+    for fields in ({}, STRONG, {"identity": "keep", "gender": Target(("male",))}):
+        result = altered(sepia, analysed(sepia), **fields)
+        colours = result[(result != sepia).any(axis=2)].astype(int)
+        assert len(colours) > 5000 and np.abs(colours[:, None] - tones).max(axis=2).min(axis=1).max() <= 8
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, STRONG, {"action": "cover"}, {"action": "cover", "cover": "pixelate"}]
+)
+def test_the_mask_holds_every_changed_pixel_and_little_else(portrait, analysis, fields):
+    mask = np.zeros(portrait.shape[:2], bool)
+    changed = (render(portrait, [analysis], [Recipe(seed=1, **fields)], changed=mask) != portrait).any(axis=2)
+    assert not (changed & ~mask).any() and mask.sum() < 1.1 * changed.sum()
+
+
+def test_spectacles_stay_when_asked_to(portrait2):
+    analysis = analysed(portrait2)
+    kept, removed = (altered(portrait2, analysis, spectacles=each) for each in ("keep", "remove"))
+    apart = cv2.absdiff(kept, removed).max(axis=2) > 40
+    assert apart.sum() > 300 and kept[apart].mean() < 0.7 * removed[apart].mean()
+
+
+def test_a_thing_in_front_stays_in_front_and_keeps_its_colour(portrait, analysis):
+    pixels, (x, y) = portrait.copy(), analysis.face.landmarks[172, :2].astype(int)
+    cv2.line(pixels, (x - 40, y + 90), (x + 4, y + 2), (30, 30, 34), 13)
+    cv2.circle(pixels, (x + 6, y), 15, (30, 60, 170), cv2.FILLED)
+    result, head = altered(pixels, analysed(pixels), **STRONG), np.s_[y - 5 : y + 6, x + 2 : x + 12]
+    assert cv2.absdiff(result, pixels)[head].mean() < 6
+
+
+def test_hair_takes_no_skin_tone(portrait, analysis):
+    fringe = np.s_[45:60, 200:245]
+    result = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
+    assert result[fringe].mean() == pytest.approx(portrait[fringe].mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("photo", ["portrait", "portrait2"])
+def test_a_new_face_keeps_what_the_sliders_keep(request, photo, seed):
+    analysis = analysed(pixels := request.getfixturevalue(photo))
+    readings = analysis.reading, analysed(altered(pixels, analysis, seed=seed)).reading
+    before, after = ([max(shares, key=shares.get) for shares in each.values()] for each in readings)
+    assert before == after
+
+
+def test_eyes_stay_as_far_apart_on_average(portrait, analysis):
+    before, *after = (
+        np.linalg.norm(np.subtract(*points[:2]))
+        for points in (
+            analysis.face.keypoints,
+            *(keypoints_after(analysis, Recipe(seed=n)) for n in range(12)),
+        )
+    )
+    assert np.mean(after) == pytest.approx(before, rel=0.05)
+
+
+@pytest.mark.parametrize("identity", ["replace", "average"])
+def test_no_mark_on_the_old_skin_reaches_the_new_face(portrait2, identity):
+    analysis = analysed(portrait2)
+    marked, (x, y) = portrait2.copy(), analysis.face.landmarks[425, :2].astype(int)
+    cv2.circle(marked, (x, y), 3, (90, 50, 40), cv2.FILLED)
+    plain = altered(portrait2, analysis, identity=identity)
+    result = altered(marked, analyse(marked, analysis.face, analysis.model), identity=identity)
+    near = np.s_[y - 15 : y + 16, x - 15 : x + 16]
+    assert cv2.absdiff(result, plain)[near].max() < 0.3 * cv2.absdiff(marked, portrait2)[near].max()

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from core.caching import forget_faces
 from core.check import verify
 from core.faces.detect import find_faces
+from core.mmda import edits
 from core.mmda.people import People
 from core.pipeline import analyse, keypoints_after, load_face_model, render
 from core.recipe import Recipe
@@ -24,7 +26,7 @@ def checked_once_more(scene, recipe):
     """With a bar so low that every result is close, and none matches."""
     matcher = copy.copy(load_matcher())
     matcher.catch_threshold, matcher.threshold = -1, 3  # the cover bar, halfway, is out of reach
-    return verify(scene[0], [scene[1]], [recipe], matcher)
+    return verify(scene[0], [scene[1]], [recipe], matcher, redraw=False)
 
 
 def similarity(scene, recipe):
@@ -48,17 +50,20 @@ def test_the_lean_is_never_saved_and_the_next_check_finds_it_again(scene):
     assert again.recipes == first.recipes and (again.pixels == first.pixels).all()
 
 
-def test_a_pseudonym_is_never_steered_by_the_template(scene):
-    (final,) = checked_once_more(scene, Recipe(identity="pseudonym", seed=1)).recipes
-    assert final.boost and final.lean is None
+def test_a_new_face_leans_away_without_the_check_too(scene, monkeypatch):
+    leaning = np.mean([similarity(scene, Recipe(seed=seed)) for seed in range(4)])
+    monkeypatch.setattr(edits, "_LEAN", 0)
+    forget_faces()
+    upright = np.mean([similarity(scene, Recipe(seed=seed)) for seed in range(4)])
+    forget_faces()
+    assert leaning < upright - 0.05
 
 
 def test_only_the_shipped_models_are_steered():
-    model, other = load_face_model(), copy.copy(load_matcher())
-    other.id = "another"
+    model = load_face_model()
     own = replace(model, people=replace(model.people, variety=2 * model.people.variety))
-    assert steering_for(model, load_matcher()) is not None
-    assert steering_for(model, other) is None and steering_for(own, load_matcher()) is None
+    assert steering_for(model, load_matcher().id) is not None
+    assert steering_for(model, "another") is None and steering_for(own, load_matcher().id) is None
 
 
 def test_a_lean_does_not_outlive_a_change_of_face_model(scene):

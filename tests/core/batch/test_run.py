@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.analysis.analysis import Gist
+from core.analysis.gist import Gist
 from core.batch.job import Job, Settings
 from core.batch.run import export_all
 from core.errors import ModelError

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from core.faces.detect import find_faces
-from core.faces.parser import IN_FRONT, FaceParser, Parsing, Part
+from core.faces.parser import FaceParser, Parsing, Part
+from core.pipeline import analyse, load_face_model
 
 NOSE, CHEEKS, LIP, CHIN, FOREHEAD, PUPILS = 4, [50, 280], 14, 152, 10, [468, 473]
 
@@ -55,9 +56,10 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_poor_light_hides_none_of_the_face(parser, portrait, mesh, change):
-    pixels = CHANGES[change](portrait, mesh).astype(np.uint8)
-    assert share_at(parser, pixels, mesh, mesh[[NOSE, LIP, *CHEEKS, *PUPILS]], *IN_FRONT).max() < 0.1
+def test_poor_light_leaves_none_of_the_features_unpainted(portrait, mesh, change):
+    pixels, model = CHANGES[change](portrait, mesh).astype(np.uint8), load_face_model()
+    visible = analyse(pixels, find_faces(portrait)[0], model).study.sample.masks.visible
+    assert visible[model.basis.zones.features > 0.9].min() > 0.99
 
 
 def test_a_face_on_its_side_is_parsed_upright(parser, portrait, mesh):

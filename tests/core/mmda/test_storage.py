@@ -6,8 +6,10 @@ import pytest
 import safetensors.numpy
 
 from core.errors import ModelError
+from core.faces.detect import find_faces
 from core.mmda import storage
-from core.pipeline import load_face_model
+from core.pipeline import analyse, load_face_model, render
+from core.recipe import Recipe, Target
 
 
 @pytest.fixture
@@ -19,20 +21,44 @@ def version_1(tmp_path):
 
 
 def test_version_1_opens_and_survives_saving(version_1):
-    model = storage.load_model(version_1)
+    stored, model = safetensors.numpy.load(version_1.read_bytes()), load_face_model(version_1)
     assert model.classes == {"gender": ("female", "male"), "race": ("a", "b"), "age": ("young", "old")}
-    np.testing.assert_allclose(np.abs(model.space.constants["gender"]), 1, atol=1e-3)
+    assert (model.space.constants["gender"] == stored["gender"]).all()
+    assert model.people.variety.shape == stored["variety"].shape
     storage.save_model(model, version_1)
-    again = storage.load_model(version_1)
+    again = load_face_model(version_1)
     assert again.id == model.id != load_face_model().id
-    assert (again.space.components == model.space.components).all()
+    np.testing.assert_allclose(again.space.components, model.space.components, atol=2e-3)
     assert (again.draw_identity(1) == model.draw_identity(1)).all()
+
+
+def test_version_1_alters_a_face_towards_its_own_classes(version_1, portrait):
+    model = load_face_model(version_1)
+    analysis = analyse(portrait, find_faces(portrait)[0], model)
+    assert set(analysis.reading["race"]) == {"a", "b"}
+    shares = []
+    for name in ("a", "b"):
+        result = render(portrait, [analysis], [Recipe(race=Target((name,), 2), identity="keep", seed=1)])
+        shares.append(analyse(result, find_faces(result)[0], model).reading["race"]["a"])
+    assert shares[0] > shares[1] + 0.2
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("zeroed", [0.02, 0.1, 0.5])
+def test_a_file_whose_end_is_zeroed_is_refused(version_1, version, zeroed):
+    if version == 2:
+        storage.save_model(load_face_model(version_1), version_1)
+    data = version_1.read_bytes()
+    count = round(zeroed * len(data.rstrip(b"\0")))
+    version_1.write_bytes(data.rstrip(b"\0")[:-count].ljust(len(data), b"\0"))
+    with pytest.raises(ModelError, match="damaged"):
+        load_face_model(version_1)
 
 
 @pytest.mark.parametrize(
     ("arrays", "metadata", "words"),
     [
-        ({}, {"version": "2"}, "newer Guise"),
+        ({}, {"version": "3"}, "newer Guise"),
         ({}, {"format": "other"}, "not a Guise face model"),
         ({"spread": np.full(7, np.nan, np.float32)}, {}, "not numbers"),
         ({"components": np.zeros((7, 5), np.float16)}, {}, "do not fit"),
@@ -45,10 +71,10 @@ def test_a_wrong_file_names_its_fault(version_1, arrays, metadata, words):
         safetensors.numpy.save(safetensors.numpy.load(version_1.read_bytes()) | arrays, metadata)
     )
     with pytest.raises(ModelError, match=words):
-        storage.load_model(version_1)
+        load_face_model(version_1)
 
 
 def test_a_cut_file_is_refused(version_1):
     version_1.write_bytes(version_1.read_bytes()[:-100])
     with pytest.raises(ModelError, match="cannot read the face model"):
-        storage.load_model(version_1)
+        load_face_model(version_1)

@@ -126,6 +126,12 @@ def hand_scene(eileen):
     return picture, hand, [Tracked(1, face)]
 
 
+@pytest.fixture
+def unseen_by_the_parser(monkeypatch):
+    monkeypatch.setattr("core.analysis.analysis._LEAST_VISIBLE", 0)
+
+
+@pytest.mark.usefixtures("unseen_by_the_parser")
 def test_a_hand_that_the_mesh_stays_on_is_covered_and_leaves_the_new_face_as_it_was(new_cast, hand_scene):
     cast, (picture, hand, track) = new_cast(checked=True), hand_scene
     frames = [(picture, 0), (hand, 0.5), (hand, 1.2), (picture, 1.3)]
@@ -135,6 +141,13 @@ def test_a_hand_that_the_mesh_stays_on_is_covered_and_leaves_the_new_face_as_it_
     assert np.array_equal(last.analysis.residual, first.analysis.residual)
 
 
+def test_a_face_that_something_hides_stays_covered(new_cast, hand_scene):
+    cast, (picture, hand, track) = new_cast(), hand_scene
+    parts = [cast.assign(hand if n else picture, track, n / 2, cut=False)[0] for n in range(12)]
+    assert [part.reason for part in parts] == [None] + ["hidden"] * 11
+
+
+@pytest.mark.usefixtures("unseen_by_the_parser")
 def test_a_lasting_change_of_looks_is_covered_only_once(new_cast, hand_scene):
     cast, (picture, changed, track) = new_cast(), hand_scene
     parts = [cast.assign(changed if n else picture, track, n / 2, cut=False)[0] for n in range(12)]

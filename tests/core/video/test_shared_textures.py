@@ -1,4 +1,4 @@
-"""Frames in which a face looks as it just did share one texture."""
+"""Frames in which a face looks as it just did share one sample, and many frames one painting."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from core.recipe import Recipe, Target
 
 
 def settled(pixels):
-    """An analysis whose texture later frames may share."""
+    """An analysis whose sample later frames may share."""
     face, model = find_faces(pixels)[0], load_face_model()
     return analyse(pixels, face, model, steady=analyse(pixels, face, model))
 
@@ -26,31 +26,52 @@ def after(pixels, before, landmarks=None):
     return analyse(pixels, face, before.model, steady=before)
 
 
-def test_a_texture_is_taken_again_within_four_frames(portrait, before):
+def test_a_sample_is_taken_again_within_eight_frames(portrait, before):
     shared = []
-    for _ in range(8):
-        before = after(portrait, before)
-        shared.append(before.study.earlier is not None)
-    assert shared == [True, True, True, False] * 2
+    for _ in range(16):
+        last, before = before, after(portrait, before)
+        shared.append(before.study.sample is last.study.sample)
+    assert shared == ([True] * 7 + [False]) * 2
 
 
 def test_a_finger_or_a_change_of_light_is_seen_at_once(portrait, before):
     x, y = before.face.landmarks[205, :2].astype(int)
     finger = cv2.line(portrait.copy(), (x - 50, y), (x, y), (120, 80, 60), 8)
     for changed in (finger, cv2.convertScaleAbs(portrait, alpha=0.94)):
-        assert after(changed, before).study.earlier is None
+        assert after(changed, before).study.sample is not before.study.sample
 
 
 @pytest.mark.parametrize("recipe", [Recipe(seed=3), Recipe(seed=3, race=Target(("black",), 1.5))])
-def test_a_shared_texture_moves_with_the_head(portrait2, recipe):
+def test_a_shared_painting_moves_with_the_head(portrait2, recipe):
     before = settled(portrait2)
     motion = cv2.getRotationMatrix2D((260, 200), 5, 1.03) + np.array([[0, 0, 14], [0, 0, -9]])
     size = portrait2.shape[1::-1]
     moved = cv2.warpAffine(portrait2, motion, size, flags=cv2.INTER_CUBIC)
     now = after(moved, before, move_landmarks(before.face.landmarks, motion))
-    assert now.study.earlier is before.study
+    assert now.study.sample is before.study.sample
     wanted = cv2.warpAffine(render(portrait2, [before], [recipe]), motion, size, flags=cv2.INTER_CUBIC)
     x, y, width, height = map(int, now.face.box)
     face = np.s_[y : y + height, x : x + width]
     error = cv2.absdiff(render(moved, [now], [recipe]), wanted)[face].mean()
     assert error < 0.2 * cv2.absdiff(moved, wanted)[face].mean()
+
+
+def test_a_new_painting_fades_in(portrait, before):
+    shares = []
+    for _ in range(40):
+        before = after(portrait, before)
+        assert sum(share for _, share in before.study.keys) == pytest.approx(1)
+        shares.append(before.study.keys[0][1])
+    assert shares[(start := np.argmin(shares)) : start + 4] == pytest.approx([0.25, 0.5, 0.75, 1])
+
+
+def test_a_borrowed_painting_follows_the_light(portrait, before):
+    dimmed = cv2.convertScaleAbs(portrait, alpha=0.6)
+    now = after(dimmed, before)
+    assert now.study.key is before.study.key
+    x, y = before.face.landmarks[50, :2].astype(int)
+    cheeks = [
+        render(*each, [Recipe(seed=3)])[y - 3 : y + 4, x - 3 : x + 4].mean()
+        for each in ((portrait, [before]), (dimmed, [now]))
+    ]
+    assert cheeks[1] / cheeks[0] == pytest.approx(0.6, abs=0.05)

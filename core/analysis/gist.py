@@ -1,0 +1,72 @@
+"""What stays the same about a face from one video frame to the next."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.analysis.look import Look, look_of
+from core.analysis.sample import Sample
+from core.analysis.vector import vector_of
+from core.arrays import Array, Pixels
+from core.faces.attributes import CLASSES, AttributeReader
+from core.mmda.model import FaceModel
+
+Shares = dict[str, Array]
+"""For each attribute, a share for each of its classes."""
+
+
+@functools.cache
+def _reader() -> AttributeReader:
+    return AttributeReader()
+
+
+def apparent_classes(pixels: Pixels, landmarks: Array) -> Shares:
+    """The attribute reader's probabilities, in the order of its `CLASSES`."""
+    return {
+        name: np.array([*row.values()]) for name, row in _reader().read(pixels, landmarks).classes.items()
+    }
+
+
+def reader_knows(model: FaceModel, attribute: str) -> bool:
+    """A user's model may have classes of its own."""
+    return model.classes[attribute] == CLASSES[attribute]
+
+
+@dataclass(frozen=True, eq=False)
+class Gist:
+    """`parameters` is the paper's y under a `model`, and `apparent` the reader's account of the face.
+    `outline` is its shape without its expression, as offsets from the model's mean."""
+
+    model: FaceModel
+    parameters: Array
+    apparent: Shares
+    outline: Array
+    look: Look
+
+    def shares(self, attribute: str) -> Array:
+        """Of the face model's classes. Those that the reader does not know are read off the parameters."""
+        if reader_knows(self.model, attribute):
+            return self.apparent[attribute]
+        return self.model.space.likely_shares(attribute, self.parameters)
+
+    def towards(self, other: "Gist", share: float) -> "Gist":
+        """A step from this gist to `other`."""
+        return replace(
+            self,
+            apparent={
+                name: old + share * (other.apparent[name] - old) for name, old in self.apparent.items()
+            },
+            parameters=self.parameters + share * (other.parameters - self.parameters),
+            outline=self.outline + share * (other.outline - self.outline),
+            look=self.look.towards(other.look, share),
+        )
+
+
+def gist_of(pixels: Pixels, sample: Sample, model: FaceModel) -> Gist:
+    """Measure one picture of a face."""
+    vector, apparent = vector_of(sample, model.basis), apparent_classes(pixels, sample.alignment.landmarks)
+    outline = model.basis.encoding.shape_of(vector - model.space.mean)
+    return Gist(
+        model, model.space.decompose(vector), apparent, outline, look_of(pixels, sample, model.basis.zones)
+    )

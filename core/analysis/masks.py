@@ -1,0 +1,105 @@
+"""The parser's verdict on the canvas: where a new face goes, and what stays in front of it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Pixels
+from core.faces.parser import Parsing, Part
+from core.geometry.alignment import Alignment
+from core.geometry.reference import fill
+from core.geometry.zones import Zones, blur, grow, ramp
+
+_SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
+_THING_SEEN, _THING_REACH = (0.05, 0.4), 12  # shares; pixels of the parser's crop
+_FEATHER = 1.8  # canvas pixels
+_MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
+_EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
+_LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
+_THIN_FRAME = (10, 24)  # grey levels by which a line beside a lens stands out if it is a frame
+_FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the face, and is less surely seen
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Canvas masks. `region` is the face up to its hair and hat, also behind `things` and spectacle
+    `frames`. `eyes` (2,) is how far each eye shows."""
+
+    region: Array
+    things: Array
+    frames: Array
+    eyes: Array
+
+    @property
+    def visible(self) -> Array:
+        """Where the face itself shows."""
+        return self.region * (1 - np.maximum(self.things, self.frames))
+
+    def hole(self, zones: Zones) -> Array:
+        """What the painter fills: all but the eyes that show, which keep the gaze."""
+        return self.region * (1 - self.eyes[0] * zones.openings[0] - self.eyes[1] * zones.openings[1])
+
+    def towards(self, other: "Masks", share: float) -> "Masks":
+        """A step to the next video frame's masks. A hand is too quick for that, and is taken as it is."""
+        region, frames, eyes = (
+            old + share * (new - old)
+            for old, new in (
+                (self.region, other.region),
+                (self.frames, other.frames),
+                (self.eyes, other.eyes),
+            )
+        )
+        return Masks(region, other.things, frames, eyes)
+
+
+def _things(parsing: Parsing) -> Array:
+    """The parser is shy of this class, and calls a part of each thing background or clothes."""
+    seen = ramp(parsing.share(Part.OCCLUDER), *_THING_SEEN)
+    return np.maximum(seen, parsing.share(Part.OCCLUDER, Part.OTHER) * grow(seen, _THING_REACH))
+
+
+def _from_outside(things: Array, inside: Array) -> Array:
+    """The `things` that reach in from beyond the face, or that the parser is sure of."""
+    count, labels = cv2.connectedComponents((things > 0.1).astype(np.uint8))
+    if count == 1:
+        return 0 * things
+    areas = np.bincount(labels.ravel())
+    beyond, sureness = (
+        np.bincount(labels.ravel(), each.ravel()) / np.maximum(areas, 1) for each in (inside == 0, things)
+    )
+    return things * ((beyond >= _FROM_OUTSIDE) | (sureness >= _SURE_THING))[labels]
+
+
+def _with_thin_frames(frames: Array, spectacles: Array, flat: Pixels, zones: Zones) -> Array:
+    """The parser sees a lens more surely than a wire, so wires are looked for around the lenses."""
+    if spectacles.sum() < _LEAST_SPECTACLES:
+        return 0 * frames
+    grey = cv2.cvtColor(flat, cv2.COLOR_RGB2GRAY)
+    lines = ramp(cv2.absdiff(grey, cv2.medianBlur(grey, 9)).astype(np.float32), *_THIN_FRAME)
+    rim = (grow(spectacles, 7) - grow(spectacles, -2)) * (1 - zones.eyes) * (1 - zones.brows)
+    return np.maximum(frames, rim * lines)
+
+
+def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones) -> Masks:
+    """Whatever lies within the mesh counts as face unless the parser sees something in front of it: real
+    skin that is left alone gives the person away."""
+    to_crop = cv2.invertAffineTransform(parsing.to_picture)
+    points = cv2.transform(alignment.landmarks[None, :, :2], to_crop).astype(np.float32)
+    mesh = grow(fill([cv2.convexHull(points)[:, 0]], parsing.shares.shape[1:]), -_MESH_SLACK)
+    planes = [
+        np.maximum(parsing.share(Part.FACE), mesh),
+        parsing.share(Part.HAIR, Part.HAT),
+        _things(parsing),
+        parsing.share(Part.FRAME),
+    ]
+    shares = alignment.on_canvas(cv2.merge(planes), to_crop @ alignment.to_picture())
+    face, hair, things, frames = cv2.split(ramp(shares, *_SURE))
+    hair *= 1 - zones.muzzle  # there, it is a moustache
+    things = _from_outside(things, alignment.reference.inside)
+    spectacles = alignment.on_canvas(parsing.share(Part.FRAME, Part.LENS), to_crop @ alignment.to_picture())
+    frames = _with_thin_frames(frames, ramp(spectacles, *_SURE), flat, zones)
+    region = ramp(blur(face * (1 - hair), _FEATHER), 0.3, 0.9) * zones.reach
+    hidden = np.maximum(np.maximum(hair, things), frames)
+    eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
+    return Masks(region, things, frames, eyes.astype(np.float32))

@@ -1,0 +1,144 @@
+"""Laying a painting from the canvas on the picture, behind whatever is in front of the face."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+import cv2
+import numpy as np
+
+from core.analysis.analysis import Key, Study
+from core.analysis.look import DETAILED, grain_of
+from core.analysis.sample import FLARE, Sample
+from core.arrays import Array, Pixels
+from core.caching import face_cache
+from core.geometry.reference import FINE, HEIGHT, WIDTH, fill
+from core.geometry.sampling import fetch
+from core.geometry.topology import EYES, MOUTH, OVAL
+from core.geometry.zones import blur, on_canvas, ramp, tinted
+from core.mmda.encoding import TO_RGB
+from core.mmda.model import Basis
+from core.render.design import Design
+from core.render.painting import detail_of, painting_of, removed_frames
+from core.render.recolour import factors_of, multiplied
+from core.render.warp import MAP_STEP, Field, placed
+from core.render.window import Window
+
+_MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
+_EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
+_PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
+_TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
+_VIDEO_GRAIN = (
+    0.5  # of a frame's grain; a painting has the rest, and measuring it would cost a frame a tenth more
+)
+
+
+@functools.cache
+def _border() -> Array:
+    """Falls to 0 at the canvas's edge, beyond which its last pixels would repeat."""
+    rows, columns = (ramp(np.minimum(np.arange(n), np.arange(n)[::-1]), 0, 5) for n in (HEIGHT, WIDTH))
+    return np.outer(rows, columns).astype(np.float32)
+
+
+@face_cache(8)
+def _opacity(sample: Sample, keeps_spectacles: bool) -> Array:
+    masks = sample.masks
+    if keeps_spectacles:
+        return masks.visible * _border()
+    return np.maximum(masks.region, removed_frames(masks)) * (1 - masks.things) * _border()
+
+
+def _mixed(shares: Iterable[tuple[Array, float]]) -> Array:
+    """One plane, or two that fade."""
+    (plane, share), *fading = shares
+    return cv2.addWeighted(plane, share, *fading[0], 0) if fading else plane
+
+
+@face_cache(8)
+def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], basis: Basis) -> Pixels:
+    """The new face on the canvas, under a `sample`'s light."""
+    face = _mixed((painting_of(key, design, basis).face, share) for key, design, share in paintings)
+    painted = _mixed((key.sample.light - key.sample.tone, share) for key, _, share in paintings)
+    levels = cv2.exp(cv2.transform(cv2.add(face, on_canvas(sample.light - painted)), TO_RGB))
+    return cv2.add(levels, (-FLARE,) * 4, dtype=cv2.CV_8U)  # type: ignore[call-overload]
+
+
+def _keep_openings(opacity: Array, study: Study, points: Array, unit: float) -> None:
+    """Let the picture's own eyes and the inside of its mouth through, in place: gaze, blinks and speech."""
+    gap = np.asarray(np.linalg.norm(points[14] - points[13]) / unit)
+    for outline, share in zip((*EYES, MOUTH), (*study.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
+        if share > 0:
+            window = Window.around(points[outline], opacity.shape, 2 + 2 * unit)
+            opening = blur(fill([points[outline] - window.corner], window.size), max(_EDGE * unit, 0.3))
+            window.of(opacity)[:] *= 1 - share * ramp(opening, 0.25, 1)
+
+
+@functools.cache
+def _noise() -> Array:
+    """Grain about mid-grey that `grain_of` measures as `_NOISE_UNIT`. Like a camera's, it is a little coarser
+    than a pixel."""
+    noise = blur(np.random.default_rng(0).standard_normal((_TILE, _TILE), np.float32), 0.5)
+    return cv2.convertScaleAbs(
+        noise, alpha=_NOISE_UNIT / (1.25 * np.abs(noise - blur(noise, 0.7)).mean()), beta=128
+    )
+
+
+def _grained(face: Pixels, grain: float, seed: int) -> Pixels:
+    (height, width), (top, left) = face.shape[:2], divmod(hash((seed,)) % _TILE**2, _TILE)
+    noise = cv2.copyMakeBorder(_noise(), 0, height, 0, width, cv2.BORDER_WRAP)[
+        top : top + height, left : left + width
+    ]
+    return cv2.addWeighted(
+        face, 1, cv2.cvtColor(noise, cv2.COLOR_GRAY2RGB), grain / _NOISE_UNIT, -128 * grain / _NOISE_UNIT
+    )
+
+
+def interpolation_for(study: Study, scale: float) -> int:
+    """Linear is four times faster, and its softness does not show in a preview or in motion."""
+    return cv2.INTER_LINEAR if scale < 1 or study.frames else cv2.INTER_CUBIC
+
+
+def lay(
+    picture: Pixels,
+    study: Study,
+    design_of: Callable[[Key], Design],
+    field: Field,
+    basis: Basis,
+    scale: float,
+) -> None:
+    """Put the new face on a `picture` that has been resized by `scale`, and warped by `field`."""
+    alignment, design, look = study.alignment, design_of(study.key), study.gist.look
+    to_picture, unit = alignment.to_picture(scale), alignment.pose.scale * scale
+    moved = field.moved(alignment.head.remove(study.landmarks[:, :2]))
+    window = Window.around(placed((moved[OVAL, None] + _MARGINS).reshape(-1, 2), to_picture), picture.shape)
+    cells, shape = window.cells(MAP_STEP * unit)
+    cells = placed(cells, np.linalg.inv(to_picture)).astype(np.float32).reshape(*shape, 2)
+    where = window.refine(alignment.to_canvas(cells + field.back_at(cells)))
+    points, area = placed(moved, to_picture) - window.corner, window.of(picture)
+
+    paintings = tuple((key, design_of(key), share) for key, share in study.keys)
+    colours, quality = _colours(study.sample, paintings, basis), interpolation_for(study, scale)
+    if (shrinking := unit / min(alignment.pose.scale, 1)) < 0.75:  # a preview, which would alias
+        colours = blur(colours, 0.4 / shrinking)
+    face = fetch(colours, where, quality)
+    if unit > DETAILED and look.detail:
+        band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
+        gain = cv2.exp(fetch(band, FINE * where + np.float32((FINE - 1) / 2), quality))
+        face = cv2.multiply(face, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    grain = look.grain * min(scale, 1)
+    lacking = (
+        _VIDEO_GRAIN * grain
+        if study.frames
+        else np.sqrt(max(grain**2 - grain_of(face, points, unit) ** 2, 0))
+    )
+    face = _grained(face, lacking, design.seed + study.frames)
+
+    opacity = fetch(_opacity(study.sample, design.keeps_spectacles), where)
+    _keep_openings(opacity, study, points, unit)
+    if (painting := painting_of(study.key, design, basis)).kept is not None:
+        edits = ((painting_of(key, each, basis).edit, share) for key, each, share in paintings)
+        edit = _mixed((plane, share) for plane, share in edits if plane is not None)
+        # The picture's skin has its new tone already.
+        edited = multiplied(area, fetch(factors_of(tinted(edit, plus=-painting.tone)), where))
+        kept = fetch(painting.kept, where)
+        face = cv2.blendLinear(edited, face, kept, 1 - kept)
+    area[:] = cv2.blendLinear(face, area, opacity, 1 - opacity)

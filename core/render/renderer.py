@@ -1,0 +1,91 @@
+"""The renderer: all that the rest of Guise knows of how a new face gets into a picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.analysis.analysis import Key, Study
+from core.arrays import Array, Pixels
+from core.mmda.model import FaceModel
+from core.recipe import Recipe
+from core.render import recolour
+from core.render.design import Design, design_of
+from core.render.laying import interpolation_for, lay
+from core.render.painting import painting_of
+from core.render.warp import Field, field_of, placed, warp
+from core.render.window import Window
+
+_GREYEST = 0.7  # of the hair's colour goes when a young face is made old
+_FAIREST = 0.5  # of the way to grey-blue that dark eyes go; not every fair face has fair eyes
+_HEAD = np.array([[-80, -60], [272, -60], [-80, 330], [272, 330]])  # all that can change, in the head's frame
+
+
+@dataclass(frozen=True, eq=False)
+class NewFace:
+    """One face to alter. `others` (n, 4) are the boxes of the picture's other faces, which must not move."""
+
+    study: Study
+    model: FaceModel
+    recipe: Recipe
+    others: Array
+
+    def design_for(self, key: Key) -> Design:
+        return design_of(key.gist, self.model, self.recipe)
+
+    @property
+    def design(self) -> Design:
+        return self.design_for(self.study.key)
+
+    def field(self, scale: float) -> Field:
+        field = field_of(self.study.sample, self.design)
+        return field.clear_of(self.others, self.study.alignment.to_picture(scale))
+
+    def landmarks(self) -> Array:
+        """Where the mesh (478, 2) lies once the face is rendered."""
+        head = self.study.alignment.head
+        return placed(self.field(1).moved(head.remove(self.study.landmarks[:, :2])), head.matrix)
+
+
+def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
+    study, design = face.study, face.design
+    if (tone := painting_of(study.key, design, face.model.basis).tone).any():
+        recolour.tint_skin(picture, study, tone, scale, face.others)
+    if (older := design.gain("age", "old")) > 0:
+        recolour.grey_hair(picture, study, _GREYEST * older, scale, face.others)
+    if fairer := design.gain("race", "white"):
+        recolour.tint_irises(picture, study, min(fairer, _FAIREST * fairer), scale)
+
+
+def _differs(area: Pixels, before: Pixels) -> Array:
+    return cv2.inRange(cv2.absdiff(area, before), (0, 0, 0), (0, 0, 0)) == 0  # type: ignore[call-overload]
+
+
+def render_faces(
+    picture: Pixels, faces: Sequence[NewFace], scale: float = 1.0, changed: Array | None = None
+) -> None:
+    """Alter `faces` in place, in the analysed `picture` resized by `scale`.
+
+    Each pixel that this changes is set in `changed`, a boolean mask of the picture's size.
+    """
+    heads = [face.study.alignment.to_picture(scale) for face in faces]
+    watched = []
+    for face, to_picture in zip(faces, heads, strict=True):
+        if changed is not None or face.study.gist.look.colour < 1:
+            window = Window.around(placed(_HEAD, to_picture), picture.shape)
+            watched.append((face.study.gist.look, window, window.of(picture).copy()))
+    for face in faces:
+        _recolour(picture, face, scale)
+    # Every face is moved before any is painted, or a neighbour's warp would soften the paint.
+    fields = [face.field(scale) for face in faces]
+    for face, field, to_picture in zip(faces, fields, heads, strict=True):
+        warp(picture, field, to_picture, interpolation_for(face.study, scale))
+    for face, field in zip(faces, fields, strict=True):
+        lay(picture, face.study, face.design_for, field, face.model.basis, scale)
+    for look, window, before in watched:
+        differs = _differs(window.of(picture), before)
+        if look.colour < 1:
+            recolour.hold_to_tones(window.of(picture), differs, look)
+        if changed is not None:
+            window.of(changed)[:] |= differs

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import torch
+
+from core.faces.attributes import AttributeReader
+from core.faces.detect import find_faces
+from core.faces.parser import FaceParser
+from core.mmda.encoding import TO_OPPONENT
+from core.networks import Network
+from core.pipeline import load_face_model
+from core.render import painter
+from core.steering import shipped_steering
+from training import painter_fit
+from training.painter import export
+from training.painter_batches import Batches
+from training.painter_examples import columns_of, example_of
+from training.painter_networks import Detailer, Painter
+from training.reader_network import reader
+
+
+def example(pixels):
+    mesh = max(find_faces(pixels), key=lambda face: face.box[2]).landmarks
+    return example_of(pixels, mesh, load_face_model(), FaceParser(), AttributeReader())
+
+
+@pytest.fixture(scope="module")
+def batches(portrait):
+    return Batches(
+        columns_of([example(portrait)]), np.ones(1), load_face_model(), shipped_steering().slopes, "cpu"
+    )
+
+
+def test_a_face_in_spectacles_is_not_learnt_from(portrait2):
+    assert example(portrait2) is None
+
+
+def test_training_paints_what_the_renderer_paints(batches, tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    network, batch = Painter(), batches.draw(4)
+    with torch.no_grad():
+        network.out.weight *= 4
+        for layer in network.extras:
+            layer.weight[:, -painter.NOISES :] = 0
+    export(network, Detailer(), tmp_path)
+    monkeypatch.setattr(painter, "_network", lambda file, kind: Network(tmp_path / file, kind))
+    monkeypatch.setattr(painter, "PORE_DEPTH", 0)
+    with torch.no_grad():
+        trained = painter_fit.painted(network, batch)
+    face, photo, trained = (
+        each[-1].permute(1, 2, 0).numpy() @ TO_OPPONENT.T for each in (batch.face, batch.photo, trained)
+    )
+    hole, shading = batch.hole[-1, 0].numpy(), torch.nn.functional.avg_pool2d(batch.shading[-1], 4)[0].numpy()
+    rendered = painter.paint(face, photo, hole, shading, batch.told[-1].numpy(), 0)
+    assert np.abs(rendered - trained)[hole == 1].mean() < 0.05 * np.abs(face - trained)[hole == 1].mean()
+
+
+def test_the_painter_is_never_shown_the_old_face(batches):
+    batch, seen = batches.draw(4), []
+
+    def network(planes, noise, conditions):
+        seen.append(planes)
+        return torch.zeros(len(planes), painter.STROKES, *(side // 2 for side in planes.shape[2:]))
+
+    painter_fit.painted(network, batch)
+    batch.photo.add_(batch.hole == 1)
+    painter_fit.painted(network, batch)
+    assert torch.allclose(*seen, atol=1e-5)
+
+
+def test_every_weight_of_the_painter_gets_a_slope(batches):
+    network = Painter()
+    total, caught, _ = painter_fit.PainterLosses(batches, load_face_model().basis, reader())(network, 4)
+    slopes = torch.autograd.grad(total, list(network.parameters()))
+    assert caught > 0 and all(slope.isfinite().all() and slope.any() for slope in slopes)
