@@ -111,7 +111,8 @@ def _attacks(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshol
 
 def _record(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshold: float, path: Path) -> None:
     """Save the rates that the app quotes, with the models that they hold for."""
-    similarity = (np.array(results["Guise"].templates) * results["none"].templates).sum(axis=1)
+    altered = np.array(results["Guise"].templates)
+    similarity = (altered * results["none"].templates).sum(axis=1)
     own = _matches("Guise", results["Guise"], similarity, threshold, np.ones(len(similarity), bool))
     record = {
         "version": 1,
@@ -119,6 +120,7 @@ def _record(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshold
         "recogniser": load_matcher().id,
         "people": len(similarity) // 2,
         "own": round(float(own.mean()), 3),
+        "parrot": round(_rank_one(altered @ altered.T), 3),
         "trained": round(_rank_one(_trained("Guise", taught, results)), 3),
     }
     path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")

@@ -117,8 +117,12 @@ def _same_sound(*paths: Path) -> bool:
     starts, waves = [], []
     for path in paths:
         with av.open(str(path)) as container:
-            sounds = list(container.decode(audio=0))
+            sounds = list(container.decode(audio=0)) if container.streams.audio else []
+        if not sounds:
+            continue
         starts.append(sounds[0].time)
         waves.append(np.concatenate([each.to_ndarray()[0] for each in sounds]))
+    if len(waves) < len(paths):
+        return not waves
     first, second = (wave[: min(map(len, waves))] for wave in waves)
     return starts[0] == starts[1] and bool(np.std(first - second) < 0.1 * np.std(first))

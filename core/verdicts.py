@@ -35,6 +35,6 @@ def independent_rate() -> str:
     rates = json.loads(shipped(RATES_FILE).read_bytes())
     return (
         f"This recogniser steered the result. With default settings an independent one still matched "
-        f"{rates['own']:.1%} of test faces, and an attacker trained on Guise picked {rates['trained']:.0%} "
-        f"of them out of {rates['people']} people."
+        f"{rates['own']:.1%} of test faces, and an attacker who has Guise picked "
+        f"{max(rates['parrot'], rates['trained']):.0%} of them out of {rates['people']} people."
     )

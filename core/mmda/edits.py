@@ -9,7 +9,7 @@ from core.recipe import RANDOM, Recipe, Target
 from core.steering import towards_old_face
 
 # In deviations between people. A pseudonym is more distinctive, because its key should decide how it looks.
-_DRAWN = {"replace": 0.8, "pseudonym": 1.0}
+_DRAWN = {"replace": 0.8, "pseudonym": 2.2}
 # Hair, outline, eyes and light stay the person's own, and a recogniser reads them. So a drawn face also leans
 # away from the old one. The paper's schemes get only what the check's boost adds, which eases off at the most
 # that the painter can make a face of.

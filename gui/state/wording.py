@@ -6,7 +6,7 @@ from core.batch.report import counted
 from gui.state.picture import Edit, Picture
 
 IDENTITIES = {
-    "replace": ("Replace", "A new person each time."),
+    "replace": ("Replace", "A new face, drawn at random."),
     "pseudonym": ("Pseudonym…", "With your key, one person gets the same new face in every picture."),
     "k-same": ("k-same…", "Groups of k different people share one identity."),
     "l-diverse": ("L-diversity…", "Each face gets one of L identities, at random."),

@@ -110,6 +110,7 @@ def test_the_quoted_rate_was_measured_with_the_shipped_models():
     rates = json.loads(shipped(RATES_FILE).read_bytes())
     assert (rates["face_model"], rates["recogniser"]) == (load_face_model().id, load_matcher().id)
     assert f"matched {rates['own']:.1%} of" in independent_rate()
+    assert f"picked {max(rates['parrot'], rates['trained']):.0%} of" in independent_rate()
 
 
 @pytest.mark.parametrize(("columns", "views"), [(np.s_[96:352], 3), (np.s_[168:280], 5)])
