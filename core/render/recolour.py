@@ -30,7 +30,7 @@ def _on_picture(
     )
     mask = cv2.multiply(ramp(shares, *_SURE), np.outer(edge, edge))
     x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
-    to_picture = (study.alignment.to_picture(scale) @ study.sample.head.to_head)[:2]
+    to_picture: Array = np.dot(study.alignment.to_picture(scale), study.sample.head.to_head)[:2]
     corners = np.array([[across, down] for across in (x - 1, x + width) for down in (y - 1, y + height)])
     window = Window.around(placed(corners, to_picture), shape)
     to_picture[:, 2] -= window.corner
