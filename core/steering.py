@@ -10,16 +10,13 @@ import numpy as np
 from core.arrays import Array
 from core.mmda.model import FaceModel
 from core.templates.store import Stored, read_model, write_model
+from core.templates.verification import unit
 from models.locate import shipped
 
 STEERING_FILE = "steering.safetensors"
 _KIND = "steering"
 _FAR = 2.0  # deviations; a reading beyond this is of a shadow or a hand, not of the person
 _MODELS_SAY = 0.6  # beside the recogniser's 1
-
-
-def unit(direction: Array) -> Array:
-    return direction / max(np.linalg.norm(direction), 1e-9)
 
 
 @dataclass(frozen=True, eq=False)

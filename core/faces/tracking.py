@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from core.arrays import Array, Pixels
 from core.faces.blazeface import look
 from core.faces.detect import face_at
-from core.faces.face import Box, Face
+from core.faces.face import Box, Face, share_inside
 from core.faces.fitness import UNCLEAR
 from core.faces.sighting import Sighting, distinct
-from core.faces.tracking_motion import collide, grow, share_inside
+from core.faces.tracking_motion import collide, grow
 from core.faces.tracking_track import CLEAR, LOST, SURE, Track
 
 CROSSING = "crossing another face"

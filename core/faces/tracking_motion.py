@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Pixels
-from core.faces.face import Box
+from core.faces.face import Box, share_inside
 from core.geometry.sampling import sample_affine
 
 _FACE, _WINDOW = 56, 144  # pixels: a box's longer side, and its surroundings, at the size where flow is taken
@@ -50,13 +50,6 @@ def enclose(first: Box, second: Box) -> Box:
     left, top = min(first[0], second[0]), min(first[1], second[1])
     right = max(first[0] + first[2], second[0] + second[2])
     return (left, top, right - left, max(first[1] + first[3], second[1] + second[3]) - top)
-
-
-def share_inside(box: Box, other: Box) -> float:
-    """How much of `box` lies in `other`, from 0 to 1."""
-    width = min(box[0] + box[2], other[0] + other[2]) - max(box[0], other[0])
-    height = min(box[1] + box[3], other[1] + other[3]) - max(box[1], other[1])
-    return max(width, 0) * max(height, 0) / (box[2] * box[3])
 
 
 def collide(one: Box, other: Box) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 
 from core.arrays import Array, Pixels
 from core.faces.blazeface import look, scan
-from core.faces.face import Box
+from core.faces.face import Box, share_inside
 from core.faces.mesh import Region
 from core.faces.sighting import Sighting, distinct
-from core.faces.tracking_motion import grow, share_inside
+from core.faces.tracking_motion import grow
 from core.faces.tracking_track import SURE
 from core.faces.tracking_watch import CHANGED, Change
 from core.geometry.sampling import sample_affine

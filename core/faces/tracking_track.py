@@ -8,7 +8,7 @@ import numpy as np
 from core.arrays import Array, Pixels
 from core.faces import fitness
 from core.faces.detect import face_at, face_from_mesh
-from core.faces.face import Box, Face
+from core.faces.face import Box, Face, share_inside
 from core.faces.mesh import Region, fit_mesh
 from core.faces.sighting import Sighting
 from core.faces.tracking_motion import (
@@ -20,7 +20,6 @@ from core.faces.tracking_motion import (
     likeness,
     move_box,
     move_landmarks,
-    share_inside,
     shift,
     thumbnail,
 )

@@ -45,10 +45,6 @@ class Space:
         """Where s lies in the parameters."""
         return slice(max(part.stop for part in self.slices.values()), len(self.spread))
 
-    def residual_of(self, parameters: Array) -> Array:
-        """Parameters (..., n) with those of the modes set to zero."""
-        return parameters * (np.arange(len(self.spread)) >= self.residual.start)
-
     def decompose(self, vectors: Array) -> Array:
         """Vectors (..., D) to parameters (..., n)."""
         return ((vectors - self.mean) @ self.components.T / self.spread) @ self.rotation

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from core.arrays import Array
 from core.faces.detect import sight_faces
-from core.faces.face import Face
+from core.faces.face import Face, share_inside
 from core.faces.sighting import Sighting
 from core.faces.tracking import Tracked, Tracker
-from core.faces.tracking_motion import grow, share_inside
+from core.faces.tracking_motion import grow
 from core.faces.tracking_scout import Scout
 from core.faces.tracking_track import LOST, Track
 from core.faces.tracking_watch import Change, Cut, Watch

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from core.arrays import Pixels
-from core.faces.face import Box
+from core.faces.face import Box, share_inside
 from core.faces.tracking import Tracked
-from core.faces.tracking_motion import grow, share_inside
+from core.faces.tracking_motion import grow
 from core.media.video import Frame, VideoFormat
 from core.video.hindsight import Scene
 

@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 from core.errors import InputError, UsageError
 from core.media.formats import FORMATS
 from core.media.photo import Photo, as_saved, read_photo, write_photo
+from tests.stills import distance, saved
 
 pillow_heif.register_heif_opener()
 TAG = ExifTags.Base
@@ -34,16 +35,6 @@ STORED = {
 @pytest.fixture(scope="module")
 def pixels(portrait):
     return np.ascontiguousarray(portrait[60:188, 180:276])
-
-
-def distance(first, second):
-    assert first.shape == second.shape
-    return np.abs(first.astype(int) - second).mean()
-
-
-def saved(path, image, **options):
-    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(path, **options)
-    return path
 
 
 def srgb_profile():
