@@ -7,7 +7,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     if sys.version_info[:2] in ((3, 11), (3, 12)) and all(map(find_spec, ("mediapipe", "PySide6", "av"))):
-        from cli.main import start
+        from guise.cli.main import start
 
         start()
     # This Python lacks Guise's packages, so do what `./run` does.

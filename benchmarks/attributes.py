@@ -14,16 +14,16 @@ import numpy as np
 
 from benchmarks.judges import VIEWS, Judge, view_of
 from benchmarks.tables import markdown, rate
-from core.arrays import Array, Pixels
-from core.check import verify
-from core.faces.detect import face_from_mesh, sight_faces, sight_faces_quickly
-from core.faces.mesh import Region, fit_mesh
-from core.media.formats import FORMATS
-from core.media.photo import as_saved
-from core.pipeline import analyse, load_face_model
-from core.recipe import ATTRIBUTES, Recipe, Target
-from core.templates.matcher import load_matcher
-from training.fairface import load_portraits
+from guise.core.detection.detect import face_from_mesh, sight_faces, sight_faces_quickly
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import as_saved
+from guise.core.protect.check import verify
+from guise.core.protect.pipeline import analyse, load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.training.fairface import load_portraits
 
 SIGMAS = (0.5, 1.0, 1.5, 2.0, 2.5)
 

@@ -16,13 +16,13 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.peers import add_deface_option, deface_boxes
 from benchmarks.tables import markdown
-from core.arrays import Array, Pixels
-from core.faces.detect import find_faces
-from core.faces.face import Box, Face
-from core.faces.mesh import Region
-from core.faces.sighting import QUARTER
-from core.media.photo import read_photo
-from models import locate
+from guise.core import model_files as locate
+from guise.core.detection.detect import find_faces
+from guise.core.detection.mesh import Region
+from guise.core.detection.sighting import QUARTER
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Box, Face
+from guise.core.media.photo import read_photo
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side

@@ -11,13 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from core.arrays import Array, Pixels
-from core.faces.mesh import Region
-from core.geometry.reference import fill
-from core.geometry.sampling import sample_affine
-from core.geometry.topology import OVAL
-from core.recipe import ATTRIBUTES
-from training.fairface import load_portraits
+from guise.core.detection.mesh import Region
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.recipe import ATTRIBUTES
+from guise.core.geometry.reference import fill
+from guise.core.geometry.sampling import sample_affine
+from guise.core.geometry.topology import OVAL
+from guise.training.fairface import load_portraits
 
 VIEWS = ("masked", "whole")
 _SIDE = 154  # pixels: 11 x 11 patches, which two cores get through at about 20 pictures a second

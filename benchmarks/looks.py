@@ -19,21 +19,21 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.judges import features, view_of
 from benchmarks.tables import markdown, rate
-from core.arrays import Array, Pixels
-from core.check import verify
-from core.faces.detect import face_from_mesh, find_faces
-from core.faces.face import keypoints_of
-from core.faces.mesh import Region, fit_mesh
-from core.geometry.reference import fill
-from core.geometry.topology import OVAL
-from core.media.formats import FORMATS
-from core.media.photo import as_saved, read_photo
-from core.pipeline import analyse, load_face_model
-from core.recipe import Recipe
-from core.schemes.keys import Key
-from core.templates.matcher import load_matcher
-from training.face_sets import data_parser
-from training.fairface import load_portraits
+from guise.core.detection.detect import face_from_mesh, find_faces
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import keypoints_of
+from guise.core.domain.recipe import Recipe
+from guise.core.geometry.reference import fill
+from guise.core.geometry.topology import OVAL
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import as_saved, read_photo
+from guise.core.protect.check import verify
+from guise.core.protect.pipeline import analyse, load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.schemes.keys import Key
+from guise.training.face_sets import data_parser
+from guise.training.fairface import load_portraits
 
 _saved = functools.partial(as_saved, format=FORMATS["JPEG"])
 _FINE = 1.0  # pixels: fine detail is what a blur of this size takes away

@@ -9,12 +9,12 @@ import torch
 
 from benchmarks.reader import milliseconds
 from benchmarks.tables import markdown, rate
-from core.arrays import Array
-from core.faces.parser import CROP, IN_FRONT, FaceParser, Part
-from training.distortions import warp
-from training.fairface import Portrait, load_portraits
-from training.head_sets import faceless_photos, lower_face, masked_heads
-from training.parser_scenes import Heads, Scenes, label_of
+from guise.core.detection.parser import CROP, IN_FRONT, FaceParser, Part
+from guise.core.domain.arrays import Array
+from guise.training.distortions import warp
+from guise.training.fairface import Portrait, load_portraits
+from guise.training.head_sets import faceless_photos, lower_face, masked_heads
+from guise.training.parser_scenes import Heads, Scenes, label_of
 
 _ROUNDS = 4  # scenes made from each portrait
 _MUCH = 0.1  # of the lower face

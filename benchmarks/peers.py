@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.faces.face import Box
+from guise.core.domain.face import Box
 
 BACKENDS = ("opencv", "onnxrt")
 _THRESHOLD = 0.2  # deface's default

@@ -9,13 +9,13 @@ from benchmarks import pfrnet_plots
 from benchmarks.tables import markdown
 from benchmarks.template_baselines import Transform, csn, ive, leace
 from benchmarks.template_tables import attacks_table, cell, figures_table
-from core.templates.evaluation import Splits, attack, equal_errors, error_rates, figures, interval
-from core.templates.matcher import load_matcher
-from core.templates.suppressor import Suppressor
-from core.templates.verification import unit
-from training.face_sets import data_parser
-from training.pfrnet_fit import VARIANTS, Settings, fit
-from training.template_sets import lfw_splits
+from guise.core.recognition.matcher import load_matcher
+from guise.core.recognition.verification import unit
+from guise.core.suppression.evaluation import Splits, attack, equal_errors, error_rates, figures, interval
+from guise.core.suppression.suppressor import Suppressor
+from guise.training.face_sets import data_parser
+from guise.training.pfrnet_fit import VARIANTS, Settings, fit
+from guise.training.template_sets import lfw_splits
 
 _PAPER = VARIANTS["paper"]
 _LOSSES = {

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 from sklearn.metrics import roc_curve
 
-from core.templates.attackers import logistic, rbf_svm
-from core.templates.evaluation import Splits, gender_errors
-from core.templates.suppressor import Suppressor
-from core.templates.verification import pair_scores, unit
+from guise.core.recognition.verification import pair_scores, unit
+from guise.core.suppression.attackers import logistic, rbf_svm
+from guise.core.suppression.evaluation import Splits, gender_errors
+from guise.core.suppression.suppressor import Suppressor
 
 _EACH = 350  # people of each gender in a t-SNE plot; there are 366 test women
 

@@ -14,13 +14,13 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.peers import add_deface_option
 from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
-from core.arrays import Array
-from core.pipeline import load_face_model
-from core.templates.matcher import FALSE_MATCHES, load_matcher
-from core.templates.verification import unit
-from core.verdicts import RATES_FILE, STILL_MATCHED
-from training.face_sets import FaceSet, data_parser, load_face_set
-from training.fairface import load_portraits
+from guise.core.domain.arrays import Array
+from guise.core.domain.verdicts import RATES_FILE, STILL_MATCHED
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import FALSE_MATCHES, load_matcher
+from guise.core.recognition.verification import unit
+from guise.training.face_sets import FaceSet, data_parser, load_face_set
+from guise.training.fairface import load_portraits
 
 _MAIN = ("Guise", "blur", "pixelate", "solid", SAME_AREA)
 _TAUGHT = ("Guise", "blur", SAME_AREA)  # the methods on whose output an attacker is trained

@@ -11,21 +11,21 @@ import cv2
 import numpy as np
 
 from benchmarks.peers import deface_output, run_deface
-from core.arrays import Array, Pixels
-from core.check import verify
-from core.errors import ModelError
-from core.faces.detect import find_faces
-from core.faces.face import keypoints_of
-from core.faces.mesh import Region, fit_mesh
-from core.geometry.reference import fill
-from core.geometry.topology import OVAL
-from core.media.formats import FORMATS
-from core.media.photo import as_saved, read_photo
-from core.pipeline import Analysis, action_of, analyse, load_face_model, render
-from core.recipe import Recipe
-from core.templates.matcher import load_matcher
-from core.verdicts import Verdict
-from models import locate
+from guise.core import model_files as locate
+from guise.core.detection.detect import find_faces
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import ModelError
+from guise.core.domain.face import keypoints_of
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import Verdict
+from guise.core.geometry.reference import fill
+from guise.core.geometry.topology import OVAL
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import as_saved, read_photo
+from guise.core.protect.check import verify
+from guise.core.protect.pipeline import Analysis, action_of, analyse, load_face_model, render
+from guise.core.recognition.matcher import load_matcher
 
 SAME_AREA, DEFACE = "solid, face only", "deface"
 STRENGTHS = {strength: f"replace {strength}, --no-verify" for strength in (0.5, 1.0, 1.5, 2.0)}

@@ -12,10 +12,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.tables import markdown, rate
-from core.arrays import Array, Pixels
-from core.faces.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading
-from training.fairface import Portrait, load_portraits
-from training.head_sets import age_bands, load_minors
+from guise.core.detection.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading
+from guise.core.domain.arrays import Array, Pixels
+from guise.training.fairface import Portrait, load_portraits
+from guise.training.head_sets import age_bands, load_minors
 
 _CHILD_BARS = (0.5, 0.1)  # few of the faces in training are children, so a low bar finds far more
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from benchmarks.tables import markdown
 from benchmarks.template_tables import cell
-from core.check import cover_bar
-from core.templates.evaluation import interval, resamples
-from core.templates.labelled import Labelled
-from core.templates.matcher import MATCHERS, load_matcher
-from core.templates.verification import calibrate, pair_scores
-from training.face_sets import data_parser
-from training.template_sets import lfw_templates
+from guise.core.protect.check import cover_bar
+from guise.core.recognition.matcher import MATCHERS, load_matcher
+from guise.core.recognition.verification import calibrate, pair_scores
+from guise.core.suppression.evaluation import interval, resamples
+from guise.core.suppression.labelled import Labelled
+from guise.training.face_sets import data_parser
+from guise.training.template_sets import lfw_templates
 
 
 def _accuracy(test: Labelled, threshold: float) -> list[float] | None:

@@ -14,25 +14,25 @@ import numpy as np
 
 from benchmarks.privacy_trial import blanked
 from benchmarks.tables import markdown, rate
-from core.arrays import Array, Pixels
-from core.check import verify
-from core.errors import UsageError
-from core.faces.detect import face_from_mesh
-from core.faces.face import keypoints_of
-from core.faces.mesh import Region, fit_mesh
-from core.media.formats import FORMATS
-from core.media.photo import as_saved, read_photo
-from core.pipeline import Analysis, analyse, load_face_model
-from core.recipe import Recipe
-from core.schemes.clustering import cluster, members, same_person_bar
-from core.schemes.keys import Key
-from core.schemes.plan import Options, plan_batch
-from core.schemes.sparing import find_spared, spare_bar
-from core.schemes.subject import Subject
-from core.templates.labelled import Labelled
-from core.templates.matcher import MATCHERS, Matcher, load_matcher
-from training.face_sets import FaceSet, data_parser, load_face_set
-from training.template_sets import lfw_templates
+from guise.core.detection.detect import face_from_mesh
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import UsageError
+from guise.core.domain.face import keypoints_of
+from guise.core.domain.recipe import Recipe
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import as_saved, read_photo
+from guise.core.protect.check import verify
+from guise.core.protect.pipeline import Analysis, analyse, load_face_model
+from guise.core.recognition.matcher import MATCHERS, Matcher, load_matcher
+from guise.core.schemes.clustering import cluster, members, same_person_bar
+from guise.core.schemes.keys import Key
+from guise.core.schemes.plan import Options, plan_batch
+from guise.core.schemes.sparing import find_spared, spare_bar
+from guise.core.schemes.subject import Subject
+from guise.core.suppression.labelled import Labelled
+from guise.training.face_sets import FaceSet, data_parser, load_face_set
+from guise.training.template_sets import lfw_templates
 
 _BATCHES = 100
 _PHOTOS = 5  # of one person in a batch, at most

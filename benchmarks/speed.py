@@ -18,7 +18,7 @@ from benchmarks.peers import BACKENDS, add_deface_option
 from benchmarks.speed_parts import HEADER, PARTS, Bench, Row
 from benchmarks.speed_stages import stages
 from benchmarks.tables import markdown
-from core.batch.workers import THREAD_LIMITS, usable_cores
+from guise.core.export.workers import THREAD_LIMITS, usable_cores
 
 _STAGES = "stages"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, ImageOps
 
-from core.media.colour import DISPLAY_P3
+from guise.core.media.colour import DISPLAY_P3
 
 _QUALITY = 92
 

@@ -13,13 +13,13 @@ from benchmarks import speed_inputs
 from benchmarks.speed_parts import Bench, Row
 
 _STAGES = {
-    "reading the file": "core.batch.export.read_photo",
-    "finding faces and their landmarks": "core.faces.detect.find_faces",
-    "analysing them": "core.pipeline.analyse",
-    "choosing and painting the new faces": "core.check.verify",
-    "the recogniser": "core.templates.recogniser.Recogniser.embed",
-    "compressing for the check": "core.batch.export.as_saved",
-    "writing the file": "core.batch.export.write_photo",
+    "reading the file": "guise.core.export.single.read_photo",
+    "finding faces and their landmarks": "guise.core.detection.detect.find_faces",
+    "analysing them": "guise.core.protect.pipeline.analyse",
+    "choosing and painting the new faces": "guise.core.protect.check.verify",
+    "the recogniser": "guise.core.recognition.recogniser.Recogniser.embed",
+    "compressing for the check": "guise.core.export.single.as_saved",
+    "writing the file": "guise.core.export.single.write_photo",
 }
 _ALL = "in all"
 _PORTRAIT_STEP, _SCENE_STEP = 9, 4  # one file in so many is timed
@@ -27,9 +27,9 @@ _PORTRAIT_STEP, _SCENE_STEP = 9, 4  # one file in so many is timed
 
 def _milliseconds(files: Sequence[Path], output: Path) -> dict[str, float]:
     """Processor time a file. A stage's time leaves out the stages that it calls."""
-    from core.batch.export import export_photo
-    from core.batch.job import Job, Settings
-    from core.recipe import Recipe
+    from guise.core.domain.recipe import Recipe
+    from guise.core.export.job import Job, Settings
+    from guise.core.export.single import export_photo
 
     spent: dict[str, float] = defaultdict(float)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from scipy.stats import binomtest
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
-from core.arrays import Array
-from core.templates.labelled import Labelled
-from core.templates.verification import unit
+from guise.core.domain.arrays import Array
+from guise.core.recognition.verification import unit
+from guise.core.suppression.labelled import Labelled
 
 Transform = Callable[[Array], Array]
 _IVE_SHARE = 300 / 512  # the paper drops 60 x 5 of 512 values

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.tables import markdown
-from core.templates.crops import INNER_POINTS
-from core.templates.matcher import DEVICES, load_matcher
-from core.templates.suppressor import Suppressor
-from core.templates.variants import VARIANTS
+from guise.core.recognition.crops import INNER_POINTS
+from guise.core.recognition.matcher import DEVICES, load_matcher
+from guise.core.suppression.suppressor import Suppressor
+from guise.core.suppression.variants import VARIANTS
 
 _BATCH = 100  # as in the PFRNet paper
 

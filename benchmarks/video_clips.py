@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
+from guise.core.domain.arrays import Array, Pixels
 
 SIZE = (960, 540)
 RATE = 25

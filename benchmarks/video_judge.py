@@ -12,13 +12,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.face import Box
-from core.faces.mesh import Region, fit_mesh
-from core.geometry.reference import fill
-from core.geometry.sampling import sample_affine
-from core.geometry.topology import OVAL
-from core.templates.sface import SFace
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Box
+from guise.core.geometry.reference import fill
+from guise.core.geometry.sampling import sample_affine
+from guise.core.geometry.topology import OVAL
+from guise.core.recognition.sface import SFace
 
 HEADER = (
     "clip",

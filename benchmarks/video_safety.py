@@ -12,18 +12,18 @@ import numpy as np
 
 from benchmarks import video_clips
 from benchmarks.video_judge import Evidence, Judge, Tally
-from core.arrays import Array
-from core.media.video import Frame, VideoReader
-from core.media.video_writer import write_video
-from core.pipeline import load_face_model
-from core.recipe import Recipe
-from core.templates.matcher import load_matcher
-from core.video.alter import alter_video
-from core.video.casting import Cast, Part
-from core.video.lookout import Lookout
-from core.video.painting import paint_frame
-from core.video.people import People
-from core.video.report import VideoReport
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import Recipe
+from guise.core.media.video import Frame, VideoReader
+from guise.core.media.video_writer import write_video
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.video.alter import alter_video
+from guise.core.video.casting import Cast, Part
+from guise.core.video.lookout import Lookout
+from guise.core.video.painting import paint_frame
+from guise.core.video.people import People
+from guise.core.video.report import VideoReport
 
 _NOT_A_FACE = {"sign-again.mkv": 170, "people-walking.gif": 126}  # below these rows YuNet sees only clothes
 _SMALL = 600  # pixels across; such pictures are doubled for YuNet

@@ -10,16 +10,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import run_deface
 from benchmarks.speed_process import Cost, run_guise
-from core.media.camera import play_file
-from core.media.video import Frame, VideoFormat, VideoReader
-from core.media.video_writer import write_video
-from core.pipeline import load_face_model
-from core.recipe import Recipe, Target
-from core.templates.matcher import load_matcher
-from core.video.alter import alter_video
-from core.video.casting import Cast
-from core.video.live import Live
-from core.video.people import People
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.media.camera import play_file
+from guise.core.media.video import Frame, VideoFormat, VideoReader
+from guise.core.media.video_writer import write_video
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.video.alter import alter_video
+from guise.core.video.casting import Cast
+from guise.core.video.live import Live
+from guise.core.video.people import People
 
 _RATE = 30
 _FRAMES = 150

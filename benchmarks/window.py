@@ -24,12 +24,12 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.speed_inputs import group_photo
 from benchmarks.tables import markdown
-from gui.app import make_application, open_window
-from gui.flows.opening import SAMPLE
-from gui.preferences import Preferences
-from gui.widgets.slider import Slider
-from gui.window import MainWindow
-from gui.work.preview import plan_of
+from guise.gui.app import make_application, open_window
+from guise.gui.flows.opening import SAMPLE
+from guise.gui.preferences import Preferences
+from guise.gui.widgets.slider import Slider
+from guise.gui.window import MainWindow
+from guise.gui.work.preview import plan_of
 
 _PHOTO = (4000, 3000)
 _WINDOW = (1440, 880)  # as at the first launch

@@ -7,23 +7,23 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from cli import console
-from cli.alter_options import add_arguments
-from cli.alter_request import request_from, schemes_from, settings_from
-from cli.progress import Bar, interruptible
-from cli.recipe_options import recipe_from
-from core.batch.delivery import confirmed
-from core.batch.gate import among_exports
-from core.batch.inputs import listed
-from core.batch.job import Job, Settings
-from core.batch.leftovers import Leftovers, find_leftovers
-from core.batch.naming import about_numbered, names_table
-from core.batch.report import FAILED, NO_FACE, WRITTEN, Entry, counted, notes_of, summary, write_report
-from core.batch.run import Progress, export_all, workers_for
-from core.batch.workers import Workers
-from core.errors import Cancelled, GuiseError
-from core.recipe import Recipe
-from core.verdicts import independent_rate
+from guise.cli import console
+from guise.cli.alter_options import add_arguments
+from guise.cli.alter_request import request_from, schemes_from, settings_from
+from guise.cli.progress import Bar, interruptible
+from guise.cli.recipe_options import recipe_from
+from guise.core.domain.errors import Cancelled, GuiseError
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import independent_rate
+from guise.core.export.delivery import confirmed
+from guise.core.export.gate import among_exports
+from guise.core.export.inputs import listed
+from guise.core.export.job import Job, Settings
+from guise.core.export.leftovers import Leftovers, find_leftovers
+from guise.core.export.naming import about_numbered, names_table
+from guise.core.export.report import FAILED, NO_FACE, WRITTEN, Entry, counted, notes_of, summary, write_report
+from guise.core.export.run import Progress, export_all, workers_for
+from guise.core.export.workers import Workers
 
 __all__ = ["add_arguments", "run"]
 
@@ -120,7 +120,7 @@ def run(args: argparse.Namespace) -> int:
     jobs, schemes, planned = request.jobs, schemes_from(args, recipe, settings), None
     with interruptible() as stop, workers_for(jobs, settings) as workers:
         if schemes:
-            from core.batch.survey import plan_jobs
+            from guise.core.export.survey import plan_jobs
 
             with contextlib.closing(Bar()) as bar:
                 planned = plan_jobs(

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from cli.options import add_detector_argument, add_jobs_argument, whole_number
-from cli.recipe_options import add_recipe_arguments
-from core.media.formats import DEFAULT_QUALITY, PHOTO_SUFFIXES
-from core.templates.matcher import DEVICES, MATCHERS
+from guise.cli.options import add_detector_argument, add_jobs_argument, whole_number
+from guise.cli.recipe_options import add_recipe_arguments
+from guise.core.media.formats import DEFAULT_QUALITY, PHOTO_SUFFIXES
+from guise.core.recognition.matcher import DEVICES, MATCHERS
 
 _MAX_GROUP = 10_000  # for k and L; far above any real use
 

@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli.options import inputs_from, names_a_folder
-from core.batch.gate import Gate
-from core.batch.inputs import Input, PassedOver, is_video, photo_header
-from core.batch.job import Job, Settings
-from core.batch.naming import distinct, plan_outputs
-from core.batch.report import read_written
-from core.errors import InputError, UsageError
-from core.media.file_kinds import kind_of
-from core.media.files import Slot, real
-from core.media.formats import format_for
-from core.recipe import DEFAULT_INTENSITY, Recipe
-from core.schemes import COMPUTED
+from guise.cli.options import inputs_from, names_a_folder
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import DEFAULT_INTENSITY, Recipe
+from guise.core.export.gate import Gate
+from guise.core.export.inputs import Input, PassedOver, is_video, photo_header
+from guise.core.export.job import Job, Settings
+from guise.core.export.naming import distinct, plan_outputs
+from guise.core.export.report import read_written
+from guise.core.media.file_kinds import kind_of
+from guise.core.media.files import Slot, real
+from guise.core.media.formats import format_for
+from guise.core.schemes import COMPUTED
 
 if TYPE_CHECKING:
-    from core.schemes.plan import Options
+    from guise.core.schemes.plan import Options
 
 
 def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
@@ -43,14 +43,14 @@ def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
             raise UsageError(message)
     key = None
     if args.key_file:
-        from core.schemes.keys import load_key
+        from guise.core.schemes.keys import load_key
 
         try:
             key = load_key(args.key_file)
         except InputError as error:
             raise UsageError(str(error)) from error
     if recipe.targets or args.model:
-        from core.pipeline import load_face_model
+        from guise.core.protect.pipeline import load_face_model
 
         load_face_model(args.model).check(recipe)
     return Settings(
@@ -75,11 +75,11 @@ def schemes_from(args: argparse.Namespace, recipe: Recipe, settings: Settings) -
     """What the batch's first pass needs, or None if there is none."""
     if recipe.identity not in COMPUTED and not args.spare and args.proportions is None:
         return None  # spares the plain case the schemes' imports
-    from core.batch.export import matcher_for
-    from core.pipeline import load_face_model
-    from core.schemes.closeness import parse_proportions
-    from core.schemes.plan import Options
-    from core.schemes.sparing import reference_template
+    from guise.core.export.single import matcher_for
+    from guise.core.protect.pipeline import load_face_model
+    from guise.core.schemes.closeness import parse_proportions
+    from guise.core.schemes.plan import Options
+    from guise.core.schemes.sparing import reference_template
 
     proportions = {}
     if args.proportions is not None:
@@ -104,7 +104,7 @@ def _check_single(args: argparse.Namespace, source: Path, output: Path) -> None:
     if photo_header(source):
         format_for(output)
     elif is_video(source):
-        from core.media.video_writer import check_video_name
+        from guise.core.media.video_writer import check_video_name
 
         check_video_name(output)
 
@@ -112,7 +112,7 @@ def _check_single(args: argparse.Namespace, source: Path, output: Path) -> None:
 def _gate(args: argparse.Namespace, inputs: Sequence[Input]) -> Gate:
     private = [path for path in (args.people, args.key_file, args.model) if path]
     if args.key_file:
-        from core.schemes.registry import registry_path
+        from guise.core.schemes.registry import registry_path
 
         private.append(registry_path(args.key_file))
     return Gate(

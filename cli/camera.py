@@ -7,15 +7,15 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli.console import FAILED, OK, complain, printable
-from cli.recipe_options import add_recipe_arguments, recipe_from
-from core.errors import OutputError, UsageError
-from core.recipe import Recipe
+from guise.cli.console import FAILED, OK, complain, printable
+from guise.cli.recipe_options import add_recipe_arguments, recipe_from
+from guise.core.domain.errors import OutputError, UsageError
+from guise.core.domain.recipe import Recipe
 
 if TYPE_CHECKING:
-    from core.media.camera import Feed
-    from core.media.files import Slot
-    from core.video.live import Live, Shown
+    from guise.core.media.camera import Feed
+    from guise.core.media.files import Slot
+    from guise.core.video.live import Live, Shown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.media.camera import list_cameras, open_feed
+    from guise.core.media.camera import list_cameras, open_feed
 
     if args.list:
         cameras = list_cameras()
@@ -66,16 +66,16 @@ def run(args: argparse.Namespace) -> int:
 def _open_window(args: argparse.Namespace, recipe: Recipe) -> int:
     if args.strict or args.key_file or args.model or args.no_verify:
         raise UsageError("--strict, --key-file, --model and --no-verify need -o, --virtual or --seconds")
-    from gui.app import main
+    from guise.gui.app import main
 
     return main([], camera=args.source, recipe=recipe)
 
 
 def _admit(args: argparse.Namespace) -> "Slot":
-    from core.batch.gate import Gate
-    from core.media.files import same_file
-    from core.media.video_writer import check_video_name
-    from core.schemes.registry import registry_path
+    from guise.core.export.gate import Gate
+    from guise.core.media.files import same_file
+    from guise.core.media.video_writer import check_video_name
+    from guise.core.schemes.registry import registry_path
 
     check_video_name(args.output)
     if same_file(args.output, Path(args.source)):  # status 1, where the gate would give 2
@@ -90,12 +90,12 @@ def _admit(args: argparse.Namespace) -> "Slot":
 
 
 def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
-    from core.pipeline import load_face_model
-    from core.schemes.plan import Options
-    from core.templates.matcher import load_matcher
-    from core.video.casting import Cast, check_request
-    from core.video.live import Live, warm_up
-    from core.video.people import People
+    from guise.core.protect.pipeline import load_face_model
+    from guise.core.recognition.matcher import load_matcher
+    from guise.core.schemes.plan import Options
+    from guise.core.video.casting import Cast, check_request
+    from guise.core.video.live import Live, warm_up
+    from guise.core.video.people import People
 
     model, options = load_face_model(args.model), Options(key_file=args.key_file)
     check_request(recipe, model, options)
@@ -106,7 +106,7 @@ def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
 
 def _warnings(shown: "Shown") -> set[str]:
     """What `guise alter` would say of the faces that a frame leaves recognisable, or why it is hidden."""
-    from core.batch.report import WRITTEN, Entry
+    from guise.core.export.report import WRITTEN, Entry
 
     if shown.failure:
         return {f"the picture is hidden: {shown.failure}"}
@@ -124,9 +124,9 @@ def _warnings(shown: "Shown") -> set[str]:
 
 def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | None") -> int:
     """Run until the time is up, the source ends or the user interrupts. Whatever was recorded is kept."""
-    from core.media.camera_virtual import VirtualCamera
-    from core.stopping import on_stop_signal
-    from core.video.recording import Recording
+    from guise.core.media.camera_virtual import VirtualCamera
+    from guise.core.stopping import on_stop_signal
+    from guise.core.video.recording import Recording
 
     warned: set[str] = set()
     count, with_faces, failed = 0, 0, False

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 
-from core.process import STDERR, debugging, discard
+from guise.core.process import STDERR, debugging, discard
 
 OK, FAILED, WRONG_CALL, NO_FACE = 0, 1, 2, 3
 INTERRUPTED = 130  # the shells' status for Ctrl+C

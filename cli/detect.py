@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cli import console
-from cli.options import add_detector_argument, add_jobs_argument, inputs_from
+from guise.cli import console
+from guise.cli.options import add_detector_argument, add_jobs_argument, inputs_from
 
 JSON_VERSION = 1
 _SAMPLE_SECONDS = 1  # between the frames of a video that are searched
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
-    from core.batch.inputs import is_video
-    from core.batch.report import describe_face
-    from core.faces.detect import find_faces
-    from core.faces.views import faces_in
-    from core.media.photo import read_photo
+    from guise.core.detection.detect import find_faces
+    from guise.core.detection.views import faces_in
+    from guise.core.export.inputs import is_video
+    from guise.core.export.report import describe_face
+    from guise.core.media.photo import read_photo
 
     def described(faces: list[Any]) -> list[dict[str, Any]]:
         return [describe_face(face) | {"problem": face.problem} for face in faces]
@@ -36,7 +36,7 @@ def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
     if not is_video(path):
         yield from described(faces_in(read_photo(path), find))
         return
-    from core.media.video import VideoReader
+    from guise.core.media.video import VideoReader
 
     with VideoReader(path) as video:
         due = float("-inf")
@@ -48,13 +48,13 @@ def _faces(path: Path, detector: str) -> Iterator[dict[str, Any]]:
 
 
 def _failure(path: Path, cause: str) -> dict[str, Any]:
-    from core.batch.report import Entry
+    from guise.core.export.report import Entry
 
     return {"input": str(path), "faces": [], "error": Entry.failure(path, cause).error}
 
 
 def _listing(path: Path, detector: str) -> dict[str, Any]:
-    from core.batch.export import explain
+    from guise.core.export.single import explain
 
     try:
         return {"input": str(path), "faces": list(_faces(path, detector)), "error": None}
@@ -63,7 +63,7 @@ def _listing(path: Path, detector: str) -> dict[str, Any]:
 
 
 def _show(listing: dict[str, Any]) -> None:
-    from core.batch.report import counted
+    from guise.core.export.report import counted
 
     faces = listing["faces"]
     print(
@@ -79,9 +79,9 @@ def _show(listing: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.inputs import listed, photo_header
-    from core.batch.run import CRASHED
-    from core.batch.workers import Workers
+    from guise.core.export.inputs import listed, photo_header
+    from guise.core.export.run import CRASHED
+    from guise.core.export.workers import Workers
 
     inputs, passed = inputs_from(args.inputs)
     paths = [each.path for each in inputs]

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from cli import console
+from guise.cli import console
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.gate import among_exports
-    from core.schemes.keys import new_key
+    from guise.core.export.gate import among_exports
+    from guise.core.schemes.keys import new_key
 
     new_key(args.file)
     print(

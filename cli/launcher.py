@@ -15,10 +15,10 @@ from typing import Any
 
 import platformdirs
 
-from cli import console
-from core.errors import OutputError
-from core.media.files import cause_of, write_bytes
-from core.version import VERSION
+from guise.cli import console
+from guise.core.domain.errors import OutputError
+from guise.core.media.files import cause_of, write_bytes
+from guise.core.version import VERSION
 
 ICON = Path(__file__).parents[1] / "assets" / "icon.png"
 SUMMARY = "Alter the faces in photos and videos"

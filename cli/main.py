@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from cli import console
-from core.errors import Cancelled, GuiseError, UsageError
-from core.process import debugging, tune_for_pictures
-from core.version import VERSION
+from guise.cli import console
+from guise.core.domain.errors import Cancelled, GuiseError, UsageError
+from guise.core.process import debugging, tune_for_pictures
+from guise.core.version import VERSION
 
 # Only the chosen command's module is imported, which keeps start-up short.
 COMMANDS = {
@@ -39,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:
-    command = importlib.import_module(f"cli.{name}")
+    command = importlib.import_module(f"guise.cli.{name}")
     parser = _Parser(prog=f"guise {name}", description=f"guise {name}: {COMMANDS[name]}")
     command.add_arguments(parser)
     return int(command.run(parser.parse_args(arguments)))
@@ -63,7 +63,7 @@ def _open_window(arguments: Sequence[str]) -> int:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in screens):
         raise GuiseError("there is no display for the window; 'guise alter' works without one")
-    return int(importlib.import_module("gui.app").main(files))
+    return int(importlib.import_module("guise.gui.app").main(files))
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -2,9 +2,9 @@
 
 import argparse
 
-from cli import console
-from core.errors import ModelError
-from models import locate
+from guise.cli import console
+from guise.core import model_files as locate
+from guise.core.domain.errors import ModelError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import InputError
-from core.faces import DETECTORS
+from guise.core.detection import DETECTORS
+from guise.core.domain.errors import InputError
 
 if TYPE_CHECKING:
-    from core.batch.inputs import Input, PassedOver
+    from guise.core.export.inputs import Input, PassedOver
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -35,7 +35,7 @@ def add_detector_argument(parser: "argparse._ActionsContainer") -> None:
 
 
 def add_jobs_argument(parser: "argparse._ActionsContainer") -> None:
-    from core.batch.workers import MAX_WORKERS
+    from guise.core.export.workers import MAX_WORKERS
 
     parser.add_argument(
         "--jobs",
@@ -52,8 +52,8 @@ def names_a_folder(typed: str) -> bool:
 
 def inputs_from(paths: Sequence[Path], skip: Path | None = None) -> "tuple[list[Input], list[PassedOver]]":
     """The photos and videos that the paths hold, and all else. Finding none is an error."""
-    from core.batch.inputs import search
-    from core.batch.report import some_of
+    from guise.core.export.inputs import search
+    from guise.core.export.report import some_of
 
     inputs, passed = search(paths, skip)
     if not inputs:

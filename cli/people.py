@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli import console
+from guise.cli import console
 
 if TYPE_CHECKING:
-    from core.schemes.registry import Registry
+    from guise.core.schemes.registry import Registry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.schemes.keys import load_key
-    from core.schemes.registry import (
+    from guise.core.schemes.keys import load_key
+    from guise.core.schemes.registry import (
         delete_registry,
         find_registry,
         open_registry,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from cli import console
+from guise.cli import console
 
 _DELAY = 1.0  # seconds before a bar appears, so that quick jobs show none
 

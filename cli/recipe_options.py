@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from core.errors import InputError, UsageError
-from core.presets import load_preset
-from core.recipe import (
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import (
     ATTRIBUTES,
     COVERS,
     DEFAULT_INTENSITY,
@@ -17,6 +16,7 @@ from core.recipe import (
     Recipe,
     Target,
 )
+from guise.core.export.presets import load_preset
 
 _CLASSES = {
     "gender": "female, male",

@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli import console
-from cli.options import names_a_folder
-from core.errors import GuiseError, InputError, OutputError, UsageError
+from guise.cli import console
+from guise.cli.options import names_a_folder
+from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageError
 
 if TYPE_CHECKING:
-    from core.batch.inputs import PassedOver
+    from guise.core.export.inputs import PassedOver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,14 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
-    from core.batch.inputs import listed
-    from core.batch.report import counted
-    from core.batch.restoring import save_restored
-    from core.media.formats import format_for
-    from core.schemes import recovery_path
-    from core.schemes.keys import load_key
-    from core.schemes.recovery import restore
+    from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
+    from guise.core.export.inputs import listed
+    from guise.core.export.report import counted
+    from guise.core.export.restoring import save_restored
+    from guise.core.media.formats import format_for
+    from guise.core.schemes import recovery_path
+    from guise.core.schemes.keys import load_key
+    from guise.core.schemes.recovery import restore
 
     if not args.output:
         raise UsageError("-o needs the name of a file or folder")
@@ -60,8 +60,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _jobs(args: argparse.Namespace, folder: Path) -> "tuple[dict[Path, Path], list[PassedOver]]":
     """Each export's output in the folder. A recovery file whose export is missing makes a job that fails."""
-    from core.batch.inputs import search
-    from core.schemes import RECOVERY_SUFFIX
+    from guise.core.export.inputs import search
+    from guise.core.schemes import RECOVERY_SUFFIX
 
     if args.recovery_file and args.input.is_dir():
         raise UsageError("--recovery-file goes with one photo, not a folder")

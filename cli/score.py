@@ -5,13 +5,13 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cli import console
-from cli.template_options import add_pfrnet_argument, add_recogniser_arguments
-from core.templates import wording
+from guise.cli import console
+from guise.cli.template_options import add_pfrnet_argument, add_recogniser_arguments
+from guise.core.suppression import wording
 
 if TYPE_CHECKING:
-    from core.templates.comparison import Likeness
-    from core.templates.gender import GenderReading
+    from guise.core.recognition.comparison import Likeness
+    from guise.core.suppression.gender import GenderReading
 
 _Scored = tuple[list[float], "Likeness | None", "list[GenderReading]"]
 
@@ -25,15 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.faces.detect import find_faces
-    from core.media.photo import read_photo
+    from guise.core.detection.detect import find_faces
+    from guise.core.media.photo import read_photo
 
     pixels = read_photo(args.photo).pixels
     altered = read_photo(args.altered).pixels if args.altered else None
 
-    from core.templates.comparison import find_again
-    from core.templates.gender import load_pair, read_gender
-    from core.templates.matcher import load_matcher
+    from guise.core.recognition.comparison import find_again
+    from guise.core.recognition.matcher import load_matcher
+    from guise.core.suppression.gender import load_pair, read_gender
 
     matcher = load_matcher(args.matcher, args.device)
     recogniser, suppressor = load_pair(args.pfrnet, args.device)

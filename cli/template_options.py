@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from core.errors import OutputError, UsageError
-from core.media.file_kinds import Kind
-from core.media.files import Slot, check_writable, same_file
-from core.templates.matcher import DEVICES, MATCHERS
-from core.templates.variants import DEFAULT_VARIANT, SHIPPED
+from guise.core.domain.errors import OutputError, UsageError
+from guise.core.media.file_kinds import Kind
+from guise.core.media.files import Slot, check_writable, same_file
+from guise.core.recognition.matcher import DEVICES, MATCHERS
+from guise.core.suppression.variants import DEFAULT_VARIANT, SHIPPED
 
 
 def add_recogniser_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,20 +4,20 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cli import console
-from cli.template_options import (
+from guise.cli import console
+from guise.cli.template_options import (
     add_output_arguments,
     add_pfrnet_argument,
     add_recogniser_arguments,
     check_output,
 )
-from core.errors import InputError, UsageError
-from core.media.file_kinds import Kind
-from core.media.files import staged
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.media.file_kinds import Kind
+from guise.core.media.files import staged
 
 if TYPE_CHECKING:
-    from core.arrays import Array
-    from core.templates.matcher import Matcher
+    from guise.core.domain.arrays import Array
+    from guise.core.recognition.matcher import Matcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from core.batch.gate import among_exports
-    from core.templates.archive import EXTRAS, read_plain, write_archive
+    from guise.core.export.gate import among_exports
+    from guise.core.suppression.archive import EXTRAS, read_plain, write_archive
 
     include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
     if unknown := sorted(include - set(EXTRAS)):
@@ -53,8 +53,8 @@ def run(args: argparse.Namespace) -> int:
 
     import numpy as np
 
-    from core.templates.gender import load_pair
-    from core.templates.suppressor import Suppressor
+    from guise.core.suppression.gender import load_pair
+    from guise.core.suppression.suppressor import Suppressor
 
     if stored:
         plain, suppressor = read_plain(args.inputs[0]), Suppressor(args.pfrnet, args.device)
@@ -82,8 +82,8 @@ def run(args: argparse.Namespace) -> int:
 def _from_photos(inputs: list[Path], matcher: "Matcher") -> "tuple[dict[str, Array], int]":
     from tqdm import tqdm
 
-    from core.batch.inputs import PassedOver, is_video, listed, search
-    from core.templates.extract import NoFace, extract
+    from guise.core.export.inputs import PassedOver, is_video, listed, search
+    from guise.core.recognition.extract import NoFace, extract
 
     every, passed = search(inputs)
     videos = [each.path for each in every if each.path not in inputs and is_video(each.path)]

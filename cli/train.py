@@ -2,7 +2,7 @@
 
 import argparse
 
-from cli import train_mmda, train_pfrnet
+from guise.cli import train_mmda, train_pfrnet
 
 _MODELS = {
     "mmda": (train_mmda, "the face model that the sliders move in"),

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from cli import console
-from cli.template_options import add_output_arguments, check_output
-from core.media.file_kinds import Kind
-from core.media.files import staged
+from guise.cli import console
+from guise.cli.template_options import add_output_arguments, check_output
+from guise.core.media.file_kinds import Kind
+from guise.core.media.files import staged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +25,8 @@ def run(args: argparse.Namespace) -> int:
 
     from tqdm import tqdm
 
-    from core.mmda.storage import save_model
-    from training.own_faces import fit_own, read_labels
+    from guise.core.mmda.storage import save_model
+    from guise.training.own_faces import fit_own, read_labels
 
     rows = tqdm(read_labels(table), unit="photo", leave=False, disable=None)
     model, count = fit_own(table, rows, console.complain)

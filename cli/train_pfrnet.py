@@ -4,14 +4,14 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from cli import console
-from cli.options import whole_number
-from cli.template_options import add_output_arguments, add_recogniser_arguments, check_output
-from core.errors import InputError
-from core.media.file_kinds import Kind
-from core.media.files import staged
-from core.templates import wording
-from core.templates.variants import DEFAULT_VARIANT, VARIANTS
+from guise.cli import console
+from guise.cli.options import whole_number
+from guise.cli.template_options import add_output_arguments, add_recogniser_arguments, check_output
+from guise.core.domain.errors import InputError
+from guise.core.media.file_kinds import Kind
+from guise.core.media.files import staged
+from guise.core.suppression import wording
+from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,12 +32,12 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
     from tqdm import tqdm
 
-    from core.templates.archive import read_plain
-    from core.templates.devices import choose_device, move_to_cpu_in_words
-    from core.templates.extract import NoFace, extract
-    from core.templates.matcher import load_matcher
-    from training import own_templates, pfrnet_fit
-    from training.pfrnet_package import package
+    from guise.core.recognition.devices import choose_device, move_to_cpu_in_words
+    from guise.core.recognition.extract import NoFace, extract
+    from guise.core.recognition.matcher import load_matcher
+    from guise.core.suppression.archive import read_plain
+    from guise.training import own_templates, pfrnet_fit
+    from guise.training.pfrnet_package import package
 
     device = choose_device(args.device)
     rows = own_templates.read_labels(args.labels, with_files=args.templates is None)

@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.errors import ModelError
-from core.templates.store import read_model
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import ModelError
+from guise.core.model_store import read_model
 
 _IDLE_COPIES = 8  # each holds the weights and its buffers; enough for a few threads at a few sizes
 

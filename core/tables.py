@@ -9,8 +9,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from core.errors import InputError
-from core.media.files import unreadable, write_bytes
+from guise.core.domain.errors import InputError
+from guise.core.media.files import unreadable, write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save

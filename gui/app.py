@@ -20,13 +20,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from core.recipe import Recipe
-from gui.crash import CrashReporter
-from gui.icons import application_icon
-from gui.preferences import Preferences
-from gui.qt_environment import forget_opencv_paths
-from gui.theme import THEMES, apply_theme
-from gui.window import MainWindow
+from guise.core.domain.recipe import Recipe
+from guise.gui.crash import CrashReporter
+from guise.gui.icons import application_icon
+from guise.gui.preferences import Preferences
+from guise.gui.qt_environment import forget_opencv_paths
+from guise.gui.theme import THEMES, apply_theme
+from guise.gui.window import MainWindow
 
 _SIZE = QSize(1440, 880)  # at first, where the screen allows
 

@@ -1,7 +1,7 @@
 """Which commands make sense at the moment."""
 
-from gui.actions import Actions
-from gui.state.session import Session
+from guise.gui.actions import Actions
+from guise.gui.state.session import Session
 
 
 def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:

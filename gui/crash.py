@@ -13,9 +13,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from core.errors import Cancelled, GuiseError
-from core.version import VERSION
-from gui.dialogs.ask import message_box
+from guise.core.domain.errors import Cancelled, GuiseError
+from guise.core.version import VERSION
+from guise.gui.dialogs.ask import message_box
 
 _LOG_BYTES = 1_000_000
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 
-from assets import FOLDER
+from guise.assets import FOLDER
 
 _FADED_SIDE = 54  # pixels: the toolbar's icons on the densest screens
 _FADED = 0.35  # opacity

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
-from core.arrays import Pixels
+from guise.core.domain.arrays import Pixels
 
 
 def as_qimage(pixels: Pixels) -> QImage:

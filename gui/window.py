@@ -15,34 +15,34 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
-from core.templates.matcher import DEVICES, MATCHERS
-from gui.actions import Actions
-from gui.availability import enable_actions
-from gui.dialogs import about, ask
-from gui.flows import keyed, models, opening, presets, projects, reviewing, schemes, sparing
-from gui.flows.autosave import Autosave
-from gui.flows.context import Context
-from gui.flows.controls import Controls
-from gui.flows.exporting import Exporter
-from gui.flows.video import VideoHost
-from gui.preferences import Preferences
-from gui.state import editing, navigation
-from gui.state.session import Session
-from gui.theme import THEMES, apply_theme
-from gui.widgets.editor import Editor
-from gui.widgets.face_list import FaceList
-from gui.widgets.notice import Notice
-from gui.widgets.picture_view import VIEWS
-from gui.widgets.score_pane import ScorePane
-from gui.widgets.sidebar import Sidebar
-from gui.widgets.status import StatusLine
-from gui.widgets.toolbar import Toolbar
-from gui.widgets.welcome import Welcome
-from gui.work.library import Library
-from gui.work.people import People
-from gui.work.preview import Preview
-from gui.work.thumbnails import Thumbnails
-from gui.work.tools import Tools
+from guise.core.recognition.matcher import DEVICES, MATCHERS
+from guise.gui.actions import Actions
+from guise.gui.availability import enable_actions
+from guise.gui.dialogs import about, ask
+from guise.gui.flows import keyed, models, opening, presets, projects, reviewing, schemes, sparing
+from guise.gui.flows.autosave import Autosave
+from guise.gui.flows.context import Context
+from guise.gui.flows.controls import Controls
+from guise.gui.flows.exporting import Exporter
+from guise.gui.flows.video import VideoHost
+from guise.gui.preferences import Preferences
+from guise.gui.state import editing, navigation
+from guise.gui.state.session import Session
+from guise.gui.theme import THEMES, apply_theme
+from guise.gui.widgets.editor import Editor
+from guise.gui.widgets.face_list import FaceList
+from guise.gui.widgets.notice import Notice
+from guise.gui.widgets.picture_view import VIEWS
+from guise.gui.widgets.score_pane import ScorePane
+from guise.gui.widgets.sidebar import Sidebar
+from guise.gui.widgets.status import StatusLine
+from guise.gui.widgets.toolbar import Toolbar
+from guise.gui.widgets.welcome import Welcome
+from guise.gui.work.library import Library
+from guise.gui.work.people import People
+from guise.gui.work.preview import Preview
+from guise.gui.work.thumbnails import Thumbnails
+from guise.gui.work.tools import Tools
 
 _ZOOM_STEP = 1.4
 

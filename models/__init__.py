@@ -1,1 +1,5 @@
-"""Trained weights, their cards, and the module that finds them."""
+"""The trained models that come with Guise, and their cards."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent

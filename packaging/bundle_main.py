@@ -2,7 +2,7 @@
 
 import multiprocessing
 
-from cli.main import start
+from guise.cli.main import start
 
 if __name__ == "__main__":
     multiprocessing.freeze_support()  # a worker process is this same program, started again

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs
 
-from cli.launcher import ICON, MAC_PROPERTIES
+from guise.cli.launcher import ICON, MAC_PROPERTIES
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parent

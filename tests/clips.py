@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import Interpolation
 from PIL import Image
 
-from core.media.video import Frame
+from guise.core.media.video import Frame
 
 TICK = Fraction(1, 1000)
 SAMPLE_RATE = 48_000

@@ -6,8 +6,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from core.media.video import VideoReader
-from core.media.video_writer import write_video
+from guise.core.media.video import VideoReader
+from guise.core.media.video_writer import write_video
 from tests import clips
 
 _QUALITY = {"libx264": {"preset": "veryfast", "crf": "12"}, "libvpx-vp9": {"deadline": "realtime"}}

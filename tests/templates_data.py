@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.templates.evaluation import Splits
-from core.templates.labelled import Labelled
-from core.templates.verification import unit
+from guise.core.recognition.verification import unit
+from guise.core.suppression.evaluation import Splits
+from guise.core.suppression.labelled import Labelled
 
 
 def made_up(people=600, size=32, *, shift=2.5, stretch=2.0, seed=0):

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.templates.crops import INNER_SIZE, inner_crop, without_context
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.recognition.crops import INNER_SIZE, inner_crop, without_context
 
 _WIDTH, _HEIGHT = INNER_SIZE
 _X, _Y = np.meshgrid(np.linspace(-1, 1, _WIDTH, dtype="f"), np.linspace(-1, 1, _HEIGHT, dtype="f"))

@@ -12,8 +12,8 @@ import onnx
 import torch
 from onnx import numpy_helper
 
-from core.networks import Network
-from core.templates.store import Stored, write_model
+from guise.core.model_store import Stored, write_model
+from guise.core.networks import Network
 
 _OPSET = 13  # all of whose common operators OpenCV 4.11 reads
 _HALVED_FROM = 1024  # values; smaller tensors save no room, and may be scales that need their precision

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Pixels
-from core.faces.face import keypoints_of
-from core.faces.mesh import Region, fit_mesh
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import keypoints_of
 
 # Each set is cropped alike throughout, so no detector is needed: the face's centre as shares of width and
 # height, and the mesh region's side as a share of the height (medians of refitted regions).

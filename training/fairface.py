@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.mesh import Region, fit_mesh
-from core.media.photo import read_photo
-from core.tables import read_table
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.media.photo import read_photo
+from guise.core.tables import read_table
 
 _CLASSES = {
     "gender": {"Female": "female", "Male": "male"},

@@ -7,18 +7,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces import attributes, parser
-from core.faces.face import keypoints_of
-from core.faces.head_crop import HeadCrop
-from core.faces.mesh import fit_mesh
-from core.faces.parser import Part
-from core.geometry.topology import OVAL
-from core.media.photo import read_photo
-from core.tables import read_table
-from training.fairface import REGION, Portrait, load_portraits
-from training.parser_scenes import label_of
-from training.reader_network import HEADS
+from guise.core.detection import attributes, parser
+from guise.core.detection.head_crop import HeadCrop
+from guise.core.detection.mesh import fit_mesh
+from guise.core.detection.parser import Part
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import keypoints_of
+from guise.core.geometry.topology import OVAL
+from guise.core.media.photo import read_photo
+from guise.core.tables import read_table
+from guise.training.fairface import REGION, Portrait, load_portraits
+from guise.training.parser_scenes import label_of
+from guise.training.reader_network import HEADS
 
 SIDE = 256  # pixels; CelebAMask-HQ's, as kept in the data folder
 _PHOTO_SIDE = 160

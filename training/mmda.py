@@ -9,24 +9,24 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from core.analysis.look import contrast_of
-from core.analysis.sample import Sample, expression_of, log_colour, shape_of, take_sample
-from core.analysis.vector import completed
-from core.arrays import Array
-from core.faces.attributes import AttributeReader, Reading
-from core.faces.parser import FaceParser
-from core.geometry.alignment import Alignment
-from core.geometry.pose import Pose
-from core.geometry.reference import FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
-from core.geometry.topology import RIGID
-from core.mmda.encoding import Appearance
-from core.mmda.fitting import fit_model
-from core.mmda.model import Basis, FaceModel
-from core.mmda.storage import save_model
-from core.recipe import ATTRIBUTES
-from training.face_sets import data_parser
-from training.fairface import Portrait, load_portraits
-from training.sources import Source, fine_texture, is_bare, load_sources, refine
+from guise.core.analysis.look import contrast_of
+from guise.core.analysis.sample import Sample, expression_of, log_colour, shape_of, take_sample
+from guise.core.analysis.vector import completed
+from guise.core.detection.attributes import AttributeReader, Reading
+from guise.core.detection.parser import FaceParser
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import ATTRIBUTES
+from guise.core.geometry.alignment import Alignment
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.reference import FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
+from guise.core.geometry.topology import RIGID
+from guise.core.mmda.encoding import Appearance
+from guise.core.mmda.fitting import fit_model
+from guise.core.mmda.model import Basis, FaceModel
+from guise.core.mmda.storage import save_model
+from guise.training.face_sets import data_parser
+from guise.training.fairface import Portrait, load_portraits
+from guise.training.sources import Source, fine_texture, is_bare, load_sources, refine
 
 _SHAPE_MODES = 60
 _LEAST_SHOWN = 0.88  # of a source's face, and of its brows

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analysis.vector import vector_of
-from core.errors import InputError, UsageError
-from core.faces.detect import find_faces
-from core.media.photo import read_photo
-from core.mmda.fitting import fit_model
-from core.mmda.model import FaceModel
-from core.pipeline import analyse, load_face_model
-from core.recipe import ATTRIBUTES, RANDOM
-from core.tables import Row, read_table
+from guise.core.analysis.vector import vector_of
+from guise.core.detection.detect import find_faces
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import ATTRIBUTES, RANDOM
+from guise.core.media.photo import read_photo
+from guise.core.mmda.fitting import fit_model
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.pipeline import analyse, load_face_model
+from guise.core.tables import Row, read_table
 
 MOST_FACES = 10_000  # fitting takes the cube of this
 MOST_CLASSES = 12

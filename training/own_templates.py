@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import InputError
-from core.tables import Row, read_table
-from core.templates.archive import Plain
-from core.templates.evaluation import FOLDS, Splits
-from core.templates.labelled import Labelled
-from core.templates.verification import unit
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import InputError
+from guise.core.recognition.verification import unit
+from guise.core.suppression.archive import Plain
+from guise.core.suppression.evaluation import FOLDS, Splits
+from guise.core.suppression.labelled import Labelled
+from guise.core.tables import Row, read_table
 
 _FEMALE = {"female": True, "f": True, "woman": True, "male": False, "m": False, "man": False}
 # So that each fold of the test people has both genders, and a pair of photos of one person.

@@ -11,21 +11,21 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from core.faces.attributes import AttributeReader
-from core.faces.parser import FaceParser
-from core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
-from core.mmda.model import FaceModel
-from core.pipeline import load_face_model
-from core.render import painter
-from core.steering import shipped_steering
-from training.export import save_network
-from training.face_sets import data_parser, load_face_set
-from training.fairface import load_portraits
-from training.painter_batches import Batches
-from training.painter_examples import Example, chances_of, columns_of, example_of, views_of
-from training.painter_fit import PainterLosses, fit_detailer, fit_painter
-from training.reader_network import reader
-from training.sources import Source, load_sources
+from guise.core.detection.attributes import AttributeReader
+from guise.core.detection.parser import FaceParser
+from guise.core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.pipeline import load_face_model
+from guise.core.render import painter
+from guise.core.render.steering import shipped_steering
+from guise.training.export import save_network
+from guise.training.face_sets import data_parser, load_face_set
+from guise.training.fairface import load_portraits
+from guise.training.painter_batches import Batches
+from guise.training.painter_examples import Example, chances_of, columns_of, example_of, views_of
+from guise.training.painter_fit import PainterLosses, fit_detailer, fit_painter
+from guise.training.reader_network import reader
+from guise.training.sources import Source, load_sources
 
 _TURNED = 700  # photos of LFW; the other sets hardly have a turned head
 _BATCH, _TILES = 32, 64

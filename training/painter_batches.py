@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate, normalize
 
-from core.analysis.sample import FLARE
-from core.arrays import Array
-from core.geometry.reference import HEIGHT, WIDTH
-from core.mmda.encoding import TO_OPPONENT, TO_RGB
-from core.mmda.model import FaceModel
-from core.render import painter
-from core.render.sketch import pattern_of, sketch_of
+from guise.core.analysis.sample import FLARE
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import HEIGHT, WIDTH
+from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
+from guise.core.mmda.model import FaceModel
+from guise.core.render import painter
+from guise.core.render.sketch import pattern_of, sketch_of
 
 PAIRED_ONE_IN = 4
 _STRANGER, _LEAN = (0.6, 1.1), (0.0, 14.0)  # deviations of a drawn person

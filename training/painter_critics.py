@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 from torch.nn.utils.parametrizations import spectral_norm
 
-from core.render.painter import CONDITIONS
+from guise.core.render.painter import CONDITIONS
 
 _SLOPE = 0.2
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, fields
 import cv2
 import numpy as np
 
-from core.analysis.look import beyond_canvas, look_of, measured_part
-from core.analysis.sample import log_colour, take_sample
-from core.analysis.vector import vector_of
-from core.arrays import Array, Pixels
-from core.faces.attributes import CLASSES, AttributeReader
-from core.faces.parser import FaceParser
-from core.geometry.alignment import Alignment
-from core.geometry.reference import FINE
-from core.mmda.model import FaceModel
-from core.render.painter import conditions_of, sharpened
-from core.render.sketch import sketch_of
-from training.sources import is_bare
+from guise.core.analysis.look import beyond_canvas, look_of, measured_part
+from guise.core.analysis.sample import log_colour, take_sample
+from guise.core.analysis.vector import vector_of
+from guise.core.detection.attributes import CLASSES, AttributeReader
+from guise.core.detection.parser import FaceParser
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.alignment import Alignment
+from guise.core.geometry.reference import FINE
+from guise.core.mmda.model import FaceModel
+from guise.core.render.painter import conditions_of, sharpened
+from guise.core.render.sketch import sketch_of
+from guise.training.sources import is_bare
 
 _SHARP = 1.6  # picture pixels to a canvas pixel from which a photo fills the fine canvas well enough
 _LARGE, _SMALL = 400, 224  # pixels of height

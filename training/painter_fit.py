@@ -10,21 +10,21 @@ from torch import Tensor, nn
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, interpolate, pixel_unshuffle
 from torch.nn.utils import parametrize
 
-from core.analysis.look import BAND_EDGES
-from core.analysis.sample import FLARE
-from core.arrays import Array
-from core.faces.attributes import CLASSES, CROP
-from core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
-from core.geometry.zones import shrink
-from core.mmda.encoding import TO_OPPONENT, TO_RGB
-from core.mmda.model import Basis
-from core.render import painter
-from training.contest import contest
-from training.painter_batches import PAIRED_ONE_IN, Batch, Batches
-from training.painter_critics import FeatureCritic, PatchCritic, hinge
-from training.painter_networks import Detailer, Painter
-from training.reader_network import ReaderNetwork
-from training.resnet import standardised
+from guise.core.analysis.look import BAND_EDGES
+from guise.core.analysis.sample import FLARE
+from guise.core.detection.attributes import CLASSES, CROP
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
+from guise.core.geometry.zones import shrink
+from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
+from guise.core.mmda.model import Basis
+from guise.core.render import painter
+from guise.training.contest import contest
+from guise.training.painter_batches import PAIRED_ONE_IN, Batch, Batches
+from guise.training.painter_critics import FeatureCritic, PatchCritic, hinge
+from guise.training.painter_networks import Detailer, Painter
+from guise.training.reader_network import ReaderNetwork
+from guise.training.resnet import standardised
 
 _RATES = (6e-4, 8e-4)
 _WEIGHTS = {"pixels": 2.0, "likeness": 1.5, "tone": 6.0, "look": 0.6, "classes": 0.3, "critics": 1.0}

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, leaky_relu
 
-from core.geometry.reference import CELLS, FINE
-from core.render.painter import CONDITIONS, NOISES, STROKES
+from guise.core.geometry.reference import CELLS, FINE
+from guise.core.render.painter import CONDITIONS, NOISES, STROKES
 
 _WIDTHS = (48, 80, 112, 128)  # from a quarter of the canvas's size down; multiples of 16 run fastest
 _BLOCKS = (1, 1, 1, 1)

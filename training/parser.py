@@ -2,14 +2,14 @@
 
 import torch
 
-from core.faces.parser import CROP, KIND, PARSER_FILE
-from training.export import save_network
-from training.head_sets import faceless_photos, masked_heads, unmasked_heads
-from training.heads_command import start
-from training.parser_fit import fit_parser
-from training.parser_network import ParserNetwork
-from training.parser_scenes import Heads, Scenes
-from training.resnet import imagenet_weights
+from guise.core.detection.parser import CROP, KIND, PARSER_FILE
+from guise.training.export import save_network
+from guise.training.head_sets import faceless_photos, masked_heads, unmasked_heads
+from guise.training.heads_command import start
+from guise.training.parser_fit import fit_parser
+from guise.training.parser_network import ParserNetwork
+from guise.training.parser_scenes import Heads, Scenes
+from guise.training.resnet import imagenet_weights
 
 _PROPS = 384  # of each kind
 _UNLABELLED = 1500  # faces; labelling more would take too much of the time

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.faces.parser import CROP, IN_FRONT, Part
-from training.distortions import warp
-from training.parser_network import ParserNetwork
-from training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
-from training.resnet import freeze_start
-from training.timed import for_training, mixed_precision, side_at, timed_steps
+from guise.core.detection.parser import CROP, IN_FRONT, Part
+from guise.training.distortions import warp
+from guise.training.parser_network import ParserNetwork
+from guise.training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
+from guise.training.resnet import freeze_start
+from guise.training.timed import for_training, mixed_precision, side_at, timed_steps
 
 _LEAK_WEIGHT = 1.0  # an extra loss for calling face "in front", which would leave the real face showing
 _EDGE_WEIGHT = 2.0  # extra, within two pixels of another label

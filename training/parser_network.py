@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
-from core.faces.parser import Part
-from training.resnet import Weights, convolution, resnet, standardised
+from guise.core.detection.parser import Part
+from guise.training.resnet import Weights, convolution, resnet, standardised
 
 _STAGES = {64: 2, 128: 2, 256: 2}
 _STRIDE = 3  # of the first layer, where ResNet has 2: less than half the work

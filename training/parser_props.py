@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from training.distortions import blur, chance, clouds, coordinates, jitter, uniform, warp
+from guise.training.distortions import blur, chance, clouds, coordinates, jitter, uniform, warp
 
 SIDE = 192
 # A finger's knuckle (x, y), its lean from upright in radians, and its length.

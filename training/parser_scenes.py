@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from core.faces.parser import Part
-from training import parser_props
-from training.distortions import (
+from guise.core.detection.parser import Part
+from guise.training import parser_props
+from guise.training.distortions import (
     blur,
     chance,
     clouds,
@@ -23,7 +23,7 @@ from training.distortions import (
     uniform,
     warp,
 )
-from training.parser_spectacles import draw_spectacles
+from guise.training.parser_spectacles import draw_spectacles
 
 UNKNOWN = 255
 _HAND_SIZE = 1.15  # a hand before a face is nearer the camera

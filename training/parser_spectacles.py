@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from training.distortions import chance, clouds, coordinates, uniform
+from guise.training.distortions import chance, clouds, coordinates, uniform
 
 
 def draw_spectacles(

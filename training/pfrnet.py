@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-import models
-from core.templates.attackers import rbf_svm
-from core.templates.evaluation import equal_errors, gender_errors
-from core.templates.matcher import load_matcher
-from core.templates.variants import variant_file
-from training.face_sets import data_parser
-from training.pfrnet_fit import VARIANTS, fit
-from training.pfrnet_package import package
-from training.template_sets import lfw_splits
+from guise import models
+from guise.core.recognition.matcher import load_matcher
+from guise.core.suppression.attackers import rbf_svm
+from guise.core.suppression.evaluation import equal_errors, gender_errors
+from guise.core.suppression.variants import variant_file
+from guise.training.face_sets import data_parser
+from guise.training.pfrnet_fit import VARIANTS, fit
+from guise.training.pfrnet_package import package
+from guise.training.template_sets import lfw_splits
 
 
 def main() -> None:

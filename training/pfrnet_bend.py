@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 _UNITS = 64
 _STEPS = 60

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.arrays import Array
-from core.templates.labelled import Labelled
-from core.templates.pfrnet import Encoder, perceptron
-from core.templates.verification import equal_error, pair_scores, unit
-from training import pfrnet_losses as losses
-from training import pfrnet_start as start
-from training.pfrnet_transport import transport
+from guise.core.domain.arrays import Array
+from guise.core.recognition.verification import equal_error, pair_scores, unit
+from guise.core.suppression.labelled import Labelled
+from guise.core.suppression.pfrnet import Encoder, perceptron
+from guise.training import pfrnet_losses as losses
+from guise.training import pfrnet_start as start
+from guise.training.pfrnet_transport import transport
 
 _DEPENDENT_ONE_IN = 32  # the paper gives z_dep 16 of 512 values
 _BATCH = 192  # templates of each gender

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Array
-from core.templates.attackers import fit_logistic, fit_mlp
-from core.templates.evaluation import Splits, attack, error_rates, figures
-from core.templates.labelled import Labelled
-from core.templates.reader import Reader
-from core.templates.store import Stored, write_model
-from core.templates.suppressor import KIND
-from training.pfrnet_fit import Fitted
+from guise.core.domain.arrays import Array
+from guise.core.model_store import Stored, write_model
+from guise.core.suppression.attackers import fit_logistic, fit_mlp
+from guise.core.suppression.evaluation import Splits, attack, error_rates, figures
+from guise.core.suppression.labelled import Labelled
+from guise.core.suppression.reader import Reader
+from guise.core.suppression.suppressor import KIND
+from guise.training.pfrnet_fit import Fitted
 
 _BINS = 24
 _LEAST_REACH = (

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.arrays import Array
-from core.templates.pfrnet import perceptron
+from guise.core.domain.arrays import Array
+from guise.core.suppression.pfrnet import perceptron
 
 FLOOR = -4.0  # standard deviations; a unit with this floor starts out passing nearly every value
 

@@ -16,12 +16,12 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 from torch import nn
 
-from core.arrays import Array
-from core.templates.attackers import fit_logistic
-from core.templates.labelled import Labelled
-from core.templates.verification import equal_error, pair_scores
-from training import pfrnet_start as start
-from training.pfrnet_bend import fit_bend
+from guise.core.domain.arrays import Array
+from guise.core.recognition.verification import equal_error, pair_scores
+from guise.core.suppression.attackers import fit_logistic
+from guise.core.suppression.labelled import Labelled
+from guise.training import pfrnet_start as start
+from guise.training.pfrnet_bend import fit_bend
 
 _EER_RATIO = 1.45  # allowed on the validation people; leaves a margin under the 1.6 that others should see
 _SIZES = (24, 32, 48, 64, 96, 128, 256)  # axes to keep: fewer are estimated better, and so leak less

@@ -3,14 +3,14 @@
 import torch
 from safetensors.torch import save_file
 
-from core.faces.attributes import CROP, KIND, READER_FILE
-from training import reader_network
-from training.export import save_network
-from training.fairface import load_portraits
-from training.head_sets import load_minors, reader_faces
-from training.heads_command import start
-from training.reader_fit import Faces, fit_reader
-from training.resnet import imagenet_weights
+from guise.core.detection.attributes import CROP, KIND, READER_FILE
+from guise.training import reader_network
+from guise.training.export import save_network
+from guise.training.fairface import load_portraits
+from guise.training.head_sets import load_minors, reader_faces
+from guise.training.heads_command import start
+from guise.training.reader_fit import Faces, fit_reader
+from guise.training.resnet import imagenet_weights
 
 
 def main() -> None:

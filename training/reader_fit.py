@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.faces.attributes import CROP
-from training.distortions import chance, degrade, jitter, recolour, shadow, uniform, warp
-from training.reader_network import HEADS, ReaderNetwork
-from training.resnet import freeze_start
-from training.timed import for_training, mixed_precision, side_at, timed_steps
+from guise.core.detection.attributes import CROP
+from guise.training.distortions import chance, degrade, jitter, recolour, shadow, uniform, warp
+from guise.training.reader_network import HEADS, ReaderNetwork
+from guise.training.resnet import freeze_start
+from guise.training.timed import for_training, mixed_precision, side_at, timed_steps
 
 _SMALL_SIDE = 96  # pixels; see `side_at`
 _RATE = 1.5e-3

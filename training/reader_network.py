@@ -8,8 +8,8 @@ whichever is more.
 import torch
 from torch import nn
 
-from core.faces.attributes import AGE_BANDS, CLASSES
-from training.resnet import Weights, convolution, resnet, standardised
+from guise.core.detection.attributes import AGE_BANDS, CLASSES
+from guise.training.resnet import Weights, convolution, resnet, standardised
 
 FAIRFACE_RACES = (
     "Black",

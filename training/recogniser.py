@@ -9,14 +9,14 @@ from torch import nn
 from torch.nn.functional import normalize
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-import models
-from core.templates.matcher import RECOGNISER_FILE
-from core.templates.network import FaceNetwork
-from core.templates.recogniser import KIND
-from core.templates.store import Stored, write_model
-from core.templates.verification import accuracy, calibrate, pair_scores
-from training.face_sets import FaceSet, data_parser, load_face_set
-from training.recogniser_fit import BACKBONE, features_of, fine_tune, plain_crops, within_whitening
+from guise import models
+from guise.core.model_store import Stored, write_model
+from guise.core.recognition.matcher import RECOGNISER_FILE
+from guise.core.recognition.network import FaceNetwork
+from guise.core.recognition.recogniser import KIND
+from guise.core.recognition.verification import accuracy, calibrate, pair_scores
+from guise.training.face_sets import FaceSet, data_parser, load_face_set
+from guise.training.recogniser_fit import BACKBONE, features_of, fine_tune, plain_crops, within_whitening
 
 _STEPS = 1800
 # Both were chosen on the validation people.

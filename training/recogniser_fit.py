@@ -11,12 +11,12 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout, normalize, one_hot
 
-from core.arrays import Array
-from core.templates.crops import inner_crop, without_context
-from core.templates.network import TEMPLATE_SIZE, FaceNetwork
-from core.templates.verification import equal_error, pair_scores
-from training.augment import augmented_crop
-from training.face_sets import FaceSet
+from guise.core.domain.arrays import Array
+from guise.core.recognition.crops import inner_crop, without_context
+from guise.core.recognition.network import TEMPLATE_SIZE, FaceNetwork
+from guise.core.recognition.verification import equal_error, pair_scores
+from guise.training.augment import augmented_crop
+from guise.training.face_sets import FaceSet
 
 BACKBONE = "timm/resnet18.a1_in1k"
 _BATCH = 64

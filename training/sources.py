@@ -6,16 +6,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample, log_colour
-from core.analysis.vector import whole_light
-from core.arrays import Array, Pixels
-from core.faces.mesh import Region, fit_mesh
-from core.geometry.reference import FINE, HEIGHT, WIDTH, Reference
-from core.geometry.sampling import fetch
-from core.geometry.topology import CONTROLS
-from core.geometry.zones import Zones, blur, on_canvas, ramp
-from core.media.photo import read_photo
-from core.mmda.model import Basis
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.analysis.vector import whole_light
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, Reference
+from guise.core.geometry.sampling import fetch
+from guise.core.geometry.topology import CONTROLS
+from guise.core.geometry.zones import Zones, blur, on_canvas, ramp
+from guise.core.media.photo import read_photo
+from guise.core.mmda.model import Basis
 
 _REGIONS = ((0.53, 0.85), (0.42, 0.5))  # the centre's height and the side, as shares of the picture's height
 _ROUNDS = 2

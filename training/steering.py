@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from core.faces.detect import face_from_mesh
-from core.faces.face import keypoints_of
-from core.mmda.model import FaceModel
-from core.pipeline import analyse, keypoints_after, load_face_model, render
-from core.recipe import Recipe
-from core.steering import STEERING_FILE, Steering
-from core.templates.matcher import Matcher, load_matcher
-from training.face_sets import data_parser, load_face_set
-from training.fairface import load_portraits
-from training.sources import Source, load_sources
+from guise.core.detection.detect import face_from_mesh
+from guise.core.domain.face import keypoints_of
+from guise.core.domain.recipe import Recipe
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
+from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.render.steering import STEERING_FILE, Steering
+from guise.training.face_sets import data_parser, load_face_set
+from guise.training.fairface import load_portraits
+from guise.training.sources import Source, load_sources
 
 _FACES, _STUDIO_FACES = 170, 40  # from each set
 _PEOPLE = 12  # painted on each face

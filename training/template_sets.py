@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.templates.evaluation import Splits
-from core.templates.labelled import Labelled
-from core.templates.matcher import Matcher
-from training.face_sets import load_face_set
+from guise.core.recognition.matcher import Matcher
+from guise.core.suppression.evaluation import Splits
+from guise.core.suppression.labelled import Labelled
+from guise.training.face_sets import load_face_set
 
 _CHUNK = 256  # photos in memory at once
 

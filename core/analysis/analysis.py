@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.analysis.gist import Gist, gist_of
-from core.analysis.sample import Sample, expression_of, take_sample
-from core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
-from core.arrays import Array, Pixels
-from core.faces.face import Face
-from core.faces.parser import FaceParser
-from core.geometry.alignment import Alignment
-from core.mmda.model import FaceModel
+from guise.core.analysis.gist import Gist, gist_of
+from guise.core.analysis.sample import Sample, expression_of, take_sample
+from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
+from guise.core.detection.parser import FaceParser
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Face
+from guise.core.geometry.alignment import Alignment
+from guise.core.mmda.model import FaceModel
 
 _SHARING = 8  # video frames that may have one sample between them
 _KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most

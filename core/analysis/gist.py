@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.analysis.look import Look, look_of
-from core.analysis.sample import Sample
-from core.analysis.vector import vector_of
-from core.arrays import Array, Pixels
-from core.faces.attributes import CLASSES, AttributeReader
-from core.mmda.model import FaceModel
+from guise.core.analysis.look import Look, look_of
+from guise.core.analysis.sample import Sample
+from guise.core.analysis.vector import vector_of
+from guise.core.detection.attributes import CLASSES, AttributeReader
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.mmda.model import FaceModel
 
 Shares = dict[str, Array]
 """For each attribute, a share for each of its classes."""

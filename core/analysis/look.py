@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample, log_colour
-from core.arrays import Array, Pixels
-from core.geometry.reference import FINE
-from core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import FINE
+from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 
 DETAILED = 1.1
 """Picture pixels to a canvas pixel from which a face holds detail that the canvas does not."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.parser import Parsing, Part
-from core.geometry.alignment import Alignment
-from core.geometry.reference import fill
-from core.geometry.zones import Zones, blur, grow, ramp
+from guise.core.detection.parser import Parsing, Part
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.alignment import Alignment
+from guise.core.geometry.reference import fill
+from guise.core.geometry.zones import Zones, blur, grow, ramp
 
 _SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
 _THING_SEEN, _THING_REACH = (0.05, 0.4), 12  # shares; pixels of the parser's crop

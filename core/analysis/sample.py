@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.masks import Masks, masks_of
-from core.arrays import Array, Pixels
-from core.faces.parser import Parsing, Part
-from core.geometry import expression
-from core.geometry.alignment import Alignment
-from core.geometry.pose import Pose
-from core.geometry.topology import CONTROLS
-from core.mmda.encoding import TO_OPPONENT
-from core.mmda.model import Basis
+from guise.core.analysis.masks import Masks, masks_of
+from guise.core.detection.parser import Parsing, Part
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry import expression
+from guise.core.geometry.alignment import Alignment
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.topology import CONTROLS
+from guise.core.mmda.encoding import TO_OPPONENT
+from guise.core.mmda.model import Basis
 
 FLARE = 16.0
 """Grey levels added before taking logs, so that noise in the shadows does not pass for contrast."""

@@ -9,11 +9,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample, log_colour
-from core.arrays import Array, Pixels
-from core.geometry.alignment import Alignment
-from core.geometry.zones import ramp, shrink
-from core.mmda.model import Basis
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.alignment import Alignment
+from guise.core.geometry.zones import ramp, shrink
+from guise.core.mmda.model import Basis
 
 _GLIMPSE_STEP = 8  # canvas pixels
 # Log units. Anything that counts as lying in front of a face differs from it by 0.36 or more.

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample, log_colour
-from core.arrays import Array
-from core.geometry.zones import on_canvas, tinted
-from core.mmda.encoding import Appearance
-from core.mmda.model import Basis
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.domain.arrays import Array
+from guise.core.geometry.zones import on_canvas, tinted
+from guise.core.mmda.encoding import Appearance
+from guise.core.mmda.model import Basis
 
 _OUTLIER = np.array([1.1, 0.35, 0.45])  # log units from the typical face, beyond which nothing counts
 _NEAR_SIDE = 3.0  # how fast, by the yaw, the side that is turned to the camera takes over

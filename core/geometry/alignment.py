@@ -6,12 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.pose import Pose
-from core.geometry.reference import CELLS, HEIGHT, WIDTH, Reference
-from core.geometry.sampling import fetch
-from core.geometry.spline import Spline, grid
-from core.geometry.topology import CONTROLS
+from guise.core.domain.arrays import Array
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.reference import CELLS, HEIGHT, WIDTH, Reference
+from guise.core.geometry.sampling import fetch
+from guise.core.geometry.spline import Spline, grid
+from guise.core.geometry.topology import CONTROLS
 
 # The head's frame is the picture, turned and scaled to lie on the canvas. A turned head reaches beyond that.
 _LEFT, _TOP, _STEP, _GRID = -18, 4, 3.5, (74, 65)

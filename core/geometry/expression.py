@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.pose import Pose
-from core.geometry.topology import BROWS, CONTROLS, EYES, LIPS, MOUTH
+from guise.core.domain.arrays import Array
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.topology import BROWS, CONTROLS, EYES, LIPS, MOUTH
 
 # In canvas pixels, from the training faces.
 _NARROWEST_OPEN_EYE = 5.5

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from scipy.interpolate import griddata
 
-from core.arrays import Array
-from core.geometry.reference import CELL, CELLS, FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
-from core.geometry.spline import grid
-from core.geometry.zones import Zones, blur, shrink
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import CELL, CELLS, FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
+from guise.core.geometry.spline import grid
+from guise.core.geometry.zones import Zones, blur, shrink
 
 _BEARD_SAY = 0.15  # a beard is not a shadow
 _RIDGE = 0.004  # of the weight of a whole face; holds the terms still where little of it shows

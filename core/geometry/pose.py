@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

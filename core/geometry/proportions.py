@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.reference import FACE_CENTRE, Reference
-from core.geometry.spline import Spline
-from core.geometry.topology import CONTROLS, OVAL
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import FACE_CENTRE, Reference
+from guise.core.geometry.spline import Spline
+from guise.core.geometry.topology import CONTROLS, OVAL
 
 _FARTHEST = 2.4  # deviations from the mean; beyond it a face is a caricature
 # By mode. The first are mostly the lens and the tilt of the head, and the last the mesh's noise.

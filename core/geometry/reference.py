@@ -6,10 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.pose import Pose
-from core.geometry.spline import Spline, grid
-from core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH, OVAL, RIGID
+from guise.core.domain.arrays import Array
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.spline import Spline, grid
+from guise.core.geometry.topology import CONTROLS, EYES, LIPS, MOUTH, OVAL, RIGID
 
 WIDTH, HEIGHT = 192, 256
 """The canvas, in the pixels that shapes are measured in. It holds a face and a margin of its surroundings."""

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 
 def _span(corner: float, across: float, down: float, length: int) -> tuple[int, int]:

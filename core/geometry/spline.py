@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 
 def _kernel(controls: Array, points: Array) -> Array:

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.reference import HEIGHT, WIDTH, Reference
-from core.geometry.topology import BROWS, EYES, LIPS
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import HEIGHT, WIDTH, Reference
+from guise.core.geometry.topology import BROWS, EYES, LIPS
 
 _BEARD = [2, 327, 426, 411, 352, 454, 323, 361, 397, 379, 400, 152]
 _BEARD += [176, 150, 172, 132, 93, 234, 123, 187, 206, 98]

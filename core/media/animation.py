@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
-from core.arrays import Array, Pixels
-from core.errors import InputError
-from core.media.colour import to_srgb, usable
-from core.media.video_frame import Frame, VideoFormat, check_size, cut_short, damaged, moment
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import InputError
+from guise.core.media.colour import to_srgb, usable
+from guise.core.media.video_frame import Frame, VideoFormat, check_size, cut_short, damaged, moment
 
 PAGE = 255  # the grey level behind an animated picture
 FLATTENED = "Transparent parts were filled in, and what they hid was left out."

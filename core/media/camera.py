@@ -14,10 +14,10 @@ from typing import Self
 import av
 from av.container import InputContainer
 
-from core.errors import InputError
-from core.media.camera_linux import captures
-from core.media.video import READ_SUFFIXES, Frame, VideoFormat, VideoReader
-from core.media.video_picture import Developer, Layouts
+from guise.core.domain.errors import InputError
+from guise.core.media.camera_linux import captures
+from guise.core.media.video import READ_SUFFIXES, Frame, VideoFormat, VideoReader
+from guise.core.media.video_picture import Developer, Layouts
 
 _BACKEND = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 _HD = {"video_size": "1280x720", "framerate": "30"}

@@ -7,10 +7,10 @@ import importlib.util
 
 import cv2
 
-from core.arrays import Pixels
-from core.errors import OutputError
-from core.media.files import cause_of
-from core.media.video import VideoFormat
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import OutputError
+from guise.core.media.files import cause_of
+from guise.core.media.video import VideoFormat
 
 INSTALL_HINT = "the virtual camera needs an extra package, under the GPL 2.0: pip install pyvirtualcam"
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageCms
 
-from core.arrays import Array, Pixels
-from core.media import icc
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.media import icc
 
 _D65 = (0.3127, 0.3290)
 CHROMATICITIES = {  # x and y of white, red, green and blue

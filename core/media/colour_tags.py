@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import ExifTags, Image
 
-from core.media import colour, icc
+from guise.core.media import colour, icc
 
 HDR_TRANSFERS = (16, 18)  # PQ and HLG
 _D65, _C = (0.3127, 0.3290), (0.310, 0.316)
@@ -37,7 +37,7 @@ _ADOBE_INDEX = "R03"  # in DCF's interoperability directory
 def _curve(transfer: int) -> icc.Curve:
     signal = np.linspace(0, 1, 256)
     if transfer in HDR_TRANSFERS:
-        from core.media.video_hdr import tone_map
+        from guise.core.media.video_hdr import tone_map
 
         greys = np.rint(signal * 0xFFFF).astype(np.uint16)[None, :, None].repeat(3, axis=2)
         return tuple(((tone_map(greys, transfer)[0, :, 1] / 255) ** _BT1886).tolist())

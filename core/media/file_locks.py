@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from core.errors import OutputError
+from guise.core.domain.errors import OutputError
 
 _PATIENCE = 1.0  # seconds; another run that only clears up holds a lock for far less
 _WORK_FILE = re.compile(r"\.guise-(?P<tag>[0-9a-f]{12})(\.lock|(-[0-9a-f]+)?\.part(\.[^.]*)?)")

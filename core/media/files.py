@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from core.errors import GuiseError, InputError, OutputError
-from core.media.file_kinds import Kind, kind_of, objection
-from core.media.file_locks import claimed, clear_abandoned, discard, part_for
+from guise.core.domain.errors import GuiseError, InputError, OutputError
+from guise.core.media.file_kinds import Kind, kind_of, objection
+from guise.core.media.file_locks import claimed, clear_abandoned, discard, part_for
 
 Stamp = tuple[int, int]
 """A file's size and time of change: enough to notice that it was written again."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.errors import UsageError
+from guise.core.domain.errors import UsageError
 
 DEFAULT_QUALITY = 95  # on the encoders' own scale of 1 to 100; where the source's is no guide
 

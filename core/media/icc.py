@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import ImageCms
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 Colorants = tuple[float, ...]
 """X, Y and Z of red, then of green and of blue, under D50."""

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from core.media.containers import Parts
+from guise.core.media.containers import Parts
 
 _PICTURE_CHUNKS = frozenset(
     (

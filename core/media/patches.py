@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array
-from core.media.formats import Format
-from core.media.photo import Photo, photo_of
-from core.media.photo_reader import decode
+from guise.core.domain.arrays import Array
+from guise.core.media.formats import Format
+from guise.core.media.photo import Photo, photo_of
+from guise.core.media.photo_reader import decode
 
 _BLOCK = 16  # pixels; JPEG's largest block, across which an altered pixel's compression error spreads
 

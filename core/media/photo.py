@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Pixels
-from core.errors import OutputError
-from core.media import colour, photo_writer
-from core.media.files import cause_of, write_bytes
-from core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
-from core.media.photo_reader import CODEC_ERRORS, Decoded, Header, decode, prepare_pillow, read_header
-from core.media.quality import Compression, encoder_options
-from core.media.samples import Samples, bands, on_white
-from core.media.xmp import Panorama
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import OutputError
+from guise.core.media import colour, photo_writer
+from guise.core.media.files import cause_of, write_bytes
+from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
+from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, Header, decode, prepare_pillow, read_header
+from guise.core.media.quality import Compression, encoder_options
+from guise.core.media.samples import Samples, bands, on_white
+from guise.core.media.xmp import Panorama
 
 __all__ = [
     "Header",

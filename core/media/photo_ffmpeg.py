@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from PIL import ExifTags, Image
 
-from core.media.colour import SRGB_CURVE
+from guise.core.media.colour import SRGB_CURVE
 
 # Each holds its picture itself. A list of names also keeps out playlists, which point at other files.
 _DEMUXERS = ",".join(

@@ -12,12 +12,12 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
-from core.errors import InputError
-from core.media import colour_tags, containers, leftovers, tags
-from core.media.files import cause_of
-from core.media.formats import FORMATS, RAW_SUFFIXES, Format
-from core.media.quality import Compression, compression_of
-from core.media.xmp import Panorama, read_xmp
+from guise.core.domain.errors import InputError
+from guise.core.media import colour_tags, containers, leftovers, tags
+from guise.core.media.files import cause_of
+from guise.core.media.formats import FORMATS, RAW_SUFFIXES, Format
+from guise.core.media.quality import Compression, compression_of
+from guise.core.media.xmp import Panorama, read_xmp
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
 MAX_SIDE = 32_000  # pixels; OpenCV's warps stop at 32,767
@@ -122,7 +122,7 @@ def read_header(path: Path) -> Header:
     with _opened(path) as (file, image):
         if image:
             return _header(image)
-        from core.media import photo_ffmpeg
+        from guise.core.media import photo_ffmpeg
 
         with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
             stream = container.streams.video[0]
@@ -160,7 +160,7 @@ def decode(path: Path) -> Decoded:
 
 
 def _by_ffmpeg(path: Path, file: BinaryIO) -> Decoded:
-    from core.media import photo_ffmpeg
+    from guise.core.media import photo_ffmpeg
 
     header = read_header(path)
     with photo_ffmpeg.opened(file, MAX_PIXELS) as container:

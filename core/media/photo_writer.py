@@ -7,10 +7,10 @@ from typing import Any
 
 from PIL import Image, PngImagePlugin
 
-from core.arrays import Pixels
-from core.media import bmp, tags
-from core.media.formats import Format
-from core.media.xmp import Panorama, xmp_of
+from guise.core.domain.arrays import Pixels
+from guise.core.media import bmp, tags
+from guise.core.media.formats import Format
+from guise.core.media.xmp import Panorama, xmp_of
 
 # A large HEIC is stored in tiles, as phones do: one HEVC frame of its size takes much memory, and few devices
 # can show it.

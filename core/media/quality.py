@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
-from core.arrays import Array
-from core.media.containers import Parts
-from core.media.formats import DEFAULT_QUALITY, FORMATS, Format
+from guise.core.domain.arrays import Array
+from guise.core.media.containers import Parts
+from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format
 
 LOSSLESS = 100
 _QUALITIES = range(50, DEFAULT_QUALITY, 5)  # under 50, a second compression shows

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.media.colour import SRGB, Space
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.media.colour import SRGB, Space
 
 BAND = 256  # rows at a time, which keeps the copies small
 _WHITE = 255

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
-from core.errors import InputError
-from core.media.animation import Animation, is_animated
-from core.media.formats import MOTION_JPEG_SUFFIXES
-from core.media.video_frame import Frame, VideoFormat
-from core.media.video_source import brands_of, kind_of, open_container, picture_tracks
-from core.media.video_track import PictureTrack
+from guise.core.domain.errors import InputError
+from guise.core.media.animation import Animation, is_animated
+from guise.core.media.formats import MOTION_JPEG_SUFFIXES
+from guise.core.media.video_frame import Frame, VideoFormat
+from guise.core.media.video_source import brands_of, kind_of, open_container, picture_tracks
+from guise.core.media.video_track import PictureTrack
 
 __all__ = ["READ_SUFFIXES", "VIDEO_SUFFIXES", "Frame", "VideoFormat", "VideoReader", "is_video"]
 

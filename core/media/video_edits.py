@@ -15,7 +15,7 @@ from typing import BinaryIO
 from av.container import InputContainer
 from av.stream import Stream
 
-from core.media.video_fields import Decoded
+from guise.core.media.video_fields import Decoded
 
 _Span = tuple[int, int]  # where a box's content begins and ends
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")

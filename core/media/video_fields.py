@@ -11,7 +11,7 @@ import av
 from av.filter import Graph
 from av.video.codeccontext import VideoCodecContext
 
-from core.media.video_picture import Layout
+from guise.core.media.video_picture import Layout
 
 # These say of each frame whether it is interlaced. For other codecs, only the container may know.
 _FLAG_EACH_FRAME = ("h264", "hevc", "mpeg2video", "mpeg4", "vc1", "dvvideo", "prores", "dnxhd", "ffv1")

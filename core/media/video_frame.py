@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from core.arrays import Pixels
-from core.errors import InputError
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import InputError
 
 MAX_PIXELS = 8192 * 4608  # a frame; above 8K, the most that cameras record
 MAX_SIDE = 16_384  # pixels; the most that the H.264 encoder takes

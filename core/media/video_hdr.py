@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorTrc
 
-from core.arrays import Array, Pixels
+from guise.core.domain.arrays import Array, Pixels
 
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 _WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)

@@ -10,11 +10,11 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import Interpolation, VideoReformatter
 from PIL import Image
 
-from core.arrays import Array, Pixels
-from core.media import video_yuv
-from core.media.animation import FLATTENED, PAGE, flatten, in_srgb
-from core.media.video_frame import BT709, Colour
-from core.media.video_hdr import HDR_CURVES, tone_map
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.media import video_yuv
+from guise.core.media.animation import FLATTENED, PAGE, flatten, in_srgb
+from guise.core.media.video_frame import BT709, Colour
+from guise.core.media.video_hdr import HDR_CURVES, tone_map
 
 _UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
 # swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.

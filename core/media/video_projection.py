@@ -9,7 +9,7 @@ from av.bitstream import BitStreamFilterContext
 from av.sidedata.sidedata import Type
 from av.video.stream import VideoStream
 
-from core.media.video_frame import Projection
+from guise.core.media.video_frame import Projection
 
 # FFmpeg's AVSphericalProjection: equirectangular, cube map, a tile or half of an equirectangular frame.
 _WHOLE, _CUBE, _TILE, _HALF = range(4)

@@ -18,12 +18,12 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition
 
-from core.arrays import Array
-from core.media.video_edits import Edit, wind
-from core.media.video_frame import moment
-from core.media.video_source import Tracks, kind_of, open_container
-from core.media.video_timeline import SoundClock, Timeline, packets_of
-from core.media.video_track import survey
+from guise.core.domain.arrays import Array
+from guise.core.media.video_edits import Edit, wind
+from guise.core.media.video_frame import moment
+from guise.core.media.video_source import Tracks, kind_of, open_container
+from guise.core.media.video_timeline import SoundClock, Timeline, packets_of
+from guise.core.media.video_track import survey
 
 # The lossless codecs that each container's usual players accept. Other sound becomes AAC, or Opus in WebM.
 _LOSSLESS = {

@@ -14,9 +14,9 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from core.errors import InputError
-from core.media.video_edits import Edit, read_edits
-from core.media.video_matroska import read_header
+from guise.core.domain.errors import InputError
+from guise.core.media.video_edits import Edit, read_edits
+from guise.core.media.video_matroska import read_header
 
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 # What every file says of its own make-up. It is dropped too, but is not worth a word.

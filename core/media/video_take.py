@@ -10,11 +10,11 @@ from typing import BinaryIO
 
 import av
 
-from core.errors import OutputError
-from core.media.file_locks import claimed
-from core.media.files import Slot, atomic_output, cause_of, check_writable
-from core.media.video_frame import Frame, VideoFormat
-from core.media.video_writer import VideoWriter, abandon, container_for, container_options
+from guise.core.domain.errors import OutputError
+from guise.core.media.file_locks import claimed
+from guise.core.media.files import Slot, atomic_output, cause_of, check_writable
+from guise.core.media.video_frame import Frame, VideoFormat
+from guise.core.media.video_writer import VideoWriter, abandon, container_for, container_options
 
 _PIECE = 250  # milliseconds of pictures that reach the disk together
 # An MP4 is written in fragments that each have their own index, and becomes an ordinary one when it ends.

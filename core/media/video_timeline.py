@@ -11,10 +11,10 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from core.errors import InputError
-from core.media.video_frame import cut_short, damaged, moment
-from core.media.video_matroska import Header, read_header
-from core.media.video_source import Tracks, kind_of
+from guise.core.domain.errors import InputError
+from guise.core.media.video_frame import cut_short, damaged, moment
+from guise.core.media.video_matroska import Header, read_header
+from guise.core.media.video_source import Tracks, kind_of
 
 USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _CLOCK_RATE = 1000  # frames a second; from here on, the figure is the rate of the file's clock

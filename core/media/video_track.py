@@ -12,15 +12,15 @@ import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
-from core.errors import InputError
-from core.media.animation import check_gif_pictures, gif_outline
-from core.media.video_edits import Edit, length_of, shown_by, wind
-from core.media.video_fields import Decoded, deinterlaced, parity_of
-from core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
-from core.media.video_picture import Developer, Layout, Layouts
-from core.media.video_projection import projection_of
-from core.media.video_source import Tracks, kind_of, left_out, open_container, stated_crop
-from core.media.video_timeline import (
+from guise.core.domain.errors import InputError
+from guise.core.media.animation import check_gif_pictures, gif_outline
+from guise.core.media.video_edits import Edit, length_of, shown_by, wind
+from guise.core.media.video_fields import Decoded, deinterlaced, parity_of
+from guise.core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
+from guise.core.media.video_picture import Developer, Layout, Layouts
+from guise.core.media.video_projection import projection_of
+from guise.core.media.video_source import Tracks, kind_of, left_out, open_container, stated_crop
+from guise.core.media.video_timeline import (
     Timeline,
     check_whole,
     is_open_ended,

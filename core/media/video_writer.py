@@ -13,15 +13,15 @@ from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
-from core.arrays import Pixels
-from core.errors import OutputError, UsageError
-from core.media import video_yuv
-from core.media.animation import is_animated
-from core.media.files import atomic_output
-from core.media.video import VIDEO_SUFFIXES
-from core.media.video_frame import CODEC_THREADS, Frame, Projection, VideoFormat
-from core.media.video_projection import declare, drop_second_declaration
-from core.media.video_sound import Soundtrack
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import OutputError, UsageError
+from guise.core.media import video_yuv
+from guise.core.media.animation import is_animated
+from guise.core.media.files import atomic_output
+from guise.core.media.video import VIDEO_SUFFIXES
+from guise.core.media.video_frame import CODEC_THREADS, Frame, Projection, VideoFormat
+from guise.core.media.video_projection import declare, drop_second_declaration
+from guise.core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
 # Without B-frames, packets leave in the order shown, so each keeps its own duration at a variable rate.

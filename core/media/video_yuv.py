@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from core.arrays import Array, Pixels
+from guise.core.domain.arrays import Array, Pixels
 
 # The shares of red and blue in luma, by the matrix's code in ITU-T H.273. FFmpeg reads 2, "unspecified", as
 # BT.601.

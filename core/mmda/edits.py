@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import UsageError
-from core.mmda.model import FaceModel
-from core.recipe import RANDOM, Recipe, Target
-from core.steering import towards_old_face
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import RANDOM, Recipe, Target
+from guise.core.mmda.model import FaceModel
+from guise.core.render.steering import towards_old_face
 
 # In deviations between people. A pseudonym is more distinctive, because its key should decide how it looks.
 _DRAWN = {"replace": 0.8, "pseudonym": 2.2}

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.reference import FINE, Reference
-from core.geometry.topology import CONTROLS
-from core.geometry.zones import on_canvas, shrink
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import FINE, Reference
+from guise.core.geometry.topology import CONTROLS
+from guise.core.geometry.zones import on_canvas, shrink
 
 TO_OPPONENT = np.array([[0.3, 0.6, 0.1], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 """Log RGB to lightness, redness and yellowness."""

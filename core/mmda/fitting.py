@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from core.arrays import Array
-from core.mmda import people, space
-from core.mmda.model import Basis, FaceModel
-from core.recipe import ATTRIBUTES
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import ATTRIBUTES
+from guise.core.mmda import people, space
+from guise.core.mmda.model import Basis, FaceModel
 
 COMPONENTS = 256
 _AGES = ("young", "middle", "old")

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.arrays import Array
-from core.errors import UsageError
-from core.geometry.lighting import Lighting
-from core.geometry.proportions import Proportions
-from core.geometry.reference import Reference
-from core.geometry.zones import Zones
-from core.mmda.encoding import Encoding
-from core.mmda.people import People
-from core.mmda.space import Space
-from core.recipe import RANDOM, Recipe
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import RANDOM, Recipe
+from guise.core.geometry.lighting import Lighting
+from guise.core.geometry.proportions import Proportions
+from guise.core.geometry.reference import Reference
+from guise.core.geometry.zones import Zones
+from guise.core.mmda.encoding import Encoding
+from guise.core.mmda.people import People
+from guise.core.mmda.space import Space
 
 
 @dataclass(frozen=True, eq=False)

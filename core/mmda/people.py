@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 DIMENSIONS = 200
 _OUTLIER = 2.0  # deviations; one feature beyond it makes a caricature

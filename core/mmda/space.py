@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import UsageError
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
 
 UNLABELLED = -1
 _RARE = 3  # faces; in a large set, a combination with so few gets half its say, or one face would rule it

@@ -8,16 +8,16 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from core.arrays import Array
-from core.errors import ModelError
-from core.geometry.reference import Reference
-from core.media.files import write_bytes
-from core.mmda import version_1
-from core.mmda.model import Basis, FaceModel
-from core.mmda.people import People
-from core.mmda.space import Space
-from core.recipe import ATTRIBUTES
-from core.templates.store import fingerprint
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import ModelError
+from guise.core.domain.recipe import ATTRIBUTES
+from guise.core.geometry.reference import Reference
+from guise.core.media.files import write_bytes
+from guise.core.mmda import version_1
+from guise.core.mmda.model import Basis, FaceModel
+from guise.core.mmda.people import People
+from guise.core.mmda.space import Space
+from guise.core.model_store import fingerprint
 
 FORMAT = "guise-face-model"
 VERSION = 2

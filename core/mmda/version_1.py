@@ -7,15 +7,15 @@ classes, and the residuals that projects hold.
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.reference import FACE_CENTRE, HEIGHT, WIDTH, fill
-from core.geometry.topology import OVAL
-from core.geometry.zones import on_canvas, shrink
-from core.mmda.encoding import Appearance, Half
-from core.mmda.model import Basis, FaceModel
-from core.mmda.people import People
-from core.mmda.space import Space
-from core.recipe import ATTRIBUTES
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import ATTRIBUTES
+from guise.core.geometry.reference import FACE_CENTRE, HEIGHT, WIDTH, fill
+from guise.core.geometry.topology import OVAL
+from guise.core.geometry.zones import on_canvas, shrink
+from guise.core.mmda.encoding import Appearance, Half
+from guise.core.mmda.model import Basis, FaceModel
+from guise.core.mmda.people import People
+from guise.core.mmda.space import Space
 
 _SIZE, _ROUGHNESS_CELL = (160, 192), 8
 _COLOUR_WEIGHT, _TONE_WEIGHT, _SHAPE_WEIGHT, _LEAST_WEIGHT = 2.0, 8.0, 0.4, 0.15

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.face import Box
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Box
 
 # An ordinary blur is a convolution, and can be partly inverted. These covers are instead drawn afresh from
 # a few mean colours, so there is nothing finer in them to recover, however large the face.

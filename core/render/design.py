@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from core.analysis.gist import Gist, Shares, apparent_classes, reader_knows
-from core.arrays import Array
-from core.caching import face_cache
-from core.faces.attributes import CLASSES
-from core.mmda import edits
-from core.mmda.model import Basis, FaceModel
-from core.recipe import ATTRIBUTES, Recipe
-from core.render.painter import sharpened
-from core.render.portraits import flat_portrait
-from core.render.sketch import Sketch, pattern_of, sketch_of, with_identity
+from guise.core.analysis.gist import Gist, Shares, apparent_classes, reader_knows
+from guise.core.caching import face_cache
+from guise.core.detection.attributes import CLASSES
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import ATTRIBUTES, Recipe
+from guise.core.mmda import edits
+from guise.core.mmda.model import Basis, FaceModel
+from guise.core.render.painter import sharpened
+from guise.core.render.portraits import flat_portrait
+from guise.core.render.sketch import Sketch, pattern_of, sketch_of, with_identity
 
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
 _SIGMA_GIVEN_UP, _FREEDOM_ADDED, _SHAPE_ADDED = 0.6, 0.7, 0.4  # at the check's greatest effort

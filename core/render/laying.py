@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterable
 import cv2
 import numpy as np
 
-from core.analysis.analysis import Key, Study
-from core.analysis.look import DETAILED, grain_of
-from core.analysis.sample import FLARE, Sample
-from core.arrays import Array, Pixels
-from core.caching import face_cache
-from core.geometry.reference import FINE, HEIGHT, WIDTH, fill
-from core.geometry.sampling import fetch
-from core.geometry.topology import EYES, MOUTH, OVAL
-from core.geometry.zones import blur, on_canvas, ramp, tinted
-from core.mmda.encoding import TO_RGB
-from core.mmda.model import Basis
-from core.render.design import Design
-from core.render.painting import detail_of, painting_of, removed_frames
-from core.render.recolour import factors_of, multiplied
-from core.render.warp import MAP_STEP, Field, placed
-from core.render.window import Window
+from guise.core.analysis.analysis import Key, Study
+from guise.core.analysis.look import DETAILED, grain_of
+from guise.core.analysis.sample import FLARE, Sample
+from guise.core.caching import face_cache
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, fill
+from guise.core.geometry.sampling import fetch
+from guise.core.geometry.topology import EYES, MOUTH, OVAL
+from guise.core.geometry.zones import blur, on_canvas, ramp, tinted
+from guise.core.mmda.encoding import TO_RGB
+from guise.core.mmda.model import Basis
+from guise.core.render.design import Design
+from guise.core.render.painting import detail_of, painting_of, removed_frames
+from guise.core.render.recolour import factors_of, multiplied
+from guise.core.render.warp import MAP_STEP, Field, placed
+from guise.core.render.window import Window
 
 _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth

@@ -9,14 +9,14 @@ import functools
 import cv2
 import numpy as np
 
-from core.analysis.look import Look
-from core.analysis.sample import Sample
-from core.arrays import Array
-from core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
-from core.geometry.zones import on_canvas, shrink, tinted
-from core.mmda.encoding import TO_OPPONENT, TO_RGB
-from core.networks import Network
-from models.locate import shipped
+from guise.core.analysis.look import Look
+from guise.core.analysis.sample import Sample
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
+from guise.core.geometry.zones import on_canvas, shrink, tinted
+from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
+from guise.core.model_files import shipped
+from guise.core.networks import Network
 
 PAINTER_FILE, DETAILER_FILE = "painter.safetensors", "detailer.safetensors"
 NOISES = 4  # planes

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.analysis import Key
-from core.analysis.look import measured_part, size_of
-from core.analysis.masks import Masks
-from core.analysis.sample import Sample, log_colour
-from core.arrays import Array
-from core.caching import face_cache
-from core.geometry.reference import CELL, FINE
-from core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
-from core.mmda.model import Basis
-from core.render import painter
-from core.render.design import Design, Likeness
-from core.render.sketch import with_expression
-from core.render.tone import held_to_hue, retone, tone_change
+from guise.core.analysis.analysis import Key
+from guise.core.analysis.look import measured_part, size_of
+from guise.core.analysis.masks import Masks
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.caching import face_cache
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import CELL, FINE
+from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
+from guise.core.mmda.model import Basis
+from guise.core.render import painter
+from guise.core.render.design import Design, Likeness
+from guise.core.render.sketch import with_expression
+from guise.core.render.tone import held_to_hue, retone, tone_change
 
 _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 1.8)  # by which the detailer's work may be scaled to match the photo

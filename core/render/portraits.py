@@ -3,16 +3,16 @@
 import cv2
 import numpy as np
 
-from core.analysis.sample import FLARE
-from core.arrays import Array, Pixels
-from core.geometry.reference import HEIGHT, WIDTH
-from core.geometry.sampling import fetch
-from core.geometry.spline import Spline, grid
-from core.geometry.topology import CONTROLS
-from core.geometry.zones import ramp, tinted
-from core.mmda.encoding import TO_RGB
-from core.mmda.model import FaceModel
-from core.render.tone import tone_change
+from guise.core.analysis.sample import FLARE
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import HEIGHT, WIDTH
+from guise.core.geometry.sampling import fetch
+from guise.core.geometry.spline import Spline, grid
+from guise.core.geometry.topology import CONTROLS
+from guise.core.geometry.zones import ramp, tinted
+from guise.core.mmda.encoding import TO_RGB
+from guise.core.mmda.model import FaceModel
+from guise.core.render.tone import tone_change
 
 _BACKGROUND = 128
 _INTENSITY = 1.5

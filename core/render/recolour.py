@@ -3,17 +3,17 @@
 import cv2
 import numpy as np
 
-from core.analysis.analysis import Study
-from core.analysis.look import Look
-from core.analysis.sample import FLARE
-from core.arrays import Array, Pixels
-from core.geometry.reference import fill
-from core.geometry.topology import EYES, IRISES, MOUTH
-from core.geometry.zones import blur, ramp
-from core.mmda.encoding import TO_RGB
-from core.render.tone import toned_levels
-from core.render.warp import placed
-from core.render.window import Window, scaled
+from guise.core.analysis.analysis import Study
+from guise.core.analysis.look import Look
+from guise.core.analysis.sample import FLARE
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import fill
+from guise.core.geometry.topology import EYES, IRISES, MOUTH
+from guise.core.geometry.zones import blur, ramp
+from guise.core.mmda.encoding import TO_RGB
+from guise.core.render.tone import toned_levels
+from guise.core.render.warp import placed
+from guise.core.render.window import Window, scaled
 
 _SURE = (0.2, 0.8)  # the parser's shares between which a pixel comes to count as skin or hair
 _CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck may go on beyond it

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.analysis import Key, Study
-from core.arrays import Array, Pixels
-from core.mmda.model import FaceModel
-from core.recipe import Recipe
-from core.render import recolour
-from core.render.design import Design, design_of
-from core.render.laying import interpolation_for, lay
-from core.render.painting import painting_of
-from core.render.warp import Field, field_of, placed, warp
-from core.render.window import Window
+from guise.core.analysis.analysis import Key, Study
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.recipe import Recipe
+from guise.core.mmda.model import FaceModel
+from guise.core.render import recolour
+from guise.core.render.design import Design, design_of
+from guise.core.render.laying import interpolation_for, lay
+from guise.core.render.painting import painting_of
+from guise.core.render.warp import Field, field_of, placed, warp
+from guise.core.render.window import Window
 
 _GREYEST = 0.7  # of the hair's colour goes when a young face is made old
 _FAIREST = 0.5  # of the way to grey-blue that dark eyes go; not every fair face has fair eyes

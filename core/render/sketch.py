@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.look import beyond_canvas
-from core.arrays import Array
-from core.geometry.reference import CELL, FINE
-from core.geometry.zones import blur, on_canvas, ramp, shrink
-from core.mmda.model import Basis
+from guise.core.analysis.look import beyond_canvas
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import CELL, FINE
+from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.mmda.model import Basis
 
 _RIM = (1, 12)  # canvas pixels inside the outline, where the sources' hair and backgrounds would show
 _COLOUR = 0.55  # of a face's own colours; in the sources, the rest is coloured light

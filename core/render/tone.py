@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from core.analysis.sample import FLARE
-from core.arrays import Array
-from core.geometry.zones import tinted
-from core.mmda.encoding import TO_RGB
+from guise.core.analysis.sample import FLARE
+from guise.core.domain.arrays import Array
+from guise.core.geometry.zones import tinted
+from guise.core.mmda.encoding import TO_RGB
 
 _DARKEST, _LIGHTEST = np.log(42 + FLARE), np.log(188 + FLARE)  # grey levels that leave room for shading
 _WHITE = float(np.log(255 + FLARE))

@@ -6,10 +6,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.face import Face
-from core.media.photo import Photo
-from core.render.cover import footprint
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Face
+from guise.core.media.photo import Photo
+from guise.core.render.cover import footprint
 
 _INNER = 0.85  # of a face's outline; a cut-out's edge may run along the rest
 _EVEN = 32  # levels of alpha; tools that cut people out leave this much noise on them

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.analysis.sample import Sample
-from core.arrays import Array, Pixels
-from core.caching import face_cache
-from core.geometry.expression import respect
-from core.geometry.sampling import fetch
-from core.geometry.spline import Spline, grid
-from core.geometry.topology import CONTROLS, OVAL
-from core.geometry.zones import ramp
-from core.render.design import Design
-from core.render.window import Window, clear_of
+from guise.core.analysis.sample import Sample
+from guise.core.caching import face_cache
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.expression import respect
+from guise.core.geometry.sampling import fetch
+from guise.core.geometry.spline import Spline, grid
+from guise.core.geometry.topology import CONTROLS, OVAL
+from guise.core.geometry.zones import ramp
+from guise.core.render.design import Design
+from guise.core.render.window import Window, clear_of
 
 _REACH = 1.4  # nothing moves beyond the face's outline made this much larger
 _STEP = 4  # canvas pixels

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Array
-from core.geometry.spline import grid
+from guise.core.domain.arrays import Array
+from guise.core.geometry.spline import grid
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from core.errors import UsageError
-from core.schemes.clustering import members
+from guise.core.domain.errors import UsageError
+from guise.core.schemes.clustering import members
 
 Proportions = dict[str, dict[str, float]]
 """For each attribute, the share of each class; an attribute's shares add up to 1."""

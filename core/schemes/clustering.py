@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import UsageError
-from core.templates.matcher import Matcher
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.recognition.matcher import Matcher
 
 MAX_FACES = 20_000  # every pair is compared, which takes 4 GB at this size
 COPY = 0.97  # similarity from which two faces are the same photograph, perhaps saved again

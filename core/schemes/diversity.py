@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.errors import UsageError
-from core.mmda.model import FaceModel
+from guise.core.domain.errors import UsageError
+from guise.core.mmda.model import FaceModel
 
 DEFAULT_L = 10
 MAX_L = 1_000_000

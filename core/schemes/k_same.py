@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import UsageError
-from core.schemes.clustering import members
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.schemes.clustering import members
 
 DEFAULT_K = 5
 

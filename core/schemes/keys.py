@@ -12,9 +12,9 @@ import json5
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from core.errors import InputError, OutputError
-from core.media.file_kinds import Kind, kind_of
-from core.media.files import Slot, unreadable, write_bytes
+from guise.core.domain.errors import InputError, OutputError
+from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.files import Slot, unreadable, write_bytes
 
 VERSION = 1  # of key files and of sealed files
 _FORMAT = "guise-key"

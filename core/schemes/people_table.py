@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from core.errors import InputError
-from core.schemes.clustering import members
-from core.schemes.keys import canonical_id
-from core.schemes.subject import Subject
-from core.tables import Row, read_table
+from guise.core.domain.errors import InputError
+from guise.core.schemes.clustering import members
+from guise.core.schemes.keys import canonical_id
+from guise.core.schemes.subject import Subject
+from guise.core.tables import Row, read_table
 
 
 def _parts(name: str) -> tuple[str, ...]:

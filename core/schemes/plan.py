@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from core.arrays import Array
-from core.errors import UsageError
-from core.mmda.model import FaceModel
-from core.recipe import DEFAULT_INTENSITY, Recipe, Target
-from core.schemes.closeness import Proportions, deal_classes, total_variation
-from core.schemes.diversity import DEFAULT_L, l_diverse
-from core.schemes.headcount import k_same_among
-from core.schemes.k_same import DEFAULT_K
-from core.schemes.keys import load_key
-from core.schemes.people_table import ids_from_table
-from core.schemes.registry import find_registry, open_registry
-from core.schemes.sparing import find_spared, spare_bar
-from core.schemes.subject import Subject
-from core.templates.matcher import Matcher
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import DEFAULT_INTENSITY, Recipe, Target
+from guise.core.mmda.model import FaceModel
+from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.closeness import Proportions, deal_classes, total_variation
+from guise.core.schemes.diversity import DEFAULT_L, l_diverse
+from guise.core.schemes.headcount import k_same_among
+from guise.core.schemes.k_same import DEFAULT_K
+from guise.core.schemes.keys import load_key
+from guise.core.schemes.people_table import ids_from_table
+from guise.core.schemes.registry import find_registry, open_registry
+from guise.core.schemes.sparing import find_spared, spare_bar
+from guise.core.schemes.subject import Subject
 
 
 @dataclass(frozen=True, eq=False)

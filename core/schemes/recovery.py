@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import InputError
-from core.media.files import file_digest
-from core.media.patches import patched, patches_of
-from core.media.photo import Photo, read_header
-from core.schemes import recovery_path
-from core.schemes.keys import Key
+from guise.core.domain.errors import InputError
+from guise.core.media.files import file_digest
+from guise.core.media.patches import patched, patches_of
+from guise.core.media.photo import Photo, read_header
+from guise.core.schemes import recovery_path
+from guise.core.schemes.keys import Key
 
 _KIND = "recovery"
 

@@ -12,14 +12,14 @@ from pathlib import Path
 import filelock
 import numpy as np
 
-from core.arrays import Array
-from core.errors import InputError, ModelError, OutputError, UsageError
-from core.media.file_kinds import Kind, kind_of
-from core.media.files import cause_of, real, same_file
-from core.schemes.clustering import COPY, cluster, members, same_person_bar
-from core.schemes.keys import Key, canonical_id
-from core.schemes.subject import Subject
-from core.templates.matcher import Matcher
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
+from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.files import cause_of, real, same_file
+from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.clustering import COPY, cluster, members, same_person_bar
+from guise.core.schemes.keys import Key, canonical_id
+from guise.core.schemes.subject import Subject
 
 _KIND = "registry"
 _SUFFIX = ".people"

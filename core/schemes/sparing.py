@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import InputError
-from core.schemes.clustering import bar, members
-from core.templates.matcher import Matcher
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import InputError
+from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.clustering import bar, members
 
 _DOMINANT = 2.0  # a reference's face must have this many times the area of any other in the photo
 _STRICTNESS = 0.5  # on the scale of `clustering.bar`; set on the validation people of benchmarks/schemes.py
@@ -17,8 +17,8 @@ _LEAD = 0.05  # similarity by which the best face must beat the next in its pict
 
 def reference_template(path: Path, matcher: Matcher, *, detector: str = "auto") -> Array:
     """The template of the one person whom a reference photo shows."""
-    from core.faces.detect import find_faces
-    from core.media.photo import read_photo
+    from guise.core.detection.detect import find_faces
+    from guise.core.media.photo import read_photo
 
     pixels = read_photo(path).pixels
     faces = [face for face in find_faces(pixels, detector=detector) if not face.doubtful]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from core.arrays import Array
+from guise.core.domain.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

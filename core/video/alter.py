@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.errors import Cancelled, OutputError
-from core.media.files import same_file
-from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
-from core.media.video_writer import VideoWriter, check_video_name, write_video
-from core.mmda.model import FaceModel
-from core.recipe import Recipe
-from core.schemes.plan import Options
-from core.templates.matcher import Matcher, load_matcher
-from core.video.casting import Cast, Part, check_request
-from core.video.hindsight import Scene, follow, search_ahead
-from core.video.painting import paint_frame
-from core.video.panorama import Seam
-from core.video.people import People
-from core.video.report import VideoReport
-from core.video.stages import ahead, opencv_on_one_thread
+from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.recipe import Recipe
+from guise.core.media.files import same_file
+from guise.core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
+from guise.core.media.video_writer import VideoWriter, check_video_name, write_video
+from guise.core.mmda.model import FaceModel
+from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.schemes.plan import Options
+from guise.core.video.casting import Cast, Part, check_request
+from guise.core.video.hindsight import Scene, follow, search_ahead
+from guise.core.video.painting import paint_frame
+from guise.core.video.panorama import Seam
+from guise.core.video.people import People
+from guise.core.video.report import VideoReport
+from guise.core.video.stages import ahead, opencv_on_one_thread
 
 VOICE = "The sound is unchanged, and a voice identifies a person; mute it to leave it out."
 _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search

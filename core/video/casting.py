@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from core.arrays import Array, Pixels
-from core.check import cover_bar, verify
-from core.errors import UsageError
-from core.faces.tracking import Tracked
-from core.faces.tracking_motion import likeness, thumbnail
-from core.geometry.pose import Pose
-from core.mmda.model import FaceModel
-from core.pipeline import Analysis, action_of, analyse
-from core.recipe import Recipe
-from core.schemes.diversity import l_diverse
-from core.schemes.keys import load_key
-from core.schemes.plan import Options, pseudonym_seeds
-from core.schemes.sparing import spare_bar
-from core.schemes.subject import Subject
-from core.verdicts import STILL_MATCHED, Verdict
-from core.video.people import People, Person
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import STILL_MATCHED, Verdict
+from guise.core.geometry.pose import Pose
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.check import cover_bar, verify
+from guise.core.protect.pipeline import Analysis, action_of, analyse
+from guise.core.schemes.diversity import l_diverse
+from guise.core.schemes.keys import load_key
+from guise.core.schemes.plan import Options, pseudonym_seeds
+from guise.core.schemes.sparing import spare_bar
+from guise.core.schemes.subject import Subject
+from guise.core.tracking.motion import likeness, thumbnail
+from guise.core.tracking.tracker import Tracked
+from guise.core.video.people import People, Person
 
 UNRECOGNISED = "not yet recognised"
 _CHECK_EVERY = 1.0  # seconds

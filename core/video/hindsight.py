@@ -4,16 +4,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from core.arrays import Array
-from core.faces.detect import sight_faces
-from core.faces.face import Face, share_inside
-from core.faces.sighting import Sighting
-from core.faces.tracking import Tracked, Tracker
-from core.faces.tracking_motion import grow
-from core.faces.tracking_scout import Scout
-from core.faces.tracking_track import LOST, Track
-from core.faces.tracking_watch import Change, Cut, Watch
-from core.media.video import Frame
+from guise.core.detection.detect import sight_faces
+from guise.core.detection.sighting import Sighting
+from guise.core.domain.arrays import Array
+from guise.core.domain.face import Face, share_inside
+from guise.core.media.video import Frame
+from guise.core.tracking.changes import Change, Cut, Watch
+from guise.core.tracking.motion import grow
+from guise.core.tracking.newcomers import Scout
+from guise.core.tracking.track import LOST, Track
+from guise.core.tracking.tracker import Tracked, Tracker
 
 _HOLD = 1.0  # seconds for which a lost face's place stays covered, after it and before it
 _HOLD_BEHIND = 0.4  # seconds; one that comes out from behind another later is traced back anyway

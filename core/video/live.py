@@ -9,18 +9,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.arrays import Pixels
-from core.errors import GuiseError
-from core.faces.detect import sight_faces_quickly
-from core.faces.mesh import Region, fit_mesh
-from core.media.camera import Feed
-from core.media.video import Frame
-from core.pipeline import analyse
-from core.video.casting import Cast, Part
-from core.video.hindsight import Scene, missed_by, track_with_hindsight
-from core.video.lookout import Lookout
-from core.video.painting import paint_frame
-from core.video.stages import opencv_on_one_thread
+from guise.core.detection.detect import sight_faces_quickly
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import GuiseError
+from guise.core.media.camera import Feed
+from guise.core.media.video import Frame
+from guise.core.protect.pipeline import analyse
+from guise.core.video.casting import Cast, Part
+from guise.core.video.hindsight import Scene, missed_by, track_with_hindsight
+from guise.core.video.lookout import Lookout
+from guise.core.video.painting import paint_frame
+from guise.core.video.stages import opencv_on_one_thread
 
 _HIDDEN = 48  # the grey level of a hidden picture
 _FOUND_LATE = "found late"

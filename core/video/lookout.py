@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.faces.detect import sight_faces
-from core.faces.sighting import Sighting
-from core.faces.tracking import Tracker
-from core.faces.tracking_motion import flow
-from core.faces.tracking_scout import Scout
-from core.faces.tracking_watch import Watch
-from core.media.video import Frame
-from core.video.hindsight import Scene
+from guise.core.detection.detect import sight_faces
+from guise.core.detection.sighting import Sighting
+from guise.core.media.video import Frame
+from guise.core.tracking.changes import Watch
+from guise.core.tracking.motion import flow
+from guise.core.tracking.newcomers import Scout
+from guise.core.tracking.tracker import Tracker
+from guise.core.video.hindsight import Scene
 
 _HOLD = 2.0  # seconds for which a lost face's place stays covered; a file can look ahead, and needs less
 _HOLD_BEHIND = 1.0  # seconds, for a face that passed behind another

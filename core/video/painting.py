@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from core.arrays import Pixels
-from core.pipeline import render
-from core.video.casting import Part
-from core.video.strict import blur_all_but
+from guise.core.domain.arrays import Pixels
+from guise.core.protect.pipeline import render
+from guise.core.video.casting import Part
+from guise.core.video.strict import blur_all_but
 
 
 def paint_frame(pixels: Pixels, parts: Sequence[Part], *, strict: bool, out: Pixels | None = None) -> Pixels:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from core.arrays import Pixels
-from core.faces.face import Box, share_inside
-from core.faces.tracking import Tracked
-from core.faces.tracking_motion import grow
-from core.media.video import Frame, VideoFormat
-from core.video.hindsight import Scene
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.face import Box, share_inside
+from guise.core.media.video import Frame, VideoFormat
+from guise.core.tracking.motion import grow
+from guise.core.tracking.tracker import Tracked
+from guise.core.video.hindsight import Scene
 
 _MARGIN = 8  # the width over what is repeated at each side; 45 degrees, a head at arm's length and more
 _SAME = 0.5  # share of one box inside another, a full turn away, at which both are one face

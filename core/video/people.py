@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from core.arrays import Array
-from core.recipe import Recipe
-from core.templates.matcher import Matcher
+from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import Recipe
+from guise.core.recognition.matcher import Matcher
 
 _MOST_PEOPLE = 200  # remembered at a time; beyond it, whoever was seen longest ago is forgotten
 _MOST_VIEWS = 8  # templates of one person: the first, and the latest that were unlike the others

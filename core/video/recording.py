@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from core.media.files import Slot
-from core.media.video import Frame, VideoFormat
-from core.media.video_take import Take, write_take
-from core.video.live import Live, Shown
+from guise.core.media.files import Slot
+from guise.core.media.video import Frame, VideoFormat
+from guise.core.media.video_take import Take, write_take
+from guise.core.video.live import Live, Shown
 
 _BACKLOG = 30  # frames waiting to be searched; past it they are dropped, and the one before lasts longer
 

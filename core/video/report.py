@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from core.media.video import Frame
-from core.video.casting import Part
+from guise.core.media.video import Frame
+from guise.core.video.casting import Part
 
 
 @dataclass

@@ -9,9 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from core.arrays import Array, Pixels
-from core.faces.mesh import Region
-from core.mediapipe_parts import skip_mediapipe_extras
+from guise.core.detection.mediapipe_parts import skip_mediapipe_extras
+from guise.core.detection.mesh import Region
+from guise.core.domain.arrays import Array, Pixels
 
 _CELLS = 12  # mean colours along the picture's shorter side: a face a third as tall keeps four
 _MASK_SIDE = 256  # pixels along the longer side; the segmenter's own input

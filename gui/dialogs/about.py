@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QMessageBox, QWidget
 
-from core.version import VERSION
-from gui.dialogs.ask import message_box
-from gui.dialogs.base import Dialog
-from gui.icons import application_icon
-from gui.labels import plain_label
+from guise.core.version import VERSION
+from guise.gui.dialogs.ask import message_box
+from guise.gui.dialogs.base import Dialog
+from guise.gui.icons import application_icon
+from guise.gui.labels import plain_label
 
 _GESTURES = (
     ("Hold to see the original", "C"),

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from gui.preferences import Preferences
+from guise.gui.preferences import Preferences
 
 CANCEL = "Cancel"
 

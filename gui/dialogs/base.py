@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QVBoxLayout, QWidget
 
-from gui.labels import plain_label, set_role
+from guise.gui.labels import plain_label, set_role
 
 
 class Dialog(QDialog):

@@ -18,15 +18,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.batch.report import counted
-from core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
-from gui.dialogs.ask import FileChooser
-from gui.dialogs.base import Dialog
-from gui.labels import plain_label
-from gui.state import export_plan
-from gui.state.export_plan import ExportChoice
-from gui.state.picture import Picture
-from gui.widgets.segments import Segments
+from guise.core.export.report import counted
+from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
+from guise.gui.dialogs.ask import FileChooser
+from guise.gui.dialogs.base import Dialog
+from guise.gui.labels import plain_label
+from guise.gui.state import export_plan
+from guise.gui.state.export_plan import ExportChoice
+from guise.gui.state.picture import Picture
+from guise.gui.widgets.segments import Segments
 
 _FORMAT_NAMES = {"JPEG": "JPEG", "PNG": "PNG", "WEBP": "WebP", "HEIF": "HEIC", "AVIF": "AVIF", "TIFF": "TIFF"}
 

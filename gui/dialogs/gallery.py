@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.faces.face import Face
-from gui.dialogs.base import Dialog
-from gui.icons import icon
-from gui.images import from_jpeg
-from gui.labels import plain_label, plain_tooltip
-from gui.state.picture import Picture
-from gui.theme import colour
+from guise.core.domain.face import Face
+from guise.gui.dialogs.base import Dialog
+from guise.gui.icons import icon
+from guise.gui.images import from_jpeg
+from guise.gui.labels import plain_label, plain_tooltip
+from guise.gui.state.picture import Picture
+from guise.gui.theme import colour
 
 _SIDE = 108  # pixels
 _PADDING = 6  # pixels

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from core.batch.report import counted
-from core.errors import GuiseError
-from gui.dialogs import ask
+from guise.core.domain.errors import GuiseError
+from guise.core.export.report import counted
+from guise.gui.dialogs import ask
 
 if TYPE_CHECKING:
-    from core.batch.leftovers import Outdated
+    from guise.core.export.leftovers import Outdated
 
 _NAMED = 10  # files
 _REMOVE = "Remove them"

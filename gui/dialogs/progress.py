@@ -8,10 +8,10 @@ from typing import TypeVar
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
-from core.errors import Cancelled, GuiseError
-from gui.dialogs.base import Dialog
-from gui.labels import plain_label
-from gui.work.worker import Worker
+from guise.core.domain.errors import Cancelled, GuiseError
+from guise.gui.dialogs.base import Dialog
+from guise.gui.labels import plain_label
+from guise.gui.work.worker import Worker
 
 Result = TypeVar("Result")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from core.batch.report import counted
-from core.schemes.registry import Record, Registry
-from gui.dialogs import ask
-from gui.dialogs.base import Dialog
-from gui.dialogs.gallery import Gallery, portrait
+from guise.core.export.report import counted
+from guise.core.schemes.registry import Record, Registry
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.base import Dialog
+from guise.gui.dialogs.gallery import Gallery, portrait
 
 
 class RegistryDialog(Dialog):

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QSpinBox, QWidget
 
-from gui.dialogs.base import Dialog
-from gui.labels import plain_label
-from gui.state.axes import class_name
+from guise.gui.dialogs.base import Dialog
+from guise.gui.labels import plain_label
+from guise.gui.state.axes import class_name
 
 _MOST = 1000  # for k and L
 

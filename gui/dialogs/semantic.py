@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from core.arrays import Pixels
-from gui.dialogs.base import Dialog
-from gui.images import to_qimage
-from gui.labels import plain_label
-from gui.state.axes import class_name
+from guise.core.domain.arrays import Pixels
+from guise.gui.dialogs.base import Dialog
+from guise.gui.images import to_qimage
+from guise.gui.labels import plain_label
+from guise.gui.state.axes import class_name
 
 _COLUMNS = 7
 _WIDTH = 132  # pixels

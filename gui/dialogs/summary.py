@@ -7,11 +7,11 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gui.dialogs.base import Dialog
-from gui.labels import plain_label, plain_tooltip
-from gui.state.export_summary import Row
-from gui.state.picture import Picture
-from gui.theme import colour
+from guise.gui.dialogs.base import Dialog
+from guise.gui.labels import plain_label, plain_tooltip
+from guise.gui.state.export_summary import Row
+from guise.gui.state.picture import Picture
+from guise.gui.theme import colour
 
 _FEW = 4  # rows
 

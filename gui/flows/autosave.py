@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from core.errors import OutputError
-from core.project import SUFFIX, save_project
-from gui.state.session import Session
+from guise.core.domain.errors import OutputError
+from guise.core.export.project import SUFFIX, save_project
+from guise.gui.state.session import Session
 
 _DELAY = 10_000  # milliseconds from a change to its copy
 

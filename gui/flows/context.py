@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMainWindow
 
-from core.errors import Cancelled, GuiseError, ModelError
-from core.templates.matcher import Matcher
-from gui.dialogs import ask
-from gui.dialogs.progress import ProgressDialog, time_left
-from gui.labels import plain_menu_text
-from gui.preferences import Preferences
-from gui.state.picture import Picture
-from gui.state.session import Session
-from gui.work.library import Library
-from gui.work.tools import Tools
+from guise.core.domain.errors import Cancelled, GuiseError, ModelError
+from guise.core.recognition.matcher import Matcher
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.progress import ProgressDialog, time_left
+from guise.gui.labels import plain_menu_text
+from guise.gui.preferences import Preferences
+from guise.gui.state.picture import Picture
+from guise.gui.state.session import Session
+from guise.gui.work.library import Library
+from guise.gui.work.tools import Tools
 
 if TYPE_CHECKING:
-    from core.batch.gate import Gate
-    from core.mmda.model import FaceModel
+    from guise.core.export.gate import Gate
+    from guise.core.mmda.model import FaceModel
 
 _STATUS_TIME = 8000  # milliseconds
 _TO_ESTIMATE = 3  # pictures that must be done before the time left is worth guessing
@@ -96,8 +96,8 @@ class Context:
 
     def gate(self, *inputs: Path) -> Gate:
         """The gate for a write that the user has confirmed, which knows the open files and these `inputs`."""
-        from core.batch.gate import Gate
-        from core.schemes.registry import registry_path
+        from guise.core.export.gate import Gate
+        from guise.core.schemes.registry import registry_path
 
         session, key = self.session, self.last_key
         pictures = [picture.path for picture in session.opened if picture.pasted is None]
@@ -105,7 +105,7 @@ class Context:
 
     def check_private(self, path: Path) -> None:
         """Raise Cancelled unless a private file would lie apart from the exports, or the user insists."""
-        from core.batch.gate import among_exports
+        from guise.core.export.gate import among_exports
 
         warning = among_exports(path, self.gate().inputs)
         if warning and not ask.choose(self.window, warning, "Save it there anyway"):
@@ -113,7 +113,7 @@ class Context:
 
     def key_file(self, purpose: str) -> Path:
         """Ask for a key. One is only ever made when the user asks for that."""
-        from core.schemes.keys import load_key, new_key
+        from guise.core.schemes.keys import load_key, new_key
 
         last = self.last_key
         known = [plain_menu_text(f"Use {last.name}")] if last else []

@@ -6,16 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from core.batch.report import counted
-from core.errors import UsageError
-from core.recipe import Recipe
-from core.schemes import COMPUTED
-from gui.flows import schemes, sparing
-from gui.flows.context import Context
-from gui.state import editing
-from gui.state.axes import Shares
-from gui.state.settings import Settings, changed, keeping_covers, settings_of
-from gui.widgets.sidebar import Sidebar
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe
+from guise.core.export.report import counted
+from guise.core.schemes import COMPUTED
+from guise.gui.flows import schemes, sparing
+from guise.gui.flows.context import Context
+from guise.gui.state import editing
+from guise.gui.state.axes import Shares
+from guise.gui.state.settings import Settings, changed, keeping_covers, settings_of
+from guise.gui.widgets.sidebar import Sidebar
 
 
 class Controls(QObject):

@@ -9,28 +9,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from core.batch.job import Job, Settings
-from core.batch.report import Entry, counted
-from core.errors import Cancelled, GuiseError, UsageError
-from core.media.files import Slot, real, stamp_of
-from core.media.formats import PHOTO_SUFFIXES, format_for
-from core.project import digest_of
-from core.schemes import recovery_path
-from gui.dialogs import ask
-from gui.dialogs.export import ExportDialog
-from gui.dialogs.outdated import offer_removal
-from gui.dialogs.progress import ProgressDialog, time_left
-from gui.dialogs.summary import SummaryDialog
-from gui.flows.context import Context
-from gui.flows.opening import SAMPLE
-from gui.state import export_summary
-from gui.state.export_plan import ExportChoice
-from gui.state.picture import Picture
-from gui.work.library import CHANGED
+from guise.core.domain.errors import Cancelled, GuiseError, UsageError
+from guise.core.export.job import Job, Settings
+from guise.core.export.project import digest_of
+from guise.core.export.report import Entry, counted
+from guise.core.media.files import Slot, real, stamp_of
+from guise.core.media.formats import PHOTO_SUFFIXES, format_for
+from guise.core.schemes import recovery_path
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.export import ExportDialog
+from guise.gui.dialogs.outdated import offer_removal
+from guise.gui.dialogs.progress import ProgressDialog, time_left
+from guise.gui.dialogs.summary import SummaryDialog
+from guise.gui.flows.context import Context
+from guise.gui.flows.opening import SAMPLE
+from guise.gui.state import export_summary
+from guise.gui.state.export_plan import ExportChoice
+from guise.gui.state.picture import Picture
+from guise.gui.work.library import CHANGED
 
 if TYPE_CHECKING:
-    from core.batch.leftovers import Leftovers
-    from core.batch.run import Progress
+    from guise.core.export.leftovers import Leftovers
+    from guise.core.export.run import Progress
 
 _NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
 
@@ -59,7 +59,7 @@ def _refusal(picture: Picture) -> str | None:
 
 
 def _in_our_words(entry: Entry) -> Entry:
-    from core.batch.gate import OVERWRITE_HINT
+    from guise.core.export.gate import OVERWRITE_HINT
 
     kept = "; it was kept, so this picture is not exported"
     return replace(entry, error=entry.error.replace(OVERWRITE_HINT, kept)) if entry.error else entry
@@ -72,7 +72,7 @@ def _beside(folder: Path) -> Path:
 
 
 def _run(jobs: dict[Picture, Job], settings: Settings, dialog: ProgressDialog) -> dict[Picture, Entry]:
-    from core.batch.run import export_all
+    from guise.core.export.run import export_all
 
     def tell(state: Progress) -> None:
         dialog.state = (
@@ -121,7 +121,7 @@ class Exporter:
         return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
 
     def _name_for(self, picture: Picture) -> Path:
-        from core.batch.inputs import photo_header
+        from guise.core.export.inputs import photo_header
 
         suffix = picture.path.suffix
         if suffix.lower() not in PHOTO_SUFFIXES:
@@ -131,8 +131,8 @@ class Exporter:
         return folder / f"{picture.path.stem}-altered{suffix}"
 
     def _slots(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> list[Slot]:
-        from core.batch.inputs import Input
-        from core.batch.naming import plan_outputs
+        from guise.core.export.inputs import Input
+        from guise.core.export.naming import plan_outputs
 
         gate = replace(self._context.gate(), overwrite=False)  # that is asked later
         if not several:
@@ -144,7 +144,7 @@ class Exporter:
         return plan_outputs(inputs, choice.place, suffix=choice.suffix, rename=choice.rename, gate=gate)
 
     def _write(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> None:
-        from core.batch.delivery import confirmed
+        from guise.core.export.delivery import confirmed
 
         context, settings = self._context, self._settings(choice)
         slots = dict(zip(pictures, self._slots(pictures, choice, several=several), strict=True))
@@ -203,7 +203,7 @@ class Exporter:
         self, choice: ExportChoice, entries: Sequence[Entry], jobs: Sequence[Job], *, several: bool
     ) -> Leftovers:
         """Offer to remove the outdated exports, and give what is left."""
-        from core.batch.leftovers import find_leftovers
+        from guise.core.export.leftovers import find_leftovers
 
         window, folder = self._context.window, choice.place if several else choice.place.parent
         opened = {real(picture.path) for picture in self._context.session.opened}
@@ -214,7 +214,7 @@ class Exporter:
         return replace(found, outdated=offer_removal(window, outdated))
 
     def _settings(self, choice: ExportChoice) -> Settings:
-        from core.schemes.keys import load_key
+        from guise.core.schemes.keys import load_key
 
         tools = self._context.tools
         recovery = (
@@ -250,7 +250,7 @@ class Exporter:
         *,
         several: bool,
     ) -> None:
-        from core.batch.naming import about_numbered
+        from guise.core.export.naming import about_numbered
 
         session, rows = self._context.session, export_summary.rows(entries)
         text = export_summary.text(pictures, entries, choice, leftovers)

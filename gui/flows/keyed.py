@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from core.errors import Cancelled
-from gui.dialogs.progress import ProgressDialog
-from gui.flows.context import Context
-from gui.flows.schemes import subjects_among
+from guise.core.domain.errors import Cancelled
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.flows.context import Context
+from guise.gui.flows.schemes import subjects_among
 
 
 def edit_registry(context: Context) -> None:
     """Let the user correct the registry, then give the open pictures' pseudonyms their corrected faces."""
-    from core.schemes.keys import load_key
-    from core.schemes.registry import delete_registry, find_registry, open_registry
-    from gui.dialogs.registry import RegistryDialog
+    from guise.core.schemes.keys import load_key
+    from guise.core.schemes.registry import delete_registry, find_registry, open_registry
+    from guise.gui.dialogs.registry import RegistryDialog
 
     key_file = context.key_file("A registry belongs to a key, and is kept beside it.")
     key, session = load_key(key_file), context.session
@@ -43,10 +43,10 @@ def edit_registry(context: Context) -> None:
 
 
 def restore_export(context: Context) -> None:
-    from core.batch.restoring import save_restored
-    from core.media.formats import format_for
-    from core.schemes.keys import load_key
-    from core.schemes.recovery import restore
+    from guise.core.export.restoring import save_restored
+    from guise.core.media.formats import format_for
+    from guise.core.schemes.keys import load_key
+    from guise.core.schemes.recovery import restore
 
     if altered := context.chooser.file("export", "Choose a reversible export", ""):
         key = load_key(context.key_file("Restoring needs the key with which the picture was exported."))

@@ -1,11 +1,11 @@
 """Choosing the face model and the recogniser, and looking inside the model."""
 
-from core.errors import GuiseError, ModelError
-from gui.dialogs import ask
-from gui.dialogs.progress import ProgressDialog
-from gui.dialogs.semantic import SemanticDialog
-from gui.flows.context import Context
-from gui.state import editing
+from guise.core.domain.errors import GuiseError, ModelError
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.dialogs.semantic import SemanticDialog
+from guise.gui.flows.context import Context
+from guise.gui.state import editing
 
 _LOSS = (
     "Settings that the other model lacks will be dropped, k-same and L-diversity will go back to Replace, "
@@ -55,7 +55,7 @@ def choose_matcher(context: Context, name: str, device: str) -> None:
 
 def show_semantic_faces(context: Context) -> None:
     model = context.model()
-    from core.render.portraits import semantic_faces
+    from guise.core.render.portraits import semantic_faces
 
     faces = ProgressDialog(context.window, "Drawing the faces").work(lambda: semantic_faces(model))
     SemanticDialog(context.window, faces).run()

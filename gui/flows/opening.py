@@ -11,21 +11,21 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
-from assets import FOLDER
-from core.batch.report import counted
-from core.errors import InputError, UsageError
-from core.project import SUFFIX
-from gui.dialogs import ask
-from gui.dialogs.progress import ProgressDialog
-from gui.flows import projects
-from gui.flows.context import Context
-from gui.images import to_pixels
-from gui.labels import plain_menu_text
-from gui.state.export_summary import about_passed_over
-from gui.state.picture import Picture
+from guise.assets import FOLDER
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.export.project import SUFFIX
+from guise.core.export.report import counted
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.flows import projects
+from guise.gui.flows.context import Context
+from guise.gui.images import to_pixels
+from guise.gui.labels import plain_menu_text
+from guise.gui.state.export_summary import about_passed_over
+from guise.gui.state.picture import Picture
 
 if TYPE_CHECKING:
-    from core.batch.inputs import PassedOver
+    from guise.core.export.inputs import PassedOver
 
 SAMPLE = FOLDER / "sample.jpg"
 
@@ -42,7 +42,7 @@ def _sorted_out(
     paths: Sequence[Path], cancel: threading.Event
 ) -> "tuple[list[Picture], list[Path], list[PassedOver]]":
     """The photos, the videos and all else among files and in folders."""
-    from core.batch.inputs import is_video, search
+    from guise.core.export.inputs import is_video, search
 
     photos, videos = [], []
     inputs, passed = search(paths)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QMenu
 
-from core import presets
-from core.errors import UsageError
-from gui.dialogs import ask
-from gui.flows.context import Context
-from gui.flows.controls import Controls
-from gui.labels import plain_menu_text
+from guise.core.domain.errors import UsageError
+from guise.core.export import presets
+from guise.gui.dialogs import ask
+from guise.gui.flows.context import Context
+from guise.gui.flows.controls import Controls
+from guise.gui.labels import plain_menu_text
 
 
 def fill_menu(menu: QMenu, context: Context, controls: Controls) -> None:

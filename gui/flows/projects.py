@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from core.batch.report import counted
-from core.errors import Cancelled
-from core.media.files import real, stamp_of
-from core.project import SUFFIX, load_project, save_project
-from gui.dialogs import ask
-from gui.flows.autosave import Autosave
-from gui.flows.context import Context
+from guise.core.domain.errors import Cancelled
+from guise.core.export.project import SUFFIX, load_project, save_project
+from guise.core.export.report import counted
+from guise.core.media.files import real, stamp_of
+from guise.gui.dialogs import ask
+from guise.gui.flows.autosave import Autosave
+from guise.gui.flows.context import Context
 
 FILTER = f"Guise projects (*{SUFFIX})"
 

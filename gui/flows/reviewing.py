@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gui.dialogs.gallery import TickDialog
-from gui.flows.context import Context
-from gui.state import editing
-from gui.state.wording import outcome, shows
+from guise.gui.dialogs.gallery import TickDialog
+from guise.gui.flows.context import Context
+from guise.gui.state import editing
+from guise.gui.state.wording import outcome, shows
 
 _QUESTION = (
     "The detector is unsure of these. Ticked ones stay {fate}. Click those that are no face: "

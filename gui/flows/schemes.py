@@ -8,19 +8,19 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from core.errors import Cancelled, UsageError
-from core.schemes import COMPUTED
-from gui.dialogs import ask
-from gui.dialogs.progress import ProgressDialog
-from gui.dialogs.schemes import NumberDialog, ProportionsDialog
-from gui.flows.context import Context
-from gui.state import editing
-from gui.state.picture import Edit, Picture
-from gui.state.settings import Settings, changed
-from gui.state.wording import IDENTITIES
+from guise.core.domain.errors import Cancelled, UsageError
+from guise.core.schemes import COMPUTED
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.dialogs.schemes import NumberDialog, ProportionsDialog
+from guise.gui.flows.context import Context
+from guise.gui.state import editing
+from guise.gui.state.picture import Edit, Picture
+from guise.gui.state.settings import Settings, changed
+from guise.gui.state.wording import IDENTITIES
 
 if TYPE_CHECKING:
-    from core.schemes.subject import Subject
+    from guise.core.schemes.subject import Subject
 
 Faces = Sequence[tuple[Picture, Edit]]
 
@@ -29,7 +29,7 @@ _FOR_NOW = "This holds for the faces as they are now: apply it again if you add 
 
 def subjects_among(faces: Faces) -> dict[tuple[Picture, Edit], Subject]:
     """Those of the faces that can be altered, as the schemes take them."""
-    from core.schemes.subject import Subject
+    from guise.core.schemes.subject import Subject
 
     return {
         (picture, edit): Subject(picture.path, picture.edits.index(edit) + 1, template, facts.residual)
@@ -41,8 +41,8 @@ def subjects_among(faces: Faces) -> dict[tuple[Picture, Edit], Subject]:
 
 def ask_options(context: Context, scheme: str) -> dict[str, Any]:
     """What one of the `COMPUTED` schemes needs, as fields of `core.schemes.plan.Options`."""
-    from core.schemes.diversity import DEFAULT_L
-    from core.schemes.k_same import DEFAULT_K
+    from guise.core.schemes.diversity import DEFAULT_L
+    from guise.core.schemes.k_same import DEFAULT_K
 
     if scheme == "pseudonym":
         return {"key_file": context.key_file("With one key, a person always gets the same new face.")}
@@ -82,7 +82,7 @@ def choose_proportions(context: Context) -> None:
 
 
 def _apply(context: Context, label: str, reached: Faces, settings: Settings, options: dict[str, Any]) -> None:
-    from core.schemes.plan import Options, plan_batch
+    from guise.core.schemes.plan import Options, plan_batch
 
     matcher, model = context.matcher(), context.model()
     faces = [(picture, edit) for picture, edit in reached if edit.recipe.action == "alter"]

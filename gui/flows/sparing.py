@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array
-from core.batch.report import counted
-from core.errors import Cancelled, UsageError
-from core.templates.matcher import Matcher
-from gui.dialogs import ask
-from gui.dialogs.gallery import TickDialog
-from gui.dialogs.progress import ProgressDialog
-from gui.flows.context import Context
-from gui.state import editing
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import Cancelled, UsageError
+from guise.core.export.report import counted
+from guise.core.recognition.matcher import Matcher
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.gallery import TickDialog
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.flows.context import Context
+from guise.gui.state import editing
 
 _CONFIRM = (
     "Ticked faces will be left recognisable. A recogniser makes mistakes, so look at every one; "
@@ -64,9 +64,9 @@ def _ask_reference(context: Context) -> tuple[bytes, Array]:
 
 
 def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
-    from core.media.photo import read_photo
-    from core.schemes.sparing import reference_template
-    from gui.work.stage import portrait_of
+    from guise.core.media.photo import read_photo
+    from guise.core.schemes.sparing import reference_template
+    from guise.gui.work.stage import portrait_of
 
     template, pixels = reference_template(path, matcher), read_photo(path).pixels
     return portrait_of(pixels, (0, 0, pixels.shape[1], pixels.shape[0])), template
@@ -74,7 +74,7 @@ def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
 
 def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Matcher) -> None:
     """Offer at most one face a picture, the most alike first. Only sure matches start out ticked."""
-    from core.schemes.sparing import find_spared, spare_bar
+    from guise.core.schemes.sparing import find_spared, spare_bar
 
     faces = [
         (picture, edit)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget
 
-from core.errors import Cancelled
-from core.recipe import Recipe
-from gui.dialogs import ask
-from gui.flows.context import Context
-from gui.flows.controls import Controls
-from gui.widgets.score_pane import ScorePane
+from guise.core.domain.errors import Cancelled
+from guise.core.domain.recipe import Recipe
+from guise.gui.dialogs import ask
+from guise.gui.flows.context import Context
+from guise.gui.flows.controls import Controls
+from guise.gui.widgets.score_pane import ScorePane
 
 if TYPE_CHECKING:
-    from gui.video import VideoView
+    from guise.gui.video import VideoView
 
 
 class VideoHost:
@@ -73,8 +73,8 @@ class VideoHost:
         return view
 
     def _make_view(self) -> VideoView:
-        from core.schemes.plan import Options
-        from gui.video import VideoView
+        from guise.core.schemes.plan import Options
+        from guise.gui.video import VideoView
 
         context, tools = self._context, self._context.tools
         view = VideoView(context.chooser, context.gate)

@@ -1,5 +1,5 @@
 """The side panel: what a recognition system gets from the selected face."""
 
-from gui.panel.panel import ScorePanel
+from guise.gui.panel.panel import ScorePanel
 
 __all__ = ["ScorePanel"]

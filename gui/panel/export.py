@@ -12,11 +12,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.errors import GuiseError
-from core.templates import wording
-from core.templates.archive import write_archive
-from gui.labels import plain_label
-from gui.panel.scoring import Scores
+from guise.core.domain.errors import GuiseError
+from guise.core.suppression import wording
+from guise.core.suppression.archive import write_archive
+from guise.gui.labels import plain_label
+from guise.gui.panel.scoring import Scores
 
 
 class ExportDialog(QDialog):

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from core.templates.comparison import Likeness
-from gui.theme import colour
+from guise.core.recognition.comparison import Likeness
+from guise.gui.theme import colour
 
 _LOWEST = -0.2  # similarity at the left end; strangers rarely score less
 _KNOB = 7  # pixels; radius

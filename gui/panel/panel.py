@@ -7,14 +7,14 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
 
-from core.arrays import Array, Pixels
-from core.templates import wording
-from core.templates.comparison import neighbourhood
-from gui.labels import plain_label
-from gui.panel.export import ExportDialog
-from gui.panel.scoring import Request, Scorer, Scores
-from gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
-from gui.work.worker import Worker
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.recognition.comparison import neighbourhood
+from guise.core.suppression import wording
+from guise.gui.labels import plain_label
+from guise.gui.panel.export import ExportDialog
+from guise.gui.panel.scoring import Request, Scorer, Scores
+from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
+from guise.gui.work.worker import Worker
 
 _VARIANTS = {
     "hardened": "PFRNet, hardened",

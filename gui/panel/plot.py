@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from gui.theme import colour
+from guise.gui.theme import colour
 
 _ROWS = ("plain", "suppressed")
 _GROUPS = {"men": "warning", "women": "accent"}

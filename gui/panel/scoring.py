@@ -4,14 +4,14 @@ import logging
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from core.errors import GuiseError
-from core.templates.comparison import Likeness, View, closest, realigned
-from core.templates.matcher import Matcher, load_matcher
-from core.templates.variants import DEFAULT_VARIANT
+from guise.core.domain.errors import GuiseError
+from guise.core.recognition.comparison import Likeness, View, closest, realigned
+from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.suppression.variants import DEFAULT_VARIANT
 
 if TYPE_CHECKING:
-    from core.templates.gender import GenderReading
-    from core.templates.suppressor import Suppressor
+    from guise.core.suppression.gender import GenderReading
+    from guise.core.suppression.suppressor import Suppressor
 
 _LOG = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Scorer:
             scores.likeness, _ = closest(matcher, original, [realigned(*altered)])
 
     def _read_gender(self, scores: Scores) -> None:
-        from core.templates.gender import load_pair, read_gender
+        from guise.core.suppression.gender import load_pair, read_gender
 
         key = scores.request.variant, scores.request.device
         if key not in self._pairs:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
 
-from core.templates import wording
-from core.templates.comparison import Likeness
-from gui.labels import plain_label, set_role
-from gui.panel.gauge import Gauge
-from gui.panel.plot import GenderPlot
+from guise.core.recognition.comparison import Likeness
+from guise.core.suppression import wording
+from guise.gui.labels import plain_label, set_role
+from guise.gui.panel.gauge import Gauge
+from guise.gui.panel.plot import GenderPlot
 
 if TYPE_CHECKING:
-    from core.templates.gender import GenderReading
+    from guise.core.suppression.gender import GenderReading
 
 _VERDICT_ROLES = {"match": "danger", "close": "warning", "no-match": None}
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from core.errors import UsageError
-from core.faces.face import Box, Face
-from core.recipe import Recipe
-from core.schemes import COMPUTED
-from gui.state.picture import Edit, Picture
-from gui.state.session import Session
-from gui.state.settings import Settings, changed
+from guise.core.domain.errors import UsageError
+from guise.core.domain.face import Box, Face
+from guise.core.domain.recipe import Recipe
+from guise.core.schemes import COMPUTED
+from guise.gui.state.picture import Edit, Picture
+from guise.gui.state.session import Session
+from guise.gui.state.settings import Settings, changed
 
 Faces = Iterable[tuple[Picture, Edit]]
 

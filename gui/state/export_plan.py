@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.batch.report import counted
-from gui.state.picture import Picture
-from gui.state.wording import shows
+from guise.core.export.report import counted
+from guise.gui.state.picture import Picture
+from guise.gui.state.wording import shows
 
 _NAMED = 3  # pictures named in a warning
 

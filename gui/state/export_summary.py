@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.batch.report import Entry, counted, notes_of, some_of, summary
-from gui.state.export_plan import ExportChoice
-from gui.state.picture import Picture
-from gui.state.wording import outcome
+from guise.core.export.report import Entry, counted, notes_of, some_of, summary
+from guise.gui.state.export_plan import ExportChoice
+from guise.gui.state.picture import Picture
+from guise.gui.state.wording import outcome
 
 if TYPE_CHECKING:
-    from core.batch.leftovers import Leftovers
+    from guise.core.export.leftovers import Leftovers
 
 _NAMED = 10  # files
 _TONES = ("danger", "warning", "text")  # most pressing first
@@ -30,7 +30,7 @@ def text(
     pictures: Sequence[Picture], done: Mapping[Picture, Entry], choice: ExportChoice, leftovers: "Leftovers"
 ) -> str:
     """The export as a whole."""
-    from core.batch.naming import names_table
+    from guise.core.export.naming import names_table
 
     entries = list(done.values())
     lines = [summary(entries), *leftovers.warnings]

@@ -1,6 +1,6 @@
 """Moving through pictures and faces with the keyboard."""
 
-from gui.state.session import Session
+from guise.gui.state.session import Session
 
 
 def step_picture(session: Session, step: int) -> None:

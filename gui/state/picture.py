@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.arrays import Array, Pixels
-from core.faces.face import Box, Face
-from core.project import SavedFace, SavedPicture
-from core.recipe import Recipe
-from core.verdicts import Verdict
-from gui.state.settings import Settings, changed
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Box, Face
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import Verdict
+from guise.core.export.project import SavedFace, SavedPicture
+from guise.gui.state.settings import Settings, changed
 
 if TYPE_CHECKING:
-    from core.batch.report import Entry
+    from guise.core.export.report import Entry
 
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
 _VERDICT = ("action", "similarity", "matched", "reason", "close")  # as a report has it of each face

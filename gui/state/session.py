@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.faces.face import Face
-from core.media.files import Stamp
-from core.project import Project
-from core.recipe import Recipe
-from gui.state.events import Event
-from gui.state.history import History
-from gui.state.picture import Edit, Found, Picture
-from gui.state.settings import Settings, changed
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.core.export.project import Project
+from guise.core.media.files import Stamp
+from guise.gui.state.events import Event
+from guise.gui.state.history import History
+from guise.gui.state.picture import Edit, Found, Picture
+from guise.gui.state.settings import Settings, changed
 
 SCOPES = ("face", "person", "picture", "all")
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from core.recipe import ATTRIBUTES, Recipe
+from guise.core.domain.recipe import ATTRIBUTES, Recipe
 
 Settings = Mapping[str, Any]
 """Some of `NAMES`, with their values."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.faces.face import Box
+from guise.core.domain.face import Box
 
 Point = tuple[float, float]
 

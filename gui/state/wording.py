@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.batch.report import counted
-from gui.state.picture import Edit, Picture
+from guise.core.export.report import counted
+from guise.gui.state.picture import Edit, Picture
 
 IDENTITIES = {
     "replace": ("Replace", "A new face, drawn at random."),

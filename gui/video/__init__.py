@@ -1,5 +1,5 @@
 """The window's view of a video file or a webcam."""
 
-from gui.video.view import VideoView
+from guise.gui.video.view import VideoView
 
 __all__ = ["VideoView"]

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.media import camera_virtual
-from gui.icons import icon
-from gui.labels import plain_label, plain_tooltip
-from gui.video.timeline import Timeline
+from guise.core.media import camera_virtual
+from guise.gui.icons import icon
+from guise.gui.labels import plain_label, plain_tooltip
+from guise.gui.video.timeline import Timeline
 
 PROGRESS_STEPS = 1000
 

@@ -9,21 +9,21 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from core.batch.gate import Gate
-from core.errors import GuiseError
-from core.media.camera import list_cameras, open_feed
-from core.media.camera_virtual import VirtualCamera
-from core.media.files import Slot, staged
-from core.media.photo import Photo, write_photo
-from core.media.video import VideoFormat
-from core.stopping import on_stop_signal
-from core.video.live import Shown
-from core.video.recording import Recording
-from gui.dialogs import ask
-from gui.labels import set_role
-from gui.video.bars import CameraBar
-from gui.video.player import Player
-from gui.video.timeline import clock
+from guise.core.domain.errors import GuiseError
+from guise.core.export.gate import Gate
+from guise.core.media.camera import list_cameras, open_feed
+from guise.core.media.camera_virtual import VirtualCamera
+from guise.core.media.files import Slot, staged
+from guise.core.media.photo import Photo, write_photo
+from guise.core.media.video import VideoFormat
+from guise.core.stopping import on_stop_signal
+from guise.core.video.live import Shown
+from guise.core.video.recording import Recording
+from guise.gui.dialogs import ask
+from guise.gui.labels import set_role
+from guise.gui.video.bars import CameraBar
+from guise.gui.video.player import Player
+from guise.gui.video.timeline import clock
 
 
 class CameraMode(QObject):

@@ -8,30 +8,30 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.batch.delivery import remembered
-from core.batch.export import video_entry
-from core.batch.gate import Gate
-from core.batch.job import Job
-from core.batch.leftovers import Outdated, find_leftovers
-from core.batch.report import counted
-from core.errors import Cancelled, GuiseError
-from core.media.camera import play_file
-from core.media.files import staged
-from core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
-from core.pipeline import load_face_model
-from core.templates.matcher import load_matcher
-from core.video.alter import Progress, alter_video
-from core.video.hindsight import track_with_hindsight
-from core.video.live import Shown
-from core.video.report import Spans, VideoReport
-from gui.dialogs import ask
-from gui.dialogs.outdated import offer_removal
-from gui.dialogs.progress import time_left
-from gui.labels import set_role
-from gui.video.bars import PROGRESS_STEPS, FileBar
-from gui.video.player import Player
-from gui.video.timeline import clock
-from gui.work.worker import Worker
+from guise.core.domain.errors import Cancelled, GuiseError
+from guise.core.export.delivery import remembered
+from guise.core.export.gate import Gate
+from guise.core.export.job import Job
+from guise.core.export.leftovers import Outdated, find_leftovers
+from guise.core.export.report import counted
+from guise.core.export.single import video_entry
+from guise.core.media.camera import play_file
+from guise.core.media.files import staged
+from guise.core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.video.alter import Progress, alter_video
+from guise.core.video.hindsight import track_with_hindsight
+from guise.core.video.live import Shown
+from guise.core.video.report import Spans, VideoReport
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.outdated import offer_removal
+from guise.gui.dialogs.progress import time_left
+from guise.gui.labels import set_role
+from guise.gui.video.bars import PROGRESS_STEPS, FileBar
+from guise.gui.video.player import Player
+from guise.gui.video.timeline import clock
+from guise.gui.work.worker import Worker
 
 _POLL = 100  # milliseconds between looks at the background work
 _REST = 0.1  # seconds that the survey sleeps at a time while the preview needs the processor

@@ -9,20 +9,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.caching import forget_faces
-from core.errors import GuiseError
-from core.media.camera import Feed
-from core.media.video import VideoFormat, VideoReader
-from core.mmda.model import FaceModel
-from core.pipeline import load_face_model
-from core.recipe import Recipe
-from core.schemes.plan import Options
-from core.templates.matcher import load_matcher
-from core.video.casting import Cast
-from core.video.live import Live, Shown, warm_up
-from core.video.people import People
-from gui.dialogs import ask
-from gui.work.worker import Worker
+from guise.core.caching import forget_faces
+from guise.core.domain.errors import GuiseError
+from guise.core.domain.recipe import Recipe
+from guise.core.media.camera import Feed
+from guise.core.media.video import VideoFormat, VideoReader
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.schemes.plan import Options
+from guise.core.video.casting import Cast
+from guise.core.video.live import Live, Shown, warm_up
+from guise.core.video.people import People
+from guise.gui.dialogs import ask
+from guise.gui.work.worker import Worker
 
 
 @dataclass(frozen=True)

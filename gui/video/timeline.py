@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider, QToolTip
 
-from core.video.report import Span
-from gui.labels import plain_tooltip
-from gui.theme import colour
+from guise.core.video.report import Span
+from guise.gui.labels import plain_tooltip
+from guise.gui.theme import colour
 
 _MILLISECONDS = 1000
 _INSET = 7  # pixels; half the handle, which the style sheet makes 14 wide

@@ -8,17 +8,17 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from core.batch.gate import Gate
-from core.mmda.model import FaceModel
-from core.recipe import Recipe
-from core.schemes.plan import Options
-from core.video.live import Shown
-from gui.dialogs.ask import FileChooser
-from gui.images import to_qimage
-from gui.video.camera_mode import CameraMode
-from gui.video.file_mode import FileMode
-from gui.video.player import Player
-from gui.video.screen import Screen
+from guise.core.domain.recipe import Recipe
+from guise.core.export.gate import Gate
+from guise.core.mmda.model import FaceModel
+from guise.core.schemes.plan import Options
+from guise.core.video.live import Shown
+from guise.gui.dialogs.ask import FileChooser
+from guise.gui.images import to_qimage
+from guise.gui.video.camera_mode import CameraMode
+from guise.gui.video.file_mode import FileMode
+from guise.gui.video.player import Player
+from guise.gui.video.screen import Screen
 
 _PANEL_EVERY = 0.3  # seconds between updates of the side panel
 _SETTLE = 250  # milliseconds that the sliders rest before a paused frame is checked

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QMenu, QToolButton, QWidget
 
-from core.recipe import DEFAULT_INTENSITY, MAX_INTENSITY, RANDOM, Target
-from gui.labels import plain_label, plain_menu_text, plain_tooltip
-from gui.state import axes
-from gui.widgets.slider import Slider
+from guise.core.domain.recipe import DEFAULT_INTENSITY, MAX_INTENSITY, RANDOM, Target
+from guise.gui.labels import plain_label, plain_menu_text, plain_tooltip
+from guise.gui.state import axes
+from guise.gui.widgets.slider import Slider
 
 LABEL_WIDTH = 78  # pixels; lines the sliders up from one section to the next
 VALUE_WIDTH = 34  # pixels

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from core.faces.face import Face
-from gui.state.viewport import Point
-from gui.widgets import overlay
-from gui.widgets.picture_view import PictureView
+from guise.core.domain.face import Face
+from guise.gui.state.viewport import Point
+from guise.gui.widgets import overlay
+from guise.gui.widgets.picture_view import PictureView
 
 _CLICK = 4  # pixels that the pointer may move in a click
 _GRIP = 10  # pixels either side of the split line

@@ -4,19 +4,19 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
-from core.faces.face import Face
-from core.verdicts import independent_rate
-from gui.actions import Actions
-from gui.state import wording
-from gui.state.picture import Edit, Picture
-from gui.state.session import Session
-from gui.state.wording import Status
-from gui.widgets.canvas import Canvas
-from gui.widgets.face_bar import FaceBar
-from gui.widgets.filmstrip import Filmstrip
-from gui.widgets.overlay import Mark
-from gui.work.preview import Preview
-from gui.work.tools import Tools
+from guise.core.domain.face import Face
+from guise.core.domain.verdicts import independent_rate
+from guise.gui.actions import Actions
+from guise.gui.state import wording
+from guise.gui.state.picture import Edit, Picture
+from guise.gui.state.session import Session
+from guise.gui.state.wording import Status
+from guise.gui.widgets.canvas import Canvas
+from guise.gui.widgets.face_bar import FaceBar
+from guise.gui.widgets.filmstrip import Filmstrip
+from guise.gui.widgets.overlay import Mark
+from guise.gui.work.preview import Preview
+from guise.gui.work.tools import Tools
 
 _DRAWING = Status("Drag a box around the missed face", "", "accent")
 _OTHER_WAYS = "Enter takes the middle of the view, and Esc stops. Shift and drag adds a face at any time."

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
-from gui.labels import plain_label, plain_tooltip, set_role
-from gui.state.wording import Status
+from guise.gui.labels import plain_label, plain_tooltip, set_role
+from guise.gui.state.wording import Status
 
 
 class FaceBar(QFrame):

@@ -4,11 +4,11 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QShowEvent
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from gui.images import from_jpeg
-from gui.labels import plain_tooltip
-from gui.state.session import Session
-from gui.state.wording import IDENTITIES, face_status
-from gui.theme import colour
+from guise.gui.images import from_jpeg
+from guise.gui.labels import plain_tooltip
+from guise.gui.state.session import Session
+from guise.gui.state.wording import IDENTITIES, face_status
+from guise.gui.theme import colour
 
 _PORTRAIT = 44  # pixels
 _PADDING = 6  # pixels

@@ -15,12 +15,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from gui.images import from_jpeg
-from gui.labels import plain_tooltip
-from gui.state.picture import Picture
-from gui.state.session import Session
-from gui.state.wording import picture_status
-from gui.theme import colour
+from guise.gui.images import from_jpeg
+from guise.gui.labels import plain_tooltip
+from guise.gui.state.picture import Picture
+from guise.gui.state.session import Session
+from guise.gui.state.wording import picture_status
+from guise.gui.theme import colour
 
 Index = QModelIndex | QPersistentModelIndex
 

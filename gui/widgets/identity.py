@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QToolButton, QWidget
 
-from core.recipe import MAX_INTENSITY, UNPROTECTED, Recipe
-from core.schemes import COMPUTED
-from gui.icons import icon
-from gui.labels import plain_label, set_role
-from gui.state.wording import IDENTITIES
-from gui.widgets.attribute import LABEL_WIDTH, value_label
-from gui.widgets.slider import Slider
+from guise.core.domain.recipe import MAX_INTENSITY, UNPROTECTED, Recipe
+from guise.core.schemes import COMPUTED
+from guise.gui.icons import icon
+from guise.gui.labels import plain_label, set_role
+from guise.gui.state.wording import IDENTITIES
+from guise.gui.widgets.attribute import LABEL_WIDTH, value_label
+from guise.gui.widgets.slider import Slider
 
 _WITH_STRENGTH = ("replace", "pseudonym", "noise", "scale", "negate")
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStatusBar, QToolButton, QWidget
 
-from gui.icons import icon
-from gui.labels import plain_label
+from guise.gui.icons import icon
+from guise.gui.labels import plain_label
 
 
 class Notice(QFrame):

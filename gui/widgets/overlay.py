@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from core.arrays import Array
-from core.faces.face import Face
-from gui.theme import colour
+from guise.core.domain.arrays import Array
+from guise.core.domain.face import Face
+from guise.gui.theme import colour
 
 _TONES = {
     "good": "#4fe0a8",

@@ -6,11 +6,11 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from core.faces.face import Box
-from gui.state.viewport import Point, Viewport
-from gui.theme import colour
-from gui.widgets import overlay
-from gui.widgets.overlay import Mark
+from guise.core.domain.face import Box
+from guise.gui.state.viewport import Point, Viewport
+from guise.gui.theme import colour
+from guise.gui.widgets import overlay
+from guise.gui.widgets.overlay import Mark
 
 VIEWS = ("pair", "split", "result")
 

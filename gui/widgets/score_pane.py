@@ -9,17 +9,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
-from core.arrays import Array, Pixels
-from gui.labels import plain_label
-from gui.state.session import Session
-from gui.state.wording import outcome
-from gui.work.library import Library
-from gui.work.preview import Preview, plan_of
-from gui.work.tools import Tools
-from gui.work.worker import Worker
+from guise.core.domain.arrays import Array, Pixels
+from guise.gui.labels import plain_label
+from guise.gui.state.session import Session
+from guise.gui.state.wording import outcome
+from guise.gui.work.library import Library
+from guise.gui.work.preview import Preview, plan_of
+from guise.gui.work.tools import Tools
+from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from gui.panel import ScorePanel
+    from guise.gui.panel import ScorePanel
 
 _NO_FACE = "No face is selected."
 
@@ -48,7 +48,7 @@ class ScorePane(QScrollArea):
 
     def show_face(self, original: Pixels, altered: Pixels, keypoints: Array) -> None:
         if self.panel is None:
-            from gui.panel import ScorePanel
+            from guise.gui.panel import ScorePanel
 
             self.panel = ScorePanel()
             self.setWidget(self.panel)

@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.recipe import ATTRIBUTES, COVERS, Recipe, Target
-from gui.labels import plain_label
-from gui.state.axes import Shares
-from gui.widgets.attribute import AttributeControl, control_for
-from gui.widgets.identity import IdentityControl
-from gui.widgets.segments import Segments
-from gui.widgets.slider import Slider
+from guise.core.domain.recipe import ATTRIBUTES, COVERS, Recipe, Target
+from guise.gui.labels import plain_label
+from guise.gui.state.axes import Shares
+from guise.gui.widgets.attribute import AttributeControl, control_for
+from guise.gui.widgets.identity import IdentityControl
+from guise.gui.widgets.segments import Segments
+from guise.gui.widgets.slider import Slider
 
 _WIDTH_IN_LINES = 18  # so that the sidebar grows with the user's font
 _SCOPES = {

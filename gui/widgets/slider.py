@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QSlider
 
-from gui.theme import colour
+from guise.gui.theme import colour
 
 _STEPS = 100  # positions to a unit
 _KNOB_RADIUS = 7  # pixels, as in style.qss

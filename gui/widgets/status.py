@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
-from core.batch.report import counted
-from gui.labels import plain_label
-from gui.state.session import Session
-from gui.work.tools import Tools
+from guise.core.export.report import counted
+from guise.gui.labels import plain_label
+from guise.gui.state.session import Session
+from guise.gui.work.tools import Tools
 
 
 class StatusLine(QWidget):

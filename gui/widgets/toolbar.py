@@ -4,9 +4,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from gui.actions import Actions
-from gui.icons import icon
-from gui.widgets.segments import Segments
+from guise.gui.actions import Actions
+from guise.gui.icons import icon
+from guise.gui.widgets.segments import Segments
 
 _VIEWS = {
     "pair": ("Before and after", "Both pictures (Ctrl+1)"),

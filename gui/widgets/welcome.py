@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout
 
-from gui.icons import application_icon
-from gui.labels import plain_label, set_role
+from guise.gui.icons import application_icon
+from guise.gui.labels import plain_label, set_role
 
 
 class Welcome(QFrame):

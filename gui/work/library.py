@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from core.arrays import Array
-from core.batch.workers import usable_cores
-from core.caching import forget_faces
-from core.errors import GuiseError
-from core.faces.face import Box, Face
-from core.templates.matcher import Matcher
-from gui.images import from_jpeg
-from gui.state import editing
-from gui.state.picture import Facts, Found, Picture
-from gui.state.session import Session
-from gui.work.tools import Tools
-from gui.work.worker import Worker
+from guise.core.caching import forget_faces
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import GuiseError
+from guise.core.domain.face import Box, Face
+from guise.core.export.workers import usable_cores
+from guise.core.recognition.matcher import Matcher
+from guise.gui.images import from_jpeg
+from guise.gui.state import editing
+from guise.gui.state.picture import Facts, Found, Picture
+from guise.gui.state.session import Session
+from guise.gui.work.tools import Tools
+from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from core.mmda.model import FaceModel
-    from gui.work.stage import Stage
+    from guise.core.mmda.model import FaceModel
+    from guise.gui.work.stage import Stage
 
 CHANGED = "the file has changed since its faces were edited, so they start afresh"
 _MOST_SURVEYS = 3  # at once; each network takes one picture at a time, so more would only queue
@@ -48,7 +48,7 @@ def _empty_caches() -> None:
 
 
 def _open(picture: Picture, model: FaceModel) -> _Survey:
-    from gui.work.stage import Stage
+    from guise.gui.work.stage import Stage
 
     return _Survey(Stage(picture, model), None, {}, {})
 

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject
 
-from core.faces.face import Face
-from gui.state.session import Session
-from gui.work.tools import Tools
-from gui.work.worker import Worker
+from guise.core.domain.face import Face
+from guise.gui.state.session import Session
+from guise.gui.work.tools import Tools
+from guise.gui.work.worker import Worker
 
 
 class People(QObject):
@@ -30,7 +30,7 @@ class People(QObject):
         self._known = known
 
         def work() -> dict[Face, int]:
-            from core.schemes.clustering import cluster, same_person_bar
+            from guise.core.schemes.clustering import cluster, same_person_bar
 
             people = cluster(
                 [row for *_, row in faces], [each for _, each, _ in faces], same_person_bar(matcher)

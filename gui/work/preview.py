@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from core.arrays import Pixels
-from core.errors import Cancelled, GuiseError
-from core.faces.face import Face
-from core.recipe import Recipe
-from gui.images import as_qimage, to_qimage
-from gui.state.picture import Check, Picture
-from gui.state.session import Session
-from gui.work.library import Library
-from gui.work.tools import Tools
-from gui.work.worker import Worker
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import Cancelled, GuiseError
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.gui.images import as_qimage, to_qimage
+from guise.gui.state.picture import Check, Picture
+from guise.gui.state.session import Session
+from guise.gui.work.library import Library
+from guise.gui.work.tools import Tools
+from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from gui.work.stage import Plan, Stage
+    from guise.gui.work.stage import Plan, Stage
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in

@@ -8,22 +8,22 @@ from dataclasses import replace
 
 import cv2
 
-from core.arrays import Array, Pixels
-from core.check import verify
-from core.errors import Cancelled
-from core.faces.detect import face_in_box, find_faces
-from core.faces.face import Box, Face
-from core.faces.views import faces_in
-from core.media.formats import FORMATS
-from core.media.photo import Photo, as_saved, encode_photo, read_photo
-from core.mmda.model import FaceModel
-from core.pipeline import Analysis, analyse, render
-from core.project import SavedPicture, digest_of, pair_faces
-from core.recipe import Recipe
-from core.templates.comparison import closest, realigned
-from core.templates.matcher import Matcher
-from core.verdicts import Verdict
-from gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
+from guise.core.detection.detect import face_in_box, find_faces
+from guise.core.detection.views import faces_in
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import Cancelled
+from guise.core.domain.face import Box, Face
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import Verdict
+from guise.core.export.project import SavedPicture, digest_of, pair_faces
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
+from guise.core.mmda.model import FaceModel
+from guise.core.protect.check import verify
+from guise.core.protect.pipeline import Analysis, analyse, render
+from guise.core.recognition.comparison import closest, realigned
+from guise.core.recognition.matcher import Matcher
+from guise.gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
 Plan = tuple[tuple[Face, Recipe], ...]
 """Each face that is not dismissed, with its recipe."""

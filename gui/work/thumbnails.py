@@ -7,9 +7,9 @@ from weakref import WeakSet
 from PySide6.QtCore import QBuffer, QObject, Qt
 from PySide6.QtGui import QImageReader
 
-from gui.state.picture import THUMBNAIL_SIDE, Picture
-from gui.state.session import Session
-from gui.work.worker import Worker
+from guise.gui.state.picture import THUMBNAIL_SIDE, Picture
+from guise.gui.state.session import Session
+from guise.gui.work.worker import Worker
 
 
 def _thumbnail(path: Path) -> bytes | None:

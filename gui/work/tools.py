@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from core.errors import GuiseError
-from core.templates.matcher import Matcher, load_matcher
-from gui.qt_environment import forget_opencv_paths
-from gui.work.worker import Worker
+from guise.core.domain.errors import GuiseError
+from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.gui.qt_environment import forget_opencv_paths
+from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from core.mmda.model import FaceModel
+    from guise.core.mmda.model import FaceModel
 
 
 def _load_model(path: Path | None) -> FaceModel:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
-    from core.faces.detect import face_in_box
-    from core.pipeline import load_face_model
+    from guise.core.detection.detect import face_in_box
+    from guise.core.protect.pipeline import load_face_model
 
     forget_opencv_paths()
     threadpool_limits(1, "blas")  # on a face's small matrices its threads only spin, and starve the window

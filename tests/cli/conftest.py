@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from cli.main import main
-from core.batch import export
+from guise.cli.main import main
+from guise.core.export import single as export
 
 _FOUND = {}  # faces by pixels
 
@@ -27,8 +27,8 @@ def guise(tmp_path, monkeypatch, capsys, portrait, portrait2):
 @pytest.fixture
 def quick(monkeypatch):
     """For tests about files: each picture is searched once in a session, and no result is checked."""
-    from core import check
-    from core.faces import detect
+    from guise.core.detection import detect
+    from guise.core.protect import check
 
     def find(pixels, real=detect.find_faces, **options):
         if (key := pixels.tobytes()) not in _FOUND:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.batch.report import read_written
-from core.media.photo import read_photo
+from guise.core.export.report import read_written
+from guise.core.media.photo import read_photo
 from tests import clips
 
 QUICK = "--no-verify --seed 1"

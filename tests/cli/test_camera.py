@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.video.recording import Recording
+from guise.core.video.recording import Recording
 from tests import clips
 
 

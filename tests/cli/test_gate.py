@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from PIL import ExifTags, Image
 
-from cli import templates
-from core.batch import export
-from core.schemes import recovery
-from core.schemes.keys import load_key
+from guise.cli import templates
+from guise.core.export import single as export
+from guise.core.schemes import recovery
+from guise.core.schemes.keys import load_key
 from tests import clips
 from tests.cli.test_alter import files, folder_of, pixels, report
 
@@ -173,7 +173,7 @@ def test_a_face_model_is_not_replaced_by_another_kind_of_model(guise):
 
 def test_a_name_is_held_while_it_is_written_and_freed_by_a_kill(guise):
     script = (
-        "import pathlib, sys; from core.media.files import atomic_output\n"
+        "import pathlib, sys; from guise.core.media.files import atomic_output\n"
         "with atomic_output(pathlib.Path('pub/a.png')): print(flush=True); sys.stdin.read()"
     )
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cli.main import main
+from guise.cli.main import main
 
 
 def guise(*arguments):

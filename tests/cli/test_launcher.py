@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from cli import launcher
-from cli.main import main
-from core.errors import OutputError
+from guise.cli import launcher
+from guise.cli.main import main
+from guise.core.domain.errors import OutputError
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")

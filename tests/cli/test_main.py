@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cli.main import COMMANDS, main
-from core.version import VERSION
+from guise.cli.main import COMMANDS, main
+from guise.core.version import VERSION
 
 PROGRAM = [sys.executable, str(Path(__file__).parents[2] / "main.py")]
 MAKES_A_SOCKET = [sys.executable, "-c", "import socket; socket.socket(socket.AF_INET).close()"]
@@ -47,7 +47,7 @@ def test_a_mistyped_command_is_a_wrong_call(guise):
 
 def test_an_unexpected_error_is_one_line(guise, monkeypatch):
     monkeypatch.delenv("GUISE_DEBUG", raising=False)
-    monkeypatch.setattr("cli.detect.run", lambda args: 1 / 0)
+    monkeypatch.setattr("guise.cli.detect.run", lambda args: 1 / 0)
     status, _, err = guise("detect a.png")
     assert (status, err.count("\n")) == (1, 1)
     assert "ZeroDivisionError" in err

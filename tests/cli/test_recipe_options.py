@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from cli.recipe_options import add_recipe_arguments, recipe_from
-from core.errors import UsageError
-from core.recipe import Recipe, Target
+from guise.cli.recipe_options import add_recipe_arguments, recipe_from
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe, Target
 
 
 def recipe(line):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.faces.detect import find_faces
-from core.pipeline import analyse, load_face_model, render
-from core.recipe import Recipe, Target
+from guise.core.detection.detect import find_faces
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.protect.pipeline import analyse, load_face_model, render
 
 CELLS = list(
     itertools.product(("female", "male"), ("black", "east-asian", "white"), ("young", "middle", "old"))

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from core.batch import export, ledger
+from guise.core.export import ledger
+from guise.core.export import single as export
 from tests import clips
 from tests.cli.test_alter import files, folder_of, pixels, report
 

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("first", ["core.faces.mesh._network", "core.video.strict._segmenter"])
+@pytest.mark.parametrize(
+    "first", ["guise.core.detection.mesh._network", "guise.core.video.strict._segmenter"]
+)
 def test_whichever_network_starts_first_needs_nothing_that_the_bundle_leaves_out(first):
     module = first.rpartition(".")[0]
     program = f"import sys; sys.modules['matplotlib'] = None; import {module}; {first}()"

@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch import nn
 
-from core.errors import ModelError
-from core.networks import Network, as_batch
-from core.templates.store import Stored, write_model
-from training.export import save_network
+from guise.core.domain.errors import ModelError
+from guise.core.model_store import Stored, write_model
+from guise.core.networks import Network, as_batch
+from guise.training.export import save_network
 
 
 class TwoWays(nn.Module):

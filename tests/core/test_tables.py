@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import InputError
-from core.tables import read_table, write_table
+from guise.core.domain.errors import InputError
+from guise.core.tables import read_table, write_table
 
 ROWS = [{"file": "café, 1.jpg", "person": "Zoë"}, {"file": "b.jpg", "person": "007"}]
 CLEAN = 'file,person\n"café, 1.jpg",Zoë\nb.jpg,007\n'

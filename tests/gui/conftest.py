@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QEvent
 
-from core import presets
-from gui.app import open_window
-from gui.preferences import Preferences
-from gui.qt_environment import forget_opencv_paths
+from guise.core.export import presets
+from guise.gui.app import open_window
+from guise.gui.preferences import Preferences
+from guise.gui.qt_environment import forget_opencv_paths
 from tests.gui.driver import Driver
 
 forget_opencv_paths()
@@ -68,8 +68,8 @@ def new_user(qapp, tmp_path, monkeypatch):
 @pytest.fixture
 def user(new_user, monkeypatch):
     """Only sure faces are found and the first draw passes, so tests do not hang on the models' opinions."""
-    from core import check
-    from core.faces.detect import find_faces
+    from guise.core.detection.detect import find_faces
+    from guise.core.protect import check
 
     class Lenient:
         threshold = catch_threshold = 0.97
@@ -85,8 +85,8 @@ def user(new_user, monkeypatch):
             _FOUND[key] = [face for face in find_faces(pixels) if not face.doubtful]
         return [replace(face) for face in _FOUND[key]]
 
-    monkeypatch.setattr("gui.work.stage.find_faces", find)
-    monkeypatch.setattr("gui.work.stage.verify", verify)
-    monkeypatch.setattr("gui.work.stage.Stage._at_worst", lambda _, verdict, *__: verdict)
+    monkeypatch.setattr("guise.gui.work.stage.find_faces", find)
+    monkeypatch.setattr("guise.gui.work.stage.verify", verify)
+    monkeypatch.setattr("guise.gui.work.stage.Stage._at_worst", lambda _, verdict, *__: verdict)
     monkeypatch.setattr(check, "verify", verify)
     return new_user()

@@ -8,9 +8,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit
 
-from gui.dialogs.progress import ProgressDialog
-from gui.images import to_pixels
-from gui.work.preview import plan_of
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.images import to_pixels
+from guise.gui.work.preview import plan_of
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 LEFT = Qt.MouseButton.LeftButton

@@ -1,8 +1,8 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from gui.images import to_pixels
-from gui.state import wording
+from guise.gui.images import to_pixels
+from guise.gui.state import wording
 
 Key = Qt.Key
 

@@ -9,14 +9,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.check import Checked
-from core.faces.face import Face
-from core.recipe import Recipe
-from core.verdicts import Verdict, independent_rate
-from gui.images import from_jpeg, to_pixels, to_qimage
-from gui.state.settings import settings_of
-from gui.state.wording import face_status
-from gui.work import stage
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import Verdict, independent_rate
+from guise.core.protect.check import Checked
+from guise.gui.images import from_jpeg, to_pixels, to_qimage
+from guise.gui.state.settings import settings_of
+from guise.gui.state.wording import face_status
+from guise.gui.work import stage
 from tests.gui.driver import PATIENCE, knob, press, words
 
 Key = Qt.Key
@@ -78,7 +78,7 @@ def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo
 
 
 def test_a_large_face_is_drafted_while_dragged_and_sharp_at_rest(user, photo, monkeypatch):
-    monkeypatch.setattr("gui.work.preview._DRAFT_FACE", 40)
+    monkeypatch.setattr("guise.gui.work.preview._DRAFT_FACE", 40)
     user.drop(photo)
     user.rest()
     widths = []

@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import Qt
 
-from core.batch import export
-from core.pipeline import render
-from core.tables import read_table
-from gui.dialogs.progress import ProgressDialog
-from gui.state.wording import picture_status
+from guise.core.export import single as export
+from guise.core.protect.pipeline import render
+from guise.core.tables import read_table
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.state.wording import picture_status
 from tests.gui.driver import export_to, pick, press
 
 
@@ -127,8 +127,8 @@ def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, mon
     monkeypatch.setattr(
         ProgressDialog, "work", lambda self, *a, **k: dialogs.append(self) or work(self, *a, **k)
     )
-    monkeypatch.setattr("core.batch.workers.usable_cores", lambda: 1)
-    monkeypatch.setattr("core.batch.workers._BACKLOG", 1)
+    monkeypatch.setattr("guise.core.export.workers.usable_cores", lambda: 1)
+    monkeypatch.setattr("guise.core.export.workers._BACKLOG", 1)
 
     def write_and_cancel(photo, path, **options):
         write(photo, path, **options)

@@ -5,7 +5,7 @@ import sys
 
 from PySide6.QtCore import Qt, QTimer
 
-from gui.crash import CrashReporter
+from guise.gui.crash import CrashReporter
 from tests.gui.driver import pick, press
 
 

@@ -3,9 +3,9 @@
 from PIL import Image
 from PySide6.QtCore import Qt
 
-from core.recipe import IDENTITIES
-from core.schemes.registry import registry_path
-from gui.state import wording
+from guise.core.domain.recipe import IDENTITIES
+from guise.core.schemes.registry import registry_path
+from guise.gui.state import wording
 from tests.gui.driver import export_to, pick, press
 
 

@@ -16,16 +16,16 @@ from PySide6.QtWidgets import (
     QScrollBar,
 )
 
-from core.errors import ModelError
-from core.templates import matcher
-from gui.theme import colour
-from gui.work import tools
+from guise.core.domain.errors import ModelError
+from guise.core.recognition import matcher
+from guise.gui.theme import colour
+from guise.gui.work import tools
 from tests.gui.driver import export_to, pick, press, words
 
 
 def test_the_window_is_up_before_any_heavy_library_is_loaded(tmp_path):
     script = (
-        "import sys, pathlib; from gui import app; application = app.make_application();"
+        "import sys, pathlib; from guise.gui import app; application = app.make_application();"
         "app.MainWindow(app.Preferences(pathlib.Path(sys.argv[1])));"
         "print(*sorted({'torch', 'cv2', 'mediapipe', 'scipy', 'av'} & set(sys.modules)))"
     )
@@ -101,8 +101,8 @@ def test_editing_goes_on_without_a_recogniser_and_export_says_so(request, photo,
 
 
 def test_a_recogniser_that_is_missing_is_named_and_the_old_one_stays(user, monkeypatch):
-    monkeypatch.setattr("models.locate.optional", lambda _: None)
-    monkeypatch.setattr("core.templates.matcher._load", matcher._load.__wrapped__)
+    monkeypatch.setattr("guise.core.model_files.optional", lambda _: None)
+    monkeypatch.setattr("guise.core.recognition.matcher._load", matcher._load.__wrapped__)
     entries = user.window.commands.matcher.entries
     user.do(entries["sface"].trigger, press("OK"))
     user.wait(lambda: user.window.tools.matcher)
@@ -110,7 +110,7 @@ def test_a_recogniser_that_is_missing_is_named_and_the_old_one_stays(user, monke
 
 
 def test_a_damaged_face_model_is_refused_and_a_sound_one_is_used(user, photo, tmp_path):
-    from models.locate import shipped
+    from guise.core.model_files import shipped
 
     (tmp_path / "bad.safetensors").write_bytes(b"junk")
     (tmp_path / "mine.safetensors").write_bytes(shipped("face-model.safetensors").read_bytes())

@@ -1,6 +1,6 @@
 import threading
 
-from gui.work.worker import Worker
+from guise.gui.work.worker import Worker
 
 
 def test_the_newest_request_wins_and_is_answered_on_the_windows_thread(qtbot):

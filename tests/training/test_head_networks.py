@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from core.faces import attributes, parser
-from core.faces.parser import Part
-from training import distortions, parser_fit, reader_fit, reader_network
-from training.export import save_network
-from training.head_sets import _labels
-from training.parser_network import ParserNetwork
-from training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
+from guise.core.detection import attributes, parser
+from guise.core.detection.parser import Part
+from guise.training import distortions, parser_fit, reader_fit, reader_network
+from guise.training.export import save_network
+from guise.training.head_sets import _labels
+from guise.training.parser_network import ParserNetwork
+from guise.training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
 
 
 @pytest.fixture(autouse=True)

@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 import torch
 
-from core.faces.attributes import AttributeReader
-from core.faces.detect import find_faces
-from core.faces.parser import FaceParser
-from core.mmda.encoding import TO_OPPONENT
-from core.networks import Network
-from core.pipeline import load_face_model
-from core.render import painter
-from core.steering import shipped_steering
-from training import painter_fit
-from training.painter import export
-from training.painter_batches import Batches
-from training.painter_examples import columns_of, example_of
-from training.painter_networks import Detailer, Painter
-from training.reader_network import reader
+from guise.core.detection.attributes import AttributeReader
+from guise.core.detection.detect import find_faces
+from guise.core.detection.parser import FaceParser
+from guise.core.mmda.encoding import TO_OPPONENT
+from guise.core.networks import Network
+from guise.core.protect.pipeline import load_face_model
+from guise.core.render import painter
+from guise.core.render.steering import shipped_steering
+from guise.training import painter_fit
+from guise.training.painter import export
+from guise.training.painter_batches import Batches
+from guise.training.painter_examples import columns_of, example_of
+from guise.training.painter_networks import Detailer, Painter
+from guise.training.reader_network import reader
 
 
 def example(pixels):

@@ -7,12 +7,12 @@ import pytest
 import torch
 
 from benchmarks.template_baselines import csn, ive, leace
-from core.templates.attackers import rbf_svm
-from core.templates.evaluation import error_rates, gender_errors
+from guise.core.suppression.attackers import rbf_svm
+from guise.core.suppression.evaluation import error_rates, gender_errors
+from guise.training import pfrnet_losses as losses
+from guise.training import pfrnet_start as start
+from guise.training.pfrnet_fit import VARIANTS, fit
 from tests.templates_data import made_up_splits
-from training import pfrnet_losses as losses
-from training import pfrnet_start as start
-from training.pfrnet_fit import VARIANTS, fit
 
 PLAIN = made_up_splits(people=1500)
 

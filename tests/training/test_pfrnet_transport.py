@@ -5,14 +5,14 @@ import pytest
 import torch
 from scipy.stats import skew
 
-from core.templates.attackers import rbf_svm
-from core.templates.evaluation import gender_errors
-from core.templates.labelled import Labelled
-from core.templates.verification import equal_error, pair_scores, unit
+from guise.core.recognition.verification import equal_error, pair_scores, unit
+from guise.core.suppression.attackers import rbf_svm
+from guise.core.suppression.evaluation import gender_errors
+from guise.core.suppression.labelled import Labelled
+from guise.training import pfrnet_start as start
+from guise.training import pfrnet_transport as transport
+from guise.training.pfrnet_bend import fit_bend
 from tests.templates_data import made_up
-from training import pfrnet_start as start
-from training import pfrnet_transport as transport
-from training.pfrnet_bend import fit_bend
 
 
 def white(rows):
@@ -107,7 +107,7 @@ def test_bending_hides_what_equal_covariances_leave(monkeypatch):
         return 1 - min(gender_errors(test, row)[0] for row in scores)
 
     bent = accuracy()
-    monkeypatch.setattr("training.pfrnet_bend._STEPS", 0)
+    monkeypatch.setattr("guise.training.pfrnet_bend._STEPS", 0)
     assert bent < 0.6 < 0.65 < accuracy()
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from core.templates.crops import INNER_POINTS
-from core.templates.network import FaceNetwork
-from training.augment import augmented_crop
-from training.recogniser import folded
-from training.recogniser_fit import class_means, within_whitening
+from guise.core.recognition.crops import INNER_POINTS
+from guise.core.recognition.network import FaceNetwork
+from guise.training.augment import augmented_crop
+from guise.training.recogniser import folded
+from guise.training.recogniser_fit import class_means, within_whitening
 
 
 def test_folding_batch_normalisation_keeps_the_function():

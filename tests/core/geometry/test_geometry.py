@@ -3,11 +3,11 @@ import pytest
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.transform import Rotation
 
-from core.geometry import expression
-from core.geometry.pose import Pose
-from core.geometry.spline import Spline
-from core.geometry.topology import CONTROLS
-from core.pipeline import load_face_model
+from guise.core.geometry import expression
+from guise.core.geometry.pose import Pose
+from guise.core.geometry.spline import Spline
+from guise.core.geometry.topology import CONTROLS
+from guise.core.protect.pipeline import load_face_model
 
 
 @pytest.fixture(params=range(4))

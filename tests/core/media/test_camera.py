@@ -6,9 +6,9 @@ import threading
 import av
 import pytest
 
-from core.errors import InputError
-from core.media.camera import Feed, find_camera, list_cameras, open_feed
-from core.media.video import VideoFormat
+from guise.core.domain.errors import InputError
+from guise.core.media.camera import Feed, find_camera, list_cameras, open_feed
+from guise.core.media.video import VideoFormat
 from tests import clips
 
 PICTURES = [clips.backdrop(seed, (64, 48)) for seed in range(3)]
@@ -102,7 +102,7 @@ def test_linux_lists_capture_nodes_only_and_in_order(monkeypatch, tmp_path):
     devices = [av.DeviceInfo(str(tmp_path / each), names.get(each, "Desk"), False, []) for each in nodes]
     monkeypatch.setattr(fcntl, "ioctl", answer)
     monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
-    monkeypatch.setattr("core.media.camera._BACKEND", "v4l2")
+    monkeypatch.setattr("guise.core.media.camera._BACKEND", "v4l2")
     assert [each.address for each in list_cameras()] == [str(tmp_path / "video2"), str(tmp_path / "video10")]
     (tmp_path / "by-id").symlink_to(tmp_path / "video10")
     assert find_camera("desk") == find_camera("1") == find_camera(str(tmp_path / "by-id"))

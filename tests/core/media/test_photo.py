@@ -10,9 +10,9 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from core.errors import InputError, UsageError
-from core.media.formats import FORMATS
-from core.media.photo import Photo, as_saved, read_photo, write_photo
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import Photo, as_saved, read_photo, write_photo
 from tests.stills import distance, saved
 
 pillow_heif.register_heif_opener()
@@ -265,8 +265,8 @@ def test_a_phones_second_picture_and_motion_clip_are_left_behind(tmp_path, pixel
 
 
 def test_a_large_heic_is_tiled_and_keeps_its_size_and_colours(tmp_path, pixels, display_p3, monkeypatch):
-    monkeypatch.setattr("core.media.photo_writer.HEIC_FRAME_PIXELS", 1000)
-    monkeypatch.setattr("core.media.photo_writer.HEIC_TILE_SIDE", 64)
+    monkeypatch.setattr("guise.core.media.photo_writer.HEIC_FRAME_PIXELS", 1000)
+    monkeypatch.setattr("guise.core.media.photo_writer.HEIC_TILE_SIDE", 64)
     photo = read_photo(saved(tmp_path / "a.png", in_profile(pixels[1:], display_p3), icc_profile=display_p3))
     write_photo(replace(photo, credits={TAG.Copyright: "Mine"}), tmp_path / "a.heic", keep_credits=True)
     assert read_photo(tmp_path / "a.heic").credits == {TAG.Copyright: "Mine"}

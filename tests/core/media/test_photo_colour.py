@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms
 
-from core.media import colour, icc
-from core.media.photo import read_photo, write_photo
+from guise.core.media import colour, icc
+from guise.core.media.photo import read_photo, write_photo
 from tests import stills
 from tests.stills import as_viewed, distance, eight_bits, light_of, saved, srgb_of
 

@@ -7,8 +7,8 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
 
-from core.errors import InputError
-from core.media.photo import as_saved, read_header, read_photo, write_photo
+from guise.core.domain.errors import InputError
+from guise.core.media.photo import as_saved, read_header, read_photo, write_photo
 from tests import stills
 from tests.stills import distance, saved
 

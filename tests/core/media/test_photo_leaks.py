@@ -9,8 +9,8 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from core.media.formats import FORMATS
-from core.media.photo import encode_photo, read_photo
+from guise.core.media.formats import FORMATS
+from guise.core.media.photo import encode_photo, read_photo
 from tests import stills
 from tests.stills import jpeg_segment, saved
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.errors import InputError, OutputError, UsageError
-from core.media.video import Frame, VideoFormat, VideoReader, is_video
-from core.media.video_writer import write_video
+from guise.core.domain.errors import InputError, OutputError, UsageError
+from guise.core.media.video import Frame, VideoFormat, VideoReader, is_video
+from guise.core.media.video_writer import write_video
 from tests import clips
 from tests.containers import copy, distance, pictures, read
 

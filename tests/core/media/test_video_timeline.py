@@ -7,9 +7,9 @@ import av
 import numpy as np
 import pytest
 
-from core.errors import Cancelled, InputError
-from core.media.video import VideoReader
-from core.media.video_writer import write_video
+from guise.core.domain.errors import Cancelled, InputError
+from guise.core.media.video import VideoReader
+from guise.core.media.video_writer import write_video
 from tests import clips, containers
 from tests.containers import copy, distance, pictures, read
 

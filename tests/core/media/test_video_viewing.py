@@ -11,9 +11,9 @@ from av.sidedata.sidedata import Type
 from av.stream import Disposition
 from PIL import Image
 
-from core.batch import inputs
-from core.errors import InputError
-from core.media.video import VideoReader, is_video
+from guise.core.domain.errors import InputError
+from guise.core.export import inputs
+from guise.core.media.video import VideoReader, is_video
 from tests import clips, containers
 from tests.containers import copy, distance, pictures, pitches, read
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from core.errors import UsageError
-from core.mmda import edits
-from core.mmda.people import People, from_singles
-from core.pipeline import load_face_model
-from core.recipe import Recipe, Target
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.mmda import edits
+from guise.core.mmda.people import People, from_singles
+from guise.core.protect.pipeline import load_face_model
 
 
 @pytest.fixture

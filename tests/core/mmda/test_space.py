@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from core.errors import UsageError
-from core.mmda import space
+from guise.core.domain.errors import UsageError
+from guise.core.mmda import space
 
 SHAPES = [(2, 3, 3), (2, 4, 3), (3, 2, 2)]
 

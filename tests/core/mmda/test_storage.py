@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from core.errors import ModelError
-from core.faces.detect import find_faces
-from core.mmda import storage
-from core.pipeline import analyse, load_face_model, render
-from core.recipe import Recipe, Target
+from guise.core.detection.detect import find_faces
+from guise.core.domain.errors import ModelError
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.mmda import storage
+from guise.core.protect.pipeline import analyse, load_face_model, render
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from core.faces.detect import find_faces
-from core.recipe import COVERS
-from core.render.cover import cover
+from guise.core.detection.detect import find_faces
+from guise.core.domain.recipe import COVERS
+from guise.core.render.cover import cover
 
 
 def covered(pixels, box, style):

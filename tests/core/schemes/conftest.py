@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.schemes.keys import new_key
-from core.schemes.subject import Subject
+from guise.core.schemes.keys import new_key
+from guise.core.schemes.subject import Subject
 
 
 @pytest.fixture

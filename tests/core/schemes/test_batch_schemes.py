@@ -4,15 +4,15 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from core.errors import UsageError
-from core.pipeline import load_face_model
-from core.recipe import Recipe
-from core.schemes.closeness import deal_classes, parse_proportions, total_variation
-from core.schemes.clustering import cluster
-from core.schemes.diversity import l_diverse
-from core.schemes.k_same import k_same
-from core.schemes.plan import Options, plan_batch
-from core.schemes.sparing import find_spared
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe
+from guise.core.protect.pipeline import load_face_model
+from guise.core.schemes.closeness import deal_classes, parse_proportions, total_variation
+from guise.core.schemes.clustering import cluster
+from guise.core.schemes.diversity import l_diverse
+from guise.core.schemes.k_same import k_same
+from guise.core.schemes.plan import Options, plan_batch
+from guise.core.schemes.sparing import find_spared
 
 CLASSES = {"gender": ("female", "male"), "age": ("young", "middle", "old")}
 

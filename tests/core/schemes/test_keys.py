@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.errors import InputError, OutputError
-from core.media.files import write_bytes
-from core.schemes.keys import load_key, new_key
+from guise.core.domain.errors import InputError, OutputError
+from guise.core.media.files import write_bytes
+from guise.core.schemes.keys import load_key, new_key
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from core.errors import InputError, ModelError, OutputError, UsageError
-from core.schemes.keys import load_key, new_key
-from core.schemes.people_table import ids_from_table
-from core.schemes.plan import pseudonym_seeds
-from core.schemes.registry import delete_registry, open_registry, read_registry, registry_path
+from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
+from guise.core.schemes.keys import load_key, new_key
+from guise.core.schemes.people_table import ids_from_table
+from guise.core.schemes.plan import pseudonym_seeds
+from guise.core.schemes.registry import delete_registry, open_registry, read_registry, registry_path
 
 VERSION_1 = Path(__file__).with_name("version-1")
 

@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.media.photo import Photo, read_photo, write_photo
-from core.render.cover import cover
-from core.schemes.keys import load_key, new_key
-from core.schemes.recovery import recovery_path, restore, write_recovery
+from guise.core.domain.errors import InputError
+from guise.core.media.photo import Photo, read_photo, write_photo
+from guise.core.render.cover import cover
+from guise.core.schemes.keys import load_key, new_key
+from guise.core.schemes.recovery import recovery_path, restore, write_recovery
 
 VERSION_1 = Path(__file__).with_name("version-1")
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from core.pipeline import load_face_model
-from core.recipe import Recipe
-from core.templates.matcher import load_matcher
-from core.video.casting import Cast
-from core.video.people import People
+from guise.core.domain.recipe import Recipe
+from guise.core.protect.pipeline import load_face_model
+from guise.core.recognition.matcher import load_matcher
+from guise.core.video.casting import Cast
+from guise.core.video.people import People
 from tests import clips
 
 

@@ -5,10 +5,10 @@ import av
 import numpy as np
 import pytest
 
-from core.errors import Cancelled, OutputError
-from core.pipeline import load_face_model
-from core.recipe import Recipe
-from core.video.alter import VOICE, alter_video
+from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.recipe import Recipe
+from guise.core.protect.pipeline import load_face_model
+from guise.core.video.alter import VOICE, alter_video
 from tests import clips, containers
 
 ROOM = clips.backdrop()
@@ -70,7 +70,7 @@ def test_cancelling_leaves_no_file_and_no_thread(clip, tmp_path):
 
 def test_a_failure_halfway_keeps_the_earlier_output(clip, tmp_path, monkeypatch):
     (tmp_path / "out.mp4").write_bytes(b"earlier")
-    monkeypatch.setattr("core.video.alter.paint_frame", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("guise.core.video.alter.paint_frame", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         alter(clip, tmp_path / "out.mp4")
     assert (tmp_path / "out.mp4").read_bytes() == b"earlier" and len(list(tmp_path.iterdir())) == 2

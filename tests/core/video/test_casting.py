@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
-from core.errors import UsageError
-from core.faces.detect import find_faces
-from core.faces.tracking import Tracked
-from core.pipeline import load_face_model
-from core.recipe import Recipe, Target
-from core.schemes.keys import new_key
-from core.schemes.plan import Options
-from core.verdicts import STILL_MATCHED
-from core.video import casting
-from core.video.hindsight import track_with_hindsight
+from guise.core.detection.detect import find_faces
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.domain.verdicts import STILL_MATCHED
+from guise.core.protect.pipeline import load_face_model
+from guise.core.schemes.keys import new_key
+from guise.core.schemes.plan import Options
+from guise.core.tracking.tracker import Tracked
+from guise.core.video import casting
+from guise.core.video.hindsight import track_with_hindsight
 from tests import clips
 
 ROOM = clips.backdrop()
@@ -128,7 +128,7 @@ def hand_scene(eileen):
 
 @pytest.fixture
 def unseen_by_the_parser(monkeypatch):
-    monkeypatch.setattr("core.analysis.analysis._LEAST_VISIBLE", 0)
+    monkeypatch.setattr("guise.core.analysis.analysis._LEAST_VISIBLE", 0)
 
 
 @pytest.mark.usefixtures("unseen_by_the_parser")

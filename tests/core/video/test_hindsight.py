@@ -3,10 +3,10 @@ import weakref
 
 import numpy as np
 
-from core.faces.tracking_motion import grow
-from core.faces.tracking_watch import Cut
-from core.video import hindsight
-from core.video.hindsight import track_with_hindsight
+from guise.core.tracking.changes import Cut
+from guise.core.tracking.motion import grow
+from guise.core.video import hindsight
+from guise.core.video.hindsight import track_with_hindsight
 from tests import clips
 
 ROOM = clips.backdrop()
@@ -97,7 +97,7 @@ def test_a_face_that_holds_still_stays_covered_long_after_every_network_has_lost
     pictures = [clips.stage(ROOM, (eileen, 60, 40)) for _ in range(24)]
     search = hindsight.sight_faces
     monkeypatch.setattr(hindsight, "sight_faces", lambda p, **_: search(p) if p is pictures[0] else [])
-    monkeypatch.setattr("core.faces.tracking.look", lambda *_, **__: [])
+    monkeypatch.setattr("guise.core.tracking.tracker.look", lambda *_, **__: [])
     scenes = list(track_with_hindsight(clips.frames(pictures, rate=1), "built-in"))
     assert scenes[-1].faces[0].face.problem
     assert max(bare_pixels(scene, clips.features(60, 40)) for scene in scenes) == 0

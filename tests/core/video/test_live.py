@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from core.faces import tracking, tracking_track
-from core.video import live, lookout
-from core.video.live import Live
+from guise.core.tracking import track as tracking_track
+from guise.core.tracking import tracker as tracking
+from guise.core.video import live, lookout
+from guise.core.video.live import Live
 from tests import clips
 
 ROOM = clips.backdrop()
@@ -44,7 +45,7 @@ def test_a_face_stays_covered_and_followed_when_every_network_loses_it(new_cast,
         assert clips.change(pictures[n], each.frame.pixels, clips.features(40 + 9 * n, 40)) > 7
 
 
-@pytest.mark.parametrize("stage", ["core.video.live.paint_frame", "core.faces.tracking.look"])
+@pytest.mark.parametrize("stage", ["guise.core.video.live.paint_frame", "guise.core.tracking.tracker.look"])
 def test_a_frame_that_fails_is_hidden_and_the_next_is_not(new_cast, eileen, monkeypatch, stage):
     works, calls = live.paint_frame if "paint" in stage else tracking.look, []
 

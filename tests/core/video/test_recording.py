@@ -6,11 +6,11 @@ import av
 import numpy as np
 import pytest
 
-from core.errors import OutputError
-from core.media.video import Frame, VideoFormat
-from core.media.video_take import Take, write_take
-from core.video.live import Live, Shown
-from core.video.recording import Recording
+from guise.core.domain.errors import OutputError
+from guise.core.media.video import Frame, VideoFormat
+from guise.core.media.video_take import Take, write_take
+from guise.core.video.live import Live, Shown
+from guise.core.video.recording import Recording
 from tests import clips
 from tests.containers import distance, pictures, read
 

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from core.faces.detect import face_from_mesh, find_faces
-from core.faces.tracking_motion import move_landmarks
-from core.pipeline import analyse, load_face_model, render
-from core.recipe import Recipe, Target
+from guise.core.detection.detect import face_from_mesh, find_faces
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.tracking.motion import move_landmarks
 
 
 def settled(pixels):

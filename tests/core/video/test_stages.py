@@ -1,6 +1,6 @@
 import cv2
 
-from core.video.stages import opencv_on_one_thread
+from guise.core.video.stages import opencv_on_one_thread
 
 
 def test_opencv_gets_its_threads_back_when_the_last_of_two_runs_ends():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
-from core.faces.detect import find_faces
-from core.templates.matcher import load_matcher
-from core.templates.suppressor import Suppressor
-from gui.panel import ScorePanel, scoring
-from gui.panel.export import ExportDialog
+from guise.core.detection.detect import find_faces
+from guise.core.recognition.matcher import load_matcher
+from guise.core.suppression.suppressor import Suppressor
+from guise.gui.panel import ScorePanel, scoring
+from guise.gui.panel.export import ExportDialog
 
 PATIENCE = 60_000  # ms; only a failing test waits this long
 
@@ -82,7 +82,7 @@ def test_the_figures_are_the_chosen_models_own(panel, qtbot):
 
 def test_a_damaged_suppressor_leaves_the_verdict(panel, qtbot, portrait, keypoints, monkeypatch, tmp_path):
     (damaged := tmp_path / "pfrnet.safetensors").write_bytes(b"nonsense")
-    monkeypatch.setattr("core.templates.suppressor.suppressor_path", lambda choice: damaged)
+    monkeypatch.setattr("guise.core.suppression.suppressor.suppressor_path", lambda choice: damaged)
     panel.show_face(portrait, portrait, keypoints)
     wait_for(qtbot, panel.match.verdict, "still matches")
     assert "damaged" in panel.problems.text()

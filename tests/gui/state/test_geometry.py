@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gui.state import axes
-from gui.state.viewport import Viewport
+from guise.gui.state import axes
+from guise.gui.state.viewport import Viewport
 
 quickly = settings(max_examples=40, derandomize=True, deadline=None)
 RACES = ("black", "east-asian", "south-asian", "white")

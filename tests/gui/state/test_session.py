@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.faces.face import Face
-from core.project import Project, SavedFace, SavedPicture
-from core.recipe import Recipe, Target
-from core.verdicts import Verdict
-from gui.state import editing, export_plan, navigation
-from gui.state.picture import Check, Found, Picture
-from gui.state.session import Session
-from gui.state.settings import changed, settings_of
-from gui.state.wording import check_status, outcome
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.domain.verdicts import Verdict
+from guise.core.export.project import Project, SavedFace, SavedPicture
+from guise.gui.state import editing, export_plan, navigation
+from guise.gui.state.picture import Check, Found, Picture
+from guise.gui.state.session import Session
+from guise.gui.state.settings import changed, settings_of
+from guise.gui.state.wording import check_status, outcome
 
 OLD = {"age": Target(("old",))}
 
@@ -37,7 +37,9 @@ def session_of(*pictures):
 
 
 def test_the_state_needs_no_qt():
-    modules = ", ".join(f"gui.state.{path.stem}" for path in Path(editing.__file__).parent.glob("[!_]*.py"))
+    modules = ", ".join(
+        f"guise.gui.state.{path.stem}" for path in Path(editing.__file__).parent.glob("[!_]*.py")
+    )
     script = f"import sys, {modules}; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[3]).returncode == 0
 

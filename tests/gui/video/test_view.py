@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
-from core.recipe import Recipe, Target
-from gui.video import VideoView
+from guise.core.domain.recipe import Recipe, Target
+from guise.gui.video import VideoView
 from tests import clips
 
 PATIENCE = 120_000  # milliseconds; only a failing test waits this long
@@ -34,7 +34,7 @@ def files():
 
 @pytest.fixture
 def view(qtbot, files, monkeypatch):
-    from core.templates.matcher import load_matcher
+    from guise.core.recognition.matcher import load_matcher
 
     # The first face drawn passes, so that these tests do not depend on the recogniser's opinion of it.
     for name in ("threshold", "catch_threshold"):
@@ -101,7 +101,7 @@ def test_an_export_is_cancelled(view, clip, files, tmp_path, monkeypatch):
     view.open_file(clip)
     view.wait(lambda: view.shown)
     clicked = threading.Event()
-    monkeypatch.setattr("core.video.alter.check_request", lambda *_: clicked.wait())
+    monkeypatch.setattr("guise.core.video.alter.check_request", lambda *_: clicked.wait())
     files.answer = tmp_path / "out.mp4"
     view.export()
     view.file.bar.cancel.click()

@@ -1,0 +1,1 @@
+"""Controllable face privacy for photos, video and webcams."""

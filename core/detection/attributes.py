@@ -1,0 +1,62 @@
+"""How a face appears: its gender, race and age as FairFace's annotators would label them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from guise.core.detection.head_crop import HeadCrop
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.model_files import shipped
+from guise.core.networks import Network, as_batch
+
+KIND = "attribute reader"
+READER_FILE = "attribute-reader.safetensors"
+CROP = HeadCrop(side=128, width=0.68, drop=0.5)  # brow to chin: just inside FairFace's own crops
+CLASSES = {
+    "gender": ("female", "male"),
+    "race": ("black", "east-asian", "south-asian", "white"),
+    "age": ("young", "middle", "old"),
+}
+AGE_BANDS = ("0-2", "3-9", "10-19", "20-29", "30-39", "40-49", "50-59", "60-69", "70+")
+CHILD_BANDS = AGE_BANDS[:3]
+_BAND_YEARS = (1, 6, 15, 25, 35, 45, 55, 65, 75)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Probabilities: `classes[attribute][name]` as in `CLASSES`, and `age_bands[band]`."""
+
+    classes: dict[str, dict[str, float]]
+    age_bands: dict[str, float]
+
+    def likeliest(self, attribute: str) -> str:
+        chances = self.classes[attribute]
+        return max(chances, key=chances.__getitem__)
+
+    @property
+    def child(self) -> float:
+        """The probability of looking under 20: FairFace has no band that ends at 18."""
+        return sum(self.age_bands[band] for band in CHILD_BANDS)
+
+    @property
+    def years(self) -> float:
+        """The expected apparent age."""
+        return float(np.dot([self.age_bands[band] for band in AGE_BANDS], _BAND_YEARS))
+
+
+class AttributeReader:
+    """Load it once and share it; it is safe across threads."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._network = Network(path or shipped(READER_FILE), KIND)
+
+    def read(self, pixels: Pixels, landmarks: Array) -> Reading:
+        """The face with this mesh (478, 2 or 3), in pixels."""
+        outputs = self._network(as_batch(CROP.cut(pixels, landmarks)))
+        *classes, bands = (
+            dict(zip(names, softmax(logits[0].astype(float)).tolist(), strict=True))
+            for names, logits in zip((*CLASSES.values(), AGE_BANDS), outputs, strict=True)
+        )
+        return Reading(dict(zip(CLASSES, classes, strict=True)), bands)

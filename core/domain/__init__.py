@@ -1,0 +1,1 @@
+"""The few values that everything speaks in. This imports nothing else of Guise."""

@@ -1,0 +1,55 @@
+"""A face that was found in a picture."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from guise.core.domain.arrays import Array
+
+Box = tuple[float, float, float, float]
+"""x, y, width and height, in pixels of the upright picture."""
+
+# Mesh points whose means are the eyes, the nose tip and the mouth corners, left of the picture first.
+_KEYPOINTS = ((33, 133), (362, 263), (1, 4), (61, 61), (291, 291))
+_WITHIN = 0.9  # of a face's box, in one that is covered; the cover's margin takes the rest
+_SAME = 0.7  # of each of two boxes, in the other
+
+
+def share_inside(one: Box, other: Box) -> float:
+    """How much of the first box lies in the second, from 0 to 1."""
+    width, height = (
+        max(0.0, min(one[a] + one[a + 2], other[a] + other[a + 2]) - max(one[a], other[a])) for a in (0, 1)
+    )
+    return width * height / max(one[2] * one[3], 1e-9)
+
+
+def keypoints_of(landmarks: Array) -> Array:
+    """The five points (5, 2) by which recognisers align a face."""
+    return landmarks[np.array(_KEYPOINTS), :2].mean(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """Where a face is, and whether it can be altered.
+
+    `landmarks` is the mesh (478, 3) in pixels, with depth on the same scale, and `keypoints` (5, 2) is as in
+    `keypoints_of`; either may be unknown. `problem` says in a few words why the face must be covered instead
+    of altered, and is always set when there are no landmarks. A `doubtful` face is treated like any other,
+    and listed for review. One that `wraps` lies across a panorama's seam: what its box has beyond the right
+    edge is at the left.
+    """
+
+    box: Box
+    confidence: float
+    landmarks: Array | None = field(default=None, repr=False)
+    keypoints: Array | None = field(default=None, repr=False)
+    problem: str | None = None
+    doubtful: bool = False
+    wraps: bool = False
+
+    def takes_in(self, other: "Face") -> bool:
+        """Whether covering this face, or altering it if it can be, deals with the other too."""
+        inside = share_inside(other.box, self.box)
+        if self.problem:
+            return inside >= _WITHIN and not other.wraps
+        return min(inside, share_inside(self.box, other.box)) >= _SAME and not other.wraps

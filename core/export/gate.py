@@ -1,0 +1,192 @@
+"""What a run may write. It is decided before any work, with all of the run's files in view.
+
+`core.media.files` then holds each write to the slot that was admitted here.
+"""
+
+import contextlib
+import filecmp
+import functools
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from guise.core.domain.errors import InputError, OutputError, UsageError
+from guise.core.export import ledger
+from guise.core.media.file_kinds import Kind, objection
+from guise.core.media.file_locks import clear_abandoned, folded
+from guise.core.media.files import Slot, check_writable, real, same_file, stamp_of
+from guise.core.schemes import RECOVERY_SUFFIX
+
+OVERWRITE_HINT = " (--overwrite replaces it)"
+_CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
+_SAMPLED = 200  # files of a folder; one that is handed on holds little else than exports
+
+
+def _identity(path: Path) -> tuple[int, int] | str:
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def lies_in(path: Path, folder: Path) -> bool:
+    """At any depth, whether the name itself or the file that it leads to. Neither need exist yet."""
+    inside = real(folder)
+    places = (real(path), real(path.parent) / path.name)
+    return any(
+        place.is_relative_to(inside) or any(same_file(parent, inside) for parent in place.parents)
+        for place in places
+    )
+
+
+def is_workplace(folder: Path, originals: Sequence[Path] = ()) -> bool:
+    """Whether nobody would hand this folder on: it holds the originals, or is where the user works."""
+    dirs = platformdirs.PlatformDirs()
+    usual = (
+        dirs.user_desktop_path,
+        dirs.user_documents_path,
+        dirs.user_downloads_path,
+        dirs.user_pictures_path,
+    )
+    places = (*originals, Path.cwd(), Path.home(), Path(tempfile.gettempdir()), *usual, dirs.user_videos_path)
+    return any(real(place).is_relative_to(real(folder)) for place in places)
+
+
+def among_exports(path: Path, originals: Sequence[Path] = ()) -> str:
+    """A warning about a private file that would be handed on with earlier exports, or nothing."""
+    for folder in itertools.takewhile(lambda each: not is_workplace(each, originals), real(path).parents):
+        with contextlib.suppress(OSError):
+            if any(map(ledger.knows, itertools.islice(folder.iterdir(), _SAMPLED))):
+                return f"{path} is private, and lies among the exports in {folder}; do not hand it on."
+    return ""
+
+
+def _filmed(path: Path) -> bool:
+    from guise.core.media.video_source import open_container
+
+    try:
+        with open_container(path) as container:
+            return any(_CAMERA_TAG.search(tag) for tag in container.metadata)
+    except InputError:
+        return False
+
+
+def _from_a_camera(path: Path) -> bool:
+    """Whether a file has tags that no export of Guise has, and so is certainly somebody's original."""
+    from PIL import ExifTags, Image
+
+    from guise.core.export.inputs import photo_header
+
+    if photo_header(path) is None:
+        return _filmed(path)
+    try:
+        with Image.open(path) as image:
+            tags = image.getexif()
+    except (OSError, ValueError, SyntaxError):
+        return False
+    return any(tag in tags for tag in (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A run's files.
+
+    `inputs` are the files and folders that it reads pictures from, and `others` whatever else it reads.
+    `private` files, such as keys and tables of names, must also stay out of the folder to hand on. So must
+    the `report`, which the run writes. `overwrite` says that the user asked to replace outputs.
+    """
+
+    inputs: Sequence[Path] = ()
+    others: Sequence[Path] = ()
+    private: Sequence[Path] = ()
+    report: Path | None = None
+    overwrite: bool = False
+
+    def admit(self, outputs: Sequence[Path], folder: Path | None = None) -> list[Slot]:
+        """The slots for photos and videos in the output `folder`, or for one file that was named outright.
+
+        Raises UsageError for a run that would lose a file or hand on a private one. An output that is merely
+        taken is admitted: that fails one file, and not the run.
+        """
+        slots = [Slot.at(output) for output in outputs]
+        self._spare_inputs([*outputs, *filter(None, [self.report])])
+        if folder:
+            check_writable(folder)
+            self._keep_out(folder, [*self.private, *filter(None, [self.report])])
+        elif outputs and not is_workplace(outputs[0].parent, self.inputs):
+            self._keep_out(outputs[0].parent, self.private)
+        self._check_report(outputs)
+        if self.overwrite:
+            self.check_replacing(slots, named=folder is None)
+        for place in dict.fromkeys([*filter(None, [folder]), *(output.parent for output in outputs)]):
+            clear_abandoned(place)
+        return slots
+
+    def admit_one(self, output: Path) -> Slot:
+        """For a run that writes one photo or video. Raises OutputError if its name is taken."""
+        (slot,) = self.admit([output])
+        if slot.seen and not self.overwrite:
+            raise OutputError(f"{output}: already exists{OVERWRITE_HINT}")
+        slot.check()
+        return slot
+
+    def check_replacing(self, slots: Sequence[Slot], *, named: bool) -> None:
+        """Raise UsageError if a file in these slots must stay, whatever the user asks.
+
+        Unless the user `named` it, it may be an original, since cameras use the same names again.
+        """
+        for output in (slot.path for slot in slots if slot.seen):
+            if why := objection(output, Kind.OTHER):
+                raise UsageError(why)
+            if not named and output.is_file() and not ledger.knows(output) and self._is_original(output):
+                raise UsageError(
+                    f"{output}: is no export of Guise's, and an original is never replaced; "
+                    "choose another output folder, or move the file away"
+                )
+
+    def _spare_inputs(self, outputs: Sequence[Path]) -> None:
+        taken = {_identity(path): path for path in outputs if stamp_of(path)}
+        for path in (*self.inputs, *self.others, *self.private) if taken else ():
+            if (output := taken.get(_identity(path))) and not os.path.isdir(output):  # noqa: PTH112
+                raise UsageError(
+                    f"{output}: is an input, and an input is never replaced; choose another output"
+                )
+
+    def _keep_out(self, folder: Path, private: Iterable[Path]) -> None:
+        for path in private:
+            if lies_in(path, folder):
+                raise UsageError(
+                    f"{path}: is private, and inside the output folder, which is for sharing; move it out"
+                )
+
+    def _check_report(self, outputs: Sequence[Path]) -> None:
+        if (report := self.report) is None:
+            return
+        taken = {folded(real(path)) for path in (*outputs, *self.private)}
+        name = folded(real(report))
+        if name in taken or name.removesuffix(RECOVERY_SUFFIX) in taken:
+            raise UsageError(f"{report}: the report needs a name of its own")
+        if any(lies_in(output, report) for output in outputs[:1]) or os.path.isdir(report):  # noqa: PTH112
+            raise UsageError(f"{report}: is a folder; --report takes a file's name")
+        if why := objection(report, Kind.REPORT):
+            raise UsageError(why)
+        Slot.at(report).check()
+        check_writable(report.parent)
+
+    def _is_original(self, path: Path) -> bool:
+        if any(lies_in(path, folder) for folder in self._input_folders) or _from_a_camera(path):
+            return True
+        namesakes = [each for each in self.inputs if each.name == path.name and each.is_file()]
+        copy = namesakes and all(filecmp.cmp(path, each, shallow=False) for each in namesakes)
+        return not copy and ledger.was_input(path)  # a copy of its own input is no loss
+
+    @functools.cached_property
+    def _input_folders(self) -> list[Path]:
+        return [path for path in self.inputs if os.path.isdir(path)]  # noqa: PTH112

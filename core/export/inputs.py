@@ -1,0 +1,144 @@
+"""From the files and folders that a user names to the photos and videos in them."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from guise.core.domain.errors import InputError
+from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.files import same_file
+from guise.core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
+from guise.core.media.photo import Header, read_header
+
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has on Windows only
+# Files with these names are taken in even if they cannot be read, so that they fail by name.
+_UNREAD_SUFFIXES = (*RAW_SUFFIXES, ".3gp", ".avi", ".jp2", ".jxl", ".mpg", ".mts", ".psd", ".wmv")
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file, and its place in an output folder."""
+
+    path: Path
+    relative: Path
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """A file or folder within an input folder that is no input, and why."""
+
+    path: Path
+    reason: str
+
+    def to_dict(self) -> dict[str, str]:
+        return {"path": str(self.path), "reason": self.reason}
+
+
+def photo_header(path: Path) -> Header | None:
+    """A still photo's header; None for a video, an animated picture or a file that cannot be read."""
+    try:
+        header = read_header(path)
+    except InputError:
+        return None
+    return None if header.animated or path.suffix.lower() in MOTION_JPEG_SUFFIXES else header
+
+
+def is_video(path: Path) -> bool:
+    """Whether a file takes the way of videos. Photos are told without the cost of loading FFmpeg."""
+    if photo_header(path) or not os.path.isfile(path):  # noqa: PTH113 (Path's raises for some names)
+        return False
+    from guise.core.media import video
+
+    return video.is_video(path)
+
+
+def is_picture(path: Path) -> bool:
+    """Whether a file is a photo or a video, by its name or its content."""
+    suffix = path.suffix.lower()
+    if suffix in PHOTO_SUFFIXES or suffix in _UNREAD_SUFFIXES or photo_header(path):
+        return True
+    from guise.core.media.video import VIDEO_SUFFIXES
+
+    return suffix in VIDEO_SUFFIXES or is_video(path)
+
+
+def _is_hidden(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        status = path.lstat()
+        if getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:  # Windows
+            return True
+        if getattr(status, "st_flags", 0) & stat.UF_HIDDEN:  # macOS
+            return True
+    return path.name.startswith(".") or path.name in _SYSTEM_FOLDERS
+
+
+def _is_link(folder: Path) -> bool:
+    """Windows' junctions too."""
+    return folder.is_symlink() or getattr(folder.lstat(), "st_reparse_tag", 0) == _JUNCTION
+
+
+def _walk(folder: Path, skip: Path | None) -> Iterator[Path | PassedOver]:
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # reading it will name the cause
+        return
+    for child in children:
+        if _is_hidden(child):
+            yield PassedOver(child, "hidden")
+        elif not os.path.isdir(child):  # noqa: PTH112
+            kind = kind_of(child) or Kind.OTHER
+            if kind is not Kind.OTHER and child.suffix.lower() not in PHOTO_SUFFIXES:
+                yield PassedOver(child, kind.value)
+            elif is_picture(child):
+                yield child
+            else:
+                yield PassedOver(child, "not a photo or video" if os.access(child, os.R_OK) else "unreadable")
+        elif skip and same_file(child, skip):
+            yield PassedOver(child, "the output folder")
+        elif _is_link(child):
+            yield PassedOver(child, "a link to a folder")
+        else:
+            yield from _walk(child, skip)
+
+
+def search(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[Input], list[PassedOver]]:
+    """Each photo and video once, in the order given and by name within a folder, and all else that was met.
+
+    Hidden files, other files than pictures and the folder `skip` are passed over, unless named outright.
+    Two or more folders each keep their own name in the output.
+    """
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+    found: dict[str, Input] = {}
+    passed: dict[str, PassedOver] = {}
+    for path in paths:
+        if path not in folders:
+            found.setdefault(_place(path), Input(path, Path(path.name)))
+            continue
+        top = Path(path.resolve().name if len(folders) > 1 else "")
+        for each in _walk(path, skip):
+            if isinstance(each, PassedOver):
+                passed.setdefault(_place(each.path), each)
+            else:
+                found.setdefault(_place(each), Input(each, top / each.relative_to(path)))
+    named = set(map(_place, paths))
+    return list(found.values()), [each for place, each in passed.items() if place not in named]
+
+
+def _place(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
+
+
+def find_inputs(paths: Sequence[Path], skip: Path | None = None) -> list[Input]:
+    """The photos and videos that `search` finds."""
+    return search(paths, skip)[0]
+
+
+def listed(passed: Sequence[PassedOver]) -> list[str]:
+    """Lines for the user; none if there is nothing to list."""
+    lines = [f"  {each.path}: {each.reason}" for each in passed]
+    return [f"Passed over {len(passed)}:", *lines] if passed else []

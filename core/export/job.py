@@ -1,0 +1,73 @@
+"""What to export and how. These values cross to worker processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.core.media.files import Slot, Stamp
+
+if TYPE_CHECKING:
+    from guise.core.export.report import Entry
+    from guise.core.schemes.keys import Key
+    from guise.core.schemes.plan import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One input and its output.
+
+    Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
+    seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
+    video, whose people are met on the way. A job with a `refusal` fails with those words.
+
+    `slot` is the output as the run's gate admitted it. `examined` is the input's stamp from when `faces` were
+    found. `asked` holds the user's recipes where `recipes` are what a preview's check made of them. `seeded`
+    says that the seeds were chosen, so that an earlier result from others is outdated. `reported` is what an
+    earlier report says of this output.
+    """
+
+    source: Path
+    output: Path
+    recipe: Recipe = field(default_factory=Recipe)
+    faces: Sequence[Face] | None = None
+    recipes: Sequence[Recipe] | None = None
+    pixels: Pixels | None = field(default=None, repr=False)
+    schemes: "Options | None" = None
+    refusal: str | None = None
+    slot: Slot | None = None
+    examined: Stamp | None = None
+    asked: Sequence[Recipe] | None = None
+    seeded: bool = False
+    reported: "Entry | None" = None
+
+    def recipes_for(self, faces: Sequence[Face]) -> list[Recipe]:
+        """One recipe for each of the picture's faces."""
+        return list(self.recipes or (self.recipe.reseeded(number) for number in range(len(faces))))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for every job of an export. The names follow the options of `guise alter`.
+
+    `recovery_key` asks for a recovery file. A `quality` of None goes by each photo's own, and `workers` of
+    None by cores and memory.
+    """
+
+    quality: int | None = None
+    keep_credits: bool = False
+    verify: bool = True
+    matcher: str = "built-in"
+    device: str = "auto"
+    detector: str = "auto"
+    model: Path | None = None
+    recovery_key: "Key | None" = field(default=None, repr=False)
+    overwrite: bool = False
+    resume: bool = False
+    copy_faceless: bool = False
+    mute: bool = False
+    strict: bool = False
+    workers: int | None = None

@@ -1,0 +1,124 @@
+"""The exports that were made on this computer, so that Guise can tell its own results from other files.
+
+An export carries no mark of its source, and a list beside it would be handed on with it. So the ledger lies
+with the user's settings. It holds digests and each file's outcome: no name, date, pixel, seed or template.
+A ledger that is missing or cannot be read knows nothing, which only makes Guise more careful.
+"""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from guise.core.domain.errors import InputError
+from guise.core.media.files import file_digest
+
+_PATIENCE = 30.0  # seconds to wait while other workers write
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS exports (
+    output BLOB, size INTEGER, source BLOB, receipts TEXT, recovery BLOB, outcome TEXT,
+    UNIQUE (output, receipts, recovery));
+CREATE INDEX IF NOT EXISTS by_source ON exports (source);
+CREATE INDEX IF NOT EXISTS by_size ON exports (size);
+"""
+
+
+@dataclass(frozen=True)
+class Record:
+    """`output`, `source` and `recovery` are the SHA-256 of those files; `recovery` is empty without one."""
+
+    output: bytes
+    size: int
+    source: bytes
+    receipts: Sequence[str]
+    recovery: bytes
+    outcome: Mapping[str, Any]
+
+    @property
+    def exposes(self) -> bool:
+        """Whether it leaves a face that was found recognisable."""
+        return protected(faces := self.outcome["faces"]) < len(faces)
+
+
+def protected(faces: Sequence[Mapping[str, Any]]) -> int:
+    """How many of a report's faces are hidden."""
+    return sum(not (face.get("recognisable_by_choice") or face.get("matched")) for face in faces)
+
+
+def path() -> Path:
+    return platformdirs.user_state_path("Guise", appauthor=False) / "exports-1.sqlite"
+
+
+@contextlib.contextmanager
+def _opened() -> Iterator[sqlite3.Connection]:
+    with contextlib.closing(sqlite3.connect(path(), timeout=_PATIENCE)) as connection, connection:
+        yield connection
+
+
+def add(record: Record) -> bool:
+    """Whether it could be stored."""
+    receipts, outcome = " ".join(record.receipts), json.dumps(record.outcome)
+    try:
+        path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path().exists():  # closing a file would drop the locks that other threads' SQLite holds on it
+            path().touch(0o600)
+        with _opened() as connection:
+            connection.executescript(_SCHEMA)
+            connection.execute(
+                "INSERT OR REPLACE INTO exports VALUES (?, ?, ?, ?, ?, ?)",
+                (record.output, record.size, record.source, receipts, record.recovery, outcome),
+            )
+    except (OSError, sqlite3.Error):
+        return False
+    return True
+
+
+def _select(column: str, values: Sequence[bytes | int]) -> list[Record]:
+    try:
+        if not path().exists():
+            return []
+        with _opened() as connection:
+            query = f"SELECT * FROM exports WHERE {column} = ?"
+            rows = [row for value in values for row in connection.execute(query, (value,))]
+        return [
+            Record(output, size, source, receipts.split(), recovery, json.loads(outcome))
+            for output, size, source, receipts, recovery, outcome in rows
+        ]
+    except (OSError, ValueError, sqlite3.Error):
+        return []
+
+
+def of_output(digest: bytes) -> list[Record]:
+    """Each time that a file with these bytes was exported."""
+    return _select("output", [digest])
+
+
+def of_sources(digests: Sequence[bytes]) -> list[Record]:
+    """Every export of these inputs."""
+    return _select("source", digests)
+
+
+def has_size(size: int) -> bool:
+    """Whether any export has this many bytes: a hint that needs no file to be read."""
+    return bool(_select("size", [size]))
+
+
+def knows(file: Path) -> bool:
+    """Whether this file is an export, and unchanged since."""
+    try:
+        return bool(file.is_file() and has_size(file.stat().st_size) and of_output(file_digest(file)))
+    except (OSError, InputError):
+        return False
+
+
+def was_input(file: Path) -> bool:
+    """Whether an export was ever made from a file with these bytes."""
+    try:
+        return bool(of_sources([file_digest(file)]))
+    except InputError:
+        return False

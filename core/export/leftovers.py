@@ -1,0 +1,138 @@
+"""What an output folder holds besides a run's results, since all of it gets handed on with them."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from guise.core.domain.errors import InputError, OutputError
+from guise.core.export import ledger
+from guise.core.export.gate import is_workplace
+from guise.core.export.inputs import is_picture
+from guise.core.export.job import Job
+from guise.core.export.naming import stems_of
+from guise.core.export.report import Entry, counted, some_of
+from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.files import cause_of, file_digest, real, stamp_of
+from guise.core.schemes import recovery_path
+
+_PRIVATE = set(Kind) - {Kind.RECOVERY, Kind.OTHER}
+_MOST_FILES = 100_000  # looked at; a folder with more is a whole disk, and nobody hands it on
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """An earlier export of one of the run's inputs. `exposes` says that it leaves someone recognisable."""
+
+    path: Path
+    digest: bytes
+    exposes: bool
+
+    def __str__(self) -> str:
+        return str(self.path) + (" (someone in it is recognisable)" if self.exposes else "")
+
+    def remove(self) -> None:
+        """With its recovery file, and only if it still is that export."""
+        recovery = recovery_path(self.path)
+        try:
+            if stamp_of(self.path) and file_digest(self.path) == self.digest:
+                own = {record.recovery for record in ledger.of_output(self.digest)}
+                self.path.unlink()
+                if recovery.is_file() and file_digest(recovery) in own:
+                    recovery.unlink()
+        except OSError as error:
+            raise OutputError(f"{self.path}: cannot be removed ({cause_of(error)})") from error
+
+
+@dataclass(frozen=True)
+class Leftovers:
+    """`originals` are the run's inputs, or copies of them. `strangers` are pictures that are no known
+    export, or that have the name of an input which they were not made from.
+    """
+
+    outdated: Sequence[Outdated] = ()
+    private: Sequence[Path] = ()
+    originals: Sequence[Path] = ()
+    strangers: Sequence[Path] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences on all but the outdated exports, for which there is an offer to make."""
+        kinds = (
+            (self.private, "private file", "; do not hand on"),
+            (self.originals, "unaltered original", "; do not hand on"),
+            (self.strangers, "other picture", ", perhaps unaltered or outdated; look at"),
+        )
+        return [
+            f"The output folder holds {counted(len(paths), noun)}{advice}: "
+            f"{some_of([str(path) for path in paths], most=10)}."
+            for paths, noun, advice in kinds
+            if paths
+        ]
+
+    def to_dict(self) -> dict[str, list[str]]:
+        """The same files, for the report."""
+        return {name: list(map(str, getattr(self, name))) for name in ("private", "originals", "strangers")}
+
+
+def _files(folder: Path, within: Container[Path] | None) -> Iterator[Path]:
+    """In the folder, and in all its sub-folders or only in those `within`."""
+    for place, folders, names in os.walk(folder):
+        yield from (Path(place, name) for name in sorted(names))
+        here = Path(place).relative_to(folder)
+        folders[:] = sorted(name for name in folders if within is None or here / name in within)
+
+
+def _size(path: Path) -> int | None:
+    """Through any link. None for what is not a file."""
+    with contextlib.suppress(OSError):
+        return path.stat().st_size if path.is_file() else None
+    return None
+
+
+def _digest(path: Path) -> bytes:
+    try:
+        return file_digest(path)
+    except InputError:
+        return b""
+
+
+def _outdated(path: Path, record: ledger.Record, now: int) -> Outdated:
+    """`now` is the number of faces that the new export hides."""
+    return Outdated(path, record.output, record.exposes or ledger.protected(record.outcome["faces"]) < now)
+
+
+def find_leftovers(
+    folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, whole: bool = True
+) -> Leftovers:
+    """Earlier exports, under any name, of the inputs that this run has written, and what else lies there.
+
+    Unless the folder is the output as a `whole`, only an export that hides fewer faces than the new one
+    counts: beside a single file, the user may be trying out other looks.
+    """
+    hidden = {entry.source: ledger.protected(entry.faces) for entry in entries if entry.output}
+    records = {record.output: record for record in ledger.of_sources(list(hidden))}
+    sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
+    inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
+    handed_on = whole and not is_workplace(folder)
+    stems = stems_of(sources, folder) if whole else set()
+    # Below a home folder lie other jobs, whose exports are not outdated by this one.
+    within = None if handed_on else {parent for stem in stems for parent in stem.parents}
+    sizes |= set(filter(None, map(_size, sources))) if handed_on else set()
+    outdated, private, originals, strangers = [], [], [], []
+    for path in itertools.islice(_files(folder, within), _MOST_FILES):
+        if (size := _size(path)) is None or not (whole or size in sizes) or real(path) in outputs:
+            continue
+        digest = _digest(path) if size in sizes else b""
+        if whole and (kind_of(path) in _PRIVATE or path.name.endswith(".names.csv")):
+            private.append(path)
+        elif (record := records.get(digest)) and real(path) not in inputs:
+            if whole or ledger.protected(record.outcome["faces"]) < hidden[record.source]:
+                outdated.append(_outdated(path, record, hidden[record.source]))
+        elif handed_on and (digest in hidden or real(path) in inputs):
+            originals.append(path)
+        elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not ledger.has_size(size)):
+            strangers.append(path)
+    return Leftovers(outdated, private, originals, [*filter(is_picture, strangers)])

@@ -1,0 +1,156 @@
+"""Where each input's result goes. Two inputs never share an output, and no output is an input."""
+
+import contextlib
+import itertools
+import os
+import random
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from guise.core.domain.errors import InputError
+from guise.core.export.gate import Gate
+from guise.core.export.inputs import Input, is_video, photo_header
+from guise.core.export.report import Entry, some_of
+from guise.core.media.file_locks import claimed, folded
+from guise.core.media.files import Slot, real
+from guise.core.media.formats import PHOTO_SUFFIXES
+from guise.core.tables import extend_table, has_content, read_table
+
+_COLUMNS = ("new_name", "original")
+_TABLE_PATIENCE = 120.0  # seconds to wait for another run that is planning its names
+
+
+def distinct(names: Sequence[Path]) -> list[Path]:
+    """The names, with -2, -3 and so on added to any that an earlier one has."""
+    reserved, taken = {folded(name) for name in names}, set()
+    result = []
+    for name in names:
+        if folded(name) in taken:
+            numbered = (name.with_name(f"{name.stem}-{number}{name.suffix}") for number in itertools.count(2))
+            name = next(other for other in numbered if folded(other) not in reserved)
+        reserved.add(folded(name))
+        taken.add(folded(name))
+        result.append(name)
+    return result
+
+
+def names_table(folder: Path) -> Path:
+    """The table of old and new names. It lies beside the folder, so that it is not handed on with it."""
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100
+    return folder.parent / f"{folder.name}.names.csv"
+
+
+def output_suffix(path: Path, *, photos: str | None = None, neutral: bool = False) -> str:
+    """The suffix of a file's result in a folder: its own, unless Guise cannot write that.
+
+    `photos` is one for every photo. A `neutral` one is a format's, since an unknown suffix may be the end of
+    a name, as in `interview.smith`.
+    """
+    own = path.suffix.lower() if neutral else path.suffix
+    if is_video(path):
+        from guise.core.media.video import VIDEO_SUFFIXES
+
+        return own if own.lower() in VIDEO_SUFFIXES else ".mp4"
+    if photos or own.lower() in PHOTO_SUFFIXES:
+        return photos or own
+    if header := photo_header(path):
+        return own if header.writable and not neutral else header.format.suffixes[0]
+    return ".mp4" if neutral else own  # it cannot be read, and will fail by name
+
+
+def _as_stored(path: Path) -> str:
+    """As a table gives it back: what a cell would lose or could not hold is spelled out."""
+    text = os.path.abspath(path).encode(errors="backslashreplace").decode()  # noqa: PTH100
+    text = re.sub(r"[\x00-\x1f\xa0]|\s$", lambda found: f"\\x{ord(found[0]):02x}", text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _known_names(table: Path) -> set[tuple[str, str]]:
+    """Pairs of a new name and its original."""
+    rows = read_table(table, _COLUMNS) if has_content(table) else []
+    pairs = {row.line: (row["new_name"], row["original"]) for row in rows if row["new_name"]}
+    owners: dict[str, str] = {}
+    for line, (name, original) in pairs.items():
+        if not original:
+            continue  # a remark, or a name that the user has struck out
+        if not Path(name).stem.isdecimal():
+            raise InputError(f"{table}, line {line}: new_name must be a numbered file such as 0001.jpg")
+        if owners.setdefault(Path(name).stem, original) != original:
+            raise InputError(f"{table}, line {line}: {name} is given to two originals; remove one row")
+    return set(pairs.values())
+
+
+def _neutral_names(
+    inputs: Sequence[Input], suffixes: Sequence[str], folder: Path, seed: int | None
+) -> list[str]:
+    """Numbers in a shuffled order, as the order of names says something too. Old exports keep theirs."""
+    known = _known_names(names_table(folder))
+    stems = {original: Path(name).stem for name, original in sorted(known)}
+    used = {Path(name).stem for name, _ in known} | {path.stem for path in folder.glob("*")}
+    free = (stem for number in itertools.count(1) if (stem := f"{number:04}") not in used)
+    originals = [_as_stored(each.path) for each in inputs]
+    new = [original for original in originals if original not in stems]
+    random.Random(seed).shuffle(new)
+    stems |= dict(zip(new, free, strict=False))
+    return [stems[original] + suffix for original, suffix in zip(originals, suffixes, strict=True)]
+
+
+def _own_names(inputs: Sequence[Input], suffixes: Sequence[str], asked: str | None) -> list[Path]:
+    """A file that has to change its format does not take the name of one that need not."""
+    order = sorted(range(len(inputs)), key=lambda n: suffixes[n] not in (inputs[n].relative.suffix, asked))
+    wanted = [inputs[n].relative.parent / f"{inputs[n].relative.stem}{suffixes[n]}" for n in order]
+    return [name for _, name in sorted(zip(order, distinct(wanted), strict=True))]
+
+
+def about_numbered(entries: Sequence[Entry]) -> str:
+    """A sentence on the results in a folder that `distinct` gave a number, or nothing."""
+    pairs = [
+        f"{entry.input} is {entry.output.name}"
+        for entry in entries
+        if entry.output and re.fullmatch(rf"{re.escape(entry.input.stem)}-\d+", entry.output.stem)
+    ]
+    return f"Names that would meet were numbered: {some_of(pairs, most=10)}." if pairs else ""
+
+
+def stems_of(sources: Sequence[Path], folder: Path) -> set[Path]:
+    """Each place within `folder`, less its suffix, that an export of these inputs could have been given."""
+    stems = {
+        Path(*parts[start:])
+        for parts in ((source.absolute().parent / source.stem).parts for source in sources)
+        for start in range(1, len(parts))
+    }
+    with contextlib.suppress(InputError):  # the table only has to be sound for a run that adds to it
+        originals, known = set(map(_as_stored, sources)), _known_names(names_table(folder))
+        stems |= {Path(Path(name).stem) for name, original in known if original in originals}
+    return stems
+
+
+def plan_outputs(
+    inputs: Sequence[Input],
+    folder: Path,
+    *,
+    suffix: str | None = None,
+    rename: bool = False,
+    seed: int | None = None,
+    gate: Gate | None = None,
+) -> list[Slot]:
+    """One output in `folder` for each input, as admitted by the run's `gate`.
+
+    `suffix` gives every photo another format. `rename` drops names and sub-folders for numbers, and adds them
+    to `names_table(folder)` at once, so that an export that is stopped can go on under the same names.
+    """
+    gate = gate or Gate([each.path for each in inputs])
+    suffixes = [output_suffix(each.path, photos=suffix, neutral=rename) for each in inputs]
+    if not rename:
+        return gate.admit([folder / name for name in _own_names(inputs, suffixes, suffix)], folder)
+    table = real(names_table(folder))
+    gate = replace(gate, private=[*gate.private, table])
+    with claimed(table, patience=_TABLE_PATIENCE):  # or two runs would give out the same numbers
+        numbered = _neutral_names(inputs, suffixes, folder, seed)
+        slots = gate.admit([folder / name for name in distinct([*map(Path, numbered)])], folder)
+        rows = {(name, _as_stored(each.path)) for name, each in zip(numbered, inputs, strict=True)}
+        extend_table(table, _COLUMNS, sorted(rows - _known_names(table)), private=True)
+    return slots

@@ -1,0 +1,142 @@
+"""Named recipes: built in or saved by the user. A preset holds no seed and nothing of a face."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from guise import assets
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
+from guise.core.media.files import real, unreadable, write_bytes
+
+VERSION = 1
+MAX_PRESET_BYTES = 64 * 1024
+_BUILT_IN = assets.FOLDER / "presets"
+_WORDS = ("identity", "action", "cover", "spectacles")
+_SETTINGS = ("version", "description", *ATTRIBUTES, "intensity", "identity_strength", *_WORDS)
+
+
+def user_folder() -> Path:
+    """Where saved presets are found by name."""
+    return platformdirs.user_config_path("Guise", appauthor=False) / "presets"
+
+
+def available() -> dict[str, Path]:
+    """Each preset's file by name: the built-in ones, then the user's."""
+    found: dict[str, Path] = {}
+    for folder in (_BUILT_IN, user_folder()):
+        for path in sorted(folder.glob("[!.]*.json")):
+            found.setdefault(path.stem, path)
+    return found
+
+
+def user_path(name: str) -> Path:
+    """The file in which to save a preset called `name`."""
+    name = name.strip()
+    if not name or name.startswith(".") or re.search(r'[<>:"/\\|?*\x00-\x1f]', name):
+        raise UsageError(
+            "a preset's name cannot be empty, start with a dot or hold any of < > : \" / \\ | ? *"
+        )
+    if (_BUILT_IN / f"{name.lower()}.json").exists():
+        raise UsageError(f"'{name}' is a built-in preset; choose another name")
+    return user_folder() / f"{name}.json"
+
+
+def load_preset(name: str | Path) -> Recipe:
+    """The recipe, with a fresh seed, of a preset given by name or as a file."""
+    import json5
+
+    known = available()
+    named = {each.casefold(): path for each, path in reversed(known.items())}
+    path = known.get(str(name)) or named.get(str(name).casefold(), Path(name))
+    try:
+        if not path.is_file():
+            raise UsageError(f"{name}: no such preset or file; the presets are {', '.join(available())}")
+        if path.stat().st_size > MAX_PRESET_BYTES:
+            raise InputError(f"{path}: too large for a preset")
+        content = path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+    try:
+        # JSON5 takes the comments and spare commas that editing by hand leaves.
+        return _recipe(
+            json5.loads(content.decode(json.detect_encoding(content)), object_pairs_hook=_settings)
+        )
+    except (UnicodeDecodeError, RecursionError):
+        raise InputError(f"{path}: not a preset; save it as JSON in UTF-8") from None
+    except UsageError as error:
+        raise InputError(f"{path}: {error}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({str(error).replace('<string>:', 'line ')})") from None
+
+
+def save_preset(recipe: Recipe, path: Path) -> None:
+    """Write a recipe's settings in the words of the command line."""
+    values: dict[str, Any] = {"version": VERSION}
+    values |= {name: _written(getattr(recipe, name)) for name in ATTRIBUTES}
+    values |= {name: getattr(recipe, name) for name in ("identity_strength", *_WORDS)}
+    write_bytes(real(path), (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _settings(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if (name := name.strip().lower()) in values:
+            raise UsageError(f"'{name}' is given twice")
+        values[name] = value
+    return values
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        raise UsageError(f"{name} must be a number like 1.5, not {json.dumps(value)}") from None
+
+
+def _written(target: Target | None) -> Any:
+    if target is None:
+        return "keep"
+    if target.shares:
+        return {"mix": dict(zip(target.classes, target.shares, strict=True)), "intensity": target.intensity}
+    return f"{'+'.join(target.classes) or 'neutral'}:{float(target.intensity)}"
+
+
+def _refuse_unknown(names: Iterable[str], known: Sequence[str], whose: str = "") -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"unknown setting '{unknown[0]}'{whose}; the settings{whose} are {', '.join(known)}")
+
+
+def _target(name: str, value: Any, intensity: float) -> Target | None:
+    if isinstance(value, str):
+        return Target.parse(value, intensity)
+    if isinstance(value, Mapping):
+        _refuse_unknown(value, ("mix", "intensity"), f" of {name}")
+        if not (isinstance(mix := value.get("mix"), Mapping) and mix):
+            raise UsageError(
+                f'{name} needs a mix that gives each class its share, such as {{"mix": {{"a": 1}}}}'
+            )
+        shares = tuple(_number("a share", share) for share in mix.values())
+        return Target(tuple(mix), _number("intensity", value.get("intensity", intensity)), shares)
+    raise UsageError(f'{name} must be text such as "keep" or "neutral", not {json.dumps(value)}')
+
+
+def _recipe(written: Any) -> Recipe:
+    if not isinstance(written, Mapping):
+        raise UsageError("not a preset")
+    given = _settings((re.sub("[ -]", "_", name), value) for name, value in written.items())
+    values = {name: value for name, value in given.items() if value is not None}
+    if _number("version", values.get("version", VERSION)) > VERSION:
+        raise UsageError("saved by a newer Guise; update to use it")
+    _refuse_unknown(given, _SETTINGS)
+    # Through a target, so that a value out of range is refused even where no attribute uses it.
+    intensity = Target(intensity=_number("intensity", values.get("intensity", DEFAULT_INTENSITY))).intensity
+    fields: dict[str, Any] = {name: _target(name, values.get(name, "keep"), intensity) for name in ATTRIBUTES}
+    fields |= {name: str(values[name]).strip().lower() for name in _WORDS if name in values}
+    return Recipe(
+        identity_strength=_number("identity_strength", values.get("identity_strength", 1)), **fields
+    )

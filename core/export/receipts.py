@@ -1,0 +1,73 @@
+"""Digests that tie an export's bytes to its input and to all that was asked for it."""
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from guise.core.domain.recipe import Recipe
+from guise.core.export.job import Job, Settings
+from guise.core.media.files import file_digest
+from guise.core.version import VERSION
+
+# Every other field counts, so that one which is added later cannot be forgotten here.
+_HOW_NOT_WHAT = ("overwrite", "resume", "workers", "device", "copy_faceless")
+_FOUND_BY_THE_CHECK = ("draw", "boost", "lean")
+_DECIMALS = 3  # of boxes, templates and identity vectors, whose last digits depend on the number of threads
+_LENGTH = 32  # hexadecimal digits
+
+
+def source_digest(job: Job) -> bytes:
+    """The SHA-256 of a job's input."""
+    if job.pixels is None:
+        return file_digest(job.source)
+    return hashlib.sha256(np.ascontiguousarray(job.pixels).data).digest()
+
+
+def _plain(value: object, seeds: bool) -> object:
+    """A value whose `repr` is the same in every run. A file counts by its content."""
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if isinstance(value, Settings):
+            fields = {name: each for name, each in fields.items() if name not in _HOW_NOT_WHAT}
+        elif isinstance(value, Recipe):
+            free = () if seeds else ("seed",)
+            fields = {
+                name: each for name, each in fields.items() if name not in (*_FOUND_BY_THE_CHECK, *free)
+            }
+        value = fields
+    if isinstance(value, Path):
+        return file_digest(value)
+    if isinstance(value, Mapping):
+        return sorted((str(name), _plain(each, seeds)) for name, each in value.items())
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(each, seeds) for each in value]
+    if isinstance(value, float | np.floating):
+        return round(float(value), _DECIMALS) + 0.0
+    return float(value) if isinstance(value, int) and abs(value) < 2**53 else value
+
+
+def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequence[str]:
+    """Two: one for these settings with any seed, and one for these very seeds."""
+    recipes = job.asked or job.recipes
+    # A photo's pseudonyms are in its seeds. A video's follow from the key, which is among its schemes.
+    pseudonyms = [recipe.seed for recipe in recipes or () if recipe.identity == "pseudonym"]
+    boxes = None if job.faces is None else [[round(edge) for edge in face.box] for face in job.faces]
+    asked = [job.recipe] if job.faces is None and not recipes else recipes or job.recipes_for(job.faces or ())
+    request = [
+        VERSION,
+        source,
+        output,
+        job.output.suffix.lower(),
+        settings,
+        asked,
+        pseudonyms,
+        boxes,
+        job.schemes,
+    ]
+    return [
+        hashlib.sha256(ascii(_plain(request, seeds)).encode()).hexdigest()[:_LENGTH]
+        for seeds in (False, True)
+    ]

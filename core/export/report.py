@@ -1,0 +1,171 @@
+"""What became of each file and face, for people and as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from guise.core.domain.errors import InputError
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import BY_CHOICE
+from guise.core.media.files import Slot, Stamp, unreadable, write_bytes
+
+VERSION = 1
+WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 face" or "3 faces"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_face(face: Face) -> dict[str, Any]:
+    """What every list of faces says of one."""
+    return {
+        "box": [round(value) for value in face.box],
+        "confidence": round(float(face.confidence), 3),
+        "doubtful": bool(face.doubtful),
+    }
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
+
+    `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
+    `notes` are sentences for the user, and `dropped` those on what every export leaves out of such a file.
+    `recipes` hold the final draws, and never enter the report. `receipts` tie the output's bytes to its input
+    and settings. `source` is the input's SHA-256, and `written` the output's stamp and SHA-256.
+    """
+
+    input: Path
+    output: Path | None
+    status: str
+    error: str | None = None
+    faces: Sequence[Mapping[str, Any]] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    recipes: Sequence[Recipe] = field(default=(), repr=False)
+    dropped: Sequence[str] = ()
+    receipts: Sequence[str] = ()
+    source: bytes = b""
+    written: tuple[Stamp | None, bytes] | None = None
+
+    @classmethod
+    def failure(cls, source: Path, error: str) -> "Entry":
+        """A failed entry, whose message names the input even when the cause lies elsewhere."""
+        return cls(source, None, FAILED, error if error.startswith(str(source)) else f"{source}: {error}")
+
+    @property
+    def concerns(self) -> list[str]:
+        """What someone should look at before publishing this file. They do not repeat its name."""
+        if self.status == FAILED:
+            return [str(self.error).removeprefix(f"{self.input}: ")]
+        if self.status == NO_FACE:
+            return ["no face found; written unaltered" if self.output else "no face found, so not written"]
+        found: Counter[str] = Counter()
+        for face in self.faces:
+            if face["action"] == "covered":
+                found.update(
+                    [f"covered ({face['reason']})"] if face.get("reason") not in (None, BY_CHOICE) else []
+                )
+            elif face["action"] == "spared":
+                found["spared, and recognisable"] += 1
+            elif face.get("matched"):
+                found["still recognisable: the recogniser matches the original"] += 1
+            elif face.get("recognisable_by_choice"):
+                found["not protected by these settings"] += 1
+            elif face.get("close"):
+                found["too close to call"] += 1
+            if face.get("doubtful"):
+                found["doubtful (perhaps not a face)"] += 1
+        concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
+        if spans := self.details.get("covered_spans"):
+            seconds = sum(span["end"] - span["start"] for span in spans)
+            concerns.append(f"a face is covered for {seconds:.1f} s in {counted(len(spans), 'span')}")
+        return concerns
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "input": str(self.input),
+            "output": None if self.output is None else str(self.output),
+            "status": self.status,
+            "error": self.error,
+            "faces": list(self.faces),
+            **self.details,
+            "notes": [*self.notes, *self.dropped],
+            "needs_a_look": self.concerns,
+            "receipts": list(self.receipts),
+        }
+
+
+def summary(entries: Sequence[Entry], total: int | None = None) -> str:
+    """An export in a sentence or two. `total` also counts the files that a stopped one did not reach."""
+    statuses = Counter(entry.status for entry in entries)
+    actions = Counter(face["action"] for entry in entries if entry.status == WRITTEN for face in entry.faces)
+    written = sum(entry.output is not None for entry in entries)
+    files = [f"Wrote {written} of {counted(total or len(entries), 'file')}"]
+    if resumed := sum(bool(entry.details.get("resumed")) for entry in entries):
+        files[0] += f" ({resumed} earlier)"
+    files += [
+        f"{statuses[key]} {words}"
+        for key, words in ((NO_FACE, "had no face"), (FAILED, "failed"))
+        if statuses[key]
+    ]
+    faces = [f"{actions[action]} {action}" for action in ("altered", "covered", "spared") if actions[action]]
+    return "; ".join(files) + "." + (f" Faces: {', '.join(faces)}." if faces else "")
+
+
+def notes_of(entries: Sequence[Entry]) -> list[str]:
+    """Each note once, after the files that it is about where there are several."""
+    about: dict[str, list[Path]] = {}
+    for entry in entries:
+        for note in dict.fromkeys((*entry.notes, *entry.dropped)):
+            about.setdefault(note, []).append(entry.input)
+    if len(entries) == 1:
+        return list(about)
+    return [f"{some_of([path.name for path in paths])}: {note}" for note, paths in about.items()]
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b, c and 2 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def write_report(
+    slot: Slot,
+    entries: Sequence[Entry],
+    about: Mapping[str, Any],
+    others: Mapping[str, Any],
+    *,
+    private: bool,
+) -> None:
+    """Save the entries, what is known `about` the export as a whole, and `others`: lists of other files."""
+    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries], **others}
+    write_bytes(slot, (json.dumps(report, indent=2) + "\n").encode(), private=private)
+
+
+def read_written(path: Path) -> dict[Path, Entry]:
+    """An earlier report's entries for the files that were written, by output."""
+    try:
+        report = json.loads(path.read_bytes())
+        if report["version"] > VERSION:
+            raise InputError(f"{path}: written by a newer Guise; update to go on with it")
+        entries = {}
+        for values in report["files"]:
+            source, output, status, error, faces, _ = (
+                values.pop(name) for name in ("input", "output", "status", "error", "faces", "needs_a_look")
+            )
+            notes, receipts = values.pop("notes", ()), values.pop("receipts", ())
+            if output is not None:
+                entries[Path(output)] = Entry(
+                    Path(source), Path(output), status, error, faces, values, notes, receipts=receipts
+                )
+    except OSError as problem:
+        raise unreadable(path, problem) from problem
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{path}: not a report from Guise") from None
+    return entries

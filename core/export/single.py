@@ -1,0 +1,189 @@
+"""One photo or video, from its file to its output.
+
+Imports come late here, so that a process that only hands out work does not load the models' libraries.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from guise.core.caching import forget_faces
+from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
+from guise.core.domain.face import Face
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.verdicts import Verdict
+from guise.core.export.delivery import Delivery, with_what_stays
+from guise.core.export.job import Job, Settings
+from guise.core.export.report import NO_FACE, WRITTEN, Entry, describe_face
+from guise.core.media.files import cause_of
+from guise.core.media.formats import PHOTO_SUFFIXES, Format
+from guise.core.media.photo import Photo, as_saved, dropped_from, read_photo, write_photo
+
+if TYPE_CHECKING:
+    from guise.core.protect.pipeline import Analysis
+    from guise.core.recognition.matcher import Matcher
+    from guise.core.video.report import VideoReport
+
+
+def explain(error: Exception) -> str:
+    """Why one file failed. What would fail every other file too is raised again."""
+    if isinstance(error, ModelError | Cancelled):
+        raise error
+    if isinstance(error, GuiseError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    return f"unexpected {type(error).__name__} ({cause_of(error)})"
+
+
+def matcher_for(settings: Settings) -> "Matcher":
+    from guise.core.recognition.matcher import load_matcher
+
+    try:
+        return load_matcher(settings.matcher, settings.device)
+    except UsageError as error:  # a device that is not there is no fault of one file
+        raise ModelError(str(error)) from error
+
+
+def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
+    """A job's photo, and an analysis of each of its faces."""
+    photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
+    from guise.core.detection.detect import find_faces
+    from guise.core.detection.views import faces_in
+    from guise.core.protect.pipeline import analyse, load_face_model
+
+    find = functools.partial(find_faces, detector=settings.detector)
+    faces = faces_in(photo, find) if job.faces is None else job.faces
+    model = load_face_model(settings.model)
+    return photo, [analyse(photo.pixels, face, model) for face in faces]
+
+
+def _output_format(photo: Photo, job: Job) -> Format:
+    """The suffix decides, unless it is only an input's wrong one and would cost the transparency."""
+    named = PHOTO_SUFFIXES.get(job.output.suffix.lower(), photo.format)
+    inherited = job.output.suffix == job.source.suffix
+    return photo.format if inherited and photo.alpha is not None and not named.alpha else named
+
+
+def _unchecked(
+    pixels: Pixels, analyses: "Sequence[Analysis]", recipes: Sequence[Recipe]
+) -> tuple[Pixels, list[Verdict]]:
+    from guise.core.protect.pipeline import action_of, render
+
+    faces = zip(analyses, recipes, strict=True)
+    verdicts = [Verdict.unchecked(action_of(each, recipe), each.problem) for each, recipe in faces]
+    return render(pixels, analyses, recipes), verdicts
+
+
+def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
+    exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
+    new_face = action == "altered" and recipe.identity != "keep"
+    return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
+
+
+def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:
+    return describe_face(face) | {
+        "action": verdict.action,
+        "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),
+        "matched": None if verdict.matched is None else bool(verdict.matched),
+        "close": verdict.close,
+        "reason": verdict.reason,
+        **_by_choice(recipe, verdict.action),
+    }
+
+
+def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: Settings) -> None:
+    options: dict[str, Any] = {"quality": settings.quality, "keep_credits": settings.keep_credits}
+    write_photo(altered, output, format=format, **options)
+    if settings.recovery_key is not None:
+        from guise.core.schemes.recovery import write_recovery
+
+        write_recovery(photo, altered, output, settings.recovery_key)
+
+
+def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
+    from guise.core.render.transparency import protected
+
+    photo, analyses = examine(job, settings)
+    if not analyses and not settings.copy_faceless:
+        return Entry(job.source, None, NO_FACE)
+    faces = [analysis.face for analysis in analyses]
+    recipes, format, notice = job.recipes_for(faces), _output_format(photo, job), None
+    if settings.verify and faces:
+        from guise.core.protect.check import verify
+
+        matcher = matcher_for(settings)
+        saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
+        checked = verify(photo.pixels, analyses, recipes, matcher, as_saved=saved)
+        pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
+    else:
+        pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
+    altered = protected(photo, pixels, faces, [verdict.action for verdict in verdicts])
+    described = list(map(_described, faces, recipes, verdicts))
+    status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
+    dropped = dropped_from(photo, format, keep_credits=settings.keep_credits)
+    entry = Entry(
+        job.source, job.output, status, None, described, notes=notes, recipes=recipes, dropped=dropped
+    )
+
+    def write(output: Path) -> Entry:
+        _save(photo, altered, output, format, settings)
+        return entry
+
+    return delivery.deliver(write)
+
+
+def export_photo(job: Job, settings: Settings) -> Entry:
+    """Alter, check and write one photo. Whatever goes wrong with it becomes a failed entry."""
+    try:
+        delivery = Delivery(job, settings)
+        entry = delivery.settled() or _alter_photo(job, settings, delivery)
+    except Exception as error:
+        entry = Entry.failure(job.source, explain(error))
+    finally:
+        forget_faces()
+    return with_what_stays(job, entry)
+
+
+def video_entry(job: Job, report: "VideoReport") -> Entry:
+    written = job.output if report.written else None
+    status = WRITTEN if report.faces and written else NO_FACE
+    faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
+    return Entry(job.source, written, status, None, faces, report.details, report.notes)
+
+
+def export_video(
+    job: Job, settings: Settings, *, progress: Callable[[float], None], cancelled: Callable[[], bool]
+) -> Entry:
+    """Alter and write one video, telling `progress` the fraction that is done. May raise Cancelled."""
+    from guise.core.protect.pipeline import load_face_model
+    from guise.core.video.alter import alter_video
+
+    if settings.recovery_key is not None:
+        return Entry.failure(job.source, "a video cannot be made reversible")
+
+    def write(output: Path) -> Entry:
+        report = alter_video(
+            job.source,
+            output,
+            job.recipe,
+            model=load_face_model(settings.model),
+            matcher=matcher_for(settings) if settings.verify else None,
+            options=job.schemes,
+            mute=settings.mute,
+            strict=settings.strict,
+            detector=settings.detector,
+            copy_faceless=settings.copy_faceless,
+            progress=lambda state: progress(state.fraction),
+            cancelled=cancelled,
+        )
+        return video_entry(job, report)
+
+    try:
+        delivery = Delivery(job, settings)
+        entry = delivery.settled() or delivery.deliver(write)
+    except Exception as error:
+        entry = Entry.failure(job.source, explain(error))
+    return with_what_stays(job, entry)

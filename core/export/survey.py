@@ -1,0 +1,115 @@
+"""A first pass over a batch, for the schemes that must see every face before any is altered."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from guise.core.domain.errors import Cancelled
+from guise.core.domain.face import Face
+from guise.core.export.delivery import Delivery
+from guise.core.export.inputs import is_video
+from guise.core.export.job import Job, Settings
+from guise.core.export.report import Entry
+from guise.core.export.run import CRASHED
+from guise.core.export.single import examine, explain, matcher_for
+from guise.core.export.workers import Workers
+from guise.core.media.files import Stamp, real, stamp_of
+from guise.core.protect.pipeline import load_face_model
+from guise.core.schemes.plan import Options, Plan, plan_batch
+from guise.core.schemes.subject import Subject
+
+
+@dataclass(frozen=True)
+class _Survey:
+    faces: Sequence[Face] = ()
+    subjects: Sequence[Subject] = ()
+    error: str | None = None
+    stamp: Stamp | None = None
+
+
+def _survey(job: Job, settings: Settings) -> _Survey:
+    # A file that will not be written must not count towards k or t.
+    try:
+        Delivery(job, settings).check_before_planning()
+        stamp = stamp_of(real(job.source))
+        photo, analyses = examine(job, settings)
+        usable = {number: each for number, each in enumerate(analyses, 1) if each.alterable}
+        crops = [
+            (photo.pixels, each.face.keypoints) for each in usable.values() if each.face.keypoints is not None
+        ]
+        templates = matcher_for(settings).embed(crops) if crops else ()
+        subjects = [
+            Subject(job.source, number, template, each.residual)
+            for (number, each), template in zip(usable.items(), templates, strict=True)
+        ]
+    except Exception as error:
+        return _Survey(error=explain(error))
+    return _Survey([each.face for each in analyses], subjects, stamp=stamp)
+
+
+@dataclass(frozen=True)
+class Planned:
+    """The jobs with every face's recipe decided, and the plan that they came from."""
+
+    jobs: list[Job]
+    plan: Plan
+    subjects: Sequence[Subject] = field(repr=False)
+
+    def left_out(self, entries: Sequence[Entry]) -> int:
+        """How many faces that the plan counted were covered by the check, or not written."""
+        by_source = {entry.input: entry for entry in entries}
+        count = 0
+        for subject, recipe in zip(self.subjects, self.plan.recipes, strict=True):
+            entry = by_source.get(subject.picture)
+            if recipe.action == "alter" and (entry is None or entry.output is None):
+                count += 1
+            elif recipe.action == "alter" and entry:
+                count += entry.faces[subject.number - 1]["action"] != "altered"
+        return count
+
+
+def plan_jobs(
+    jobs: Sequence[Job],
+    options: Options,
+    settings: Settings,
+    workers: Workers,
+    *,
+    seed: int,
+    cancel: threading.Event,
+    surveyed: Callable[[int, int], None],
+) -> Planned:
+    """Find every face and apply the schemes. `surveyed` is told how many photos are done, and of how many."""
+    photos = [job for job in jobs if not is_video(job.source)]
+    surveys: dict[Job, _Survey] = {}
+    results = workers.map(
+        functools.partial(_survey, settings=settings),
+        photos,
+        crashed=lambda _: _Survey(error=CRASHED),
+        cancel=cancel,
+    )
+    for job, survey in zip(photos, results, strict=False):
+        surveys[job] = survey
+        surveyed(len(surveys), len(photos))
+    if cancel.is_set():
+        raise Cancelled
+    recipes = {job: job.recipes_for(survey.faces) for job, survey in surveys.items()}
+    places = [(job, subject) for job, survey in surveys.items() for subject in survey.subjects]
+    subjects = [subject for _, subject in places]
+    plan = plan_batch(
+        subjects,
+        [recipes[job][subject.number - 1] for job, subject in places],
+        options,
+        model=load_face_model(settings.model),
+        matcher=matcher_for(settings),
+        seed=seed,
+    )
+    for (job, subject), recipe in zip(places, plan.recipes, strict=True):
+        recipes[job][subject.number - 1] = recipe
+    planned = [
+        replace(job, faces=found.faces, recipes=recipes[job], refusal=found.error, examined=found.stamp)
+        if (found := surveys.get(job))
+        else replace(job, schemes=options)
+        for job in jobs
+    ]
+    return Planned(planned, plan, subjects)

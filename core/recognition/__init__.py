@@ -1,0 +1,1 @@
+"""Recognisers, their templates, and the devices that they run on."""

@@ -1,0 +1,85 @@
+"""How alike a face and its altered self are to a recogniser."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import keypoints_of
+from guise.core.recognition.matcher import Matcher
+
+View = tuple[Pixels, Array]
+"""A picture, and the keypoints (5, 2) of one face in it."""
+
+_REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in their diagonal extents
+_JITTER = 0.012  # of that extent: how far two fits to one face differ, which would make it unlike itself
+
+
+@dataclass(frozen=True)
+class Likeness:
+    similarity: float
+    matcher: Matcher
+
+    @property
+    def verdict(self) -> Literal["match", "close", "no-match"]:
+        if self.similarity >= self.matcher.threshold:
+            return "match"
+        return "close" if self.similarity >= self.matcher.catch_threshold else "no-match"
+
+
+def _extent(keypoints: Array) -> float:
+    return (
+        float(np.linalg.norm(keypoints[0] - keypoints[4]) + np.linalg.norm(keypoints[1] - keypoints[3])) / 2
+    )
+
+
+def neighbourhood(pixels: Pixels, keypoints: Array) -> View:
+    """A copy of all that scoring reads, so that the caller may paint over the picture meanwhile."""
+    centre, reach, size = keypoints.mean(axis=0), _REACH * _extent(keypoints), np.array(pixels.shape[1::-1])
+    low = np.clip(centre - reach, 0, size - 1).astype(int)
+    high = np.clip(centre + reach, low + 1, size).astype(int)
+    return pixels[low[1] : high[1], low[0] : high[0]].copy(), keypoints - low
+
+
+def realigned(altered: Pixels, keypoints: Array) -> View:
+    """The face near the old `keypoints`, aligned afresh as a recogniser would: an edit moves eyes and
+    mouth."""
+    from guise.core.detection.mesh import Region, fit_mesh
+
+    (x, y), (dx, dy) = keypoints.mean(axis=0), keypoints[1] - keypoints[0]
+    found = fit_mesh(
+        altered, Region(x, y, 2 * _REACH * _extent(keypoints) / math.sqrt(2), math.atan2(dy, dx))
+    )
+    if found is None or np.abs(keypoints_of(found) - keypoints).mean() < _JITTER * _extent(keypoints):
+        return altered, keypoints
+    return altered, keypoints_of(found)
+
+
+def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tuple[Likeness, View]:
+    """The candidate that looks most like the original."""
+    templates = matcher.embed([original, *candidates])
+    similarities = templates[1:] @ templates[0]
+    return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
+
+
+def find_again(
+    matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array]
+) -> tuple[Likeness, View] | None:
+    """The original's face in another file, whose faces have the keypoints `found`.
+
+    In a picture of the same proportions it is looked for in its old place, covered or not; but the file may
+    be another photo altogether, so a match anywhere counts.
+    """
+    pixels, keypoints = original
+    views = [(altered, points) for points in found]
+    anywhere = closest(matcher, original, views) if views else None
+    scale = np.divide(altered.shape[:2], pixels.shape[:2])
+    if not math.isclose(*scale, rel_tol=0.01):
+        return anywhere
+    in_place = closest(matcher, original, [realigned(altered, keypoints * scale[::-1])])
+    if anywhere and (len(views) == 1 or anywhere[0].verdict == "match"):
+        return max(in_place, anywhere, key=lambda each: each[0].similarity)
+    return in_place

@@ -1,0 +1,39 @@
+"""From photo files to the templates of their largest faces."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from guise.core.detection.detect import find_faces
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import InputError
+from guise.core.media.photo import read_photo
+from guise.core.recognition.comparison import View, neighbourhood
+from guise.core.recognition.matcher import Matcher
+
+_BATCH = 32  # faces held at once
+
+
+class NoFace(InputError):
+    """A photo in which there is no face to make a template of."""
+
+
+def _largest_face(path: Path) -> View | InputError:
+    try:
+        pixels = read_photo(path).pixels
+    except InputError as error:
+        return error
+    face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
+    if face is None:
+        return NoFace(f"{path}: no face found")
+    if face.keypoints is None:
+        return NoFace(f"{path}: the largest face's eyes and mouth were not found")
+    return neighbourhood(pixels, face.keypoints)
+
+
+def extract(paths: Iterable[Path], matcher: Matcher) -> Iterator[Array | InputError]:
+    """For each path in turn, a template (d,) or the reason why there is none."""
+    stream = map(_largest_face, paths)
+    while batch := list(islice(stream, _BATCH)):
+        templates = iter(matcher.embed([face for face in batch if not isinstance(face, InputError)]))
+        yield from (face if isinstance(face, InputError) else next(templates) for face in batch)

@@ -1,0 +1,59 @@
+"""The built-in recogniser. It loads torch only where there may be a GPU to use."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import ModelError
+from guise.core.model_store import fingerprint, read_model
+from guise.core.recognition.crops import inner_crop, without_context
+from guise.core.recognition.matcher import means_gpu
+from guise.core.recognition.network_lite import LiteNetwork
+from guise.core.recognition.verification import unit
+
+if TYPE_CHECKING:
+    from guise.core.recognition.devices import Runner
+
+KIND = "recogniser"
+_GPU_BATCH = 256  # faces
+
+
+def _on_gpu(weights: Mapping[str, Array], device: str) -> "Runner":
+    from guise.core.recognition.devices import Runner
+    from guise.core.recognition.network import FaceNetwork
+
+    return Runner(FaceNetwork.with_weights(weights), device, batch=_GPU_BATCH, half=True)
+
+
+class Recogniser:
+    """A `Matcher` over `FaceNetwork`, whose thresholds and accuracy are read from its file."""
+
+    name = "Built-in"
+
+    def __init__(self, path: Path, device: str = "auto") -> None:
+        stored = read_model(path, KIND)
+        self.id = fingerprint(stored.arrays)
+        try:
+            self._runner = _on_gpu(stored.arrays, device) if means_gpu(device) else LiteNetwork(stored.arrays)
+            self._size = len(stored.arrays["head.bias"])
+            self.accuracy: float = stored.facts["accuracy"]
+            self.threshold: float = stored.facts["threshold"]
+            self.catch_threshold: float = stored.facts["catch_threshold"]
+        except (RuntimeError, KeyError) as error:
+            raise ModelError(f"{path}: these weights do not fit Guise's recogniser") from error
+
+    @property
+    def device(self) -> str:
+        return self._runner.device
+
+    @property
+    def notice(self) -> str | None:
+        return self._runner.notice
+
+    def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
+        if not faces:
+            return np.empty((0, self._size), np.float32)
+        return unit(self._runner(np.stack([without_context(inner_crop(*face)) for face in faces])))

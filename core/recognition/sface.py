@@ -1,0 +1,39 @@
+"""SFace (Zhong et al. 2021), the optional and stronger recogniser, run by OpenCV."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.recognition.crops import standard_crop
+from guise.core.recognition.verification import unit
+
+_TEMPLATE_SIZE = 128
+
+
+class SFace:
+    """A `Matcher`. Its figures come from `python -m benchmarks.recognisers`, with the quantised file."""
+
+    name = "SFace"
+    id = "sface-2021dec"
+    accuracy = 0.994
+    threshold = 0.363
+    catch_threshold = 0.235
+    device = "CPU"
+    notice = None
+
+    def __init__(self, path: Path) -> None:
+        # From memory, because OpenCV cannot open every Unicode path on Windows.
+        weights = np.fromfile(path, np.uint8)
+        self._network = cv2.FaceRecognizerSF.create("onnx", weights, np.empty(0, np.uint8))
+        self._lock = threading.Lock()
+
+    def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
+        templates = np.empty((len(faces), _TEMPLATE_SIZE), np.float32)
+        with self._lock:
+            for row, face in enumerate(faces):
+                templates[row] = self._network.feature(cv2.cvtColor(standard_crop(*face), cv2.COLOR_RGB2BGR))
+        return unit(templates)

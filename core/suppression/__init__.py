@@ -1,0 +1,1 @@
+"""PFRNet: suppressing gender in a template, with its attackers and scores."""

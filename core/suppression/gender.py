@@ -1,0 +1,35 @@
+"""The gender that can be read from a face's template, plain and suppressed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from guise.core.domain.arrays import Array
+from guise.core.recognition.comparison import View
+from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.suppression.suppressor import Suppressor
+
+
+@dataclass(frozen=True, eq=False)
+class GenderReading:
+    """One face's plain template (d,), and the log-odds of "female" read from it and from its z_ind."""
+
+    template: Array
+    plain: float
+    suppressed: float
+
+
+def load_pair(choice: str | Path, device: str, recogniser: str = "built-in") -> tuple[Matcher, Suppressor]:
+    """A recogniser and a suppressor that was made for it."""
+    matcher, suppressor = load_matcher(recogniser, device), Suppressor(choice, device)
+    suppressor.check(matcher.id)
+    return matcher, suppressor
+
+
+def read_gender(recogniser: Matcher, suppressor: Suppressor, faces: Sequence[View]) -> list[GenderReading]:
+    templates = recogniser.embed(faces)
+    plain, suppressed = (
+        suppressor.plain_reader(templates),
+        suppressor.attacker(suppressor.split(templates)[0]),
+    )
+    return [GenderReading(*row) for row in zip(templates, plain.tolist(), suppressed.tolist(), strict=True)]

@@ -1,1 +1,0 @@
-"""Face templates: recognisers, gender suppression and their scores."""

@@ -1,0 +1,85 @@
+import os
+import stat
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from guise.core.domain.errors import UsageError
+from guise.core.export.inputs import find_inputs
+from guise.core.export.naming import distinct, names_table, plan_outputs
+from guise.core.tables import read_table
+
+
+def tree(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (4, 4)).save(folder / name, "PNG")
+    return folder
+
+
+def planned(paths, folder, **options):
+    slots = plan_outputs(find_inputs(paths, folder), folder, **options)
+    return [slot.path.relative_to(folder).as_posix() for slot in slots]
+
+
+def test_a_folder_gives_its_pictures_and_nothing_else(tmp_path):
+    folder = tree(tmp_path / "in", "B.JPG", "no suffix", "sub/été 写.png", "out/old.jpg")
+    tree(folder, ".hidden.jpg", "._B.JPG", ".cache/a.jpg", "__MACOSX/a.jpg")
+    for name in ("notes.txt", "Thumbs.db", "broken.jpg", "clip.MOV", "raw.CR3"):
+        (folder / name).write_text("BM is how this begins")
+    assert planned([folder], folder / "out") == [
+        "B.JPG",
+        "broken.jpg",
+        "clip.MOV",
+        "no suffix",
+        "raw.CR3",
+        "sub/été 写.png",
+    ]
+
+
+def test_several_folders_keep_their_names_and_a_file_counts_once(tmp_path):
+    tree(tmp_path, "card1/a.jpg", "card2/a.jpg")
+    paths = [tmp_path / "card1", tmp_path / "card2", tmp_path / "card2" / ".." / "card1" / "a.jpg"]
+    assert planned(paths, tmp_path / "out") == ["card1/a.jpg", "card2/a.jpg"]
+
+
+def test_two_inputs_never_share_an_output(tmp_path):
+    names = ["x/a.jpg", "y/A.JPG", "z/a-2.jpg", "z/a.png"]
+    paths = [tree(tmp_path, name) / name for name in names]
+    assert planned(paths, tmp_path / "out") == ["a.jpg", "A-3.JPG", "a-2.jpg", "a.png"]
+    assert planned(paths, tmp_path / "out", suffix=".webp") == ["a.webp", "A-3.webp", "a-2.webp", "a-4.webp"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["a.jpg", "A.jpg", "a-2.jpg", "a-2-2.jpg", "é.jpg", "e\u0301.jpg", "s/a.jpg"]))
+)
+def test_distinct_names_differ_on_any_file_system(names):
+    result = distinct([Path(name) for name in names])
+    assert len({str(name).lower().replace("e\u0301", "é") for name in result}) == len(names)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+def test_an_input_is_never_an_output_even_through_a_link(tmp_path):
+    folder = tree(tmp_path / "in", "a.jpg")
+    (tmp_path / "link").symlink_to(folder)
+    for output in (folder, tmp_path / "link"):
+        with pytest.raises(UsageError, match="never replaced"):
+            planned([folder], output)
+
+
+def test_neutral_names_say_nothing_and_last_from_one_export_to_the_next(tmp_path):
+    folder, out = tree(tmp_path / "in", "Anna/=home.JPG", "interview.smith", "b.png"), tmp_path / "out"
+    first = planned([folder], out, rename=True)
+    assert sorted(Path(name).stem for name in first) == ["0001", "0002", "0003"]
+    assert [Path(name).suffix for name in first] == [".jpg", ".png", ".png"]
+    tree(folder, "z.jpg")
+    assert planned([folder], out, rename=True) == [*first, "0004.jpg"]
+    table = names_table(out)
+    assert out not in table.parents
+    assert os.name == "nt" or stat.S_IMODE(table.stat().st_mode) == 0o600
+    rows = {row["new_name"]: row["original"] for row in read_table(table, ["new_name", "original"])}
+    assert rows[first[0]] == str(folder / "Anna" / "=home.JPG")

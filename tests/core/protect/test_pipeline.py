@@ -1,0 +1,264 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from guise.core.detection.detect import find_faces
+from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.face import Face, keypoints_of
+from guise.core.domain.recipe import IDENTITIES, Recipe, Target
+from guise.core.geometry.topology import EYES, MOUTH
+from guise.core.protect.pipeline import action_of, analyse, keypoints_after, load_face_model, render
+from guise.core.render.portraits import semantic_faces
+from guise.core.render.tone import tone_change
+
+STRONG = {"gender": Target(("male",), 2.5), "race": Target(("black",), 2.5), "age": Target(("old",), 2.5)}
+
+
+def analysed(pixels):
+    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
+
+
+@pytest.fixture(scope="module")
+def analysis(portrait):
+    return analysed(portrait)
+
+
+def altered(pixels, analysis, **fields):
+    return render(pixels, [analysis], [Recipe(**{"seed": 1} | fields)])
+
+
+def refitted(pixels, analysis):
+    return fit_mesh(pixels, Region.around(analysis.face.landmarks))
+
+
+@pytest.mark.parametrize("fields", [{"identity": "keep"}, {"action": "spare", **STRONG}])
+def test_keeping_everything_returns_the_very_same_pixels(portrait, analysis, fields):
+    assert (altered(portrait, analysis, **fields) == portrait).all()
+
+
+@pytest.mark.parametrize("identity", IDENTITIES)
+def test_pixels_away_from_the_person_never_change(portrait, analysis, identity):
+    residual = tuple(analysis.model.draw_identity(2))
+    changed = (altered(portrait, analysis, identity=identity, residual=residual, **STRONG) != portrait).any(
+        axis=2
+    )
+    x, y, width, height = map(round, analysis.face.box)
+    assert changed[y : y + height, x : x + width].mean() > 0.8
+    changed[: y + 2 * height, x - width * 3 // 4 : x + width * 7 // 4] = False
+    assert not changed.any()
+
+
+def test_a_recipe_decides_the_pixels(portrait, analysis):
+    first = altered(portrait, analysis)
+    assert (altered(portrait, analysed(portrait)) == first).all()
+    assert (altered(portrait, analysis, seed=2) != first).any() and (
+        altered(portrait, analysis, draw=1) != first
+    ).any()
+
+
+def test_a_preview_is_the_export_at_a_smaller_size(portrait):
+    large = cv2.resize(portrait, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    analysis, recipe = analysed(large), Recipe(seed=1, race=STRONG["race"])
+    small, export = (
+        cv2.resize(each, (512, 512), interpolation=cv2.INTER_AREA)
+        for each in (large, render(large, [analysis], [recipe]))
+    )
+    preview = render(small, [analysis], [recipe], scale=0.5)
+    assert cv2.absdiff(preview, export).sum() < 0.12 * cv2.absdiff(small, export).sum()
+
+
+@pytest.mark.parametrize(
+    ("attribute", "name"), [("gender", "male"), ("race", "black"), ("race", "east-asian"), ("age", "old")]
+)
+def test_an_edit_shows_in_the_picture(portrait, analysis, attribute, name):
+    before, target = analysis.reading[attribute], {attribute: Target((name,), 2)}
+    kept, replaced = (
+        analysed(altered(portrait, analysis, identity=each, **target)).reading[attribute]
+        for each in ("keep", "replace")
+    )
+    assert kept[name] > before[name] + 0.1
+    assert max(replaced, key=replaced.get) == name != max(before, key=before.get)
+
+
+def test_a_new_face_keeps_the_pose_and_the_smile(portrait, analysis):
+    before, mesh = analysis.study, refitted(altered(portrait, analysis), analysis)
+    pose = analysis.model.basis.reference.pose(mesh)
+    assert abs(pose.yaw - before.sample.pose.yaw) < 0.06 and abs(pose.pitch - before.sample.pose.pitch) < 0.12
+    assert np.ptp(mesh[MOUTH, 1]) == pytest.approx(np.ptp(before.landmarks[MOUTH, 1]), rel=0.25)
+
+
+def test_the_check_knows_where_the_features_went(portrait, analysis):
+    found = keypoints_of(refitted(altered(portrait, analysis), analysis))
+    expected = keypoints_after(analysis, Recipe(seed=1))
+    assert np.abs(expected - found).mean() < 0.6 * np.abs(analysis.face.keypoints - found).mean()
+
+
+def test_the_tone_carries_from_the_brow_to_the_neck(portrait, analysis):
+    result, mesh = (
+        altered(portrait, analysis, identity="keep", race=Target(("black",), 2)),
+        analysis.face.landmarks,
+    )
+    for x, y in np.array([mesh[9, :2], mesh[50, :2], mesh[152, :2] + (-6, 8)]).astype(int):
+        spot = np.s_[y - 1 : y + 2, x - 1 : x + 2]
+        red, green, blue = result[spot].mean(axis=(0, 1))
+        assert result[spot].mean() < 0.8 * portrait[spot].mean() and red > green > blue
+
+
+def test_a_grey_photo_stays_grey(portrait):
+    grey = cv2.cvtColor(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    assert np.ptp(altered(grey, analysed(grey), **STRONG), axis=2).max() <= 3
+
+
+@pytest.mark.parametrize("part", [np.s_[:, 190:], np.s_[75:], np.s_[:165]])
+def test_a_face_at_the_pictures_edge_is_altered(portrait, analysis, part):
+    pixels, corner = (
+        np.ascontiguousarray(portrait[part]),
+        np.indices((512, 512))[::-1].T.swapaxes(0, 1)[part][0, 0],
+    )
+    face = replace(analysis.face, landmarks=analysis.face.landmarks - [*corner, 0])
+    cut = analyse(pixels, face, analysis.model)
+    x, y = face.landmarks[1, :2].astype(int)
+    assert cut.alterable and (altered(pixels, cut, **STRONG)[y, x] != pixels[y, x]).any()
+
+
+def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
+    analysis = analyse(portrait, Face((180, 70, 90, 100), 0.9, problem="too small"), load_face_model())
+    assert (action_of(analysis, Recipe()), analysis.problem, analysis.reading) == ("covered", "too small", {})
+    assert np.ptp(altered(portrait, analysis, cover="solid")[70:170, 180:270], axis=(0, 1)).max() == 0
+
+
+def test_video_frames_move_the_reading_slowly(portrait, analysis):
+    other = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
+    steady, sudden = analysis, analyse(other, analysis.face, analysis.model)
+    for _ in range(30):
+        steady = analyse(other, analysis.face, analysis.model, steady=steady)
+    moved, whole = (
+        each.reading["race"]["black"] - analysis.reading["race"]["black"] for each in (steady, sudden)
+    )
+    assert 0.05 * whole < moved < 0.5 * whole
+
+
+def test_semantic_faces_show_each_class():
+    faces = dict(semantic_faces(load_face_model()))
+    assert {"mean", "gender: male", "age: old", "identity 1"} < set(faces)
+    assert faces["race: black"][80:120, 60:110].mean() < faces["race: white"][80:120, 60:110].mean()
+
+
+def test_a_new_face_leaves_no_piece_of_the_spectacles(portrait2):
+    analysis = analysed(portrait2)
+    for x, y in analysis.face.landmarks[[156, 383], :2].astype(int):
+        corner = np.s_[y - 10 : y + 10, x - 5 : x + 5, 0]
+        assert portrait2[corner].min() < 50 and altered(portrait2, analysis)[corner].min() > 70
+
+
+@pytest.fixture(scope="module")
+def in_dark_glasses(portrait, analysis):
+    pixels, lenses = portrait.copy(), np.zeros(portrait.shape[:2], np.uint8)
+    left, right = (analysis.face.landmarks[eye, :2].mean(axis=0).astype(int).tolist() for eye in EYES)
+    cv2.line(lenses, left, right, 1, 4)
+    for x, y in (left, right):
+        cv2.ellipse(lenses, (x, y + 3), (18, 14), 0, 0, 360, 1, cv2.FILLED)
+    pixels[lenses > 0] = (20, 20, 28)
+    return pixels, lenses > 0, analysed(pixels)
+
+
+@pytest.mark.parametrize("identity", ["replace", "pseudonym", "average"])
+def test_a_new_face_takes_dark_glasses_off_and_has_eyes(in_dark_glasses, identity):
+    pixels, lenses, analysis = in_dark_glasses
+    result = altered(pixels, analysis, identity=identity)
+    assert (result[lenses].max(axis=1) < 50).mean() < 0.05
+    mesh, grey = refitted(result, analysis).astype(int), result.mean(axis=2)
+    for x, y, _ in mesh[[468, 473]]:
+        assert grey[y - 1 : y + 2, x - 1 : x + 2].min() < 0.5 * grey[y, x - 7 : x + 8].max()
+
+
+@pytest.mark.parametrize(
+    "fields", [{"identity": "keep", "age": Target(("old",))}, {"identity_strength": 0.5}]
+)
+def test_dark_glasses_stay_whole_while_any_of_the_face_does(in_dark_glasses, fields):
+    pixels, lenses, analysis = in_dark_glasses
+    assert np.median(altered(pixels, analysis, **fields)[lenses]) < 40
+
+
+def test_fair_hair_is_not_taken_for_skin(portrait, analysis):
+    fringe = np.s_[45:65, 200:245]
+    result = altered(portrait, analysis, identity="keep", age=Target(("old",), 2))
+    assert np.ptp(result[fringe], axis=2).mean() < 0.4 * np.ptp(portrait[fringe], axis=2).mean()
+
+
+def test_pale_skin_does_not_turn_ashen_when_darkened():
+    pale, line = np.array([5.29, 0.11, 0.1]), load_face_model().basis.skin_line
+    darkened = pale + tone_change(np.array([-0.7, 0.07, 0.11]), pale, line, 1)
+    assert darkened[0] < 4.8 and darkened[1:].min() > 0.28
+
+
+def test_a_sepia_photo_stays_in_its_tones(portrait):
+    tones = np.clip(np.arange(256)[:, None] * [1.0, 0.87, 0.66] + [14, 6, 0], 0, 255).round().astype(np.uint8)
+    sepia = tones[cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)]
+    for fields in ({}, STRONG, {"identity": "keep", "gender": Target(("male",))}):
+        result = altered(sepia, analysed(sepia), **fields)
+        colours = result[(result != sepia).any(axis=2)].astype(int)
+        assert len(colours) > 5000 and np.abs(colours[:, None] - tones).max(axis=2).min(axis=1).max() <= 8
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, STRONG, {"action": "cover"}, {"action": "cover", "cover": "pixelate"}]
+)
+def test_the_mask_holds_every_changed_pixel_and_little_else(portrait, analysis, fields):
+    mask = np.zeros(portrait.shape[:2], bool)
+    changed = (render(portrait, [analysis], [Recipe(seed=1, **fields)], changed=mask) != portrait).any(axis=2)
+    assert not (changed & ~mask).any() and mask.sum() < 1.1 * changed.sum()
+
+
+def test_spectacles_stay_when_asked_to(portrait2):
+    analysis = analysed(portrait2)
+    kept, removed = (altered(portrait2, analysis, spectacles=each) for each in ("keep", "remove"))
+    apart = cv2.absdiff(kept, removed).max(axis=2) > 40
+    assert apart.sum() > 300 and kept[apart].mean() < 0.7 * removed[apart].mean()
+
+
+def test_a_thing_in_front_stays_in_front_and_keeps_its_colour(portrait, analysis):
+    pixels, (x, y) = portrait.copy(), analysis.face.landmarks[172, :2].astype(int)
+    cv2.line(pixels, (x - 40, y + 90), (x + 4, y + 2), (30, 30, 34), 13)
+    cv2.circle(pixels, (x + 6, y), 15, (30, 60, 170), cv2.FILLED)
+    result, head = altered(pixels, analysed(pixels), **STRONG), np.s_[y - 5 : y + 6, x + 2 : x + 12]
+    assert cv2.absdiff(result, pixels)[head].mean() < 6
+
+
+def test_hair_takes_no_skin_tone(portrait, analysis):
+    fringe = np.s_[45:60, 200:245]
+    result = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
+    assert result[fringe].mean() == pytest.approx(portrait[fringe].mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("photo", ["portrait", "portrait2"])
+def test_a_new_face_keeps_what_the_sliders_keep(request, photo, seed):
+    analysis = analysed(pixels := request.getfixturevalue(photo))
+    readings = analysis.reading, analysed(altered(pixels, analysis, seed=seed)).reading
+    before, after = ([max(shares, key=shares.get) for shares in each.values()] for each in readings)
+    assert before == after
+
+
+def test_eyes_stay_as_far_apart_on_average(portrait, analysis):
+    before, *after = (
+        np.linalg.norm(np.subtract(*points[:2]))
+        for points in (
+            analysis.face.keypoints,
+            *(keypoints_after(analysis, Recipe(seed=n)) for n in range(12)),
+        )
+    )
+    assert np.mean(after) == pytest.approx(before, rel=0.05)
+
+
+@pytest.mark.parametrize("identity", ["replace", "average"])
+def test_no_mark_on_the_old_skin_reaches_the_new_face(portrait2, identity):
+    analysis = analysed(portrait2)
+    marked, (x, y) = portrait2.copy(), analysis.face.landmarks[425, :2].astype(int)
+    cv2.circle(marked, (x, y), 3, (90, 50, 40), cv2.FILLED)
+    plain = altered(portrait2, analysis, identity=identity)
+    result = altered(marked, analyse(marked, analysis.face, analysis.model), identity=identity)
+    near = np.s_[y - 15 : y + 16, x - 15 : x + 16]
+    assert cv2.absdiff(result, plain)[near].max() < 0.3 * cv2.absdiff(marked, portrait2)[near].max()

@@ -1,0 +1,17 @@
+import pytest
+
+from guise.core.tracking.changes import Watch
+from guise.core.tracking.newcomers import Scout
+from tests import clips
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (590, 280), (1160, 565), (330, 560)])
+def test_a_face_that_appears_anywhere_is_sighted_at_once_and_in_its_place(portrait, corner):
+    room, watch, scout = clips.backdrop(size=(1280, 720)), Watch(), Scout(eager=False)
+    head = clips.head(portrait)
+    before, after = (
+        scout.patrol(each, watch.notice(each), []) for each in (room, clips.stage(room, (head, *corner)))
+    )
+    rows, columns = clips.features(*corner)
+    assert before == [] and after
+    assert all(rows.start < each.y < rows.stop and columns.start < each.x < columns.stop for each in after)
