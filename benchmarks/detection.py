@@ -1,4 +1,4 @@
-"""The figures of docs/detection.md: python -m benchmarks.detection [PART ...]
+"""The figures of docs/measurements.md: python -m benchmarks.detection [PART ...]
 
 The YuNet rows need that model (see `guise models`), and the deface row needs --deface.
 """

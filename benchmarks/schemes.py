@@ -1,4 +1,4 @@
-"""The figures of docs/schemes.md: python -m benchmarks.schemes [people] [groups] [pseudonyms]
+"""The figures of docs/measurements.md: python -m benchmarks.schemes [people] [groups] [pseudonyms]
 
 Needs SFace (see `guise models`). It judges the pictures, and plays no part in making them.
 """

@@ -1,4 +1,4 @@
-"""The tables in docs/performance.md. Run it on a machine that is doing nothing else.
+"""The tables in docs/measurements.md. Run it on a machine that is doing nothing else.
 
 python -m benchmarks.speed --deface DIR [PART...]
 """

@@ -1,4 +1,4 @@
-"""Figures with intervals, as docs/templates.md shows them."""
+"""Figures with intervals, as docs/measurements.md shows them."""
 
 from collections.abc import Mapping
 from typing import Any

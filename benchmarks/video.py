@@ -1,4 +1,4 @@
-"""The figures in docs/video.md. Speed and memory are parts of benchmarks.speed.
+"""The figures in docs/measurements.md. Speed and memory are parts of benchmarks.speed.
 
 python -m benchmarks.video filmed | composed | live [CLIP...]
 """

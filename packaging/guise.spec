@@ -1,4 +1,4 @@
-# A self-contained Guise for the system that builds it: see docs/install.md.
+# A self-contained Guise for the system that builds it: see docs/guide/install.md.
 import runpy
 import shutil
 import sys
