@@ -20,7 +20,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse, load_face_model
 from guise.core.recognition.matcher import load_matcher
 from guise.training.fairface import load_portraits
@@ -105,9 +105,9 @@ class Trial:
         for number, (pixels, analysis) in enumerate(zip(self.pixels[:count], self.analyses, strict=False)):
             targets = {key: Target((str(self.targets[key][number]),), sigma) for key in edited}
             recipe = Recipe(identity=identity, seed=number, **targets)  # type: ignore[arg-type]
-            checked = verify(pixels, [analysis], [recipe], load_matcher(), as_saved=saved)
+            checked = protect(pixels, [analysis], [recipe], load_matcher(), as_saved=saved)
             pictures.append(saved(checked.pixels))
-            altered.append(checked.verdicts[0].action == "altered")
+            altered.append(checked.outcomes[0].action == "altered")
         return pictures, np.array(altered)
 
     def judge(self, pictures: list[Pixels], view: str) -> dict[str, Array]:

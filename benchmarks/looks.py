@@ -28,7 +28,7 @@ from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import OVAL
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse, load_face_model
 from guise.core.recognition.matcher import load_matcher
 from guise.core.schemes.keys import Key
@@ -51,8 +51,8 @@ class Shot:
     def altered(self, recipe: Recipe) -> "Shot | None":
         """The checked export, with its mesh fitted afresh. None if the face was covered."""
         analysis = analyse(self.pixels, face_from_mesh(self.pixels, self.mesh, 1.0), load_face_model())
-        checked = verify(self.pixels, [analysis], [recipe], load_matcher(), as_saved=_saved)
-        return self.refitted(checked.pixels) if checked.verdicts[0].action == "altered" else None
+        checked = protect(self.pixels, [analysis], [recipe], load_matcher(), as_saved=_saved)
+        return self.refitted(checked.pixels) if checked.outcomes[0].action == "altered" else None
 
     def refitted(self, pixels: Pixels) -> "Shot":
         """Both sides of a comparison go through this, or saving and fitting would tell them apart."""

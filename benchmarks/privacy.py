@@ -15,8 +15,9 @@ from benchmarks.peers import add_deface_option
 from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from guise.core.domain.arrays import Array
-from guise.core.domain.verdicts import RATES_FILE, STILL_MATCHED
+from guise.core.domain.outcome import STILL_MATCHED
 from guise.core.protect.pipeline import load_face_model
+from guise.core.protect.rates import RATES_FILE
 from guise.core.recognition.matcher import FALSE_MATCHES, load_matcher
 from guise.core.recognition.verification import unit
 from guise.training.face_sets import FaceSet, data_parser, load_face_set

@@ -17,14 +17,14 @@ from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import keypoints_of
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import Verdict
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import OVAL
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
-from guise.core.protect.check import verify
-from guise.core.protect.pipeline import Analysis, action_of, analyse, load_face_model, render
+from guise.core.protect.check import protect
+from guise.core.protect.pipeline import Analysis, analyse, load_face_model, render
 from guise.core.recognition.matcher import load_matcher
 
 SAME_AREA, DEFACE = "solid, face only", "deface"
@@ -36,6 +36,7 @@ RECIPES = {
     **{name: Recipe(identity=name, seed=0) for name in ("pseudonym", "negate", "average", "noise")},
     "scale 0.5": Recipe(identity="scale", identity_strength=0.5, seed=0),
 }
+_COVERED, _MISSED = (Outcome((0, 0, 0, 0), action) for action in ("covered", "missed"))
 _GREY = 128
 _saved = functools.partial(as_saved, format=FORMATS["JPEG"])
 
@@ -47,7 +48,7 @@ class Outcomes:
     `readings` are what Guise's own face model says of each result, for an attacker who knows it.
     """
 
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[Outcome] = field(default_factory=list)
     templates: list[Array] = field(default_factory=list)
     readings: list[Array] = field(default_factory=list)
 
@@ -86,17 +87,17 @@ def blanked(pixels: Pixels, mesh: Array) -> Pixels:
 
 def _protected(
     method: str, pixels: Pixels, analyses: list[Analysis], number: int, main: int
-) -> tuple[Pixels, Verdict]:
+) -> tuple[Pixels, Outcome]:
     """The result, and what was done to the face `main`."""
     if method == SAME_AREA:
         if (mesh := analyses[main].face.landmarks) is None:
             return _protected("solid", pixels, analyses, number, main)
-        return blanked(pixels, mesh), Verdict("covered")
+        return blanked(pixels, mesh), _COVERED
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
-        return render(pixels, analyses, recipes), Verdict(action_of(analyses[main], recipes[main]))
-    checked = verify(pixels, analyses, recipes, load_matcher(), as_saved=_saved)
-    return checked.pixels, checked.verdicts[main]
+        return render(pixels, analyses, recipes), analyses[main].outcome(recipes[main])
+    checked = protect(pixels, analyses, recipes, load_matcher(), as_saved=_saved)
+    return checked.pixels, checked.outcomes[main]
 
 
 def run_trial(
@@ -120,9 +121,9 @@ def run_trial(
             main = _holding(analyses, keypoints[2])
             for method, outcomes in results.items():
                 if method == DEFACE:
-                    result, verdict = read_photo(deface_output(copies[number])).pixels, Verdict("covered")
+                    result, verdict = read_photo(deface_output(copies[number])).pixels, _COVERED
                 elif method == "none" or main is None:
-                    result, verdict = pixels, Verdict("missed")
+                    result, verdict = pixels, _MISSED
                 else:
                     result, verdict = _protected(method, pixels, analyses, number, main)
                     result = _saved(result)

@@ -22,7 +22,7 @@ from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, load_face_model
 from guise.core.recognition.matcher import MATCHERS, Matcher, load_matcher
 from guise.core.schemes.clustering import cluster, members, same_person_bar
@@ -157,11 +157,11 @@ def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Arr
     saved = functools.partial(as_saved, format=FORMATS["JPEG"])
     templates, shown = [], []
     for sitter, recipe in zip(sitters, recipes, strict=True):
-        checked = verify(sitter.pixels, [sitter.analysis], [recipe], load_matcher(), as_saved=saved)
+        checked = protect(sitter.pixels, [sitter.analysis], [recipe], load_matcher(), as_saved=saved)
         pixels, before = saved(checked.pixels), np.asarray(sitter.analysis.face.landmarks)
         after = fit_mesh(pixels, Region.around(before), passes=1)
         templates.append(_judge().embed([(pixels, keypoints_of(before if after is None else after))])[0])
-        shown.append(checked.verdicts[0].action == "altered")
+        shown.append(checked.outcomes[0].action == "altered")
     return np.array(templates), np.array(shown)
 
 

@@ -16,7 +16,7 @@ _STAGES = {
     "reading the file": "guise.core.export.single.read_photo",
     "finding faces and their landmarks": "guise.core.detection.detect.find_faces",
     "analysing them": "guise.core.protect.pipeline.analyse",
-    "choosing and painting the new faces": "guise.core.protect.check.verify",
+    "choosing and painting the new faces": "guise.core.protect.check.protect",
     "the recogniser": "guise.core.recognition.recogniser.Recogniser.embed",
     "compressing for the check": "guise.core.export.single.as_saved",
     "writing the file": "guise.core.export.single.write_photo",

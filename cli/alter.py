@@ -14,7 +14,6 @@ from guise.cli.progress import Bar, interruptible
 from guise.cli.recipe_options import recipe_from
 from guise.core.domain.errors import Cancelled, GuiseError
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import independent_rate
 from guise.core.export.delivery import confirmed
 from guise.core.export.gate import among_exports
 from guise.core.export.inputs import listed
@@ -24,6 +23,7 @@ from guise.core.export.naming import about_numbered, names_table
 from guise.core.export.report import FAILED, NO_FACE, WRITTEN, Entry, counted, notes_of, summary, write_report
 from guise.core.export.run import Progress, export_all, workers_for
 from guise.core.export.workers import Workers
+from guise.core.protect.rates import independent_rate
 
 __all__ = ["add_arguments", "run"]
 

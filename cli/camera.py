@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -111,13 +112,7 @@ def _warnings(shown: "Shown") -> set[str]:
     if shown.failure:
         return {f"the picture is hidden: {shown.failure}"}
     faces = [
-        {
-            "action": part.action,
-            "matched": part.verdict and part.verdict.matched,
-            "recognisable_by_choice": part.recipe.recognisable_by_choice,
-        }
-        for part in shown.parts
-        if part.action != "covered"
+        replace(part.outcome, doubtful=False).to_dict() for part in shown.parts if part.action != "covered"
     ]
     return set(Entry(Path(), None, WRITTEN, faces=faces).concerns)
 

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, gist_of
+from guise.core.analysis.gist import Gist, gist_of, read_face
 from guise.core.analysis.sample import Sample, expression_of, take_sample
 from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
+from guise.core.detection.attributes import CHILD_BAR
 from guise.core.detection.parser import FaceParser
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Face
+from guise.core.domain.outcome import Outcome
+from guise.core.domain.recipe import Recipe
 from guise.core.geometry.alignment import Alignment
 from guise.core.mmda.model import FaceModel
 
@@ -81,10 +85,15 @@ class Analysis:
     model: FaceModel = field(repr=False)
     study: Study | None = field(default=None, repr=False)
     problem: str | None = None
+    child: bool = False
 
     @property
     def alterable(self) -> bool:
         return self.study is not None
+
+    def outcome(self, recipe: Recipe, attempt: Attempt = FIRST) -> Outcome:
+        """What rendering does to this face, before any check."""
+        return Outcome.planned(self.face, recipe, attempt, problem=self.problem, child=self.child)
 
     @property
     def reading(self) -> dict[str, dict[str, float]]:
@@ -146,11 +155,14 @@ def _at_rest(pixels: Pixels, alignment: Alignment, model: FaceModel) -> Study | 
 
 def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
-    if face.problem is not None or face.landmarks is None:
+    if face.landmarks is None:
         return Analysis(face, model, problem=face.problem or "no landmarks")
-    alignment = Alignment.of(model.basis.reference, face.landmarks)
-    if steady is not None and steady.model is model and steady.study is not None:
-        study = _in_motion(pixels, alignment, model, steady.study)
-    else:
-        study = _at_rest(pixels, alignment, model)
-    return Analysis(face, model, study, None if study else "hidden")
+    study = None
+    if face.problem is None:
+        alignment = Alignment.of(model.basis.reference, face.landmarks)
+        if steady is not None and steady.model is model and steady.study is not None:
+            study = _in_motion(pixels, alignment, model, steady.study)
+        else:
+            study = _at_rest(pixels, alignment, model)
+    child = study.gist.child if study else read_face(pixels, face.landmarks).child
+    return Analysis(face, model, study, None if study else face.problem or "hidden", child >= CHILD_BAR)

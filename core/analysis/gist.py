@@ -8,7 +8,7 @@ import numpy as np
 from guise.core.analysis.look import Look, look_of
 from guise.core.analysis.sample import Sample
 from guise.core.analysis.vector import vector_of
-from guise.core.detection.attributes import CLASSES, AttributeReader
+from guise.core.detection.attributes import CLASSES, AttributeReader, Reading
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.mmda.model import FaceModel
 
@@ -21,11 +21,13 @@ def _reader() -> AttributeReader:
     return AttributeReader()
 
 
-def apparent_classes(pixels: Pixels, landmarks: Array) -> Shares:
+def read_face(pixels: Pixels, landmarks: Array) -> Reading:
+    return _reader().read(pixels, landmarks)
+
+
+def shares_in(reading: Reading) -> Shares:
     """The attribute reader's probabilities, in the order of its `CLASSES`."""
-    return {
-        name: np.array([*row.values()]) for name, row in _reader().read(pixels, landmarks).classes.items()
-    }
+    return {name: np.array([*row.values()]) for name, row in reading.classes.items()}
 
 
 def reader_knows(model: FaceModel, attribute: str) -> bool:
@@ -36,13 +38,15 @@ def reader_knows(model: FaceModel, attribute: str) -> bool:
 @dataclass(frozen=True, eq=False)
 class Gist:
     """`parameters` is the paper's y under a `model`, and `apparent` the reader's account of the face.
-    `outline` is its shape without its expression, as offsets from the model's mean."""
+    `outline` is its shape without its expression, as offsets from the model's mean. `child` is the chance
+    that it is a child's."""
 
     model: FaceModel
     parameters: Array
     apparent: Shares
     outline: Array
     look: Look
+    child: float
 
     def shares(self, attribute: str) -> Array:
         """Of the face model's classes. Those that the reader does not know are read off the parameters."""
@@ -60,13 +64,19 @@ class Gist:
             parameters=self.parameters + share * (other.parameters - self.parameters),
             outline=self.outline + share * (other.outline - self.outline),
             look=self.look.towards(other.look, share),
+            child=self.child + share * (other.child - self.child),
         )
 
 
 def gist_of(pixels: Pixels, sample: Sample, model: FaceModel) -> Gist:
     """Measure one picture of a face."""
-    vector, apparent = vector_of(sample, model.basis), apparent_classes(pixels, sample.alignment.landmarks)
+    vector, reading = vector_of(sample, model.basis), read_face(pixels, sample.alignment.landmarks)
     outline = model.basis.encoding.shape_of(vector - model.space.mean)
     return Gist(
-        model, model.space.decompose(vector), apparent, outline, look_of(pixels, sample, model.basis.zones)
+        model,
+        model.space.decompose(vector),
+        shares_in(reading),
+        outline,
+        look_of(pixels, sample, model.basis.zones),
+        reading.child,
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from scipy.special import softmax
 
 from guise.core.detection.head_crop import HeadCrop
@@ -21,7 +20,7 @@ CLASSES = {
 }
 AGE_BANDS = ("0-2", "3-9", "10-19", "20-29", "30-39", "40-49", "50-59", "60-69", "70+")
 CHILD_BANDS = AGE_BANDS[:3]
-_BAND_YEARS = (1, 6, 15, 25, 35, 45, 55, 65, 75)
+CHILD_BAR = 0.3
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,6 @@ class Reading:
     def child(self) -> float:
         """The probability of looking under 20: FairFace has no band that ends at 18."""
         return sum(self.age_bands[band] for band in CHILD_BANDS)
-
-    @property
-    def years(self) -> float:
-        """The expected apparent age."""
-        return float(np.dot([self.age_bands[band] for band in AGE_BANDS], _BAND_YEARS))
 
 
 class AttributeReader:

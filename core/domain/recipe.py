@@ -16,6 +16,16 @@ ACTIONS = ("alter", "cover", "spare")
 COVERS = ("blur", "pixelate", "solid")
 SPECTACLES = ("remove", "keep")
 """What becomes of a person's spectacles on their new face."""
+CHILDREN = ("cover", "alter")
+COVER_AREAS = ("face", "head")
+_CHOICES = {
+    "identity": IDENTITIES,
+    "action": ACTIONS,
+    "cover": COVERS,
+    "spectacles": SPECTACLES,
+    "children": CHILDREN,
+    "cover_area": COVER_AREAS,
+}
 MAX_INTENSITY = 2.5
 DEFAULT_INTENSITY = 1.5
 RANDOM = "random"
@@ -68,9 +78,7 @@ class Recipe:
 
     An attribute of None is kept. `seed` decides every random choice; for `pseudonym` it is the keyed hash
     of the person's id. `residual` is the identity vector that `k-same` and `l-diverse` put in place of the
-    face's own. `draw` and `boost` belong to the check of the result: which of the seed's faces was taken,
-    and how far the edit was strengthened. So does `lean`, the direction from which the new person
-    leans away; it comes from the face's template, so it is never saved, and each check works it out again.
+    face's own.
     """
 
     gender: Target | None = None
@@ -81,15 +89,13 @@ class Recipe:
     action: str = "alter"
     cover: str = "blur"
     spectacles: str = "remove"
+    children: str = "cover"
+    cover_area: str = "face"
     seed: int = field(default_factory=lambda: secrets.randbits(128), repr=False)
     residual: tuple[float, ...] | None = field(default=None, repr=False)
-    draw: int = 0
-    boost: float = 0.0
-    lean: tuple[float, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        choices = {"identity": IDENTITIES, "action": ACTIONS, "cover": COVERS, "spectacles": SPECTACLES}
-        for name, allowed in choices.items():
+        for name, allowed in _CHOICES.items():
             if getattr(self, name) not in allowed:
                 raise UsageError(f"{name} must be one of {', '.join(allowed)}, not '{getattr(self, name)}'")
         _check_range("identity strength", self.identity_strength)
@@ -98,6 +104,11 @@ class Recipe:
     def targets(self) -> dict[str, Target]:
         """The attributes that are not kept."""
         return {name: target for name in ATTRIBUTES if (target := getattr(self, name)) is not None}
+
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether it is an edit that keeps the identity and every attribute."""
+        return self.action == "alter" and self.identity == "keep" and not self.targets
 
     @property
     def recognisable_by_choice(self) -> bool:
@@ -110,11 +121,11 @@ class Recipe:
     def reseeded(self, *labels: object) -> "Recipe":
         """The same request with a seed of its own for `labels`, such as a file's name and a face's number."""
         digest = hashlib.blake2b(ascii((self.seed, labels)).encode(), digest_size=16).digest()
-        return replace(self, seed=int.from_bytes(digest, "big"), draw=0, boost=0.0, lean=None)
+        return replace(self, seed=int.from_bytes(digest, "big"))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. The file that holds them carries the format version."""
-        return {name: value for name, value in asdict(self).items() if name != "lean"}
+        return asdict(self)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Recipe":
@@ -128,6 +139,6 @@ class Recipe:
                     )
             if fields.get("residual") is not None:
                 fields["residual"] = tuple(map(float, fields["residual"]))
-            return cls(**fields, lean=None)
+            return cls(**fields)
         except (KeyError, TypeError, ValueError) as error:
             raise UsageError(f"not a valid recipe ({error})") from None

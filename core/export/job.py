@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guise.core.domain.arrays import Pixels
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
 from guise.core.media.files import Slot, Stamp
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ class Job:
     video, whose people are met on the way. A job with a `refusal` fails with those words.
 
     `slot` is the output as the run's gate admitted it. `examined` is the input's stamp from when `faces` were
-    found. `asked` holds the user's recipes where `recipes` are what a preview's check made of them. `seeded`
+    found. `attempts` are what a preview's check settled on for each face, and `regions` are covered. `seeded`
     says that the seeds were chosen, so that an earlier result from others is outdated. `reported` is what an
     earlier report says of this output.
     """
@@ -40,7 +42,8 @@ class Job:
     refusal: str | None = None
     slot: Slot | None = None
     examined: Stamp | None = None
-    asked: Sequence[Recipe] | None = None
+    attempts: Sequence[Attempt] | None = None
+    regions: Sequence[Region] = ()
     seeded: bool = False
     reported: "Entry | None" = None
 

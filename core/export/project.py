@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import GuiseError, InputError
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import ATTRIBUTES, Recipe
@@ -35,6 +36,7 @@ class SavedFace:
     drawn: bool = False
     reviewed: bool = False
     dismissed: bool = False
+    attempt: Attempt = FIRST
 
 
 @dataclass(frozen=True)
@@ -92,14 +94,18 @@ def save_project(project: Project, path: Path) -> None:
         "format": "guise-project",
         "version": VERSION,
         "model": project.model and _place(project.model, folder),
-        "recipe": project.recipe.to_dict(),
+        "recipe": _recipe_values(project.recipe, FIRST),
         "pictures": [
             {
                 **_place(picture.path, folder),
                 "name": picture.name.as_posix(),
                 "sha256": picture.digest,
                 "faces": [
-                    {**vars(face), "box": list(map(float, face.box)), "recipe": face.recipe.to_dict()}
+                    {
+                        "box": list(map(float, face.box)),
+                        "recipe": _recipe_values(face.recipe, face.attempt),
+                        **{name: getattr(face, name) for name in _FLAGS},
+                    }
                     for face in picture.faces
                 ],
             }
@@ -107,6 +113,10 @@ def save_project(project: Project, path: Path) -> None:
         ],
     }
     write_bytes(real(path), (json.dumps(values, indent=1) + "\n").encode(), private=True)
+
+
+def _recipe_values(recipe: Recipe, attempt: Attempt) -> dict[str, Any]:
+    return recipe.to_dict() | {"draw": attempt.draw, "boost": attempt.boost}
 
 
 def load_project(path: Path) -> Project:
@@ -122,7 +132,7 @@ def load_project(path: Path) -> Project:
             raise InputError("saved by a newer Guise; update to open it")
         pictures = tuple(_picture(each, folder) for each in values["pictures"])
         model = _find(values["model"], folder) if values["model"] else None
-        if (recipe := _recipe(values["recipe"])).action == "spare":
+        if (recipe := _recipe(values["recipe"])[0]).action == "spare":
             raise ValueError("faces can only be spared one by one")
         return Project(recipe, pictures, model)
     except OSError as error:
@@ -154,7 +164,7 @@ def _picture(values: Mapping[str, Any], folder: Path) -> SavedPicture:
     return SavedPicture(_find(values, folder), name, values["sha256"], tuple(map(_face, values["faces"])))
 
 
-def _recipe(values: Mapping[str, Any]) -> Recipe:
+def _recipe(values: Mapping[str, Any]) -> tuple[Recipe, Attempt]:
     """A field that is missing must not fall back to its default, which could take a cover off."""
     fields = dict(values)
     for name in _WORDS:
@@ -166,9 +176,10 @@ def _recipe(values: Mapping[str, Any]) -> Recipe:
         if isinstance(value := values[name], float) and not (value.is_integer() and abs(value) < _EXACT):
             raise ValueError(f"a {name} is no whole number; a program may have rounded it")
         fields[name] = int(value)
+    attempt = Attempt(fields.pop("draw"), fields.pop("boost"))
     if unknown := sorted(set(fields) - {field.name for field in dataclasses.fields(Recipe)}):
         raise ValueError(f"unknown setting '{unknown[0]}'")
-    return Recipe.from_dict(fields | {name: values[name] for name in ATTRIBUTES})
+    return Recipe.from_dict(fields | {name: values[name] for name in ATTRIBUTES}), attempt
 
 
 def _face(values: Mapping[str, Any]) -> SavedFace:
@@ -177,5 +188,7 @@ def _face(values: Mapping[str, Any]) -> SavedFace:
         raise ValueError("a face's box has no size")
     if wrong := [name for name in _FLAGS if values[name] not in (True, False)]:
         raise ValueError(f"{wrong[0]} must be true or false, not {json.dumps(values[wrong[0]])}")
-    flags = (bool(values[name]) for name in _FLAGS)
-    return SavedFace((x, y, width, height), _recipe(values["recipe"]), *flags)
+    recipe, attempt = _recipe(values["recipe"])
+    return SavedFace(
+        (x, y, width, height), recipe, attempt=attempt, **{name: bool(values[name]) for name in _FLAGS}
+    )

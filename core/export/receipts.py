@@ -14,7 +14,6 @@ from guise.core.version import VERSION
 
 # Every other field counts, so that one which is added later cannot be forgotten here.
 _HOW_NOT_WHAT = ("overwrite", "resume", "workers", "device", "copy_faceless")
-_FOUND_BY_THE_CHECK = ("draw", "boost", "lean")
 _DECIMALS = 3  # of boxes, templates and identity vectors, whose last digits depend on the number of threads
 _LENGTH = 32  # hexadecimal digits
 
@@ -32,11 +31,8 @@ def _plain(value: object, seeds: bool) -> object:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, Settings):
             fields = {name: each for name, each in fields.items() if name not in _HOW_NOT_WHAT}
-        elif isinstance(value, Recipe):
-            free = () if seeds else ("seed",)
-            fields = {
-                name: each for name, each in fields.items() if name not in (*_FOUND_BY_THE_CHECK, *free)
-            }
+        elif isinstance(value, Recipe) and not seeds:
+            del fields["seed"]
         value = fields
     if isinstance(value, Path):
         return file_digest(value)
@@ -51,7 +47,7 @@ def _plain(value: object, seeds: bool) -> object:
 
 def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequence[str]:
     """Two: one for these settings with any seed, and one for these very seeds."""
-    recipes = job.asked or job.recipes
+    recipes = job.recipes
     # A photo's pseudonyms are in its seeds. A video's follow from the key, which is among its schemes.
     pseudonyms = [recipe.seed for recipe in recipes or () if recipe.identity == "pseudonym"]
     boxes = None if job.faces is None else [[round(edge) for edge in face.box] for face in job.faces]
@@ -65,6 +61,7 @@ def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequ
         asked,
         pseudonyms,
         boxes,
+        job.regions,
         job.schemes,
     ]
     return [

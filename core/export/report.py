@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Face
-from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import BY_CHOICE
+from guise.core.domain.outcome import Outcome
 from guise.core.media.files import Slot, Stamp, unreadable, write_bytes
 
 VERSION = 1
@@ -37,7 +37,7 @@ class Entry:
 
     `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
     `notes` are sentences for the user, and `dropped` those on what every export leaves out of such a file.
-    `recipes` hold the final draws, and never enter the report. `receipts` tie the output's bytes to its input
+    `attempts` never enter the report. `receipts` tie the output's bytes to its input
     and settings. `source` is the input's SHA-256, and `written` the output's stamp and SHA-256.
     """
 
@@ -48,7 +48,7 @@ class Entry:
     faces: Sequence[Mapping[str, Any]] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
-    recipes: Sequence[Recipe] = field(default=(), repr=False)
+    attempts: Sequence[Attempt] = field(default=(), repr=False)
     dropped: Sequence[str] = ()
     receipts: Sequence[str] = ()
     source: bytes = b""
@@ -66,22 +66,7 @@ class Entry:
             return [str(self.error).removeprefix(f"{self.input}: ")]
         if self.status == NO_FACE:
             return ["no face found; written unaltered" if self.output else "no face found, so not written"]
-        found: Counter[str] = Counter()
-        for face in self.faces:
-            if face["action"] == "covered":
-                found.update(
-                    [f"covered ({face['reason']})"] if face.get("reason") not in (None, BY_CHOICE) else []
-                )
-            elif face["action"] == "spared":
-                found["spared, and recognisable"] += 1
-            elif face.get("matched"):
-                found["still recognisable: the recogniser matches the original"] += 1
-            elif face.get("recognisable_by_choice"):
-                found["not protected by these settings"] += 1
-            elif face.get("close"):
-                found["too close to call"] += 1
-            if face.get("doubtful"):
-                found["doubtful (perhaps not a face)"] += 1
+        found = Counter(each for face in self.faces for each in Outcome.from_dict(face).concerns)
         concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
         if spans := self.details.get("covered_spans"):
             seconds = sum(span["end"] - span["start"] for span in spans)

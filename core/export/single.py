@@ -4,19 +4,16 @@ Imports come late here, so that a process that only hands out work does not load
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guise.core.caching import forget_faces
-from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
-from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import Verdict
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
-from guise.core.export.report import NO_FACE, WRITTEN, Entry, describe_face
+from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files import cause_of
 from guise.core.media.formats import PHOTO_SUFFIXES, Format
 from guise.core.media.photo import Photo, as_saved, dropped_from, read_photo, write_photo
@@ -67,31 +64,10 @@ def _output_format(photo: Photo, job: Job) -> Format:
     return photo.format if inherited and photo.alpha is not None and not named.alpha else named
 
 
-def _unchecked(
-    pixels: Pixels, analyses: "Sequence[Analysis]", recipes: Sequence[Recipe]
-) -> tuple[Pixels, list[Verdict]]:
-    from guise.core.protect.pipeline import action_of, render
-
-    faces = zip(analyses, recipes, strict=True)
-    verdicts = [Verdict.unchecked(action_of(each, recipe), each.problem) for each, recipe in faces]
-    return render(pixels, analyses, recipes), verdicts
-
-
 def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
     exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
     new_face = action == "altered" and recipe.identity != "keep"
     return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
-
-
-def _described(face: Face, recipe: Recipe, verdict: Verdict) -> dict[str, Any]:
-    return describe_face(face) | {
-        "action": verdict.action,
-        "similarity": None if verdict.similarity is None else round(float(verdict.similarity), 4),
-        "matched": None if verdict.matched is None else bool(verdict.matched),
-        "close": verdict.close,
-        "reason": verdict.reason,
-        **_by_choice(recipe, verdict.action),
-    }
 
 
 def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: Settings) -> None:
@@ -104,28 +80,40 @@ def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: 
 
 
 def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
+    from guise.core.protect.check import protect
     from guise.core.render.transparency import protected
 
     photo, analyses = examine(job, settings)
-    if not analyses and not settings.copy_faceless:
+    if not (analyses or job.regions or settings.copy_faceless):
         return Entry(job.source, None, NO_FACE)
-    faces = [analysis.face for analysis in analyses]
-    recipes, format, notice = job.recipes_for(faces), _output_format(photo, job), None
-    if settings.verify and faces:
-        from guise.core.protect.check import verify
-
-        matcher = matcher_for(settings)
-        saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
-        checked = verify(photo.pixels, analyses, recipes, matcher, as_saved=saved)
-        pixels, recipes, verdicts, notice = checked.pixels, checked.recipes, checked.verdicts, matcher.notice
-    else:
-        pixels, verdicts = _unchecked(photo.pixels, analyses, recipes)
-    altered = protected(photo, pixels, faces, [verdict.action for verdict in verdicts])
-    described = list(map(_described, faces, recipes, verdicts))
-    status, notes = WRITTEN if faces else NO_FACE, [notice] if notice else []
+    faces, format = [analysis.face for analysis in analyses], _output_format(photo, job)
+    matcher = matcher_for(settings) if settings.verify and faces else None
+    saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
+    result = protect(
+        photo.pixels,
+        analyses,
+        job.recipes_for(faces),
+        matcher,
+        attempts=job.attempts,
+        regions=job.regions,
+        as_saved=saved,
+    )
+    altered = protected(photo, result.pixels, faces, [outcome.action for outcome in result.outcomes])
+    described = [outcome.to_dict() for outcome in result.outcomes]
+    status, notes = (
+        WRITTEN if faces or job.regions else NO_FACE,
+        [matcher.notice] if matcher and matcher.notice else [],
+    )
     dropped = dropped_from(photo, format, keep_credits=settings.keep_credits)
     entry = Entry(
-        job.source, job.output, status, None, described, notes=notes, recipes=recipes, dropped=dropped
+        job.source,
+        job.output,
+        status,
+        None,
+        described,
+        notes=notes,
+        attempts=result.attempts,
+        dropped=dropped,
     )
 
     def write(output: Path) -> Entry:

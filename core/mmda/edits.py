@@ -3,6 +3,7 @@
 import numpy as np
 
 from guise.core.domain.arrays import Array
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import RANDOM, Recipe, Target
 from guise.core.mmda.model import FaceModel
@@ -50,12 +51,12 @@ def kept_detail(recipe: Recipe) -> float:
     return {"keep": 1.0, "scale": min(recipe.identity_strength, 1.0)}.get(recipe.identity, 0.0)
 
 
-def effort(recipe: Recipe) -> float:
+def effort(attempt: Attempt) -> float:
     """How far the check's boost trades looks for distance from the old face, from 0 to 1."""
-    return float(np.tanh(_BOOST_RATE * recipe.boost))
+    return float(np.tanh(_BOOST_RATE * attempt.boost))
 
 
-def _identity(model: FaceModel, own: Array, recipe: Recipe) -> Array:
+def _identity(model: FaceModel, own: Array, recipe: Recipe, draw: int) -> Array:
     strength = recipe.identity_strength
     match recipe.identity:
         case "keep":
@@ -71,18 +72,18 @@ def _identity(model: FaceModel, own: Array, recipe: Recipe) -> Array:
                 raise UsageError(f"{recipe.identity} needs the batch's identities to be worked out first")
             return np.array(recipe.residual)
         case "noise":
-            noise = model.draw_identity(recipe.seed, recipe.draw)
+            noise = model.draw_identity(recipe.seed, draw)
             return own + noise * strength * np.linalg.norm(own) / np.linalg.norm(noise)
-    drawn = eased(strength) * _DRAWN[recipe.identity] * model.draw_identity(recipe.seed, recipe.draw)
+    drawn = eased(strength) * _DRAWN[recipe.identity] * model.draw_identity(recipe.seed, draw)
     return drawn + kept_detail(recipe) * own
 
 
-def new_residual(model: FaceModel, parameters: Array, recipe: Recipe) -> Array:
+def new_residual(model: FaceModel, parameters: Array, recipe: Recipe, attempt: Attempt = FIRST) -> Array:
     """The identity s that a recipe asks for, given the face's own `parameters`."""
-    residual, people = _identity(model, parameters[model.space.residual], recipe), model.people
+    residual, people = _identity(model, parameters[model.space.residual], recipe, attempt.draw), model.people
     lean = _LEAN * min(recipe.identity_strength, 1) if recipe.identity in _DRAWN else 0.0
-    if lean := lean + (_MOST_LEAN - lean) * effort(recipe):
-        old = towards_old_face(model, parameters, recipe.lean)
-        limit = _OUTLIER * (1 + effort(recipe))
+    if lean := lean + (_MOST_LEAN - lean) * effort(attempt):
+        old = towards_old_face(model, parameters, attempt.lean)
+        limit = _OUTLIER * (1 + effort(attempt))
         return residual - limit * np.tanh(lean * np.sqrt(len(old)) * old / limit) @ people.variety
     return residual

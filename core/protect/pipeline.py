@@ -8,15 +8,18 @@ import numpy as np
 
 from guise.core.analysis.analysis import Analysis, analyse
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
 from guise.core.mmda.model import FaceModel
 from guise.core.mmda.storage import load_model
 from guise.core.model_files import shipped
 from guise.core.render.cover import cover, footprint
+from guise.core.render.regions import cover_region
 from guise.core.render.renderer import NewFace, render_faces
 
-__all__ = ["Analysis", "action_of", "analyse", "keypoints_after", "load_face_model", "render"]
+__all__ = ["Analysis", "analyse", "keypoints_after", "load_face_model", "render"]
 
 
 @functools.cache
@@ -29,49 +32,39 @@ def load_face_model(path: Path | None = None) -> FaceModel:
     return _shipped_model() if path is None else load_model(path, lambda: _shipped_model().basis)
 
 
-def _keeps_everything(recipe: Recipe) -> bool:
-    return recipe.identity == "keep" and not recipe.targets
-
-
-def action_of(analysis: Analysis, recipe: Recipe) -> str:
-    """What `render` does to a face: `altered`, `covered` or `spared`."""
-    if recipe.action == "spare" or (
-        recipe.action == "alter" and _keeps_everything(recipe) and not analysis.alterable
-    ):
-        return "spared"
-    return "altered" if recipe.action == "alter" and analysis.alterable else "covered"
-
-
-def keypoints_after(analysis: Analysis, recipe: Recipe) -> Array | None:
+def keypoints_after(analysis: Analysis, recipe: Recipe, attempt: Attempt = FIRST) -> Array | None:
     """Where `render` leaves an altered face's keypoints. A crop aligned on the old ones would flatter it."""
-    if (study := analysis.study) is None or action_of(analysis, recipe) != "altered":
+    if (study := analysis.study) is None or analysis.outcome(recipe, attempt).action != "altered":
         return None
-    if _keeps_everything(recipe):
+    if recipe.changes_nothing:
         return keypoints_of(study.landmarks)
-    return keypoints_of(NewFace(study, analysis.model, recipe, np.zeros((0, 4))).landmarks())
+    return keypoints_of(NewFace(study, analysis.model, recipe, attempt, np.zeros((0, 4))).landmarks())
 
 
 def render(
     pixels: Pixels,
     analyses: Sequence[Analysis],
     recipes: Sequence[Recipe],
+    attempts: Sequence[Attempt] | None = None,
     *,
+    regions: Sequence[Region] = (),
     scale: float = 1.0,
     out: Pixels | None = None,
     changed: Array | None = None,
 ) -> Pixels:
-    """Apply each face's recipe. `pixels` is the analysed picture resized by `scale`; `out` may be
-    `pixels`. Each pixel that is altered or covered is set in the boolean mask `changed`."""
+    """Apply each face's recipe, and then cover the regions. `pixels` is the analysed picture resized by
+    `scale`; `out` may be `pixels`. Each pixel that is altered or covered is set in the mask `changed`."""
     if out is None:
         out = pixels.copy()
     elif out is not pixels:
         out[:] = pixels
     boxes = np.array([analysis.face.box for analysis in analyses], float).reshape(-1, 4) * scale
-    actions = [action_of(analysis, recipe) for analysis, recipe in zip(analyses, recipes, strict=True)]
+    asked = list(zip(analyses, recipes, attempts or [FIRST] * len(recipes), strict=True))
+    actions = [analysis.outcome(recipe, attempt).action for analysis, recipe, attempt in asked]
     faces = [
-        NewFace(analysis.study, analysis.model, recipe, np.delete(boxes, number, axis=0))
-        for number, (analysis, recipe) in enumerate(zip(analyses, recipes, strict=True))
-        if actions[number] == "altered" and analysis.study is not None and not _keeps_everything(recipe)
+        NewFace(analysis.study, analysis.model, recipe, attempt, np.delete(boxes, number, axis=0))
+        for number, (analysis, recipe, attempt) in enumerate(asked)
+        if actions[number] == "altered" and analysis.study is not None and not recipe.changes_nothing
     ]
     render_faces(out, faces, scale, changed)
     for analysis, box, action, recipe in zip(analyses, boxes, actions, recipes, strict=True):
@@ -82,4 +75,6 @@ def render(
                     tuple(box), out.shape, soft=recipe.cover == "blur", wraps=analysis.face.wraps
                 )
                 changed[place] |= (opacity > 0) | (recipe.cover == "pixelate")
+    for region in regions:
+        cover_region(out, region.scaled(scale), changed)
     return out

@@ -26,7 +26,7 @@ def cover(canvas: Pixels, box: Box, style: str, *, wraps: bool = False) -> None:
     """
     place, opacity = footprint(box, canvas.shape, soft=style == "blur", wraps=wraps)
     if (patch := canvas[place]).size:
-        fill = _fill(patch, style)
+        fill = fill_for(patch, style)
         canvas[place] = fill if style == "pixelate" else cv2.blendLinear(fill, patch, opacity, 1 - opacity)
 
 
@@ -56,7 +56,7 @@ def footprint(
     return (slice(top, bottom), columns), np.clip(1 - outside / np.float32(fade), 0, 1)
 
 
-def _fill(patch: Pixels, style: str) -> Pixels:
+def fill_for(patch: Pixels, style: str) -> Pixels:
     if style == "solid":
         return np.full_like(patch, _SOLID)
     size = patch.shape[1::-1]

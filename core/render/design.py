@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, Shares, apparent_classes, reader_knows
+from guise.core.analysis.gist import Gist, Shares, read_face, reader_knows, shares_in
 from guise.core.caching import face_cache
 from guise.core.detection.attributes import CLASSES
 from guise.core.domain.arrays import Array
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import ATTRIBUTES, Recipe
 from guise.core.mmda import edits
 from guise.core.mmda.model import Basis, FaceModel
@@ -89,7 +90,7 @@ def _classes(old: Shares, model: FaceModel, modes: Array, recipe: Recipe) -> Sha
             beyond = model.space.shares(attribute, modes) - likely
             classes[attribute] = likely + _BEYOND[attribute] / len(recipe.targets) * beyond
         else:
-            read = apparent_classes(flat_portrait(model, modes), model.basis.reference.shape)
+            read = shares_in(read_face(flat_portrait(model, modes), model.basis.reference.shape))
             classes[attribute] = sharpened(read[attribute])
     return classes
 
@@ -105,15 +106,15 @@ def _shift(gist: Gist, model: FaceModel, held: Array, residual: Array, identity:
 
 
 @face_cache(32)
-def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
+def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) -> Design:
     """Apply a recipe to a face's parameters, and synthesise the result."""
     space, basis, detail = model.space, model.basis, edits.kept_detail(recipe)
     held = np.zeros_like(space.spread)
     for attribute in ATTRIBUTES:
         held = space.with_shares(held, attribute, sharpened(gist.shares(attribute)))
-    effort = edits.effort(recipe)
+    effort = edits.effort(attempt)
     modes = edits.set_attributes(model, (_KEPT_SIGMA - _SIGMA_GIVEN_UP * effort) * held, recipe)
-    residual = edits.new_residual(model, gist.parameters, recipe)
+    residual = edits.new_residual(model, gist.parameters, recipe, attempt)
     identity = _identity_vector(model, residual.astype(float).tobytes())
     own = (
         _identity_vector(model, gist.parameters[space.residual].astype(float).tobytes())
@@ -138,5 +139,5 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe) -> Design:
         recipe.spectacles == "keep" or detail >= 0.5,
     )
     return Design(
-        new, old, detail, tone, basis.proportions.held(shift), spectacles, recipe.seed + recipe.draw
+        new, old, detail, tone, basis.proportions.held(shift), spectacles, recipe.seed + attempt.draw
     )

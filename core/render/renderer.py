@@ -8,6 +8,7 @@ import numpy as np
 
 from guise.core.analysis.analysis import Key, Study
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.mmda.model import FaceModel
 from guise.core.render import recolour
@@ -29,10 +30,11 @@ class NewFace:
     study: Study
     model: FaceModel
     recipe: Recipe
+    attempt: Attempt
     others: Array
 
     def design_for(self, key: Key) -> Design:
-        return design_of(key.gist, self.model, self.recipe)
+        return design_of(key.gist, self.model, self.recipe, self.attempt)
 
     @property
     def design(self) -> Design:

@@ -97,7 +97,7 @@ def plan_batch(
         chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
         seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
         for face, own in zip(pseudonymous, seeds, strict=True):
-            recipes[face], units[face] = replace(recipes[face], seed=own, draw=0), ("pseudonym", own)
+            recipes[face], units[face] = replace(recipes[face], seed=own), ("pseudonym", own)
         achieved["pseudonyms"] = len(set(seeds))
     if same:
         found = k_same_among(

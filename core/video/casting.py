@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import UsageError
+from guise.core.domain.outcome import STILL_MATCHED, Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import STILL_MATCHED, Verdict
 from guise.core.geometry.pose import Pose
 from guise.core.mmda.model import FaceModel
-from guise.core.protect.check import cover_bar, verify
-from guise.core.protect.pipeline import Analysis, action_of, analyse
+from guise.core.protect.check import cover_bar, protect
+from guise.core.protect.pipeline import Analysis, analyse
 from guise.core.schemes.diversity import l_diverse
 from guise.core.schemes.keys import load_key
 from guise.core.schemes.plan import Options, pseudonym_seeds
@@ -55,16 +56,21 @@ class Part:
     person: int | None
     analysis: Analysis
     recipe: Recipe
-    verdict: Verdict | None = None
+    attempt: Attempt = FIRST
+    verdict: Outcome | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.verdict or self.analysis.outcome(self.recipe, self.attempt)
 
     @property
     def action(self) -> str:
-        return action_of(self.analysis, self.recipe)
+        return self.outcome.action
 
     @property
     def reason(self) -> str | None:
         """Why it is covered."""
-        return Verdict.unchecked(self.action, self.analysis.problem).reason
+        return self.outcome.reason
 
 
 @dataclass(eq=False)
@@ -192,7 +198,7 @@ class Cast:
         assert person.recipe is not None
         if role.exposed:
             return covered(STILL_MATCHED)
-        return Part(tracked.track, person.number, analysis, person.recipe, verdict)
+        return Part(tracked.track, person.number, analysis, person.recipe, person.attempt, verdict)
 
     def _identify(self, role: _Role, template: Array, now: float, *, wary: bool) -> bool:
         others = [other for other in self._roles.values() if other is not role and not other.broken]
@@ -235,6 +241,7 @@ class Cast:
         else:
             check_request(asked, self.model, self.options)
             recipe, person.settled = asked.reseeded("person", person.number), False
+            person.attempt = FIRST
             if recipe.identity == "pseudonym":
                 subject = Subject(self.source, person.number, person.views[0])
                 (seed,) = pseudonym_seeds([subject], self.options.key_file, self.people.matcher)
@@ -244,25 +251,29 @@ class Cast:
                 recipe = replace(recipe, residual=residuals[-1])
         person.asked, person.recipe = asked, recipe
 
-    def _check(self, pixels: Pixels, role: _Role, person: Person, now: float) -> Verdict | None:
+    def _check(self, pixels: Pixels, role: _Role, person: Person, now: float) -> Outcome | None:
         """A face that has been shown is not drawn again: it is strengthened or covered."""
         role.due, role.exposed, role.passed = now + _CHECK_EVERY, False, None
         recipe = person.recipe
         assert recipe is not None and role.analysis is not None
-        if not self.checked or recipe.action != "alter":
+        if not self.checked or role.analysis.outcome(recipe).action != "altered":
             return None
         matcher = self.people.matcher
-        result = verify(pixels, [role.analysis], [recipe], matcher, redraw=not person.settled)
-        role.exposed = result.verdicts[0].action == "covered"
+        result = protect(
+            pixels, [role.analysis], [recipe], matcher, attempts=[person.attempt], redraw=not person.settled
+        )
+        role.exposed = result.outcomes[0].action == "covered"
         if not role.exposed:
-            person.recipe, person.settled = result.recipes[0], True
+            person.attempt, person.settled = result.attempts[0], True
             role.passed = (now, study.sample.pose) if (study := role.analysis.study) else None
-            close = (result.verdicts[0].similarity or 0) >= (cover_bar(matcher) + matcher.catch_threshold) / 2
+            close = (result.outcomes[0].similarity or 0) >= (cover_bar(matcher) + matcher.catch_threshold) / 2
             if close and not recipe.recognisable_by_choice:
                 role.due = now + _CHECK_SOON
         else:
             # One awkward frame should not cost a second, nor a face that often matches blink all the time.
             role.due, role.penalty = now + role.penalty, min(2 * role.penalty, _LONGEST_PENALTY)
             if not person.settled:  # next time, other faces
-                person.recipe = replace(recipe, draw=result.recipes[0].draw + (recipe.identity == "replace"))
-        return result.verdicts[0]
+                person.attempt = replace(
+                    person.attempt, draw=result.attempts[0].draw + (recipe.identity == "replace")
+                )
+        return result.outcomes[0]

@@ -10,7 +10,13 @@ from guise.core.video.strict import blur_all_but
 
 def paint_frame(pixels: Pixels, parts: Sequence[Part], *, strict: bool, out: Pixels | None = None) -> Pixels:
     """The painted picture. `pixels` is left as it is, unless it is also `out`, which may be overwritten."""
-    painted = render(pixels, [part.analysis for part in parts], [part.recipe for part in parts], out=out)
+    painted = render(
+        pixels,
+        [part.analysis for part in parts],
+        [part.recipe for part in parts],
+        [part.attempt for part in parts],
+        out=out,
+    )
     if not strict:
         return painted
     meshes = [part.analysis.face.landmarks for part in parts if part.action != "covered"]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from guise.core.domain.arrays import Array
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.recognition.matcher import Matcher
 
@@ -22,6 +23,7 @@ class Person:
     last_seen: float
     asked: Recipe | None = None
     recipe: Recipe | None = None
+    attempt: Attempt = FIRST
     settled: bool = False
 
     def similarity(self, template: Array) -> float:

@@ -1,4 +1,4 @@
-"""From the Export button to the summary. The pictures are made by `core.batch`, as for the command line."""
+"""From the Export button to the summary. The pictures are made by `core.export`, as for the command line."""
 
 from __future__ import annotations
 
@@ -40,11 +40,11 @@ def _job(picture: Picture, slot: Slot, *, seeded: bool) -> Job:
         picture.path,
         slot.path,
         faces=[edit.face for edit in picture.faces],
-        recipes=[picture.shown(edit) for edit in picture.faces],
+        recipes=[edit.recipe for edit in picture.faces],
         pixels=picture.pasted,
         slot=slot,
         examined=stamp_of(real(picture.path)),
-        asked=[edit.recipe for edit in picture.faces],
+        attempts=[picture.shown(edit) for edit in picture.faces],
         seeded=seeded,
     )
 

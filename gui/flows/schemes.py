@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -88,7 +87,7 @@ def _apply(context: Context, label: str, reached: Faces, settings: Settings, opt
     faces = [(picture, edit) for picture, edit in reached if edit.recipe.action == "alter"]
     if not (subjects := subjects_among(faces)):
         raise UsageError("None of these faces can be altered.")
-    asked = [changed(picture.settled(edit), settings) for picture, edit in subjects]
+    asked = [changed(edit.recipe, settings) for _, edit in subjects]
     work = partial(
         plan_batch, list(subjects.values()), asked, Options(**options), model=model, matcher=matcher
     )
@@ -99,7 +98,7 @@ def _apply(context: Context, label: str, reached: Faces, settings: Settings, opt
     # A face that a scheme cannot take is covered, even if it was kept before.
     others = {"identity": "replace"} if settings else {}
     edits = [
-        (picture, replace(edit, recipe=planned.get((picture, edit)) or changed(edit.recipe, others)))
+        (picture, picture.settled(edit).asking(planned.get((picture, edit)) or changed(edit.recipe, others)))
         for picture, edit in faces
     ]
     context.session.commit(label, edits)

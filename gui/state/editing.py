@@ -43,7 +43,7 @@ def leading(session: Session) -> tuple[Edit | None, Recipe]:
 def rewrite(
     session: Session, label: str, faces: Faces, change: Callable[[Recipe], Recipe], **how: Any
 ) -> None:
-    edits = [(picture, replace(edit, recipe=change(picture.settled(edit)))) for picture, edit in faces]
+    edits = [(picture, picture.settled(edit).asking(change(edit.recipe))) for picture, edit in faces]
     session.commit(label, edits, **how)
 
 
@@ -72,8 +72,8 @@ def another_face(session: Session) -> None:
 def _spared(picture: Picture, edit: Edit, spared: bool) -> Edit:
     """A face that was covered before it was spared goes back under its cover."""
     before = edit.before_sparing if edit.recipe.action == "spare" else edit.recipe.action
-    recipe = replace(picture.settled(edit), action="spare" if spared else before)
-    return replace(edit, recipe=recipe, before_sparing=before if spared else "alter")
+    recipe = replace(edit.recipe, action="spare" if spared else before)
+    return replace(picture.settled(edit), recipe=recipe, before_sparing=before if spared else "alter")
 
 
 def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:
@@ -134,7 +134,7 @@ def adopt_model(session: Session, check: Callable[[Recipe], None], path: Path | 
     if path != session.model_path:
         session.model_path, session.default = path, carried(session.default)
         for picture in session.opened:
-            picture.edits = tuple(replace(edit, recipe=carried(edit.recipe)) for edit in picture.edits)
+            picture.edits = tuple(edit.asking(carried(edit.recipe)) for edit in picture.edits)
             picture.exported_edits = None
             if picture.found is None:
                 saved = picture.to_saved(session.for_all)

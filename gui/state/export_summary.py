@@ -71,16 +71,7 @@ def _row(picture: Picture, entry: Entry) -> Row:
         shows = any(face.get("recognisable_by_choice") or face.get("matched") for face in entry.faces)
         return Row(picture, "; ".join(entry.concerns), "danger" if entry.error or shows else "warning")
     outcomes = [outcome(picture, edit) for edit in picture.faces]
-    faces = [
-        {
-            **face,
-            "doubtful": edit.to_review,
-            "matched": status.tone == "danger"
-            and (face["matched"] or not edit.recipe.recognisable_by_choice),
-            "reason": None if edit.recipe.action == "cover" else status.detail,
-        }
-        for face, edit, status in zip(entry.faces, picture.faces, outcomes, strict=True)
-    ]
+    faces = [picture.outcome(edit).to_dict() for edit in picture.faces]
     concerns = replace(entry, faces=faces).concerns
     if overruled := sum(edit.overruled for edit in picture.edits):
         concerns.append(f"{counted(overruled, 'clear detection')} dismissed, and left unaltered")

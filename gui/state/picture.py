@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Box, Face
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import Verdict
 from guise.core.export.project import SavedFace, SavedPicture
 from guise.gui.state.settings import Settings, changed
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from guise.core.export.report import Entry
 
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
-_VERDICT = ("action", "similarity", "matched", "reason", "close")  # as a report has it of each face
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,17 @@ class Edit:
     reviewed: bool = False
     dismissed: bool = False
     before_sparing: str = "alter"
+    attempt: Attempt = FIRST
+    """Where the check starts, so that a slider does not change who the new face is."""
+
+    def asking(self, recipe: Recipe) -> Edit:
+        """With another recipe, and as much of the attempt as holds for it."""
+        old, attempt = self.recipe, self.attempt
+        if (recipe.seed, recipe.identity) != (old.seed, old.identity):
+            attempt = FIRST
+        elif recipe.identity_strength != old.identity_strength:
+            attempt = Attempt(attempt.draw)
+        return replace(self, recipe=recipe, attempt=attempt)
 
     @property
     def to_review(self) -> bool:
@@ -39,9 +50,7 @@ class Edit:
     @property
     def protects(self) -> bool:
         """Whether it asks for any change to the face."""
-        recipe = self.recipe
-        unchanged = recipe.action == "alter" and recipe.identity == "keep" and not recipe.targets
-        return recipe.action != "spare" and not unchanged
+        return self.recipe.action != "spare" and not self.recipe.changes_nothing
 
     @property
     def overruled(self) -> bool:
@@ -57,15 +66,16 @@ class Facts:
     portrait: bytes = field(repr=False)
     reading: dict[str, dict[str, float]]
     residual: Array = field(repr=False)
+    child: bool = False
 
 
 @dataclass(frozen=True)
 class Check:
-    """What the check made of a request: the recipe that is finally shown and exported, and its verdict."""
+    """What the check made of a request: the attempt that is finally shown and exported, and its outcome."""
 
     asked: Recipe
-    final: Recipe
-    verdict: Verdict
+    attempt: Attempt
+    outcome: Outcome
 
 
 @dataclass(frozen=True)
@@ -155,30 +165,47 @@ class Picture:
         check = self.checks.get(edit.face)
         return check if check and check.asked == edit.recipe else None
 
-    def shown(self, edit: Edit) -> Recipe:
-        """The recipe that the preview and the export use."""
+    def shown(self, edit: Edit) -> Attempt:
+        """The attempt that the preview and the export use."""
         check = self.check_of(edit)
-        return check.final if check else edit.recipe
+        return check.attempt if check else edit.attempt
 
-    def settled(self, edit: Edit) -> Recipe:
+    def outcome(self, edit: Edit) -> Outcome:
+        """What the export will do to a face, as far as that is known yet."""
+        if edit.dismissed:
+            return replace(Outcome.dismissed(edit.face), doubtful=not edit.overruled)
+        check, facts = self.check_of(edit), self.facts.get(edit.face)
+        problem, child = (facts.problem, facts.child) if facts else (edit.face.problem, False)
+        known = (
+            check.outcome if check else Outcome.planned(edit.face, edit.recipe, problem=problem, child=child)
+        )
+        return replace(known, doubtful=edit.to_review)
+
+    def settled(self, edit: Edit) -> Edit:
         """Where further edits start: from the face on screen, unless the check had to cover it."""
         shown = self.shown(edit)
-        return shown if shown.action == edit.recipe.action else edit.recipe
+        return edit if shown.failed else replace(edit, attempt=shown)
 
     def note_export(self, entry: Entry) -> None:
         """Take over what the export's own check decided, so that the preview shows what was saved."""
-        # A result from an earlier session has no recipes.
-        for edit, final, face in zip(self.faces, entry.recipes, entry.faces, strict=bool(entry.recipes)):
+        # A result from an earlier run has no attempts.
+        for edit, attempt, face in zip(self.faces, entry.attempts, entry.faces, strict=bool(entry.attempts)):
             known = self.check_of(edit)
-            if known.final != final if known else face["matched"] is not None or final != edit.recipe:
-                verdict = Verdict(**{name: face[name] for name in _VERDICT})
-                self.checks[edit.face] = Check(edit.recipe, final, verdict)
+            if known.attempt != attempt if known else face["matched"] is not None or attempt != edit.attempt:
+                self.checks[edit.face] = Check(edit.recipe, attempt, Outcome.from_dict(face))
         self.exported_edits = self.edits
 
     def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:
         """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
         edits = tuple(
-            Edit(each.face, old.recipe, old.box if old.drawn else None, old.reviewed, old.dismissed)
+            Edit(
+                each.face,
+                old.recipe,
+                old.box if old.drawn else None,
+                old.reviewed,
+                old.dismissed,
+                attempt=old.attempt,
+            )
             if (old := each.saved and _caught_up(each.saved, for_all))
             else Edit(each.face, default.reseeded(self._salt, index))
             for index, each in enumerate(self.found or ())
@@ -191,7 +218,14 @@ class Picture:
             saved = self.saved or SavedPicture(self.path, self.relative)
             return replace(saved, faces=tuple(_caught_up(face, for_all) for face in saved.faces))
         faces = tuple(
-            SavedFace(e.drawn or e.face.box, self.settled(e), e.drawn is not None, e.reviewed, e.dismissed)
+            SavedFace(
+                e.drawn or e.face.box,
+                e.recipe,
+                e.drawn is not None,
+                e.reviewed,
+                e.dismissed,
+                self.settled(e).attempt,
+            )
             for e in self.edits
         )
         return SavedPicture(self.path, self.relative, self.digest, faces)

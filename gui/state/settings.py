@@ -10,7 +10,16 @@ from guise.core.domain.recipe import ATTRIBUTES, Recipe
 Settings = Mapping[str, Any]
 """Some of `NAMES`, with their values."""
 
-NAMES = (*ATTRIBUTES, "identity", "identity_strength", "action", "cover", "spectacles")
+NAMES = (
+    *ATTRIBUTES,
+    "identity",
+    "identity_strength",
+    "action",
+    "cover",
+    "spectacles",
+    "children",
+    "cover_area",
+)
 _UNLESS_COVERED = "alter_unless_covered"  # its value is the cover style of the faces that it alters
 
 
@@ -38,5 +47,5 @@ def changed(recipe: Recipe, settings: Settings) -> Recipe:
     if new.identity != recipe.identity:
         # A pseudonym's seed would link this face to the person's others.
         seed = secrets.randbits(128) if recipe.identity == "pseudonym" else recipe.seed
-        return replace(new, seed=seed, residual=None, draw=0, boost=0.0, lean=None)
-    return new if new.identity_strength == recipe.identity_strength else replace(new, boost=0.0, lean=None)
+        return replace(new, seed=seed, residual=None)
+    return new

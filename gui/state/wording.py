@@ -33,7 +33,7 @@ class Status:
 
 def outcome(picture: Picture, edit: Edit) -> Status:
     """What the export will do to a face, and why."""
-    facts, check = picture.facts.get(edit.face), picture.check_of(edit)
+    check = picture.check_of(edit)
     if edit.face in picture.boxed:
         return Status("In your box", "the box that you drew deals with this face", "muted")
     if edit.dismissed:
@@ -44,13 +44,11 @@ def outcome(picture: Picture, edit: Edit) -> Status:
         return Status("Covered", "by your choice", "accent")
     if edit.recipe.identity == "keep" and not edit.recipe.targets:
         return Status("Unchanged", "recognisable by your choice", "danger")
-    if problem := facts.problem if facts else edit.face.problem:
-        return Status("Covered", problem, "accent")
-    if check and check.verdict.action == "covered":
-        return Status("Covered", check.verdict.reason or "it still matched", "accent")
+    if reason := picture.outcome(edit).reason:
+        return Status("Covered", reason, "accent")
     if edit.recipe.recognisable_by_choice:
         return Status("Altered", "recognisable by your choice", "danger")
-    if check and check.verdict.matched:
+    if check and check.outcome.matched:
         return Status("Altered", "still matches the original", "danger")
     return Status("Altered", "", "good")
 
@@ -80,11 +78,11 @@ def check_status(picture: Picture, edit: Edit, check_error: str | None) -> Statu
         return (
             Status("Not checked", check_error, "warning") if check_error else Status("Checking…", "", "muted")
         )
-    if check.verdict.matched:
+    if check.outcome.matched:
         return Status("Recognisable", "this recogniser still matches the original", "danger")
     if edit.recipe.recognisable_by_choice:
         return Status("Not protected", "no match here, but these settings do not hide who this is", "danger")
-    if check.verdict.close:
+    if check.outcome.close:
         return Status("Too close to call", "this recogniser may still match the original", "warning")
     return Status("Checked", "this recogniser no longer matches; a stronger one may", "good")
 

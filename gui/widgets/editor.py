@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from guise.core.domain.face import Face
-from guise.core.domain.verdicts import independent_rate
+from guise.core.protect.rates import independent_rate
 from guise.gui.actions import Actions
 from guise.gui.state import wording
 from guise.gui.state.picture import Edit, Picture

@@ -94,7 +94,7 @@ class ScorePane(QScrollArea):
             self._face = None
         elif (keypoints := edit.face.keypoints) is None:
             self.clear(f"{outcome(picture, edit)}. Without landmarks this face cannot be scored.")
-        elif (subject := (stage, edit.face, picture.shown(edit))) != self._subject:
+        elif (subject := (stage, edit.face, edit.recipe, picture.shown(edit))) != self._subject:
             self._subject = None  # what is under way for an earlier edit is not wanted
             if edit.face is not self._face:  # another face's figures must not linger
                 self._face = edit.face

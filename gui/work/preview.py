@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from guise.core.domain.arrays import Pixels
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import Cancelled, GuiseError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
@@ -34,7 +35,7 @@ def _image(pixels: Pixels) -> QImage:
 
 
 def plan_of(picture: Picture) -> Plan:
-    return tuple((edit.face, picture.shown(edit)) for edit in picture.faces)
+    return tuple((edit.face, edit.recipe, picture.shown(edit)) for edit in picture.faces)
 
 
 def _draft_scale(picture: Picture, scale: float) -> float:
@@ -62,7 +63,7 @@ class Preview(QObject):
         self._revision = session.revision
         self._asked: object = None
         self._before: tuple[Stage, float, QImage] | None = None
-        self._checked: tuple[Face, Recipe, Pixels] | None = None
+        self._checked: tuple[Face, Recipe, Attempt, Pixels] | None = None
         self._rehearsed: object = None
         self.shown: Plan | None = None
         self.error: str | None = None
@@ -82,9 +83,9 @@ class Preview(QObject):
             self._scale = min(scale, 1.0, math.sqrt(_MOST_PIXELS / (width * height)))
             self._render()
 
-    def checked_result(self, face: Face, recipe: Recipe) -> Pixels | None:
+    def checked_result(self, face: Face, recipe: Recipe, attempt: Attempt) -> Pixels | None:
         """The picture at full size with only this edit, if the last check has painted just that."""
-        return self._checked[2] if self._checked and self._checked[:2] == (face, recipe) else None
+        return self._checked[3] if self._checked and self._checked[:3] == (face, recipe, attempt) else None
 
     def stop(self) -> None:
         self._rest.stop()
@@ -159,7 +160,7 @@ class Preview(QObject):
             if matcher is self._tools.matcher and model is self._tools.model:
                 picture.checks |= checks
             if wanted() and len(due) == 1:
-                self._checked = due[0], checks[due[0]].final, pixels
+                self._checked = due[0], checks[due[0]].asked, checks[due[0]].attempt, pixels
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:

@@ -3,30 +3,28 @@
 This runs on worker threads, which are also the first to import it: it brings in OpenCV and mediapipe.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Container, Sequence
 
 import cv2
 
 from guise.core.detection.detect import face_in_box, find_faces
 from guise.core.detection.views import faces_in
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import Cancelled
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import Verdict
 from guise.core.export.project import SavedPicture, digest_of, pair_faces
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
 from guise.core.mmda.model import FaceModel
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
-from guise.core.recognition.comparison import closest, realigned
 from guise.core.recognition.matcher import Matcher
 from guise.gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
 
-Plan = tuple[tuple[Face, Recipe], ...]
-"""Each face that is not dismissed, with its recipe."""
+Plan = tuple[tuple[Face, Recipe, Attempt], ...]
+"""Each face that is not dismissed, with its recipe and attempt."""
 
 _PORTRAIT = 160  # pixels; enough to confirm who someone is
 _PORTRAIT_CONTEXT = 1.5  # its side over the face's
@@ -66,7 +64,7 @@ class Stage:
         self._model = model
         self._analyses: dict[Face, Analysis] = {}
         self._scaled: dict[float, Pixels] = {}
-        self._last: dict[Face, Recipe] = {}
+        self._last: dict[Face, tuple[Recipe, Attempt]] = {}
         self._backdrop: tuple[object, Pixels] | None = None
 
     def find(self, saved: SavedPicture | None) -> tuple[Found, ...]:
@@ -89,7 +87,7 @@ class Stage:
     def facts(self, faces: Sequence[Face]) -> dict[Face, Facts]:
         return {
             each.face: Facts(
-                each.problem, portrait_of(self.pixels, each.face.box), each.reading, each.residual
+                each.problem, portrait_of(self.pixels, each.face.box), each.reading, each.residual, each.child
             )
             for each in self.analyses(faces)
         }
@@ -107,20 +105,18 @@ class Stage:
 
     def preview(self, plan: Plan, scale: float, *, draft: bool) -> Pixels:
         """The result at `scale`. A draft paints the faces being edited over a kept render of the rest."""
-        analyses, pixels = self.analyses([face for face, _ in plan]), self.scaled(scale)
-        still = {face: recipe for face, recipe in plan if draft and self._last.get(face) == recipe}
-        self._last = dict(plan)
+        pixels, now = self.scaled(scale), {face: (recipe, attempt) for face, recipe, attempt in plan}
+        still = {face: asked for face, asked in now.items() if draft and self._last.get(face) == asked}
+        self._last = now
         if not still:
             self._backdrop = None
         elif self._backdrop is None or self._backdrop[0] != (scale, still):
-            recipes = [still.get(face, _LEFT_ALONE) for face, _ in plan]
-            self._backdrop = (scale, still), render(pixels, analyses, recipes, scale=scale)
-        recipes = [_LEFT_ALONE if face in still else recipe for face, recipe in plan]
-        return render(self._backdrop[1] if self._backdrop else pixels, analyses, recipes, scale=scale)
+            self._backdrop = (scale, still), self._only(plan, still, pixels, scale)
+        return self._only(plan, now.keys() - still, self._backdrop[1] if self._backdrop else pixels, scale)
 
     def rehearse(self, plan: Plan, face: Face, scale: float) -> None:
         """Do now what the first draft of a face at `scale` would otherwise wait for."""
-        self._alone(plan, face, self.scaled(scale), scale)
+        self._only(plan, [face], self.scaled(scale), scale)
 
     def check(
         self, plan: Plan, due: Sequence[Face], matcher: Matcher, wanted: Callable[[], bool]
@@ -133,32 +129,21 @@ class Stage:
                 raise Cancelled
             return as_saved(pixels, self.photo.format, like=self.photo)
 
-        analyses = self.analyses([face for face, _ in plan])
-        recipes = [recipe if face in due else _LEFT_ALONE for face, recipe in plan]
-        checked = verify(self.pixels, analyses, recipes, matcher, as_saved=saved)
-        outcomes = zip(plan, checked.recipes, checked.verdicts, strict=True)
-        checks = {
-            face: Check(asked, final, self._at_worst(verdict, face, checked.pixels, matcher))
-            for (face, asked), final, verdict in outcomes
-            if face in due
-        }
-        return checks, checked.pixels
-
-    def _at_worst(self, verdict: Verdict, face: Face, result: Pixels, matcher: Matcher) -> Verdict:
-        """The panel fits a fresh mesh to the result, and the check's verdict must not look the better."""
-        if verdict.similarity is None or face.keypoints is None:
-            return verdict
-        likeness, _ = closest(matcher, (self.pixels, face.keypoints), [realigned(result, face.keypoints)])
-        if likeness.similarity <= verdict.similarity:
-            return verdict
-        matched = verdict.matched or likeness.verdict == "match"
-        close = not matched and (verdict.close or likeness.verdict == "close")
-        return replace(verdict, similarity=likeness.similarity, matched=matched, close=close)
+        analyses, recipes, attempts = self._asked(plan, due)
+        result = protect(self.pixels, analyses, recipes, matcher, attempts=attempts, as_saved=saved)
+        checks = zip(plan, map(Check, recipes, result.attempts, result.outcomes), strict=True)
+        return {face: check for (face, _, _), check in checks if face in due}, result.pixels
 
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
         """The picture at full size with one face edited."""
-        return self._alone(plan, wanted, self.pixels, 1.0)
+        return self._only(plan, [wanted], self.pixels, 1.0)
 
-    def _alone(self, plan: Plan, wanted: Face, pixels: Pixels, scale: float) -> Pixels:
-        recipes = [recipe if face is wanted else _LEFT_ALONE for face, recipe in plan]
-        return render(pixels, self.analyses([face for face, _ in plan]), recipes, scale=scale)
+    def _asked(
+        self, plan: Plan, faces: Container[Face]
+    ) -> tuple[list[Analysis], list[Recipe], list[Attempt]]:
+        """The plan as the core takes it, with all but `faces` left alone."""
+        recipes = [recipe if face in faces else _LEFT_ALONE for face, recipe, _ in plan]
+        return self.analyses([face for face, _, _ in plan]), recipes, [attempt for _, _, attempt in plan]
+
+    def _only(self, plan: Plan, faces: Container[Face], pixels: Pixels, scale: float) -> Pixels:
+        return render(pixels, *self._asked(plan, faces), scale=scale)

@@ -1,10 +1,7 @@
-from types import SimpleNamespace
-
 import pytest
 from PIL import Image
 
 from guise.cli.main import main
-from guise.core.export import single as export
 
 _FOUND = {}  # faces by pixels
 
@@ -35,9 +32,8 @@ def quick(monkeypatch):
             _FOUND[key] = real(pixels, **options)
         return list(_FOUND[key])
 
-    def verify(pixels, analyses, recipes, *_, **__):
-        altered, verdicts = export._unchecked(pixels, analyses, recipes)
-        return SimpleNamespace(pixels=altered, recipes=recipes, verdicts=verdicts)
+    def protect(pixels, analyses, recipes, _, real=check.protect, **options):
+        return real(pixels, analyses, recipes, None, **options)
 
     monkeypatch.setattr(detect, "find_faces", find)
-    monkeypatch.setattr(check, "verify", verify)
+    monkeypatch.setattr(check, "protect", protect)

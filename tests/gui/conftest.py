@@ -77,8 +77,8 @@ def user(new_user, monkeypatch):
         def __init__(self, matcher):
             self.embed, self.id = matcher.embed, matcher.id
 
-    def verify(pixels, analyses, recipes, matcher, real=check.verify, **options):
-        return real(pixels, analyses, recipes, Lenient(matcher), **options)
+    def protect(pixels, analyses, recipes, matcher, real=check.protect, **options):
+        return real(pixels, analyses, recipes, matcher and Lenient(matcher), **options)
 
     def find(pixels):
         if (key := pixels.tobytes()) not in _FOUND:
@@ -86,7 +86,6 @@ def user(new_user, monkeypatch):
         return [replace(face) for face in _FOUND[key]]
 
     monkeypatch.setattr("guise.gui.work.stage.find_faces", find)
-    monkeypatch.setattr("guise.gui.work.stage.verify", verify)
-    monkeypatch.setattr("guise.gui.work.stage.Stage._at_worst", lambda _, verdict, *__: verdict)
-    monkeypatch.setattr(check, "verify", verify)
+    monkeypatch.setattr("guise.gui.work.stage.protect", protect)
+    monkeypatch.setattr(check, "protect", protect)
     return new_user()

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import Verdict, independent_rate
-from guise.core.protect.check import Checked
+from guise.core.protect.rates import independent_rate
 from guise.gui.images import from_jpeg, to_pixels, to_qimage
 from guise.gui.state.settings import settings_of
 from guise.gui.state.wording import face_status
@@ -59,7 +58,7 @@ def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo
         QTest.mouseMove(control.slider, knob(control.slider, part))
     QTest.mouseRelease(control.slider, Qt.MouseButton.LeftButton, pos=knob(control.slider, 1.0))
     user.rest()
-    [(_, shown)] = user.window.preview.shown
+    [(_, shown, _)] = user.window.preview.shown
     assert (shown.gender.classes, shown.gender.intensity) == (("male",), 2.5)
 
     last = user.after()
@@ -95,13 +94,13 @@ def test_a_check_is_given_up_for_a_newer_edit_and_the_panel_gets_the_last_ones_p
     user.rest()
     began, go_on, finished = threading.Event(), threading.Event(), []
 
-    def held(*arguments, real=stage.verify, **options):
+    def held(*arguments, real=stage.protect, **options):
         began.set()
         go_on.wait(PATIENCE)
         finished.append(real(*arguments, **options))
         return finished[-1]
 
-    monkeypatch.setattr(stage, "verify", held)
+    monkeypatch.setattr(stage, "protect", held)
     slider, preview = user.window.sidebar.attributes["age"].slider, user.window.preview
     slider.setValue(100)
     user.wait(began.is_set)
@@ -109,8 +108,8 @@ def test_a_check_is_given_up_for_a_newer_edit_and_the_panel_gets_the_last_ones_p
     go_on.set()
     user.rest()
     (checked,), picture, edit = finished, user.session.current, user.session.edit
-    assert preview.check_error is None and picture.check_of(edit).final == checked.recipes[0]
-    reused = preview.checked_result(edit.face, picture.shown(edit))
+    assert preview.check_error is None and picture.check_of(edit).attempt == checked.attempts[0]
+    reused = preview.checked_result(edit.face, edit.recipe, picture.shown(edit))
     assert np.array_equal(reused, user.window.library.stage.result_for(preview.shown, edit.face))
 
 
@@ -125,19 +124,6 @@ def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
     assert "still matches" in match.verdict.text()
     assert change(user, 0) == change(user, 1) == 0
     assert "recognisable" in user.window.editor.bar.verdict.text()
-
-
-def test_the_checks_verdict_is_never_better_than_the_panels(new_user, photo, monkeypatch):
-    def flattering(pixels, analyses, recipes, *_, **__):
-        return Checked(pixels, recipes, [Verdict("altered", 0.0, False)] * len(recipes))
-
-    monkeypatch.setattr(stage, "verify", flattering)  # its result is the original itself
-    user = new_user()
-    user.drop(photo)
-    user.rest()
-    assert user.window.editor.bar.verdict.text().startswith("Recognisable")
-    user.command("export", press("Cancel"))
-    assert "still matches 1 altered face" in user.said[-1]
 
 
 def test_a_click_picks_the_face_to_edit_and_the_scope_widens_it(user, pair):

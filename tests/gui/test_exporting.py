@@ -47,9 +47,14 @@ def test_from_drop_to_file_the_export_is_what_the_preview_showed(new_user, photo
     assert user.window.isWindowModified()
     user.click(user.window.toolbar.export, export_to(tmp_path / "out.png"))
 
-    stage, (faces, recipes) = user.window.library.stage, zip(*user.window.preview.shown, strict=True)
+    stage, (faces, recipes, attempts) = (
+        user.window.library.stage,
+        zip(*user.window.preview.shown, strict=True),
+    )
     assert recipes[0].gender.classes == ("male",)
-    assert (pixels(tmp_path / "out.png") == render(stage.pixels, stage.analyses(faces), recipes)).all()
+    assert (
+        pixels(tmp_path / "out.png") == render(stage.pixels, stage.analyses(faces), recipes, attempts)
+    ).all()
     assert np.abs(pixels(tmp_path / "out.png") - pixels(photo).astype(int)).mean() > 0.5
     assert photo.read_bytes() == original
     assert "recognisable" not in user.said[0] and not user.window.isWindowModified()

@@ -21,7 +21,7 @@ def test_two_known_portraits_are_read_as_they_look(reader, faces):
     younger, older = (reader.read(*face) for face in faces)
     assert (younger.likeliest("gender"), younger.likeliest("race")) == ("female", "white")
     assert older.likeliest("age") == "old"
-    assert older.years > younger.years + 10
+    assert older.classes["age"]["old"] > younger.classes["age"]["old"] + 0.3
     assert max(younger.child, older.child) < 0.2
 
 
@@ -52,4 +52,4 @@ def test_threads_do_not_mix_up_their_faces(reader, faces):
 
 def test_a_child_is_anyone_under_twenty():
     reading = Reading({}, dict.fromkeys(AGE_BANDS, 0.0) | {"3-9": 0.25, "10-19": 0.25, "20-29": 0.5})
-    assert (reading.child, reading.years) == (0.5, 17.75)
+    assert reading.child == 0.5

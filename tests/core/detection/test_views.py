@@ -11,7 +11,7 @@ from guise.core.detection.views import faces_in
 from guise.core.domain.face import share_inside
 from guise.core.domain.recipe import Recipe
 from guise.core.media.photo import read_photo, write_photo
-from guise.core.protect.pipeline import action_of, analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, load_face_model, render
 from guise.core.render.transparency import protected
 from guise.core.schemes.keys import new_key
 from guise.core.schemes.recovery import restore, write_recovery
@@ -33,7 +33,7 @@ def exported(source, action="alter", name="out.png"):
     analyses = [analyse(photo.pixels, face, load_face_model()) for face in faces]
     recipe = Recipe(action=action, seed=1)
     pixels = render(photo.pixels, analyses, [recipe] * len(faces))
-    result = protected(photo, pixels, faces, [action_of(each, recipe) for each in analyses])
+    result = protected(photo, pixels, faces, [each.outcome(recipe).action for each in analyses])
     write_photo(result, source.with_name(name))
     return faces, result, source.with_name(name)
 

@@ -26,9 +26,7 @@ def test_a_wrong_intensity_is_refused(text):
 
 
 def test_a_recipe_survives_json():
-    recipe = Recipe(
-        race=Target(("a", "b"), 2, (1, 3)), identity="k-same", residual=(0.25, -1), draw=2, boost=0.5
-    )
+    recipe = Recipe(race=Target(("a", "b"), 2, (1, 3)), identity="k-same", residual=(0.25, -1))
     assert Recipe.from_dict(json.loads(json.dumps(recipe.to_dict()))) == recipe
 
 

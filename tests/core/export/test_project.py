@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe, Target
@@ -15,9 +16,9 @@ VERSION_1 = Path(__file__).parent / "fixtures" / "project-1.guise"
 
 
 def project_in(folder):
-    mixed = Recipe(race=Target(("black", "white"), 2.0, (0.75, 0.25)), seed=2**100 + 1, draw=2, boost=1.0)
+    mixed = Recipe(race=Target(("black", "white"), 2.0, (0.75, 0.25)), seed=2**100 + 1)
     faces = (
-        SavedFace((10, 20, 30, 40), mixed, reviewed=True),
+        SavedFace((10, 20, 30, 40), mixed, reviewed=True, attempt=Attempt(2, 1.0)),
         SavedFace((100, 20, 30, 40), Recipe(action="spare", seed=2)),
         SavedFace((200, 20, 30.5, 40), Recipe(identity="k-same", seed=3, residual=(0.5, -1.0)), drawn=True),
         SavedFace((300, 20, 30, 40), Recipe(seed=4), reviewed=True, dismissed=True),

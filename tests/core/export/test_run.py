@@ -63,7 +63,7 @@ def test_after_a_cancel_every_file_that_exists_has_an_entry(jobs):
 
 
 def test_a_fault_of_guise_fails_one_file_and_writes_nothing(jobs, monkeypatch):
-    monkeypatch.setattr("guise.core.protect.pipeline.render", lambda *_: 1 / 0)
+    monkeypatch.setattr("guise.core.protect.check.render", lambda *_, **__: 1 / 0)
     entries = list(export_all(jobs[:2], UNCHECKED))
     assert [entry.concerns for entry in entries] == [["unexpected ZeroDivisionError (division by zero)"]] * 2
     assert not jobs[0].output.parent.exists()

@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 
 from guise.core.detection.detect import find_faces
+from guise.core.domain.attempt import Attempt
+from guise.core.domain.outcome import STILL_MATCHED
 from guise.core.domain.recipe import Recipe
-from guise.core.domain.verdicts import RATES_FILE, STILL_MATCHED, independent_rate
+from guise.core.domain.region import SHAPES, Region
 from guise.core.model_files import shipped
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.rates import RATES_FILE, independent_rate
 from guise.core.recognition.matcher import load_matcher
 
 
@@ -35,15 +38,15 @@ def scripted(original, *similarities):
 
 def check(scene, recipe, *similarities, **options):
     pixels, analyses = scene
-    checked = verify(pixels, analyses[:1], [recipe], scripted(pixels, *similarities), **options)
-    assert (render(pixels, analyses[:1], checked.recipes) == checked.pixels).all()
-    return checked.recipes[0], checked.verdicts[0]
+    checked = protect(pixels, analyses[:1], [recipe], scripted(pixels, *similarities), **options)
+    assert (render(pixels, analyses[:1], [recipe], checked.attempts) == checked.pixels).all()
+    return checked.attempts[0], checked.outcomes[0]
 
 
 def test_a_good_result_is_left_alone(scene):
     recipe = Recipe()
     final, verdict = check(scene, recipe, 0.1)
-    assert final == recipe and (verdict.action, verdict.similarity, verdict.matched) == (
+    assert final == Attempt() and (verdict.action, verdict.similarity, verdict.matched) == (
         "altered",
         0.1,
         False,
@@ -83,26 +86,26 @@ def test_a_face_that_was_shown_is_not_drawn_again(scene):
 def test_unprotected_schemes_only_report(scene, identity):
     recipe = Recipe(identity=identity)
     final, verdict = check(scene, recipe, 0.9)
-    assert final == recipe and (verdict.action, verdict.matched) == ("altered", True)
+    assert final == Attempt() and (verdict.action, verdict.matched) == ("altered", True)
 
 
 def test_one_faces_retry_leaves_the_other_altered(scene):
     pixels, analyses = scene
     recipes = [Recipe(seed=1), Recipe(seed=2)]
-    checked = verify(pixels, analyses, recipes, scripted(pixels, 0.1, 0.5, 0.1))
-    assert checked.recipes[0] == recipes[0] and checked.recipes[1].draw == 1
-    assert (render(pixels, analyses, checked.recipes) == checked.pixels).all()
-    assert [verdict.similarity for verdict in checked.verdicts] == [0.1, 0.1]
+    checked = protect(pixels, analyses, recipes, scripted(pixels, 0.1, 0.5, 0.1))
+    assert checked.attempts[0] == Attempt() and checked.attempts[1].draw == 1
+    assert (render(pixels, analyses, recipes, checked.attempts) == checked.pixels).all()
+    assert [verdict.similarity for verdict in checked.outcomes] == [0.1, 0.1]
 
 
 def test_the_real_recogniser_tells_kept_from_replaced_in_the_saved_pixels(scene):
     pixels, analyses = scene
     recipes = [Recipe(identity="keep"), Recipe(seed=1)]
-    kept, replaced = verify(pixels, analyses, recipes, load_matcher(), as_saved=np.copy).verdicts
+    kept, replaced = protect(pixels, analyses, recipes, load_matcher(), as_saved=np.copy).outcomes
     assert (
         kept.similarity > 0.99 and kept.matched and (replaced.action, replaced.matched) == ("altered", False)
     )
-    blanked, _ = verify(pixels, analyses, recipes, load_matcher(), as_saved=np.zeros_like).verdicts
+    blanked, _ = protect(pixels, analyses, recipes, load_matcher(), as_saved=np.zeros_like).outcomes
     assert not blanked.matched
 
 
@@ -119,5 +122,35 @@ def test_a_face_is_matched_again_only_if_a_neighbours_retry_reached_it(portrait,
     analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels) if not face.doubtful]
     seen = []
     matcher = scripted(pixels, 0.1, 0.5, 0.1)
-    verify(pixels, analyses, [Recipe(seed=1)] * 2, matcher, as_saved=lambda near: seen.append(near) or near)
+    protect(pixels, analyses, [Recipe(seed=1)] * 2, matcher, as_saved=lambda near: seen.append(near) or near)
     assert len(seen) == views
+
+
+def test_a_result_is_aligned_afresh_before_it_is_matched(scene):
+    """Saving moves the face here, as no estimate of its new place can know."""
+    pixels, analyses = scene
+
+    def moved(near):
+        return np.roll(near, (9, 9), axis=(0, 1))
+
+    (outcome,) = protect(
+        pixels, analyses[:1], [Recipe(identity="keep")], load_matcher(), as_saved=moved
+    ).outcomes
+    assert outcome.similarity > 0.9 and (outcome.checks, outcome.encoded) == (1, True)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_region_is_covered_whole_and_nothing_beyond_its_box(shape):
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        (x, y), (width, height) = random.uniform(-10, 50, 2), random.uniform(12, 40, 2)
+        region = Region((x, y, width, height), shape, "solid", ((0.2, 0.5), (0.8, 0.5)), 0.2)
+        result = protect(np.zeros((60, 80, 3), np.uint8), [], [], None, regions=[region]).pixels[..., 0] > 0
+        across, down = np.meshgrid((np.arange(80) + 0.5 - x) / width, (np.arange(60) + 0.5 - y) / height)
+        inside = {
+            "box": np.maximum(abs(across - 0.5), abs(down - 0.5)) <= 0.5,
+            "ellipse": np.hypot(across - 0.5, down - 0.5) <= 0.5,
+            "brush": np.hypot(np.maximum(abs(across - 0.5) - 0.3, 0) * width, (down - 0.5) * height)
+            <= 0.2 * min(width, height),
+        }[shape]
+        assert result[inside].all() and not result[np.maximum(abs(across - 0.5), abs(down - 0.5)) > 0.6].any()

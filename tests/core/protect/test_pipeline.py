@@ -6,10 +6,11 @@ import pytest
 
 from guise.core.detection.detect import find_faces
 from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face, keypoints_of
 from guise.core.domain.recipe import IDENTITIES, Recipe, Target
 from guise.core.geometry.topology import EYES, MOUTH
-from guise.core.protect.pipeline import action_of, analyse, keypoints_after, load_face_model, render
+from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
 from guise.core.render.portraits import semantic_faces
 from guise.core.render.tone import tone_change
 
@@ -54,7 +55,7 @@ def test_a_recipe_decides_the_pixels(portrait, analysis):
     first = altered(portrait, analysis)
     assert (altered(portrait, analysed(portrait)) == first).all()
     assert (altered(portrait, analysis, seed=2) != first).any() and (
-        altered(portrait, analysis, draw=1) != first
+        render(portrait, [analysis], [Recipe(seed=1)], [Attempt(1)]) != first
     ).any()
 
 
@@ -125,7 +126,11 @@ def test_a_face_at_the_pictures_edge_is_altered(portrait, analysis, part):
 
 def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
     analysis = analyse(portrait, Face((180, 70, 90, 100), 0.9, problem="too small"), load_face_model())
-    assert (action_of(analysis, Recipe()), analysis.problem, analysis.reading) == ("covered", "too small", {})
+    assert (analysis.outcome(Recipe()).action, analysis.problem, analysis.reading) == (
+        "covered",
+        "too small",
+        {},
+    )
     assert np.ptp(altered(portrait, analysis, cover="solid")[70:170, 180:270], axis=(0, 1)).max() == 0
 
 

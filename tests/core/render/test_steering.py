@@ -1,5 +1,4 @@
 import copy
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +6,11 @@ import pytest
 
 from guise.core.caching import forget_faces
 from guise.core.detection.detect import find_faces
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.mmda import edits
 from guise.core.mmda.people import People
-from guise.core.protect.check import verify
+from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
 from guise.core.recognition.matcher import load_matcher
 from guise.core.render.steering import steering_for
@@ -22,32 +22,36 @@ def scene(request):
     return pixels, analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
 
 
-def checked_once_more(scene, recipe):
+def checked_once_more(scene, recipe, attempt=FIRST):
     """With a bar so low that every result is close, and none matches."""
     matcher = copy.copy(load_matcher())
     matcher.catch_threshold, matcher.threshold = -1, 3  # the cover bar, halfway, is out of reach
-    return verify(scene[0], [scene[1]], [recipe], matcher, redraw=False)
+    return protect(scene[0], [scene[1]], [recipe], matcher, attempts=[attempt], redraw=False)
 
 
-def similarity(scene, recipe):
+def similarity(scene, recipe, attempt=FIRST):
     pixels, analysis = scene
     views = [(pixels, analysis.face.keypoints)]
-    views.append((render(pixels, [analysis], [recipe]), keypoints_after(analysis, recipe)))
+    views.append(
+        (render(pixels, [analysis], [recipe], [attempt]), keypoints_after(analysis, recipe, attempt))
+    )
     return np.dot(*load_matcher().embed(views))
 
 
 def test_a_steered_boost_lowers_the_similarity_more_than_a_plain_one(scene):
-    finals = [checked_once_more(scene, Recipe(seed=seed)).recipes[0] for seed in range(3)]
-    gains = [similarity(scene, replace(final, lean=None)) - similarity(scene, final) for final in finals]
+    gains = []
+    for recipe in (Recipe(seed=seed) for seed in range(3)):
+        (final,) = checked_once_more(scene, recipe).attempts
+        gains.append(similarity(scene, recipe, replace(final, lean=None)) - similarity(scene, recipe, final))
     assert np.mean(gains) > 0.05
 
 
 def test_the_lean_is_never_saved_and_the_next_check_finds_it_again(scene):
     first = checked_once_more(scene, Recipe(seed=1))
-    stored = json.dumps(first.recipes[0].to_dict())
-    assert first.recipes[0].lean and "lean" not in stored + repr(first.recipes[0])
-    again = checked_once_more(scene, Recipe.from_dict(json.loads(stored)))
-    assert again.recipes == first.recipes and (again.pixels == first.pixels).all()
+    (attempt,) = first.attempts
+    assert attempt.lean and "lean" not in repr(attempt)
+    again = checked_once_more(scene, Recipe(seed=1), Attempt(attempt.draw, attempt.boost))
+    assert again.attempts == first.attempts and (again.pixels == first.pixels).all()
 
 
 def test_a_new_face_leans_away_without_the_check_too(scene, monkeypatch):
@@ -68,10 +72,11 @@ def test_only_the_shipped_models_are_steered():
 
 def test_a_lean_does_not_outlive_a_change_of_face_model(scene):
     pixels, analysis = scene
-    (steered,), people = checked_once_more(scene, Recipe(seed=1)).recipes, analysis.model.people
+    (steered,), people = checked_once_more(scene, Recipe(seed=1)).attempts, analysis.model.people
     smaller = replace(analysis.model, people=People(people.variety[:12], people.reader[:, :12]))
     again = analyse(pixels, analysis.face, smaller)
     assert (
-        render(pixels, [again], [steered]) == render(pixels, [again], [replace(steered, lean=None)])
+        render(pixels, [again], [Recipe(seed=1)], [steered])
+        == render(pixels, [again], [Recipe(seed=1)], [replace(steered, lean=None)])
     ).all()
-    assert checked_once_more((pixels, again), steered).recipes[0].lean is None
+    assert checked_once_more((pixels, again), Recipe(seed=1), steered).attempts[0].lean is None

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from guise.core.detection.detect import find_faces
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import UsageError
+from guise.core.domain.outcome import STILL_MATCHED
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.domain.verdicts import STILL_MATCHED
 from guise.core.protect.pipeline import load_face_model
 from guise.core.schemes.keys import new_key
 from guise.core.schemes.plan import Options
@@ -54,10 +55,11 @@ def test_people_who_cross_keep_their_own_faces(new_cast, eileen, grace):
 
 def test_a_slider_keeps_the_drawn_face_and_a_new_seed_changes_it(new_cast, eileen):
     cast, picture = new_cast(), clips.stage(ROOM, (eileen, 60, 40))
-    before = replace(assign(cast, picture, 0)[0].recipe, draw=2, boost=0.5)  # as a check may leave it
-    cast._roles[0].person.recipe = before
+    before = assign(cast, picture, 0)[0].recipe
+    cast._roles[0].person.attempt = Attempt(2, 0.5)  # as a check may leave it
     cast.recipe = replace(cast.recipe, age=Target(("old",)))
-    assert assign(cast, picture, 0.04)[0].recipe == replace(before, age=Target(("old",)))
+    (part,) = assign(cast, picture, 0.04)
+    assert (part.recipe, part.attempt) == (replace(before, age=Target(("old",))), Attempt(2, 0.5))
     cast.recipe = replace(cast.recipe, seed=2)
     assert assign(cast, picture, 0.08)[0].recipe.seed != before.seed
 
@@ -77,9 +79,9 @@ def test_a_face_that_starts_to_match_is_covered_and_never_drawn_again(new_cast, 
     assert [assign(cast, picture, now)[0].reason for now in (1.1, 1.2)] == [STILL_MATCHED] * 2
     set_bar(0.99)
     last = assign(cast, picture, 1.6)[0]
-    assert last.action == "altered" and (last.recipe.seed, last.recipe.draw) == (
+    assert last.action == "altered" and (last.recipe.seed, last.attempt.draw) == (
         first.recipe.seed,
-        first.recipe.draw,
+        first.attempt.draw,
     )
 
 

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.domain.verdicts import Verdict
 from guise.core.export.project import Project, SavedFace, SavedPicture
 from guise.gui.state import editing, export_plan, navigation
 from guise.gui.state.picture import Check, Found, Picture
@@ -98,7 +99,7 @@ def test_a_picture_dropped_later_starts_protected():
 
 
 def test_leaving_a_pseudonym_drops_its_seed():
-    pseudonym = Recipe(identity="pseudonym", seed=7, boost=1.0)
+    pseudonym = Recipe(identity="pseudonym", seed=7)
     assert changed(pseudonym, OLD).seed == 7
     assert changed(pseudonym, {"identity": "replace"}).seed != 7
 
@@ -107,16 +108,17 @@ def test_an_edit_goes_on_from_the_face_that_the_check_drew_and_is_checked_again(
     session = session_of([face()])
     picture, edit = session.current, session.edit
     picture.checks[edit.face] = Check(
-        edit.recipe, replace(edit.recipe, draw=2), Verdict("altered", 0.1, False)
+        edit.recipe, Attempt(2), Outcome(edit.face.box, "altered", similarity=0.1, matched=False)
     )
     assert picture.shown(edit).draw == 2 and check_status(picture, edit, None).word == "Checked"
     assert "no longer matches; a stronger one may" in check_status(picture, edit, None).detail
     picture.checks[edit.face] = replace(
-        picture.check_of(edit), verdict=Verdict("altered", 0.2, False, close=True)
+        picture.check_of(edit),
+        outcome=Outcome(edit.face.box, "altered", similarity=0.2, matched=False, close=True),
     )
     assert check_status(picture, edit, None).word == "Too close to call"
     editing.change(session, "age", OLD)
-    assert session.edit.recipe.draw == 2 and check_status(picture, session.edit, None).word == "Checking…"
+    assert session.edit.attempt.draw == 2 and check_status(picture, session.edit, None).word == "Checking…"
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,9 @@ def test_no_match_never_reads_as_protection_for_settings_that_give_none(setting)
     session = session_of([face()])
     editing.change(session, "identity", setting | OLD)
     picture, edit = session.current, session.edit
-    picture.checks[edit.face] = Check(edit.recipe, edit.recipe, Verdict("altered", 0.0, False))
+    picture.checks[edit.face] = Check(
+        edit.recipe, Attempt(), Outcome(edit.face.box, "altered", similarity=0.0, matched=False)
+    )
     assert check_status(picture, edit, None).tone == "danger"
     assert export_plan.warnings([picture], None) == [
         ("1 face will stay recognisable, by your choice.", "danger")
