@@ -16,7 +16,7 @@ from guise.core.media.files import real, unreadable, write_bytes
 VERSION = 1
 MAX_PRESET_BYTES = 64 * 1024
 _BUILT_IN = assets.FOLDER / "presets"
-_WORDS = ("identity", "action", "cover", "spectacles")
+_WORDS = ("identity", "action", "cover", "spectacles", "children", "cover_area")
 _SETTINGS = ("version", "description", *ATTRIBUTES, "intensity", "identity_strength", *_WORDS)
 
 

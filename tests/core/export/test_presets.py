@@ -38,12 +38,17 @@ def test_a_saved_preset_is_found_by_name_and_holds_no_secret():
     presets.save_preset(replace(RECIPE, seed=987654321, residual=(0.123,)), presets.user_path("Notre café"))
     assert load("notre CAFÉ") == RECIPE
     saved = json.loads(presets.available()["Notre café"].read_text())
-    assert saved == json.loads(VERSION_1.read_text()) | {"spectacles": "remove"}
+    assert saved == json.loads(VERSION_1.read_text()) | {
+        "spectacles": "remove",
+        "children": "cover",
+        "cover_area": "face",
+    }
 
 
-def test_a_preset_holds_the_choice_of_spectacles(tmp_path):
-    presets.save_preset(replace(RECIPE, spectacles="keep"), tmp_path / "p.json")
-    assert (load(tmp_path / "p.json").spectacles, load(VERSION_1).spectacles) == ("keep", "remove")
+@pytest.mark.parametrize("setting", [{"spectacles": "keep"}, {"children": "alter"}, {"cover_area": "head"}])
+def test_a_preset_holds_the_settings_that_the_first_ones_lacked(tmp_path, setting):
+    presets.save_preset(replace(RECIPE, **setting), tmp_path / "p.json")
+    assert load(tmp_path / "p.json") == replace(RECIPE, **setting) != load(VERSION_1)
 
 
 def test_every_built_in_preset_protects():
