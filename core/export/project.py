@@ -1,4 +1,4 @@
-"""A day's work as a file: which pictures, and what is to happen to each face.
+"""A day's work as a file: which pictures, who is in them, and what is to happen to each face and region.
 
 A project holds boxes and recipes, and no pixels, landmarks or templates. Faces are found again on opening.
 """
@@ -7,36 +7,48 @@ import dataclasses
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import GuiseError, InputError
 from guise.core.domain.face import Box, Face
-from guise.core.domain.recipe import ATTRIBUTES, Recipe
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
 from guise.core.media.files import cause_of, file_digest, real, unreadable, write_bytes
+from guise.core.media.formats import PHOTO_SUFFIXES
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".guise"
 MAX_PROJECT_BYTES = 256 * 2**20  # over 20,000 faces that each hold an identity vector
-_FLAGS = ("drawn", "reviewed", "dismissed")
-_WORDS = ("identity", "action", "cover")
+_FLAGS = ("drawn", "confirmed", "dismissed", "reviewed")
+_WORDS = ("identity", "action", "cover", "spectacles", "children", "cover_area")
+_EXPORT_FLAGS = ("keep_credits", "rename", "reversible", "disclose", "review", "summary")
+_EXPORT_TEXTS = ("label", "caption", "credit")
+_KINDS = {bool: "true or false", str: "text", list: "a list"}
 _EXACT = 2**53  # a float holds every whole number up to here
 _SAME_FACE = 0.6  # overlap over union; two faces cheek to cheek stay well below it
 
 
 @dataclass(frozen=True)
 class SavedFace:
-    """`drawn`: the user added it. `reviewed`: they looked at it. `dismissed`: they say it is no face."""
+    """The user may have `drawn` it, `confirmed` or `dismissed` it as a face, and `reviewed` its result.
+
+    `before_sparing` is the action that a spared face goes back to. `person` counts from 0 in the project's
+    people, and is only set once the user has said who this is.
+    """
 
     box: Box
     recipe: Recipe
     drawn: bool = False
-    reviewed: bool = False
+    confirmed: bool = False
     dismissed: bool = False
     attempt: Attempt = FIRST
+    before_sparing: str = "alter"
+    person: int | None = None
+    reviewed: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,15 +62,43 @@ class SavedPicture:
     name: Path
     digest: str | None = None
     faces: tuple[SavedFace, ...] = ()
+    regions: tuple[Region, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExportChoice:
+    """`place` is a file for one picture and a folder for several. No `suffix` keeps each picture's format.
+
+    `review` and `summary` ask for those pages. `copy_faceless` is never saved: it lets originals out.
+    """
+
+    place: Path | None = None
+    suffix: str | None = None
+    quality: int | None = None
+    keep_credits: bool = False
+    rename: bool = True
+    reversible: bool = False
+    disclose: bool = True
+    label: str = ""
+    caption: str = ""
+    credit: str = ""
+    review: bool = False
+    summary: bool = False
+    copy_faceless: bool = False
 
 
 @dataclass(frozen=True)
 class Project:
-    """`recipe` is for faces without one of their own. `model` is the user's face model, if any."""
+    """`recipe` is for faces without one of their own. `model` is the user's face model, if any.
+
+    `people` are names, empty for someone who has none.
+    """
 
     recipe: Recipe
     pictures: tuple[SavedPicture, ...] = ()
     model: Path | None = None
+    people: tuple[str, ...] = ()
+    export: ExportChoice = ExportChoice()
 
 
 def digest_of(path: Path) -> str:
@@ -87,36 +127,75 @@ def pair_faces(saved: Sequence[SavedFace], found: Sequence[Face]) -> list[Face |
     return paired
 
 
+def find_again(
+    saved: Sequence[SavedFace], found: Sequence[Face], face_in: Callable[[Box], Face]
+) -> list[tuple[Face, SavedFace | None]]:
+    """The saved faces and then the others that were `found`: none is lost, and none is skipped."""
+
+    def unseen(old: SavedFace) -> Face:
+        face = face_in(old.box)
+        return replace(face, doubtful=True) if old.dismissed else face
+
+    paired = pair_faces(saved, found)
+    again = [(face or unseen(old), old) for old, face in zip(saved, paired, strict=True)]
+    return [*again, *((face, None) for face in found if face not in paired)]
+
+
+def boxed(faces: Sequence[tuple[Face, Recipe, bool, bool]]) -> set[Face]:
+    """Of faces, each with its recipe and whether it is drawn and dismissed, those that a drawn box deals
+    with. A box does so for as long as it is neither dismissed nor spared."""
+    return {
+        face
+        for place, (box, asked, is_box, dismissed) in enumerate(faces)
+        if is_box and not (dismissed or asked.action == "spare" or asked.changes_nothing)
+        for number, (face, recipe, drawn, _) in enumerate(faces)
+        if (number < place or not drawn) and box.takes_in(face)
+        if recipe.action != "cover" or box.problem
+    }
+
+
 def save_project(project: Project, path: Path) -> None:
     """Write for the owner's eyes only: the seeds would let someone else make the same faces."""
-    folder = path.absolute().parent
-    values = {
+    folder, export = path.absolute().parent, project.export
+    head = {
         "format": "guise-project",
         "version": VERSION,
         "model": project.model and _place(project.model, folder),
         "recipe": _recipe_values(project.recipe, FIRST),
-        "pictures": [
-            {
-                **_place(picture.path, folder),
-                "name": picture.name.as_posix(),
-                "sha256": picture.digest,
-                "faces": [
-                    {
-                        "box": list(map(float, face.box)),
-                        "recipe": _recipe_values(face.recipe, face.attempt),
-                        **{name: getattr(face, name) for name in _FLAGS},
-                    }
-                    for face in picture.faces
-                ],
-            }
-            for picture in project.pictures
-        ],
+        "people": project.people,
+        "export": {
+            "place": export.place and _place(export.place, folder),
+            **{name: getattr(export, name) for name in ("suffix", "quality", *_EXPORT_FLAGS, *_EXPORT_TEXTS)},
+        },
     }
-    write_bytes(real(path), (json.dumps(values, indent=1) + "\n").encode(), private=True)
+    # A line for each picture: indenting thousands of them takes seconds.
+    lines = [f" {json.dumps(name)}: {json.dumps(value)}," for name, value in head.items()]
+    pictures = ",\n".join(f"  {json.dumps(_picture_values(each, folder))}" for each in project.pictures)
+    text = "\n".join(["{", *lines, ' "pictures": [', pictures, " ]", "}", ""])
+    write_bytes(real(path), text.encode(), private=True)
+
+
+def _picture_values(picture: SavedPicture, folder: Path) -> dict[str, Any]:
+    faces = [
+        {
+            "box": list(map(float, face.box)),
+            "recipe": _recipe_values(face.recipe, face.attempt),
+            **{name: getattr(face, name) for name in (*_FLAGS, "before_sparing", "person")},
+        }
+        for face in picture.faces
+    ]
+    return {
+        **_place(picture.path, folder),
+        "name": picture.name.as_posix(),
+        "sha256": picture.digest,
+        "faces": faces,
+        "regions": [vars(region) for region in picture.regions],
+    }
 
 
 def _recipe_values(recipe: Recipe, attempt: Attempt) -> dict[str, Any]:
-    return recipe.to_dict() | {"draw": attempt.draw, "boost": attempt.boost}
+    targets = {name: vars(target) for name, target in recipe.targets.items()}
+    return vars(recipe) | targets | {"draw": attempt.draw, "boost": attempt.boost}
 
 
 def load_project(path: Path) -> Project:
@@ -128,21 +207,48 @@ def load_project(path: Path) -> Project:
         values = json.loads(path.read_bytes())
         if not isinstance(values, dict) or values.get("format") != "guise-project":
             raise InputError("not a Guise project")
-        if float(values["version"]) > VERSION:
+        if (version := float(values["version"])) > VERSION:
             raise InputError("saved by a newer Guise; update to open it")
-        pictures = tuple(_picture(each, folder) for each in values["pictures"])
-        model = _find(values["model"], folder) if values["model"] else None
-        if (recipe := _recipe(values["recipe"])[0]).action == "spare":
-            raise ValueError("faces can only be spared one by one")
-        return Project(recipe, pictures, model)
+        return _project(_from_version_1(values) if version == 1 else values, folder)
     except OSError as error:
         raise unreadable(path, error) from error
     except GuiseError as error:
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path}: a damaged project ({error} is missing)") from error
-    except (TypeError, ValueError, RecursionError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: a damaged project ({cause_of(error)})") from error
+
+
+def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
+    """It had no people, regions or export choices, and its "reviewed" meant a confirmed detection."""
+    later = {name: getattr(Recipe, name) for name in ("spectacles", "children", "cover_area")}
+
+    def face(old: dict[str, Any]) -> dict[str, Any]:
+        marks = {"confirmed": old["reviewed"], "reviewed": False, "before_sparing": "alter", "person": None}
+        return old | marks | {"recipe": later | old["recipe"]}
+
+    pictures = [each | {"faces": [*map(face, each["faces"])], "regions": []} for each in values["pictures"]]
+    added = {"people": [], "export": vars(ExportChoice())}
+    return values | added | {"recipe": later | values["recipe"], "pictures": pictures}
+
+
+def _project(values: Mapping[str, Any], folder: Path) -> Project:
+    people = tuple(_of_kind(str, "a name", name) for name in _of_kind(list, "people", values["people"]))
+    pictures = tuple(_picture(each, folder) for each in _of_kind(list, "pictures", values["pictures"]))
+    known = {None, *range(len(people))}
+    if any(face.person not in known for picture in pictures for face in picture.faces):
+        raise ValueError("a face belongs to someone who is not among the people")
+    if (recipe := _recipe(values["recipe"])[0]).action == "spare":
+        raise ValueError("faces can only be spared one by one")
+    model = _find(values["model"], folder) if values["model"] else None
+    return Project(recipe, pictures, model, people, _export(values["export"], folder))
+
+
+def _of_kind(kind: type, name: str, value: Any) -> Any:
+    if not (isinstance(value, kind) or (kind is bool and value in (0, 1))):
+        raise ValueError(f"{name} must be {_KINDS[kind]}, not {json.dumps(value)[:40]}")
+    return kind(value)
 
 
 def _place(path: Path, folder: Path) -> dict[str, str]:
@@ -157,38 +263,70 @@ def _find(place: Mapping[str, Any], folder: Path) -> Path:
     return beside if beside.exists() else Path(place["absolute"])
 
 
+def _export(values: Mapping[str, Any], folder: Path) -> ExportChoice:
+    suffix, quality = values["suffix"], values["quality"]
+    if suffix not in (None, *PHOTO_SUFFIXES) or quality not in (None, *range(1, 101)):
+        raise ValueError("the export's format or quality is not one that Guise writes")
+    return ExportChoice(
+        _find(values["place"], folder) if values["place"] else None,
+        suffix,
+        quality and int(quality),
+        **{name: _of_kind(bool, name, values[name]) for name in _EXPORT_FLAGS},
+        **{name: _of_kind(str, name, values[name]) for name in _EXPORT_TEXTS},
+    )
+
+
 def _picture(values: Mapping[str, Any], folder: Path) -> SavedPicture:
     name = Path(values["name"])
     if name.anchor or ".." in name.parts or not name.name:
         raise ValueError("a picture's name leads out of the export's folder")
-    return SavedPicture(_find(values, folder), name, values["sha256"], tuple(map(_face, values["faces"])))
+    faces = tuple(map(_face, _of_kind(list, "faces", values["faces"])))
+    regions = tuple(map(_region, _of_kind(list, "regions", values["regions"])))
+    digest = None if values["sha256"] is None else _of_kind(str, "sha256", values["sha256"])
+    if digest is None and (faces or regions):
+        raise ValueError("a picture with edits has no sha256")
+    return SavedPicture(_find(values, folder), name, digest, faces, regions)
 
 
 def _recipe(values: Mapping[str, Any]) -> tuple[Recipe, Attempt]:
     """A field that is missing must not fall back to its default, which could take a cover off."""
-    fields = dict(values)
+    names = [*(field.name for field in dataclasses.fields(Recipe)), "draw", "boost"]
+    if unknown := sorted(set(values) - set(names)):
+        raise ValueError(f"unknown setting '{unknown[0]}'")
+    fields = {name: values[name] for name in names}
     for name in _WORDS:
         fields[name] = str(values[name]).strip().lower()
     for name in ("identity_strength", "boost", "seed", "draw"):
         if isinstance(value := values[name], bool) or not isinstance(value, int | float):
             raise ValueError(f"{name} must be a number, not {json.dumps(value)}")
+        if not 0 <= value < math.inf:
+            raise ValueError(f"{name} cannot be {json.dumps(value)}")
     for name in ("seed", "draw"):
-        if isinstance(value := values[name], float) and not (value.is_integer() and abs(value) < _EXACT):
+        if isinstance(value := values[name], float) and not (value.is_integer() and value < _EXACT):
             raise ValueError(f"a {name} is no whole number; a program may have rounded it")
         fields[name] = int(value)
     attempt = Attempt(fields.pop("draw"), fields.pop("boost"))
-    if unknown := sorted(set(fields) - {field.name for field in dataclasses.fields(Recipe)}):
-        raise ValueError(f"unknown setting '{unknown[0]}'")
-    return Recipe.from_dict(fields | {name: values[name] for name in ATTRIBUTES}), attempt
+    return Recipe.from_dict(fields), attempt
+
+
+def _box(values: Any) -> Box:
+    x, y, width, height = map(float, values)
+    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
+        raise ValueError("a box has no size")
+    return x, y, width, height
 
 
 def _face(values: Mapping[str, Any]) -> SavedFace:
-    x, y, width, height = map(float, values["box"])
-    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
-        raise ValueError("a face's box has no size")
-    if wrong := [name for name in _FLAGS if values[name] not in (True, False)]:
-        raise ValueError(f"{wrong[0]} must be true or false, not {json.dumps(values[wrong[0]])}")
+    if (before := values["before_sparing"]) not in ("alter", "cover"):
+        raise ValueError("before_sparing must be alter or cover")
     recipe, attempt = _recipe(values["recipe"])
+    person = None if values["person"] is None else int(values["person"])
+    flags = {name: _of_kind(bool, name, values[name]) for name in _FLAGS}
     return SavedFace(
-        (x, y, width, height), recipe, attempt=attempt, **{name: bool(values[name]) for name in _FLAGS}
+        _box(values["box"]), recipe, attempt=attempt, before_sparing=before, person=person, **flags
     )
+
+
+def _region(values: Mapping[str, Any]) -> Region:
+    stroke = tuple((float(x), float(y)) for x, y in values["stroke"])
+    return Region(_box(values["box"]), values["shape"], values["cover"], stroke, float(values["radius"]))

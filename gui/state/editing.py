@@ -100,7 +100,7 @@ def review(session: Session, *, is_face: bool) -> None:
     picture, edit = session.current, session.edit
     if picture and edit:
         label = "confirm face" if is_face else "dismiss face"
-        session.commit(label, [(picture, replace(edit, reviewed=True, dismissed=not is_face))])
+        session.commit(label, [(picture, replace(edit, confirmed=True, dismissed=not is_face))])
         if edit.to_review and (following := next((e for e in picture.edits if e.to_review), None)):
             session.show(picture, following.face)
 
@@ -109,7 +109,7 @@ def review_all(session: Session, doubts: Faces, confirmed: Faces) -> None:
     """Dismiss the doubtful detections that were not confirmed."""
     faces = {edit.face for _, edit in confirmed}
     edits = [
-        (picture, replace(edit, reviewed=True, dismissed=edit.face not in faces)) for picture, edit in doubts
+        (picture, replace(edit, confirmed=True, dismissed=edit.face not in faces)) for picture, edit in doubts
     ]
     session.commit("review", edits)
 

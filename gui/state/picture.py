@@ -12,7 +12,7 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Box, Face
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.export.project import SavedFace, SavedPicture
+from guise.core.export.project import SavedFace, SavedPicture, boxed
 from guise.gui.state.settings import Settings, changed
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Edit:
     face: Face
     recipe: Recipe
     drawn: Box | None = None
-    reviewed: bool = False
+    confirmed: bool = False
     dismissed: bool = False
     before_sparing: str = "alter"
     attempt: Attempt = FIRST
@@ -45,12 +45,7 @@ class Edit:
 
     @property
     def to_review(self) -> bool:
-        return self.face.doubtful and not (self.reviewed or self.dismissed)
-
-    @property
-    def protects(self) -> bool:
-        """Whether it asks for any change to the face."""
-        return self.recipe.action != "spare" and not self.recipe.changes_nothing
+        return self.face.doubtful and not (self.confirmed or self.dismissed)
 
     @property
     def overruled(self) -> bool:
@@ -131,14 +126,7 @@ class Picture:
     @property
     def boxed(self) -> set[Face]:
         """The faces that a drawn box deals with, for as long as it is neither dismissed nor spared."""
-        return {
-            edit.face
-            for place, box in enumerate(self.edits)
-            if box.drawn and not box.dismissed and box.protects
-            for number, edit in enumerate(self.edits)
-            if (number < place or edit.drawn is None) and box.face.takes_in(edit.face)
-            if edit.recipe.action != "cover" or box.face.problem
-        }
+        return boxed([(e.face, e.recipe, e.drawn is not None, e.dismissed) for e in self.edits])
 
     @property
     def exported(self) -> bool:
@@ -202,9 +190,10 @@ class Picture:
                 each.face,
                 old.recipe,
                 old.box if old.drawn else None,
-                old.reviewed,
+                old.confirmed,
                 old.dismissed,
-                attempt=old.attempt,
+                old.before_sparing,
+                old.attempt,
             )
             if (old := each.saved and _caught_up(each.saved, for_all))
             else Edit(each.face, default.reseeded(self._salt, index))
@@ -222,9 +211,10 @@ class Picture:
                 e.drawn or e.face.box,
                 e.recipe,
                 e.drawn is not None,
-                e.reviewed,
+                e.confirmed,
                 e.dismissed,
                 self.settled(e).attempt,
+                e.before_sparing,
             )
             for e in self.edits
         )

@@ -14,7 +14,7 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import Cancelled
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
-from guise.core.export.project import SavedPicture, digest_of, pair_faces
+from guise.core.export.project import SavedPicture, digest_of, find_again
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
 from guise.core.mmda.model import FaceModel
@@ -71,9 +71,7 @@ class Stage:
         """Every face. One that a project knew is never lost, and a new one is never skipped."""
         faces = faces_in(self.photo, find_faces)
         known = saved.faces if saved and saved.digest == self.digest else ()
-        paired = pair_faces(known, faces)
-        again = [Found(face or self.face_in(old.box), old) for old, face in zip(known, paired, strict=True)]
-        return (*again, *(Found(face) for face in faces if face not in paired))
+        return tuple(Found(*each) for each in find_again(known, faces, self.face_in))
 
     def face_in(self, box: Box) -> Face:
         return face_in_box(self.pixels, box)
