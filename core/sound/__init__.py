@@ -1,0 +1,1 @@
+"""Disguising voices: samples to samples, with no knowledge of files or devices."""
