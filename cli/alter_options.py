@@ -6,6 +6,7 @@ from pathlib import Path
 from guise.cli.options import add_detector_argument, add_jobs_argument, whole_number
 from guise.cli.recipe_options import add_recipe_arguments
 from guise.core.media.formats import DEFAULT_QUALITY, PHOTO_SUFFIXES
+from guise.core.media.video_export import CODECS, DEFAULT_VIDEO_QUALITY
 from guise.core.recognition.matcher import DEVICES, MATCHERS
 
 _MAX_GROUP = 10_000  # for k and L; far above any real use
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_scheme_arguments(parser.add_argument_group("people and batches"))
     _add_check_arguments(parser.add_argument_group("finding and checking"))
     _add_output_arguments(parser.add_argument_group("output"))
+    _add_video_arguments(parser.add_argument_group("videos"))
 
 
 def _add_scheme_arguments(group: "argparse._ActionsContainer") -> None:
@@ -55,6 +57,16 @@ def _add_check_arguments(group: "argparse._ActionsContainer") -> None:
     add("--report", type=Path, metavar="FILE", help="write what became of each file and face, as JSON")
 
 
+def _add_video_arguments(group: "argparse._ActionsContainer") -> None:
+    add = group.add_argument
+    add("--trim", metavar="START-END", help="export only this part; seconds, or h:mm:ss.ff")
+    add("--codec", type=str.lower, choices=CODECS, help="default: by the suffix, and hevc for ten bits")
+    add("--sdr", action="store_true", help="8 bits in the standard range, which plays everywhere")
+    add("--matte", type=Path, metavar="FILE", help="also write a grey video of what was changed")
+    add("--mute", action="store_true", help="drop the sound; a voice identifies")
+    add("--disguise-voice", action="store_true", help="change every voice, and keep the words and timing")
+
+
 def _add_output_arguments(group: "argparse._ActionsContainer") -> None:
     add = group.add_argument
     add(
@@ -68,10 +80,10 @@ def _add_output_arguments(group: "argparse._ActionsContainer") -> None:
         "--quality",
         type=whole_number(1, 100),
         metavar="N",
-        help=f"1 to 100, for photos (default: about the original's, or {DEFAULT_QUALITY} in another format)",
+        help=f"1 to 100 (default: about a photo's own, or {DEFAULT_QUALITY} in another format; "
+        f"{DEFAULT_VIDEO_QUALITY} for a video)",
     )
     add("--keep-credits", action="store_true", help="keep a photo's date and copyright notice")
-    add("--mute", action="store_true", help="drop a video's sound; a voice identifies")
     add("--rename", action="store_true", help="numbers for names, and a private table beside the folder")
     add("--copy-faceless", action="store_true", help="also write inputs in which no face was found")
     add("--overwrite", action="store_true", help="replace existing outputs; an input is never replaced")

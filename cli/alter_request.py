@@ -18,10 +18,24 @@ from guise.core.export.report import read_written
 from guise.core.media.file_kinds import kind_of
 from guise.core.media.files import Slot, real
 from guise.core.media.formats import format_for
+from guise.core.media.video_export import VideoExport, check_video_name, parse_span
 from guise.core.schemes import COMPUTED
 
 if TYPE_CHECKING:
     from guise.core.schemes.plan import Options
+
+
+def _video_export(args: argparse.Namespace) -> VideoExport:
+    if args.mute and args.disguise_voice:
+        raise UsageError("--mute leaves no voice to disguise; give it or --disguise-voice")
+    return VideoExport(
+        trim=None if args.trim is None else parse_span(args.trim),
+        codec=args.codec,
+        quality=args.quality,
+        sdr=args.sdr,
+        sound="mute" if args.mute else "disguise" if args.disguise_voice else "keep",
+        matte=args.matte,
+    )
 
 
 def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
@@ -65,7 +79,7 @@ def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
         overwrite=args.overwrite,
         resume=args.resume,
         copy_faceless=args.copy_faceless,
-        mute=args.mute,
+        video=_video_export(args),
         strict=args.strict,
         workers=args.jobs,
     )
@@ -104,9 +118,7 @@ def _check_single(args: argparse.Namespace, source: Path, output: Path) -> None:
     if photo_header(source):
         format_for(output)
     elif is_video(source):
-        from guise.core.media.video_writer import check_video_name
-
-        check_video_name(output)
+        check_video_name(output, args.codec)
 
 
 def _gate(args: argparse.Namespace, inputs: Sequence[Input]) -> Gate:
@@ -150,7 +162,9 @@ def request_from(args: argparse.Namespace, recipe: Recipe) -> Request:
         slots, recipes = gate.admit([output]), [recipe]
     else:
         suffix = args.format and f".{args.format}"
-        slots = plan_outputs(inputs, output, suffix=suffix, rename=args.rename, seed=recipe.seed, gate=gate)
+        slots = plan_outputs(
+            inputs, output, suffix=suffix, codec=args.codec, rename=args.rename, seed=recipe.seed, gate=gate
+        )
         recipes = [recipe.reseeded(name.as_posix()) for name in distinct([each.relative for each in inputs])]
     earlier = read_written(args.report) if args.resume and args.report and kind_of(args.report) else {}
     seeded = args.seed is not None
@@ -158,4 +172,9 @@ def request_from(args: argparse.Namespace, recipe: Recipe) -> Request:
         Job(each.path, slot.path, own, slot=slot, seeded=seeded, reported=earlier.get(slot.path))
         for each, slot, own in zip(inputs, slots, recipes, strict=True)
     ]
+    if args.matte:
+        if len(videos := [job for job in jobs if is_video(job.source)]) != 1:
+            raise UsageError(f"--matte is for one video, and the inputs have {len(videos)}")
+        matte = gate.admit_matte(args.matte, slots)
+        jobs = [replace(job, matte=matte) if job in videos else job for job in jobs]
     return Request(jobs, passed, None if single else output, report)

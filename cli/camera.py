@@ -75,7 +75,7 @@ def _open_window(args: argparse.Namespace, recipe: Recipe) -> int:
 def _admit(args: argparse.Namespace) -> "Slot":
     from guise.core.export.gate import Gate
     from guise.core.media.files import same_file
-    from guise.core.media.video_writer import check_video_name
+    from guise.core.media.video_export import check_video_name
     from guise.core.schemes.registry import registry_path
 
     check_video_name(args.output)

@@ -7,7 +7,8 @@ import av
 import numpy as np
 
 from guise.core.media.video import VideoReader
-from guise.core.media.video_writer import write_video
+from guise.core.media.video_copy import copy_video
+from guise.core.media.video_export import VideoExport
 from tests import clips
 
 _QUALITY = {"libx264": {"preset": "veryfast", "crf": "12"}, "libvpx-vp9": {"deadline": "realtime"}}
@@ -34,10 +35,16 @@ def notes(path):
         return " ".join(reader.notes)
 
 
-def copy(source, output):
-    with VideoReader(source) as reader, write_video(output, reader.format, sound_of=source) as writer:
-        for frame in reader.frames():
-            writer.write(frame)
+def export(source, output, paint=np.copy, **settings):
+    """Returns the notes."""
+    with VideoReader(source) as reader, copy_video(reader, output, VideoExport(**settings)) as made:
+        for frame in made.frames():
+            made.write(frame, paint(frame.pixels))
+    return " ".join(made.notes)
+
+
+def copy(source, output, **settings):
+    export(source, output, **settings)
     return output
 
 

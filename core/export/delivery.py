@@ -21,11 +21,17 @@ _OUTCOME = ("status", "faces", "details", "notes", "dropped")
 _NOT_IN_LEDGER = "Guise could not write its list of exports ({}), so a later run will not know this one."
 
 
+def _digest_of(path: Path | None) -> bytes:
+    return file_digest(path) if path and os.path.isfile(path) else b""  # noqa: PTH113
+
+
 class Delivery:
     """Made before the work begins. Its methods raise GuiseError for a job that must not be done."""
 
-    def __init__(self, job: Job, settings: Settings) -> None:
-        self._job, self._settings = job, settings
+    def __init__(self, job: Job, settings: Settings, matte: Slot | None = None) -> None:
+        self._job, self._settings, self._matte = job, settings, matte
+        self.staged_matte: Path | None = None
+        """Where a video's `matte` is to be written during `deliver`."""
         self._slot, self._recovery = job.slot or Slot.at(job.output), Slot.at(recovery_path(job.output))
         self._source_stamp = job.examined or stamp_of(real(job.source))
 
@@ -36,7 +42,7 @@ class Delivery:
     @functools.cached_property
     def _old(self) -> bytes:
         """The digest of the file that has the output's name, or nothing."""
-        return file_digest(self._job.output) if os.path.isfile(self._job.output) else b""  # noqa: PTH113
+        return _digest_of(self._job.output)
 
     def settled(self) -> Entry | None:
         """The entry of an earlier result that `resume` takes for this one. None if the work is to be done."""
@@ -63,6 +69,10 @@ class Delivery:
         if stamp_of(job.output) and not self._settings.overwrite:
             raise OutputError(f"{job.output} already exists{self._why_not_done()}{OVERWRITE_HINT}")
         self._slot.check(Kind.OTHER)
+        if matte := self._matte:
+            if stamp_of(matte.path) and not self._settings.overwrite:
+                raise OutputError(f"{matte.path} already exists{OVERWRITE_HINT}")
+            matte.check(Kind.OTHER)
         if recovery.seen and (not self._old or (self._settings.recovery_key and not self._paired)):
             raise OutputError(
                 f"{recovery.path} belongs to another export, which could not be restored without it; "
@@ -103,7 +113,9 @@ class Delivery:
         job, settings = self._job, self._settings
         if not self._old or (settings.recovery_key and not self._paired):
             return None
-        wanted = receipts(job, settings, self._source, self._old)[job.seeded]
+        wanted = receipts(
+            job, settings, self._source, self._old + _digest_of(self._matte.path if self._matte else None)
+        )[job.seeded]
         known = [
             Entry(job.source, job.output, receipts=record.receipts, **record.outcome)
             for record in ledger.of_output(self._old)
@@ -119,13 +131,14 @@ class Delivery:
         """Have `write` make the output and any recovery file out of sight, then put both in place."""
         job, reversible = self._job, self._settings.recovery_key is not None
         outdated_recovery = self._recovery.seen and not reversible and self._paired and self._same_source
-        with staged(self._slot, self._recovery) as output:
+        matte = staged(self._matte) if self._matte else contextlib.nullcontext()
+        with matte as self.staged_matte, staged(self._slot, self._recovery) as output:
             if (entry := write(output)).output is None:
                 return entry
             source, digest = self._source, file_digest(output)
             if job.pixels is None and stamp_of(real(job.source)) != self._source_stamp:
                 raise OutputError("it changed while it was being altered, so nothing was saved")
-            made = receipts(job, self._settings, source, digest)
+            made = receipts(job, self._settings, source, digest + _digest_of(self.staged_matte))
             entry = replace(entry, receipts=made, source=source, written=(stamp_of(output), digest))
             recovery = file_digest(recovery_path(output)) if reversible else b""
             entry = _entered(entry, digest, output.stat().st_size, recovery)

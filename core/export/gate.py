@@ -129,6 +129,12 @@ class Gate:
             clear_abandoned(place)
         return slots
 
+    def admit_matte(self, matte: Path, outputs: Sequence[Slot]) -> Slot:
+        """For a file that was named outright, besides the run's `outputs`."""
+        if folded(real(matte)) in {folded(real(slot.path)) for slot in outputs}:
+            raise UsageError(f"{matte}: the matte needs a name of its own")
+        return self.admit([matte])[0]
+
     def admit_one(self, output: Path) -> Slot:
         """For a run that writes one photo or video. Raises OutputError if its name is taken."""
         (slot,) = self.admit([output])

@@ -11,6 +11,7 @@ from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.media.files import Slot, Stamp
+from guise.core.media.video_export import VideoExport
 
 if TYPE_CHECKING:
     from guise.core.export.report import Entry
@@ -26,7 +27,7 @@ class Job:
     seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
     video, whose people are met on the way. A job with a `refusal` fails with those words.
 
-    `slot` is the output as the run's gate admitted it. `examined` is the input's stamp from when `faces` were
+    `slot` and `matte` are as the gate admitted them. `examined` is the input's stamp from when `faces` were
     found. `attempts` are what a preview's check settled on for each face, and `regions` are covered. `seeded`
     says that the seeds were chosen, so that an earlier result from others is outdated. `reported` is what an
     earlier report says of this output.
@@ -41,6 +42,7 @@ class Job:
     schemes: "Options | None" = None
     refusal: str | None = None
     slot: Slot | None = None
+    matte: Slot | None = None
     examined: Stamp | None = None
     attempts: Sequence[Attempt] | None = None
     regions: Sequence[Region] = ()
@@ -71,6 +73,6 @@ class Settings:
     overwrite: bool = False
     resume: bool = False
     copy_faceless: bool = False
-    mute: bool = False
+    video: VideoExport = field(default_factory=VideoExport)
     strict: bool = False
     workers: int | None = None

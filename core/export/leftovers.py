@@ -116,6 +116,7 @@ def find_leftovers(
     records = {record.output: record for record in ledger.of_sources(list(hidden))}
     sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
     inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
+    outputs |= {real(job.matte.path) for job in jobs if job.matte}
     handed_on = whole and not is_workplace(folder)
     stems = stems_of(sources, folder) if whole else set()
     # Below a home folder lie other jobs, whose exports are not outdated by this one.

@@ -17,6 +17,7 @@ from guise.core.export.report import Entry, some_of
 from guise.core.media.file_locks import claimed, folded
 from guise.core.media.files import Slot, real
 from guise.core.media.formats import PHOTO_SUFFIXES
+from guise.core.media.video_export import suffix_for
 from guise.core.tables import extend_table, has_content, read_table
 
 _COLUMNS = ("new_name", "original")
@@ -43,17 +44,18 @@ def names_table(folder: Path) -> Path:
     return folder.parent / f"{folder.name}.names.csv"
 
 
-def output_suffix(path: Path, *, photos: str | None = None, neutral: bool = False) -> str:
+def output_suffix(
+    path: Path, *, photos: str | None = None, codec: str | None = None, neutral: bool = False
+) -> str:
     """The suffix of a file's result in a folder: its own, unless Guise cannot write that.
 
-    `photos` is one for every photo. A `neutral` one is a format's, since an unknown suffix may be the end of
+    `photos` is one for every photo, and a video's must fit its `codec`.
+    A `neutral` one is a format's, since an unknown suffix may be the end of
     a name, as in `interview.smith`.
     """
     own = path.suffix.lower() if neutral else path.suffix
     if is_video(path):
-        from guise.core.media.video import VIDEO_SUFFIXES
-
-        return own if own.lower() in VIDEO_SUFFIXES else ".mp4"
+        return suffix_for(codec, own)
     if photos or own.lower() in PHOTO_SUFFIXES:
         return photos or own
     if header := photo_header(path):
@@ -133,6 +135,7 @@ def plan_outputs(
     folder: Path,
     *,
     suffix: str | None = None,
+    codec: str | None = None,
     rename: bool = False,
     seed: int | None = None,
     gate: Gate | None = None,
@@ -143,7 +146,7 @@ def plan_outputs(
     to `names_table(folder)` at once, so that an export that is stopped can go on under the same names.
     """
     gate = gate or Gate([each.path for each in inputs])
-    suffixes = [output_suffix(each.path, photos=suffix, neutral=rename) for each in inputs]
+    suffixes = [output_suffix(each.path, photos=suffix, codec=codec, neutral=rename) for each in inputs]
     if not rename:
         return gate.admit([folder / name for name in _own_names(inputs, suffixes, suffix)], folder)
     table = real(names_table(folder))

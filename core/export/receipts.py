@@ -10,10 +10,12 @@ import numpy as np
 from guise.core.domain.recipe import Recipe
 from guise.core.export.job import Job, Settings
 from guise.core.media.files import file_digest
+from guise.core.media.video_export import VideoExport
 from guise.core.version import VERSION
 
 # Every other field counts, so that one which is added later cannot be forgotten here.
-_HOW_NOT_WHAT = ("overwrite", "resume", "workers", "device", "copy_faceless")
+# A voice is a new secret in each run, and a matte counts as part of the output.
+_HOW_NOT_WHAT = ("overwrite", "resume", "workers", "device", "copy_faceless", "voice", "matte")
 _DECIMALS = 3  # of boxes, templates and identity vectors, whose last digits depend on the number of threads
 _LENGTH = 32  # hexadecimal digits
 
@@ -29,7 +31,7 @@ def _plain(value: object, seeds: bool) -> object:
     """A value whose `repr` is the same in every run. A file counts by its content."""
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        if isinstance(value, Settings):
+        if isinstance(value, Settings | VideoExport):
             fields = {name: each for name, each in fields.items() if name not in _HOW_NOT_WHAT}
         elif isinstance(value, Recipe) and not seeds:
             del fields["seed"]

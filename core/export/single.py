@@ -5,6 +5,7 @@ Imports come late here, so that a process that only hands out work does not load
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
-from guise.core.media.files import cause_of
+from guise.core.media.files import Slot, cause_of
 from guise.core.media.formats import PHOTO_SUFFIXES, Format
 from guise.core.media.photo import Photo, as_saved, dropped_from, read_photo, write_photo
 
@@ -160,7 +161,7 @@ def export_video(
             model=load_face_model(settings.model),
             matcher=matcher_for(settings) if settings.verify else None,
             options=job.schemes,
-            mute=settings.mute,
+            export=replace(settings.video, matte=delivery.staged_matte),
             strict=settings.strict,
             detector=settings.detector,
             copy_faceless=settings.copy_faceless,
@@ -170,7 +171,8 @@ def export_video(
         return video_entry(job, report)
 
     try:
-        delivery = Delivery(job, settings)
+        matte = job.matte or (Slot.at(settings.video.matte) if settings.video.matte else None)
+        delivery = Delivery(job, settings, matte)
         entry = delivery.settled() or delivery.deliver(write)
     except Exception as error:
         entry = Entry.failure(job.source, explain(error))

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageOps, ImageSequence
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
 from guise.core.media.colour import to_srgb, usable
-from guise.core.media.video_frame import Frame, VideoFormat, check_size, cut_short, damaged, moment
+from guise.core.media.video_frame import Frame, Storage, VideoFormat, check_size, cut_short, damaged, moment
 
 PAGE = 255  # the grey level behind an animated picture
 FLATTENED = "Transparent parts were filled in, and what they hid was left out."
@@ -63,7 +63,9 @@ class Animation:
             if len(self._times) == 2:
                 size, info = ImageOps.exif_transpose(image).size, dict(image.info)
         rate = (len(self._times) - 1) / self._times[-1]
-        self.format = VideoFormat(size, rate, _TICK, plays=info.get("loop", 0))
+        self.format = VideoFormat(
+            size, rate, _TICK, plays=info.get("loop", 0), stored=Storage(chroma=(1, 1), full_range=True)
+        )
         self.seconds = float(self._times[-1])
         notes = {
             FLATTENED: clear,
@@ -91,7 +93,7 @@ class Animation:
         except _UNREADABLE:
             raise damaged(self._path, f"from {moment(self._times[number])} on") from None
 
-    def frames(self, since: float | None) -> Iterator[Frame]:
+    def frames(self, since: float | None, *, masters: bool) -> Iterator[Frame]:
         spans = itertools.pairwise(self._times)
         for image, (time, end) in zip(self._images(), spans, strict=False):
             if since is None or end > since or end == self._times[-1]:

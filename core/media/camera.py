@@ -195,9 +195,10 @@ def open_camera(camera: Camera) -> Feed:
                 except (av.FFmpegError, StopIteration):
                     raise InputError(f"the camera {camera.name} was unplugged or switched off") from None
                 for picture in pictures:
-                    developer = developer or Developer(picture, size)
+                    layout = layouts.of(picture)
+                    developer = developer or Developer(picture, layout, size)
                     now = round((time.monotonic() - zero) / _TICK) * _TICK
-                    yield Frame(developer.develop(picture, layouts.of(picture)), now, 1 / rate)
+                    yield Frame(developer.develop(picture, layout), now, 1 / rate)
 
     return Feed(camera.name, VideoFormat(size, rate, _TICK), frames, _PATIENCE)
 

@@ -8,14 +8,13 @@ from typing import Self
 from guise.core.domain.errors import InputError
 from guise.core.media.animation import Animation, is_animated
 from guise.core.media.formats import MOTION_JPEG_SUFFIXES
+from guise.core.media.video_export import VIDEO_SUFFIXES
 from guise.core.media.video_frame import Frame, VideoFormat
 from guise.core.media.video_source import brands_of, kind_of, open_container, picture_tracks
 from guise.core.media.video_track import PictureTrack
 
 __all__ = ["READ_SUFFIXES", "VIDEO_SUFFIXES", "Frame", "VideoFormat", "VideoReader", "is_video"]
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".gif")
-"""What a video can be saved as."""
 READ_SUFFIXES = (
     *VIDEO_SUFFIXES,
     *(".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".hevc", ".m2t", ".m2ts", ".mpeg", ".mpg"),
@@ -82,9 +81,9 @@ class VideoReader:
         """Sentences on what the file holds that the frames do not. Complete once they have all been read."""
         return self._source.notes
 
-    def frames(self, since: float | None = None) -> Iterator[Frame]:
+    def frames(self, since: float | None = None, *, masters: bool = False) -> Iterator[Frame]:
         """Every frame in order; with `since`, from the one that is on show at that time."""
-        return self._source.frames(since)
+        return self._source.frames(since, masters=masters)
 
     def close(self) -> None:
         self._stack.close()

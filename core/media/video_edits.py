@@ -19,8 +19,8 @@ from guise.core.media.video_fields import Decoded
 
 _Span = tuple[int, int]  # where a box's content begins and ends
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
-_SLIVER = Fraction(1, 500)  # seconds of a frame that an edit takes in or leaves only by rounding
-_GLIMPSE = Fraction(1, 10)  # seconds; a frame from before a cut that stays for less is cut out with the rest
+SLIVER = Fraction(1, 500)  # seconds of a frame that an edit takes in or leaves only by rounding
+GLIMPSE = Fraction(1, 10)  # seconds; a frame from before a cut that stays for less is cut out with the rest
 _WHOLE = Fraction(10**9)  # seconds; longer than any track
 
 
@@ -116,13 +116,13 @@ def shown_by(edit: Edit, frames: Iterable[Decoded]) -> Iterator[Decoded]:
     span, reached = edit.duration * edit.speed, Fraction(0)  # in stored seconds from the edit's start
     for frame in frames:
         begins, ends = frame.time - edit.start, frame.time + frame.duration - edit.start
-        if begins < -_SLIVER and ends <= max(min(_GLIMPSE, span), _SLIVER):
+        if begins < -SLIVER and ends <= max(min(GLIMPSE, span), SLIVER):
             continue
         if not span:
             yield replace(frame, time=edit.time, duration=edit.duration)
-        if max(begins, reached) >= span - _SLIVER:
+        if max(begins, reached) >= span - SLIVER:
             return
-        begins, reached = (begins if begins > _GLIMPSE else reached), min(ends, span)
+        begins, reached = (begins if begins > GLIMPSE else reached), min(ends, span)
         yield replace(frame, time=edit.time + begins / edit.speed, duration=(reached - begins) / edit.speed)
 
 

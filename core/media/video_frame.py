@@ -1,26 +1,33 @@
 """The values that readers, cameras and writers of moving pictures speak in, and their limits."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from guise.core.domain.arrays import Pixels
+from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
+from guise.core.media.video_timecode import Timecode
 
 MAX_PIXELS = 8192 * 4608  # a frame; above 8K, the most that cameras record
 MAX_SIDE = 16_384  # pixels; the most that the H.264 encoder takes
 CODEC_THREADS = min(max(1, (os.cpu_count() or 1) // 2), 16)  # the other cores track and alter meanwhile
+CHROMAS = {(1, 1): "444", (2, 1): "422", (2, 2): "420"}  # by pixels to a colour sample, across and down
 BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One picture, with when it is shown and for how long, in seconds on its source's clock."""
+    """One picture, with when it is shown and for how long, in seconds on its source's clock.
+
+    `master`, where it was asked for and the source has one, gives the same picture at its full depth.
+    """
 
     pixels: Pixels = field(repr=False)
     time: Fraction
     duration: Fraction
+    master: Callable[[], Array] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,26 @@ class Colour:
     matrix: int = BT709
     primaries: int = BT709
     transfer: int = BT709
+
+
+@dataclass(frozen=True)
+class Light:
+    """HDR10's metadata, or nothing. `display` is x and y of its red, green, blue and white, then its least
+    and most cd/m2. `levels` are the brightest pixel's and the brightest frame's."""
+
+    display: tuple[float, ...] = ()
+    levels: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Storage:
+    """What a source holds beyond 8-bit RGB. `chroma` is the pixels to a colour sample, across and down."""
+
+    bits: int = 8
+    chroma: tuple[int, int] = (2, 2)
+    colour: Colour = field(default_factory=Colour)
+    light: Light = field(default_factory=Light)
+    full_range: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +86,8 @@ class Projection:
 class VideoFormat:
     """What a writer needs to know: upright size (width, height), frames a second, seconds a tick, colour.
 
-    `plays` is how often an animated picture is shown; 0 is for ever.
+    `plays` is how often an animated picture is shown; 0 is for ever. `colour` is that of the frames' pixels,
+    and `stored` describes their masters.
     """
 
     size: tuple[int, int]
@@ -68,6 +96,8 @@ class VideoFormat:
     colour: Colour = field(default_factory=Colour)
     projection: Projection = field(default_factory=Projection)
     plays: int = 0
+    stored: Storage = field(default_factory=Storage)
+    timecode: Timecode | None = None
 
 
 def check_size(path: Path, size: tuple[int, int]) -> None:

@@ -1,17 +1,22 @@
-"""Tone mapping from HDR (PQ or HLG, ITU-R BT.2100) to ordinary BT.709.
+"""Tone mapping from HDR (PQ or HLG, ITU-R BT.2100) to ordinary BT.709, and back.
 
 FFmpeg's own either clips everything above reference white or dims it to 60%, and takes seconds to start.
 """
 
 import functools
+import struct
 
+import av
 import cv2
 import numpy as np
+from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorTrc
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.media.video_frame import Light
 
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
+WHITE_LEVEL = 228  # what reference white is mapped to
 _WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)
 _KNEE = 0.5  # of reference white; light below it, skin included, is kept as it is
 _PEAK = 16.0  # of reference white; brighter than this is plain white
@@ -52,3 +57,33 @@ def tone_map(signal: Array, curve: int) -> Pixels:
         root = cv2.sqrt(np.maximum(light, 0, out=light)) * (_LEVELS - 1)
         _signal_table().take(root.astype(np.intp), mode="clip", out=pixels[top : top + _BAND])
     return pixels
+
+
+@functools.cache
+def _inverse_tables(curve: int) -> tuple[Array, Array]:
+    """The light of each 8-bit value, in shares of the peak; and the signal for each such light's root."""
+    shares, levels = np.linspace(0, 1, _LEVELS) ** 2, _signal_table()
+    light = shares[np.searchsorted(levels, np.arange(256)) + np.bincount(levels) // 2]
+    signal = np.interp(shares * _PEAK, _light_table(curve), np.linspace(0, 1, _LEVELS))
+    return light.astype(np.float32), signal.astype(np.float32)
+
+
+def expand(pixels: Pixels, curve: int) -> Array:
+    """The signal, from 0 to 1, that `tone_map` would turn into these pixels."""
+    light, signal = _inverse_tables(curve)
+    wide = cv2.transform(light.take(pixels), np.linalg.inv(_TO_BT709))
+    return signal.take((cv2.sqrt(wide) * (_LEVELS - 1) + 0.5).astype(np.intp), mode="clip")
+
+
+def light_of(frame: av.VideoFrame) -> Light:
+    display, levels = (
+        frame.side_data.get(each) for each in (Type.MASTERING_DISPLAY_METADATA, Type.CONTENT_LIGHT_LEVEL)
+    )
+    *ratios, has_primaries, has_luminance = struct.unpack_from(
+        "=22i", bytes(display) if display else bytes(88)
+    )
+    whole = has_primaries and has_luminance and all(ratios[1::2])
+    return Light(
+        tuple(above / below for above, below in zip(ratios[::2], ratios[1::2], strict=True)) if whole else (),
+        struct.unpack_from("=2I", bytes(levels)) if levels else (),
+    )

@@ -1,5 +1,7 @@
 """A decoded frame to the picture that a player would show: colour, transparency, crop, shape, rotation."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -7,15 +9,17 @@ import av
 import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from PIL import Image
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.media import video_yuv
 from guise.core.media.animation import FLATTENED, PAGE, flatten, in_srgb
-from guise.core.media.video_frame import BT709, Colour
-from guise.core.media.video_hdr import HDR_CURVES, tone_map
+from guise.core.media.video_frame import BT709, CHROMAS, Colour, Storage
+from guise.core.media.video_hdr import HDR_CURVES, light_of, tone_map
+from guise.core.media.video_master import BLACK
 
+_BT2020 = 9  # as a matrix
 _UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
 # swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.
 # Repeating the colour samples keeps the writer from blurring them.
@@ -59,10 +63,22 @@ class Layouts:
         return Layout((left, top, left + width, top + height), transposed, _FLIPS[across < 0, down < 0], size)
 
 
+def _is_rgb(frame: av.VideoFrame) -> bool:
+    return frame.format.is_rgb or frame.format.has_palette or not frame.colorspace
+
+
+def _chroma_of(frame: av.VideoFrame) -> tuple[int, int]:
+    """Pixels to a colour sample, across and down."""
+    many = 8
+    return many // frame.format.chroma_width(many), many // frame.format.chroma_height(many)
+
+
 class Developer:
     """Turns one track's frames into pixels of one size. A frame of another is fitted in, unstretched."""
 
-    def __init__(self, first: av.VideoFrame, size: tuple[int, int], *, on_page: bool = False) -> None:
+    def __init__(
+        self, first: av.VideoFrame, layout: Layout, size: tuple[int, int], *, on_page: bool = False
+    ) -> None:
         """What is transparent shows white `on_page`, and otherwise a player's black."""
         self.size = size
         self.notes: dict[str, None] = {}
@@ -70,35 +86,63 @@ class Developer:
         self._backdrop = PAGE if on_page else 0
         hdr, profile = first.color_trc in HDR_CURVES, first.side_data.get(Type.ICC_PROFILE)
         self._profile = bytes(profile) if profile and not hdr else None
-        codes = (first.color_primaries, first.color_trc)
-        if hdr or self._profile:
-            self.colour = Colour()
-        elif first.format.is_rgb or first.format.has_palette or not first.colorspace:
-            self.colour = Colour(BT709, *(BT709 if code in (0, _UNSPECIFIED) else code for code in codes))
-        else:
-            self.colour = Colour(first.colorspace, *codes)
+        codes: tuple[int, ...] = (first.color_primaries, first.color_trc)
+        if _is_rgb(first):
+            codes = tuple(BT709 if code in (0, _UNSPECIFIED) else code for code in codes)
+        own = Colour((_BT2020 if hdr else BT709) if _is_rgb(first) else first.colorspace, *codes)
+        self.colour = Colour() if hdr or self._profile else own
+        self._codes = None if self._profile else (first.colorspace, first.color_trc)
+        bits, (across, down) = max(first.format.components[0].bits, 8), _chroma_of(first)
+        chroma = (down, across) if layout.transposed else (across, down)
+        full = _is_rgb(first) or first.color_range == ColorRange.JPEG
+        self.stored = Storage(bits, chroma, Colour() if self._profile else own, light_of(first), full)
+        self._opaque = True
+        if first.side_data.get(Type.DOVI_METADATA) or first.side_data.get(Type.DYNAMIC_HDR_PLUS):
+            self.notes["The metadata of Dolby Vision or HDR10+ was left out."] = None
         if first.side_data.get(Type.A53_CC):
             self.notes["Closed captions were left out."] = None
         self._reformatter = VideoReformatter()
 
     def develop(self, frame: av.VideoFrame, layout: Layout) -> Pixels:
         """Upright, square, opaque RGB pixels in standard dynamic range."""
-        stored = (frame.width, frame.height)
-        usual = video_yuv.handles(frame.format.name, frame.colorspace, stored)
+        usual = video_yuv.handles(frame.format.name, frame.colorspace, (frame.width, frame.height))
+        self._opaque = True
         pixels = video_yuv.to_rgb(frame) if usual and frame.color_trc not in HDR_CURVES else self._rgb(frame)
-        if layout.window != (0, 0, *stored):
+        if self._profile:
+            pixels = in_srgb(Image.fromarray(pixels), self._profile)
+        return self._arranged(pixels, layout, (0, 0, 0))
+
+    def master(self, frame: av.VideoFrame, layout: Layout) -> Callable[[], Array] | None:
+        """For the frame that was last developed. None where its samples are not what a player shows."""
+        same = self._opaque and (frame.colorspace, frame.color_trc) == self._codes
+        return functools.partial(self._master, frame, layout) if same else None
+
+    def _master(self, frame: av.VideoFrame, layout: Layout) -> Array:
+        frame.colorspace = self.stored.colour.matrix  # from RGB, the converted frame inherits it
+        across, down = chroma = _chroma_of(frame) if _chroma_of(frame) in CHROMAS else (1, 1)
+        wide = frame.reformat(
+            format=f"yuv{CHROMAS[chroma]}p16le",
+            dst_color_range=ColorRange.MPEG,
+            interpolation=_EXACT,
+            threads=1,
+        )
+        luma, *colours = video_yuv.planes_of(wide, "<u2")
+        # swscale would shift the colour samples to their stated sites, and they would not come back.
+        full = (each.repeat(across, 1).repeat(down, 0)[: frame.height, : frame.width] for each in colours)
+        return self._arranged(cv2.merge([luma, *full]), layout, BLACK)
+
+    def _arranged(self, pixels: Array, layout: Layout, black: tuple[int, int, int]) -> Array:
+        if layout.window != (0, 0, *pixels.shape[1::-1]):
             self.notes["The edges that players crop away were left out."] = None
             left, top, right, bottom = layout.window
             pixels = pixels[top:bottom, left:right].copy()
-        if self._profile:
-            pixels = in_srgb(Image.fromarray(pixels), self._profile)
         if layout.transposed:
             pixels = cv2.transpose(pixels)
         if layout.flip is not None:
             pixels = cv2.flip(pixels, layout.flip)
-        return self._fitted(pixels, layout.size)
+        return self._fitted(pixels, layout.size, black)
 
-    def _fitted(self, pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    def _fitted(self, pixels: Array, size: tuple[int, int], black: tuple[int, int, int]) -> Array:
         scale = min(self.size[0] / size[0], self.size[1] / size[1])
         width, height = (max(round(side * scale), 1) for side in size)
         if (height, width) != pixels.shape[:2]:
@@ -107,7 +151,7 @@ class Developer:
         if size == self.size:
             return pixels
         self.notes["The picture changes size; each frame was fitted into the largest, unstretched."] = None
-        canvas = np.zeros((self.size[1], self.size[0], 3), np.uint8)
+        canvas = np.full((self.size[1], self.size[0], 3), black, pixels.dtype)
         left, top = (self.size[0] - width) // 2, (self.size[1] - height) // 2
         canvas[top : top + height, left : left + width] = pixels
         return canvas
@@ -121,12 +165,11 @@ class Developer:
         green, blue, red, *alpha = video_yuv.planes_of(rgb, "<u2" if hdr else "u1")
         pixels: Array = cv2.merge([red, green, blue])
         if hdr:
-            self.notes["HDR was tone-mapped to the standard range."] = None
             pixels, alpha = (
                 tone_map(pixels, frame.color_trc),
                 [(each >> 8).astype(np.uint8) for each in alpha],
             )
         if alpha and alpha[0].min() < 255:
-            self.notes[FLATTENED] = None
+            self.notes[FLATTENED], self._opaque = None, False
             pixels = flatten(pixels, alpha[0], self._backdrop)
         return pixels

@@ -1,4 +1,4 @@
-"""Carrying over how a 360-degree or stereo video is to be shown, as numbers and nothing else."""
+"""Carrying over how a 360-degree, stereo or HDR video is to be shown, as numbers and nothing else."""
 
 import io
 import struct
@@ -9,7 +9,7 @@ from av.bitstream import BitStreamFilterContext
 from av.sidedata.sidedata import Type
 from av.video.stream import VideoStream
 
-from guise.core.media.video_frame import Projection
+from guise.core.media.video_frame import Light, Projection
 
 # FFmpeg's AVSphericalProjection: equirectangular, cube map, a tile or half of an equirectangular frame.
 _WHOLE, _CUBE, _TILE, _HALF = range(4)
@@ -17,7 +17,9 @@ _QUARTER = 1 << 30  # of the sphere's width
 # From FFmpeg's AVStereo3DType, and whether the right eye comes first, to Matroska's StereoMode.
 _STEREO_MODES = {(1, 0): 1, (1, 1): 11, (2, 0): 3, (2, 1): 2}
 _HEAD = 4096  # bytes; the picture track's description is within the first thousand
-_CODECS = {"h264": b"V_MPEG4/ISO/AVC", "vp9": b"V_VP9"}
+_CODECS = {"h264": b"V_MPEG4/ISO/AVC", "vp9": b"V_VP9", "hevc": b"V_MPEGH/ISO/HEVC"}
+_CODECS |= {"prores": b"V_PRORES", "ffv1": b"V_FFV1"}
+_DISPLAY = (*range(0x55D1, 0x55D9), 0x55DA, 0x55D9)  # the elements for a `Light.display`
 
 
 def projection_of(frame: av.VideoFrame) -> tuple[Projection, list[str]]:
@@ -46,20 +48,23 @@ def _element(name: int, *content: bytes | int | float) -> bytes:
     return name.to_bytes((name.bit_length() + 7) // 8, "big") + struct.pack(">I", 1 << 28 | len(body)) + body
 
 
-def declare(stream: VideoStream, projection: Projection) -> None:
-    """Give a new stream its projection. This resets the stream's other settings, so it comes first.
+def declare(stream: VideoStream, projection: Projection, light: Light) -> None:
+    """Give a new stream its projection and light. This resets its other settings, so it comes first.
 
-    PyAV can set a projection only by copying it from a stream that it has read. So this makes the header of
+    PyAV can set them only by copying them from a stream that it has read. So this makes the header of
     a Matroska file that holds nothing else, and copies from that.
     """
     bounds = struct.pack(f">{1 + len(projection.bounds)}I", 0, *projection.bounds)
     pose = (_element(0x7673 + axis, float(angle)) for axis, angle in enumerate(projection.pose))
     sphere = _element(0x7670, _element(0x7671, projection.kind), _element(0x7672, bounds), *pose)
+    display = (_element(*each) for each in zip(_DISPLAY, light.display, strict=False))
+    levels = (_element(0x55BC + number, level) for number, level in enumerate(light.levels))
     picture = _element(
         0xE0,
         *(_element(side, 16) for side in (0xB0, 0xBA)),
         _element(0x53B8, projection.stereo) if projection.stereo else b"",
         sphere if projection.kind else b"",
+        _element(0x55B0, *levels, _element(0x55D0, *display)) if light != Light() else b"",
     )
     sound = _element(0xE1, _element(0xB5, 8000.0), _element(0x9F, 1), _element(0x6264, 16))
     # FFmpeg opens a file without packets only if the header fully describes one track, as it does for PCM.

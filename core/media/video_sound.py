@@ -1,42 +1,29 @@
-"""Carrying a video's sound over to its altered copy, in step.
-
-It is decoded and encoded again. Headers and packets have room for text and for sound that is never played,
-so none is copied.
-"""
+"""The sound that a player would play of a video, as samples that are in step with its frames."""
 
 import contextlib
 import heapq
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 from av.audio.stream import AudioStream
-from av.container import InputContainer, OutputContainer
-from av.stream import Disposition
+from av.container import InputContainer
 
 from guise.core.domain.arrays import Array
 from guise.core.media.video_edits import Edit, wind
+from guise.core.media.video_export import Span
 from guise.core.media.video_frame import moment
+from guise.core.media.video_sound_writer import Sink, are_microphones
 from guise.core.media.video_source import Tracks, kind_of, open_container
 from guise.core.media.video_timeline import SoundClock, Timeline, packets_of
-from guise.core.media.video_track import survey
+from guise.core.media.video_track import outline, survey
 
-# The lossless codecs that each container's usual players accept. Other sound becomes AAC, or Opus in WebM.
-_LOSSLESS = {
-    "mp4": ("alac", "flac"),
-    "mov": ("alac", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be"),
-    "matroska": ("alac", "flac", "pcm_s16le", "pcm_s24le"),
-}
-_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}  # what so many channels are, if they have no names
-_AAC = {"aac_coder": "fast"}  # half the time of the default, which gains only at low bit rates
-_SAMPLE_RATE = 48_000  # Hz; every encoder takes it
-_BIT_RATE = 128_000  # bits a second for each channel, at which a second encoding is not heard
 _DRIFT = 0.04  # seconds by which timestamps may wander before sound is cut or silence put in
 _LEAD_IN = Fraction(1, 10)  # seconds before a cut that a decoder needs
+_INTERLEAVE = 2  # seconds by which a file may store one track ahead of another
 _DROPOUT = 0.15  # seconds of missing sound that a listener would take for a fault
 _LONGEST_SILENCE = 60  # seconds that are filled in at once; past it, the timestamps jump
 
@@ -45,18 +32,18 @@ class _Track:
     """One track's samples, each put where its timestamp says. Where two overlap, the later is heard."""
 
     def __init__(
-        self, source: AudioStream, output: OutputContainer, timeline: Timeline, end: Fraction | None
+        self, source: AudioStream, sink: Sink, timeline: Timeline, end: Fraction | None, since: float
     ) -> None:
-        self._output, self._clock = output, SoundClock(timeline)
-        self._stream = stream = _add_stream(source, output)
+        self._sink, self._clock, self._since = sink, SoundClock(timeline), since
+        self._channels = channels = sink.layout.nb_channels
         self.notes: dict[str, str] = {}
         """The first sentence of each kind."""
-        if stream.channels < source.channels:
-            self.notes["mixed"] = f"The sound's {source.channels} channels were mixed into {stream.channels}."
-        self._end = None if end is None else round((end + timeline.joins[0].shift) * stream.rate)
+        if channels < source.channels:
+            self.notes["mixed"] = f"The sound's {source.channels} channels were mixed into {channels}."
+        self._end = None if end is None else round((end + timeline.joins[0].shift) * sink.rate)
         self._resampler: av.AudioResampler | None = None
         self._make_up: tuple[object, ...] = ()
-        self._held: Array = np.zeros((0, stream.channels), np.float32)
+        self._held: Array = np.zeros((0, channels), np.float32)
         self._at: int | None = None  # the number of the first held sample
         self._shift, self._after_cut = Fraction(0), False
         self._edit: Edit | None = None
@@ -70,6 +57,8 @@ class _Track:
             self.notes["speed"] = "Where an edit changes the speed, the sound was left out."
             return
         shift, self._edit = edit.time - edit.start if edit else self._clock.shift(packet), edit
+        if packet.pts is not None and packet.pts * packet.time_base + shift < self._since - _INTERLEAVE:
+            return
         # The packets that an edit cuts out prepare the decoder, which gives no sound for them.
         self._after_cut |= packet.is_discard or shift != self._shift
         self._shift = shift
@@ -83,27 +72,27 @@ class _Track:
             self._add_sound(sound, packet.time_base)
 
     def _add_sound(self, sound: av.AudioFrame, tick: Fraction) -> None:
-        stream = self._stream
-        start = None if sound.pts is None else round((sound.pts * tick + self._shift) * stream.rate)
+        sink, channels = self._sink, self._channels
+        start = None if sound.pts is None else round((sound.pts * tick + self._shift) * sink.rate)
         make_up = (sound.format.name, sound.layout.name, sound.sample_rate)
         if self._resampler is None or make_up != self._make_up:
-            same = sound.layout.nb_channels == stream.channels
-            layout = None if same or _are_microphones(sound.layout) else stream.layout
-            self._resampler, self._make_up = av.AudioResampler("flt", layout, stream.rate), make_up
+            same = sound.layout.nb_channels == channels
+            layout = None if same or are_microphones(sound.layout) else sink.layout
+            self._resampler, self._make_up = av.AudioResampler("flt", layout, sink.rate), make_up
         sound.pts = None
         for each in self._resampler.resample(sound):
             samples = each.to_ndarray().reshape(-1, each.layout.nb_channels)
-            if each.layout.name.startswith("ambisonic") and samples.shape[1] != stream.channels:
-                samples = samples[:, [0] * stream.channels]  # the one that hears all round
+            if each.layout.name.startswith("ambisonic") and samples.shape[1] != channels:
+                samples = samples[:, [0] * channels]  # the one that hears all round
             if self._edit and start is not None:
-                first, last = (round(time * stream.rate) for time in (self._edit.time, self._edit.end))
+                first, last = (round(time * sink.rate) for time in (self._edit.time, self._edit.end))
                 samples, start = samples[max(first - start, 0) : max(last - start, 0)], max(first, start)
             if len(samples):
-                self._place(_folded(samples, stream.channels), start)
+                self._place(_folded(samples, channels), start)
             start = None
 
     def _place(self, samples: Array, start: int | None) -> None:
-        rate = self._stream.rate
+        rate = self._sink.rate
         if self._at is None:
             self._at = max(start or 0, 0)
         reached = self._at + len(self._held)
@@ -123,27 +112,15 @@ class _Track:
 
     def _write(self, samples: Array) -> None:
         assert self._at is not None
-        stream, at = self._stream, self._at
-        self._at += len(samples)
-        samples = samples if self._end is None else samples[: max(self._end - at, 0)]
-        if len(samples):
-            frame = av.AudioFrame.from_ndarray(
-                np.nan_to_num(samples).reshape(1, -1), "flt", stream.layout.name
-            )
-            frame.sample_rate, frame.pts, frame.time_base = stream.rate, at, Fraction(1, stream.rate)
-            self._output.mux(stream.encode(frame))
+        at, self._at = self._at, self._at + len(samples)
+        self._sink.write(
+            np.nan_to_num(samples if self._end is None else samples[: max(self._end - at, 0)]), at
+        )
 
     def finish(self) -> None:
         if self._at is not None:
             self._write(self._held)
-        self._output.mux(self._stream.encode(None))
-
-
-def _are_microphones(layout: av.AudioLayout) -> bool:
-    """Whether the channels stand for no usual set of loudspeakers. FFmpeg would guess one, and lose a voice
-    that it took for the subwoofer's."""
-    unnamed = any(word in layout.name for word in (" channels", "ambisonic"))
-    return layout.nb_channels not in _LAYOUTS and (unnamed or layout.nb_channels > max(_LAYOUTS))
+        self._sink.finish()
 
 
 def _folded(samples: Array, channels: int) -> Array:
@@ -155,41 +132,34 @@ def _folded(samples: Array, channels: int) -> Array:
     return samples @ (dealt / np.sqrt(np.maximum(dealt.sum(axis=0), 1))).astype(np.float32)
 
 
-def _add_stream(source: AudioStream, output: OutputContainer) -> AudioStream:
-    kind, codec = output.format.name, source.codec_context.codec.canonical_name
-    lossless = codec in _LOSSLESS.get(kind, ())
-    encoder = av.Codec(codec if lossless else "libopus" if kind == "webm" else "aac", "w")
-    rate = source.sample_rate if source.sample_rate in (encoder.audio_rates or [source.sample_rate]) else None
-    layout = _LAYOUTS.get(source.channels, "stereo" if _are_microphones(source.layout) else "5.1")
-    if lossless and codec.startswith("pcm") and source.channels > 2:
-        layout = source.layout.name
-    options = _AAC if encoder.name == "aac" else {}
-    stream = output.add_stream(encoder.name, rate or _SAMPLE_RATE, dict(options), layout=layout)
-    assert isinstance(stream, AudioStream)
-    if not lossless:
-        stream.bit_rate = _BIT_RATE * stream.channels
-    elif source.format and source.format.name in (each.name for each in encoder.audio_formats or ()):
-        stream.format = source.format
-    if code := re.fullmatch(r"([a-z]{2,3})(-\w+)*", (source.language or "").lower()):
-        stream.metadata["language"] = code[1]  # of ISO 639, and no other text
-    stream.disposition = Disposition.default
-    return stream
-
-
 class Soundtrack:
-    """The sound that a player would play of `source`, written to `output` as the picture advances."""
+    """Gives each track of `source` to a sink of its own, as the picture advances.
 
-    def __init__(self, source: Path, output: OutputContainer, stack: contextlib.ExitStack) -> None:
+    Only what is near the `part`, in seconds on the frames' clock, is decoded. `stack` gets what is to be
+    closed. A `quick` one is for a preview, as a quick `VideoReader` is.
+    """
+
+    def __init__(
+        self,
+        source: Path,
+        sink_for: Callable[[AudioStream], Sink],
+        stack: contextlib.ExitStack,
+        part: Span,
+        *,
+        quick: bool = False,
+    ) -> None:
         container = stack.enter_context(open_container(source))
-        tracks, timeline = Tracks.of(source, container), survey(source)[0]
-        sounds = tracks.sounds
+        tracks, kind, (since, _) = Tracks.of(source, container), kind_of(container), part
+        timeline = (outline(source, container, tracks) if quick else survey(source))[0]
+        sounds, plain = tracks.sounds, len(timeline.joins) == 1 and not tracks.edits
         # An edit that ends inside a packet leaves the rest of that packet in the file.
-        trimmed = kind_of(container) == "mov" and len(timeline.joins) == 1 and not tracks.edits
+        ends = [_end_of(each) if plain and kind == "mov" else None for each in sounds]
         self._tracks = {
-            each.index: _Track(each, output, timeline, _end_of(each) if trimmed else None) for each in sounds
+            each.index: _Track(each, sink_for(each), timeline, end, since)
+            for each, end in zip(sounds, ends, strict=True)
         }
         self._packets: Iterator[tuple[Fraction, av.Packet, Edit | None]]
-        if tracks.edits or not sounds:
+        if tracks.edits:
             played = (
                 _edited(
                     stack.enter_context(open_container(source)), each.index, tracks.edits.get(each.id, ())
@@ -198,23 +168,28 @@ class Soundtrack:
             )
             self._packets = heapq.merge(*played, key=lambda each: each[0])
         else:
+            if plain and kind in ("mov", "matroska") and since > 2 * _INTERLEAVE:
+                container.seek(int((since - _INTERLEAVE - timeline.joins[0].shift) * av.time_base))
             self._packets = ((Fraction(0), packet, None) for packet in packets_of(container, *sounds))
-        self._reached = -math.inf
-        self.kept = len(sounds)
+        self._part, self._reached = part, -math.inf
 
     @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for track in self._tracks.values() for note in track.notes.values()))
 
-    def write_until(self, time: Fraction | None) -> None:
-        """Write the sound up to `time`, in seconds; None writes the rest."""
-        while (time is None or self._reached < time) and (each := next(self._packets, None)):
+    def write_until(self, time: float | Fraction) -> bool:
+        """Pass on the sound up to `time`, in seconds into the part. False if it ends sooner."""
+        while self._reached < self._part[0] + time:
+            if not (each := next(self._packets, None)):
+                return False
             _, packet, edit = each
             track = self._tracks[packet.stream_index]
             track.add(packet, edit)
             self._reached = track.seconds
+        return True
 
     def finish(self) -> None:
+        self.write_until(self._part[1] - self._part[0] + _INTERLEAVE)
         for track in self._tracks.values():
             track.finish()
 

@@ -22,7 +22,7 @@ _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 # What every file says of its own make-up. It is dropped too, but is not worth a word.
 _TECHNICAL_TAGS = {
     *("major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id", "encoder"),
-    *("software", "language", "duration", "alpha_mode", "stereo_mode"),
+    *("software", "language", "duration", "alpha_mode", "stereo_mode", "timecode"),
 }
 _LOG_LOCK = threading.Lock()
 
@@ -134,13 +134,20 @@ def left_out(container: InputContainer, tracks: Tracks) -> list[str]:
         "A sound track in an unknown format was left out.": not all(map(_decodable, unheard)),
         "Subtitles were left out.": streams.subtitles,
         "Attached files were left out.": streams.attachments,
-        "A data track, such as time code or positions, was left out.": any(
-            track.type in ("data", "unknown") for track in streams
+        "A data track, such as positions, was left out.": any(
+            track.type in ("data", "unknown") and "timecode" not in track.metadata for track in streams
         ),
         "Chapters were left out.": container.chapters(),
         "Tags, such as date, place, device or title, were left out.": tags,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def stated_timecode(container: InputContainer, track: VideoStream) -> str:
+    """The first frame's time code as the file gives it, or nothing."""
+    own = [each.metadata for each in container.streams.data]
+    tags = (tag for part in (track.metadata, container.metadata, *own) for tag in part.items())
+    return next((value for name, value in tags if name.lower() == "timecode"), "")
 
 
 def stated_crop(container: InputContainer, track: VideoStream) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ import av
 from guise.core.domain.errors import OutputError
 from guise.core.media.file_locks import claimed
 from guise.core.media.files import Slot, atomic_output, cause_of, check_writable
+from guise.core.media.video_export import VideoExport
 from guise.core.media.video_frame import Frame, VideoFormat
 from guise.core.media.video_writer import VideoWriter, abandon, container_for, container_options
 
@@ -100,7 +101,7 @@ def write_take(take: Take, video: VideoFormat) -> Iterator[Callable[[Frame], Non
             stack.callback(take.release, b";" if kind == "gif" else b"")
             container = av.container.open(take, "w", format=kind, container_options=options)
             stack.callback(abandon, container)
-            writer = VideoWriter(container, video, prompt=True)
+            writer = VideoWriter(container, video, VideoExport(), prompt=True)
             try:
                 yield add
             finally:

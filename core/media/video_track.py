@@ -19,7 +19,15 @@ from guise.core.media.video_fields import Decoded, deinterlaced, parity_of
 from guise.core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
 from guise.core.media.video_picture import Developer, Layout, Layouts
 from guise.core.media.video_projection import projection_of
-from guise.core.media.video_source import Tracks, kind_of, left_out, open_container, stated_crop
+from guise.core.media.video_source import (
+    Tracks,
+    kind_of,
+    left_out,
+    open_container,
+    stated_crop,
+    stated_timecode,
+)
+from guise.core.media.video_timecode import Timecode
 from guise.core.media.video_timeline import (
     Timeline,
     check_whole,
@@ -88,6 +96,15 @@ def survey(path: Path, go_on: Callable[[], object] | None = None) -> tuple[Timel
     return found
 
 
+def outline(
+    path: Path, container: InputContainer, tracks: Tracks, go_on: Callable[[], object] | None = None
+) -> tuple[Timeline, tuple[int, int]]:
+    """For a preview: the `survey`, unless the file is large and its header can be believed."""
+    if not is_open_ended(container) and path.stat().st_size > _QUICK_SIZE:
+        return unread_timeline(container, tracks), (0, 0)
+    return survey(path, go_on)
+
+
 def _survey(path: Path, go_on: Callable[[], object] | None) -> tuple[Timeline, tuple[int, int]]:
     with open_container(path) as container:
         if kind_of(container) == "gif":
@@ -120,10 +137,7 @@ class PictureTrack:
         self._shown: int | None
         plays, self._shown = gif_outline(path) if self._kind == "gif" else (0, None)
         check_whole(path, container)
-        if quick and not self._open_ended and path.stat().st_size > _QUICK_SIZE:
-            self._timeline, largest = unread_timeline(container, tracks), (0, 0)
-        else:
-            self._timeline, largest = survey(path, go_on)
+        self._timeline, largest = outline(path, container, tracks, go_on) if quick else survey(path, go_on)
         self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
         if self._shown is not None and self._shown < (self._timeline.packets or 0):
             self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None
@@ -139,12 +153,14 @@ class PictureTrack:
         self._unread: Iterator[Decoded] | None = itertools.chain([first], rest)
         self.start = float(first.time)
         size = max(first.layout.size, largest, key=math.prod)
-        self._developer = Developer(first.picture, size, on_page=self._kind == "gif")
+        self._developer = Developer(first.picture, first.layout, size, on_page=self._kind == "gif")
         projection, notes = projection_of(first.picture)
         self._notes |= dict.fromkeys(notes)
+        timecode = Timecode.parse(stated_timecode(container, tracks.picture), rate)
         if first.parity and rate <= _MAX_INTERLACED_RATE:
             rate *= 2
-        self.format = VideoFormat(size, rate, self._tick, self._developer.colour, projection, plays)
+        colour, stored = self._developer.colour, self._developer.stored
+        self.format = VideoFormat(size, rate, self._tick, colour, projection, plays, stored, timecode)
         end = self._timeline.end or (container.duration or 0) / av.time_base
         end = length_of(self._edits, Fraction(end)) if self._edits else end
         self.seconds = max(float(end) - self.start, 0.0)
@@ -156,7 +172,7 @@ class PictureTrack:
     def _open(self) -> _Decoder:
         return _Decoder(self._path, self._stack.enter_context(open_container(self._path)))
 
-    def frames(self, since: float | None) -> Iterator[Frame]:
+    def frames(self, since: float | None, *, masters: bool) -> Iterator[Frame]:
         unread, self._unread = self._unread, None
         if since is not None and since > self.start:
             unread = self._seek(since) or unread
@@ -165,7 +181,8 @@ class PictureTrack:
             for frame, following in itertools.pairwise(itertools.chain(self._progressive(decoded), [None])):
                 if frame and (since is None or following is None or following.time > since):
                     pixels = self._developer.develop(frame.picture, frame.layout)
-                    yield Frame(pixels, frame.time, frame.duration)
+                    master = self._developer.master(frame.picture, frame.layout) if masters else None
+                    yield Frame(pixels, frame.time, frame.duration, master)
         except av.FFmpegError:
             raise InputError(
                 f"{self._path}: its colours are stored in a way that cannot be converted"

@@ -1,4 +1,4 @@
-"""Frames to a video file that holds nothing else: no tag, cover art, subtitle or data track."""
+"""Frames to a video file that holds nothing else: no tag, cover art or subtitle."""
 
 import contextlib
 import math
@@ -13,35 +13,23 @@ from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
-from guise.core.domain.arrays import Pixels
-from guise.core.domain.errors import OutputError, UsageError
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import OutputError
 from guise.core.media import video_yuv
-from guise.core.media.animation import is_animated
 from guise.core.media.files import atomic_output
-from guise.core.media.video import VIDEO_SUFFIXES
-from guise.core.media.video_frame import CODEC_THREADS, Frame, Projection, VideoFormat
+from guise.core.media.video_encoding import encoding_for
+from guise.core.media.video_export import VIDEO_SUFFIXES, VideoExport, check_video_name
+from guise.core.media.video_frame import CODEC_THREADS, Frame, Light, Projection, VideoFormat
+from guise.core.media.video_master import picture_of
 from guise.core.media.video_projection import declare, drop_second_declaration
 from guise.core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
-# Without B-frames, packets leave in the order shown, so each keeps its own duration at a variable rate.
-# A fixed quantiser spares the encoder its estimate of each frame's cost, a fifth of its time.
-# The three tools put back into the fastest preset cost a fifth more time, and save a fifth of the size.
-_X264_TOOLS = "cabac=1:deblock=0,0:8x8dct=1"
-_H264 = ("libx264", {"preset": "ultrafast", "qp": "19", "bf": "0", "x264-params": _X264_TOOLS})
-_VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "24", "b": "0", "row-mt": "1"})
-_ENCODERS = {"webm": _VP9, "gif": ("gif", {})}
 _PROMPT = {"libx264": {"tune": "zerolatency"}, "libvpx-vp9": {"lag-in-frames": "0"}}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds
 _LEAST_CLOCK = 1000  # ticks a second
 _BRIEFEST_GIF_FRAME = 2  # ticks; players show a briefer one for a tenth of a second
 _MOST_GIF_REPEATS = 65_535
-
-
-def check_video_name(path: Path) -> None:
-    """Refuse a name whose suffix is not that of a video."""
-    if path.suffix.lower() not in _CONTAINERS:
-        raise UsageError(f"{path}: a video is saved as one of {', '.join(VIDEO_SUFFIXES)}")
 
 
 def container_for(path: Path) -> str:
@@ -64,36 +52,38 @@ def container_options(kind: str, video: VideoFormat) -> dict[str, str]:
 class VideoWriter:
     """Encodes frames at their own times. Made by `write_video`. A `prompt` one holds no frame back."""
 
-    def __init__(self, container: OutputContainer, video: VideoFormat, *, prompt: bool = False) -> None:
-        self._container, self._colour = container, video.colour
+    def __init__(
+        self, container: OutputContainer, video: VideoFormat, export: VideoExport, *, prompt: bool = False
+    ) -> None:
+        self.container, kind = container, container.format.name
+        self.encoding = encoding = encoding_for(kind, video, export)
         self.sound: Soundtrack | None = None
-        kind = container.format.name
-        codec, options = _ENCODERS.get(kind, _H264)
         self._tick = _TICKS.get(kind, video.tick)
-        rate = video.rate.limit_denominator(1001)
-        stream = container.add_stream(codec, rate, dict(options), time_base=self._tick)
+        rate, codec, colour = video.rate.limit_denominator(1001), encoding.encoder, encoding.colour
+        stream = container.add_stream(codec, rate, dict(encoding.options), time_base=self._tick)
         assert isinstance(stream, VideoStream)
         self._stream = stream
-        self._notes: dict[str, None] = {}
-        if video.projection != Projection() and kind in ("gif", "mov"):
+        self._notes = dict.fromkeys(encoding.notes)
+        projection = video.projection
+        if projection != Projection() and kind in ("gif", "mov"):
             self._notes["GIF and MOV cannot say that a video is 360-degree or stereo; MP4 can."] = None
-        elif video.projection != Projection():
-            declare(stream, video.projection)
+            projection = Projection()
+        if projection != Projection() or encoding.light != Light():
+            declare(stream, projection, encoding.light)
             stream.codec_context.framerate = rate
+        if encoding.codec == "hevc" and kind != "matroska":
+            stream.codec_context.codec_tag = "hvc1"  # the only kind that Apple's players take
+        if encoding.for_editors and video.timecode:
+            (stream if kind == "mov" else container).metadata["timecode"] = video.timecode.text(rate)
         stream.width, stream.height = video.size
         stream.thread_type, stream.thread_count = "SLICE" if prompt else "AUTO", CODEC_THREADS
         if prompt:
             stream.options.update(_PROMPT.get(codec, {}))
-        full_chroma = codec == _H264[0] and bool(stream.width % 2 or stream.height % 2)
-        if full_chroma:
-            self._notes["The odd size needs 4:4:4 colour, which some players lack; WebM does not."] = None
         self._palette = self._palette_graph(video) if kind == "gif" else None
-        if self._palette:
-            stream.pix_fmt = "pal8"
-        else:
-            stream.pix_fmt = "yuv444p" if full_chroma else "yuv420p"
-            stream.colorspace, stream.color_range = video.colour.matrix, ColorRange.MPEG
-            stream.color_primaries, stream.color_trc = video.colour.primaries, video.colour.transfer
+        stream.pix_fmt = encoding.layout
+        if not self._palette:
+            stream.colorspace, stream.color_range = colour.matrix, ColorRange.MPEG
+            stream.color_primaries, stream.color_trc = colour.primaries, colour.transfer
         self._reformatter = VideoReformatter()
         self._durations: dict[int, int] = {}
         self._last: int | None = None
@@ -118,8 +108,8 @@ class VideoWriter:
         graph.configure()
         return graph
 
-    def write(self, frame: Frame) -> None:
-        """Add a frame, and the sound up to it."""
+    def write(self, frame: Frame, master: Array | None = None) -> None:
+        """Add a frame, from its `master` if it has one, and the sound up to it."""
         pts = round(frame.time / self._tick)
         end, least = round((frame.time + frame.duration) / self._tick), 1
         if self._palette:
@@ -129,8 +119,10 @@ class VideoWriter:
                 return
         self._last = pts = pts if self._last is None else max(pts, self._last + least)
         self._durations[pts] = max(least, end - pts)
-        picture = self._converted(frame.pixels)
+        layout, colour = self.encoding.layout, self.encoding.colour
+        picture = self._converted(frame.pixels) if master is None else picture_of(master, layout, colour)
         picture.pts, picture.time_base = pts, self._tick
+        picture.color_primaries, picture.color_trc = colour.primaries, colour.transfer  # ProRes takes these
         if self._palette:
             self._palette.vpush(picture)
             self._encode_paletted(self._palette)
@@ -141,7 +133,7 @@ class VideoWriter:
 
     def _converted(self, pixels: Pixels) -> av.VideoFrame:
         """As the encoder or the palette takes it."""
-        layout, matrix = self._stream.pix_fmt or "", self._colour.matrix
+        layout, matrix = self.encoding.layout, self.encoding.colour.matrix
         if video_yuv.handles(layout, matrix, (pixels.shape[1], pixels.shape[0])):
             return video_yuv.from_rgb(pixels, matrix)
         picture = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
@@ -164,7 +156,7 @@ class VideoWriter:
     def _encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(picture):
             packet.duration = self._durations.pop(packet.pts or 0, 0)
-            self._container.mux(packet)
+            self.container.mux(packet)
 
     def finish(self) -> None:
         if self._palette:
@@ -172,15 +164,14 @@ class VideoWriter:
             self._encode_paletted(self._palette)
         self._encode(None)
         if self.sound:
-            self.sound.write_until(None)
             self.sound.finish()
 
 
 @contextlib.contextmanager
-def write_video(path: Path, video: VideoFormat, *, sound_of: Path | None = None) -> Iterator[VideoWriter]:
+def write_video(path: Path, video: VideoFormat, export: VideoExport | None = None) -> Iterator[VideoWriter]:
     """A writer whose file appears at `path` when the block ends well, and not at all otherwise.
 
-    The suffix picks the format. `sound_of` is a video on the same clock, whose sound is carried over.
+    The suffix picks the format, and `export` the encoding.
     """
     kind = container_for(path)
     options = container_options(kind, video)
@@ -188,9 +179,7 @@ def write_video(path: Path, video: VideoFormat, *, sound_of: Path | None = None)
         try:
             container = av.open(str(partial.absolute()), "w", format=kind, container_options=options)
             stack.callback(abandon, container)
-            writer = VideoWriter(container, video)
-            if sound_of is not None and kind != "gif" and not is_animated(sound_of):
-                writer.sound = Soundtrack(sound_of, container, stack)
+            writer = VideoWriter(container, video, export or VideoExport())
             yield writer
             writer.finish()
             container.close()

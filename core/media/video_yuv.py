@@ -11,24 +11,36 @@ from guise.core.domain.arrays import Array, Pixels
 
 # The shares of red and blue in luma, by the matrix's code in ITU-T H.273. FFmpeg reads 2, "unspecified", as
 # BT.601.
-_SHARES = {1: (0.2126, 0.0722), 2: (0.299, 0.114), 5: (0.299, 0.114), 6: (0.299, 0.114)}
+SHARES = dict.fromkeys((2, 5, 6), (0.299, 0.114))
+SHARES |= {1: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 _ONE = 1024  # OpenCV transforms bytes in fixed point; rounding the same way first keeps greys neutral
 
 
 def handles(layout: str, matrix: int, size: tuple[int, int]) -> bool:
     """Whether pictures with this pixel format, matrix and size can be converted here."""
-    return layout in ("yuv420p", "yuvj420p") and matrix in _SHARES and not (size[0] % 2 or size[1] % 2)
+    return layout in ("yuv420p", "yuvj420p") and matrix in SHARES and not (size[0] % 2 or size[1] % 2)
+
+
+def _exact(matrix: int, full_range: bool) -> tuple[Array, Array]:
+    """What takes RGB to YUV, both in 8-bit levels: a (3, 3) matrix, and black."""
+    red, blue = SHARES.get(matrix, SHARES[2])
+    luma = np.array([red, 1 - red - blue, blue])
+    forward = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
+    if not full_range:
+        forward *= np.array([[219], [224], [224]]) / 255
+    return forward, np.array([0 if full_range else 16, 128, 128])
+
+
+def from_unit_rgb(signal: Array, matrix: int) -> Array:
+    """RGB from 0 to 1 as YUV in the limited range, in 8-bit levels that are not rounded."""
+    forward, zero = _exact(matrix, False)
+    return cv2.transform(signal, np.column_stack([255 * forward, zero]))
 
 
 @functools.cache
 def _transforms(matrix: int, full_range: bool) -> tuple[Array, Array]:
     """From RGB to YUV, and back: (3, 4) each."""
-    red, blue = _SHARES[matrix]
-    luma = np.array([red, 1 - red - blue, blue])
-    forward = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
-    if not full_range:
-        forward *= np.array([[219], [224], [224]]) / 255
-    zero = np.array([0 if full_range else 16, 128, 128])
+    forward, zero = _exact(matrix, full_range)
     back, sums = np.round(np.linalg.inv(forward) * _ONE) / _ONE, forward.sum(axis=1)
     forward = np.round(forward * _ONE) / _ONE
     forward[:, 1] += np.round(sums * _ONE) / _ONE - forward.sum(axis=1)

@@ -3,15 +3,16 @@ encoding each have a thread."""
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.errors import Cancelled
 from guise.core.domain.recipe import Recipe
-from guise.core.media.files import same_file
-from guise.core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
-from guise.core.media.video_writer import VideoWriter, check_video_name, write_video
+from guise.core.media.video import Frame, VideoReader
+from guise.core.media.video_copy import copy_video
+from guise.core.media.video_export import VideoExport
 from guise.core.mmda.model import FaceModel
 from guise.core.recognition.matcher import Matcher, load_matcher
 from guise.core.schemes.plan import Options
@@ -23,7 +24,6 @@ from guise.core.video.people import People
 from guise.core.video.report import VideoReport
 from guise.core.video.stages import ahead, opencv_on_one_thread
 
-VOICE = "The sound is unchanged, and a voice identifies a person; mute it to leave it out."
 _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
 _WARM_UP = 1.0  # seconds of work before the pace is worth quoting
 
@@ -49,7 +49,7 @@ def alter_video(
     matcher: Matcher | None,
     options: Options | None = None,
     people: People | None = None,
-    mute: bool = False,
+    export: VideoExport | None = None,
     strict: bool = False,
     detector: str = "auto",
     copy_faceless: bool = False,
@@ -62,19 +62,17 @@ def alter_video(
     `people` are those that a preview has met, so that they get the faces that it showed.
     """
     options = options or Options()
-    check_video_name(output)
     check_request(recipe, model, options)
-    if same_file(source, output):
-        raise OutputError(f"{output}: is the original, which is never replaced")
-    report = VideoReport()
+    report, originals = VideoReport(), deque[Frame]()
 
     def go_on() -> None:
         if cancelled and cancelled():
             raise Cancelled(f"{source}: cancelled; nothing was saved")
 
-    def read(reader: VideoReader) -> Iterator[Frame]:
-        for frame in reader.frames():
+    def read(frames: Iterator[Frame]) -> Iterator[Frame]:
+        for frame in frames:
             go_on()
+            originals.append(frame)
             yield seam.unroll(frame)
 
     def cast_parts(scenes: Iterator[Scene]) -> Iterator[tuple[Frame, list[Part]]]:
@@ -88,61 +86,48 @@ def alter_video(
 
     def paint(cast: Iterator[tuple[Frame, list[Part]]]) -> Iterator[Frame]:
         for frame, parts in cast:
-            # The earlier stages have done with the original.
-            painted = paint_frame(
-                frame.pixels, parts, strict=strict, out=None if seam.margin else frame.pixels
-            )
+            painted = paint_frame(frame.pixels, parts, strict=strict)
             boxes = [part.analysis.face.box for part in parts]
             yield replace(frame, pixels=seam.roll_up(frame.pixels, painted, boxes))
 
     with (
         contextlib.suppress(_NoFace),
         VideoReader(source, go_on=go_on) as reader,
-        write_video(output, reader.format, sound_of=None if mute else source) as writer,
+        copy_video(reader, output, export) as copy,
     ):
-        pace, seam = _Pace(reader), Seam(reader.format)
+        pace, seam = _Pace(*copy.span), Seam(reader.format)
         with (
             opencv_on_one_thread(),
-            ahead(search_ahead(read(reader), detector), depth=_SEARCH_LEAD) as scouted,
+            ahead(search_ahead(read(copy.frames()), detector), depth=_SEARCH_LEAD) as scouted,
             ahead(follow(scouted)) as scenes,
             ahead(cast_parts(scenes)) as cast,
             ahead(paint(cast)) as altered,
         ):
             for frame in altered:
                 go_on()
-                writer.write(frame)
+                copy.write(originals.popleft(), frame.pixels)
                 if progress:
                     progress(pace.at(frame))
         for face in report.faces if seam.margin else ():
             face["box"][0] = round(face["box"][0] - seam.margin, 1)
         if not (report.faces or copy_faceless):
             raise _NoFace
-        report.written, report.sound = True, bool(writer.sound and writer.sound.kept)
-        report.notes = _notes(reader, writer, output, mute)
+        report.written, report.sound = True, copy.has_sound
+        report.notes = copy.notes
     return report
 
 
 class _Pace:
     """Timed from the first finished frame, since loading the models says nothing about the rest."""
 
-    def __init__(self, reader: VideoReader) -> None:
-        self._reader = reader
+    def __init__(self, start: float, end: float) -> None:
+        self._start, self._seconds = start, end - start
         self._first: tuple[float, float] | None = None
 
     def at(self, frame: Frame) -> Progress:
-        done = float(frame.time + frame.duration) - self._reader.start
-        fraction, now = min(done / max(self._reader.seconds, 1e-3), 1.0), time.monotonic()
+        done = float(frame.time + frame.duration) - self._start
+        fraction, now = min(done / max(self._seconds, 1e-3), 1.0), time.monotonic()
         since, before = self._first = self._first or (now, fraction)
         if now - since < _WARM_UP or fraction <= before:
             return Progress(fraction, None)
         return Progress(fraction, (now - since) * (1 - fraction) / (fraction - before))
-
-
-def _notes(reader: VideoReader, writer: VideoWriter, output: Path, mute: bool) -> list[str]:
-    converted = reader.path.suffix.lower() not in VIDEO_SUFFIXES
-    notes = {
-        VOICE: writer.sound and writer.sound.kept,
-        "A GIF has no sound, so it was left out.": reader.has_sound and not mute and writer.sound is None,
-        f"Saved as {output.suffix.lower()}, since the original's format cannot be written.": converted,
-    }
-    return [*(note for note, applies in notes.items() if applies), *reader.notes, *writer.notes]

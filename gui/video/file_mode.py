@@ -18,6 +18,7 @@ from guise.core.export.single import video_entry
 from guise.core.media.camera import play_file
 from guise.core.media.files import staged
 from guise.core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
+from guise.core.media.video_export import VideoExport
 from guise.core.protect.pipeline import load_face_model
 from guise.core.recognition.matcher import load_matcher
 from guise.core.video.alter import Progress, alter_video
@@ -221,7 +222,7 @@ class FileMode(QObject):
                 matcher=load_matcher(*choices.matcher),
                 options=choices.options,
                 people=people,
-                mute=mute,
+                export=VideoExport(sound="mute" if mute else "keep"),
                 strict=choices.strict,
                 detector=choices.detector,
                 progress=lambda progress: setattr(self, "_progress", progress),

@@ -100,7 +100,7 @@ def test_hdr_is_tone_mapped_not_washed_out(tmp_path, curve, levels):
     colours = [(level,) * 3 for level in levels] + [(levels[2], levels[1], levels[1])]
     bars = np.uint8(np.round(np.array([colours]) * 255)).repeat(32, 0).repeat(32, 1)
     source = clips.save(tmp_path / "in.mov", [bars] * 2, pix_fmt="yuv420p10le", prepare=tag)
-    with av.open(str(copy(source, tmp_path / "out.mp4"))) as container:
+    with av.open(str(copy(source, tmp_path / "out.mp4", sdr=True))) as container:
         frame = next(container.decode(video=0))
     black, grey, white, highlight, red = frame.to_ndarray(format="rgb24")[16, 16::32].astype(int)
     assert frame.color_trc == frame.color_primaries == 1

@@ -9,7 +9,6 @@ import pytest
 
 from guise.core.domain.errors import Cancelled, InputError
 from guise.core.media.video import VideoReader
-from guise.core.media.video_writer import write_video
 from tests import clips, containers
 from tests.containers import copy, distance, pictures, read
 
@@ -201,13 +200,7 @@ def test_no_loss_of_pictures_goes_unmentioned(tmp_path, name, codec, options, fa
     rest = bytes(len(content) - places[20]) if fault == "blank end" else content[places[32] :]
     source.write_bytes(content[: places[20]] + rest)
     try:
-        with (
-            VideoReader(source) as reader,
-            write_video(tmp_path / "out.mp4", reader.format, sound_of=source) as writer,
-        ):
-            for frame in reader.frames():
-                writer.write(frame)
-        said = " ".join(reader.notes + writer.notes)
+        said = containers.export(source, tmp_path / "out.mp4")
     except InputError as error:
         said = str(error)
     assert "damaged" in said or "cut short" in said

@@ -33,5 +33,5 @@ def test_a_picture_comes_back_and_greys_stay_neutral(matrix):
 
 def test_other_layouts_are_left_to_swscale():
     assert video_yuv.handles("yuv420p", 1, (64, 48))
-    for unusual in (("yuv420p10le", 1, (64, 48)), ("yuv420p", 9, (64, 48)), ("yuv420p", 1, (63, 48))):
+    for unusual in (("yuv420p10le", 1, (64, 48)), ("yuv420p", 8, (64, 48)), ("yuv420p", 1, (63, 48))):
         assert not video_yuv.handles(*unusual)

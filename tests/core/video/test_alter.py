@@ -7,8 +7,10 @@ import pytest
 
 from guise.core.domain.errors import Cancelled, OutputError
 from guise.core.domain.recipe import Recipe
+from guise.core.media.video_copy import VOICE_NOTES
+from guise.core.media.video_export import VideoExport
 from guise.core.protect.pipeline import load_face_model
-from guise.core.video.alter import VOICE, alter_video
+from guise.core.video.alter import alter_video
 from tests import clips, containers
 
 ROOM = clips.backdrop()
@@ -41,13 +43,13 @@ def test_every_frame_is_changed_at_the_face_and_nowhere_else(tmp_path, eileen):
     (face,), (span,) = report.faces, json.loads(json.dumps(report.details))["covered_spans"]
     assert face["action"] == "altered" and sum(face["frames"].values()) == 8
     assert span["start"] == 0 and span["end"] == times[face["frames"]["covered"]] / 1000 and span["reasons"]
-    assert report.notes == [VOICE]
+    assert report.notes == [VOICE_NOTES["keep"]]
     assert [step.fraction for step in steps] == sorted(step.fraction for step in steps)
     assert steps[-1].fraction == pytest.approx(1)
 
 
 def test_mute_drops_the_sound(clip, tmp_path):
-    assert alter(clip, tmp_path / "out.mkv", mute=True).notes == []
+    assert alter(clip, tmp_path / "out.mkv", export=VideoExport(sound="mute")).notes == []
     with av.open(str(tmp_path / "out.mkv")) as container:
         assert not container.streams.audio
 
