@@ -95,7 +95,9 @@ def face_from_mesh(pixels: Pixels, landmarks: Array, confidence: float, *, slack
     low, high = landmarks[:, :2].min(axis=0), landmarks[:, :2].max(axis=0)
     box = (float(low[0]), float(low[1]), float(high[0] - low[0]), float(high[1] - low[1]))
     problem = fitness.problem_of(pixels, landmarks, slack=slack)
-    return Face(box, confidence, landmarks, keypoints_of(landmarks), problem)
+    return Face(
+        box, confidence, landmarks, keypoints_of(landmarks), problem, tilt=Region.around(landmarks).angle
+    )
 
 
 def face_in_box(pixels: Pixels, box: Box) -> Face:

@@ -13,7 +13,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.face import Box, share_inside
 
 QUARTER = math.pi / 2  # radians
-_ASPECT = 1.3  # a face's height over its width, hairline to chin: the median of WIDER FACE's boxes
+ASPECT = 1.3  # a face's height over its width, hairline to chin: the median of WIDER FACE's boxes
 _APART = 0.22  # of two sightings' sizes together: the least distance between two faces
 _UNLIKE = 2.2  # the ratio of sizes from which two sightings are not one face
 
@@ -46,7 +46,7 @@ class Sighting:
     @functools.cached_property
     def box(self) -> Box:
         """The upright box around the face's tilted oval."""
-        across, down = self.size / math.sqrt(_ASPECT), self.size * math.sqrt(_ASPECT)
+        across, down = self.size / math.sqrt(ASPECT), self.size * math.sqrt(ASPECT)
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         width, height = math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos)
         return (self.x - width / 2, self.y - height / 2, width, height)

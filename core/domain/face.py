@@ -36,7 +36,8 @@ class Face:
     `keypoints_of`; either may be unknown. `problem` says in a few words why the face must be covered instead
     of altered, and is always set when there are no landmarks. A `doubtful` face is treated like any other,
     and listed for review. One that `wraps` lies across a panorama's seam: what its box has beyond the right
-    edge is at the left.
+    edge is at the left. `tilt`, in radians, is known if the box fits this one face, whose cover is then an
+    oval. Otherwise all of the box is covered.
     """
 
     box: Box
@@ -46,10 +47,11 @@ class Face:
     problem: str | None = None
     doubtful: bool = False
     wraps: bool = False
+    tilt: float | None = None
 
     def takes_in(self, other: "Face") -> bool:
         """Whether covering this face, or altering it if it can be, deals with the other too."""
         inside = share_inside(other.box, self.box)
-        if self.problem:
+        if self.problem and self.tilt is None:
             return inside >= _WITHIN and not other.wraps
         return min(inside, share_inside(self.box, other.box)) >= _SAME and not other.wraps

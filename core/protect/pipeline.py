@@ -66,15 +66,16 @@ def render(
         for number, (analysis, recipe, attempt) in enumerate(asked)
         if actions[number] == "altered" and analysis.study is not None and not recipe.changes_nothing
     ]
+    covers = [
+        (footprint(out, analysis.face, recipe.cover_area, scale), recipe.cover)
+        for analysis, recipe, action in zip(analyses, recipes, actions, strict=True)
+        if action == "covered"
+    ]
     render_faces(out, faces, scale, changed)
-    for analysis, box, action, recipe in zip(analyses, boxes, actions, recipes, strict=True):
-        if action == "covered":
-            cover(out, tuple(box), recipe.cover, wraps=analysis.face.wraps)
-            if changed is not None:
-                place, opacity = footprint(
-                    tuple(box), out.shape, soft=recipe.cover == "blur", wraps=analysis.face.wraps
-                )
-                changed[place] |= (opacity > 0) | (recipe.cover == "pixelate")
+    for where, style in covers:
+        cover(out, where, style)
+        if changed is not None:
+            changed[where.place] |= where.opacity > 0
     for region in regions:
         cover_region(out, region.scaled(scale), changed)
     return out

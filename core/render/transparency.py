@@ -33,7 +33,7 @@ def _level(alpha: Array, face: Face, *, altered: bool) -> None:
 
     Any other face becomes opaque, as far as a cover would reach.
     """
-    place, opacity = footprint(face.box, alpha.shape, wraps=face.wraps)
+    place, opacity = footprint(alpha, face)
     patch, inner = alpha[place], opacity > 0
     if altered and face.landmarks is not None:
         points = face.landmarks[:, :2]

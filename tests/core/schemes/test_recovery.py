@@ -5,7 +5,6 @@ import pytest
 
 from guise.core.domain.errors import InputError
 from guise.core.media.photo import Photo, read_photo, write_photo
-from guise.core.render.cover import cover
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.recovery import recovery_path, restore, write_recovery
 
@@ -17,8 +16,7 @@ def export(portrait, key_file, tmp_path):
     def make(name, photo=None):
         photo = photo or Photo(portrait[:501, :507])
         altered = photo.pixels.copy()
-        for box in ((178, 68, 92, 110), (480, 470, 60, 60)):
-            cover(altered, box, "solid")
+        altered[53:193, 165:283] = altered[462:, 472:] = (72, 74, 80)
         write_photo(photo.with_pixels(altered), tmp_path / name)
         write_recovery(photo, photo.with_pixels(altered), tmp_path / name, load_key(key_file))
         return tmp_path / name
