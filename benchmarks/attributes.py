@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.judges import VIEWS, Judge, view_of
+from benchmarks.loaded import MODELS
 from benchmarks.tables import markdown, rate
 from guise.core.detection.detect import face_from_mesh, sight_faces, sight_faces_quickly
 from guise.core.detection.mesh import Region, fit_mesh
@@ -21,8 +22,7 @@ from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import analyse, load_face_model
-from guise.core.recognition.matcher import load_matcher
+from guise.core.protect.pipeline import analyse
 from guise.training.fairface import load_portraits
 
 SIGMAS = (0.5, 1.0, 1.5, 2.0, 2.5)
@@ -75,13 +75,13 @@ class Trial:
     def __init__(
         self, data: Path, cache: Path, part: str, count: int, views: tuple[str, ...] = VIEWS
     ) -> None:
-        model, random = load_face_model(), np.random.default_rng(0)
+        model, random = MODELS.face_model, np.random.default_rng(0)
         self.portraits = [each for each in load_portraits(data, part, cache) if all(each.labels.values())][
             :count
         ]
         self.pixels = [portrait.pixels for portrait in self.portraits]
         self.analyses = [
-            analyse(pixels, face_from_mesh(pixels, portrait.landmarks, 1.0), model)
+            analyse(pixels, face_from_mesh(pixels, portrait.landmarks, 1.0), MODELS)
             for pixels, portrait in zip(self.pixels, self.portraits, strict=True)
         ]
         self.alterable = np.array([analysis.alterable for analysis in self.analyses])
@@ -105,7 +105,7 @@ class Trial:
         for number, (pixels, analysis) in enumerate(zip(self.pixels[:count], self.analyses, strict=False)):
             targets = {key: Target((str(self.targets[key][number]),), sigma) for key in edited}
             recipe = Recipe(identity=identity, seed=number, **targets)  # type: ignore[arg-type]
-            checked = protect(pixels, [analysis], [recipe], load_matcher(), as_saved=saved)
+            checked = protect(pixels, [analysis], [recipe], MODELS.matcher, as_saved=saved)
             pictures.append(saved(checked.pixels))
             altered.append(checked.outcomes[0].action == "altered")
         return pictures, np.array(altered)

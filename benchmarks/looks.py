@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.judges import features, view_of
+from benchmarks.loaded import MODELS, WITH_SFACE
 from benchmarks.tables import markdown, rate
 from guise.core.detection.detect import face_from_mesh, find_faces
 from guise.core.detection.mesh import Region, fit_mesh
@@ -29,8 +30,7 @@ from guise.core.geometry.topology import OVAL
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import analyse, load_face_model
-from guise.core.recognition.matcher import load_matcher
+from guise.core.protect.pipeline import analyse
 from guise.core.schemes.keys import Key
 from guise.training.face_sets import data_parser
 from guise.training.fairface import load_portraits
@@ -50,8 +50,8 @@ class Shot:
 
     def altered(self, recipe: Recipe) -> "Shot | None":
         """The checked export, with its mesh fitted afresh. None if the face was covered."""
-        analysis = analyse(self.pixels, face_from_mesh(self.pixels, self.mesh, 1.0), load_face_model())
-        checked = protect(self.pixels, [analysis], [recipe], load_matcher(), as_saved=_saved)
+        analysis = analyse(self.pixels, face_from_mesh(self.pixels, self.mesh, 1.0), MODELS)
+        checked = protect(self.pixels, [analysis], [recipe], MODELS.matcher, as_saved=_saved)
         return self.refitted(checked.pixels) if checked.outcomes[0].action == "altered" else None
 
     def refitted(self, pixels: Pixels) -> "Shot":
@@ -138,7 +138,7 @@ def probe(args: argparse.Namespace) -> None:
 
 def studio(args: argparse.Namespace) -> None:
     """Pseudonyms of people photographed twice in one light, with the same hair."""
-    shots, judge = _studio(args.data), load_matcher("sface")
+    shots, judge = _studio(args.data), WITH_SFACE.matcher
     smiling = {name: name.replace("neutral", "smiling") for name in shots if "neutral" in name}
     people = [(shots[name], shots[twin]) for name, twin in smiling.items() if twin in shots]
     results = [

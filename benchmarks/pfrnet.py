@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import pfrnet_plots
+from benchmarks.loaded import MODELS, WITH_SFACE
 from benchmarks.tables import markdown
 from benchmarks.template_baselines import Transform, csn, ive, leace
 from benchmarks.template_tables import attacks_table, cell, figures_table
-from guise.core.recognition.matcher import load_matcher
 from guise.core.recognition.verification import unit
 from guise.core.suppression.evaluation import Splits, attack, equal_errors, error_rates, figures, interval
 from guise.core.suppression.suppressor import Suppressor
@@ -53,7 +53,7 @@ def _shipped(variant: str, part: int = 0) -> Transform:
 
 def methods(args: argparse.Namespace) -> None:
     """The shipped files and the baselines by the paper's measures, and the eer within each gender."""
-    plain = lfw_splits(args, load_matcher())
+    plain = lfw_splits(args, MODELS.matcher)
     ours: dict[str, Transform] = {"plain": unit, **{f"z_ind, {name}": _shipped(name) for name in VARIANTS}}
     gendered = {f"z_dep, {name}": _shipped(name, 1) for name in VARIANTS}
     others = {"LEACE": leace(plain.train), "IVE": ive(plain.train), "CSN": csn(plain.train)}
@@ -68,7 +68,7 @@ def methods(args: argparse.Namespace) -> None:
 
 def attacks(args: argparse.Namespace) -> None:
     """The shipped files' attacks were measured when they were trained, and are read from them."""
-    plain = lfw_splits(args, load_matcher())
+    plain = lfw_splits(args, MODELS.matcher)
     results = {"plain": attack(plain), "LEACE": attack(plain.through(leace(plain.train)))}
     print(
         attacks_table(results | {name: Suppressor(name).results["attacks"] for name in VARIANTS}), flush=True
@@ -76,17 +76,17 @@ def attacks(args: argparse.Namespace) -> None:
 
 
 def losses(args: argparse.Namespace) -> None:
-    plain = lfw_splits(args, load_matcher())
+    plain = lfw_splits(args, MODELS.matcher)
     _print_figures(plain, _trained(plain, _LOSSES))
 
 
 def shapes(args: argparse.Namespace) -> None:
-    plain = lfw_splits(args, load_matcher())
+    plain = lfw_splits(args, MODELS.matcher)
     _print_figures(plain, _trained(plain, _SHAPES))
 
 
 def sface(args: argparse.Namespace) -> None:
-    plain = lfw_splits(args, load_matcher("sface"))
+    plain = lfw_splits(args, WITH_SFACE.matcher)
     compared: dict[str, Transform] = {"plain": unit, "LEACE": leace(plain.train), **_trained(plain, VARIANTS)}
     _print_figures(plain, compared)
     _print_attacks(plain, compared)
@@ -94,7 +94,7 @@ def sface(args: argparse.Namespace) -> None:
 
 def plots(args: argparse.Namespace) -> None:
     suppressors = {name: Suppressor(name) for name in VARIANTS}
-    pfrnet_plots.draw(lfw_splits(args, load_matcher()), suppressors, args.pictures)
+    pfrnet_plots.draw(lfw_splits(args, MODELS.matcher), suppressors, args.pictures)
 
 
 def main() -> None:

@@ -11,14 +11,14 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.loaded import MODELS
 from benchmarks.peers import add_deface_option
 from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from guise.core.domain.arrays import Array
 from guise.core.domain.outcome import STILL_MATCHED
-from guise.core.protect.pipeline import load_face_model
 from guise.core.protect.rates import RATES_FILE
-from guise.core.recognition.matcher import FALSE_MATCHES, load_matcher
+from guise.core.recognition.matcher import FALSE_MATCHES
 from guise.core.recognition.verification import unit
 from guise.training.face_sets import FaceSet, data_parser, load_face_set
 from guise.training.fairface import load_portraits
@@ -117,8 +117,8 @@ def _record(results: dict[str, Outcomes], taught: dict[str, Outcomes], threshold
     own = _matches("Guise", results["Guise"], similarity, threshold, np.ones(len(similarity), bool))
     record = {
         "version": 1,
-        "face_model": load_face_model().id,
-        "recogniser": load_matcher().id,
+        "face_model": MODELS.face_model.id,
+        "recogniser": MODELS.matcher.id,
         "people": len(similarity) // 2,
         "own": round(float(own.mean()), 3),
         "parrot": round(_rank_one(altered @ altered.T), 3),

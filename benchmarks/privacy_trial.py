@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.loaded import MODELS, WITH_SFACE
 from benchmarks.peers import deface_output, run_deface
 from guise.core import model_files as locate
 from guise.core.detection.detect import find_faces
@@ -24,8 +25,7 @@ from guise.core.geometry.topology import OVAL
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import Analysis, analyse, load_face_model, render
-from guise.core.recognition.matcher import load_matcher
+from guise.core.protect.pipeline import Analysis, analyse, render
 
 SAME_AREA, DEFACE = "solid, face only", "deface"
 STRENGTHS = {strength: f"replace {strength}, --no-verify" for strength in (0.5, 1.0, 1.5, 2.0)}
@@ -72,10 +72,10 @@ def _sighted(pixels: Pixels, near: Array) -> Array:
 
 
 def _reading(pixels: Pixels, analysis: Analysis | None) -> Array:
-    model = load_face_model()
+    model = MODELS.face_model
     if analysis is not None and analysis.study is not None:
         mesh = fit_mesh(pixels, Region.around(analysis.study.landmarks), passes=1)
-        if (study := analyse(pixels, replace(analysis.face, landmarks=mesh), model).study) is not None:
+        if (study := analyse(pixels, replace(analysis.face, landmarks=mesh), MODELS).study) is not None:
             return model.people.read(study.gist.parameters)
     return np.zeros(model.people.reader.shape[1])
 
@@ -96,7 +96,7 @@ def _protected(
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
         return render(pixels, analyses, recipes), analyses[main].outcome(recipes[main])
-    checked = protect(pixels, analyses, recipes, load_matcher(), as_saved=_saved)
+    checked = protect(pixels, analyses, recipes, MODELS.matcher, as_saved=_saved)
     return checked.pixels, checked.outcomes[main]
 
 
@@ -104,7 +104,7 @@ def run_trial(
     files: Sequence[Path], meshes: Array, methods: Sequence[str], deface: Path | None = None
 ) -> dict[str, Outcomes]:
     """Each method on each photo, whose subject is at `meshes` (N, 478, 3). The originals are under `none`."""
-    judge, model = load_matcher("sface"), load_face_model()
+    judge = WITH_SFACE.matcher
     results = {method: Outcomes() for method in ("none", *methods, *([DEFACE] if deface else []))}
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, f"{number}.jpg") for number in range(len(files))]
@@ -117,7 +117,7 @@ def run_trial(
         for number, (file, mesh) in enumerate(zip(files, meshes, strict=True)):
             pixels = read_photo(file).pixels
             keypoints = _sighted(pixels, keypoints_of(mesh))
-            analyses = [analyse(pixels, face, model) for face in find_faces(pixels, detector="built-in")]
+            analyses = [analyse(pixels, face, MODELS) for face in find_faces(pixels, detector="built-in")]
             main = _holding(analyses, keypoints[2])
             for method, outcomes in results.items():
                 if method == DEFACE:

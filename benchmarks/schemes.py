@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.loaded import MODELS, WITH_SFACE
 from benchmarks.privacy_trial import blanked
 from benchmarks.tables import markdown, rate
 from guise.core.detection.detect import face_from_mesh
@@ -23,7 +24,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import Analysis, analyse, load_face_model
+from guise.core.protect.pipeline import Analysis, analyse
 from guise.core.recognition.matcher import MATCHERS, Matcher, load_matcher
 from guise.core.schemes.clustering import cluster, members, same_person_bar
 from guise.core.schemes.keys import Key
@@ -71,7 +72,7 @@ def _true_k(faces: Labelled, size: int, matcher: Matcher) -> str:
         subjects = [Subject(Path(str(n)), 1, row, row[:2]) for n, row in enumerate(batch.templates)]
         recipes = [Recipe(identity="k-same", seed=0)] * len(batch)
         try:
-            plan = plan_batch(subjects, recipes, Options(), model=load_face_model(), matcher=matcher, seed=0)
+            plan = plan_batch(subjects, recipes, Options(), model=MODELS.face_model, matcher=matcher, seed=0)
         except UsageError:
             refused += 1
             continue
@@ -125,7 +126,7 @@ class _Sitter:
 
 
 def _judge() -> Matcher:
-    return load_matcher("sface")
+    return WITH_SFACE.matcher
 
 
 @functools.cache
@@ -145,10 +146,10 @@ def _sitter(faces: FaceSet, row: int) -> _Sitter | None:
     path, points = Path(faces.files[row]), faces.keypoints[row]
     pixels = read_photo(path).pixels
     face = face_from_mesh(pixels, faces.landmarks[row].astype(float), 1.0)
-    analysis = analyse(pixels, face, load_face_model())
+    analysis = analyse(pixels, face, MODELS)
     if not analysis.alterable:
         return None
-    template, judged = (matcher.embed([(pixels, points)])[0] for matcher in (load_matcher(), _judge()))
+    template, judged = (matcher.embed([(pixels, points)])[0] for matcher in (MODELS.matcher, _judge()))
     return _Sitter(pixels, analysis, Subject(path, 1, template, analysis.residual), judged)
 
 
@@ -157,7 +158,7 @@ def _altered(sitters: Sequence[_Sitter], recipes: Sequence[Recipe]) -> tuple[Arr
     saved = functools.partial(as_saved, format=FORMATS["JPEG"])
     templates, shown = [], []
     for sitter, recipe in zip(sitters, recipes, strict=True):
-        checked = protect(sitter.pixels, [sitter.analysis], [recipe], load_matcher(), as_saved=saved)
+        checked = protect(sitter.pixels, [sitter.analysis], [recipe], MODELS.matcher, as_saved=saved)
         pixels, before = saved(checked.pixels), np.asarray(sitter.analysis.face.landmarks)
         after = fit_mesh(pixels, Region.around(before), passes=1)
         templates.append(_judge().embed([(pixels, keypoints_of(before if after is None else after))])[0])
@@ -186,7 +187,7 @@ def groups(args: argparse.Namespace) -> None:
     for identity, options, name, ideal in schemes:
         recipes = [Recipe(identity=identity, seed=n) for n in range(len(first))]
         subjects = [sitter.subject for sitter in first]
-        plan = plan_batch(subjects, recipes, options, model=load_face_model(), matcher=load_matcher(), seed=0)
+        plan = plan_batch(subjects, recipes, options, model=MODELS.face_model, matcher=MODELS.matcher, seed=0)
         templates, shown = _altered(first, plan.recipes)
         hits = [(templates @ gallery.T).argmax(axis=1) == np.arange(len(first)) for gallery in galleries]
         rows.append([name, ideal, *(rate(hit[shown]) for hit in hits), f"{1 - shown.mean():.0%}"])

@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks import speed_inputs
+from benchmarks.loaded import MODELS
 from benchmarks.speed_parts import Bench, Row
 
 _STAGES = {
@@ -50,7 +51,7 @@ def _milliseconds(files: Sequence[Path], output: Path) -> dict[str, float]:
                 raise RuntimeError(entry.error)
         return time.process_time() - start
 
-    settings = Settings(overwrite=True, detector="built-in", device="cpu")
+    settings = Settings(overwrite=True, models=MODELS.but(device="cpu"))
     export_photo(Job(files[0], output), settings)  # loads the models
     with contextlib.ExitStack() as patches:
         for name, target in _STAGES.items():

@@ -11,13 +11,12 @@ import cv2
 import numpy as np
 
 from benchmarks import video_clips
+from benchmarks.loaded import MODELS
 from benchmarks.video_judge import Evidence, Judge, Tally
 from guise.core.domain.arrays import Array
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video import Frame, VideoReader
 from guise.core.media.video_writer import write_video
-from guise.core.protect.pipeline import load_face_model
-from guise.core.recognition.matcher import load_matcher
 from guise.core.video.alter import alter_video
 from guise.core.video.casting import Cast, Part
 from guise.core.video.lookout import Lookout
@@ -61,7 +60,7 @@ class Examiner:
         No frame is dropped.
         """
         source, truths = self._compose(name)
-        cast = Cast(Recipe(seed=self._seed), load_face_model(), People(load_matcher()), source, checked=False)
+        cast = Cast(Recipe(seed=self._seed), MODELS, People(MODELS.matcher), source, checked=False)
         faces, bare = 0, {False: 0, True: 0}
         with contextlib.closing(Lookout("built-in")) as lookout:
             for frame, showing in zip(_frames(source), truths, strict=True):
@@ -81,10 +80,16 @@ class Examiner:
     def _alter(self, source: Path, output: Path) -> list[list[Part]]:
         """Returns each frame's parts."""
         with mock.patch.object(VideoReport, "add", autospec=True, side_effect=VideoReport.add) as add:
-            model, matcher = load_face_model(), load_matcher()
+            matcher = MODELS.matcher
             recipe = Recipe(seed=self._seed).reseeded(output.name)
             alter_video(
-                source, output, recipe, model=model, matcher=matcher, detector="built-in", copy_faceless=True
+                source,
+                output,
+                recipe,
+                models=MODELS,
+                matcher=matcher,
+                detector="built-in",
+                copy_faceless=True,
             )
         return [call.args[2] for call in add.call_args_list]
 

@@ -8,14 +8,13 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
+from benchmarks.loaded import MODELS
 from benchmarks.peers import run_deface
 from benchmarks.speed_process import Cost, run_guise
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.media.camera import play_file
 from guise.core.media.video import Frame, VideoFormat, VideoReader
 from guise.core.media.video_writer import write_video
-from guise.core.protect.pipeline import load_face_model
-from guise.core.recognition.matcher import load_matcher
 from guise.core.video.alter import alter_video
 from guise.core.video.casting import Cast
 from guise.core.video.live import Live
@@ -52,10 +51,10 @@ def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str
     """
     threadpool_limits(1, "blas")  # as the program does at its start
     clip, tiny = clip_720p(data, work / "720p.mp4"), clip_720p(data, work / "tiny.mp4", _START_FRAMES)
-    model, matcher, recipe = load_face_model(), load_matcher(), Recipe(seed=1)
+    matcher, recipe = MODELS.matcher, Recipe(seed=1)
     for source in (tiny, clip):  # the first loads the models
         start = time.perf_counter()
-        report = alter_video(source, work / "out.mp4", recipe, model=model, matcher=matcher)
+        report = alter_video(source, work / "out.mp4", recipe, models=MODELS, matcher=matcher)
     found = {"file": _FRAMES / (time.perf_counter() - start)}
     found["altered"] = max(face["frames"]["altered"] for face in report.faces) / _FRAMES
     found["command"] = _FRAMES / _command(clip).seconds
@@ -64,7 +63,7 @@ def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str
         ("strict", recipe, True),
         ("edited", _EDITED, False),
     ):
-        live = Live(Cast(asked, model, People(matcher), clip), strict)
+        live = Live(Cast(asked, MODELS, People(matcher), clip), strict)
         with play_file(clip) as feed:
             moments = [time.perf_counter() for _ in live.run(feed)]
         found[name] = (len(moments) - 1) / (moments[-1] - moments[0])

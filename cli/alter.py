@@ -59,8 +59,8 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
     verdicts = [face["matched"] for face in altered if face.get("matched") is not None]
     if not settings.verify:
         return None, "The result was not checked against the original." if altered else ""
-    about = {"matcher": settings.matcher, "independent_rate": independent_rate()}
-    name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.matcher]
+    about = {"matcher": settings.models.choice.matcher, "independent_rate": independent_rate()}
+    name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.models.choice.matcher]
     if any(verdicts):
         return about, f"{name} still matches {sum(verdicts)} of {counted(len(verdicts), 'altered face')}."
     if not verdicts or all(face.get("recognisable_by_choice") for face in altered):

@@ -19,6 +19,7 @@ from guise.core.media.file_kinds import kind_of
 from guise.core.media.files import Slot, real
 from guise.core.media.formats import format_for
 from guise.core.media.video_export import VideoExport, check_video_name, parse_span
+from guise.core.model_set import Models
 from guise.core.schemes import COMPUTED
 
 if TYPE_CHECKING:
@@ -63,18 +64,14 @@ def settings_from(args: argparse.Namespace, recipe: Recipe) -> Settings:
             key = load_key(args.key_file)
         except InputError as error:
             raise UsageError(str(error)) from error
+    models = Models(args.model, args.matcher, args.detector, args.device)
     if recipe.targets or args.model:
-        from guise.core.protect.pipeline import load_face_model
-
-        load_face_model(args.model).check(recipe)
+        models.face_model.check(recipe)
     return Settings(
         quality=args.quality,
         keep_credits=args.keep_credits,
         verify=not args.no_verify,
-        matcher=args.matcher,
-        device=args.device,
-        detector=args.detector,
-        model=args.model,
+        models=models,
         recovery_key=key if args.reversible else None,
         overwrite=args.overwrite,
         resume=args.resume,
@@ -90,14 +87,13 @@ def schemes_from(args: argparse.Namespace, recipe: Recipe, settings: Settings) -
     if recipe.identity not in COMPUTED and not args.spare and args.proportions is None:
         return None  # spares the plain case the schemes' imports
     from guise.core.export.single import matcher_for
-    from guise.core.protect.pipeline import load_face_model
     from guise.core.schemes.closeness import parse_proportions
     from guise.core.schemes.plan import Options
     from guise.core.schemes.sparing import reference_template
 
     proportions = {}
     if args.proportions is not None:
-        proportions = parse_proportions(args.proportions, load_face_model(settings.model).classes)
+        proportions = parse_proportions(args.proportions, settings.models.face_model.classes)
     if twice := [name for name in proportions if getattr(args, name) is not None]:
         raise UsageError(f"--{twice[0]} and --proportions both set the {twice[0]}; give one of them")
     options = Options(

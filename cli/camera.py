@@ -12,6 +12,7 @@ from guise.cli.console import FAILED, OK, complain, printable
 from guise.cli.recipe_options import add_recipe_arguments, recipe_from
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.domain.recipe import Recipe
+from guise.core.model_set import Models
 
 if TYPE_CHECKING:
     from guise.core.media.camera import Feed
@@ -91,16 +92,16 @@ def _admit(args: argparse.Namespace) -> "Slot":
 
 
 def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
-    from guise.core.protect.pipeline import load_face_model
-    from guise.core.recognition.matcher import load_matcher
     from guise.core.schemes.plan import Options
     from guise.core.video.casting import Cast, check_request
     from guise.core.video.live import Live, warm_up
     from guise.core.video.people import People
 
-    model, options = load_face_model(args.model), Options(key_file=args.key_file)
-    check_request(recipe, model, options)
-    cast = Cast(recipe, model, People(load_matcher()), Path(args.source), options, checked=not args.no_verify)
+    models, options = Models(args.model), Options(key_file=args.key_file)
+    check_request(recipe, models.face_model, options)
+    cast = Cast(
+        recipe, models, People(models.matcher), Path(args.source), options, checked=not args.no_verify
+    )
     warm_up()
     return Live(cast, strict=args.virtual if args.strict is None else args.strict)
 

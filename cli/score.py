@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from guise.cli import console
 from guise.cli.template_options import add_pfrnet_argument, add_recogniser_arguments
+from guise.core.model_set import Models
 from guise.core.suppression import wording
 
 if TYPE_CHECKING:
@@ -32,11 +33,11 @@ def run(args: argparse.Namespace) -> int:
     altered = read_photo(args.altered).pixels if args.altered else None
 
     from guise.core.recognition.comparison import find_again
-    from guise.core.recognition.matcher import load_matcher
     from guise.core.suppression.gender import load_pair, read_gender
 
-    matcher = load_matcher(args.matcher, args.device)
-    recogniser, suppressor = load_pair(args.pfrnet, args.device)
+    models = Models(matcher=args.matcher, device=args.device)
+    matcher = models.matcher
+    recogniser, suppressor = load_pair(args.pfrnet, models)
     others = [] if altered is None else [f.keypoints for f in find_faces(altered) if f.keypoints is not None]
     scored: list[_Scored] = []
     for face in find_faces(pixels):

@@ -14,6 +14,7 @@ from guise.cli.template_options import (
 from guise.core.domain.errors import InputError, UsageError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import staged
+from guise.core.model_set import Models
 
 if TYPE_CHECKING:
     from guise.core.domain.arrays import Array
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         suppressor.check(plain.recogniser)
         templates, names, status = plain.templates, plain.names, console.OK
     else:
-        matcher, suppressor = load_pair(args.pfrnet, args.device, args.matcher)
+        matcher, suppressor = load_pair(args.pfrnet, Models(device=args.device), args.matcher)
         found, status = _from_photos(args.inputs, matcher)
         templates, names = np.array(list(found.values())), list(found)
     if not names:

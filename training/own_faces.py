@@ -14,7 +14,8 @@ from guise.core.domain.recipe import ATTRIBUTES, RANDOM
 from guise.core.media.photo import read_photo
 from guise.core.mmda.fitting import fit_model
 from guise.core.mmda.model import FaceModel
-from guise.core.protect.pipeline import analyse, load_face_model
+from guise.core.model_set import Models
+from guise.core.protect.pipeline import analyse
 from guise.core.tables import Row, read_table
 
 MOST_FACES = 10_000  # fitting takes the cube of this
@@ -55,13 +56,14 @@ def read_labels(table: Path) -> list[Row]:
 
 def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -> tuple[FaceModel, int]:
     """A model of each photo's largest face, on the shipped model's basis, and the number of faces in it."""
-    shipped = load_face_model()
+    models = Models()
+    shipped = models.face_model
     vectors, labels = [], []
     for row in rows:
         path = table.parent / row["file"]
         pixels = read_photo(path).pixels
         face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
-        analysis = None if face is None else analyse(pixels, face, shipped)
+        analysis = None if face is None else analyse(pixels, face, models)
         if analysis is None or analysis.study is None:
             left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")
             continue

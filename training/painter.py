@@ -15,9 +15,10 @@ from guise.core.detection.attributes import AttributeReader
 from guise.core.detection.parser import FaceParser
 from guise.core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
 from guise.core.mmda.model import FaceModel
-from guise.core.protect.pipeline import load_face_model
+from guise.core.mmda.steering import STEERING_FILE, load_steering
+from guise.core.mmda.storage import load_face_model
+from guise.core.model_files import shipped
 from guise.core.render import painter
-from guise.core.render.steering import shipped_steering
 from guise.training.export import save_network
 from guise.training.face_sets import data_parser, load_face_set
 from guise.training.fairface import load_portraits
@@ -77,7 +78,7 @@ def main() -> None:
         columns_of(synthetic + real),
         chances_of(synthetic, real),
         model,
-        shipped_steering().slopes,
+        load_steering(shipped(STEERING_FILE)).slopes,
         args.device,
     )
     losses = PainterLosses(batches, model.basis, judge)

@@ -9,10 +9,9 @@ import numpy as np
 from guise.core.detection.detect import face_from_mesh
 from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
-from guise.core.mmda.model import FaceModel
-from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
-from guise.core.recognition.matcher import Matcher, load_matcher
-from guise.core.render.steering import STEERING_FILE, Steering
+from guise.core.mmda.steering import STEERING_FILE, Steering
+from guise.core.model_set import Models
+from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.training.face_sets import data_parser, load_face_set
 from guise.training.fairface import load_portraits
 from guise.training.sources import Source, load_sources
@@ -24,12 +23,13 @@ _RIDGE = 100.0
 _EVENNESS = 0.65  # the power of the slopes' singular values: the steepest few alone would make a caricature
 
 
-def fit_steering(sets: Iterable[Iterable[Source]], model: FaceModel, matcher: Matcher) -> Steering:
+def fit_steering(sets: Iterable[Iterable[Source]], models: Models) -> Steering:
     """Paint random people on each face, and regress how their templates differ."""
+    model, matcher = models.face_model, models.built_in
     random, people, differences, originals, read = np.random.default_rng(0), [], [], [], defaultdict(list)
     for number, source in ((number, source) for number, sources in enumerate(sets) for source in sources):
         pixels, mesh = source.pixels, source.landmarks
-        analysis = analyse(pixels, face_from_mesh(pixels, mesh, 1.0), model)
+        analysis = analyse(pixels, face_from_mesh(pixels, mesh, 1.0), models)
         if analysis.study is None:
             continue
         drawn, views = _REACH * random.standard_normal((_PEOPLE, len(model.people.variety))), []
@@ -58,9 +58,7 @@ def main() -> None:
         Source(each.path, each.landmarks) for each in load_portraits(args.data, "model", args.cache)[:_FACES]
     ]
     studio = load_sources(args.data / "london", args.cache)[:_STUDIO_FACES]
-    fit_steering([press, everyday, studio], load_face_model(), load_matcher()).save(
-        Path("models") / STEERING_FILE
-    )
+    fit_steering([press, everyday, studio], Models()).save(Path("models") / STEERING_FILE)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """Everything that is known about a face before any slider moves."""
 
-import functools
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, gist_of, read_face
+from guise.core.analysis.gist import Gist, gist_of
 from guise.core.analysis.sample import Sample, expression_of, take_sample
 from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
 from guise.core.detection.attributes import CHILD_BAR
-from guise.core.detection.parser import FaceParser
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Face
@@ -17,6 +15,7 @@ from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.geometry.alignment import Alignment
 from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
 
 _SHARING = 8  # video frames that may have one sample between them
 _KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most
@@ -82,10 +81,14 @@ class Analysis:
     """A face with its `study`, or with the `problem` for which it must be covered."""
 
     face: Face
-    model: FaceModel = field(repr=False)
+    models: Models = field(repr=False)
     study: Study | None = field(default=None, repr=False)
     problem: str | None = None
     child: bool = False
+
+    @property
+    def model(self) -> FaceModel:
+        return self.models.face_model
 
     @property
     def alterable(self) -> bool:
@@ -114,26 +117,27 @@ class Analysis:
         ]
 
 
-@functools.cache
-def _parser() -> FaceParser:
-    return FaceParser()
-
-
-def _sample(pixels: Pixels, alignment: Alignment, model: FaceModel) -> Sample | None:
+def _sample(pixels: Pixels, alignment: Alignment, models: Models) -> Sample | None:
     """None if the face is hidden. Spectacles do not count: the painter makes up what is behind them."""
-    sample = take_sample(pixels, alignment, _parser().parse(pixels, alignment.landmarks), model.basis)
+    sample = take_sample(
+        pixels, alignment, models.parser.parse(pixels, alignment.landmarks), models.face_model.basis
+    )
     shown = sample.masks.region * (1 - sample.masks.things)
-    return sample if np.average(shown, weights=model.basis.zones.features) >= _LEAST_VISIBLE else None
+    return (
+        sample
+        if np.average(shown, weights=models.face_model.basis.zones.features) >= _LEAST_VISIBLE
+        else None
+    )
 
 
-def _in_motion(pixels: Pixels, alignment: Alignment, model: FaceModel, last: Study) -> Study | None:
+def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Study) -> Study | None:
     """The study of a video frame, given the `last` one's."""
-    frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, model.basis)
+    frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, models.face_model.basis)
     history = last.history or _History(glimpse, -_SHARING)
     same = looks_the_same((history.glimpse, glimpse), (last.sample.expression, expression_of(alignment)))
     if same and frames - history.sampled < _SHARING:
         return replace(last, alignment=alignment, frames=frames)
-    if (sample := _sample(pixels, alignment, model)) is None:
+    if (sample := _sample(pixels, alignment, models)) is None:
         return None
     sample, age = calmed(sample, last.sample, same=same), frames - last.key.frame
     history = replace(history, glimpse=glimpse, sampled=frames)
@@ -141,28 +145,28 @@ def _in_motion(pixels: Pixels, alignment: Alignment, model: FaceModel, last: Stu
         return replace(last, alignment=alignment, sample=sample, frames=frames, history=history)
     gist = last.gist
     if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
-        gist = gist.towards(gist_of(pixels, sample, model), max(1 / (history.gists + 3), _LEAST_SHARE))
+        gist = gist.towards(gist_of(pixels, sample, models), max(1 / (history.gists + 3), _LEAST_SHARE))
         history = replace(history, gists=history.gists + 1, refreshed=frames)
     return Study(alignment, sample, Key(sample, gist, frames), frames, last.key, history)
 
 
-def _at_rest(pixels: Pixels, alignment: Alignment, model: FaceModel) -> Study | None:
+def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Study | None:
     """The study of a photo or a first frame."""
-    if (sample := _sample(pixels, alignment, model)) is None:
+    if (sample := _sample(pixels, alignment, models)) is None:
         return None
-    return Study(alignment, sample, Key(sample, gist_of(pixels, sample, model)))
+    return Study(alignment, sample, Key(sample, gist_of(pixels, sample, models)))
 
 
-def analyse(pixels: Pixels, face: Face, model: FaceModel, *, steady: Analysis | None = None) -> Analysis:
+def analyse(pixels: Pixels, face: Face, models: Models, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.landmarks is None:
-        return Analysis(face, model, problem=face.problem or "no landmarks")
+        return Analysis(face, models, problem=face.problem or "no landmarks")
     study = None
     if face.problem is None:
-        alignment = Alignment.of(model.basis.reference, face.landmarks)
-        if steady is not None and steady.model is model and steady.study is not None:
-            study = _in_motion(pixels, alignment, model, steady.study)
+        alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
+        if steady is not None and steady.model is models.face_model and steady.study is not None:
+            study = _in_motion(pixels, alignment, models, steady.study)
         else:
-            study = _at_rest(pixels, alignment, model)
-    child = study.gist.child if study else read_face(pixels, face.landmarks).child
-    return Analysis(face, model, study, None if study else face.problem or "hidden", child >= CHILD_BAR)
+            study = _at_rest(pixels, alignment, models)
+    child = study.gist.child if study else models.reader.read(pixels, face.landmarks).child
+    return Analysis(face, models, study, None if study else face.problem or "hidden", child >= CHILD_BAR)

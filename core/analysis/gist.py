@@ -1,6 +1,5 @@
 """What stays the same about a face from one video frame to the next."""
 
-import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,21 +7,13 @@ import numpy as np
 from guise.core.analysis.look import Look, look_of
 from guise.core.analysis.sample import Sample
 from guise.core.analysis.vector import vector_of
-from guise.core.detection.attributes import CLASSES, AttributeReader, Reading
+from guise.core.detection.attributes import CLASSES, Reading
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
 
 Shares = dict[str, Array]
 """For each attribute, a share for each of its classes."""
-
-
-@functools.cache
-def _reader() -> AttributeReader:
-    return AttributeReader()
-
-
-def read_face(pixels: Pixels, landmarks: Array) -> Reading:
-    return _reader().read(pixels, landmarks)
 
 
 def shares_in(reading: Reading) -> Shares:
@@ -37,11 +28,11 @@ def reader_knows(model: FaceModel, attribute: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Gist:
-    """`parameters` is the paper's y under a `model`, and `apparent` the reader's account of the face.
+    """`parameters` is the paper's y under the face model, and `apparent` the reader's account of the face.
     `outline` is its shape without its expression, as offsets from the model's mean. `child` is the chance
     that it is a child's."""
 
-    model: FaceModel
+    models: Models
     parameters: Array
     apparent: Shares
     outline: Array
@@ -50,9 +41,9 @@ class Gist:
 
     def shares(self, attribute: str) -> Array:
         """Of the face model's classes. Those that the reader does not know are read off the parameters."""
-        if reader_knows(self.model, attribute):
+        if reader_knows(model := self.models.face_model, attribute):
             return self.apparent[attribute]
-        return self.model.space.likely_shares(attribute, self.parameters)
+        return model.space.likely_shares(attribute, self.parameters)
 
     def towards(self, other: "Gist", share: float) -> "Gist":
         """A step from this gist to `other`."""
@@ -68,12 +59,13 @@ class Gist:
         )
 
 
-def gist_of(pixels: Pixels, sample: Sample, model: FaceModel) -> Gist:
+def gist_of(pixels: Pixels, sample: Sample, models: Models) -> Gist:
     """Measure one picture of a face."""
-    vector, reading = vector_of(sample, model.basis), read_face(pixels, sample.alignment.landmarks)
+    model = models.face_model
+    vector, reading = vector_of(sample, model.basis), models.reader.read(pixels, sample.alignment.landmarks)
     outline = model.basis.encoding.shape_of(vector - model.space.mean)
     return Gist(
-        model,
+        models,
         model.space.decompose(vector),
         shares_in(reading),
         outline,

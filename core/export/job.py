@@ -12,6 +12,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.media.files import Slot, Stamp
 from guise.core.media.video_export import VideoExport
+from guise.core.model_set import Models
 
 if TYPE_CHECKING:
     from guise.core.export.report import Entry
@@ -65,10 +66,7 @@ class Settings:
     quality: int | None = None
     keep_credits: bool = False
     verify: bool = True
-    matcher: str = "built-in"
-    device: str = "auto"
-    detector: str = "auto"
-    model: Path | None = None
+    models: Models = field(default_factory=Models)
     recovery_key: "Key | None" = field(default=None, repr=False)
     overwrite: bool = False
     resume: bool = False

@@ -11,11 +11,12 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.job import Job, Settings
 from guise.core.media.files import file_digest
 from guise.core.media.video_export import VideoExport
+from guise.core.model_set import Models
 from guise.core.version import VERSION
 
 # Every other field counts, so that one which is added later cannot be forgotten here.
 # A voice is a new secret in each run, and a matte counts as part of the output.
-_HOW_NOT_WHAT = ("overwrite", "resume", "workers", "device", "copy_faceless", "voice", "matte")
+_HOW_NOT_WHAT = ("overwrite", "resume", "workers", "copy_faceless", "voice", "matte")
 _DECIMALS = 3  # of boxes, templates and identity vectors, whose last digits depend on the number of threads
 _LENGTH = 32  # hexadecimal digits
 
@@ -36,6 +37,8 @@ def _plain(value: object, seeds: bool) -> object:
         elif isinstance(value, Recipe) and not seeds:
             del fields["seed"]
         value = fields
+    if isinstance(value, Models):
+        value = value.choice._replace(device="")
     if isinstance(value, Path):
         return file_digest(value)
     if isinstance(value, Mapping):

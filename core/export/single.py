@@ -37,10 +37,8 @@ def explain(error: Exception) -> str:
 
 
 def matcher_for(settings: Settings) -> "Matcher":
-    from guise.core.recognition.matcher import load_matcher
-
     try:
-        return load_matcher(settings.matcher, settings.device)
+        return settings.models.matcher
     except UsageError as error:  # a device that is not there is no fault of one file
         raise ModelError(str(error)) from error
 
@@ -50,12 +48,11 @@ def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
     photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
     from guise.core.detection.detect import find_faces
     from guise.core.detection.views import faces_in
-    from guise.core.protect.pipeline import analyse, load_face_model
+    from guise.core.protect.pipeline import analyse
 
-    find = functools.partial(find_faces, detector=settings.detector)
+    find = functools.partial(find_faces, detector=settings.models.choice.detector)
     faces = faces_in(photo, find) if job.faces is None else job.faces
-    model = load_face_model(settings.model)
-    return photo, [analyse(photo.pixels, face, model) for face in faces]
+    return photo, [analyse(photo.pixels, face, settings.models) for face in faces]
 
 
 def _output_format(photo: Photo, job: Job) -> Format:
@@ -147,7 +144,6 @@ def export_video(
     job: Job, settings: Settings, *, progress: Callable[[float], None], cancelled: Callable[[], bool]
 ) -> Entry:
     """Alter and write one video, telling `progress` the fraction that is done. May raise Cancelled."""
-    from guise.core.protect.pipeline import load_face_model
     from guise.core.video.alter import alter_video
 
     if settings.recovery_key is not None:
@@ -158,12 +154,12 @@ def export_video(
             job.source,
             output,
             job.recipe,
-            model=load_face_model(settings.model),
+            models=settings.models,
             matcher=matcher_for(settings) if settings.verify else None,
             options=job.schemes,
             export=replace(settings.video, matte=delivery.staged_matte),
             strict=settings.strict,
-            detector=settings.detector,
+            detector=settings.models.choice.detector,
             copy_faceless=settings.copy_faceless,
             progress=lambda state: progress(state.fraction),
             cancelled=cancelled,

@@ -15,7 +15,6 @@ from guise.core.export.run import CRASHED
 from guise.core.export.single import examine, explain, matcher_for
 from guise.core.export.workers import Workers
 from guise.core.media.files import Stamp, real, stamp_of
-from guise.core.protect.pipeline import load_face_model
 from guise.core.schemes.plan import Options, Plan, plan_batch
 from guise.core.schemes.subject import Subject
 
@@ -100,7 +99,7 @@ def plan_jobs(
         subjects,
         [recipes[job][subject.number - 1] for job, subject in places],
         options,
-        model=load_face_model(settings.model),
+        model=settings.models.face_model,
         matcher=matcher_for(settings),
         seed=seed,
     )

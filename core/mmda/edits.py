@@ -7,7 +7,7 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import RANDOM, Recipe, Target
 from guise.core.mmda.model import FaceModel
-from guise.core.render.steering import towards_old_face
+from guise.core.mmda.steering import towards_old_face
 
 # In deviations between people. A pseudonym is more distinctive, because its key should decide how it looks.
 _DRAWN = {"replace": 0.8, "pseudonym": 2.2}
@@ -83,7 +83,7 @@ def new_residual(model: FaceModel, parameters: Array, recipe: Recipe, attempt: A
     residual, people = _identity(model, parameters[model.space.residual], recipe, attempt.draw), model.people
     lean = _LEAN * min(recipe.identity_strength, 1) if recipe.identity in _DRAWN else 0.0
     if lean := lean + (_MOST_LEAN - lean) * effort(attempt):
-        old = towards_old_face(model, parameters, attempt.lean)
+        old = towards_old_face(model.steering, model.people.read(parameters), attempt.lean)
         limit = _OUTLIER * (1 + effort(attempt))
         return residual - limit * np.tanh(lean * np.sqrt(len(old)) * old / limit) @ people.variety
     return residual

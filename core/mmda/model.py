@@ -15,6 +15,7 @@ from guise.core.geometry.zones import Zones
 from guise.core.mmda.encoding import Encoding
 from guise.core.mmda.people import People
 from guise.core.mmda.space import Space
+from guise.core.mmda.steering import Steering
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +52,22 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """`classes[attribute]` names the rows of the space's constants."""
+    """`classes[attribute]` names the rows of the space's constants. A user's model has no `steering`."""
 
     basis: Basis
     space: Space
     classes: Mapping[str, tuple[str, ...]]
     people: People
+    steering: Steering | None = None
 
     @cached_property
     def id(self) -> str:
         """Tells models apart: a residual means nothing under another one."""
         return hashlib.sha256(self.space.rotation.tobytes() + self.people.variety.tobytes()).hexdigest()[:16]
+
+    def steering_for(self, recogniser: str) -> Steering | None:
+        """None unless it was made for the recogniser with this id."""
+        return self.steering if self.steering and self.steering.ids[1] == recogniser else None
 
     def check(self, recipe: Recipe) -> None:
         """Refuse a recipe that this model cannot carry out."""

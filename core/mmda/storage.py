@@ -1,7 +1,7 @@
 """The face model's file: safetensors, with its format, version, classes and checksum as metadata."""
 
 import json
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,13 @@ from guise.core.mmda import version_1
 from guise.core.mmda.model import Basis, FaceModel
 from guise.core.mmda.people import People
 from guise.core.mmda.space import Space
+from guise.core.mmda.steering import STEERING_FILE, load_steering
+from guise.core.model_files import shipped
 from guise.core.model_store import fingerprint
 
 FORMAT = "guise-face-model"
 VERSION = 2
+SHIPPED_FILE = "face-model.safetensors"
 _BASIS = ("typical", "expressions", "skin_line", "shape_modes")
 _SPACE = ("mean", "spread", "rotation")
 _LEVELS = 127  # the components are nearly all of the file, and are stored in bytes
@@ -62,7 +65,7 @@ def _model(arrays: dict[str, Array], classes: dict[str, tuple[str, ...]]) -> Fac
     return FaceModel(basis, space, classes, People(arrays["variety"], arrays["reader"]))
 
 
-def load_model(path: Path, shipped_basis: Callable[[], Basis] | None = None) -> FaceModel:
+def load_model(path: Path, shipped_basis: Basis | None = None) -> FaceModel:
     """Read a model, or say why it cannot be used. One of version 1 is moved to `shipped_basis`."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -74,9 +77,16 @@ def load_model(path: Path, shipped_basis: Callable[[], Basis] | None = None) -> 
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         classes = {name: tuple(json.loads(metadata["classes"])[name]) for name in ATTRIBUTES}
         if version == 1 and shipped_basis:
-            return version_1.migrate(arrays, classes, shipped_basis())
+            return version_1.migrate(arrays, classes, shipped_basis)
         if _checksum(arrays, metadata["classes"]) != metadata["sum"]:
             raise ValueError("it is damaged; restore it from a good copy")
         return _model(arrays, classes)
     except (OSError, safetensors.SafetensorError, KeyError, ValueError, IndexError) as error:
         raise ModelError(f"{path}: cannot read the face model ({error})") from None
+
+
+def load_face_model(path: Path | None = None, shipped_basis: Basis | None = None) -> FaceModel:
+    """A user's model or the shipped one, with the steering if that was fitted to it."""
+    model = load_model(path or shipped(SHIPPED_FILE), shipped_basis)
+    steering = load_steering(shipped(STEERING_FILE))
+    return replace(model, steering=steering) if steering.ids[0] == model.id else model

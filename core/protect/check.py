@@ -11,10 +11,10 @@ from guise.core.domain.face import keypoints_of
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
+from guise.core.mmda.steering import Steering
 from guise.core.protect.pipeline import Analysis, keypoints_after, render
 from guise.core.recognition.comparison import realigned
 from guise.core.recognition.matcher import Matcher
-from guise.core.render.steering import Steering, steering_for
 from guise.core.render.window import Window
 
 # The boost that each attempt adds. A face that can be drawn again needs little: most of the gain is the draw.
@@ -133,7 +133,7 @@ def protect(
 
     def take(number: int, attempt: Attempt) -> None:
         hides = not recipes[number].recognisable_by_choice
-        steering = steering_for(analyses[number].model, matcher.id) if hides else None
+        steering = analyses[number].model.steering_for(matcher.id) if hides else None
         final[number] = _steered(attempt, final[number], originals[number], steering)
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:

@@ -1,8 +1,6 @@
 """The one path from pixels to altered pixels, for the window, the command line, video and the camera."""
 
-import functools
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -12,24 +10,11 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
-from guise.core.mmda.model import FaceModel
-from guise.core.mmda.storage import load_model
-from guise.core.model_files import shipped
 from guise.core.render.cover import cover, footprint
 from guise.core.render.regions import cover_region
 from guise.core.render.renderer import NewFace, render_faces
 
-__all__ = ["Analysis", "analyse", "keypoints_after", "load_face_model", "render"]
-
-
-@functools.cache
-def _shipped_model() -> FaceModel:
-    return load_model(shipped("face-model.safetensors"))
-
-
-def load_face_model(path: Path | None = None) -> FaceModel:
-    """A user's model, or the shipped one."""
-    return _shipped_model() if path is None else load_model(path, lambda: _shipped_model().basis)
+__all__ = ["Analysis", "analyse", "keypoints_after", "render"]
 
 
 def keypoints_after(analysis: Analysis, recipe: Recipe, attempt: Attempt = FIRST) -> Array | None:

@@ -1,10 +1,8 @@
 """What every recogniser offers, and how to get one. Importing this does not import torch."""
 
-import functools
 import importlib.util
 import runpy
 import sys
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -18,8 +16,6 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 FALSE_MATCHES = 0.001  # share of pairs of strangers that reach `threshold`
 CAUGHT_STRANGERS = 0.05  # and that reach `catch_threshold`
 RECOGNISER_FILE = "recogniser.safetensors"
-
-_LOADING = threading.Lock()
 
 
 class Matcher(Protocol):
@@ -65,13 +61,7 @@ def means_gpu(device: str) -> bool:
 
 
 def load_matcher(name: str = "built-in", device: str = "auto") -> Matcher:
-    """A recogniser, loaded once and then shared. SFace always runs on the CPU."""
-    with _LOADING:
-        return _load(name, device)
-
-
-@functools.cache
-def _load(name: str, device: str) -> Matcher:
+    """Read a recogniser from its file; `Models` keeps one. SFace always runs on the CPU."""
     if name == "built-in":
         from guise.core.recognition.recogniser import Recogniser
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, Shares, read_face, reader_knows, shares_in
+from guise.core.analysis.gist import Gist, Shares, reader_knows, shares_in
 from guise.core.caching import face_cache
 from guise.core.detection.attributes import CLASSES
 from guise.core.domain.arrays import Array
@@ -14,6 +14,7 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import ATTRIBUTES, Recipe
 from guise.core.mmda import edits
 from guise.core.mmda.model import Basis, FaceModel
+from guise.core.model_set import Models
 from guise.core.render.painter import sharpened
 from guise.core.render.portraits import flat_portrait
 from guise.core.render.sketch import Sketch, pattern_of, sketch_of, with_identity
@@ -81,16 +82,16 @@ def _shape_spread(model: FaceModel) -> Array:
     return np.maximum(np.linalg.norm(people, axis=0), 0.4)
 
 
-def _classes(old: Shares, model: FaceModel, modes: Array, recipe: Recipe) -> Shares:
+def _classes(old: Shares, models: Models, modes: Array, recipe: Recipe) -> Shares:
     """The reader's classes for the new face. For a class of a user's own, the reader is shown the model's."""
-    classes = dict(old)
+    classes, model = dict(old), models.face_model
     for attribute in recipe.targets:
         if reader_knows(model, attribute):
             likely = model.space.likely_shares(attribute, modes)
             beyond = model.space.shares(attribute, modes) - likely
             classes[attribute] = likely + _BEYOND[attribute] / len(recipe.targets) * beyond
         else:
-            read = shares_in(read_face(flat_portrait(model, modes), model.basis.reference.shape))
+            read = shares_in(models.reader.read(flat_portrait(model, modes), model.basis.reference.shape))
             classes[attribute] = sharpened(read[attribute])
     return classes
 
@@ -123,7 +124,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) ->
     )
 
     apparent = {attribute: sharpened(shares) for attribute, shares in gist.apparent.items()}
-    classes = _classes(apparent, model, modes, recipe)
+    classes = _classes(apparent, gist.models, modes, recipe)
     new = Likeness(
         space.mean + space.displace_modes(modes), identity, classes, basis, 1 + _FREEDOM_ADDED * effort
     )

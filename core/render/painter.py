@@ -4,8 +4,6 @@ The painter sees the new face under the photo's light, set into the photo's surr
 face. The detailer adds what is finer than the canvas. `training.painter` feeds them in the same way.
 """
 
-import functools
-
 import cv2
 import numpy as np
 
@@ -15,8 +13,7 @@ from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELLS, FINE, HEIGHT, WIDTH
 from guise.core.geometry.zones import on_canvas, shrink, tinted
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
-from guise.core.model_files import shipped
-from guise.core.networks import Network
+from guise.core.model_set import Models
 
 PAINTER_FILE, DETAILER_FILE = "painter.safetensors", "detailer.safetensors"
 NOISES = 4  # planes
@@ -36,11 +33,6 @@ _DETAIL_CENTRE, _DETAIL_RANGE = (
 )  # the range is that of the portraits that it learnt from
 _USUAL = 2.5  # it has seen few faces beyond this in any condition, and paints them badly
 _FACE = np.s_[24:232, 16:176]  # the part of the canvas that needs detail
-
-
-@functools.cache
-def _network(file: str, kind: str) -> Network:
-    return Network(shipped(file), kind)
 
 
 def conditions_of(classes: Array, sample: Sample, tone: Array, look: Look) -> Array:
@@ -66,14 +58,16 @@ def _noise(seed: int, height: int, width: int) -> Array:
     return np.random.default_rng(seed).standard_normal((1, NOISES, height, width), np.float32)
 
 
-def paint(face: Array, around: Array, hole: Array, shading: Array, conditions: Array, seed: int) -> Array:
+def paint(
+    models: Models, face: Array, around: Array, hole: Array, shading: Array, conditions: Array, seed: int
+) -> Array:
     """The lit `face`, made photographic and joined to what is `around` its `hole`.
 
     Textures are in log opponent colour, relative to the skin's tone, and `shading` is the light's lightness.
     """
     sketch = cv2.blendLinear(face, around, hole, 1 - hole)
     planes = [*cv2.split(cv2.transform(sketch, SKETCH_GAIN * TO_RGB)), hole, SKETCH_GAIN * on_canvas(shading)]
-    (strokes,) = _network(PAINTER_FILE, "painter")(
+    (strokes,) = models.network(PAINTER_FILE, "painter")(
         np.array(planes)[None], _noise(seed, *CELLS), conditions[None, :, None, None]
     )
     *change, gain, depth = strokes[0]
@@ -89,7 +83,7 @@ def paint(face: Array, around: Array, hole: Array, shading: Array, conditions: A
     return painting
 
 
-def detail(painting: Array, band: Array, wanted: float, seed: int) -> Array:
+def detail(models: Models, painting: Array, band: Array, wanted: float, seed: int) -> Array:
     """The finest band of a `painting`, on the fine canvas, given the face model's own `band`."""
     colours = cv2.split(cv2.transform(tinted(painting[_FACE], SKETCH_GAIN), TO_RGB))
     phases = [BAND_GAIN * band[y::FINE, x::FINE][_FACE] for y in range(FINE) for x in range(FINE)]
@@ -97,6 +91,6 @@ def detail(painting: Array, band: Array, wanted: float, seed: int) -> Array:
     planes = np.array([*colours, *phases, *_noise(seed, *level.shape)[0], level])
     fine, (rows, columns) = np.zeros_like(band), _FACE
     fine[FINE * rows.start : FINE * rows.stop, FINE * columns.start : FINE * columns.stop] = (
-        _network(DETAILER_FILE, "detailer")(planes[None])[0][0, 0] / BAND_GAIN
+        models.network(DETAILER_FILE, "detailer")(planes[None])[0][0, 0] / BAND_GAIN
     )
     return fine

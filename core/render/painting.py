@@ -66,7 +66,7 @@ def _paint(key: Key, likeness: Likeness, tone: Array, seed: int, basis: Basis) -
     face = tinted(sketch + on_canvas(shading), np.array([1, look.colour, look.colour]))
     classes = np.concatenate([*likeness.classes.values()])
     conditions = painter.conditions_of(classes, sample, sample.tone + tone, look)
-    painting = painter.paint(face, around, hole, shading[..., 0].copy(), conditions, seed)
+    painting = painter.paint(key.gist.models, face, around, hole, shading[..., 0].copy(), conditions, seed)
     return _corrected(painting, hole, on_canvas(shading)[..., 1:], (sample.tone + tone)[1:], basis.zones)
 
 
@@ -106,7 +106,11 @@ def detail_of(key: Key, design: Design, basis: Basis) -> Array:
     """The log lightness on the fine canvas that a painting lacks: as much of it as the photo has."""
     painting, wanted = painting_of(key, design, basis), key.gist.look.detail
     band = painter.detail(
-        tinted(painting.face, plus=-painting.tone), design.new.sketch.band, wanted, design.seed
+        key.gist.models,
+        tinted(painting.face, plus=-painting.tone),
+        design.new.sketch.band,
+        wanted,
+        design.seed,
     )
     size = size_of(band, on_canvas(measured_part(key.sample.masks.visible, basis.zones), FINE))
     return band * np.float32(np.clip(wanted / (size + 1e-6), *_DETAIL_GAIN))

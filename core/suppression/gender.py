@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guise.core.domain.arrays import Array
+from guise.core.model_set import Models
 from guise.core.recognition.comparison import View
-from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.suppressor import Suppressor
 
 
@@ -19,9 +20,9 @@ class GenderReading:
     suppressed: float
 
 
-def load_pair(choice: str | Path, device: str, recogniser: str = "built-in") -> tuple[Matcher, Suppressor]:
+def load_pair(choice: str | Path, models: Models, recogniser: str = "built-in") -> tuple[Matcher, Suppressor]:
     """A recogniser and a suppressor that was made for it."""
-    matcher, suppressor = load_matcher(recogniser, device), Suppressor(choice, device)
+    matcher, suppressor = models.but(matcher=recogniser).matcher, Suppressor(choice, models.choice.device)
     suppressor.check(matcher.id)
     return matcher, suppressor
 

@@ -13,8 +13,8 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.video import Frame, VideoReader
 from guise.core.media.video_copy import copy_video
 from guise.core.media.video_export import VideoExport
-from guise.core.mmda.model import FaceModel
-from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.model_set import Models
+from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.plan import Options
 from guise.core.video.casting import Cast, Part, check_request
 from guise.core.video.hindsight import Scene, follow, search_ahead
@@ -45,7 +45,7 @@ def alter_video(
     output: Path,
     recipe: Recipe,
     *,
-    model: FaceModel,
+    models: Models,
     matcher: Matcher | None,
     options: Options | None = None,
     people: People | None = None,
@@ -58,11 +58,11 @@ def alter_video(
 ) -> VideoReport:
     """Write `source` with every face altered or covered. The file appears whole or not at all.
 
-    With no `matcher` the result is not checked, and the built-in recogniser only tells people apart.
+    With no `matcher` the result is not checked, and the recogniser only tells people apart.
     `people` are those that a preview has met, so that they get the faces that it showed.
     """
     options = options or Options()
-    check_request(recipe, model, options)
+    check_request(recipe, models.face_model, options)
     report, originals = VideoReport(), deque[Frame]()
 
     def go_on() -> None:
@@ -76,8 +76,8 @@ def alter_video(
             yield seam.unroll(frame)
 
     def cast_parts(scenes: Iterator[Scene]) -> Iterator[tuple[Frame, list[Part]]]:
-        known = people.copy() if people else People(matcher or load_matcher())
-        cast = Cast(recipe, model, known, source, options, checked=matcher is not None)
+        known = people.copy() if people else People(matcher or models.matcher)
+        cast = Cast(recipe, models, known, source, options, checked=matcher is not None)
         for scene in map(seam.once, scenes):
             frame = scene.frame
             parts = cast.assign(frame.pixels, scene.faces, float(frame.time), cut=bool(scene.cut))

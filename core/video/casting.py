@@ -12,6 +12,7 @@ from guise.core.domain.outcome import STILL_MATCHED, Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.geometry.pose import Pose
 from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
 from guise.core.protect.check import cover_bar, protect
 from guise.core.protect.pipeline import Analysis, analyse
 from guise.core.schemes.diversity import l_diverse
@@ -121,7 +122,7 @@ class Cast:
     """`recipe` may be replaced between frames. `source` names the video in a pseudonym's registry."""
 
     recipe: Recipe
-    model: FaceModel
+    models: Models
     people: People
     source: Path
     options: Options = field(default_factory=Options)
@@ -151,7 +152,7 @@ class Cast:
 
     def _part(self, pixels: Pixels, tracked: Tracked, role: _Role, now: float) -> Part:
         steady = role.analysis if not role.jumped and now - role.analysed < _FRESH else None
-        analysis = analyse(pixels, tracked.face, self.model, steady=steady)
+        analysis = analyse(pixels, tracked.face, self.models, steady=steady)
 
         def covered(problem: str | None) -> Part:
             hidden = replace(analysis, study=None, problem=problem)
@@ -182,7 +183,7 @@ class Cast:
             if before and (
                 before is not role.person or before.similarity(template) < matcher.catch_threshold
             ):
-                analysis = analyse(pixels, tracked.face, self.model)  # what steadied it was someone else
+                analysis = analyse(pixels, tracked.face, self.models)  # what steadied it was someone else
                 due = True
             if due and role.person:  # a sudden change may be half a hand
                 self.people.learn(role.person, template)
@@ -239,7 +240,7 @@ class Cast:
             }
             recipe = replace(before, **moved)
         else:
-            check_request(asked, self.model, self.options)
+            check_request(asked, self.models.face_model, self.options)
             recipe, person.settled = asked.reseeded("person", person.number), False
             person.attempt = FIRST
             if recipe.identity == "pseudonym":
@@ -247,7 +248,9 @@ class Cast:
                 (seed,) = pseudonym_seeds([subject], self.options.key_file, self.people.matcher)
                 recipe = replace(recipe, seed=seed)
             elif recipe.identity == "l-diverse":
-                residuals = l_diverse(self.model, person.number, self.options.diversity, asked.seed)
+                residuals = l_diverse(
+                    self.models.face_model, person.number, self.options.diversity, asked.seed
+                )
                 recipe = replace(recipe, residual=residuals[-1])
         person.asked, person.recipe = asked, recipe
 

@@ -113,7 +113,7 @@ class Live:
             seen, cast, covers = waiting.popleft(), self.cast, []
             for each in missed_by([part.analysis.face for part in seen.parts], scene.faces):
                 face = replace(each.face, problem=each.face.problem or _FOUND_LATE)
-                analysis = analyse(scene.frame.pixels, face, cast.model)
+                analysis = analyse(scene.frame.pixels, face, cast.models)
                 covers.append(Part(each.track, None, analysis, replace(cast.recipe, action="cover")))
             frame = seen.frame
             yield replace(frame, pixels=paint_frame(frame.pixels, covers, strict=False)) if covers else frame

@@ -225,9 +225,7 @@ class Exporter:
             keep_credits=choice.keep_credits,
             copy_faceless=choice.copy_faceless,
             verify=tools.matcher_error is None,
-            matcher=tools.matcher_name,
-            device=tools.device,
-            model=self._context.session.model_path,
+            models=tools.models,
             recovery_key=load_key(recovery) if recovery else None,
         )
 

@@ -90,8 +90,7 @@ class VideoHost:
             view.set_recipe(recipe)
 
         self._controls.live_changed.connect(follow)
-        tools.model_loaded.connect(lambda: view.set_model(context.model()))
-        tools.matcher_changed.connect(lambda: view.set_matcher(tools.matcher_name, tools.device))
-        view.set_model(context.model())
-        view.set_matcher(tools.matcher_name, tools.device)
+        tools.model_loaded.connect(lambda: view.set_models(tools.models))
+        tools.matcher_changed.connect(lambda: view.set_models(tools.models))
+        view.set_models(tools.models)
         return view

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.model_set import Models
 from guise.core.recognition.comparison import neighbourhood
 from guise.core.suppression import wording
 from guise.gui.labels import plain_label
@@ -28,7 +29,7 @@ _NO_FACE = "Select a face to see what a recogniser gets from it."
 
 
 class ScorePanel(QWidget):
-    def __init__(self, parent: QWidget | None = None) -> None:
+    def __init__(self, models: Models, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._request = Request()
         self._oldest = 0  # answers to earlier requests describe a face or a model that has gone
@@ -37,7 +38,7 @@ class ScorePanel(QWidget):
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE)
         self._stale = QTimer(self, singleShot=True, interval=_STALE)
         self._build()
-        self._scorer, self._worker = Scorer(), Worker("scores", self)
+        self._scorer, self._worker = Scorer(models), Worker("scores", self)
         self._settle.timeout.connect(self._submit)
         self._stale.timeout.connect(self._dim)
         self._restart()

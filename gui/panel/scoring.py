@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from guise.core.domain.errors import GuiseError
+from guise.core.model_set import Models
 from guise.core.recognition.comparison import Likeness, View, closest, realigned
-from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.variants import DEFAULT_VARIANT
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ class Scores:
 class Scorer:
     """Keeps the models that it has loaded. Its work is slow, and for one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, models: Models) -> None:
+        self._models = models
         self._pairs: dict[tuple[str, str], tuple[Matcher, Suppressor]] = {}
 
     def score(self, request: Request) -> Scores:
@@ -59,7 +61,7 @@ class Scorer:
         return scores
 
     def _match(self, scores: Scores) -> None:
-        matcher = load_matcher(scores.request.matcher, scores.request.device)
+        matcher = self._models.but(matcher=scores.request.matcher, device=scores.request.device).matcher
         if scores.request.faces:
             original, altered = scores.request.faces
             scores.likeness, _ = closest(matcher, original, [realigned(*altered)])
@@ -69,7 +71,7 @@ class Scorer:
 
         key = scores.request.variant, scores.request.device
         if key not in self._pairs:
-            self._pairs[key] = load_pair(*key)
+            self._pairs[key] = load_pair(key[0], self._models.but(device=key[1]))
         recogniser, scores.suppressor = self._pairs[key]
         if scores.request.faces:
             scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)

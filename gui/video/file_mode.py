@@ -19,8 +19,6 @@ from guise.core.media.camera import play_file
 from guise.core.media.files import staged
 from guise.core.media.video import VIDEO_SUFFIXES, Frame, VideoReader
 from guise.core.media.video_export import VideoExport
-from guise.core.protect.pipeline import load_face_model
-from guise.core.recognition.matcher import load_matcher
 from guise.core.video.alter import Progress, alter_video
 from guise.core.video.hindsight import track_with_hindsight
 from guise.core.video.live import Shown
@@ -218,8 +216,8 @@ class FileMode(QObject):
                 source,
                 stand_in,
                 choices.recipe,
-                model=choices.model or load_face_model(),
-                matcher=load_matcher(*choices.matcher),
+                models=choices.models,
+                matcher=choices.models.matcher,
                 options=choices.options,
                 people=people,
                 export=VideoExport(sound="mute" if mute else "keep"),

@@ -14,9 +14,7 @@ from guise.core.domain.errors import GuiseError
 from guise.core.domain.recipe import Recipe
 from guise.core.media.camera import Feed
 from guise.core.media.video import VideoFormat, VideoReader
-from guise.core.mmda.model import FaceModel
-from guise.core.protect.pipeline import load_face_model
-from guise.core.recognition.matcher import load_matcher
+from guise.core.model_set import Models
 from guise.core.schemes.plan import Options
 from guise.core.video.casting import Cast
 from guise.core.video.live import Live, Shown, warm_up
@@ -27,11 +25,10 @@ from guise.gui.work.worker import Worker
 
 @dataclass(frozen=True)
 class Choices:
-    """Everything that the window has been told to use. `matcher` is a name and a device."""
+    """Everything that the window has been told to use."""
 
     recipe: Recipe = field(default_factory=Recipe)
-    model: FaceModel | None = None
-    matcher: tuple[str, str] = ("built-in", "auto")
+    models: Models = field(default_factory=Models)
     options: Options = field(default_factory=Options)
     detector: str = "auto"
     strict: bool = False
@@ -159,16 +156,16 @@ class Player(QObject):
     def _current(self) -> Live:
         """The live path, brought up to date with the choices."""
         choices = self.choices
-        model, matcher = choices.model or load_face_model(), load_matcher(*choices.matcher)
+        models, matcher = choices.models, choices.models.matcher
         cast = self.live.cast if self.live else None
         if not (
             cast
-            and cast.model is model
+            and cast.models.face_model is models.face_model
             and cast.people.matcher is matcher
             and cast.options is choices.options
         ):
             self.people = People(matcher)
-            cast = Cast(choices.recipe, model, self.people, self._source, choices.options)
+            cast = Cast(choices.recipe, models, self.people, self._source, choices.options)
         live = self.live = self.live or Live(cast)
         live.cast, live.strict, live.detector = cast, choices.strict, choices.detector
         cast.recipe = choices.recipe

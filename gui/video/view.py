@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from guise.core.domain.recipe import Recipe
 from guise.core.export.gate import Gate
-from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
 from guise.core.schemes.plan import Options
 from guise.core.video.live import Shown
 from guise.gui.dialogs.ask import FileChooser
@@ -116,11 +116,8 @@ class VideoView(QWidget):
     def set_recipe(self, recipe: Recipe) -> None:
         self._choose(recipe=recipe)
 
-    def set_model(self, model: FaceModel) -> None:
-        self._choose(model=model)
-
-    def set_matcher(self, name: str, device: str = "auto") -> None:
-        self._choose(matcher=(name, device))
+    def set_models(self, models: Models) -> None:
+        self._choose(models=models)
 
     def set_options(self, options: Options) -> None:
         """A change gives everyone their face afresh, so equal options are not one."""

@@ -50,7 +50,7 @@ class ScorePane(QScrollArea):
         if self.panel is None:
             from guise.gui.panel import ScorePanel
 
-            self.panel = ScorePanel()
+            self.panel = ScorePanel(self._tools.models)
             self.setWidget(self.panel)
             self._pass_choice()
         self.panel.show_face(original, altered, keypoints)

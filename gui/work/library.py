@@ -17,6 +17,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import GuiseError
 from guise.core.domain.face import Box, Face
 from guise.core.export.workers import usable_cores
+from guise.core.model_set import Models
 from guise.core.recognition.matcher import Matcher
 from guise.gui.images import from_jpeg
 from guise.gui.state import editing
@@ -26,7 +27,6 @@ from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from guise.core.mmda.model import FaceModel
     from guise.gui.work.stage import Stage
 
 CHANGED = "the file has changed since its faces were edited, so they start afresh"
@@ -47,14 +47,14 @@ def _empty_caches() -> None:
     from_jpeg.cache_clear()
 
 
-def _open(picture: Picture, model: FaceModel) -> _Survey:
+def _open(picture: Picture, models: Models) -> _Survey:
     from guise.gui.work.stage import Stage
 
-    return _Survey(Stage(picture, model), None, {}, {})
+    return _Survey(Stage(picture, models), None, {}, {})
 
 
-def _survey(picture: Picture, stage: Stage | None, model: FaceModel, matcher: Matcher | None) -> _Survey:
-    stage = stage or _open(picture, model).stage
+def _survey(picture: Picture, stage: Stage | None, models: Models, matcher: Matcher | None) -> _Survey:
+    stage = stage or _open(picture, models).stage
     found = stage.find(picture.saved) if picture.found is None else None
     faces = [each.face for each in (picture.edits if found is None else found)]
     return _Survey(stage, found, stage.facts(faces), stage.templates(faces, matcher) if matcher else {})
@@ -172,7 +172,7 @@ class Library(QObject):
             self._begin(worker, picture)
 
     def _begin(self, worker: Worker, picture: Picture, *, only_open: bool = False) -> None:
-        model, stage = self._tools.model, self._stages.get(picture)
+        models, model, stage = self._tools.models, self._tools.model, self._stages.get(picture)
         if worker in self._in_work or model is None:
             return
         matcher = (
@@ -194,7 +194,9 @@ class Library(QObject):
 
         self._in_work[worker] = picture
         work = (
-            partial(_open, picture, model) if only_open else partial(_survey, picture, stage, model, matcher)
+            partial(_open, picture, models)
+            if only_open
+            else partial(_survey, picture, stage, models, matcher)
         )
         worker.submit("picture", work, done, failed)
 

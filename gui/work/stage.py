@@ -17,7 +17,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.project import SavedPicture, digest_of, find_again
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
-from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 from guise.core.recognition.matcher import Matcher
@@ -55,13 +55,13 @@ def portrait_of(pixels: Pixels, box: Box) -> bytes:
 
 
 class Stage:
-    def __init__(self, picture: Picture, model: FaceModel) -> None:
+    def __init__(self, picture: Picture, models: Models) -> None:
         self.photo = read_photo(picture.path) if picture.pasted is None else Photo(picture.pasted)
         self.digest = digest_of(picture.path) if picture.pasted is None else None
         self.pixels = self.photo.pixels
         self.size = self.pixels.shape[1], self.pixels.shape[0]
         self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)
-        self._model = model
+        self._models = models
         self._analyses: dict[Face, Analysis] = {}
         self._scaled: dict[float, Pixels] = {}
         self._last: dict[Face, tuple[Recipe, Attempt]] = {}
@@ -79,7 +79,7 @@ class Stage:
     def analyses(self, faces: Sequence[Face]) -> list[Analysis]:
         for face in faces:
             if face not in self._analyses:
-                self._analyses[face] = analyse(self.pixels, face, self._model)
+                self._analyses[face] = analyse(self.pixels, face, self._models)
         return [self._analyses[face] for face in faces]
 
     def facts(self, faces: Sequence[Face]) -> dict[Face, Facts]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from guise.core.domain.errors import GuiseError
-from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.model_set import Models
+from guise.core.recognition.matcher import Matcher
 from guise.gui.qt_environment import forget_opencv_paths
 from guise.gui.work.worker import Worker
 
@@ -16,16 +17,15 @@ if TYPE_CHECKING:
     from guise.core.mmda.model import FaceModel
 
 
-def _load_model(path: Path | None) -> FaceModel:
+def _load_model(models: Models) -> FaceModel:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
     from guise.core.detection.detect import face_in_box
-    from guise.core.protect.pipeline import load_face_model
 
     forget_opencv_paths()
     threadpool_limits(1, "blas")  # on a face's small matrices its threads only spin, and starve the window
-    model = load_face_model(path)
+    model = models.face_model
     face_in_box(np.zeros((64, 64, 3), np.uint8), (0, 0, 64, 64))  # starts mediapipe before it is waited for
     return model
 
@@ -39,6 +39,7 @@ class Tools(QObject):
 
     def __init__(self, matcher: str, device: str, parent: QObject) -> None:
         super().__init__(parent)
+        self.models = Models(matcher=matcher, device=device)
         self.model: FaceModel | None = None
         self.model_path: Path | None = None
         self.model_error: str | None = None
@@ -59,7 +60,10 @@ class Tools(QObject):
         return self.matcher is not None or self.matcher_error is not None
 
     def load_model(self, path: Path | None) -> None:
+        models = self.models.but(face_model=path)
+
         def loaded(model: FaceModel) -> None:
+            self.models = models.but(matcher=self.matcher_name, device=self.device)
             self.model, self.model_path, self.model_error = model, path, None
             self.model_loaded.emit(path)
 
@@ -67,7 +71,7 @@ class Tools(QObject):
             self.model_error = str(error) if self.model is None else None
             self.model_failed.emit(str(error))
 
-        self._models.submit("model", lambda: _load_model(path), loaded, failed)
+        self._models.submit("model", lambda: _load_model(models), loaded, failed)
 
     def want_matcher(self) -> None:
         """Load it now, unless that has begun."""
@@ -81,9 +85,8 @@ class Tools(QObject):
                 self.matcher_changed.emit()
 
         self.matcher_name, self.device, self._matcher_asked = name, device, True
-        self._matchers.submit(
-            "matcher", lambda: load_matcher(name, device), settle, lambda e: settle(None, e)
-        )
+        models = self.models = self.models.but(matcher=name, device=device)
+        self._matchers.submit("matcher", lambda: models.matcher, settle, lambda e: settle(None, e))
         settle(None)
 
     def stop(self) -> None:

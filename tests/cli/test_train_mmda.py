@@ -8,7 +8,8 @@ from PIL import Image
 
 from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
+from tests.loaded import MODELS
 
 CELLS = list(
     itertools.product(("female", "male"), ("black", "east-asian", "white"), ("young", "middle", "old"))
@@ -17,7 +18,7 @@ CELLS = list(
 
 def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
     pixels = np.asarray(Image.open("a.png"))
-    analysis, lines = analyse(pixels, find_faces(pixels)[0], load_face_model()), ["File;Gender;Race;Age"]
+    analysis, lines = analyse(pixels, find_faces(pixels)[0], MODELS), ["File;Gender;Race;Age"]
     Path("faces").mkdir()
     for number, (gender, race, age) in enumerate(CELLS):
         recipe = Recipe(*(Target((name,), 1) for name in (gender, race, age)), seed=number)
@@ -29,7 +30,7 @@ def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
     assert status == 0 and "18 faces" in out and "race: black, east-asian, white" in out
     assert "empty.png: no face found; left out" in err and "holds the faces" in err
     assert os.name == "nt" or Path("own.safetensors").stat().st_mode & 0o077 == 0
-    assert len(load_face_model(Path("own.safetensors")).space.spread) == 17
+    assert len(MODELS.but(face_model=Path("own.safetensors")).face_model.space.spread) == 17
 
     assert guise("alter a.png -o out.png --model own.safetensors --race black:1 --no-verify --seed 1")[0] == 0
     face = np.s_[100:140, 100:160]

@@ -17,9 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from guise.core.domain.errors import ModelError
-from guise.core.recognition import matcher
+from guise.core.model_set import Models
 from guise.gui.theme import colour
-from guise.gui.work import tools
 from tests.gui.driver import export_to, pick, press, words
 
 
@@ -91,7 +90,7 @@ def test_editing_goes_on_without_a_recogniser_and_export_says_so(request, photo,
     def damaged(*_):
         raise ModelError("recogniser.safetensors: damaged")
 
-    monkeypatch.setattr(tools, "load_matcher", damaged)
+    monkeypatch.setattr(Models, "matcher", property(damaged))
     user = request.getfixturevalue("user")  # only now: a new window starts loading it at once
     user.drop(photo)
     user.rest()
@@ -102,7 +101,6 @@ def test_editing_goes_on_without_a_recogniser_and_export_says_so(request, photo,
 
 def test_a_recogniser_that_is_missing_is_named_and_the_old_one_stays(user, monkeypatch):
     monkeypatch.setattr("guise.core.model_files.optional", lambda _: None)
-    monkeypatch.setattr("guise.core.recognition.matcher._load", matcher._load.__wrapped__)
     entries = user.window.commands.matcher.entries
     user.do(entries["sface"].trigger, press("OK"))
     user.wait(lambda: user.window.tools.matcher)

@@ -7,26 +7,29 @@ from guise.core.detection.detect import find_faces
 from guise.core.detection.parser import FaceParser
 from guise.core.mmda.encoding import TO_OPPONENT
 from guise.core.networks import Network
-from guise.core.protect.pipeline import load_face_model
 from guise.core.render import painter
-from guise.core.render.steering import shipped_steering
 from guise.training import painter_fit
 from guise.training.painter import export
 from guise.training.painter_batches import Batches
 from guise.training.painter_examples import columns_of, example_of
 from guise.training.painter_networks import Detailer, Painter
 from guise.training.reader_network import reader
+from tests.loaded import MODELS
 
 
 def example(pixels):
     mesh = max(find_faces(pixels), key=lambda face: face.box[2]).landmarks
-    return example_of(pixels, mesh, load_face_model(), FaceParser(), AttributeReader())
+    return example_of(pixels, mesh, MODELS.face_model, FaceParser(), AttributeReader())
 
 
 @pytest.fixture(scope="module")
 def batches(portrait):
     return Batches(
-        columns_of([example(portrait)]), np.ones(1), load_face_model(), shipped_steering().slopes, "cpu"
+        columns_of([example(portrait)]),
+        np.ones(1),
+        MODELS.face_model,
+        MODELS.face_model.steering.slopes,
+        "cpu",
     )
 
 
@@ -50,7 +53,7 @@ def test_training_paints_what_the_renderer_paints(batches, tmp_path, monkeypatch
         each[-1].permute(1, 2, 0).numpy() @ TO_OPPONENT.T for each in (batch.face, batch.photo, trained)
     )
     hole, shading = batch.hole[-1, 0].numpy(), torch.nn.functional.avg_pool2d(batch.shading[-1], 4)[0].numpy()
-    rendered = painter.paint(face, photo, hole, shading, batch.told[-1].numpy(), 0)
+    rendered = painter.paint(MODELS, face, photo, hole, shading, batch.told[-1].numpy(), 0)
     assert np.abs(rendered - trained)[hole == 1].mean() < 0.05 * np.abs(face - trained)[hole == 1].mean()
 
 
@@ -69,6 +72,6 @@ def test_the_painter_is_never_shown_the_old_face(batches):
 
 def test_every_weight_of_the_painter_gets_a_slope(batches):
     network = Painter()
-    total, caught, _ = painter_fit.PainterLosses(batches, load_face_model().basis, reader())(network, 4)
+    total, caught, _ = painter_fit.PainterLosses(batches, MODELS.face_model.basis, reader())(network, 4)
     slopes = torch.autograd.grad(total, list(network.parameters()))
     assert caught > 0 and all(slope.isfinite().all() and slope.any() for slope in slopes)

@@ -4,7 +4,8 @@ import pytest
 
 from guise.core.detection.detect import find_faces
 from guise.core.detection.parser import FaceParser, Parsing, Part
-from guise.core.protect.pipeline import analyse, load_face_model
+from guise.core.protect.pipeline import analyse
+from tests.loaded import MODELS
 
 NOSE, CHEEKS, LIP, CHIN, FOREHEAD, PUPILS = 4, [50, 280], 14, 152, 10, [468, 473]
 
@@ -57,8 +58,8 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_poor_light_leaves_none_of_the_features_unpainted(portrait, mesh, change):
-    pixels, model = CHANGES[change](portrait, mesh).astype(np.uint8), load_face_model()
-    visible = analyse(pixels, find_faces(portrait)[0], model).study.sample.masks.visible
+    pixels, model = CHANGES[change](portrait, mesh).astype(np.uint8), MODELS.face_model
+    visible = analyse(pixels, find_faces(portrait)[0], MODELS).study.sample.masks.visible
     assert visible[model.basis.zones.features > 0.9].min() > 0.99
 
 

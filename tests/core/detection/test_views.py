@@ -11,11 +11,12 @@ from guise.core.detection.views import faces_in
 from guise.core.domain.face import share_inside
 from guise.core.domain.recipe import Recipe
 from guise.core.media.photo import read_photo, write_photo
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
 from guise.core.render.transparency import protected
 from guise.core.schemes.keys import new_key
 from guise.core.schemes.recovery import restore, write_recovery
 from tests import stills
+from tests.loaded import MODELS
 from tests.stills import saved
 
 find = functools.partial(find_faces, detector="built-in")
@@ -30,7 +31,7 @@ def head(portrait):
 def exported(source, action="alter", name="out.png"):
     photo = read_photo(source)
     faces = faces_in(photo, find)
-    analyses = [analyse(photo.pixels, face, load_face_model()) for face in faces]
+    analyses = [analyse(photo.pixels, face, MODELS) for face in faces]
     recipe = Recipe(action=action, seed=1)
     pixels = render(photo.pixels, analyses, [recipe] * len(faces))
     result = protected(photo, pixels, faces, [each.outcome(recipe).action for each in analyses])

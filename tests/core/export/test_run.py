@@ -1,5 +1,6 @@
 import gc
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.job import Job, Settings
 from guise.core.export.run import export_all
 from guise.core.media.photo import read_photo
+from tests.loaded import MODELS
 
-UNCHECKED = Settings(verify=False)
+UNCHECKED = Settings(verify=False, models=MODELS)
 DRAWN = Face((10, 10, 20, 20), 1.0, problem="drawn by hand")
 
 
@@ -42,7 +44,7 @@ def test_nothing_of_a_face_outlives_its_export(tmp_path, portrait):
 
     before = gists()
     job = Job(Path("pasted"), tmp_path / "a.png", Recipe(seed=1), pixels=portrait)
-    (entry,) = export_all([job], Settings(detector="built-in"))
+    (entry,) = export_all([job], Settings(models=MODELS))
     assert entry.faces[0]["similarity"] is not None
     assert gists() <= before
 
@@ -69,9 +71,10 @@ def test_a_fault_of_guise_fails_one_file_and_writes_nothing(jobs, monkeypatch):
     assert not jobs[0].output.parent.exists()
 
 
-def test_a_missing_model_stops_the_batch(jobs, tmp_path):
+def test_a_missing_model_stops_the_batch(jobs, tmp_path, portrait):
+    jobs[0] = replace(jobs[0], pixels=portrait, faces=None)
     with pytest.raises(ModelError):
-        list(export_all(jobs, Settings(model=tmp_path / "absent.safetensors")))
+        list(export_all(jobs, Settings(models=MODELS.but(face_model=tmp_path / "absent.safetensors"))))
 
 
 def test_an_input_is_not_replaced_even_when_overwriting(jobs):

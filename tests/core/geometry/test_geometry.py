@@ -7,7 +7,7 @@ from guise.core.geometry import expression
 from guise.core.geometry.pose import Pose
 from guise.core.geometry.spline import Spline
 from guise.core.geometry.topology import CONTROLS
-from guise.core.protect.pipeline import load_face_model
+from tests.loaded import MODELS
 
 
 @pytest.fixture(params=range(4))
@@ -50,7 +50,7 @@ def test_a_pose_is_found_and_removed(random):
 
 
 def test_no_change_of_shape_parts_the_lips_or_opens_a_blink(random):
-    shape, place = load_face_model().basis.reference.shape[CONTROLS], CONTROLS.tolist().index
+    shape, place = MODELS.face_model.basis.reference.shape[CONTROLS], CONTROLS.tolist().index
     shape[place(145)] = shape[place(159)]
     change = expression.respect(shape, random.normal(0, 3, shape.shape))
     for lower, upper in ((14, 13), (145, 159)):

@@ -5,12 +5,12 @@ from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.mmda import edits
 from guise.core.mmda.people import People, from_singles
-from guise.core.protect.pipeline import load_face_model
+from tests.loaded import MODELS
 
 
 @pytest.fixture
 def model():
-    return load_face_model()
+    return MODELS.face_model
 
 
 @pytest.fixture

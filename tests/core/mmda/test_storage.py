@@ -9,7 +9,8 @@ from guise.core.detection.detect import find_faces
 from guise.core.domain.errors import ModelError
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.mmda import storage
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
+from tests.loaded import MODELS
 
 
 @pytest.fixture
@@ -21,25 +22,28 @@ def version_1(tmp_path):
 
 
 def test_version_1_opens_and_survives_saving(version_1):
-    stored, model = safetensors.numpy.load(version_1.read_bytes()), load_face_model(version_1)
+    stored, model = (
+        safetensors.numpy.load(version_1.read_bytes()),
+        MODELS.but(face_model=version_1).face_model,
+    )
     assert model.classes == {"gender": ("female", "male"), "race": ("a", "b"), "age": ("young", "old")}
     assert (model.space.constants["gender"] == stored["gender"]).all()
     assert model.people.variety.shape == stored["variety"].shape
     storage.save_model(model, version_1)
-    again = load_face_model(version_1)
-    assert again.id == model.id != load_face_model().id
+    again = MODELS.but(face_model=version_1).face_model
+    assert again.id == model.id != MODELS.face_model.id
     np.testing.assert_allclose(again.space.components, model.space.components, atol=2e-3)
     assert (again.draw_identity(1) == model.draw_identity(1)).all()
 
 
 def test_version_1_alters_a_face_towards_its_own_classes(version_1, portrait):
-    model = load_face_model(version_1)
-    analysis = analyse(portrait, find_faces(portrait)[0], model)
+    models = MODELS.but(face_model=version_1)
+    analysis = analyse(portrait, find_faces(portrait)[0], models)
     assert set(analysis.reading["race"]) == {"a", "b"}
     shares = []
     for name in ("a", "b"):
         result = render(portrait, [analysis], [Recipe(race=Target((name,), 2), identity="keep", seed=1)])
-        shares.append(analyse(result, find_faces(result)[0], model).reading["race"]["a"])
+        shares.append(analyse(result, find_faces(result)[0], models).reading["race"]["a"])
     assert shares[0] > shares[1] + 0.2
 
 
@@ -47,12 +51,12 @@ def test_version_1_alters_a_face_towards_its_own_classes(version_1, portrait):
 @pytest.mark.parametrize("zeroed", [0.02, 0.1, 0.5])
 def test_a_file_whose_end_is_zeroed_is_refused(version_1, version, zeroed):
     if version == 2:
-        storage.save_model(load_face_model(version_1), version_1)
+        storage.save_model(MODELS.but(face_model=version_1).face_model, version_1)
     data = version_1.read_bytes()
     count = round(zeroed * len(data.rstrip(b"\0")))
     version_1.write_bytes(data.rstrip(b"\0")[:-count].ljust(len(data), b"\0"))
     with pytest.raises(ModelError, match="damaged"):
-        load_face_model(version_1)
+        _ = MODELS.but(face_model=version_1).face_model
 
 
 @pytest.mark.parametrize(
@@ -71,10 +75,10 @@ def test_a_wrong_file_names_its_fault(version_1, arrays, metadata, words):
         safetensors.numpy.save(safetensors.numpy.load(version_1.read_bytes()) | arrays, metadata)
     )
     with pytest.raises(ModelError, match=words):
-        load_face_model(version_1)
+        _ = MODELS.but(face_model=version_1).face_model
 
 
 def test_a_cut_file_is_refused(version_1):
     version_1.write_bytes(version_1.read_bytes()[:-100])
     with pytest.raises(ModelError, match="cannot read the face model"):
-        load_face_model(version_1)
+        _ = MODELS.but(face_model=version_1).face_model

@@ -11,16 +11,16 @@ from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import SHAPES, Region
 from guise.core.model_files import shipped
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
 from guise.core.protect.rates import RATES_FILE, independent_rate
-from guise.core.recognition.matcher import load_matcher
+from tests.loaded import MODELS
 
 
 @pytest.fixture(scope="module")
 def scene(portrait):
     pixels = np.hstack([portrait[:256, 96:352]] * 2)
     faces = [face for face in find_faces(pixels) if not face.doubtful]  # the badge on her suit may be one
-    return pixels, [analyse(pixels, face, load_face_model()) for face in faces]
+    return pixels, [analyse(pixels, face, MODELS) for face in faces]
 
 
 def scripted(original, *similarities):
@@ -101,17 +101,17 @@ def test_one_faces_retry_leaves_the_other_altered(scene):
 def test_the_real_recogniser_tells_kept_from_replaced_in_the_saved_pixels(scene):
     pixels, analyses = scene
     recipes = [Recipe(identity="keep"), Recipe(seed=1)]
-    kept, replaced = protect(pixels, analyses, recipes, load_matcher(), as_saved=np.copy).outcomes
+    kept, replaced = protect(pixels, analyses, recipes, MODELS.matcher, as_saved=np.copy).outcomes
     assert (
         kept.similarity > 0.99 and kept.matched and (replaced.action, replaced.matched) == ("altered", False)
     )
-    blanked, _ = protect(pixels, analyses, recipes, load_matcher(), as_saved=np.zeros_like).outcomes
+    blanked, _ = protect(pixels, analyses, recipes, MODELS.matcher, as_saved=np.zeros_like).outcomes
     assert not blanked.matched
 
 
 def test_the_quoted_rate_was_measured_with_the_shipped_models():
     rates = json.loads(shipped(RATES_FILE).read_bytes())
-    assert (rates["face_model"], rates["recogniser"]) == (load_face_model().id, load_matcher().id)
+    assert (rates["face_model"], rates["recogniser"]) == (MODELS.face_model.id, MODELS.matcher.id)
     assert f"matched {rates['own']:.1%} of" in independent_rate()
     assert f"picked {max(rates['parrot'], rates['trained']):.0%} of" in independent_rate()
 
@@ -119,7 +119,7 @@ def test_the_quoted_rate_was_measured_with_the_shipped_models():
 @pytest.mark.parametrize(("columns", "views"), [(np.s_[96:352], 3), (np.s_[168:280], 5)])
 def test_a_face_is_matched_again_only_if_a_neighbours_retry_reached_it(portrait, columns, views):
     pixels = np.hstack([portrait[:256, columns]] * 2)
-    analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels) if not face.doubtful]
+    analyses = [analyse(pixels, face, MODELS) for face in find_faces(pixels) if not face.doubtful]
     seen = []
     matcher = scripted(pixels, 0.1, 0.5, 0.1)
     protect(pixels, analyses, [Recipe(seed=1)] * 2, matcher, as_saved=lambda near: seen.append(near) or near)
@@ -134,7 +134,7 @@ def test_a_result_is_aligned_afresh_before_it_is_matched(scene):
         return np.roll(near, (9, 9), axis=(0, 1))
 
     (outcome,) = protect(
-        pixels, analyses[:1], [Recipe(identity="keep")], load_matcher(), as_saved=moved
+        pixels, analyses[:1], [Recipe(identity="keep")], MODELS.matcher, as_saved=moved
     ).outcomes
     assert outcome.similarity > 0.9 and (outcome.checks, outcome.encoded) == (1, True)
 

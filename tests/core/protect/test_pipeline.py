@@ -10,15 +10,16 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face, keypoints_of
 from guise.core.domain.recipe import IDENTITIES, Recipe, Target
 from guise.core.geometry.topology import EYES, MOUTH
-from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
+from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.core.render.portraits import semantic_faces
 from guise.core.render.tone import tone_change
+from tests.loaded import MODELS
 
 STRONG = {"gender": Target(("male",), 2.5), "race": Target(("black",), 2.5), "age": Target(("old",), 2.5)}
 
 
 def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
+    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
 @pytest.fixture(scope="module")
@@ -119,13 +120,13 @@ def test_a_face_at_the_pictures_edge_is_altered(portrait, analysis, part):
         np.indices((512, 512))[::-1].T.swapaxes(0, 1)[part][0, 0],
     )
     face = replace(analysis.face, landmarks=analysis.face.landmarks - [*corner, 0])
-    cut = analyse(pixels, face, analysis.model)
+    cut = analyse(pixels, face, analysis.models)
     x, y = face.landmarks[1, :2].astype(int)
     assert cut.alterable and (altered(pixels, cut, **STRONG)[y, x] != pixels[y, x]).any()
 
 
 def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
-    analysis = analyse(portrait, Face((180, 70, 90, 100), 0.9, problem="too small"), load_face_model())
+    analysis = analyse(portrait, Face((180, 70, 90, 100), 0.9, problem="too small"), MODELS)
     assert (analysis.outcome(Recipe()).action, analysis.problem, analysis.reading) == (
         "covered",
         "too small",
@@ -136,9 +137,9 @@ def test_a_face_without_a_mesh_is_covered_with_its_reason(portrait):
 
 def test_video_frames_move_the_reading_slowly(portrait, analysis):
     other = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
-    steady, sudden = analysis, analyse(other, analysis.face, analysis.model)
+    steady, sudden = analysis, analyse(other, analysis.face, analysis.models)
     for _ in range(30):
-        steady = analyse(other, analysis.face, analysis.model, steady=steady)
+        steady = analyse(other, analysis.face, analysis.models, steady=steady)
     moved, whole = (
         each.reading["race"]["black"] - analysis.reading["race"]["black"] for each in (steady, sudden)
     )
@@ -146,7 +147,7 @@ def test_video_frames_move_the_reading_slowly(portrait, analysis):
 
 
 def test_semantic_faces_show_each_class():
-    faces = dict(semantic_faces(load_face_model()))
+    faces = dict(semantic_faces(MODELS.face_model))
     assert {"mean", "gender: male", "age: old", "identity 1"} < set(faces)
     assert faces["race: black"][80:120, 60:110].mean() < faces["race: white"][80:120, 60:110].mean()
 
@@ -194,7 +195,7 @@ def test_fair_hair_is_not_taken_for_skin(portrait, analysis):
 
 
 def test_pale_skin_does_not_turn_ashen_when_darkened():
-    pale, line = np.array([5.29, 0.11, 0.1]), load_face_model().basis.skin_line
+    pale, line = np.array([5.29, 0.11, 0.1]), MODELS.face_model.basis.skin_line
     darkened = pale + tone_change(np.array([-0.7, 0.07, 0.11]), pale, line, 1)
     assert darkened[0] < 4.8 and darkened[1:].min() > 0.28
 
@@ -264,6 +265,6 @@ def test_no_mark_on_the_old_skin_reaches_the_new_face(portrait2, identity):
     marked, (x, y) = portrait2.copy(), analysis.face.landmarks[425, :2].astype(int)
     cv2.circle(marked, (x, y), 3, (90, 50, 40), cv2.FILLED)
     plain = altered(portrait2, analysis, identity=identity)
-    result = altered(marked, analyse(marked, analysis.face, analysis.model), identity=identity)
+    result = altered(marked, analyse(marked, analysis.face, analysis.models), identity=identity)
     near = np.s_[y - 15 : y + 16, x - 15 : x + 16]
     assert cv2.absdiff(result, plain)[near].max() < 0.3 * cv2.absdiff(marked, portrait2)[near].max()

@@ -7,12 +7,13 @@ from guise.core.recognition.comparison import Likeness, closest, find_again, nei
 from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
 from guise.core.recognition.matcher import load_matcher
 from guise.core.recognition.sface import SFace
+from tests.loaded import MODELS
 
 
 @pytest.fixture(params=["built-in", "sface"])
 def matcher(request):
     if request.param == "built-in":
-        return load_matcher()
+        return MODELS.matcher
     folder = request.getfixturevalue("shared_data") / "test-models"
     return SFace(folder / "face_recognition_sface_2021dec_int8bq.onnx")
 
@@ -29,7 +30,7 @@ def test_a_turned_shrunk_and_darkened_face_matches_and_a_stranger_does_not(match
 
 
 def test_a_template_does_not_depend_on_its_batch(views):
-    matcher = load_matcher()
+    matcher = MODELS.matcher
     together = matcher.embed(views * 10)
     assert together.shape == (20, 512)
     assert together[-1] == pytest.approx(matcher.embed(views[1:])[0], abs=1e-5)
@@ -43,17 +44,17 @@ def test_context_and_light_do_not_reach_the_network(views):
 
 
 def test_a_featureless_face_at_the_edge_gives_a_finite_template():
-    assert np.isfinite(load_matcher().embed([(np.zeros((30, 30, 3), np.uint8), INNER_POINTS)])).all()
+    assert np.isfinite(MODELS.matcher.embed([(np.zeros((30, 30, 3), np.uint8), INNER_POINTS)])).all()
 
 
 def test_sface_that_is_not_installed_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("GUISE_MODELS", str(tmp_path))
     with pytest.raises(ModelError, match="guise models get sface"):
-        load_matcher("sface", "mps")  # a key that no other test has cached
+        load_matcher("sface")
 
 
 def test_verdicts_change_at_the_thresholds():
-    matcher = load_matcher()
+    matcher = MODELS.matcher
     levels = (matcher.threshold, matcher.catch_threshold, matcher.catch_threshold - 0.001)
     assert [Likeness(level, matcher).verdict for level in levels] == ["match", "close", "no-match"]
 
@@ -65,14 +66,14 @@ def test_a_neighbourhood_holds_all_that_is_read(matcher, views):
 
 
 def test_moving_a_face_does_not_pass_for_changing_it(views):
-    matcher, (pixels, keypoints) = load_matcher(), views[0]
+    matcher, (pixels, keypoints) = MODELS.matcher, views[0]
     moved = np.roll(pixels, 14, axis=1)
     assert closest(matcher, views[0], [(moved, keypoints)])[0].similarity < 0.7
     assert closest(matcher, views[0], [realigned(moved, keypoints)])[0].similarity > 0.9
 
 
 def test_a_face_is_found_again_in_its_place_or_elsewhere(views):
-    matcher, (pixels, keypoints) = load_matcher(), views[0]
+    matcher, (pixels, keypoints) = MODELS.matcher, views[0]
     assert find_again(matcher, views[0], cv2.resize(pixels, (768, 768)), [])[0].verdict == "match"
     assert find_again(matcher, views[0], np.zeros_like(pixels), [])[0].verdict == "no-match"
     elsewhere = np.roll(pixels, 250, axis=0)

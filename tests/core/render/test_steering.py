@@ -10,21 +10,21 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.mmda import edits
 from guise.core.mmda.people import People
+from guise.core.mmda.storage import save_model
 from guise.core.protect.check import protect
-from guise.core.protect.pipeline import analyse, keypoints_after, load_face_model, render
-from guise.core.recognition.matcher import load_matcher
-from guise.core.render.steering import steering_for
+from guise.core.protect.pipeline import analyse, keypoints_after, render
+from tests.loaded import MODELS
 
 
 @pytest.fixture(scope="module", params=["portrait", "portrait2"])
 def scene(request):
     pixels = request.getfixturevalue(request.param)
-    return pixels, analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), load_face_model())
+    return pixels, analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
 def checked_once_more(scene, recipe, attempt=FIRST):
     """With a bar so low that every result is close, and none matches."""
-    matcher = copy.copy(load_matcher())
+    matcher = copy.copy(MODELS.matcher)
     matcher.catch_threshold, matcher.threshold = -1, 3  # the cover bar, halfway, is out of reach
     return protect(scene[0], [scene[1]], [recipe], matcher, attempts=[attempt], redraw=False)
 
@@ -35,7 +35,7 @@ def similarity(scene, recipe, attempt=FIRST):
     views.append(
         (render(pixels, [analysis], [recipe], [attempt]), keypoints_after(analysis, recipe, attempt))
     )
-    return np.dot(*load_matcher().embed(views))
+    return np.dot(*MODELS.matcher.embed(views))
 
 
 def test_a_steered_boost_lowers_the_similarity_more_than_a_plain_one(scene):
@@ -63,17 +63,22 @@ def test_a_new_face_leans_away_without_the_check_too(scene, monkeypatch):
     assert leaning < upright - 0.05
 
 
-def test_only_the_shipped_models_are_steered():
-    model = load_face_model()
-    own = replace(model, people=replace(model.people, variety=2 * model.people.variety))
-    assert steering_for(model, load_matcher().id) is not None
-    assert steering_for(model, "another") is None and steering_for(own, load_matcher().id) is None
+def with_people(people, folder):
+    save_model(replace(MODELS.face_model, people=people), folder / "own.safetensors")
+    return MODELS.but(face_model=folder / "own.safetensors")
 
 
-def test_a_lean_does_not_outlive_a_change_of_face_model(scene):
+def test_only_the_shipped_models_are_steered(tmp_path):
+    model = MODELS.face_model
+    own = with_people(replace(model.people, variety=2 * model.people.variety), tmp_path).face_model
+    assert model.steering_for(MODELS.matcher.id) is not None
+    assert model.steering_for("another") is None and own.steering_for(MODELS.matcher.id) is None
+
+
+def test_a_lean_does_not_outlive_a_change_of_face_model(scene, tmp_path):
     pixels, analysis = scene
     (steered,), people = checked_once_more(scene, Recipe(seed=1)).attempts, analysis.model.people
-    smaller = replace(analysis.model, people=People(people.variety[:12], people.reader[:, :12]))
+    smaller = with_people(People(people.variety[:12], people.reader[:, :12]), tmp_path)
     again = analyse(pixels, analysis.face, smaller)
     assert (
         render(pixels, [again], [Recipe(seed=1)], [steered])

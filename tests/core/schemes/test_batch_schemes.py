@@ -6,20 +6,20 @@ import pytest
 
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import Recipe
-from guise.core.protect.pipeline import load_face_model
 from guise.core.schemes.closeness import deal_classes, parse_proportions, total_variation
 from guise.core.schemes.clustering import cluster
 from guise.core.schemes.diversity import l_diverse
 from guise.core.schemes.k_same import k_same
 from guise.core.schemes.plan import Options, plan_batch
 from guise.core.schemes.sparing import find_spared
+from tests.loaded import MODELS
 
 CLASSES = {"gender": ("female", "male"), "age": ("young", "middle", "old")}
 
 
 def plan(subjects, matcher, identity, **options):
     recipes = [Recipe(identity=identity, seed=n) for n in range(len(subjects))]
-    return plan_batch(subjects, recipes, Options(**options), model=load_face_model(), matcher=matcher, seed=1)
+    return plan_batch(subjects, recipes, Options(**options), model=MODELS.face_model, matcher=matcher, seed=1)
 
 
 def test_clustering_joins_photos_of_a_person_but_not_faces_of_a_picture(photo_of):
@@ -94,7 +94,7 @@ def test_a_spared_person_does_not_count_towards_k(photo_of, matcher):
 
 
 def test_l_diversity_deals_the_same_l_identities_evenly(photo_of, matcher):
-    model = load_face_model()
+    model = MODELS.face_model
     counts = Counter(l_diverse(model, 23, 5, seed=4))
     assert sorted(counts.values()) == [4, 4, 5, 5, 5]
     assert set(l_diverse(model, 3, 5, seed=4)) < set(counts)

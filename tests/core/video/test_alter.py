@@ -9,16 +9,17 @@ from guise.core.domain.errors import Cancelled, OutputError
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video_copy import VOICE_NOTES
 from guise.core.media.video_export import VideoExport
-from guise.core.protect.pipeline import load_face_model
 from guise.core.video.alter import alter_video
 from tests import clips, containers
+from tests.loaded import MODELS
 
 ROOM = clips.backdrop()
 
 
 def alter(source, output, **more):
-    model = load_face_model()
-    return alter_video(source, output, Recipe(seed=1), model=model, matcher=None, detector="built-in", **more)
+    return alter_video(
+        source, output, Recipe(seed=1), models=MODELS, matcher=None, detector="built-in", **more
+    )
 
 
 @pytest.fixture

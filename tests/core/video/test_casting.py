@@ -9,13 +9,13 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import UsageError
 from guise.core.domain.outcome import STILL_MATCHED
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.protect.pipeline import load_face_model
 from guise.core.schemes.keys import new_key
 from guise.core.schemes.plan import Options
 from guise.core.tracking.tracker import Tracked
 from guise.core.video import casting
 from guise.core.video.hindsight import track_with_hindsight
 from tests import clips
+from tests.loaded import MODELS
 
 ROOM = clips.backdrop()
 
@@ -193,4 +193,4 @@ def test_l_diverse_takes_one_of_the_stored_identities(new_cast, eileen):
 @pytest.mark.parametrize(("identity", "words"), [("k-same", "batch of photos"), ("pseudonym", "need a key")])
 def test_what_cannot_be_done_is_refused(identity, words):
     with pytest.raises(UsageError, match=words):
-        casting.check_request(Recipe(identity=identity), load_face_model(), Options())
+        casting.check_request(Recipe(identity=identity), MODELS.face_model, Options())

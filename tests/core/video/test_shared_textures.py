@@ -6,14 +6,15 @@ import pytest
 
 from guise.core.detection.detect import face_from_mesh, find_faces
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
 from guise.core.tracking.motion import move_landmarks
+from tests.loaded import MODELS
 
 
 def settled(pixels):
     """An analysis whose sample later frames may share."""
-    face, model = find_faces(pixels)[0], load_face_model()
-    return analyse(pixels, face, model, steady=analyse(pixels, face, model))
+    face, model = find_faces(pixels)[0], MODELS.face_model
+    return analyse(pixels, face, model, steady=analyse(pixels, face, MODELS))
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def before(portrait):
 
 def after(pixels, before, landmarks=None):
     face = before.face if landmarks is None else face_from_mesh(pixels, landmarks, 1.0)
-    return analyse(pixels, face, before.model, steady=before)
+    return analyse(pixels, face, before.models, steady=before)
 
 
 def test_a_sample_is_taken_again_within_eight_frames(portrait, before):

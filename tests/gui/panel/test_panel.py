@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from guise.core.detection.detect import find_faces
-from guise.core.recognition.matcher import load_matcher
 from guise.core.suppression.suppressor import Suppressor
 from guise.gui.panel import ScorePanel, scoring
 from guise.gui.panel.export import ExportDialog
+from tests.loaded import MODELS
 
 PATIENCE = 60_000  # ms; only a failing test waits this long
 
@@ -20,7 +20,7 @@ def keypoints(portrait):
 
 @pytest.fixture
 def panel(qtbot):
-    widget = ScorePanel()
+    widget = ScorePanel(MODELS)
     qtbot.addWidget(widget)
     widget.show()
     yield widget
@@ -45,7 +45,7 @@ def test_the_verdict_follows_the_newest_edit(panel, qtbot, portrait, keypoints):
     panel.show_face(portrait, buffer, keypoints)
     buffer[:] = 0  # the window paints its next preview into the same array
     wait_for(qtbot, panel.match.verdict, "still matches")
-    assert f"{load_matcher().accuracy:.1%}" in panel.match.detail.text()
+    assert f"{MODELS.matcher.accuracy:.1%}" in panel.match.detail.text()
     assert panel.gender.cells["plain"][0].text().startswith("female")
     for altered in (portrait, buffer):
         panel.show_face(portrait, altered, keypoints)
@@ -98,5 +98,5 @@ def test_export_writes_the_edited_faces_z_ind_alone(panel, qtbot, portrait, keyp
     panel.findChild(ExportDialog).findChild(QDialogButtonBox).accepted.emit()
     with np.load(tmp_path / "face.npz") as file:
         assert set(file) == {"z_ind", "version", "recogniser", "pfrnet"}
-        expected = Suppressor("hardened").split(load_matcher().embed([(altered, keypoints)]))[0]
+        expected = Suppressor("hardened").split(MODELS.matcher.embed([(altered, keypoints)]))[0]
         assert file["z_ind"][0] @ expected[0] > 0.99

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 from guise.core.domain.recipe import Recipe, Target
 from guise.gui.video import VideoView
 from tests import clips
+from tests.loaded import MODELS
 
 PATIENCE = 120_000  # milliseconds; only a failing test waits this long
 RECIPE = Recipe(seed=3)
@@ -34,15 +35,15 @@ def files():
 
 @pytest.fixture
 def view(qtbot, files, monkeypatch):
-    from guise.core.recognition.matcher import load_matcher
 
     # The first face drawn passes, so that these tests do not depend on the recogniser's opinion of it.
     for name in ("threshold", "catch_threshold"):
-        monkeypatch.setattr(load_matcher(), name, 0.95)
+        monkeypatch.setattr(MODELS.matcher, name, 0.95)
     view = VideoView(files)
     view.said = []
     view.message.connect(view.said.append)
     view.failed.connect(view.said.append)
+    view.set_models(MODELS)
     view.set_recipe(RECIPE)
     view.resize(700, 480)
     view.show()

@@ -1,6 +1,5 @@
 """Which way a new face should lean for a recogniser to see less of the old one in it."""
 
-import functools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.domain.arrays import Array
-from guise.core.mmda.model import FaceModel
-from guise.core.model_files import shipped
 from guise.core.model_store import Stored, read_model, write_model
 from guise.core.recognition.verification import unit
 
@@ -50,25 +47,17 @@ class Steering:
         write_model(path, _KIND, Stored(arrays, {"ids": self.ids}))
 
 
-@functools.cache
-def shipped_steering() -> Steering:
-    """For the shipped face model and the built-in recogniser."""
-    stored = read_model(shipped(STEERING_FILE), _KIND)
+def load_steering(path: Path) -> Steering:
+    stored = read_model(path, _KIND)
     slopes, centre, usual = (stored.arrays[name].astype(np.float32) for name in ("slopes", "centre", "usual"))
     return Steering(slopes, centre, usual, tuple(stored.facts["ids"]))
 
 
-def steering_for(model: FaceModel, recogniser: str) -> Steering | None:
-    """None for a user's face model, or for another `recogniser`'s id."""
-    return shipped_steering() if shipped_steering().ids == (model.id, recogniser) else None
-
-
-def towards_old_face(model: FaceModel, parameters: Array, lean: tuple[float, ...] | None) -> Array:
-    """The unit change of person towards a face, by its `parameters` and by the `lean` that the check found.
+def towards_old_face(steering: Steering | None, person: Array, lean: tuple[float, ...] | None) -> Array:
+    """The unit change towards a `person`, as the face model reads them and by the check's `lean`.
 
     The face model and the recogniser err in different ways, so both have a say.
     """
-    person, steering = model.people.read(parameters), shipped_steering()
-    if steering.ids[0] != model.id:
+    if steering is None:
         return unit(person)
     return unit(_MODELS_SAY * steering.towards_person(person) + (0 if lean is None else unit(np.array(lean))))
