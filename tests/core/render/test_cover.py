@@ -5,8 +5,9 @@ import pytest
 from guise.core.detection.detect import find_faces
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import COVERS, Recipe
-from guise.core.protect.pipeline import analyse, load_face_model, render
+from guise.core.protect.pipeline import analyse, render
 from guise.core.render.cover import cover, footprint
+from tests.loaded import MODELS
 
 
 def covered(pixels, box, style):
@@ -77,7 +78,7 @@ def test_an_oval_hides_the_whole_face_at_any_tilt_and_fades_only_outside_it(port
 def test_a_head_cover_takes_in_hair_ears_and_hat(portrait, portrait2):
     hair, cap = [(222, 22), (160, 90), (290, 95), (175, 45)], [(260, 25), (160, 100), (360, 95), (168, 215)]
     for pixels, points in ((portrait, hair), (portrait2, cap)):
-        analyses = [analyse(pixels, face, load_face_model()) for face in find_faces(pixels)]
+        analyses = [analyse(pixels, face, MODELS) for face in find_faces(pixels)]
         x, y = np.transpose(points)
         for area, hidden in (("face", False), ("head", True)):
             result = render(pixels, analyses, [Recipe(action="cover", cover="solid", cover_area=area)])
