@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from guise.cli import console
 from guise.core.domain.errors import Cancelled, GuiseError, UsageError
-from guise.core.process import debugging, tune_for_pictures
+from guise.core.process import debugging, ours, tune_for_pictures
 from guise.core.version import VERSION
 
 # Only the chosen command's module is imported, which keeps start-up short.
@@ -90,6 +90,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def start() -> NoReturn:
     """The `guise` program."""
+    ours.set()
     console.prepare()
     if sys.argv[1:2] in (["alter"], ["camera"], ["detect"]):
         tune_for_pictures()

@@ -1,10 +1,22 @@
-"""Settings for a whole process. Only a program's start and a new worker call these."""
+"""Settings for a whole process. They are for Guise's own programs: one that imports Guise keeps its own."""
 
 import atexit
+import contextlib
 import gc
 import os
+import re
+import tempfile
+import threading
+from collections.abc import Iterator
 
 STDERR = 2  # file descriptor
+_NATIVE_LOG = re.compile(
+    rb"^(INFO: Created TensorFlow|WARNING: All log messages|[IW]0000 ).*\n", re.MULTILINE
+)
+_REDIRECTING = threading.RLock()
+
+ours = threading.Event()
+"""Set as a program or a worker of Guise's starts."""
 
 
 def debugging() -> bool:
@@ -17,6 +29,28 @@ def discard(descriptor: int) -> None:
     null = os.open(os.devnull, os.O_WRONLY)
     os.dup2(null, descriptor)
     os.close(null)
+
+
+@contextlib.contextmanager
+def quiet_start() -> Iterator[None]:
+    """Drop what mediapipe and LiteRT say from C++ as a network starts, which no setting quiets.
+
+    Whatever else is written to standard error meanwhile comes out afterwards.
+    """
+    with _REDIRECTING, contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # a windowed program on Windows has no streams
+            if not (ours.is_set() or debugging()):
+                stream = stack.enter_context(os.fdopen(os.dup(STDERR), "wb"))
+                held = stack.enter_context(tempfile.TemporaryFile())
+
+                @stack.callback
+                def release() -> None:
+                    os.dup2(stream.fileno(), STDERR)
+                    held.seek(0)
+                    stream.write(_NATIVE_LOG.sub(b"", held.read()))
+
+                os.dup2(held.fileno(), STDERR)
+        yield
 
 
 def tune_for_pictures() -> None:

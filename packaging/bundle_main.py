@@ -1,9 +1,11 @@
 """The bundle's entry point."""
 
-import multiprocessing
+import sys
 
 from guise.cli.main import start
+from guise.core.export.workers import WORKER_FLAG, serve
 
 if __name__ == "__main__":
-    multiprocessing.freeze_support()  # a worker process is this same program, started again
+    if sys.argv[1:] == [WORKER_FLAG]:
+        serve()
     start()

@@ -15,6 +15,7 @@ import numpy as np
 from guise.core.detection.mediapipe_parts import skip_mediapipe_extras
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.sampling import sample_affine
+from guise.core.process import quiet_start
 
 _SIDE = 192  # pixels; the network's input
 _MARGIN = 1.5  # region side over face side, as in mediapipe's own graph
@@ -62,10 +63,11 @@ class Region:
 
 
 @functools.cache
+@quiet_start()
 def _network() -> Callable[[Pixels], Any]:
     """The graph itself: mediapipe's `SolutionBase` would define a new class for every picture."""
     skip_mediapipe_extras()
-    from mediapipe import python as framework
+    import mediapipe.python as framework
     from mediapipe.framework.formats import landmark_pb2, rect_pb2  # noqa: F401 (it registers the output)
     from mediapipe.python import packet_creator, packet_getter
 
@@ -88,6 +90,7 @@ def _network() -> Callable[[Pixels], Any]:
         graph.wait_until_idle()
         return packet_getter.get_proto(found[0]) if found else None
 
+    run(np.zeros((_SIDE, _SIDE, 3), np.uint8))  # the graph starts, and says so, with its first picture
     return run
 
 

@@ -80,16 +80,17 @@ def _filmed(path: Path) -> bool:
 
 def _from_a_camera(path: Path) -> bool:
     """Whether a file has tags that no export of Guise has, and so is certainly somebody's original."""
-    from PIL import ExifTags, Image
+    from PIL import ExifTags
 
     from guise.core.export.inputs import photo_header
+    from guise.core.media.photo_reader import CODEC_ERRORS, open_image
 
     if photo_header(path) is None:
         return _filmed(path)
     try:
-        with Image.open(path) as image:
-            tags = image.getexif()
-    except (OSError, ValueError, SyntaxError):
+        with path.open("rb") as file:
+            tags = image.getexif() if (image := open_image(file)) else ()
+    except CODEC_ERRORS:
         return False
     return any(tag in tags for tag in (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo))
 

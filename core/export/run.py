@@ -56,7 +56,8 @@ def export_all(
         if progress:
             progress(Progress(done, len(jobs), fraction, left))
 
-    with workers or workers_for(jobs, settings) as pool, contextlib.suppress(Cancelled):
+    staff = contextlib.nullcontext(workers) if workers else workers_for(jobs, settings)
+    with staff as pool, contextlib.suppress(Cancelled):
         for videos, group in itertools.groupby(jobs, lambda job: job.pixels is None and is_video(job.source)):
             if videos:  # one at a time, as each uses every core
                 entries: Iterator[Entry] = (

@@ -3,20 +3,24 @@
 This module must import neither numpy nor OpenCV: a new worker limits their threads before they load.
 """
 
+import contextlib
+import functools
 import itertools
-import multiprocessing
 import os
-import signal
+import pickle
+import queue
+import subprocess
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import NoReturn, Self, TypeVar, cast
 
 import psutil
 
-from guise.core.process import STDERR, debugging, discard, tune_for_pictures
+from guise.core.process import debugging, discard, ours, tune_for_pictures
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,8 +31,11 @@ _PIXEL_BYTES = 20  # the copies of a photo that are alive at its peak
 _FILE_PIXELS = 2_000_000  # a file costs as much as this many pixels, however small it is
 _PROCESS_PIXELS = 12_000_000  # the work that pays for a process, as they all start side by side
 _BACKLOG = 8  # photos handed out for each worker, so that one with a crowd in it does not idle the others
-MAX_WORKERS = 61  # the most processes that Python can wait for on Windows
+MAX_WORKERS = 61  # more would only wait for the disk
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+WORKER_FLAG = "--worker"  # the bundle has no Python to start but itself
+_SERVE = f"from {__name__} import serve; serve()"
+_STDIN, _STDOUT = 0, 1
 
 
 def usable_cores() -> int:
@@ -57,19 +64,49 @@ class Staffing:
         return cls(worthwhile, True) if worthwhile > 1 else cls(min(most, 2), False)
 
 
-def _begin_worker(threads: int) -> None:
-    os.environ.update(dict.fromkeys(THREAD_LIMITS, str(threads)))
+def serve() -> NoReturn:
+    """Be a worker: answer each pickled call on standard input with its result or its error."""
+    ours.set()
     tune_for_pictures()
-    if not debugging():  # on Windows a worker writes to the console, wherever its parent's stream points
-        discard(STDERR)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    answers, calls = os.fdopen(os.dup(_STDOUT), "wb"), queue.SimpleQueue[bytes]()
+    discard(_STDOUT)
+
+    def listen() -> None:
+        try:
+            with os.fdopen(_STDIN, "rb") as asked:
+                while True:
+                    calls.put(pickle.load(asked))
+        finally:  # the parent has done, or was killed
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        try:
+            answer = pickle.loads(calls.get())(), None
+        except Exception as error:
+            answer = None, error
+        pickle.dump(answer, answers)
+        answers.flush()
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _start_worker(threads: int) -> "subprocess.Popen[bytes]":
+    """Not by multiprocessing: a fork can hang in Qt or mediapipe, and a spawn reruns the user's script."""
+    program = [WORKER_FLAG] if getattr(sys, "frozen", False) else ["-P", "-c", _SERVE]
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    return subprocess.Popen(
+        [sys.executable, *program],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if debugging() else subprocess.DEVNULL,
+        env=os.environ | dict.fromkeys(THREAD_LIMITS, str(threads)) | {"PYTHONPATH": path},
+        start_new_session=True,  # Ctrl+C is for the parent to act on
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
+    )
+
+
+def _stop_worker(worker: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError):
+        worker.communicate()
 
 
 class Workers:
@@ -79,23 +116,29 @@ class Workers:
         self.staffing = Staffing.for_photos(
             pixel_counts, asked=asked, cores=usable_cores(), free_bytes=psutil.virtual_memory().available
         )
-        self._executor: Executor | None = None
+        self._threads = ThreadPoolExecutor(self.staffing.count)
+        self._processes: dict[int, subprocess.Popen[bytes]] = {}  # by the thread that waits for each
 
-    def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
-        count = self.staffing.count
-        if self._executor is None and self.staffing.processes:
-            # Spawned, because a fork of a process with Qt's or mediapipe's threads can hang.
-            spawn = multiprocessing.get_context("spawn")
-            self._executor = ProcessPoolExecutor(
-                count, spawn, _begin_worker, (max(1, usable_cores() // count),)
-            )
-        elif self._executor is None:
-            self._executor = ThreadPoolExecutor(count)
+    def _call(
+        self, function: Callable[[Item], Result], item: Item, crashed: Callable[[Item], Result]
+    ) -> Result:
+        if not self.staffing.processes:
+            return function(item)
+        thread, call = threading.get_ident(), pickle.dumps(functools.partial(function, item))
+        if thread not in self._processes:
+            self._processes[thread] = _start_worker(max(1, usable_cores() // self.staffing.count))
+        worker = self._processes[thread]
+        assert worker.stdin and worker.stdout
         try:
-            return self._executor.submit(function, item)
-        except BrokenExecutor:
-            self._finish()
-            return self._submit(function, item)
+            pickle.dump(call, worker.stdin)
+            worker.stdin.flush()
+            result, error = pickle.load(worker.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _stop_worker(self._processes.pop(thread))
+            return crashed(item)
+        if error:
+            raise error
+        return cast(Result, result)
 
     def map(
         self,
@@ -107,42 +150,24 @@ class Workers:
     ) -> Iterator[Result]:
         """Results in the items' order. After `cancel` is set, only work that had begun is finished.
 
-        A process that dies takes all work in hand with it. That is tried again one item at a time, and
-        `crashed` stands in for the result of an item that kills a process by itself.
+        `crashed` stands in for the result of an item whose process dies.
         """
-        waiting = iter(items)
-        in_hand: deque[tuple[Item, Future[Result]]] = deque()
+        waiting, in_hand = iter(items), deque[Future[Result]]()
         while True:
             if cancel.is_set():
-                in_hand = deque((item, future) for item, future in in_hand if not future.cancel())
+                in_hand = deque(future for future in in_hand if not future.cancel())
             else:
                 for item in itertools.islice(waiting, _BACKLOG * self.staffing.count - len(in_hand)):
-                    in_hand.append((item, self._submit(function, item)))
+                    in_hand.append(self._threads.submit(self._call, function, item, crashed))
             if not in_hand:
                 return
-            if not isinstance(in_hand[0][1].exception(), BrokenExecutor):
-                yield in_hand.popleft()[1].result()
-                continue
-            self._finish()
-            while in_hand:
-                item, future = in_hand.popleft()
-                if isinstance(future.exception(), BrokenExecutor):
-                    if cancel.is_set():
-                        continue
-                    future = self._submit(function, item)
-                yield crashed(item) if isinstance(future.exception(), BrokenExecutor) else future.result()
-
-    def _finish(self, *, cancel: bool = False) -> None:
-        if self._executor is not None:
-            self._executor.shutdown(cancel_futures=cancel)
-            self._executor = None
-
-    def close(self) -> None:
-        """Wait for the photos that are being worked on, and drop the rest."""
-        self._finish(cancel=True)
+            yield in_hand.popleft().result()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        """Wait for the photos that are being worked on, and drop the rest."""
+        self._threads.shutdown(cancel_futures=True)
+        while self._processes:
+            _stop_worker(self._processes.popitem()[1])

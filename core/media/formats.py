@@ -20,6 +20,11 @@ class Format:
     grey: bool = True  # whether it is written with one channel for a grey picture
     tags: bool = True  # whether it is written with EXIF and XMP
 
+    @property
+    def described(self) -> bool:
+        """Whether it has a place for XMP."""
+        return self.tags or self.name in ("GIF", "JPEG2000")
+
 
 FORMATS = {
     format.name: format

@@ -13,10 +13,10 @@ from guise.core.domain.errors import OutputError
 from guise.core.media import colour, photo_writer
 from guise.core.media.files import cause_of, write_bytes
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
-from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, Header, decode, prepare_pillow, read_header
+from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, Header, decode, open_image, read_header
 from guise.core.media.quality import Compression, encoder_options
 from guise.core.media.samples import Samples, bands, on_white
-from guise.core.media.xmp import Panorama
+from guise.core.media.xmp import Description, Panorama
 
 __all__ = [
     "Header",
@@ -30,6 +30,8 @@ __all__ = [
     "write_photo",
 ]
 
+_NOTHING = Description()
+
 
 @dataclass(frozen=True, eq=False)
 class Photo:
@@ -38,8 +40,8 @@ class Photo:
     `pixels` are sRGB, as seen on a white page, and read-only when they come from a file. `alpha` is (H, W)
     uint8. `space` is the colour space that the file named, and `samples` are its own values. `credits` holds
     the dates and copyright notices by tag. `notes` are sentences on what an export drops. Unless the file's
-    own is `writable`, `format` is PNG. Only a `restored` photo is written with the colours under its
-    transparent pixels.
+    own is `writable`, `format` is PNG. A `source_type` is the file's own word that generative AI made it.
+    Only a `restored` photo is written with the colours under its transparent pixels.
     """
 
     pixels: Pixels = field(repr=False)
@@ -54,6 +56,7 @@ class Photo:
     compression: Compression | None = None
     notes: tuple[str, ...] = ()
     writable: bool = True
+    source_type: str | None = None
     restored: bool = False
 
     def with_pixels(self, pixels: Pixels) -> "Photo":
@@ -96,19 +99,21 @@ def photo_of(found: Decoded) -> Photo:
     if len(unseen) > 1:
         notes = [*notes, "What lay under its transparent pixels was dropped."]
     samples = Samples.of(values, alpha, space or colour.SRGB)
-    kept = found.credits, found.dpi, found.panorama, found.compression
-    return Photo(
-        samples.shown, found.format, alpha, grey, space, samples, *kept, tuple(notes), found.writable
-    )
+    kept = found.credits, found.dpi, found.panorama, found.compression, tuple(notes), found.writable
+    return Photo(samples.shown, found.format, alpha, grey, space, samples, *kept, found.source_type)
 
 
-def dropped_from(photo: Photo, format: Format, *, keep_credits: bool = False) -> list[str]:
+def dropped_from(
+    photo: Photo, format: Format, *, keep_credits: bool = False, described: Description = _NOTHING
+) -> list[str]:
     """Sentences on what the photo's file holds and an export in this format does not."""
     kept, transparent = keep_credits and photo.credits, photo.alpha is not None and photo.alpha.min() < 255
     notes = {
         f"Guise does not write its format, so it was saved as {format.name}.": not photo.writable,
         "Its date and copyright notice were kept, as asked.": kept and format.tags,
         f"{format.name} cannot hold its date and copyright notice.": kept and not format.tags,
+        f"{format.name} cannot hold a caption, a credit or the note that it was altered.": described
+        and not format.described,
         f"{format.name} cannot hold its projection, so it shows flat.": photo.panorama and not format.tags,
         f"{format.name} cannot hold its transparency, which turned white.": transparent and not format.alpha,
     }
@@ -136,23 +141,26 @@ def _image(photo: Photo, format: Format) -> Image.Image:
 
 
 def _encoded(photo: Photo, format: Format, options: dict[str, object]) -> bytes:
-    prepare_pillow()
     if photo.space and format.profile:
         options = options | {"icc_profile": photo.space.profile(grey=photo.grey and format.grey)}
-    large = photo.pixels[..., 0].size > photo_writer.HEIC_FRAME_PIXELS
     try:
-        if format.name == "HEIF" and large and photo.alpha is None and not photo.grey:
+        if format.name == "HEIF" and photo.alpha is None and not photo.grey:
             values = np.empty(photo.pixels.shape, np.uint8)
             for rows, band in photo.stored_in(format):
                 values[rows] = band
-            return photo_writer.tiled_heic(values, options)
+            return photo_writer.heic(values, options)
         return photo_writer.encoded(_image(photo, format), format, options)
     except CODEC_ERRORS as error:
         raise OutputError(f"this picture cannot be stored as {format.name} ({cause_of(error)})") from error
 
 
 def encode_photo(
-    photo: Photo, format: Format, *, quality: int | None = None, keep_credits: bool = False
+    photo: Photo,
+    format: Format,
+    *,
+    quality: int | None = None,
+    keep_credits: bool = False,
+    described: Description = _NOTHING,
 ) -> bytes:
     """A file's bytes: pixels, transparency, colour space, resolution, projection, and credits on request.
 
@@ -160,7 +168,7 @@ def encode_photo(
     """
     options, credits = _options(photo, format, quality), photo.credits if keep_credits else {}
     return _encoded(
-        photo, format, photo_writer.with_tags(options, format, credits, photo.dpi, photo.panorama)
+        photo, format, photo_writer.with_tags(options, format, credits, photo.dpi, photo.panorama, described)
     )
 
 
@@ -171,10 +179,14 @@ def write_photo(
     quality: int | None = None,
     keep_credits: bool = False,
     format: Format | None = None,
+    described: Description = _NOTHING,
 ) -> None:
     """Save atomically, in `format` or else the one that the suffix names."""
     write_bytes(
-        path, encode_photo(photo, format or format_for(path), quality=quality, keep_credits=keep_credits)
+        path,
+        encode_photo(
+            photo, format or format_for(path), quality=quality, keep_credits=keep_credits, described=described
+        ),
     )
 
 
@@ -187,4 +199,6 @@ def as_saved(
         return pixels
     format = format if format.lossy else FORMATS["BMP"]
     encoded = _encoded(Photo(pixels, grey=grey), format, _options(like, format, quality))
-    return np.asarray(Image.open(io.BytesIO(encoded)).convert("RGB"))
+    image = open_image(io.BytesIO(encoded))
+    assert image
+    return np.asarray(image.convert("RGB"))

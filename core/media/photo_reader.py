@@ -4,14 +4,16 @@ import contextlib
 import functools
 import io
 import struct
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin
 
+from guise.core import process
 from guise.core.domain.errors import InputError
 from guise.core.media import colour_tags, containers, leftovers, tags
 from guise.core.media.files import cause_of
@@ -39,6 +41,7 @@ _PARTS = {
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
 _READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
 _END_MARKER = b"\xff\xd9"
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -64,24 +67,39 @@ class Decoded:
     credits: dict[int, str] = field(default_factory=dict)
     dpi: tuple[float, float] | None = None
     panorama: Panorama | None = None
+    source_type: str | None = None
     compression: Compression | None = None
 
 
-@functools.cache
-def prepare_pillow() -> None:
+def open_image(file: BinaryIO, without: Sequence[str] = ()) -> ImageFile.ImageFile | None:
+    """Not by `Image.open`, for which HEIF and a higher pixel limit would be set for the whole process."""
     import pillow_heif
 
-    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    Image.init()
-    Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place
-    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can fill megabytes
+    if process.ours.is_set():  # for the few readers that look at these themselves
+        Image.MAX_IMAGE_PIXELS = None
+        PngImagePlugin.MAX_TEXT_CHUNK = (
+            PngImagePlugin.MAX_TEXT_MEMORY
+        )  # an editor's history can fill megabytes
+    with _LOADING:
+        Image.init()
+    heif = pillow_heif.HeifImageFile, lambda start: "/hei" in pillow_heif.get_file_mimetype(start)
+    readers = Image.OPEN | {"HEIF": heif}
+    file.seek(0)
+    start = file.read(16)
+    for name in dict.fromkeys((*FORMATS, *readers)):
+        reader, accepts = readers[name]
+        with contextlib.suppress(
+            SyntaxError, IndexError, TypeError, struct.error
+        ):  # Pillow's ways to decline
+            if name not in (*_NOT_OPENED, *without) and (accepts is None or accepts(start)):
+                file.seek(0)
+                return reader(file, "")
+    return None
 
 
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]:
     """The file, and Pillow's image of it if the format is one of Pillow's."""
-    prepare_pillow()
-    names = [*FORMATS, *(name for name in Image.ID if name not in (*FORMATS, *_NOT_OPENED))]
     image = None
     try:
         if path.is_fifo():  # opening it would wait for ever
@@ -90,12 +108,12 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]
             if file.read(4).startswith(_POSTSCRIPT):
                 raise InputError(f"{path}: is PostScript, which is a program; save it as PNG or TIFF first")
             file.seek(max(0, file.seek(0, io.SEEK_END) - len(_TGA_FOOTER)))
-            if file.read() != _TGA_FOOTER and path.suffix.lower() not in _TGA_SUFFIXES:
-                names.remove("TGA")
-            with contextlib.suppress(UnidentifiedImageError):
-                image = Image.open(file, formats=names)
+            tga = file.read() == _TGA_FOOTER or path.suffix.lower() in _TGA_SUFFIXES
+            image = open_image(file, without=() if tga else ("TGA",))
             yield file, image
-    except CODEC_ERRORS as error:
+    except (*CODEC_ERRORS, Image.DecompressionBombError) as error:
+        if isinstance(error, Image.DecompressionBombError) or "MAX_TEXT" in str(error):
+            raise InputError(f"{path}: past this program's limits for Pillow ({cause_of(error)})") from error
         if getattr(error, "errno", None):
             raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
         problem = f"damaged ({cause_of(error)})" if image else "not a picture that Guise can read, or damaged"
@@ -194,7 +212,7 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
     with lenient():
         found.profile = colour_tags.by_exif(exif)
     with lenient():
-        notice, found.panorama = read_xmp(info.get("xmp", b""))
+        notice, found.panorama, found.source_type = read_xmp(info.get("xmp", b""))
         if notice := notice or info.get("Copyright"):  # PNG's own place for it
             found.credits[tags.XMP] = str(notice)
     found.notes = leftovers.leftovers(source, exif, parts, file, header.pages - 1)

@@ -5,12 +5,13 @@ import struct
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from PIL import Image, PngImagePlugin
 
 from guise.core.domain.arrays import Pixels
 from guise.core.media import bmp, tags
 from guise.core.media.formats import Format
-from guise.core.media.xmp import Panorama, xmp_of
+from guise.core.media.xmp import Description, Panorama, as_box, as_gif_block, xmp_of
 
 # A large HEIC is stored in tiles, as phones do: one HEVC frame of its size takes much memory, and few devices
 # can show it.
@@ -23,12 +24,13 @@ def with_tags(
     credits: Mapping[int, str],
     dpi: tuple[float, float] | None,
     panorama: Panorama | None,
+    described: Description,
 ) -> dict[str, Any]:
     """The encoder's options with these tags, each where the format keeps it."""
     name, options = format.name, dict(options)
     has_iptc, has_dpi = name in ("JPEG", "TIFF"), name in ("JPEG", "PNG", "TIFF", "BMP")
     exif, iptc = tags.exif_of(credits, None if has_dpi else dpi), tags.iptc_of(credits)
-    xmp = xmp_of(tags.xmp_notice(credits, has_iptc=has_iptc), panorama)
+    xmp = xmp_of(described, *((tags.xmp_notice(credits, has_iptc=has_iptc), panorama) if format.tags else ()))
     if dpi and has_dpi:
         options["dpi"] = dpi
     if name == "TIFF":
@@ -50,14 +52,21 @@ def with_tags(
 def encoded(image: Image.Image, format: Format, options: dict[str, Any]) -> bytes:
     if format.name == "BMP" and image.has_transparency_data:
         return bmp.encode_with_alpha(image, options.get("dpi", (0, 0)))
+    if format.name == "HEIF":
+        return heic(np.asarray(image), options)
     image.save(file := io.BytesIO(), format.name, **options)
-    return file.getvalue()
+    content, xmp = file.getvalue(), options.get("xmp")
+    if xmp and format.name == "GIF":  # only the later version has such blocks
+        return b"GIF89a" + content[6:-1] + as_gif_block(xmp) + content[-1:]
+    return content + as_box(xmp) if xmp and format.name == "JPEG2000" else content
 
 
-def tiled_heic(values: Pixels, options: dict[str, Any]) -> bytes:
-    """Straight from the array, since the way through Pillow takes three more copies of it."""
+def heic(values: Pixels, options: dict[str, Any]) -> bytes:
+    """Straight from the array, RGB or RGBA. The way through Pillow takes three more copies, and a plugin."""
     import pillow_heif
 
-    size, file = (values.shape[1], values.shape[0]), io.BytesIO()
-    pillow_heif.encode("RGB", size, values.reshape(-1).data, file, tile_size=HEIC_TILE_SIDE, **options)
+    (height, width, channels), file = values.shape, io.BytesIO()
+    if channels == 3 and height * width > HEIC_FRAME_PIXELS:
+        options = options | {"tile_size": HEIC_TILE_SIDE}
+    pillow_heif.encode("RGBA"[:channels], (width, height), values.reshape(-1).data, file, **options)
     return file.getvalue()

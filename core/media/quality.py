@@ -14,6 +14,7 @@ from PIL import Image, JpegImagePlugin
 from guise.core.domain.arrays import Array
 from guise.core.media.containers import Parts
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format
+from guise.core.media.photo_writer import encoded
 
 LOSSLESS = 100
 _QUALITIES = range(50, DEFAULT_QUALITY, 5)  # under 50, a second compression shows
@@ -86,8 +87,7 @@ def _quality_at(trial: Image.Image, format: Format, bytes_a_pixel: float) -> int
     trial.info = {}
 
     def room(quality: int) -> float:
-        trial.save(file := io.BytesIO(), format.name, **encoder_options(format, quality))
-        return file.tell() / (trial.width * trial.height)
+        return len(encoded(trial, format, encoder_options(format, quality))) / (trial.width * trial.height)
 
     return (*_QUALITIES, DEFAULT_QUALITY)[bisect.bisect_left(_QUALITIES, bytes_a_pixel, key=room)]
 

@@ -1,10 +1,19 @@
-"""The only XMP that Guise reads and writes: the copyright notice, and a panorama's projection."""
+"""The only XMP that Guise reads and writes: notice, projection, caption, credit and digital source type."""
 
 import re
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
+# Terms of IPTC's vocabulary, at the address of _SOURCE_TYPES.
+GENERATIVE_EDIT = "compositeWithTrainedAlgorithmicMedia"  # "Edited using Generative AI"
+PLAIN_EDIT = "humanEdits"  # "Human-edited media", by non-generative tools
+_GENERATIVE = ("trainedAlgorithmicMedia", "compositeSynthetic", GENERATIVE_EDIT)
+_SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
+_IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
+_BOX_ID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # XMP specification, part 3
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC, _GPANO = "http://purl.org/dc/elements/1.1/", "http://ns.google.com/photos/1.0/panorama/"
 _PROJECTIONS = ("equirectangular", "cylindrical")
@@ -16,9 +25,19 @@ _GEOMETRY = (
 )
 _NUMBER = re.compile(r"[-+]?[0-9]{1,6}(\.[0-9]*)?")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NAMESPACES = {"dc": _DC, "Iptc4xmpExt": _IPTC, "photoshop": "http://ns.adobe.com/photoshop/1.0/"}
 
-for _prefix, _namespace in {"x": "adobe:ns:meta/", "GPano": _GPANO}.items():
-    ElementTree.register_namespace(_prefix, _namespace)
+
+@dataclass(frozen=True)
+class Description:
+    """What an export says of itself, as IPTC's fields of these names."""
+
+    caption: str = ""
+    credit: str = ""
+    source_type: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.caption or self.credit or self.source_type)
 
 
 @dataclass(frozen=True)
@@ -35,46 +54,69 @@ class Panorama:
         return self.geometry.get("CroppedAreaImageWidthPixels", whole) >= whole
 
 
-def read_xmp(packet: bytes | str) -> tuple[str | None, Panorama | None]:
-    """The copyright notice and the projection. Viewers pass over a packet that cannot be read."""
+def read_xmp(packet: bytes | str) -> tuple[str | None, Panorama | None, str | None]:
+    """The copyright notice, the projection, and a source type that declares generative AI.
+
+    Viewers pass over a packet that cannot be read.
+    """
     content = packet.encode() if isinstance(packet, str) else bytes(packet)
     try:
         root = ElementTree.fromstring(content[content.find(b"<") : content.rfind(b">") + 1])
     except (ElementTree.ParseError, ValueError, LookupError):
-        return None, None
+        return None, None, None
     values: dict[str, str] = {}
     # Only the picture's own descriptions: an editor's history nests those of other files.
     for description in next(root.iter(_RDF + "RDF"), ()):
         values |= description.attrib
         for each in description:
-            values[each.tag] = next(each.iter(_RDF + "li"), each).text or ""
+            values[each.tag] = next(each.iter(_RDF + "li"), each).text or each.get(_RDF + "resource", "")
     own = {name.removeprefix(f"{{{_GPANO}}}"): value.strip() for name, value in values.items()}
     geometry = {
         name: round(float(own[name]), 1) for name in _GEOMETRY if _NUMBER.fullmatch(own.get(name, ""))
     }
     projection = own.get("ProjectionType", "").lower()
     notice = values.get(f"{{{_DC}}}rights", "").strip() or None
-    return notice, Panorama(projection, geometry) if projection in _PROJECTIONS else None
+    term = values.get(f"{{{_IPTC}}}DigitalSourceType", "").strip().rpartition("/")[2]
+    panorama = Panorama(projection, geometry) if projection in _PROJECTIONS else None
+    return notice, panorama, term if term in _GENERATIVE else None
 
 
-def xmp_of(notice: str | None, panorama: Panorama | None) -> bytes | None:
-    """A new packet, or None if there is nothing to say."""
-    if not (notice or panorama):
-        return None
-    root = ElementTree.Element("{adobe:ns:meta/}xmpmeta")
-    description = ElementTree.SubElement(ElementTree.SubElement(root, _RDF + "RDF"), _RDF + "Description")
-    description.set(_RDF + "about", "")
+def _element(name: str, text: str) -> str:
+    value = escape(_NOT_XML.sub("", text), {"\r": "&#13;"})
+    if name.startswith("dc:"):
+        value = f'<rdf:Alt><rdf:li xml:lang="x-default">{value}</rdf:li></rdf:Alt>'
+    return f"<{name}>{value}</{name}>"
+
+
+def xmp_of(described: Description, notice: str | None = None, panorama: Panorama | None = None) -> bytes:
+    """A new packet; empty if there is nothing to say."""
+    fields = {
+        "dc:rights": notice,
+        "dc:description": described.caption,
+        "photoshop:Credit": described.credit,
+        "Iptc4xmpExt:DigitalSourceType": described.source_type and _SOURCE_TYPES + described.source_type,
+    }
+    elements = "".join(_element(name, text) for name, text in fields.items() if text)
+    used = {name.partition(":")[0] for name, text in fields.items() if text}
+    attributes = {f"xmlns:{prefix}": _NAMESPACES[prefix] for prefix in sorted(used)}
     if panorama:
-        description.set(f"{{{_GPANO}}}ProjectionType", panorama.projection)
-        description.set(f"{{{_GPANO}}}UsePanoramaViewer", "True")
-        for name, value in panorama.geometry.items():
-            description.set(f"{{{_GPANO}}}{name}", f"{value:g}")
-    if notice:
-        choices = ElementTree.SubElement(
-            ElementTree.SubElement(description, f"{{{_DC}}}rights"), _RDF + "Alt"
-        )
-        ElementTree.SubElement(choices, _RDF + "li", {"xml:lang": "x-default"}).text = _NOT_XML.sub(
-            "", notice
-        )
-    body = ElementTree.tostring(root, encoding="unicode")
-    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{body}<?xpacket end="w"?>'.encode()
+        attributes |= {"xmlns:GPano": _GPANO, "GPano:ProjectionType": panorama.projection}
+        attributes |= {"GPano:UsePanoramaViewer": "True"}
+        attributes |= {f"GPano:{name}": f"{value:g}" for name, value in panorama.geometry.items()}
+    listed = " ".join(f'{name}="{value}"' for name, value in attributes.items())
+    packet = (
+        '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        f'<rdf:RDF xmlns:rdf="{_RDF[1:-1]}"><rdf:Description rdf:about="" {listed}>{elements}'
+        '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
+    )
+    return packet.encode() if attributes else b""
+
+
+def as_box(packet: bytes) -> bytes:
+    """For the end of an MP4, QuickTime or JPEG 2000 file."""
+    return struct.pack(">I4s", 24 + len(packet), b"uuid") + _BOX_ID + packet
+
+
+def as_gif_block(packet: bytes) -> bytes:
+    """For just before a GIF's last byte. Its falling ramp leads a reader that takes text for lengths out."""
+    return b"!\xff\x0bXMP DataXMP" + packet + b"\1" + bytes(range(255, -1, -1)) + b"\0"

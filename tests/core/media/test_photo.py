@@ -141,7 +141,10 @@ def test_tags_that_cannot_be_read_do_not_matter(tmp_path, pixels, suffix):
     assert distance(read_photo(path).pixels, pixels) < 3
 
 
-def test_an_editors_long_history_does_not_matter(tmp_path, pixels):
+def test_an_editors_long_history_does_not_matter_to_guises_programs(tmp_path, pixels, monkeypatch):
+    monkeypatch.setattr("guise.core.process.ours.is_set", lambda: True)
+    monkeypatch.setattr(PngImagePlugin, "MAX_TEXT_CHUNK", PngImagePlugin.MAX_TEXT_CHUNK)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
     text = PngImagePlugin.PngInfo()
     text.add_text("Raw profile type xmp", "history" * 300_000, zip=True)
     assert np.array_equal(read_photo(saved(tmp_path / "a.png", pixels, pnginfo=text)).pixels, pixels)
