@@ -55,17 +55,17 @@ def _export(jobs: Sequence[Job], settings: Settings, workers: Workers, stop: thr
 
 def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str, Any] | None, str]:
     """The check's part of the report, and its verdict in words."""
-    altered = [face for entry in entries for face in entry.faces if face["action"] == "altered"]
-    verdicts = [face["matched"] for face in altered if face.get("matched") is not None]
+    altered = [face for entry in entries for face in entry.faces if face.action == "altered"]
+    verdicts = [face.matched for face in altered if face.matched is not None]
     if not settings.verify:
         return None, "The result was not checked against the original." if altered else ""
     about = {"matcher": settings.models.choice.matcher, "independent_rate": independent_rate()}
     name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.models.choice.matcher]
     if any(verdicts):
         return about, f"{name} still matches {sum(verdicts)} of {counted(len(verdicts), 'altered face')}."
-    if not verdicts or all(face.get("recognisable_by_choice") for face in altered):
+    if not verdicts or all(face.recognisable_by_choice for face in altered):
         return about, ""
-    close = sum(bool(face.get("close")) for face in altered)
+    close = sum(bool(face.close) for face in altered)
     doubt = f" Too close to call: {close} of {len(altered)}." if close else ""
     if unchecked := len(altered) - len(verdicts):
         doubt += f" Not checked: {unchecked} of {len(altered)}."
@@ -77,7 +77,7 @@ def _about_check(entries: Sequence[Entry], settings: Settings) -> tuple[dict[str
 def _about_unused(args: argparse.Namespace, recipe: Recipe, entries: Sequence[Entry]) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
     idle_key = args.key_file and not args.reversible and recipe.identity != "pseudonym"
-    spared = any(face["action"] == "spared" for entry in entries for face in entry.faces)
+    spared = any(face.action == "spared" for entry in entries for face in entry.faces)
     return [
         "The key was not used: it goes with --reversible or --identity pseudonym." if idle_key else "",
         "Nobody was spared: no face is a sure match for --spare." if args.spare and not spared else "",

@@ -112,9 +112,7 @@ def _warnings(shown: "Shown") -> set[str]:
 
     if shown.failure:
         return {f"the picture is hidden: {shown.failure}"}
-    faces = [
-        replace(part.outcome, doubtful=False).to_dict() for part in shown.parts if part.action != "covered"
-    ]
+    faces = [replace(part.outcome, doubtful=False) for part in shown.parts if part.action != "covered"]
     return set(Entry(Path(), None, WRITTEN, faces=faces).concerns)
 
 

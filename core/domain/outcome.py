@@ -1,7 +1,7 @@
 """What became of a face or a region. The window, the command, the report and the library only word it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum, StrEnum
 from typing import Any
 
@@ -79,6 +79,8 @@ class Outcome:
     close: bool = False
     checks: int = 0
     encoded: bool = False
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Further fields for the report, such as a video's frames."""
 
     @classmethod
     def planned(
@@ -164,14 +166,16 @@ class Outcome:
 
     def to_dict(self) -> dict[str, Any]:
         """As it stands in a report."""
-        return vars(self) | {
+        return {name: value for name, value in vars(self).items() if name != "details"} | {
             "box": [round(edge) for edge in self.box],
             "confidence": None if self.confidence is None else round(self.confidence, 3),
             "similarity": None if self.similarity is None else round(self.similarity, 4),
             "verdict": str(self.verdict),
+            **self.details,
         }
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Outcome":
-        known = {field.name: values[field.name] for field in fields(cls) if field.name in values}
-        return replace(cls(**known), box=tuple(values["box"]))
+        known = {each.name: values[each.name] for each in fields(cls) if each.name in values}
+        details = {name: value for name, value in values.items() if name not in (*known, "verdict")}
+        return replace(cls(**known), box=tuple(values["box"]), details=details)

@@ -17,7 +17,6 @@ from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, file_digest, real, same_file, staged, stamp_of
 from guise.core.schemes import recovery_path
 
-_OUTCOME = ("status", "faces", "details", "notes", "dropped")
 _NOT_IN_LEDGER = "Guise could not write its list of exports ({}), so a later run will not know this one."
 
 
@@ -113,13 +112,9 @@ class Delivery:
         job, settings = self._job, self._settings
         if not self._old or (settings.recovery_key and not self._paired):
             return None
-        wanted = receipts(
-            job, settings, self._source, self._old + _digest_of(self._matte.path if self._matte else None)
-        )[job.seeded]
-        known = [
-            Entry(job.source, job.output, receipts=record.receipts, **record.outcome)
-            for record in ledger.of_output(self._old)
-        ]
+        matte = _digest_of(self._matte.path if self._matte else None)
+        wanted = receipts(job, settings, self._source, self._old + matte)[job.seeded]
+        known = [record.entry for record in ledger.of_output(self._old)]
         for entry in (*known, *filter(None, [job.reported])):
             if wanted in entry.receipts and (entry.status != NO_FACE or settings.copy_faceless):
                 details, written = {**entry.details, "resumed": True}, (stamp_of(job.output), self._old)
@@ -152,8 +147,7 @@ class Delivery:
 
 
 def _entered(entry: Entry, digest: bytes, size: int, recovery: bytes = b"") -> Entry:
-    outcome = {name: getattr(entry, name) for name in _OUTCOME}
-    stored = ledger.add(ledger.Record(digest, size, entry.source, entry.receipts, recovery, outcome))
+    stored = ledger.add(ledger.Record(digest, size, entry.source, recovery, entry))
     return entry if stored else replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER.format(ledger.path())])
 
 

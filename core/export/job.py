@@ -1,5 +1,6 @@
 """What to export and how. These values cross to worker processes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.attempt import Attempt
+from guise.core.domain.errors import UsageError
 from guise.core.domain.face import Face
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.media.files import Slot, Stamp
@@ -16,8 +19,12 @@ from guise.core.model_set import Models
 
 if TYPE_CHECKING:
     from guise.core.export.report import Entry
+    from guise.core.media.photo import Photo
     from guise.core.schemes.keys import Key
     from guise.core.schemes.plan import Options
+
+MOST_CHARACTERS = {"label": 200, "caption": 2000, "credit": 500}  # together they fit in a JPEG's XMP
+_NOT_TEXT = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"  # to XML
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +46,7 @@ class Job:
     recipe: Recipe = field(default_factory=Recipe)
     faces: Sequence[Face] | None = None
     recipes: Sequence[Recipe] | None = None
-    pixels: Pixels | None = field(default=None, repr=False)
+    pixels: "Pixels | Photo | None" = field(default=None, repr=False)
     schemes: "Options | None" = None
     refusal: str | None = None
     slot: Slot | None = None
@@ -47,8 +54,16 @@ class Job:
     examined: Stamp | None = None
     attempts: Sequence[Attempt] | None = None
     regions: Sequence[Region] = ()
+    dismissed: Sequence[Outcome] = ()
     seeded: bool = False
     reported: "Entry | None" = None
+
+    def read(self) -> "Photo":
+        from guise.core.media.photo import Photo, read_photo
+
+        if self.pixels is None:
+            return read_photo(self.source)
+        return self.pixels if isinstance(self.pixels, Photo) else Photo(self.pixels)
 
     def recipes_for(self, faces: Sequence[Face]) -> list[Recipe]:
         """One recipe for each of the picture's faces."""
@@ -74,3 +89,14 @@ class Settings:
     video: VideoExport = field(default_factory=VideoExport)
     strict: bool = False
     workers: int | None = None
+    disclose: bool = True
+    label: str = ""
+    caption: str = ""
+    credit: str = ""
+
+    def __post_init__(self) -> None:
+        for name, most in MOST_CHARACTERS.items():
+            if len(text := getattr(self, name)) > most:
+                raise UsageError(f"the {name} may have {most} characters at most, not {len(text)}")
+            if odd := re.search(_NOT_TEXT, text):
+                raise UsageError(f"the {name} holds {odd[0]!a}, which is no text")

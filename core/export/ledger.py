@@ -8,14 +8,14 @@ A ledger that is missing or cannot be read knows nothing, which only makes Guise
 import contextlib
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
 from guise.core.domain.errors import InputError
+from guise.core.export.report import Entry
 from guise.core.media.files import file_digest
 
 _PATIENCE = 30.0  # seconds to wait while other workers write
@@ -35,19 +35,18 @@ class Record:
     output: bytes
     size: int
     source: bytes
-    receipts: Sequence[str]
     recovery: bytes
-    outcome: Mapping[str, Any]
+    entry: Entry
 
     @property
     def exposes(self) -> bool:
         """Whether it leaves a face that was found recognisable."""
-        return protected(faces := self.outcome["faces"]) < len(faces)
+        return any(face.recognisable for face in self.entry.faces)
 
 
-def protected(faces: Sequence[Mapping[str, Any]]) -> int:
-    """How many of a report's faces are hidden."""
-    return sum(not (face.get("recognisable_by_choice") or face.get("matched")) for face in faces)
+def protected(entry: Entry) -> int:
+    """How many faces and regions an export hides."""
+    return sum(not each.recognisable for each in (*entry.faces, *entry.regions))
 
 
 def path() -> Path:
@@ -62,7 +61,8 @@ def _opened() -> Iterator[sqlite3.Connection]:
 
 def add(record: Record) -> bool:
     """Whether it could be stored."""
-    receipts, outcome = " ".join(record.receipts), json.dumps(record.outcome)
+    entry = replace(record.entry, input=Path(), output=None, dropped=())
+    outcome = json.dumps(entry.to_dict() | {"dropped": record.entry.dropped})
     try:
         path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path().exists():  # closing a file would drop the locks that other threads' SQLite holds on it
@@ -71,7 +71,14 @@ def add(record: Record) -> bool:
             connection.executescript(_SCHEMA)
             connection.execute(
                 "INSERT OR REPLACE INTO exports VALUES (?, ?, ?, ?, ?, ?)",
-                (record.output, record.size, record.source, receipts, record.recovery, outcome),
+                (
+                    record.output,
+                    record.size,
+                    record.source,
+                    " ".join(entry.receipts),
+                    record.recovery,
+                    outcome,
+                ),
             )
     except (OSError, sqlite3.Error):
         return False
@@ -86,10 +93,10 @@ def _select(column: str, values: Sequence[bytes | int]) -> list[Record]:
             query = f"SELECT * FROM exports WHERE {column} = ?"
             rows = [row for value in values for row in connection.execute(query, (value,))]
         return [
-            Record(output, size, source, receipts.split(), recovery, json.loads(outcome))
-            for output, size, source, receipts, recovery, outcome in rows
+            Record(output, size, source, recovery, Entry.from_dict(json.loads(outcome)))
+            for output, size, source, _, recovery, outcome in rows
         ]
-    except (OSError, ValueError, sqlite3.Error):
+    except (OSError, ValueError, KeyError, sqlite3.Error):
         return []
 
 

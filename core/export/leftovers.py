@@ -101,7 +101,7 @@ def _digest(path: Path) -> bytes:
 
 def _outdated(path: Path, record: ledger.Record, now: int) -> Outdated:
     """`now` is the number of faces that the new export hides."""
-    return Outdated(path, record.output, record.exposes or ledger.protected(record.outcome["faces"]) < now)
+    return Outdated(path, record.output, record.exposes or ledger.protected(record.entry) < now)
 
 
 def find_leftovers(
@@ -112,7 +112,7 @@ def find_leftovers(
     Unless the folder is the output as a `whole`, only an export that hides fewer faces than the new one
     counts: beside a single file, the user may be trying out other looks.
     """
-    hidden = {entry.source: ledger.protected(entry.faces) for entry in entries if entry.output}
+    hidden = {entry.source: ledger.protected(entry) for entry in entries if entry.output}
     records = {record.output: record for record in ledger.of_sources(list(hidden))}
     sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
     inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
@@ -130,7 +130,7 @@ def find_leftovers(
         if whole and (kind_of(path) in _PRIVATE or path.name.endswith(".names.csv")):
             private.append(path)
         elif (record := records.get(digest)) and real(path) not in inputs:
-            if whole or ledger.protected(record.outcome["faces"]) < hidden[record.source]:
+            if whole or ledger.protected(record.entry) < hidden[record.source]:
                 outdated.append(_outdated(path, record, hidden[record.source]))
         elif handed_on and (digest in hidden or real(path) in inputs):
             originals.append(path)

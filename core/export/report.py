@@ -15,6 +15,7 @@ from guise.core.media.files import Slot, Stamp, unreadable, write_bytes
 
 VERSION = 1
 WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
+_OUTCOMES = ("faces", "regions", "dismissed")
 
 
 def counted(count: int, noun: str) -> str:
@@ -33,26 +34,29 @@ def describe_face(face: Face) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Entry:
-    """One file's outcome. `faces` and `details` hold plain values, as they stand in the report.
+    """One file's outcome. A region, or a detection that the user `dismissed`, is never counted as a face.
 
     `output` is None unless a file was written; one that is copied without a face keeps the status "no-face".
-    `notes` are sentences for the user, and `dropped` those on what every export leaves out of such a file.
-    `attempts` never enter the report. `receipts` tie the output's bytes to its input
-    and settings. `source` is the input's SHA-256, and `written` the output's stamp and SHA-256.
+    `details` are further fields for the report. `notes` are sentences for the user, and `dropped` those on
+    what every export leaves out of such a file. `attempts` never enter the report. `receipts` tie the
+    output's bytes to its input and settings. `source` is the input's SHA-256, and `written` the output's
+    stamp and SHA-256.
     """
 
     input: Path
     output: Path | None
     status: str
     error: str | None = None
-    faces: Sequence[Mapping[str, Any]] = ()
+    faces: Sequence[Outcome] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    regions: Sequence[Outcome] = ()
+    dismissed: Sequence[Outcome] = ()
     attempts: Sequence[Attempt] = field(default=(), repr=False)
     dropped: Sequence[str] = ()
-    receipts: Sequence[str] = ()
-    source: bytes = b""
-    written: tuple[Stamp | None, bytes] | None = None
+    receipts: Sequence[str] = field(default=(), repr=False)
+    source: bytes = field(default=b"", repr=False)
+    written: tuple[Stamp | None, bytes] | None = field(default=None, repr=False)
 
     @classmethod
     def failure(cls, source: Path, error: str) -> "Entry":
@@ -64,10 +68,11 @@ class Entry:
         """What someone should look at before publishing this file. They do not repeat its name."""
         if self.status == FAILED:
             return [str(self.error).removeprefix(f"{self.input}: ")]
-        if self.status == NO_FACE:
-            return ["no face found; written unaltered" if self.output else "no face found, so not written"]
-        found = Counter(each for face in self.faces for each in Outcome.from_dict(face).concerns)
+        found = Counter(each for face in (*self.faces, *self.dismissed) for each in face.concerns)
         concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
+        if self.status == NO_FACE:
+            first = "no face found; written unaltered" if self.output else "no face found, so not written"
+            return [first, *(concerns if self.output else ())]
         if spans := self.details.get("covered_spans"):
             seconds = sum(span["end"] - span["start"] for span in spans)
             concerns.append(f"a face is covered for {seconds:.1f} s in {counted(len(spans), 'span')}")
@@ -79,18 +84,27 @@ class Entry:
             "output": None if self.output is None else str(self.output),
             "status": self.status,
             "error": self.error,
-            "faces": list(self.faces),
+            **{name: [each.to_dict() for each in getattr(self, name)] for name in _OUTCOMES},
             **self.details,
             "notes": [*self.notes, *self.dropped],
             "needs_a_look": self.concerns,
             "receipts": list(self.receipts),
         }
 
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Entry":
+        """The reverse of `to_dict`."""
+        details = {name: value for name, value in values.items() if name != "needs_a_look"}
+        source, output, status, error = (details.pop(name) for name in ("input", "output", "status", "error"))
+        lists: dict[str, Any] = {name: [*map(Outcome.from_dict, details.pop(name, ()))] for name in _OUTCOMES}
+        lists |= {name: details.pop(name, ()) for name in ("notes", "dropped", "receipts")}
+        return cls(Path(source), output and Path(output), status, error, details=details, **lists)
+
 
 def summary(entries: Sequence[Entry], total: int | None = None) -> str:
     """An export in a sentence or two. `total` also counts the files that a stopped one did not reach."""
     statuses = Counter(entry.status for entry in entries)
-    actions = Counter(face["action"] for entry in entries if entry.status == WRITTEN for face in entry.faces)
+    actions = Counter(face.action for entry in entries if entry.status == WRITTEN for face in entry.faces)
     written = sum(entry.output is not None for entry in entries)
     files = [f"Wrote {written} of {counted(total or len(entries), 'file')}"]
     if resumed := sum(bool(entry.details.get("resumed")) for entry in entries):
@@ -101,7 +115,13 @@ def summary(entries: Sequence[Entry], total: int | None = None) -> str:
         if statuses[key]
     ]
     faces = [f"{actions[action]} {action}" for action in ("altered", "covered", "spared") if actions[action]]
-    return "; ".join(files) + "." + (f" Faces: {', '.join(faces)}." if faces else "")
+    regions = sum(len(entry.regions) for entry in entries if entry.output)
+    sentences = [
+        "; ".join(files),
+        faces and f"Faces: {', '.join(faces)}",
+        regions and f"Regions: {regions} covered",
+    ]
+    return " ".join(f"{each}." for each in sentences if each)
 
 
 def notes_of(entries: Sequence[Entry]) -> list[str]:
@@ -139,16 +159,7 @@ def read_written(path: Path) -> dict[Path, Entry]:
         report = json.loads(path.read_bytes())
         if report["version"] > VERSION:
             raise InputError(f"{path}: written by a newer Guise; update to go on with it")
-        entries = {}
-        for values in report["files"]:
-            source, output, status, error, faces, _ = (
-                values.pop(name) for name in ("input", "output", "status", "error", "faces", "needs_a_look")
-            )
-            notes, receipts = values.pop("notes", ()), values.pop("receipts", ())
-            if output is not None:
-                entries[Path(output)] = Entry(
-                    Path(source), Path(output), status, error, faces, values, notes, receipts=receipts
-                )
+        entries = {each.output: each for each in map(Entry.from_dict, report["files"]) if each.output}
     except OSError as problem:
         raise unreadable(path, problem) from problem
     except (ValueError, KeyError, TypeError, AttributeError):

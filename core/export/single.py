@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 from guise.core.caching import forget_faces
 from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files import Slot, cause_of
 from guise.core.media.formats import PHOTO_SUFFIXES, Format
-from guise.core.media.photo import Photo, as_saved, dropped_from, read_photo, write_photo
+from guise.core.media.photo import Photo, as_saved, dropped_from, write_photo
+from guise.core.media.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description
 
 if TYPE_CHECKING:
     from guise.core.protect.pipeline import Analysis
@@ -45,7 +47,7 @@ def matcher_for(settings: Settings) -> "Matcher":
 
 def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
     """A job's photo, and an analysis of each of its faces."""
-    photo = read_photo(job.source) if job.pixels is None else Photo(job.pixels)
+    photo = job.read()
     from guise.core.detection.detect import find_faces
     from guise.core.detection.views import faces_in
     from guise.core.protect.pipeline import analyse
@@ -62,28 +64,13 @@ def _output_format(photo: Photo, job: Job) -> Format:
     return photo.format if inherited and photo.alpha is not None and not named.alpha else named
 
 
-def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
-    exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
-    new_face = action == "altered" and recipe.identity != "keep"
-    return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
-
-
-def _save(photo: Photo, altered: Photo, output: Path, format: Format, settings: Settings) -> None:
-    options: dict[str, Any] = {"quality": settings.quality, "keep_credits": settings.keep_credits}
-    write_photo(altered, output, format=format, **options)
-    if settings.recovery_key is not None:
-        from guise.core.schemes.recovery import write_recovery
-
-        write_recovery(photo, altered, output, settings.recovery_key)
-
-
-def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
+def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tuple[Photo, Photo, Entry]":
+    """A job's photo before and after, and its entry. One `to_save` is checked as its file will show it."""
     from guise.core.protect.check import protect
+    from guise.core.render.label import draw_label
     from guise.core.render.transparency import protected
 
     photo, analyses = examine(job, settings)
-    if not (analyses or job.regions or settings.copy_faceless):
-        return Entry(job.source, None, NO_FACE)
     faces, format = [analysis.face for analysis in analyses], _output_format(photo, job)
     matcher = matcher_for(settings) if settings.verify and faces else None
     saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
@@ -94,29 +81,44 @@ def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
         matcher,
         attempts=job.attempts,
         regions=job.regions,
-        as_saved=saved,
+        as_saved=saved if to_save else None,
     )
-    altered = protected(photo, result.pixels, faces, [outcome.action for outcome in result.outcomes])
-    described = [outcome.to_dict() for outcome in result.outcomes]
-    status, notes = (
-        WRITTEN if faces or job.regions else NO_FACE,
-        [matcher.notice] if matcher and matcher.notice else [],
-    )
-    dropped = dropped_from(photo, format, keep_credits=settings.keep_credits)
+    altered = protected(photo, result.pixels, faces, [each.action for each in result.outcomes], job.regions)
+    draw_label(altered.pixels, settings.label, altered.alpha)
     entry = Entry(
         job.source,
-        job.output,
-        status,
         None,
-        described,
-        notes=notes,
+        WRITTEN if faces or job.regions else NO_FACE,
+        faces=result.outcomes,
+        regions=[*map(Outcome.of_region, job.regions)],
+        dismissed=job.dismissed,
+        notes=[matcher.notice] if matcher and matcher.notice else [],
         attempts=result.attempts,
-        dropped=dropped,
     )
+    return photo, altered, entry
+
+
+def _description(entry: Entry, settings: Settings, declared: str | None = None) -> Description:
+    """A source that was `declared` to be made by generative AI stays so, whatever is done to it."""
+    actions = {each.action for each in (*entry.faces, *entry.regions)}
+    edit = GENERATIVE_EDIT if "altered" in actions else PLAIN_EDIT if "covered" in actions else None
+    return Description(settings.caption, settings.credit, (declared or edit) if settings.disclose else None)
+
+
+def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
+    photo, altered, entry = protect_photo(job, settings)
+    if entry.status == NO_FACE and not settings.copy_faceless:
+        return entry
+    format, described = _output_format(photo, job), _description(entry, settings, photo.source_type)
+    tags: dict[str, Any] = {"keep_credits": settings.keep_credits, "described": described}
 
     def write(output: Path) -> Entry:
-        _save(photo, altered, output, format, settings)
-        return entry
+        write_photo(altered, output, format=format, quality=settings.quality, **tags)
+        if settings.recovery_key is not None:
+            from guise.core.schemes.recovery import write_recovery
+
+            write_recovery(photo, altered, output, settings.recovery_key)
+        return replace(entry, output=job.output, dropped=dropped_from(photo, format, **tags))
 
     return delivery.deliver(write)
 
@@ -133,10 +135,16 @@ def export_photo(job: Job, settings: Settings) -> Entry:
     return with_what_stays(job, entry)
 
 
+def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
+    exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
+    new_face = action == "altered" and recipe.identity != "keep"
+    return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
+
+
 def video_entry(job: Job, report: "VideoReport") -> Entry:
     written = job.output if report.written else None
     status = WRITTEN if report.faces and written else NO_FACE
-    faces = [face | _by_choice(job.recipe, face["action"]) for face in report.faces]
+    faces = [Outcome.from_dict(face | _by_choice(job.recipe, face["action"])) for face in report.faces]
     return Entry(job.source, written, status, None, faces, report.details, report.notes)
 
 

@@ -64,7 +64,7 @@ class Planned:
             if recipe.action == "alter" and (entry is None or entry.output is None):
                 count += 1
             elif recipe.action == "alter" and entry:
-                count += entry.faces[subject.number - 1]["action"] != "altered"
+                count += entry.faces[subject.number - 1].action != "altered"
         return count
 
 

@@ -80,6 +80,7 @@ def serve() -> NoReturn:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    answer: tuple[object, Exception | None]
     while True:
         try:
             answer = pickle.loads(calls.get())(), None

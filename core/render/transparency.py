@@ -8,15 +8,23 @@ import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
+from guise.core.domain.region import Region
 from guise.core.media.photo import Photo
 from guise.core.render.cover import footprint
+from guise.core.render.regions import region_mask
 
 _INNER = 0.85  # of a face's outline; a cut-out's edge may run along the rest
 _EVEN = 32  # levels of alpha; tools that cut people out leave this much noise on them
 _HALF = 128  # through less alpha, a change that shows by one level would leave several in the colours
 
 
-def protected(photo: Photo, pixels: Pixels, faces: Sequence[Face], actions: Sequence[str]) -> Photo:
+def protected(
+    photo: Photo,
+    pixels: Pixels,
+    faces: Sequence[Face],
+    actions: Sequence[str],
+    regions: Sequence[Region] = (),
+) -> Photo:
     """The photo showing `pixels`, in which each face was `altered`, `covered` or `spared`."""
     result = photo.with_pixels(pixels)
     if photo.alpha is None:
@@ -25,6 +33,8 @@ def protected(photo: Photo, pixels: Pixels, faces: Sequence[Face], actions: Sequ
     for face, action in zip(faces, actions, strict=True):
         if action != "spared":
             _level(alpha, face, altered=action == "altered")
+    for place, mask in (region_mask(region, alpha.shape) for region in regions):
+        alpha[place][mask] = 255
     return replace(result, alpha=alpha)
 
 

@@ -68,10 +68,10 @@ def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
 def _row(picture: Picture, entry: Entry) -> Row:
     """The entry's concerns, less what the user has decided, and with the preview's reasons for covers."""
     if entry.output is None or entry.details.get("resumed"):
-        shows = any(face.get("recognisable_by_choice") or face.get("matched") for face in entry.faces)
+        shows = any(face.recognisable for face in entry.faces)
         return Row(picture, "; ".join(entry.concerns), "danger" if entry.error or shows else "warning")
     outcomes = [outcome(picture, edit) for edit in picture.faces]
-    faces = [picture.outcome(edit).to_dict() for edit in picture.faces]
+    faces = [picture.outcome(edit) for edit in picture.faces]
     concerns = replace(entry, faces=faces).concerns
     if overruled := sum(edit.overruled for edit in picture.edits):
         concerns.append(f"{counted(overruled, 'clear detection')} dismissed, and left unaltered")

@@ -179,8 +179,8 @@ class Picture:
         # A result from an earlier run has no attempts.
         for edit, attempt, face in zip(self.faces, entry.attempts, entry.faces, strict=bool(entry.attempts)):
             known = self.check_of(edit)
-            if known.attempt != attempt if known else face["matched"] is not None or attempt != edit.attempt:
-                self.checks[edit.face] = Check(edit.recipe, attempt, Outcome.from_dict(face))
+            if known.attempt != attempt if known else face.matched is not None or attempt != edit.attempt:
+                self.checks[edit.face] = Check(edit.recipe, attempt, face)
         self.exported_edits = self.edits
 
     def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:

@@ -208,7 +208,7 @@ class FileMode(QObject):
                 report = alter(stand_in)
             entry = remembered(video_entry(job, report))
             outdated.extend(find_leftovers(output.parent, [entry], [job], whole=False).outdated)
-            shown = replace(entry, faces=[f for f in entry.faces if f["action"] != "covered"], details={})
+            shown = replace(entry, faces=[f for f in entry.faces if f.action != "covered"], details={})
             return replace(report, notes=[*(f"{concern}." for concern in shown.concerns), *entry.notes])
 
         def alter(stand_in: Path) -> VideoReport:

@@ -45,7 +45,7 @@ def test_nothing_of_a_face_outlives_its_export(tmp_path, portrait):
     before = gists()
     job = Job(Path("pasted"), tmp_path / "a.png", Recipe(seed=1), pixels=portrait)
     (entry,) = export_all([job], Settings(models=MODELS))
-    assert entry.faces[0]["similarity"] is not None
+    assert entry.faces[0].similarity is not None
     assert gists() <= before
 
 
