@@ -17,9 +17,9 @@ from guise.core.geometry.alignment import Alignment
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
 
-_SHARING = 8  # video frames that may have one sample between them
-_KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most
-_FADE = 4  # video frames over which a new painting takes over
+SHARING = 8  # video frames that may have one sample between them
+KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most
+FADE = 4  # video frames over which a new painting takes over
 _REFRESH = (4, 48)  # video frames from one measurement of the gist to the next: at first, and at most
 _LEAST_SHARE = 0.08  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
@@ -70,7 +70,7 @@ class Study:
     @property
     def keys(self) -> list[tuple[Key, float]]:
         """The paintings that make up this frame's face, with their shares."""
-        share = (self.frames - self.key.frame + 1) / _FADE
+        share = (self.frames - self.key.frame + 1) / FADE
         return (
             [(self.key, share), (self.fading, 1 - share)] if self.fading and share < 1 else [(self.key, 1.0)]
         )
@@ -117,7 +117,7 @@ class Analysis:
         ]
 
 
-def _sample(pixels: Pixels, alignment: Alignment, models: Models) -> Sample | None:
+def visible_sample(pixels: Pixels, alignment: Alignment, models: Models) -> Sample | None:
     """None if the face is hidden. Spectacles do not count: the painter makes up what is behind them."""
     sample = take_sample(
         pixels, alignment, models.parser.parse(pixels, alignment.landmarks), models.face_model.basis
@@ -133,15 +133,15 @@ def _sample(pixels: Pixels, alignment: Alignment, models: Models) -> Sample | No
 def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Study) -> Study | None:
     """The study of a video frame, given the `last` one's."""
     frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, models.face_model.basis)
-    history = last.history or _History(glimpse, -_SHARING)
+    history = last.history or _History(glimpse, -SHARING)
     same = looks_the_same((history.glimpse, glimpse), (last.sample.expression, expression_of(alignment)))
-    if same and frames - history.sampled < _SHARING:
+    if same and frames - history.sampled < SHARING:
         return replace(last, alignment=alignment, frames=frames)
-    if (sample := _sample(pixels, alignment, models)) is None:
+    if (sample := visible_sample(pixels, alignment, models)) is None:
         return None
     sample, age = calmed(sample, last.sample, same=same), frames - last.key.frame
     history = replace(history, glimpse=glimpse, sampled=frames)
-    if age < _KEY_FRAMES[0] or (age < _KEY_FRAMES[1] and paints_the_same(last.key.sample, sample)):
+    if age < KEY_FRAMES[0] or (age < KEY_FRAMES[1] and paints_the_same(last.key.sample, sample)):
         return replace(last, alignment=alignment, sample=sample, frames=frames, history=history)
     gist = last.gist
     if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
@@ -152,7 +152,7 @@ def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Study
 
 def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Study | None:
     """The study of a photo or a first frame."""
-    if (sample := _sample(pixels, alignment, models)) is None:
+    if (sample := visible_sample(pixels, alignment, models)) is None:
         return None
     return Study(alignment, sample, Key(sample, gist_of(pixels, sample, models)))
 

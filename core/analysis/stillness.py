@@ -46,12 +46,17 @@ def looks_the_same(glimpses: tuple[Array, Array], expressions: tuple[Array, Arra
     )
 
 
+def poses_the_same(expressions: tuple[Array, Array], yaws: tuple[float, float]) -> bool:
+    """Whether one painting will do for two expressions and turns of the head."""
+    moved = np.abs(np.subtract(*expressions)).max()
+    return bool(moved < _MOST_PAINTED_EXPRESSION and abs(yaws[0] - yaws[1]) < _MOST_TURN)
+
+
 def paints_the_same(key: Sample, now: Sample) -> bool:
     """Whether the painting of `key` will do, under this frame's light."""
     return bool(
         np.maximum(now.masks.region - key.masks.region, 0).sum() < _MOST_UNPAINTED * now.masks.region.sum()
-        and np.abs(now.expression - key.expression).max() < _MOST_PAINTED_EXPRESSION
-        and abs(now.pose.yaw - key.pose.yaw) < _MOST_TURN
+        and poses_the_same((key.expression, now.expression), (key.pose.yaw, now.pose.yaw))
         and np.abs(now.masks.eyes - key.masks.eyes).max() < 0.5
     )
 

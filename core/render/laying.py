@@ -27,9 +27,6 @@ _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixe
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
-_VIDEO_GRAIN = (
-    0.5  # of a frame's grain; a painting has the rest, and measuring it would cost a frame a tenth more
-)
 
 
 @functools.cache
@@ -124,13 +121,9 @@ def lay(
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
         gain = cv2.exp(fetch(band, FINE * where + np.float32((FINE - 1) / 2), quality))
         face = cv2.multiply(face, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
-    grain = look.grain * min(scale, 1)
-    lacking = (
-        _VIDEO_GRAIN * grain
-        if study.frames
-        else np.sqrt(max(grain**2 - grain_of(face, points, unit) ** 2, 0))
-    )
-    face = _grained(face, lacking, design.seed + study.frames)
+    if not study.frames:  # in a video it would flicker, or slide over the skin
+        lacking = (look.grain * min(scale, 1)) ** 2 - grain_of(face, points, unit) ** 2
+        face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
     opacity = fetch(_opacity(study.sample, design.keeps_spectacles), where)
     _keep_openings(opacity, study, points, unit)
