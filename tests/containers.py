@@ -12,6 +12,7 @@ from guise.core.media.video_export import VideoExport
 from tests import clips
 
 _QUALITY = {"libx264": {"preset": "veryfast", "crf": "12"}, "libvpx-vp9": {"deadline": "realtime"}}
+_QUALITY["libvpx"] = _QUALITY["libvpx-vp9"]
 _FIELDS = {b"stsd": 8, b"avc1": 78}  # bytes of their own that these boxes hold before other boxes
 
 

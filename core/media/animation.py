@@ -101,6 +101,9 @@ class Animation:
                 pixels = in_srgb(upright.convert("RGB"), image.info.get("icc_profile"))
                 yield Frame(flatten(pixels, np.asarray(upright.getchannel("A")), PAGE), time, end - time)
 
+    def frame_at(self, time: float) -> Frame:
+        return next(self.frames(time, masters=False))
+
 
 def check_gif_pictures(path: Path) -> None:
     """Raise InputError for a frame whose code is broken. FFmpeg would draw a part of it, and say nothing."""

@@ -21,6 +21,7 @@ READ_SUFFIXES = (
     *(*MOTION_JPEG_SUFFIXES, ".mts", ".mxf", ".ogv", ".ts", ".vob", ".wmv", ".y4m"),
 )
 """The usual names of videos. Content decides what is read, whatever its name."""
+_ROUNDING = 1e-6  # seconds; a frame's time as a float may fall just before it
 _PLAYLIST_SUFFIXES = (".ffconcat", ".m3u8", ".mpd")
 _PHOTO_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"II*", b"MM\0*", b"BM")
 _PHOTO_KINDS = ("image2", "image2pipe", "ico", "fits", "iff", "alias_pix", "brender_pix", "msp", "txd")
@@ -83,7 +84,11 @@ class VideoReader:
 
     def frames(self, since: float | None = None, *, masters: bool = False) -> Iterator[Frame]:
         """Every frame in order; with `since`, from the one that is on show at that time."""
-        return self._source.frames(since, masters=masters)
+        return self._source.frames(since and since + _ROUNDING, masters=masters)
+
+    def frame_at(self, time: float) -> Frame:
+        """The frame that is on show at this time. It keeps its place, so a step forward is cheap."""
+        return self._source.frame_at(time + _ROUNDING)
 
     def close(self) -> None:
         self._stack.close()

@@ -1,6 +1,7 @@
 """What a Matroska file's header tells players, and FFmpeg passes over (RFC 9559)."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -77,6 +78,16 @@ def read_header(path: Path) -> Header:
         }
         playlist = _playlist(parts[_CHAPTERS]) if _CHAPTERS in parts else ()
         return Header((segment.end or 0) > size, frozenset(off), playlist)
+
+
+def ends_inside_element(path: Path) -> bool:
+    """For a live recording, which states no size: whether it stops in the middle of a cluster or a block."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        last: _Element | None = _Element(file, 0, 0, None)
+        while last and last.end is None:  # what follows an element of unknown size reads as its content
+            last = next(iter(deque(last.children(), maxlen=1)), None)
+        return last is not None and (last.end or 0) > size
 
 
 def _parts(segment: _Element, size: int) -> dict[int, _Element]:

@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from guise.core.domain.errors import InputError
+from guise.core.media.video_flaws import flaws_of, is_blanked
 from guise.core.media.video_frame import cut_short, damaged, moment
 from guise.core.media.video_matroska import Header, read_header
 from guise.core.media.video_source import Tracks, kind_of
@@ -25,6 +26,9 @@ _LATE_START = 1  # seconds; a later one is the reading of some recorder's clock,
 _OVERHEAD, _CLUSTER_OVERHEAD = 32, 96  # bytes that Matroska may need beside each packet, and each cluster
 _MISSING = Fraction(3, 2)  # frames between two pictures, above which one is missing
 _NOTICED = 5  # missing frames; fewer are a busy recorder's, or were only reordered
+_SKIPPED = Fraction(3, 4)  # frames of a gap; film that is shown at a video's rate has gaps of a half
+_STEADY = 0.1  # the share of pictures that may have a gap after them, in a video whose rate counts as steady
+_UNSTEADY = ("mov", "matroska", "avi", "gif")  # their index or their bytes tell a loss from a pause
 _BLANK_TAIL = 4096  # zero bytes at the end, a disk block of them, that no muxer writes as padding
 # Bytes after the last packet, less an index, that are more than tags: in any file, and in a small one.
 _LONG_TAIL, _SMALL_TAIL, _TAIL_SHARE = 4_000_000, 8000, 0.25
@@ -158,6 +162,9 @@ class _Scan:
         self._astray: Fraction | None = None  # when the packets first differed from the index
         self._gap: tuple[Fraction, Fraction] | None = None
         self._shown: list[tuple[Fraction, Fraction]] = []
+        self._flaws = flaws_of(path, self._kind)
+        self._torn: dict[int, bool] = {}  # whether each track's latest packet lacks some bytes
+        self._garbled: list[tuple[int, Fraction]] = []  # each such picture's number and time
         self.end = Fraction(0)
 
     def hole(self, since: Fraction | None = None, until: Fraction | None = None) -> Exception:
@@ -176,12 +183,18 @@ class _Scan:
             self._add_picture(packet, shown)
         elif shown is not None and not packet.is_discard:
             self._others_end = max(self._others_end, shown + (packet.duration or 0) * packet.time_base)
+        self._torn[packet.stream_index] = packet.is_corrupt
         self._explained += _OVERHEAD + packet.size + sum(each.data_size for each in packet.iter_sidedata())
 
     def _add_picture(self, packet: av.Packet, shown: Fraction | None) -> None:
         position = packet.pos or self._position
         lost_bytes = position - self._position > self._explained + _CLUSTER_OVERHEAD
         length = _seconds(packet, packet.duration) or self._step
+        blanked = is_blanked(bytes(packet), self._tracks.picture.codec_context.name)
+        if blanked or (self._flaws.hole is not None and position > self._flaws.hole):
+            raise self.hole(until=self.end + length if blanked else shown and shown + self._joins[-1].shift)
+        if packet.is_corrupt:
+            self._garbled.append((self._count, self.end))
         if self._astray is None and self._indexed[self._count : self._count + 1] not in ([], [packet.size]):
             self._astray = self.end
         if shown is None:
@@ -195,7 +208,7 @@ class _Scan:
             missing = time - self.end > (_MISSING - 1) * length
             if self._count and lost_bytes and missing:
                 self._doubt(time)
-            if self._broadcast:
+            if self._kind not in _UNSTEADY:
                 self._shown.append((time, time + length))
             self._start = time if self._start is None else min(self._start, time)
             self._latest = shown if self._latest is None else max(self._latest, shown)
@@ -251,6 +264,10 @@ class _Scan:
             notes.append(
                 f"There are no pictures from {since} to {until}: it is damaged there, or was paused."
             )
+        edges = [self._count, *(join.number for join in joins)]
+        inside = (time for number, time in self._garbled if all(abs(number - edge) > 2 for edge in edges))
+        if not notes and (time := next(inside, None)) is not None:
+            notes.append(f"Some of its data is missing at {moment(time - zero)}: it is damaged there.")
         if len(joins) > 1:
             notes.append(
                 f"The recording breaks off and begins anew at {moment(joins[1].time - zero)}"
@@ -261,16 +278,21 @@ class _Scan:
                 f"The file is blank from {moment(self.end - zero)} on: "
                 "it is damaged there, or its recorder took more room than it filled."
             )
+        elif self._flaws.cut or any(self._torn.values()):
+            notes.append(f"The file seems cut short at {moment(self.end - zero)}: it ends in mid-flow.")
         elif self._position and tail > long_tail:
             notes.append(f"The file's last {tail / size:.0%} does not play with the rest, and was left out.")
         return Timeline(tuple(joins), self.end, self._count, tuple(notes))
 
     def _skipped(self) -> tuple[Fraction, Fraction] | None:
-        """A broadcast has a steady rate, so a gap in it tells of lost packets even where no byte does."""
-        pairs = itertools.pairwise(sorted(self._shown) if self._broadcast else ())
-        return next(
-            ((end, time) for (_, end), (time, _) in pairs if time - end > _NOTICED * self._step), None
-        )
+        """Where the rate is steady, a gap tells of lost packets even if no byte does. A broadcast's is."""
+        pairs = itertools.pairwise(sorted(self._shown))
+        gaps = [(end, time) for (_, end), (time, _) in pairs if time - end > _SKIPPED * self._step]
+        if len(gaps) > _STEADY * self._count:
+            gaps = [
+                (end, time) for end, time in gaps if self._broadcast and time - end > _NOTICED * self._step
+            ]
+        return next(iter(gaps), None)
 
     def _ends_badly(self, tail: int) -> bool:
         """A whole Matroska file may state a later end, for a last picture that is shown for long."""

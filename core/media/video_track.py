@@ -3,7 +3,8 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +17,7 @@ from guise.core.domain.errors import InputError
 from guise.core.media.animation import check_gif_pictures, gif_outline
 from guise.core.media.video_edits import Edit, length_of, shown_by, wind
 from guise.core.media.video_fields import Decoded, deinterlaced, parity_of
+from guise.core.media.video_flaws import Tally
 from guise.core.media.video_frame import CODEC_THREADS, Frame, VideoFormat, check_size, damaged, moment
 from guise.core.media.video_picture import Developer, Layout, Layouts
 from guise.core.media.video_projection import projection_of
@@ -44,6 +46,7 @@ _EVERY_KEY = 100  # key frames that are all measured; after them, one a second
 _COARSE_TICK = Fraction(1, 1000)  # seconds; a longer tick has no room for a field between two frames
 _MAX_INTERLACED_RATE = 31  # frames a second; a higher rate already counts the fields
 _SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on no key frame
+_NEXT_FEW = 0.3  # seconds of frames that are decoded sooner than a file is opened and sought in
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
 _SURVEYED: dict[tuple[object, ...], tuple[Timeline, tuple[int, int]]] = {}  # the last file's
 
@@ -130,9 +133,14 @@ class PictureTrack:
     def __init__(
         self, path: Path, stack: contextlib.ExitStack, *, quick: bool, go_on: Callable[[], object] | None
     ) -> None:
-        self._path, self._stack = path, stack
-        decoder = self._open()
+        self._path, self._scrubbing = path, stack.enter_context(contextlib.ExitStack())
+        self._near, self._rest = (
+            deque[Decoded](),
+            iter(list[Decoded]()),
+        )  # the frames from `frame_at`'s last on
+        decoder = self._open(stack)
         container, tracks = decoder.container, decoder.tracks
+        self._index = tracks.picture.index_entries
         self._kind, self._open_ended = kind_of(container), is_open_ended(container)
         self._shown: int | None
         plays, self._shown = gif_outline(path) if self._kind == "gif" else (0, None)
@@ -169,20 +177,59 @@ class PictureTrack:
     def notes(self) -> tuple[str, ...]:
         return (*self._notes, *self._developer.notes)
 
-    def _open(self) -> _Decoder:
-        return _Decoder(self._path, self._stack.enter_context(open_container(self._path)))
+    def _open(self, stack: contextlib.ExitStack) -> _Decoder:
+        return _Decoder(self._path, stack.enter_context(open_container(self._path)))
 
-    def frames(self, since: float | None, *, masters: bool) -> Iterator[Frame]:
+    def frames(self, since: float | None, *, masters: bool) -> Generator[Frame, None, None]:
+        with contextlib.ExitStack() as stack:
+            for frame in self._from(since, stack):
+                yield self._developed(frame, masters=masters)
+
+    def frame_at(self, time: float) -> Frame:
+        """Goes on from the last frame that it gave, unless that is further than the key frame before."""
+        ahead = self._near and self._near[0].time <= time
+        if not (ahead and self._last_key(time) <= self._near[0].time + _NEXT_FEW):
+            for hurry_until in (time - _NEXT_FEW, -math.inf):  # a frame that stays long may be passed over
+                self._scrubbing.close()
+                self._rest = self._from(time, self._scrubbing, hurry_until)
+                self._near = deque(itertools.islice(self._rest, 2))
+                if self._near[0].time >= hurry_until:
+                    break
+        while len(self._near) > 1 and self._near[1].time <= time:
+            self._near.popleft()
+            self._near.extend(itertools.islice(self._rest, 1))
+        return self._developed(self._near[0], masters=False)
+
+    def _last_key(self, time: float) -> float:
+        """When decoding would begin after a seek, as far as the index tells."""
+        if len(self._timeline.joins) > 1 or self._kind == "gif":
+            return self.start
+        shift, index = self._timeline.joins[0].shift, self._index
+        found = -1 if self._edits else index.search_timestamp(int((time - shift) / self._base))
+        return time if found < 0 else float(index[found].timestamp * self._base + shift)
+
+    def _from(
+        self, since: float | None, stack: contextlib.ExitStack, hurry_until: float = -math.inf
+    ) -> Iterator[Decoded]:
         unread, self._unread = self._unread, None
-        if since is not None and since > self.start:
-            unread = self._seek(since) or unread
-        decoded = unread or self._read(self._open())
-        try:
-            for frame, following in itertools.pairwise(itertools.chain(self._progressive(decoded), [None])):
+        if since is not None and since > self.start + _NEXT_FEW:
+            unread = self._seek(since, stack, hurry_until) or unread
+        decoded = self._progressive(unread or self._read(self._open(stack)))
+        with self._converting():
+            for frame, following in itertools.pairwise(itertools.chain(decoded, [None])):
                 if frame and (since is None or following is None or following.time > since):
-                    pixels = self._developer.develop(frame.picture, frame.layout)
-                    master = self._developer.master(frame.picture, frame.layout) if masters else None
-                    yield Frame(pixels, frame.time, frame.duration, master)
+                    yield frame
+
+    def _developed(self, frame: Decoded, *, masters: bool) -> Frame:
+        with self._converting():
+            pixels = self._developer.develop(frame.picture, frame.layout)
+        master = self._developer.master(frame.picture, frame.layout) if masters else None
+        return Frame(pixels, frame.time, frame.duration, master)
+
+    @contextlib.contextmanager
+    def _converting(self) -> Iterator[None]:
+        try:
+            yield
         except av.FFmpegError:
             raise InputError(
                 f"{self._path}: its colours are stored in a way that cannot be converted"
@@ -208,18 +255,18 @@ class PictureTrack:
 
         return deinterlaced(map(noted, frames))
 
-    def _seek(self, time: float) -> Iterator[Decoded] | None:
+    def _seek(self, time: float, stack: contextlib.ExitStack, hurry_until: float) -> Iterator[Decoded] | None:
         """Frames from before `time` on; None where only reading from the start finds them."""
         if self._edits:  # from a moment earlier, since a frame is held through a gap
             before = [each for each in self._edits if each.time <= time]
             last = before[-1] if before else self._edits[0]
             since = min(Fraction(time), last.end, Fraction(self.start + self.seconds)) - 1
-            return self._read(self._open(), since)
+            return self._read(self._open(stack), since)
         joins = self._timeline.joins
         if len(joins) > 1 or self._kind == "gif":  # a GIF's frames are drawn over one another
             return None
         for margin in _SEEK_MARGINS:
-            decoder = self._open()
+            decoder = self._open(stack)
             track = decoder.tracks.picture
             if track.start_time is None or time - margin <= self.start:
                 return None
@@ -227,24 +274,29 @@ class PictureTrack:
                 decoder.container.seek(int((time - margin - joins[0].shift) / self._base), stream=track)
             except av.FFmpegError:
                 return None
-            rest = self._timed(self._decode(decoder, from_start=False))
+            rest = self._timed(self._decode(decoder, from_start=False, hurry_until=hurry_until))
             if (first := next(rest, None)) and first.time <= time:
                 return itertools.chain([first], rest)
         return None
 
-    def _decode(self, decoder: _Decoder, *, from_start: bool) -> Iterator[tuple[Decoded, bool]]:
-        """Each frame, and whether it has a time. Only at the edge of a recording may a picture be broken."""
+    def _decode(
+        self, decoder: _Decoder, *, from_start: bool, hurry_until: float = -math.inf
+    ) -> Iterator[tuple[Decoded, bool]]:
+        """Each frame, and whether it has a time. Only at the edge of a recording may a picture be broken.
+
+        Before `hurry_until`, pictures that no other builds on are passed over.
+        """
         if not decoder.context.is_open:
             decoder.context.thread_type = "AUTO"
         joins = {join.number: join for join in self._timeline.joins}
-        shift, last = joins.pop(0).shift, Fraction(self.start)
+        shift, last, duration = joins.pop(0).shift, Fraction(self.start), Fraction(0)
         unready = self._open_ended or not from_start  # whether a recording may begin inside a picture here
         # AVI stores no times of showing, and FFmpeg's guesses are late, or out of order.
-        guessed = self._kind == "avi"
+        guessed, tally = self._kind == "avi", Tally()
         shift -= decoder.context.reorder_depth * self._base if guessed else 0
 
         def take(packet: av.Packet | None, *, at_edge: bool) -> Iterator[tuple[Decoded, bool]]:
-            nonlocal unready, last
+            nonlocal unready, last, duration
             try:
                 pictures: list[av.VideoFrame | None] = [
                     *(decoder.context.decode(packet) if packet else decoder.drain())
@@ -254,8 +306,9 @@ class PictureTrack:
             for picture in pictures:
                 if picture and not picture.is_corrupt:
                     stamp = picture.dts if guessed else picture.pts
-                    last, unready = last if stamp is None else stamp * self._base + shift, False
+                    last, unready = last + duration if stamp is None else stamp * self._base + shift, False
                     duration = picture.duration * self._base or 1 / self._rate
+                    tally.get(last)
                     if last + duration > 0 or self._kind != "mov":  # else it is before the first edit
                         layout, parity = decoder.layout(picture), parity_of(picture, decoder.context)
                         yield Decoded(picture, layout, last, duration, parity), stamp is not None
@@ -265,7 +318,14 @@ class PictureTrack:
                     self._notes["A recording begins or ends inside a picture, which was left out."] = None
 
         def end_recording(*, at_edge: bool) -> Iterator[tuple[Decoded, bool]]:
+            nonlocal tally
             yield from take(None, at_edge=at_edge)
+            if from_start and tally.missing > 0 and not unready:
+                self._notes[
+                    f"Pictures near {moment(tally.when - self.start)} cannot be decoded, and were left out: "
+                    "it is damaged there."
+                ] = None
+            tally = Tally()
             if unready and from_start:
                 self._notes[
                     f"A joined recording at {moment(last - self.start)} cannot be read, and was left out."
@@ -284,6 +344,14 @@ class PictureTrack:
                 ends = number + 1 in joins or (self._open_ended and number + 1 == self._timeline.packets)
                 if packet.is_corrupt and not self._open_ended:
                     raise damaged(self._path, f"at {moment(last - self.start)}")
+                early = (
+                    packet.pts is not None
+                    and not guessed
+                    and (packet.pts + (packet.duration or math.inf)) * self._base + shift < hurry_until
+                )
+                decoder.context.skip_frame = "NONREF" if early else "DEFAULT"
+                if decoder.context.name == "hevc":
+                    tally.put(packet)
                 yield from take(packet, at_edge=ends or (self._open_ended and not from_start))
         except (av.FFmpegError, OSError):
             raise damaged(self._path, f"from {moment(last - self.start)} on") from None

@@ -1,10 +1,12 @@
 """Edit lists, joined recordings, odd timestamps and damage."""
 
 import random
+import re
 import struct
 
 import av
 import numpy as np
+import psutil
 import pytest
 
 from guise.core.domain.errors import Cancelled, InputError
@@ -268,3 +270,111 @@ def test_a_gif_without_its_trailer_is_whole(tmp_path):
     source = clips.save(tmp_path / "a.gif", pictures(3))
     source.write_bytes(source.read_bytes()[:-1])
     assert len(read(source)) == 3
+
+
+def said_of(source):
+    try:
+        return containers.notes(source)
+    except InputError as error:
+        return str(error)
+
+
+def packets_in(source):
+    """The positions and sizes of its pictures."""
+    with av.open(str(source)) as container:
+        return [(packet.pos, packet.size) for packet in container.demux(video=0) if packet.size]
+
+
+X265 = {"x265-params": "log-level=none:keyint=20", "preset": "ultrafast"}
+OPEN_ENDED = [
+    ("a.ts", "libx264", {}),
+    ("a.m2ts", "libx265", {"options": X265}),
+    ("a.webm", "libvpx", {"live": "1"}),
+    ("a.ogv", "libvpx", {}),
+    ("a.flv", "libx264", {"flvflags": "no_duration_filesize"}),
+    ("a.wmv", "wmv2", {}),
+    ("a.mjpeg", "mjpeg", {}),
+    ("a.y4m", "rawvideo", {}),
+]
+
+
+@pytest.mark.parametrize(("name", "codec", "options"), OPEN_ENDED)
+def test_a_recording_that_states_no_length_is_still_known_to_be_cut(tmp_path, name, codec, options):
+    source = containers.save(tmp_path / name, pictures(30), codec, **options)
+    assert not said_of(source)
+    content, chance = source.read_bytes(), random.Random(0)
+    for _ in range(4):
+        source.write_bytes(content[: int(chance.uniform(0.55, 0.85) * len(content)) | 1])
+        assert any(words in said_of(source) for words in ("cut short", "damaged"))
+
+
+def test_a_cut_between_a_broadcasts_packets_shows_in_its_sound_or_its_order(tmp_path):
+    source = containers.save(tmp_path / "a.ts", pictures(30), tones=[("mp2", 440)])
+    with av.open(str(source)) as container:
+        last = [packet.pos for packet in container.demux(audio=0) if packet.pos][-2]
+    source.write_bytes(source.read_bytes()[: last + 188])
+    assert "cut short" in said_of(source)
+    containers.save(source, pictures(30), options={"bf": "3", "b_strategy": "0", "sc_threshold": "0"})
+    source.write_bytes(source.read_bytes()[: packets_in(source)[22][0]])
+    assert "no pictures from 0.8 s" in said_of(source)
+
+
+def test_a_browsers_webm_whose_clusters_state_no_size_is_known_to_be_cut(tmp_path):
+    source = containers.save(tmp_path / "a.webm", pictures(30), "libvpx", live="1")
+    content = bytearray(source.read_bytes())
+    for cluster in re.finditer(b"\x1f\x43\xb6\x75", bytes(content)):
+        at = cluster.end()
+        length = 9 - content[at].bit_length()
+        content[at : at + length] = ((2 << 7 * length) - 1).to_bytes(length)
+    source.write_bytes(content)
+    assert not said_of(source)
+    source.write_bytes(content[:-20])
+    assert "cut short at 1.2 s" in said_of(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [("a.h264", "libx264", {}), ("a.hevc", "libx265", X265), ("a.mp4", "libx265", X265)],
+)
+def test_zeros_inside_a_picture_are_damage_though_it_decodes(tmp_path, name, codec, options):
+    source = containers.save(tmp_path / name, pictures(30), codec, options=options)
+    assert not said_of(source)
+    content, (position, size) = bytearray(source.read_bytes()), packets_in(source)[25]
+    content[position + size - 24 : position + size - 4] = bytes(20)
+    source.write_bytes(content)
+    assert re.search(r"damaged from (0\.9|1\.[01]) s", said_of(source))
+
+
+def test_pictures_that_hevc_drops_are_told_but_not_those_before_a_key_frame(tmp_path):
+    options = X265 | {"x265-params": "log-level=none:keyint=20:scenecut=0:b-adapt=0:repeat-headers=1"}
+    source = containers.save(tmp_path / "a.hevc", pictures(60), "libx265", options=options)
+    content, places = source.read_bytes(), [position for position, _ in packets_in(source)]
+    with av.open(str(source)) as container:
+        key = [packet.pos for packet in container.demux() if packet.is_keyframe][1]
+    source.write_bytes(content[key:])
+    assert len(read(source)) == 40 and not said_of(source)
+    source.write_bytes(content[: places[25]] + content[places[26] :])
+    assert re.search(r"near (0\.[89]|1\.\d) s cannot be decoded", said_of(source))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ogv", "libvpx"), ("a.flv", "flv")])
+@pytest.mark.parametrize("filler", [b"", b"\0"])
+def test_a_break_in_the_chain_of_pages_or_tags_is_damage(tmp_path, name, codec, filler):
+    source = containers.save(tmp_path / name, pictures(75), codec)
+    content, at = source.read_bytes(), packets_in(source)[40][0] + 2
+    source.write_bytes(content[:at] + filler * 60 + content[at + 60 :])
+    assert "is damaged from" in said_of(source)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.gif"])
+def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_files(tmp_path, name):
+    shown = [np.roll(pictures(1)[0], 2 * step, axis=1) for step in range(45)]
+    options, source = {"g": "20", "bf": "3", "b_strategy": "0"}, tmp_path / name
+    clips.save(source, shown) if name == "a.gif" else containers.save(source, shown, options=options)
+    frames, opened = read(source), len(psutil.Process().open_files())
+    with VideoReader(source) as reader:
+        for number in [*random.Random(0).choices(range(45), k=12), 30, 31, 31, 33, 44, 0]:
+            found = reader.frame_at(float(frames[number].time))
+            assert found.time == frames[number].time and np.array_equal(found.pixels, frames[number].pixels)
+        assert (reader.frame_at(-1).time, reader.frame_at(99).time) == (frames[0].time, frames[-1].time)
+        assert len(psutil.Process().open_files()) <= opened + 4
