@@ -1,11 +1,10 @@
-"""The figures of docs/measurements.md: python -m benchmarks.schemes [people] [groups] [pseudonyms]
+"""The figures of docs/measurements.md: python -m benchmarks.schemes [counts] [groups] [pseudonyms]
 
 Needs SFace (see `guise models`). It judges the pictures, and plays no part in making them.
 """
 
 import argparse
 import functools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,11 +24,10 @@ from guise.core.media.formats import FORMATS
 from guise.core.media.photo import as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse
-from guise.core.recognition.matcher import MATCHERS, Matcher, load_matcher
-from guise.core.schemes.clustering import cluster, members, same_person_bar
+from guise.core.recognition.matcher import MATCHERS, Matcher
+from guise.core.schemes.clustering import members
 from guise.core.schemes.keys import Key
 from guise.core.schemes.plan import Options, plan_batch
-from guise.core.schemes.sparing import find_spared, spare_bar
 from guise.core.schemes.subject import Subject
 from guise.core.suppression.labelled import Labelled
 from guise.training.face_sets import FaceSet, data_parser, load_face_set
@@ -37,8 +35,6 @@ from guise.training.template_sets import lfw_templates
 
 _BATCHES = 100
 _PHOTOS = 5  # of one person in a batch, at most
-_CROWD = 10  # faces in a made-up group photo
-_TRIALS = 20  # group photos for each reference
 _K_BATCHES = (3, 4, 5, 10, 30)  # people; k is 5
 _L = 10
 
@@ -50,19 +46,6 @@ def _batches(faces: Labelled, size: int) -> Iterator[Labelled]:
     for _ in range(_BATCHES):
         chosen = random.choice(len(people), size, replace=False)
         yield faces.where(np.concatenate([random.permutation(people[n])[:_PHOTOS] for n in chosen]))
-
-
-def _clustering(faces: Labelled, size: int, matcher: Matcher) -> list[str]:
-    """People who got several ids; people who share one; and ids over people."""
-    split, merged, counted = [], [], []
-    for batch in _batches(faces, size):
-        ids = np.array(cluster(batch.templates, range(len(batch)), same_person_bar(matcher, len(batch))))
-        sharers = Counter(number for number, _ in set(zip(ids, batch.people, strict=True)))
-        for photos in members(batch.people.tolist()):
-            split.append(len(set(ids[photos])) > 1)
-            merged.append(any(sharers[number] > 1 for number in ids[photos]))
-        counted.append(len(sharers) / size)
-    return [f"{np.mean(split):.1%}", f"{np.mean(merged):.1%}", f"{np.mean(counted):.2f}"]
 
 
 def _true_k(faces: Labelled, size: int, matcher: Matcher) -> str:
@@ -81,40 +64,13 @@ def _true_k(faces: Labelled, size: int, matcher: Matcher) -> str:
     return f"{refused / _BATCHES:.0%}, {overstated / _BATCHES:.0%}"
 
 
-def _sparing(faces: Labelled, least: float) -> list[str]:
-    """A stranger spared, alone and in a crowd without and with the person; and the person spared."""
-    random = np.random.default_rng(0)
-    strangers = (faces.templates @ faces.templates.T)[faces.people[:, None] != faces.people]
-    absent, wrong, right = [], [], []
-    for photos in (photos for photos in members(faces.people.tolist()) if len(photos) > 1):
-        others = np.flatnonzero(faces.people != faces.people[photos[0]])
-        for _ in range(_TRIALS):
-            reference, own = faces.templates[random.choice(photos, 2, replace=False)]
-            crowd = faces.templates[random.choice(others, _CROWD, replace=False)]
-            absent.append(bool(find_spared([reference], crowd, [0] * _CROWD, least)))
-            crowd[0] = own
-            spared = set(find_spared([reference], crowd, [0] * _CROWD, least))
-            wrong.append(bool(spared - {0}))
-            right.append(0 in spared)
-    return [
-        f"{(strangers >= least).mean():.3%}",
-        f"{np.mean(absent):.2%}",
-        f"{np.mean(wrong):.2%}",
-        f"{np.mean(right):.0%}",
-    ]
-
-
-def people(args: argparse.Namespace) -> None:
-    clustering, counting, sparing = [], [], []
+def counts(args: argparse.Namespace) -> None:
+    rows = []
     for name in MATCHERS:
-        matcher = load_matcher(name)
+        matcher = MODELS.but(matcher=name).matcher
         faces = lfw_templates(args, matcher, args.split)
-        clustering += [[name, size, *_clustering(faces, size, matcher)] for size in (10, 100)]
-        counting.append([name, *(_true_k(faces, size, matcher) for size in _K_BATCHES)])
-        sparing.append([name, *_sparing(faces, spare_bar(matcher))])
-    print(markdown(["recogniser", "people", "split", "merged", "ids a person"], clustering))
-    print(markdown(["refused, overstated", *(f"{size} people" for size in _K_BATCHES)], counting))
-    print(markdown(["recogniser", "one stranger", "crowd without", "crowd with", "the person"], sparing))
+        rows.append([name, *(_true_k(faces, size, matcher) for size in _K_BATCHES)])
+    print(markdown(["refused, overstated", *(f"{size} people" for size in _K_BATCHES)], rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,7 +190,7 @@ def pseudonyms(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (people, groups, pseudonyms)}
+    parts = {part.__name__: part for part in (counts, groups, pseudonyms)}
     parser = data_parser(__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--split", choices=("test", "validation"), default="test", help="tune on validation")

@@ -15,6 +15,7 @@ from guise.core.export.run import CRASHED
 from guise.core.export.single import examine, explain, matcher_for
 from guise.core.export.workers import Workers
 from guise.core.media.files import Stamp, real, stamp_of
+from guise.core.schemes.appearance import describe
 from guise.core.schemes.plan import Options, Plan, plan_batch
 from guise.core.schemes.subject import Subject
 
@@ -39,7 +40,7 @@ def _survey(job: Job, settings: Settings) -> _Survey:
         ]
         templates = matcher_for(settings).embed(crops) if crops else ()
         subjects = [
-            Subject(job.source, number, template, each.residual)
+            Subject(job.source, number, template, each.residual, describe(photo.pixels, each.face))
             for (number, each), template in zip(usable.items(), templates, strict=True)
         ]
     except Exception as error:

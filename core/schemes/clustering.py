@@ -7,11 +7,16 @@ import numpy as np
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import UsageError
 from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.appearance import resemblance
 
-MAX_FACES = 20_000  # every pair is compared, which takes 4 GB at this size
+MAX_FACES = 20_000  # every pair is compared, which takes 5 GB at this size
 COPY = 0.97  # similarity from which two faces are the same photograph, perhaps saved again
 _USUAL_FACES = 300  # for which the matcher's own threshold does best, on lfw's validation people
-_NEVER = 1e12  # a distance that no average over other pairs can outweigh
+_NEVER = -1e12  # a similarity that no average over other pairs can outweigh
+# On the scale of `bar`, and set on the validation people of benchmarks/who_is_who.py.
+_DOUBT = 0.3  # either side of `same_person_bar`, where the other groups decide
+_LEAD = 0.6  # by which two groups must there prefer each other to anyone else
+_NOBODY = -1.25  # what "anyone else" scores in a batch too small to have a likely stranger
 
 
 def bar(matcher: Matcher, strictness: float) -> float:
@@ -19,7 +24,7 @@ def bar(matcher: Matcher, strictness: float) -> float:
     return matcher.threshold + strictness * (matcher.threshold - matcher.catch_threshold)
 
 
-def same_person_bar(matcher: Matcher, faces: int = _USUAL_FACES) -> float:
+def same_person_bar(matcher: Matcher, faces: int) -> float:
     """The mean similarity from which faces get one id. It rises with the number that might be confused."""
     return bar(matcher, float(np.clip(0.35 * np.log10(max(faces, 1) / _USUAL_FACES), -0.4, 0.5)))
 
@@ -30,19 +35,63 @@ def cluster(templates: Sequence[Array] | Array, pictures: Sequence[Hashable], le
     Groups join while the mean similarity between them is at `least` (average linkage). Faces of one picture
     stay apart, unless one is a copy of the other.
     """
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
+    return _linked(_similarities(templates, pictures), least) if len(pictures) > 1 else [0] * len(pictures)
 
+
+def cluster_people(
+    templates: Sequence[Array] | Array,
+    pictures: Sequence[Hashable],
+    matcher: Matcher,
+    appearances: Sequence[Array] | Array | None = None,
+) -> list[int]:
+    """The best guess at `cluster`'s numbers, with the help of hair and clothes. It is never sure."""
     if len(pictures) < 2:
         return [0] * len(pictures)
+    similarities, usual = _similarities(templates, pictures), same_person_bar(matcher, len(pictures))
+    if appearances is not None:
+        added = resemblance(np.asarray(appearances), np.asarray(appearances))
+        added -= np.median(added)  # a uniform tells nothing
+        similarities += np.maximum(added, 0, out=added)
+    step = bar(matcher, 1) - bar(matcher, 0)
+    people = np.array(_linked(similarities, usual + _DOUBT * step))
+    while True:
+        between = _between_groups(similarities, people)
+        groups, best = np.arange(len(between)), between.argmax(axis=1)
+        top = between[groups, best]
+        between[groups, best] = bar(matcher, _NOBODY)
+        lead = top - between.max(axis=1)
+        joins = (best < groups) & (best[best] == groups) & (top >= usual - _DOUBT * step)
+        joins &= (lead + lead[best]) / 2 >= _LEAD * step
+        if not joins.any():
+            return people.tolist()
+        people = np.array(numbered(np.where(joins, best, groups)[people].tolist()))
+
+
+def _similarities(templates: Sequence[Array] | Array, pictures: Sequence[Hashable]) -> Array:
     if len(pictures) > MAX_FACES:
         raise UsageError(f"people can be told apart among {MAX_FACES:,} faces at most; split the batch")
     rows, places = np.asarray(templates, np.float32), np.array(numbered(pictures))
-    distances = rows @ -rows.T
-    distances += 1
-    distances[(places[:, None] == places) & (distances > 1 - COPY)] = _NEVER
-    tree = linkage(np.maximum(squareform(distances, checks=False), 0), "average")
+    similarities = rows @ rows.T
+    similarities[(places[:, None] == places) & (similarities < COPY)] = _NEVER
+    return similarities
+
+
+def _linked(similarities: Array, least: float) -> list[int]:
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    tree = linkage(np.maximum(1 - squareform(similarities, checks=False), 0), "average")
     return numbered(fcluster(tree, 1 - least, "distance").tolist())
+
+
+def _between_groups(similarities: Array, groups: Array) -> Array:
+    """The mean similarity between each two groups of faces."""
+    from scipy.sparse import csr_array
+
+    shares = csr_array(((1 / np.bincount(groups).astype(np.float32))[groups], (groups, range(len(groups)))))
+    between = shares @ (shares @ similarities).T
+    np.fill_diagonal(between, _NEVER)
+    return between
 
 
 def numbered(labels: Sequence[Hashable]) -> list[int]:

@@ -17,7 +17,7 @@ from guise.core.schemes.k_same import DEFAULT_K
 from guise.core.schemes.keys import load_key
 from guise.core.schemes.people_table import ids_from_table
 from guise.core.schemes.registry import find_registry, open_registry
-from guise.core.schemes.sparing import find_spared, spare_bar
+from guise.core.schemes.sparing import find_spared
 from guise.core.schemes.subject import Subject
 
 
@@ -83,7 +83,7 @@ def plan_batch(
     """Complete each subject's recipe. Those that are spared or covered take no part in any scheme."""
     recipes, achieved = list(recipes), dict[str, Any]()
     templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
-    for face in find_spared(options.references, templates, pictures, spare_bar(matcher)):
+    for face in find_spared(options.references, templates, pictures, matcher):
         recipes[face] = replace(recipes[face], action="spare")
     altered = [face for face, recipe in enumerate(recipes) if recipe.action == "alter"]
     pseudonymous, same, diverse = (

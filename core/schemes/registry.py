@@ -17,7 +17,7 @@ from guise.core.domain.errors import InputError, ModelError, OutputError, UsageE
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import cause_of, real, same_file
 from guise.core.recognition.matcher import Matcher
-from guise.core.schemes.clustering import COPY, cluster, members, same_person_bar
+from guise.core.schemes.clustering import COPY, cluster_people, members, same_person_bar
 from guise.core.schemes.keys import Key, canonical_id
 from guise.core.schemes.subject import Subject
 
@@ -111,18 +111,25 @@ class Registry:
                 record.person = ids[index] = ids[index] or record.person
             elif person := ids[index]:
                 self._remember(subject, person)
-        self._identify_new(subjects, ids, same_person_bar(matcher, len(self.records) + ids.count(None)))
+        self._identify_new(subjects, ids, matcher)
         return [str(person) for person in ids]
 
-    def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], least: float) -> None:
+    def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], matcher: Matcher) -> None:
         new = [index for index, person in enumerate(ids) if person is None]
+        least = same_person_bar(matcher, len(self.records) + len(new))
         means = {
             person: np.mean([record.template for record in records], axis=0)
             for person, records in self.people.items()
         }
         names, known = list(means), np.array(list(means.values()))
         present = {(subject.picture, person) for subject, person in zip(subjects, ids, strict=True)}
-        labels = cluster([subjects[n].template for n in new], [subjects[n].picture for n in new], least)
+        described = [each for n in new if (each := subjects[n].appearance) is not None]
+        labels = cluster_people(
+            [subjects[n].template for n in new],
+            [subjects[n].picture for n in new],
+            matcher,
+            described if len(described) == len(new) else None,
+        )
         offers = []
         for group in members(labels):
             faces = [new[n] for n in group]

@@ -1,17 +1,22 @@
 """Leaving chosen people unaltered. When unsure, nobody is spared."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError
 from guise.core.recognition.matcher import Matcher
-from guise.core.schemes.clustering import bar, members
+from guise.core.schemes.appearance import resemblance
+from guise.core.schemes.clustering import bar, cluster, members
 
 _DOMINANT = 2.0  # a reference's face must have this many times the area of any other in the photo
-_STRICTNESS = 0.5  # on the scale of `clustering.bar`; set on the validation people of benchmarks/schemes.py
+# Set on the validation people of benchmarks/who_is_who.py; the first three on the scale of `clustering.bar`.
+_SURE, _WORTH_A_LOOK = 0.5, -1.4
+_UNKNOWN = -1.6  # for a face without a template, so that it is offered if its clothes are alike
+_POOLING = 0.6  # the power of its length that divides a mean template. At 1, more strangers would be spared
 _LEAD = 0.05  # similarity by which the best face must beat the next in its picture
 
 
@@ -34,22 +39,75 @@ def reference_template(path: Path, matcher: Matcher, *, detector: str = "auto") 
 
 def spare_bar(matcher: Matcher) -> float:
     """The least similarity to a reference at which a face is spared."""
-    return bar(matcher, _STRICTNESS)
+    return bar(matcher, _SURE)
+
+
+def pooled(templates: Sequence[Array] | Array) -> Array:
+    """One reference from several faces of a person. Their mean is more like them than any one is."""
+    mean = np.mean(templates, axis=0)
+    return mean / np.linalg.norm(mean) ** _POOLING
+
+
+class Suggestion(NamedTuple):
+    """A `face`, by its index. Its `similarity` is the recogniser's alone, and so is whether it is `sure`."""
+
+    face: int
+    similarity: float | None
+    sure: bool
+
+
+def _sure_among(similarities: Array, matcher: Matcher) -> int | None:
+    """Which of a picture's faces is surely the person, if any."""
+    best, *others = np.argsort(-similarities)
+    clear = not others or similarities[best] - similarities[others[0]] >= _LEAD
+    return int(best) if clear and similarities[best] >= spare_bar(matcher) else None
 
 
 def find_spared(
     references: Sequence[Array],
     templates: Sequence[Array] | Array,
     pictures: Sequence[Hashable],
-    least: float,
-) -> dict[int, float]:
-    """The faces to spare, by index, with their similarity: at most one a picture for each reference."""
-    spared: dict[int, float] = {}
-    for faces in members(pictures):
-        for reference in references:
-            similarities = np.array([templates[face] @ reference for face in faces])
-            best, *others = np.argsort(-similarities)
-            clear = not others or similarities[best] - similarities[others[0]] >= _LEAD
-            if clear and similarities[best] >= least:
-                spared[faces[best]] = max(float(similarities[best]), spared.get(faces[best], -1.0))
+    matcher: Matcher,
+) -> set[int]:
+    """The faces to spare unasked: at most one a picture for each person whom the references show."""
+    people = members(cluster(references, range(len(references)), matcher.threshold))
+    spared = set()
+    for reference in (pooled([references[photo] for photo in photos]) for photos in people):
+        for faces in members(pictures):
+            sure = _sure_among(np.array([templates[face] @ reference for face in faces]), matcher)
+            if sure is not None:
+                spared.add(faces[sure])
     return spared
+
+
+def suggest(
+    templates: Sequence[Array | None] | Array,
+    appearances: Sequence[Array] | Array,
+    pictures: Sequence[Hashable],
+    confirmed: Collection[int],
+    matcher: Matcher,
+    *,
+    references: Sequence[Array] = (),
+    refused: Collection[int] = (),
+) -> list[Suggestion]:
+    """Where else a person may be, best first: at most one face of each picture that has no `confirmed` one.
+
+    The confirmed faces and the `references`, which are templates from elsewhere, all show that person.
+    """
+    known = [*references, *(row for face in confirmed if (row := templates[face]) is not None)]
+    reference = pooled(known) if known else None
+    found = [None if row is None or reference is None else float(row @ reference) for row in templates]
+    similarities = np.array([bar(matcher, _UNKNOWN) if each is None else each for each in found])
+    scores = similarities.copy()
+    if len(confirmed):
+        described = np.asarray(appearances)
+        scores += resemblance(described, described[list(confirmed)]).max(axis=1)
+    scores[list(refused)] = -np.inf
+    settled, suggestions = {pictures[face] for face in confirmed}, []
+    for faces in members(pictures):
+        # A refused face stays in this count: if the recogniser took it for the person, it is sure of nobody.
+        sure = _sure_among(similarities[faces], matcher)
+        best = faces[scores[faces].argmax()]
+        if pictures[best] not in settled and scores[best] >= bar(matcher, _WORTH_A_LOOK):
+            suggestions.append(Suggestion(best, found[best], sure is not None and faces[sure] == best))
+    return sorted(suggestions, key=lambda each: (not each.sure, -scores[each.face]))

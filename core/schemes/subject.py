@@ -12,9 +12,11 @@ class Subject:
 
     `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template`
     comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
+    `appearance` is what `describe` gives.
     """
 
     picture: Path
     number: int
     template: Array = field(repr=False)
     residual: Array | None = field(default=None, repr=False)
+    appearance: Array | None = field(default=None, repr=False)

@@ -74,7 +74,7 @@ def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
 
 def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Matcher) -> None:
     """Offer at most one face a picture, the most alike first. Only sure matches start out ticked."""
-    from guise.core.schemes.sparing import find_spared, spare_bar
+    from guise.core.schemes.sparing import suggest
 
     faces = [
         (picture, edit)
@@ -82,11 +82,10 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
         if picture.templates.get(edit.face) is not None
     ]
     templates = np.array([picture.templates[edit.face] for picture, edit in faces])
-    found = find_spared([reference], templates, [picture for picture, _ in faces], matcher.catch_threshold)
+    found = suggest(templates, (), [picture for picture, _ in faces], (), matcher, references=[reference])
     if not found:
         raise UsageError("Nobody in the open pictures resembles this person. You can spare a face by hand.")
-    ranked = sorted(found, key=found.__getitem__, reverse=True)
-    offered = [faces[index] for index in ranked]
+    offered = [faces[each.face] for each in found]
     dialog = TickDialog(
         context.window,
         "Spare this person",
@@ -94,9 +93,9 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
         lambda rows: f"Spare {counted(len(rows), 'face')}",
         portrait,
     )
-    for index, (picture, edit) in zip(ranked, offered, strict=True):
-        ticked = found[index] >= spare_bar(matcher) or edit.recipe.action == "spare"
-        dialog.add(picture, edit.face, f"Similarity {found[index]:.2f}", ticked=ticked)
+    for each, (picture, edit) in zip(found, offered, strict=True):
+        ticked = each.sure or edit.recipe.action == "spare"
+        dialog.add(picture, edit.face, f"Similarity {each.similarity:.2f}", ticked=ticked)
     if dialog.run():
         editing.spare_among(context.session, offered, [offered[row] for row in dialog.gallery.rows])
         context.say(f"Spared {counted(len(dialog.gallery.rows), 'face')}")

@@ -30,11 +30,9 @@ class People(QObject):
         self._known = known
 
         def work() -> dict[Face, int]:
-            from guise.core.schemes.clustering import cluster, same_person_bar
+            from guise.core.schemes.clustering import cluster_people
 
-            people = cluster(
-                [row for *_, row in faces], [each for _, each, _ in faces], same_person_bar(matcher)
-            )
+            people = cluster_people([row for *_, row in faces], [each for _, each, _ in faces], matcher)
             return dict(zip(known[1], people, strict=True))
 
         def done(people: dict[Face, int]) -> None:

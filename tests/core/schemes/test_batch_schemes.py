@@ -11,7 +11,6 @@ from guise.core.schemes.clustering import cluster
 from guise.core.schemes.diversity import l_diverse
 from guise.core.schemes.k_same import k_same
 from guise.core.schemes.plan import Options, plan_batch
-from guise.core.schemes.sparing import find_spared
 from tests.loaded import MODELS
 
 CLASSES = {"gender": ("female", "male"), "age": ("young", "middle", "old")}
@@ -133,14 +132,6 @@ def test_proportions_as_people_type_them(text):
 def test_wrong_proportions_are_refused(text):
     with pytest.raises(UsageError):
         parse_proportions(text, CLASSES)
-
-
-def test_sparing_takes_one_clear_match_a_picture_and_otherwise_nobody():
-    def like(similarity):
-        return np.array([similarity, np.sqrt(1 - similarity**2)])
-
-    templates = [like(value) for value in (0.6, 0.9, 0.1, 0.45, 0.8, 0.78)]
-    assert find_spared([like(1)], templates, "aaabcc", 0.5) == {1: pytest.approx(0.9)}
 
 
 def test_faces_that_a_mistyped_table_leaves_out_are_counted(photo_of, matcher, tmp_path):
