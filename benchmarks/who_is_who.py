@@ -1,6 +1,6 @@
 """Who is who, in docs/measurements.md: python -m benchmarks.who_is_who [--matcher sface]
 
-Constants were set with `--split validation`. The London set and the scenes played no part in that.
+Constants were set with `--split validation`: other people of LFW, and the other half of the London set.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from guise.core.media.photo import read_photo
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import describe
 from guise.core.schemes.clustering import cluster, cluster_people, members, same_person_bar
-from guise.core.schemes.sparing import pooled, spare_bar, suggest
+from guise.core.schemes.sparing import suggest
 from guise.training.face_sets import data_parser, load_face_set
 from guise.training.sources import load_sources
 from guise.training.template_sets import lfw_templates
@@ -71,7 +71,8 @@ def _press(args: argparse.Namespace, matcher: Matcher) -> _Faces:
 
 def _studio(args: argparse.Namespace, matcher: Matcher) -> _Faces:
     """One real shoot, in which everyone wears a white shirt, as if seen from the back of a hall."""
-    sources, views, appearances = load_sources(args.data / "london", args.cache), [], []
+    everyone, views, appearances = load_sources(args.data / "london", args.cache), [], []
+    sources = [each for each in everyone if int(each.path.stem[:3]) % 2 == (args.split == "test")]
     random = np.random.default_rng(0)
     for source in sources:
         scale = _SMALL / np.ptp(source.landmarks[:, 1])
@@ -148,12 +149,13 @@ def _suggested(trials: Iterator[_Trial], confirmed: int, matcher: Matcher) -> li
 
 
 def _strangers_spared(faces: _Faces, confirmed: int, matcher: Matcher) -> str:
-    """Over every stranger, for each person who has enough photos."""
+    """In a batch of everyone else's portraits, for each person who has enough photos."""
     random, spared = np.random.default_rng(0), []
     for own in (photos for photos in faces.photos if len(photos) > confirmed):
-        references = [pooled(faces.templates[random.permutation(own)[:confirmed]]) for _ in range(_TRIALS)]
-        similarities = np.delete(faces.templates @ np.transpose(references), own, axis=0)
-        spared.append(np.mean(similarities >= spare_bar(matcher)))
+        others = np.delete(faces.templates, own, axis=0)
+        references = list(faces.templates[random.permutation(own)[:confirmed]])
+        found = suggest(others, (), range(len(others)), (), matcher, references=references)
+        spared.append(sum(each.sure for each in found) / len(others))
     return f"{np.mean(spared):.3%}"
 
 
@@ -189,22 +191,16 @@ def main() -> None:
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     args = parser.parse_args()
     matcher = MODELS.but(matcher=args.matcher).matcher
-    press = _press(args, matcher)
-    sets = {"press": press}
+    sets = {"press": _press(args, matcher), "studio": _studio(args, matcher)}
     rows = [
-        ["press", n, *_suggested(_crowds(press, n), n, matcher), _strangers_spared(press, n, matcher)]
-        for n in (1, 2, 3)
+        [name, n, *_suggested(_crowds(sets[name], n), n, matcher), _strangers_spared(sets[name], n, matcher)]
+        for name, n in (("press", 1), ("press", 3), ("studio", 1))
     ]
-    if args.split == "test":
-        sets["studio"] = studio = _studio(args, matcher)
-        rows.append(
-            ["studio", 1, *_suggested(_crowds(studio, 1), 1, matcher), _strangers_spared(studio, 1, matcher)]
-        )
-        rows.append(["composed", 1, *_suggested(_composed(press, _scenes(args.data)), 1, matcher), ""])
+    rows.append(["composed", 1, *_suggested(_composed(sets["press"], _scenes(args.data)), 1, matcher), ""])
     ranks, wrong = ["first by face", "first", "sure"], ["wrong: there", "wrong: absent", "one stranger"]
     print(markdown(["photos", "confirmed", "people", *ranks, *wrong], rows))
     batches = [("press", 10, 0), ("press", 10, 10), ("press", 100, 0), ("studio", 10, 0)]
-    rows = [[name, *_clustering(sets[name], *sizes, matcher)] for name, *sizes in batches if name in sets]
+    rows = [[name, *_clustering(sets[name], *sizes, matcher)] for name, *sizes in batches]
     print(markdown(["photos", "people", "average linkage: split / merged", "Guise"], rows))
 
 

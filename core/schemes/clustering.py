@@ -17,6 +17,9 @@ _NEVER = -1e12  # a similarity that no average over other pairs can outweigh
 _DOUBT = 0.3  # either side of `same_person_bar`, where the other groups decide
 _LEAD = 0.6  # by which two groups must there prefer each other to anyone else
 _NOBODY = -1.25  # what "anyone else" scores in a batch too small to have a likely stranger
+_STRANGER = -1.85  # the mean similarity of strangers from different shoots
+_FEW = 4  # pairs of strangers, which chance alone may make alike
+_SPREAD = 2.0  # where their mean rises, their most alike rise this much more
 
 
 def bar(matcher: Matcher, strictness: float) -> float:
@@ -27,6 +30,13 @@ def bar(matcher: Matcher, strictness: float) -> float:
 def same_person_bar(matcher: Matcher, faces: int) -> float:
     """The mean similarity from which faces get one id. It rises with the number that might be confused."""
     return bar(matcher, float(np.clip(0.35 * np.log10(max(faces, 1) / _USUAL_FACES), -0.4, 0.5)))
+
+
+def shoot_effect(strangers: Array, matcher: Matcher) -> float:
+    """How far a bar must rise, given these similarities between strangers. Under one light, and among people
+    of one age and origin, all faces are more alike than in the photos on which the bars were set."""
+    excess = np.minimum(strangers, matcher.threshold) - bar(matcher, _STRANGER)  # one may be a mirror image
+    return _SPREAD * max(float(excess.sum()) / (len(strangers) + _FEW), 0)
 
 
 def cluster(templates: Sequence[Array] | Array, pictures: Sequence[Hashable], least: float) -> list[int]:
@@ -48,6 +58,9 @@ def cluster_people(
     if len(pictures) < 2:
         return [0] * len(pictures)
     similarities, usual = _similarities(templates, pictures), same_person_bar(matcher, len(pictures))
+    usual += shoot_effect(
+        similarities[(similarities >= -1) & (similarities < matcher.catch_threshold)], matcher
+    )
     if appearances is not None:
         added = resemblance(np.asarray(appearances), np.asarray(appearances))
         added -= np.median(added)  # a uniform tells nothing

@@ -10,7 +10,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import resemblance
-from guise.core.schemes.clustering import bar, cluster, members
+from guise.core.schemes.clustering import bar, cluster, members, shoot_effect
 
 _DOMINANT = 2.0  # a reference's face must have this many times the area of any other in the photo
 # Set on the validation people of benchmarks/who_is_who.py; the first three on the scale of `clustering.bar`.
@@ -56,11 +56,17 @@ class Suggestion(NamedTuple):
     sure: bool
 
 
-def _sure_among(similarities: Array, matcher: Matcher) -> int | None:
-    """Which of a picture's faces is surely the person, if any."""
-    best, *others = np.argsort(-similarities)
-    clear = not others or similarities[best] - similarities[others[0]] >= _LEAD
-    return int(best) if clear and similarities[best] >= spare_bar(matcher) else None
+def _sure(similarities: Array, pictures: Sequence[Hashable], matcher: Matcher) -> set[int]:
+    """The faces that surely are the person: far past the threshold, and ahead of their neighbours."""
+    ranked = [np.take(faces, np.argsort(-similarities[faces])).tolist() for faces in members(pictures)]
+    strangers = ~np.isnan(similarities)
+    strangers[[best for best, *_ in ranked if similarities[best] >= matcher.catch_threshold]] = False
+    least = spare_bar(matcher) + shoot_effect(similarities[strangers], matcher)
+    return {
+        best
+        for best, *others in ranked
+        if similarities[best] >= least and not any(similarities[best] - similarities[others] < _LEAD)
+    }
 
 
 def find_spared(
@@ -71,12 +77,9 @@ def find_spared(
 ) -> set[int]:
     """The faces to spare unasked: at most one a picture for each person whom the references show."""
     people = members(cluster(references, range(len(references)), matcher.threshold))
-    spared = set()
+    spared = set[int]()
     for reference in (pooled([references[photo] for photo in photos]) for photos in people):
-        for faces in members(pictures):
-            sure = _sure_among(np.array([templates[face] @ reference for face in faces]), matcher)
-            if sure is not None:
-                spared.add(faces[sure])
+        spared |= _sure(np.array([template @ reference for template in templates]), pictures, matcher)
     return spared
 
 
@@ -97,17 +100,19 @@ def suggest(
     known = [*references, *(row for face in confirmed if (row := templates[face]) is not None)]
     reference = pooled(known) if known else None
     found = [None if row is None or reference is None else float(row @ reference) for row in templates]
-    similarities = np.array([bar(matcher, _UNKNOWN) if each is None else each for each in found])
-    scores = similarities.copy()
+    similarities = np.array(found, float)
+    # Refused faces stay in this count: where the recogniser took one for the person, nobody is sure.
+    sure, scores = (
+        _sure(similarities, pictures, matcher),
+        np.nan_to_num(similarities, nan=bar(matcher, _UNKNOWN)),
+    )
     if len(confirmed):
         described = np.asarray(appearances)
         scores += resemblance(described, described[list(confirmed)]).max(axis=1)
     scores[list(refused)] = -np.inf
     settled, suggestions = {pictures[face] for face in confirmed}, []
     for faces in members(pictures):
-        # A refused face stays in this count: if the recogniser took it for the person, it is sure of nobody.
-        sure = _sure_among(similarities[faces], matcher)
         best = faces[scores[faces].argmax()]
         if pictures[best] not in settled and scores[best] >= bar(matcher, _WORTH_A_LOOK):
-            suggestions.append(Suggestion(best, found[best], sure is not None and faces[sure] == best))
+            suggestions.append(Suggestion(best, found[best], best in sure))
     return sorted(suggestions, key=lambda each: (not each.sure, -scores[each.face]))

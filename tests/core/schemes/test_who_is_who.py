@@ -82,3 +82,10 @@ def test_an_outfit_joins_a_persons_photos_but_a_uniform_joins_nobody(matcher):
     templates, others = [AXES[0], like(0.2, 1), AXES[5], AXES[6]], [HIS, dressed(BLACK, FAIR)]
     assert cluster_people(templates, "abcd", matcher, [HERS, HERS, *others]) == [0, 0, 1, 2]
     assert cluster_people(templates, "abcd", matcher, [HERS] * 4) == [0, 1, 2, 3]
+
+
+def test_where_one_light_makes_everyone_alike_a_match_must_be_stronger(matcher):
+    lookalike, her = like(0.55, 1), like(0.85, 2)
+    for usual, spared in ((0.0, {0, 1}), (0.3, {1})):
+        crowd = [like(usual, n) for n in range(3, 12)]
+        assert find_spared([AXES[0]], [lookalike, her, *crowd], "ab" + "a" * 9, matcher) == spared
