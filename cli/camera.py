@@ -25,8 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--source", default="0", metavar="N|NAME|FILE", help="a camera, or a video to play (default: 0)"
     )
-    parser.add_argument("--list", action="store_true", help="list the cameras")
-    parser.add_argument("-o", "--output", type=Path, help="record to this video file, without sound")
+    parser.add_argument("--list", action="store_true", help="list the cameras, or with --microphone those")
+    parser.add_argument("-o", "--output", type=Path, help="record to this video file")
+    parser.add_argument(
+        "--microphone", nargs="?", const="0", metavar="N|NAME", help="record sound too (default: none)"
+    )
+    parser.add_argument("--disguise-voice", action="store_true", help="change every voice that it hears")
     parser.add_argument("--seconds", type=float, metavar="S", help="stop after this long")
     parser.add_argument("--virtual", action="store_true", help="send the picture to the virtual camera")
     parser.add_argument(
@@ -42,17 +46,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from guise.core.media.camera import list_cameras, open_feed
+    from guise.core.media.microphone import list_microphones
 
     if args.list:
-        cameras = list_cameras()
-        for number, camera in enumerate(cameras):
-            print(f"{number}: {printable(camera.name)}")
-        if not cameras:
-            complain("no camera found")
+        names = list_microphones() if args.microphone else [camera.name for camera in list_cameras()]
+        for number, name in enumerate(names):
+            print(f"{number}: {printable(name)}")
+        if not names:
+            complain(f"no {'microphone' if args.microphone else 'camera'} found")
         return OK
     recipe = recipe_from(args)
     if args.seconds is not None and not 0 < args.seconds < math.inf:
         raise UsageError(f"--seconds must be above 0, not {args.seconds:g}")
+    if args.disguise_voice and not args.microphone:
+        raise UsageError("--disguise-voice needs --microphone")
+    if args.microphone and not (args.output and args.output.suffix.lower() != ".gif"):
+        raise UsageError(
+            "--microphone needs -o and a video that is no GIF; a call's sound does not pass through"
+        )
     if not (args.output or args.virtual or args.seconds):
         return _open_window(args, recipe)
     slot = _admit(args) if args.output else None
@@ -119,6 +130,7 @@ def _warnings(shown: "Shown") -> set[str]:
 def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | None") -> int:
     """Run until the time is up, the source ends or the user interrupts. Whatever was recorded is kept."""
     from guise.core.media.camera_virtual import VirtualCamera
+    from guise.core.media.microphone import open_microphone
     from guise.core.stopping import on_stop_signal
     from guise.core.video.recording import Recording
 
@@ -129,12 +141,15 @@ def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | 
         virtual = (
             stack.enter_context(contextlib.closing(VirtualCamera(feed.format))) if args.virtual else None
         )
-        recording = Recording(slot, feed.format, live) if slot else None
+        microphone = args.microphone and open_microphone(feed, args.microphone, disguise=args.disguise_voice)
+        recording = Recording(slot, feed.format, live, microphone) if slot else None
 
         @stack.callback
         def keep() -> None:
             if recording and recording.finish():
                 print(f"{printable(recording.path)}: {recording.seconds:.1f} s recorded")
+                for note in recording.notes:
+                    print(printable(note))
 
         frames = stack.enter_context(contextlib.closing(live.run(feed)))
         for shown in frames:

@@ -3,7 +3,10 @@
 import errno
 import itertools
 import math
+import sys
+import threading
 import time
+import types
 from fractions import Fraction
 
 import av
@@ -149,4 +152,44 @@ class FakeCamera:
 
     def __exit__(self, *_):
         self._file.close()
+        self.is_open = False
+
+
+class FakeMicrophone:
+    """Stands in for `sounddevice`: `wave(seconds)` by the system's clock, until it is unplugged."""
+
+    RATE, BLOCK = 22_050, 441
+    PortAudioError = type("PortAudioError", (Exception,), {})
+
+    def __init__(self, monkeypatch, wave=lambda seconds: 0.3 * np.sin(2 * np.pi * 440 * seconds)):
+        self.wave, self.busy, self.blocks_left, self.is_open = wave, False, math.inf, False
+        self.default = types.SimpleNamespace(hostapi=0, device=(2, 0))
+        monkeypatch.setitem(sys.modules, "sounddevice", self)
+
+    def query_devices(self):
+        keys = ("index", "name", "hostapi", "max_input_channels", "default_samplerate")
+        rows = [("Speakers", 0, 0), ("Line In", 0, 2), ("Desk Mic", 0, 1), ("Desk Mic", 1, 1)]
+        return [dict(zip(keys, (n, *row, float(self.RATE)), strict=True)) for n, row in enumerate(rows)]
+
+    def InputStream(self, samplerate, *, device, channels, dtype, callback):
+        if self.busy:
+            raise self.PortAudioError("Device unavailable", -9985)
+        self.device, self.callback, self.is_open = device, callback, True
+        return self
+
+    def deliver(self, start):
+        seconds = start + np.arange(self.BLOCK) / self.RATE
+        status = types.SimpleNamespace(input_overflow=False)
+        self.callback(np.float32(self.wave(seconds))[:, None], self.BLOCK, None, status)
+
+    def start(self):
+        def run(start):
+            while self.is_open and self.blocks_left > 0:
+                time.sleep(max(start + self.BLOCK / self.RATE - time.monotonic(), 0))
+                self.deliver(start)
+                start, self.blocks_left = start + self.BLOCK / self.RATE, self.blocks_left - 1
+
+        threading.Thread(target=run, args=(time.monotonic(),), daemon=True).start()
+
+    def close(self):
         self.is_open = False

@@ -98,6 +98,8 @@ class Feed:
     ) -> None:
         self.name, self.format = name, video
         self.dropped = 0
+        self.zero = 0.0
+        """What `time.monotonic` read when the frames' clock read 0; known from the first frame on."""
         self._patience = patience
         self._newest: Frame | None = None
         self._error: Exception | None = None
@@ -111,6 +113,7 @@ class Feed:
         try:
             for frame in frames:
                 with self._changed:
+                    self.zero = self.zero or time.monotonic() - frame.time
                     self.dropped += self._newest is not None
                     self._newest = frame
                     self._changed.notify_all()

@@ -44,12 +44,17 @@ class Sink(Protocol):
 
 
 class SoundWriter:
-    """A sink that encodes. The packets go to the stream's own file, unless another `mux` is given."""
+    """A sink that encodes. The packets go to the stream's own file, unless another `mux` is given.
 
-    def __init__(self, stream: AudioStream, mux: Callable[[list[av.Packet]], None] | None = None) -> None:
+    It takes samples at the stream's own rate, or at the `rate` given.
+    """
+
+    def __init__(
+        self, stream: AudioStream, mux: Callable[[list[av.Packet]], None] | None = None, rate: int = 0
+    ) -> None:
         assert isinstance(stream.container, OutputContainer)
         self._stream, self._mux = stream, mux or stream.container.mux
-        self.rate, self.layout = stream.rate, stream.layout
+        self.rate, self.layout = rate or stream.rate, stream.layout
 
     def write(self, samples: Array, at: int) -> None:
         frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", self.layout.name)

@@ -1,114 +1,191 @@
-"""Writing a recording so that it plays at every moment, whatever stops the program or fills the disk."""
+"""Writing a recording so that it plays up to the last moment, though its frames come seconds late.
+
+The file ends in drafts: key frames that stand in for those still to come, and that give way to them.
+"""
 
 import contextlib
-import errno
+import functools
 import io
-import os
-from collections.abc import Callable, Iterator
+import math
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
 
 import av
+from av.container import OutputContainer
 
 from guise.core.domain.errors import OutputError
 from guise.core.media.file_locks import claimed
-from guise.core.media.files import Slot, atomic_output, cause_of, check_writable
+from guise.core.media.files import Slot, cause_of, check_writable
 from guise.core.media.video_export import VideoExport
 from guise.core.media.video_frame import Frame, VideoFormat
+from guise.core.media.video_growing import GrowingFile
+from guise.core.media.video_sound_writer import SoundWriter, lossy_stream
 from guise.core.media.video_writer import VideoWriter, abandon, container_for, container_options
 
-_PIECE = 250  # milliseconds of pictures that reach the disk together
+_PIECE = 0.2  # seconds of pictures that reach the disk together
+_ROUNDING = 0.002  # seconds by which a container may move a packet
 # An MP4 is written in fragments that each have their own index, and becomes an ordinary one when it ends.
-_FRAGMENTS = {"movflags": "+hybrid_fragmented+empty_moov", "frag_duration": str(_PIECE * 1000)}
-_CLUSTERS = {"cluster_time_limit": str(_PIECE)}
+_OWN_INDEX = "+empty_moov+default_base_moof"
+_FRAGMENTS = {"movflags": f"{_OWN_INDEX}+hybrid_fragmented", "frag_duration": str(round(_PIECE * 1e6))}
+_CLUSTERS = {"cluster_time_limit": str(round(_PIECE * 1000))}
 _PIECEWISE = {"mp4": _FRAGMENTS, "mov": _FRAGMENTS, "matroska": _CLUSTERS, "webm": _CLUSTERS, "gif": {}}
+# The drafts go on with the file's clock, and have no index after them.
+_GOING_ON = {"movflags": f"{_OWN_INDEX}+frag_discont+skip_trailer", "avoid_negative_ts": "disabled"}
+_DRAFTS = {"mp4": _GOING_ON, "mov": _GOING_ON, "matroska": {"live": "1"}, "webm": {"live": "1"}}
+_GIF_END = b";"
+_PICTURE, _SOUND = 0, 1  # the tracks' numbers
+
+
+def _filler(kind: str, size: int) -> bytes:
+    """MP4's `free` box or Matroska's Void. A GIF's tail never shrinks."""
+    head = (8 + size).to_bytes(4) + b"free" if kind in ("mp4", "mov") else b"\xec\x01" + size.to_bytes(7)
+    return head + bytes(size)
+
+
+@dataclass(frozen=True)
+class _Packet:
+    """A packet that can be muxed more than once."""
+
+    track: int
+    start: Fraction
+    duration: Fraction
+    tick: Fraction
+    content: bytes
+
+    def mux(self, container: OutputContainer) -> None:
+        packet = av.Packet(self.content)
+        packet.stream, packet.time_base = container.streams[self.track], self.tick
+        packet.pts = packet.dts = round(self.start / self.tick)
+        packet.duration, packet.is_keyframe = round(self.duration / self.tick), True
+        container.mux(packet)
 
 
 class Take:
-    """The file that FFmpeg writes to. It is held in memory until it has a picture, so that an earlier file of
-    its name gives way only to one that plays. From then on it grows in place."""
+    """Made by `write_take`. `write` may have a thread of its own.
 
-    def __init__(self, place: Path | Slot) -> None:
-        self.slot = place if isinstance(place, Slot) else Slot.at(place)
-        self.path = self.slot.path
+    A GIF's frames build on one another, so it takes no drafts.
+    """
+
+    def __init__(
+        self, file: GrowingFile, output: OutputContainer, video: VideoFormat, sound_rate: int
+    ) -> None:
+        self._file, self._output, self._kind = file, output, output.format.name
         self.seconds = 0.0
         """How much of the recording is on the disk."""
-        self._file: BinaryIO = io.BytesIO()
-        self._whole = 0  # bytes up to the end of the last piece
+        self._lock, self._end = threading.Lock(), 0.0
         self._failure: OSError | None = None
+        self._drafts: deque[_Packet] = deque()
+        self._sounds: deque[_Packet] = deque()  # those that the frames have not reached
+        self._writer = VideoWriter(output, video, VideoExport(), prompt=True, mux=self._mux)
+        spare = av.container.open(io.BytesIO(), "w", format=self._kind)
+        self._drafter = VideoWriter(spare, video, VideoExport(), prompt=True, mux=self._keep)
+        self.sound: SoundWriter | None = None
+        if sound_rate and self._kind in _DRAFTS:
+            stream = lossy_stream(output, sound_rate, "mono")
+            self.sound = SoundWriter(stream, self._keep, sound_rate)
+        output.start_encoding()
+        self._header = file.waiting
 
-    @property
-    def on_disk(self) -> bool:
-        return not isinstance(self._file, io.BytesIO)
+    def draft(self, frame: Frame) -> None:
+        """Add a frame that stands in for one still to be written, after the sound that goes with it."""
+        end = self._end if self._file.waiting.removeprefix(self._header) else 0
+        if self._kind in _DRAFTS:
+            self._drafter.write(frame, key=True)
+            end = float(frame.time + frame.duration)
+        if end >= self.seconds + _PIECE or (end and not self.seconds):
+            self._secure(end)
 
-    def write(self, content: bytes) -> None:
-        """After a failure nothing more is written, or the header could come to name an index that is not."""
-        try:
-            rest = memoryview(content)
-            while rest and not self._failure:
-                rest = rest[self._file.write(rest) :]
-        except OSError as error:
-            self._failure = error
+    def write(self, frame: Frame) -> None:
+        """Add a frame that has been drafted. It reaches the disk with a later draft, or at the end."""
+        self._writer.write(frame)
+        self._end = float(frame.time + frame.duration)
 
-    def seek(self, offset: int, whence: int) -> int:
-        return self._file.seek(offset, whence)
+    def _keep(self, packets: list[av.Packet]) -> None:
+        with self._lock:
+            # An encoder's lead-in would push the whole file's clock, but not the drafts'.
+            for each in (packet for packet in packets if packet.pts is not None and packet.pts >= 0):
+                times = ((each.pts or 0) * each.time_base, (each.duration or 0) * each.time_base)
+                kept = _Packet(each.stream_index, *times, each.time_base, bytes(each))
+                self._drafts.append(kept)
+                if kept.track == _SOUND:
+                    self._sounds.append(kept)
 
-    def tell(self) -> int:
-        return self._file.tell()
+    def _mux(self, packets: list[av.Packet]) -> None:
+        with self._lock:
+            for packet in packets:
+                self._sound_until((packet.pts or 0) * packet.time_base)
+                self._output.mux(packet)
 
-    def secure(self, seconds: float, *, last: bool = False) -> None:
-        """Call between frames. If a piece has been written since, see that it is on the disk."""
-        if self._failure:
-            raise self._failure
-        size = self.tell()
-        if last or (self._whole and size > self._whole):  # the first write is the header alone
-            if isinstance(self._file, io.BytesIO):
-                with atomic_output(self.slot) as partial:
-                    partial.write_bytes(self._file.getvalue())
-                self._file = self.path.open("rb+", buffering=0)
-                self._file.seek(size)
-            os.fsync(self._file.fileno())
-            if not os.fstat(self._file.fileno()).st_nlink:
-                raise OSError(errno.ENOENT, "it was deleted while recording")
-            self.seconds = seconds
-        self._whole = size
+    def _sound_until(self, time: float | Fraction) -> None:
+        while self._sounds and self._sounds[0].start < time:
+            self._sounds.popleft().mux(self._output)
 
-    def release(self, ending: bytes) -> None:
-        """Close the file. If writing failed, what there is of the last piece gives way to `ending`."""
-        with self._file, contextlib.suppress(OSError):
+    def _secure(self, seconds: float, *, last: bool = False) -> None:
+        with self._lock:
             if self._failure:
-                self._file.truncate(self._whole)
-                self._file.seek(self._whole)
-                self._file.write(ending)
+                raise self._failure
+            try:
+                self._file.secure(b"" if last else self._tail() if self._kind in _DRAFTS else _GIF_END)
+            except OSError as error:
+                self._failure = error
+                raise
+            self.seconds = max(self.seconds, seconds)
+
+    def _tail(self) -> bytes:
+        """The drafts that come after what the muxer has given out, which only reading it back can tell."""
+        if self._drafts and (new := self._file.waiting.removeprefix(self._header)):
+            with av.container.open(io.BytesIO(self._header + new), "r") as written:
+                ends = {
+                    each.stream_index: (each.pts + (each.duration or 1)) * each.time_base - _ROUNDING
+                    for each in written.demux()
+                    if each.pts is not None
+                }
+            self._drafts = deque(each for each in self._drafts if each.start >= ends.get(each.track, 0))
+        if not self._drafts:
+            return b""
+        content = io.BytesIO()
+        options = _DRAFTS[self._kind] | {"flush_packets": "1"}
+        with av.container.open(content, "w", format=self._kind, container_options=options) as tail:
+            for stream in self._output.streams:
+                tail.add_stream_from_template(stream, opaque=True).time_base = stream.time_base
+            tail.start_encoding()
+            header = content.tell()
+            for packet in sorted(self._drafts, key=lambda each: each.start):
+                packet.mux(tail)
+        return content.getvalue()[header:]
+
+    def finish(self) -> None:
+        if self._end:
+            self._writer.finish()
+            self._sound_until(math.inf)
+            self._output.close()
+            self._secure(self._end, last=True)
 
 
 @contextlib.contextmanager
-def write_take(take: Take, video: VideoFormat) -> Iterator[Callable[[Frame], None]]:
-    """Give a function that adds a frame. However the block ends, the frames so far are kept."""
-    path, kind, end = take.path, container_for(take.path), None
+def write_take(place: Path | Slot, video: VideoFormat, sound_rate: int = 0) -> Iterator[Take]:
+    """However the block ends, the frames so far are kept. With a `sound_rate`, the take has one channel."""
+    slot = place if isinstance(place, Slot) else Slot.at(place)
+    path, kind, take = slot.path, container_for(slot.path), None
     check_writable(path.parent)
-    take.slot.check()
+    slot.check()
     options = container_options(kind, video) | _PIECEWISE[kind] | {"flush_packets": "1"}
-
-    def add(frame: Frame) -> None:
-        nonlocal end
-        writer.write(frame)
-        take.secure(float(frame.time))
-        end = float(frame.time + frame.duration)
-
     try:
         with claimed(path), contextlib.ExitStack() as stack:
-            stack.callback(take.release, b";" if kind == "gif" else b"")
-            container = av.container.open(take, "w", format=kind, container_options=options)
+            file = stack.enter_context(
+                contextlib.closing(GrowingFile(slot, functools.partial(_filler, kind)))
+            )
+            container = av.container.open(file, "w", format=kind, container_options=options)
             stack.callback(abandon, container)
-            writer = VideoWriter(container, video, VideoExport(), prompt=True)
+            take = Take(file, container, video, sound_rate)
             try:
-                yield add
+                yield take
             finally:
-                if end is not None:
-                    writer.finish()
-                    container.close()
-                    take.secure(end, last=True)
+                take.finish()
     except (av.FFmpegError, OSError) as error:
-        kept = f"; its first {take.seconds:.1f} s are kept" if take.on_disk and path.exists() else ""
+        kept = f"; its first {take.seconds:.1f} s are kept" if take and take.seconds and path.exists() else ""
         raise OutputError(f"{path}: cannot be written ({cause_of(error)}){kept}") from None

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 from av.filter import Graph
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
@@ -25,7 +26,7 @@ from guise.core.media.video_projection import declare, drop_second_declaration
 from guise.core.media.video_sound import Soundtrack
 
 _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm", "gif"), strict=True))
-_PROMPT = {"libx264": {"tune": "zerolatency"}, "libvpx-vp9": {"lag-in-frames": "0"}}
+_PROMPT = {"libx264": {"tune": "zerolatency", "forced-idr": "1"}, "libvpx-vp9": {"lag-in-frames": "0"}}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds
 _LEAST_CLOCK = 1000  # ticks a second
 _BRIEFEST_GIF_FRAME = 2  # ticks; players show a briefer one for a tenth of a second
@@ -50,12 +51,22 @@ def container_options(kind: str, video: VideoFormat) -> dict[str, str]:
 
 
 class VideoWriter:
-    """Encodes frames at their own times. Made by `write_video`. A `prompt` one holds no frame back."""
+    """Encodes frames at their own times. Made by `write_video`.
+
+    A `prompt` one holds no frame back. The packets go to the container, unless another `mux` is given.
+    """
 
     def __init__(
-        self, container: OutputContainer, video: VideoFormat, export: VideoExport, *, prompt: bool = False
+        self,
+        container: OutputContainer,
+        video: VideoFormat,
+        export: VideoExport,
+        *,
+        prompt: bool = False,
+        mux: Callable[[list[av.Packet]], None] | None = None,
     ) -> None:
         self.container, kind = container, container.format.name
+        self._mux = mux or container.mux
         self.encoding = encoding = encoding_for(kind, video, export)
         self.sound: Soundtrack | None = None
         self._tick = _TICKS.get(kind, video.tick)
@@ -108,8 +119,8 @@ class VideoWriter:
         graph.configure()
         return graph
 
-    def write(self, frame: Frame, master: Array | None = None) -> None:
-        """Add a frame, from its `master` if it has one, and the sound up to it."""
+    def write(self, frame: Frame, master: Array | None = None, *, key: bool = False) -> None:
+        """Add a frame, from its `master` if it has one, and the sound up to it. A `key` one stands alone."""
         pts = round(frame.time / self._tick)
         end, least = round((frame.time + frame.duration) / self._tick), 1
         if self._palette:
@@ -122,6 +133,7 @@ class VideoWriter:
         layout, colour = self.encoding.layout, self.encoding.colour
         picture = self._converted(frame.pixels) if master is None else picture_of(master, layout, colour)
         picture.pts, picture.time_base = pts, self._tick
+        picture.pict_type = PictureType.I if key else PictureType.NONE
         picture.color_primaries, picture.color_trc = colour.primaries, colour.transfer  # ProRes takes these
         if self._palette:
             self._palette.vpush(picture)
@@ -156,7 +168,7 @@ class VideoWriter:
     def _encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(picture):
             packet.duration = self._durations.pop(packet.pts or 0, 0)
-            self.container.mux(packet)
+            self._mux([packet])
 
     def finish(self) -> None:
         if self._palette:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from guise.core.video.recording import Recording
-from tests import clips
+from tests import clips, containers
 
 
 @pytest.fixture
@@ -94,3 +94,15 @@ def test_a_signal_ends_a_recording_in_good_order(guise, camera, monkeypatch, req
     status, out, _ = guise("camera -o out.mp4 --no-verify")
     assert status == 0 and "recorded" in out and not camera.is_open
     assert len(clips.load(Path("out.mp4"))[0]) == len(added) and not list(Path().glob(".*part*"))
+
+
+@pytest.mark.parametrize(("option", "words"), [("", "unchanged"), ("--disguise-voice", "are disguised")])
+def test_a_recording_takes_the_microphone_plain_or_disguised(guise, clip, monkeypatch, option, words):
+    microphone = clips.FakeMicrophone(monkeypatch)
+    assert guise("camera --list --microphone")[1] == "0: Desk Mic\n1: Line In\n"
+    assert guise("camera --source in.mp4 -o out.mp4 --disguise-voice")[0] == 2
+    status, out, _ = guise(f"camera --source in.mp4 -o out.mp4 --preset cover --microphone {option}")
+    (wave,) = containers.waves(Path("out.mp4"))
+    assert status == 0 and words in out and not microphone.is_open and wave.std() > 0.1
+    assert len(wave) / 48_000 == pytest.approx(0.48, abs=0.1)
+    assert (containers.pitches(Path("out.mp4")) == [440]) == (not option)
