@@ -104,11 +104,13 @@ def _admit(args: argparse.Namespace) -> "Slot":
 
 def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
     from guise.core.schemes.plan import Options
+    from guise.core.schemes.registry import matcher_for_key
     from guise.core.video.casting import Cast, check_request
     from guise.core.video.live import Live, warm_up
     from guise.core.video.people import People
 
-    models, options = Models(args.model), Options(key_file=args.key_file)
+    models = Models(args.model, matcher_for_key(args.key_file))
+    options = Options(key_file=args.key_file)
     check_request(recipe, models.face_model, options)
     cast = Cast(
         recipe, models, People(models.matcher), Path(args.source), options, checked=not args.no_verify

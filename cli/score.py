@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("altered", type=Path, nargs="?", metavar="ALTERED", help="its altered version")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_pfrnet_argument(parser)
-    add_recogniser_arguments(parser)
+    add_recogniser_arguments(parser, "auto")
 
 
 def run(args: argparse.Namespace) -> int:

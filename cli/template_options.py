@@ -7,17 +7,17 @@ from pathlib import Path
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, check_writable, same_file
-from guise.core.recognition.matcher import DEVICES, MATCHERS
+from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES
 from guise.core.suppression.variants import DEFAULT_VARIANT, SHIPPED
 
 
-def add_recogniser_arguments(parser: argparse.ArgumentParser) -> None:
+def add_recogniser_arguments(parser: argparse.ArgumentParser, matcher: str = "built-in") -> None:
     parser.add_argument(
         "--matcher",
         type=str.lower,
-        choices=MATCHERS,
-        default="built-in",
-        help="recogniser (default: built-in)",
+        choices=MATCHER_CHOICES,
+        default=matcher,
+        help=f"recogniser; auto is SFace if it is installed (default: {matcher})",
     )
     parser.add_argument(
         "--device",

@@ -32,9 +32,9 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
     from tqdm import tqdm
 
+    from guise.core.model_set import Models
     from guise.core.recognition.devices import choose_device, move_to_cpu_in_words
     from guise.core.recognition.extract import NoFace, extract
-    from guise.core.recognition.matcher import load_matcher
     from guise.core.suppression.archive import read_plain
     from guise.training import own_templates, pfrnet_fit
     from guise.training.pfrnet_package import package
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
             plain.recogniser,
         )
     else:
-        matcher, kept = load_matcher(args.matcher, args.device), []
+        matcher, kept = Models(matcher=args.matcher, device=args.device).matcher, []
         photos = [own_templates.photo_of(args.labels, row) for row in rows]
         for result, row in zip(
             extract(tqdm(photos, unit="photo", leave=False, disable=None), matcher), rows, strict=True

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from guise.core.model_files import shipped
-from guise.core.recognition.matcher import Matcher, load_matcher
+from guise.core.recognition.matcher import Matcher, load_matcher, matcher_name
 
 if TYPE_CHECKING:
     from guise.core.detection.attributes import AttributeReader
@@ -21,7 +21,10 @@ Model = TypeVar("Model")
 
 
 class Choice(NamedTuple):
-    """What the user chose, as the options of `guise alter` name it. No `face_model` means the shipped one."""
+    """What the user chose, as the options of `guise alter` name it. No `face_model` means the shipped one.
+
+    `matcher` is never "auto", so that a download cannot change it in the middle of a run.
+    """
 
     face_model: Path | None
     matcher: str
@@ -50,11 +53,11 @@ class Models:
     def __init__(
         self,
         face_model: Path | None = None,
-        matcher: str = "built-in",
+        matcher: str = "auto",
         detector: str = "auto",
         device: str = "auto",
     ) -> None:
-        self.choice = Choice(face_model, matcher, detector, device)
+        self.choice = Choice(face_model, matcher_name(matcher), detector, device)
         self._store, self._own = _Store(), _Store()
 
     def but(self, **changes: Any) -> Models:

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
-from guise.core.recognition.matcher import DEVICES, MATCHERS
+from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES, matcher_name
 from guise.gui.actions import Actions
 from guise.gui.availability import enable_actions
 from guise.gui.dialogs import about, ask
@@ -54,7 +54,9 @@ class MainWindow(QMainWindow):
         self.preferences = preferences
         self.session = session = Session()
         self.tools = Tools(
-            preferences.choice("matcher", MATCHERS), preferences.choice("device", DEVICES), self
+            matcher_name(preferences.choice("matcher", MATCHER_CHOICES)),
+            preferences.choice("device", DEVICES),
+            self,
         )
         self.library = Library(session, self.tools, self)
         self.preview = Preview(session, self.tools, self.library, self)

@@ -194,6 +194,7 @@ def set_up() -> bool:
         make_environment()
         install_packages(project)
         stamp.write_text(wanted)
+        call(GUISE, "models", "get")  # where the hub does not answer, it says so in one line
     return libraries
 
 

@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["GUISE_MODELS"] = os.devnull  # for what is made as tests are collected, or once for many
 
 
 @pytest.fixture(autouse=True)
-def _own_ledger(tmp_path_factory, monkeypatch):
-    """Worker processes find it by the variable."""
+def _own_folders(tmp_path_factory, monkeypatch):
+    """No test sees the user's list of exports, or the models that they have fetched. Nor does a worker."""
     state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("GUISE_MODELS", str(state / "models"))
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(state))
 

@@ -12,6 +12,8 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import ModelError, UsageError
 
 MATCHERS = ("built-in", "sface")
+MATCHER_CHOICES = ("auto", *MATCHERS)
+SFACE_ID = "sface-2021dec"
 DEVICES = ("auto", "cpu", "cuda", "mps")
 FALSE_MATCHES = 0.001  # share of pairs of strangers that reach `threshold`
 CAUGHT_STRANGERS = 0.05  # and that reach `catch_threshold`
@@ -58,6 +60,13 @@ def means_gpu(device: str) -> bool:
     from guise.core.recognition.devices import choose_device
 
     return choose_device(device).type != "cpu"
+
+
+def matcher_name(choice: str) -> str:
+    """Which of `MATCHERS` a choice comes to: "auto" is the strongest that is installed."""
+    if choice != "auto":
+        return choice
+    return "sface" if locate.is_there("sface") else "built-in"
 
 
 def load_matcher(name: str = "built-in", device: str = "auto") -> Matcher:

@@ -9,6 +9,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.recognition.crops import standard_crop
+from guise.core.recognition.matcher import SFACE_ID
 from guise.core.recognition.verification import unit
 
 _TEMPLATE_SIZE = 128
@@ -18,7 +19,7 @@ class SFace:
     """A `Matcher`. Its figures come from `python -m benchmarks.recognisers`, with the quantised file."""
 
     name = "SFace"
-    id = "sface-2021dec"
+    id = SFACE_ID
     accuracy = 0.994
     threshold = 0.363
     catch_threshold = 0.235

@@ -16,9 +16,9 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import cause_of, real, same_file
-from guise.core.recognition.matcher import Matcher
+from guise.core.recognition.matcher import SFACE_ID, Matcher
 from guise.core.schemes.clustering import COPY, cluster_people, members, same_person_bar
-from guise.core.schemes.keys import Key, canonical_id
+from guise.core.schemes.keys import Key, canonical_id, load_key
 from guise.core.schemes.subject import Subject
 
 _KIND = "registry"
@@ -61,6 +61,17 @@ def find_registry(key_file: Path, key: Key) -> Path:
             registry.absorb(other)
         delete_registry(stray)
     return path
+
+
+def matcher_for_key(key_file: Path | None, choice: str = "auto") -> str:
+    """A choice of recogniser, in which "auto" gives way to the one that filled this key's registry."""
+    if choice != "auto" or key_file is None:
+        return choice
+    key = load_key(key_file)
+    for path in registry_files(key_file):
+        if (registry := read_registry(path, key)).records:
+            return "sface" if registry.matcher == SFACE_ID else "built-in"
+    return choice
 
 
 @dataclass(eq=False)

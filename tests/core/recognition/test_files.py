@@ -13,6 +13,7 @@ from guise.core.suppression.archive import read_plain, write_archive
 from guise.core.suppression.gender import load_pair
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import SHIPPED
+from tests.loaded import MODELS
 
 FIXTURES = Path(__file__).with_name("fixtures")
 MODEL, TEMPLATES = FIXTURES / "pfrnet-1.safetensors", FIXTURES / "templates-1.npz"
@@ -29,7 +30,7 @@ def test_version_one_files_give_what_they_gave():
 
 @pytest.mark.parametrize("variant", SHIPPED)
 def test_shipped_suppressors_belong_to_the_shipped_recogniser(variant, views):
-    recogniser, suppressor = load_pair(variant, "cpu")
+    recogniser, suppressor = load_pair(variant, MODELS)
     assert [part.shape for part in suppressor.split(recogniser.embed(views))] == [(2, 496), (2, 16)]
 
 
@@ -42,7 +43,7 @@ def test_the_first_hardened_weights_still_give_what_people_stored():
 
 def test_another_recognisers_suppressor_is_refused():
     with pytest.raises(ModelError, match="made for the recogniser unnamed-16"):
-        load_pair(MODEL, "cpu")
+        load_pair(MODEL, MODELS)
     with pytest.raises(ModelError, match="16 values, not 20"):
         Suppressor(MODEL).split(np.ones((1, 20), np.float32))
     with pytest.raises(ModelError, match="not a recogniser file"):

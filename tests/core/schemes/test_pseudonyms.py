@@ -5,10 +5,17 @@ from pathlib import Path
 import pytest
 
 from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
+from guise.core.recognition.matcher import SFACE_ID
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.people_table import ids_from_table
 from guise.core.schemes.plan import pseudonym_seeds
-from guise.core.schemes.registry import delete_registry, open_registry, read_registry, registry_path
+from guise.core.schemes.registry import (
+    delete_registry,
+    matcher_for_key,
+    open_registry,
+    read_registry,
+    registry_path,
+)
 
 VERSION_1 = Path(__file__).with_name("version-1")
 
@@ -136,3 +143,11 @@ def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
 def test_an_ambiguous_table_is_refused(ids, rows, cause):
     with pytest.raises(InputError, match=cause):
         ids(f"file,person,face\n{rows}\n")
+
+
+@pytest.mark.parametrize(("filled_by", "name"), [(SFACE_ID, "sface"), ("858efc33d8930dde", "built-in")])
+def test_a_registry_stays_with_the_recogniser_that_filled_it(key_file, photo_of, matcher, filled_by, name):
+    assert matcher_for_key(key_file) == "auto"
+    matcher.id = filled_by
+    pseudonym_seeds([photo_of(1, 0)], key_file, matcher)
+    assert (matcher_for_key(key_file), matcher_for_key(key_file, "sface")) == (name, "sface")
