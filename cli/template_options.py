@@ -8,7 +8,7 @@ from guise.core.domain.errors import OutputError, UsageError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, check_writable, same_file
 from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES
-from guise.core.suppression.variants import DEFAULT_VARIANT, SHIPPED
+from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
 
 
 def add_recogniser_arguments(parser: argparse.ArgumentParser, matcher: str = "built-in") -> None:
@@ -33,7 +33,7 @@ def add_pfrnet_argument(parser: argparse.ArgumentParser) -> None:
         "--pfrnet",
         default=DEFAULT_VARIANT,
         metavar="MODEL",
-        help=f"{', '.join(SHIPPED)}, or a file from 'guise train pfrnet' (default: {DEFAULT_VARIANT})",
+        help=f"{', '.join(VARIANTS)}, or a file from 'guise train pfrnet' (default: {DEFAULT_VARIANT})",
     )
 
 

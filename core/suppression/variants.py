@@ -6,8 +6,6 @@ from guise.core import model_files as locate
 
 VARIANTS = ("hardened", "paper")
 DEFAULT_VARIANT = VARIANTS[0]
-SHIPPED = (*VARIANTS, "hardened-1")
-"""With earlier weights, which stay so that the z_ind that people stored from them can still be matched."""
 
 
 def variant_file(variant: str) -> str:
@@ -16,6 +14,6 @@ def variant_file(variant: str) -> str:
 
 def suppressor_path(choice: str | Path) -> Path:
     """A built-in variant's file, or else the path itself."""
-    if isinstance(choice, str) and choice.lower() in SHIPPED:
+    if isinstance(choice, str) and choice.lower() in VARIANTS:
         return locate.shipped(variant_file(choice.lower()))
     return Path(choice)

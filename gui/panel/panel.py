@@ -17,11 +17,7 @@ from guise.gui.panel.scoring import Request, Scorer, Scores
 from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
 from guise.gui.work.worker import Worker
 
-_VARIANTS = {
-    "hardened": "PFRNet, hardened",
-    "paper": "PFRNet, as published",
-    "hardened-1": "PFRNet, hardened, first version",
-}
+_VARIANTS = {"hardened": "PFRNet, hardened", "paper": "PFRNet, as published"}
 _SETTLE = 80  # ms without a change before scoring, which leaves the cores to a moving slider
 _STALE = 400  # ms after which figures that no longer describe the picture are dimmed
 _LOADING = "Loading the recogniser…"

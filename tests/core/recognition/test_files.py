@@ -12,7 +12,7 @@ from guise.core.suppression import archive
 from guise.core.suppression.archive import read_plain, write_archive
 from guise.core.suppression.gender import load_pair
 from guise.core.suppression.suppressor import Suppressor
-from guise.core.suppression.variants import SHIPPED
+from guise.core.suppression.variants import VARIANTS
 from tests.loaded import MODELS
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -28,17 +28,10 @@ def test_version_one_files_give_what_they_gave():
     assert list(suppressor.plain_reader(plain.templates) > 0) == [True, True, False, False]
 
 
-@pytest.mark.parametrize("variant", SHIPPED)
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_shipped_suppressors_belong_to_the_shipped_recogniser(variant, views):
     recogniser, suppressor = load_pair(variant, MODELS)
     assert [part.shape for part in suppressor.split(recogniser.embed(views))] == [(2, 496), (2, 16)]
-
-
-def test_the_first_hardened_weights_still_give_what_people_stored():
-    suppressor = Suppressor("Hardened-1", "cpu")
-    assert suppressor.id == "4ea95e9681cd36d3"
-    z_ind = suppressor.split(np.sin(np.arange(512, dtype=np.float32) ** 2)[None])[0]
-    assert z_ind[0, :4] == pytest.approx([-0.06095, -0.00428, 0.05082, 0.01795], abs=1e-4)
 
 
 def test_another_recognisers_suppressor_is_refused():
