@@ -200,7 +200,7 @@ def main() -> None:
     ranks, wrong = ["first by face", "first", "sure"], ["wrong: there", "wrong: absent", "one stranger"]
     print(markdown(["photos", "confirmed", "people", *ranks, *wrong], rows))
     batches = [("press", 10, 0), ("press", 10, 10), ("press", 100, 0), ("studio", 10, 0)]
-    rows = [[name, *_clustering(sets[name], *sizes, matcher)] for name, *sizes in batches]
+    rows = [[name, *_clustering(sets[name], size, more, matcher)] for name, size, more in batches]
     print(markdown(["photos", "people", "average linkage: split / merged", "Guise"], rows))
 
 
