@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guise.cli.console import FAILED, OK, complain, printable
-from guise.cli.recipe_options import add_recipe_arguments, recipe_from
+from guise.cli.options import RECIPE, add_options, recipe_from
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.domain.recipe import Recipe
 from guise.core.model_set import Models
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--key-file", type=Path, metavar="FILE", help="an existing key, for pseudonyms")
     parser.add_argument("--no-verify", action="store_true", help="skip the check of the result")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing output")
-    add_recipe_arguments(parser)
+    add_options(parser.add_argument_group("the new face"), RECIPE)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,62 +1,58 @@
-"""Options that several commands share."""
+"""Arguments for the library's options. Their values pass as they were typed: `guise.options` reads them."""
 
 import argparse
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from guise.core.detection import DETECTORS
-from guise.core.domain.errors import InputError
+import guise
+from guise.options import Options, rules, understood
 
-if TYPE_CHECKING:
-    from guise.core.export.inputs import Input, PassedOver
-
-
-def whole_number(low: int, high: int) -> Callable[[str], int]:
-    """An argparse type for a number in a range."""
-
-    def parse(text: str) -> int:
-        if not (text.strip().isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not '{text}'")
-        return int(text)
-
-    return parse
-
-
-def add_detector_argument(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument(
-        "--detector",
-        type=str.lower,
-        choices=DETECTORS,
-        default="auto",
-        help="auto (the default) uses YuNet when it is installed",
-    )
+RECIPE = {
+    "--identity SCHEME": "{} (default: replace)",
+    "--identity-strength X": "0 to 2.5 (default: 1)",
+    "--gender CLASS[:X]": "apparent gender: keep (default), female, male, neutral, random",
+    "--race CLASS[:X]": "apparent race: keep (default), black, east-asian, south-asian, white, "
+    "a mix such as black+white, neutral, random",
+    "--age CLASS[:X]": "apparent age: keep (default), young, middle, old, neutral, random",
+    "--intensity X": "0 to 2.5, for the attributes given (default: 1.5)",
+    "--spectacles WHAT": "on a new face: {} (default: remove)",
+    "--children WHAT": "for faces that look like a child's: {} (default: cover)",
+    "--cover STYLE": "for faces that are not altered: {} (default: blur)",
+    "--cover-area AREA": "{}; head takes in hair, ears and hat (default: face)",
+    "--preset NAME|FILE": "a built-in or saved recipe; options override it",
+    "--seed N": "make random choices repeatable",
+    "--model FILE": "a face model from 'guise train mmda'",
+}
+FINDING = {
+    "--detector NAME": "{}; auto, the default, adds YuNet when it is installed",
+    "--jobs N": "worker processes (default: by cores and memory)",
+}
 
 
-def add_jobs_argument(parser: "argparse._ActionsContainer") -> None:
-    from guise.core.export.workers import MAX_WORKERS
+def add_options(parser: "argparse._ActionsContainer", options: Mapping[str, str]) -> None:
+    """Each is written as in a usage line. In its help, `{}` stands for the values that it may have."""
+    for usage, words in options.items():
+        names = [each.replace("[no-]", "") for each in usage.split() if each.startswith("-")]
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction if "[no-]" in usage else "store_true"}
+        if not (value := usage.split()[-1]).startswith("-"):
+            how = {
+                "metavar": value.removesuffix("..."),
+                "action": "append" if value.endswith("...") else "store",
+            }
+            how["type"] = Path if value == "FILE" else str
+        rule = rules(Options)[names[0][2:].replace("-", "_")]
+        parser.add_argument(
+            *names, default=None, help=words.format(rule.words.removeprefix("one of ")), **how
+        )
 
-    parser.add_argument(
-        "--jobs",
-        type=whole_number(1, MAX_WORKERS),
-        metavar="N",
-        help="worker processes (default: by cores and memory)",
-    )
+
+def options_in(args: argparse.Namespace) -> dict[str, Any]:
+    """The library's keywords."""
+    return {name: value for name, value in vars(args).items() if name in rules(Options)}
 
 
-def names_a_folder(typed: str) -> bool:
-    """Whether an output, as it was typed, is a folder: one that exists, or a name that ends in a slash."""
-    return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed)  # noqa: PTH112
+def recipe_from(args: argparse.Namespace) -> guise.Recipe:
+    from guise.request import recipe_of
 
-
-def inputs_from(paths: Sequence[Path], skip: Path | None = None) -> "tuple[list[Input], list[PassedOver]]":
-    """The photos and videos that the paths hold, and all else. Finding none is an error."""
-    from guise.core.export.inputs import search
-    from guise.core.export.report import some_of
-
-    inputs, passed = search(paths, skip)
-    if not inputs:
-        others = f" (passed over: {some_of([each.path.name for each in passed])})"
-        raise InputError(f"{', '.join(map(str, paths))}: holds no photos or videos{others if passed else ''}")
-    return inputs, passed
+    return recipe_of(understood(options_in(args)))

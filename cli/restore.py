@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guise.cli import console
-from guise.cli.options import names_a_folder
 from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageError
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
-    from guise.core.export.inputs import listed
+    from guise.core.export.inputs import listed, names_a_folder
     from guise.core.export.report import counted
     from guise.core.export.restoring import save_restored
     from guise.core.media.formats import format_for

@@ -11,7 +11,7 @@ from guise.cli.template_options import (
     add_recogniser_arguments,
     check_output,
 )
-from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.errors import InputError, NoFace, UsageError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import staged
 from guise.core.model_set import Models
@@ -84,7 +84,7 @@ def _from_photos(inputs: list[Path], matcher: "Matcher") -> "tuple[dict[str, Arr
     from tqdm import tqdm
 
     from guise.core.export.inputs import PassedOver, is_video, listed, search
-    from guise.core.recognition.extract import NoFace, extract
+    from guise.core.recognition.extract import extract
 
     every, passed = search(inputs)
     videos = [each.path for each in every if each.path not in inputs and is_video(each.path)]

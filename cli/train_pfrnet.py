@@ -1,17 +1,26 @@
 """guise train pfrnet: fit gender suppression for a recogniser, or for the user's own templates."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from guise.cli import console
-from guise.cli.options import whole_number
 from guise.cli.template_options import add_output_arguments, add_recogniser_arguments, check_output
 from guise.core.domain.errors import InputError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import staged
 from guise.core.suppression import wording
 from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
+
+
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.strip().isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not '{text}'")
+        return int(text)
+
+    return parse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--templates", type=Path, metavar="FILE.npz", help="read its array 'template' instead of the photos"
     )
     parser.add_argument("--variant", type=str.lower, choices=VARIANTS, default=DEFAULT_VARIANT)
-    parser.add_argument("--steps", type=whole_number(1, 10**7), help="most training steps")
-    parser.add_argument("--seed", type=whole_number(0, 2**63 - 1), default=0)
+    parser.add_argument("--steps", type=_whole_number(1, 10**7), help="most training steps")
+    parser.add_argument("--seed", type=_whole_number(0, 2**63 - 1), default=0)
     add_recogniser_arguments(parser)
 
 

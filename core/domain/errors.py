@@ -13,6 +13,10 @@ class InputError(GuiseError):
     """A file or device that cannot be read."""
 
 
+class NoFace(InputError):
+    """A picture in which no face was found, where one is needed."""
+
+
 class OutputError(GuiseError):
     """A result that cannot be written."""
 

@@ -10,13 +10,14 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from guise.core.domain.errors import InputError, OutputError, UsageError
+from guise.core.domain.errors import OutputError, UsageError
 from guise.core.export import ledger
 from guise.core.media.file_kinds import Kind, objection
 from guise.core.media.file_locks import clear_abandoned, folded
@@ -24,7 +25,6 @@ from guise.core.media.files import Slot, check_writable, real, same_file, stamp_
 from guise.core.schemes import RECOVERY_SUFFIX
 
 OVERWRITE_HINT = " (--overwrite replaces it)"
-_CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
 _SAMPLED = 200  # files of a folder; one that is handed on holds little else than exports
 
 
@@ -68,31 +68,11 @@ def among_exports(path: Path, originals: Sequence[Path] = ()) -> str:
     return ""
 
 
-def _filmed(path: Path) -> bool:
-    from guise.core.media.video_source import open_container
-
-    try:
-        with open_container(path) as container:
-            return any(_CAMERA_TAG.search(tag) for tag in container.metadata)
-    except InputError:
-        return False
-
-
-def _from_a_camera(path: Path) -> bool:
-    """Whether a file has tags that no export of Guise has, and so is certainly somebody's original."""
-    from PIL import ExifTags
-
-    from guise.core.export.inputs import photo_header
-    from guise.core.media.photo_reader import CODEC_ERRORS, open_image
-
-    if photo_header(path) is None:
-        return _filmed(path)
-    try:
-        with path.open("rb") as file:
-            tags = image.getexif() if (image := open_image(file)) else ()
-    except CODEC_ERRORS:
-        return False
-    return any(tag in tags for tag in (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo))
+def _is_scratch(folder: Path, inputs: Sequence[Path]) -> bool:
+    """Whether it is a temporary folder apart from the work, as scripts make for a result and its report."""
+    temporary = real(Path(tempfile.gettempdir()))
+    work = {real(Path.cwd()), *(real(each).parent for each in inputs)} - {temporary, *temporary.parents}
+    return lies_in(folder, temporary) and not any(lies_in(folder, place) for place in work)
 
 
 @dataclass(frozen=True)
@@ -101,7 +81,8 @@ class Gate:
 
     `inputs` are the files and folders that it reads pictures from, and `others` whatever else it reads.
     `private` files, such as keys and tables of names, must also stay out of the folder to hand on. So must
-    the `report`, which the run writes. `overwrite` says that the user asked to replace outputs.
+    the `report` and the `review`, which the run writes, as it does the `summary`. `overwrite` says that the
+    user asked to replace outputs.
     """
 
     inputs: Sequence[Path] = ()
@@ -109,6 +90,18 @@ class Gate:
     private: Sequence[Path] = ()
     report: Path | None = None
     overwrite: bool = False
+    review: Path | None = None
+    summary: Path | None = None
+
+    @functools.cached_property
+    def _named(self) -> dict[Kind, Path]:
+        named = {Kind.REPORT: self.report, Kind.REVIEW: self.review, Kind.SUMMARY: self.summary}
+        return {kind: path for kind, path in named.items() if path}
+
+    @functools.cached_property
+    def pages(self) -> dict[Kind, Slot]:
+        """The slots of the report, the review and the summary, which `admit` checks too."""
+        return {kind: Slot.at(real(path)) for kind, path in self._named.items()}
 
     def admit(self, outputs: Sequence[Path], folder: Path | None = None) -> list[Slot]:
         """The slots for photos and videos in the output `folder`, or for one file that was named outright.
@@ -117,13 +110,15 @@ class Gate:
         taken is admitted: that fails one file, and not the run.
         """
         slots = [Slot.at(output) for output in outputs]
-        self._spare_inputs([*outputs, *filter(None, [self.report])])
+        private = [path for kind, path in self._named.items() if kind.private]
+        self._spare_inputs([*outputs, *self._named.values()])
         if folder:
             check_writable(folder)
-            self._keep_out(folder, [*self.private, *filter(None, [self.report])])
+            self._keep_out(folder, [*self.private, *private])
         elif outputs and not is_workplace(outputs[0].parent, self.inputs):
-            self._keep_out(outputs[0].parent, self.private)
-        self._check_report(outputs)
+            scratch = _is_scratch(outputs[0].parent, self.inputs)
+            self._keep_out(outputs[0].parent, [*self.private, *([] if scratch else private)])
+        self._check_pages(outputs)
         if self.overwrite:
             self.check_replacing(slots, named=folder is None)
         for place in dict.fromkeys([*filter(None, [folder]), *(output.parent for output in outputs)]):
@@ -173,26 +168,45 @@ class Gate:
                     f"{path}: is private, and inside the output folder, which is for sharing; move it out"
                 )
 
-    def _check_report(self, outputs: Sequence[Path]) -> None:
-        if (report := self.report) is None:
-            return
-        taken = {folded(real(path)) for path in (*outputs, *self.private)}
-        name = folded(real(report))
-        if name in taken or name.removesuffix(RECOVERY_SUFFIX) in taken:
-            raise UsageError(f"{report}: the report needs a name of its own")
-        if any(lies_in(output, report) for output in outputs[:1]) or os.path.isdir(report):  # noqa: PTH112
-            raise UsageError(f"{report}: is a folder; --report takes a file's name")
-        if why := objection(report, Kind.REPORT):
-            raise UsageError(why)
-        Slot.at(report).check()
-        check_writable(report.parent)
+    def _check_pages(self, outputs: Sequence[Path]) -> None:
+        taken = {folded(real(path)) for path in (*outputs, *self.private)} if self.pages else set()
+        for kind, slot in self.pages.items():
+            path, option = self._named[kind], kind.name.lower()
+            if (name := folded(slot.path)) in taken or name.removesuffix(RECOVERY_SUFFIX) in taken:
+                raise UsageError(f"{path}: the {option} needs a name of its own")
+            taken.add(name)
+            if any(lies_in(output, path) for output in outputs[:1]) or os.path.isdir(path):  # noqa: PTH112
+                raise UsageError(f"{path}: is a folder; --{option} takes a file's name")
+            if why := objection(path, kind):
+                raise UsageError(why)
+            if kind is not Kind.REPORT and path.suffix.lower() not in (".html", ".htm"):
+                raise UsageError(f"{path}: the {option}'s name must end in .html")
+            slot.check()
+            check_writable(slot.path.parent)
 
     def _is_original(self, path: Path) -> bool:
-        if any(lies_in(path, folder) for folder in self._input_folders) or _from_a_camera(path):
+        """For a file that is in no list of exports: the list may be another computer's, or deleted."""
+        from guise.core.export.originals import from_a_camera, same_but_for_faces, sketch_of
+
+        if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
-        namesakes = [each for each in self.inputs if each.name == path.name and each.is_file()]
-        copy = namesakes and all(filecmp.cmp(path, each, shallow=False) for each in namesakes)
-        return not copy and ledger.was_input(path)  # a copy of its own input is no loss
+        stems = {path.stem, re.sub(r"-\d+$", "", path.stem)}
+        sources = [each for each in self.inputs if each.stem in stems and each.is_file()]
+        if any(filecmp.cmp(path, each, shallow=False) for each in sources):  # a copy of its input is no loss
+            return False
+        if ledger.was_input(path):
+            return True
+        if (sketch := sketch_of(path)) is None:  # nor is what holds no picture, such as a file cut short
+            return False
+        others = map(self._sketch_of, sources or (self.inputs if path.stem.isdecimal() else ()))
+        return not any(same_but_for_faces(sketch, other) for other in others if other)
+
+    @functools.cached_property
+    def _sketch_of(self) -> "Callable[[Path], Any]":
+        """A numbered file may be any input's, so each is read once."""
+        from guise.core.export.originals import sketch_of
+
+        return functools.cache(sketch_of)
 
     @functools.cached_property
     def _input_folders(self) -> list[Path]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guise.core.domain.errors import InputError
+from guise.core.export.report import some_of
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import same_file
 from guise.core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
@@ -127,6 +128,20 @@ def search(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[Input]
                 found.setdefault(_place(each), Input(each, top / each.relative_to(path)))
     named = set(map(_place, paths))
     return list(found.values()), [each for place, each in passed.items() if place not in named]
+
+
+def pictures_in(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[Input], list[PassedOver]]:
+    """As `search`, but finding none is an error."""
+    inputs, passed = search(paths, skip)
+    if not inputs:
+        others = f" (passed over: {some_of([each.path.name for each in passed])})"
+        raise InputError(f"{', '.join(map(str, paths))}: holds no photos or videos{others if passed else ''}")
+    return inputs, passed
+
+
+def names_a_folder(typed: str) -> bool:
+    """Whether an output, as it was typed, is a folder: one that exists, or a name that ends in a slash."""
+    return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed)  # noqa: PTH112
 
 
 def _place(path: Path) -> str:

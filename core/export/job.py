@@ -18,6 +18,7 @@ from guise.core.media.video_export import VideoExport
 from guise.core.model_set import Models
 
 if TYPE_CHECKING:
+    from guise.core.export.marks import Marks
     from guise.core.export.report import Entry
     from guise.core.media.photo import Photo
     from guise.core.schemes.keys import Key
@@ -31,7 +32,8 @@ _NOT_TEXT = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"  # to XML
 class Job:
     """One input and its output.
 
-    Without `faces` they are detected. Without `recipes`, one for each face, each face gets `recipe` with a
+    Without `faces` they are detected, and any `marks` laid on them.
+    Without `recipes`, one for each face, each face gets `recipe` with a
     seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
     video, whose people are met on the way. A job with a `refusal` fails with those words.
 
@@ -55,8 +57,15 @@ class Job:
     attempts: Sequence[Attempt] | None = None
     regions: Sequence[Region] = ()
     dismissed: Sequence[Outcome] = ()
+    marks: "Marks | None" = None
     seeded: bool = False
     reported: "Entry | None" = None
+
+    @property
+    def is_video(self) -> bool:
+        from guise.core.export.inputs import is_video
+
+        return self.pixels is None and is_video(self.source)
 
     def read(self) -> "Photo":
         from guise.core.media.photo import Photo, read_photo

@@ -18,7 +18,6 @@ from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import cause_of, file_digest, real, stamp_of
 from guise.core.schemes import recovery_path
 
-_PRIVATE = set(Kind) - {Kind.RECOVERY, Kind.OTHER}
 _MOST_FILES = 100_000  # looked at; a folder with more is a whole disk, and nobody hands it on
 
 
@@ -127,7 +126,7 @@ def find_leftovers(
         if (size := _size(path)) is None or not (whole or size in sizes) or real(path) in outputs:
             continue
         digest = _digest(path) if size in sizes else b""
-        if whole and (kind_of(path) in _PRIVATE or path.name.endswith(".names.csv")):
+        if whole and ((kind_of(path) or Kind.OTHER).private or path.name.endswith(".names.csv")):
             private.append(path)
         elif (record := records.get(digest)) and real(path) not in inputs:
             if whole or ledger.protected(record.entry) < hidden[record.source]:

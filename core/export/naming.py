@@ -16,8 +16,8 @@ from guise.core.export.inputs import Input, is_video, photo_header
 from guise.core.export.report import Entry, some_of
 from guise.core.media.file_locks import claimed, folded
 from guise.core.media.files import Slot, real
-from guise.core.media.formats import PHOTO_SUFFIXES
-from guise.core.media.video_export import suffix_for
+from guise.core.media.formats import PHOTO_SUFFIXES, format_for
+from guise.core.media.video_export import check_video_name, suffix_for
 from guise.core.tables import extend_table, has_content, read_table
 
 _COLUMNS = ("new_name", "original")
@@ -61,6 +61,14 @@ def output_suffix(
     if header := photo_header(path):
         return own if header.writable and not neutral else header.format.suffixes[0]
     return ".mp4" if neutral else own  # it cannot be read, and will fail by name
+
+
+def check_name(source: Path, output: Path, codec: str | None = None) -> None:
+    """Refuse an output whose suffix does not fit its input."""
+    if photo_header(source):
+        format_for(output)
+    elif is_video(source):
+        check_video_name(output, codec)
 
 
 def _as_stored(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Named recipes: built in or saved by the user. A preset holds no seed and nothing of a face."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,8 @@ import platformdirs
 from guise import assets
 from guise.core.domain.errors import InputError, UsageError
 from guise.core.domain.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
-from guise.core.media.files import real, unreadable, write_bytes
+from guise.core.media.files import real, write_bytes
+from guise.core.typed_json import fields_of, read_json
 
 VERSION = 1
 MAX_PRESET_BYTES = 64 * 1024
@@ -48,30 +50,16 @@ def user_path(name: str) -> Path:
 
 def load_preset(name: str | Path) -> Recipe:
     """The recipe, with a fresh seed, of a preset given by name or as a file."""
-    import json5
-
     known = available()
     named = {each.casefold(): path for each, path in reversed(known.items())}
     path = known.get(str(name)) or named.get(str(name).casefold(), Path(name))
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's raises for some names)
+        raise UsageError(f"{name}: no such preset or file; the presets are {', '.join(available())}")
+    written = read_json(path, MAX_PRESET_BYTES)
     try:
-        if not path.is_file():
-            raise UsageError(f"{name}: no such preset or file; the presets are {', '.join(available())}")
-        if path.stat().st_size > MAX_PRESET_BYTES:
-            raise InputError(f"{path}: too large for a preset")
-        content = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from error
-    try:
-        # JSON5 takes the comments and spare commas that editing by hand leaves.
-        return _recipe(
-            json5.loads(content.decode(json.detect_encoding(content)), object_pairs_hook=_settings)
-        )
-    except (UnicodeDecodeError, RecursionError):
-        raise InputError(f"{path}: not a preset; save it as JSON in UTF-8") from None
+        return _recipe(written)
     except UsageError as error:
         raise InputError(f"{path}: {error}") from None
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON ({str(error).replace('<string>:', 'line ')})") from None
 
 
 def save_preset(recipe: Recipe, path: Path) -> None:
@@ -80,15 +68,6 @@ def save_preset(recipe: Recipe, path: Path) -> None:
     values |= {name: _written(getattr(recipe, name)) for name in ATTRIBUTES}
     values |= {name: getattr(recipe, name) for name in ("identity_strength", *_WORDS)}
     write_bytes(real(path), (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
-
-
-def _settings(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, value in pairs:
-        if (name := name.strip().lower()) in values:
-            raise UsageError(f"'{name}' is given twice")
-        values[name] = value
-    return values
 
 
 def _number(name: str, value: Any) -> float:
@@ -128,7 +107,7 @@ def _target(name: str, value: Any, intensity: float) -> Target | None:
 def _recipe(written: Any) -> Recipe:
     if not isinstance(written, Mapping):
         raise UsageError("not a preset")
-    given = _settings((re.sub("[ -]", "_", name), value) for name, value in written.items())
+    given = fields_of((re.sub("[ -]", "_", name), value) for name, value in written.items())
     values = {name: value for name, value in given.items() if value is not None}
     if _number("version", values.get("version", VERSION)) > VERSION:
         raise UsageError("saved by a newer Guise; update to use it")

@@ -67,6 +67,7 @@ def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequ
         pseudonyms,
         boxes,
         job.regions,
+        job.marks,
         job.schemes,
     ]
     return [

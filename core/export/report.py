@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
-from guise.core.domain.face import Face
 from guise.core.domain.outcome import Outcome
-from guise.core.media.files import Slot, Stamp, unreadable, write_bytes
+from guise.core.media.files import Stamp, unreadable
+from guise.core.protect.rates import independent_rate
+
+if TYPE_CHECKING:
+    from guise.core.export.job import Settings
 
 VERSION = 1
 WRITTEN, NO_FACE, FAILED = "written", "no-face", "failed"
@@ -21,15 +24,6 @@ _OUTCOMES = ("faces", "regions", "dismissed")
 def counted(count: int, noun: str) -> str:
     """Such as "1 face" or "3 faces"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def describe_face(face: Face) -> dict[str, Any]:
-    """What every list of faces says of one."""
-    return {
-        "box": [round(value) for value in face.box],
-        "confidence": round(float(face.confidence), 3),
-        "doubtful": bool(face.doubtful),
-    }
 
 
 @dataclass(frozen=True)
@@ -140,17 +134,24 @@ def some_of(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def write_report(
-    slot: Slot,
-    entries: Sequence[Entry],
-    about: Mapping[str, Any],
-    others: Mapping[str, Any],
-    *,
-    private: bool,
-) -> None:
-    """Save the entries, what is known `about` the export as a whole, and `others`: lists of other files."""
-    report = {"version": VERSION, **about, "files": [entry.to_dict() for entry in entries], **others}
-    write_bytes(slot, (json.dumps(report, indent=2) + "\n").encode(), private=private)
+def about_check(entries: Sequence[Entry], settings: "Settings") -> str:
+    """The check's verdict on a whole export, in words; empty where there is none to give."""
+    altered = [face for entry in entries if entry.output for face in entry.faces if face.action == "altered"]
+    verdicts = [face.matched for face in altered if face.matched is not None]
+    if not verdicts:
+        return "The result was not checked against the original." if altered else ""
+    name = {"built-in": "The built-in recogniser", "sface": "SFace"}[settings.models.choice.matcher]
+    if any(verdicts):
+        return f"{name} still matches {sum(verdicts)} of {counted(len(verdicts), 'altered face')}."
+    if all(face.recognisable_by_choice for face in altered):
+        return ""
+    doubts = {
+        "Too close to call": sum(face.close for face in altered),
+        "Not checked": len(altered) - len(verdicts),
+    }
+    doubt = "".join(f" {words}: {count} of {len(altered)}." for words, count in doubts.items() if count)
+    which = "checked" if doubts["Not checked"] else "altered"
+    return f"{name} no longer matches any {which} face; a stronger one may.{doubt} {independent_rate()}"
 
 
 def read_written(path: Path) -> dict[Path, Entry]:

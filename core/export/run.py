@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from guise.core.domain.errors import Cancelled
-from guise.core.export.inputs import is_video, photo_header
+from guise.core.export.inputs import photo_header
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import Entry
 from guise.core.export.single import export_photo, export_video
@@ -20,12 +20,17 @@ CRASHED = "the process that worked on it ended abruptly; the file may be damaged
 
 @dataclass(frozen=True)
 class Progress:
-    """Files finished and in all. `fraction` also counts the finished part of a video."""
+    """Files finished and in all. `fraction` also counts the finished part of a video.
+
+    `entry` is that of a file that has just been finished. A first pass that is only `finding` faces has none.
+    """
 
     done: int
     total: int
     fraction: float
-    seconds_left: float | None
+    seconds_left: float | None = None
+    entry: Entry | None = None
+    finding: bool = False
 
 
 def workers_for(jobs: Sequence[Job], settings: Settings) -> Workers:
@@ -38,27 +43,30 @@ def export_all(
     jobs: Sequence[Job],
     settings: Settings,
     *,
-    progress: Callable[[Progress], None] | None = None,
+    progress: Callable[[Progress], object] | None = None,
     cancel: threading.Event | None = None,
     workers: Workers | None = None,
 ) -> Iterator[Entry]:
-    """An entry for each finished job, in the jobs' order.
+    """An entry for each finished job, in the jobs' order; numbered outputs go by their numbers, or their
+    files' times would tell the order that the numbers hide.
 
     Setting `cancel` ends it early: photos that were begun are finished, and a video is dropped.
     Only a ModelError is raised, since it would fail every file.
     """
     cancel = cancel or threading.Event()
+    if all(job.output.stem.isdecimal() for job in jobs):
+        jobs = sorted(jobs, key=lambda job: int(job.output.stem))
     start, done = time.monotonic(), 0
 
-    def tell(part: float = 0.0) -> None:
+    def tell(part: float = 0.0, entry: Entry | None = None) -> None:
         fraction = (done + part) / len(jobs)
         left = (time.monotonic() - start) * (1 - fraction) / fraction if fraction else None
         if progress:
-            progress(Progress(done, len(jobs), fraction, left))
+            progress(Progress(done, len(jobs), fraction, left, entry))
 
     staff = contextlib.nullcontext(workers) if workers else workers_for(jobs, settings)
     with staff as pool, contextlib.suppress(Cancelled):
-        for videos, group in itertools.groupby(jobs, lambda job: job.pixels is None and is_video(job.source)):
+        for videos, group in itertools.groupby(jobs, lambda job: job.is_video):
             if videos:  # one at a time, as each uses every core
                 entries: Iterator[Entry] = (
                     export_video(job, settings, progress=tell, cancelled=cancel.is_set)
@@ -74,5 +82,5 @@ def export_all(
                 )
             for entry in entries:
                 done += 1
-                tell()
+                tell(entry=entry)
                 yield entry

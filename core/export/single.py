@@ -15,13 +15,16 @@ from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
+from guise.core.export.marks import settle
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files import Slot, cause_of
 from guise.core.media.formats import PHOTO_SUFFIXES, Format
 from guise.core.media.photo import Photo, as_saved, dropped_from, write_photo
-from guise.core.media.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description
+from guise.core.media.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description, append_xmp
 
 if TYPE_CHECKING:
+    from guise.core.domain.face import Face
+    from guise.core.model_set import Models
     from guise.core.protect.pipeline import Analysis
     from guise.core.recognition.matcher import Matcher
     from guise.core.video.report import VideoReport
@@ -45,16 +48,25 @@ def matcher_for(settings: Settings) -> "Matcher":
         raise ModelError(str(error)) from error
 
 
-def examine(job: Job, settings: Settings) -> "tuple[Photo, list[Analysis]]":
-    """A job's photo, and an analysis of each of its faces."""
-    photo = job.read()
+def faces_of(photo: Photo, models: "Models") -> "list[Face]":
     from guise.core.detection.detect import find_faces
     from guise.core.detection.views import faces_in
+
+    return faces_in(photo, functools.partial(find_faces, detector=models.choice.detector))
+
+
+def examine(job: Job, settings: Settings) -> "tuple[Job, Photo, list[Analysis]]":
+    """The job with its faces settled, its photo, and an analysis of each face."""
+    photo = job.read()
+    from guise.core.detection.detect import face_in_box
     from guise.core.protect.pipeline import analyse
 
-    find = functools.partial(find_faces, detector=settings.models.choice.detector)
-    faces = faces_in(photo, find) if job.faces is None else job.faces
-    return photo, [analyse(photo.pixels, face, settings.models) for face in faces]
+    if job.faces is None:
+        whole = 0, 0, photo.pixels.shape[1], photo.pixels.shape[0]
+        job = settle(
+            job, faces_of(photo, settings.models), whole, functools.partial(face_in_box, photo.pixels)
+        )
+    return job, photo, [analyse(photo.pixels, face, settings.models) for face in job.faces or ()]
 
 
 def _output_format(photo: Photo, job: Job) -> Format:
@@ -64,26 +76,27 @@ def _output_format(photo: Photo, job: Job) -> Format:
     return photo.format if inherited and photo.alpha is not None and not named.alpha else named
 
 
-def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tuple[Photo, Photo, Entry]":
-    """A job's photo before and after, and its entry. One `to_save` is checked as its file will show it."""
+def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tuple[Job, Photo, Photo, Entry]":
+    """The settled job, its photo before and after, and its entry. One `to_save` is checked as encoded."""
     from guise.core.protect.check import protect
     from guise.core.render.label import draw_label
     from guise.core.render.transparency import protected
 
-    photo, analyses = examine(job, settings)
+    job, photo, analyses = examine(job, settings)
     faces, format = [analysis.face for analysis in analyses], _output_format(photo, job)
     matcher = matcher_for(settings) if settings.verify and faces else None
     saved = functools.partial(as_saved, format=format, quality=settings.quality, like=photo)
     result = protect(
         photo.pixels,
         analyses,
-        job.recipes_for(faces),
+        recipes := job.recipes_for(faces),
         matcher,
         attempts=job.attempts,
         regions=job.regions,
         as_saved=saved if to_save else None,
     )
-    altered = protected(photo, result.pixels, faces, [each.action for each in result.outcomes], job.regions)
+    actions, areas = [each.action for each in result.outcomes], [each.cover_area for each in recipes]
+    altered = protected(photo, result.pixels, faces, actions, job.regions, areas)
     draw_label(altered.pixels, settings.label, altered.alpha)
     entry = Entry(
         job.source,
@@ -95,7 +108,7 @@ def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tup
         notes=[matcher.notice] if matcher and matcher.notice else [],
         attempts=result.attempts,
     )
-    return photo, altered, entry
+    return job, photo, altered, entry
 
 
 def _description(entry: Entry, settings: Settings, declared: str | None = None) -> Description:
@@ -106,7 +119,7 @@ def _description(entry: Entry, settings: Settings, declared: str | None = None) 
 
 
 def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
-    photo, altered, entry = protect_photo(job, settings)
+    _, photo, altered, entry = protect_photo(job, settings)
     if entry.status == NO_FACE and not settings.copy_faceless:
         return entry
     format, described = _output_format(photo, job), _description(entry, settings, photo.source_type)
@@ -148,6 +161,14 @@ def video_entry(job: Job, report: "VideoReport") -> Entry:
     return Entry(job.source, written, status, None, faces, report.details, report.notes)
 
 
+def describe_video(file: Path, entry: Entry, settings: Settings) -> Entry:
+    """Add the caption, credit and disclosure to a `file` that was just written, or say that it cannot."""
+    if entry.output and (described := _description(entry, settings)) and not append_xmp(file, described):
+        note = f"A {file.suffix} file cannot hold a caption, a credit or the note that it was altered."
+        return replace(entry, dropped=[*entry.dropped, note])
+    return entry
+
+
 def export_video(
     job: Job, settings: Settings, *, progress: Callable[[float], None], cancelled: Callable[[], bool]
 ) -> Entry:
@@ -156,6 +177,10 @@ def export_video(
 
     if settings.recovery_key is not None:
         return Entry.failure(job.source, "a video cannot be made reversible")
+    if job.marks and (job.marks.regions or any(face.confirmed for face in job.marks.faces)):
+        return Entry.failure(
+            job.source, "a video's actions and regions go by its tracks, not by single boxes"
+        )
 
     def write(output: Path) -> Entry:
         report = alter_video(
@@ -172,7 +197,7 @@ def export_video(
             progress=lambda state: progress(state.fraction),
             cancelled=cancelled,
         )
-        return video_entry(job, report)
+        return describe_video(output, video_entry(job, report), settings)
 
     try:
         matte = job.matte or (Slot.at(settings.video.matte) if settings.video.matte else None)

@@ -6,15 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from guise.core.domain.errors import Cancelled
-from guise.core.domain.face import Face
 from guise.core.export.delivery import Delivery
-from guise.core.export.inputs import is_video
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import Entry
-from guise.core.export.run import CRASHED
+from guise.core.export.run import CRASHED, Progress
 from guise.core.export.single import examine, explain, matcher_for
 from guise.core.export.workers import Workers
-from guise.core.media.files import Stamp, real, stamp_of
+from guise.core.media.files import real, stamp_of
 from guise.core.schemes.appearance import describe
 from guise.core.schemes.plan import Options, Plan, plan_batch
 from guise.core.schemes.subject import Subject
@@ -22,18 +20,17 @@ from guise.core.schemes.subject import Subject
 
 @dataclass(frozen=True)
 class _Survey:
-    faces: Sequence[Face] = ()
+    job: Job
     subjects: Sequence[Subject] = ()
-    error: str | None = None
-    stamp: Stamp | None = None
 
 
 def _survey(job: Job, settings: Settings) -> _Survey:
     # A file that will not be written must not count towards k or t.
     try:
-        Delivery(job, settings).check_before_planning()
+        if job.slot:
+            Delivery(job, settings).check_before_planning()
         stamp = stamp_of(real(job.source))
-        photo, analyses = examine(job, settings)
+        settled, photo, analyses = examine(job, settings)
         usable = {number: each for number, each in enumerate(analyses, 1) if each.alterable}
         crops = [
             (photo.pixels, each.face.keypoints) for each in usable.values() if each.face.keypoints is not None
@@ -44,8 +41,8 @@ def _survey(job: Job, settings: Settings) -> _Survey:
             for (number, each), template in zip(usable.items(), templates, strict=True)
         ]
     except Exception as error:
-        return _Survey(error=explain(error))
-    return _Survey([each.face for each in analyses], subjects, stamp=stamp)
+        return _Survey(replace(job, faces=(), refusal=explain(error)))
+    return _Survey(replace(settled, examined=stamp), subjects)
 
 
 @dataclass(frozen=True)
@@ -76,24 +73,25 @@ def plan_jobs(
     workers: Workers,
     *,
     seed: int,
-    cancel: threading.Event,
-    surveyed: Callable[[int, int], None],
+    cancel: threading.Event | None = None,
+    progress: Callable[[Progress], object] | None = None,
 ) -> Planned:
-    """Find every face and apply the schemes. `surveyed` is told how many photos are done, and of how many."""
-    photos = [job for job in jobs if not is_video(job.source)]
+    """Find every face and apply the schemes."""
+    photos = [job for job in jobs if not job.is_video]
     surveys: dict[Job, _Survey] = {}
     results = workers.map(
         functools.partial(_survey, settings=settings),
         photos,
-        crashed=lambda _: _Survey(error=CRASHED),
+        crashed=lambda job: _Survey(replace(job, faces=(), refusal=CRASHED)),
         cancel=cancel,
     )
     for job, survey in zip(photos, results, strict=False):
         surveys[job] = survey
-        surveyed(len(surveys), len(photos))
-    if cancel.is_set():
+        if progress:
+            progress(Progress(len(surveys), len(photos), len(surveys) / len(photos), finding=True))
+    if cancel and cancel.is_set():
         raise Cancelled
-    recipes = {job: job.recipes_for(survey.faces) for job, survey in surveys.items()}
+    recipes = {job: survey.job.recipes_for(survey.job.faces or ()) for job, survey in surveys.items()}
     places = [(job, subject) for job, survey in surveys.items() for subject in survey.subjects]
     subjects = [subject for _, subject in places]
     plan = plan_batch(
@@ -105,9 +103,11 @@ def plan_jobs(
         seed=seed,
     )
     for (job, subject), recipe in zip(places, plan.recipes, strict=True):
-        recipes[job][subject.number - 1] = recipe
+        mark = job.marks and job.marks.at((surveys[job].job.faces or ())[subject.number - 1].box)
+        if not (mark and mark.confirmed and recipe.action == "spare"):  # a reviewer's word beats a match
+            recipes[job][subject.number - 1] = recipe
     planned = [
-        replace(job, faces=found.faces, recipes=recipes[job], refusal=found.error, examined=found.stamp)
+        replace(found.job, recipes=recipes[job])
         if (found := surveys.get(job))
         else replace(job, schemes=options)
         for job in jobs

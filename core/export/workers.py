@@ -147,7 +147,7 @@ class Workers:
         items: Iterable[Item],
         *,
         crashed: Callable[[Item], Result],
-        cancel: threading.Event,
+        cancel: threading.Event | None = None,
     ) -> Iterator[Result]:
         """Results in the items' order. After `cancel` is set, only work that had begun is finished.
 
@@ -155,7 +155,7 @@ class Workers:
         """
         waiting, in_hand = iter(items), deque[Future[Result]]()
         while True:
-            if cancel.is_set():
+            if cancel and cancel.is_set():
                 in_hand = deque(future for future in in_hand if not future.cancel())
             else:
                 for item in itertools.islice(waiting, _BACKLOG * self.staffing.count - len(in_hand)):

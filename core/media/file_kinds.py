@@ -16,15 +16,24 @@ class Kind(enum.Enum):
     RECOVERY = "a recovery file"
     PROJECT = "a project"
     REPORT = "a report"
+    REVIEW = "a review sheet"
+    SUMMARY = "a summary"
     FACE_MODEL = "a face model"
     MODEL = "a network's weights"
     TEMPLATES = "a file of templates"
     OTHER = "another kind of file"
 
+    @property
+    def private(self) -> bool:
+        """Whether it must not be handed on with the exports."""
+        return self not in (Kind.RECOVERY, Kind.SUMMARY, Kind.OTHER)
+
 
 _BYTES = {
     Kind.REGISTRY: rb"guise registry \d",
     Kind.RECOVERY: rb"guise recovery \d",
+    Kind.REVIEW: rb'<!doctype html>.{,99}content="guise-review"',
+    Kind.SUMMARY: rb'<!doctype html>.{,99}content="guise-summary"',
     Kind.FACE_MODEL: rb'.{4}\0{4}\{".*"guise-face-model"',
     Kind.MODEL: rb'.{4}\0{4}\{"',  # safetensors: the header's length, then its JSON
     Kind.TEMPLATES: rb"PK\x03\x04.{26}\w+\.npy",  # a ZIP file whose first member is an array

@@ -1,6 +1,7 @@
 """Photo files to the pixels that a viewer sees, and back to files that carry nothing else of the original."""
 
 import io
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,11 +10,19 @@ import numpy as np
 from PIL import Image
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.errors import OutputError
+from guise.core.domain.errors import InputError, OutputError
 from guise.core.media import colour, photo_writer
 from guise.core.media.files import cause_of, write_bytes
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
-from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, Header, decode, open_image, read_header
+from guise.core.media.photo_reader import (
+    CODEC_ERRORS,
+    Decoded,
+    Header,
+    decode,
+    decode_image,
+    open_image,
+    read_header,
+)
 from guise.core.media.quality import Compression, encoder_options
 from guise.core.media.samples import Samples, bands, on_white
 from guise.core.media.xmp import Description, Panorama
@@ -24,6 +33,7 @@ __all__ = [
     "as_saved",
     "dropped_from",
     "encode_photo",
+    "photo_from",
     "photo_of",
     "read_header",
     "read_photo",
@@ -81,6 +91,24 @@ class Photo:
 def read_photo(path: Path) -> Photo:
     """A file's main picture. Raises InputError for what is no photo, or lacks pixels."""
     return photo_of(decode(path))
+
+
+def photo_from(picture: "str | os.PathLike[str] | Image.Image | Pixels") -> tuple[Path, Photo]:
+    """A name for a file, a Pillow image or an array of uint8, and its photo."""
+    if isinstance(picture, str | os.PathLike):
+        return Path(picture), read_photo(Path(picture))
+    if isinstance(picture, np.ndarray):
+        if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,), (4,)):
+            raise InputError(
+                f"an array must be (height, width, 3) of uint8, not {picture.shape} of {picture.dtype}"
+            )
+        picture = Image.fromarray(picture)
+    if not isinstance(picture, Image.Image):
+        raise InputError(
+            f"a picture is a file's name, a Pillow image or an array, not {type(picture).__name__}"
+        )
+    name = Path(os.fsdecode(getattr(picture, "filename", "")) or "picture")
+    return name, photo_of(decode_image(name, picture))
 
 
 def photo_of(found: Decoded) -> Photo:

@@ -177,6 +177,24 @@ def decode(path: Path) -> Decoded:
         return _by_pillow(path, file, image, header)
 
 
+def decode_image(name: Path, image: Image.Image) -> Decoded:
+    """For an image that another program holds, which is left as it is."""
+    _check_size(name, *image.size)
+    try:
+        if not min(image.size):
+            raise ValueError("it has no pixels")
+        image.load()
+        exif = image.getexif()
+    except CODEC_ERRORS as error:
+        raise InputError(f"{name}: cannot be read ({cause_of(error)})") from error
+    shown = _upright(_eight_bits(image), exif.get(ExifTags.Base.Orientation, 1))
+    found = Decoded(
+        shown, FORMATS["PNG"], True, image.info.get("icc_profile"), credits=tags.exif_credits(exif)
+    )
+    _, found.panorama, found.source_type = read_xmp(image.info.get("xmp", b""))
+    return found
+
+
 def _by_ffmpeg(path: Path, file: BinaryIO) -> Decoded:
     from guise.core.media import photo_ffmpeg
 

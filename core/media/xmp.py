@@ -1,9 +1,11 @@
 """The only XMP that Guise reads and writes: notice, projection, caption, credit and digital source type."""
 
+import os
 import re
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -120,3 +122,14 @@ def as_box(packet: bytes) -> bytes:
 def as_gif_block(packet: bytes) -> bytes:
     """For just before a GIF's last byte. Its falling ramp leads a reader that takes text for lengths out."""
     return b"!\xff\x0bXMP DataXMP" + packet + b"\1" + bytes(range(255, -1, -1)) + b"\0"
+
+
+def append_xmp(video: Path, described: Description) -> bool:
+    """Whether this kind of video has a place for it."""
+    suffix, packet = video.suffix.lower(), xmp_of(described)
+    if suffix not in (".gif", ".m4v", ".mov", ".mp4"):
+        return False
+    with video.open("rb+") as file:
+        file.seek(-(suffix == ".gif"), os.SEEK_END)
+        file.write(as_gif_block(packet) + b";" if suffix == ".gif" else as_box(packet))
+    return True

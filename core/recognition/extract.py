@@ -6,16 +6,12 @@ from pathlib import Path
 
 from guise.core.detection.detect import find_faces
 from guise.core.domain.arrays import Array
-from guise.core.domain.errors import InputError
+from guise.core.domain.errors import InputError, NoFace
 from guise.core.media.photo import read_photo
 from guise.core.recognition.comparison import View, neighbourhood
 from guise.core.recognition.matcher import Matcher
 
 _BATCH = 32  # faces held at once
-
-
-class NoFace(InputError):
-    """A photo in which there is no face to make a template of."""
 
 
 def _largest_face(path: Path) -> View | InputError:

@@ -24,14 +24,18 @@ def protected(
     faces: Sequence[Face],
     actions: Sequence[str],
     regions: Sequence[Region] = (),
+    areas: Sequence[str] = (),
 ) -> Photo:
     """The photo showing `pixels`, in which each face was `altered`, `covered` or `spared`."""
     result = photo.with_pixels(pixels)
     if photo.alpha is None:
         return result
     alpha = photo.alpha.copy()
-    for face, action in zip(faces, actions, strict=True):
-        if action != "spared":
+    for face, action, area in zip(faces, actions, areas or ["face"] * len(faces), strict=True):
+        if action == "covered" and area == "head":  # a cut-out's outline is the hair and the ears
+            place, opacity = footprint(photo.pixels, face, area)
+            alpha[place] = np.rint(alpha[place] + opacity * (255 - alpha[place]))
+        elif action != "spared":
             _level(alpha, face, altered=action == "altered")
     for place, mask in (region_mask(region, alpha.shape) for region in regions):
         alpha[place][mask] = 255

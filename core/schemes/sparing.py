@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from guise.core.domain.arrays import Array
+from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import resemblance
@@ -20,12 +20,14 @@ _POOLING = 0.6  # the power of its length that divides a mean template. At 1, mo
 _LEAD = 0.05  # similarity by which the best face must beat the next in its picture
 
 
-def reference_template(path: Path, matcher: Matcher, *, detector: str = "auto") -> Array:
+def reference_template(
+    path: Path, matcher: Matcher, *, detector: str = "auto", pixels: Pixels | None = None
+) -> Array:
     """The template of the one person whom a reference photo shows."""
     from guise.core.detection.detect import find_faces
     from guise.core.media.photo import read_photo
 
-    pixels = read_photo(path).pixels
+    pixels = read_photo(path).pixels if pixels is None else pixels
     faces = [face for face in find_faces(pixels, detector=detector) if not face.doubtful]
     if not faces:
         raise InputError(f"{path}: no face found in this reference photo")

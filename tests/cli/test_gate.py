@@ -59,6 +59,9 @@ def test_an_export_never_replaces_a_key_or_a_recovery_file(guise):
     [
         "-o pub/ --rename --report pub/r.json",
         "-o pub/ --report pub/../pub/deep/r.json",
+        "-o pub/a.png --report pub/r.json",
+        "-o new/a.png --review new/r.html",
+        "-o pub/ --review pub/r.html",
         "-o pub/a.png --reversible --key-file pub/k.key",
         "-o pub/a.png --identity pseudonym --key-file k.key --people pub/people.csv",
         pytest.param("-o pub/ --reversible --key-file link.key", marks=links),
@@ -78,7 +81,6 @@ def test_a_private_file_that_is_saved_among_exports_later_is_named(guise):
     guise("alter a.png -o pub/ --reversible --key-file keys/k.key")
     assert "among the exports" in guise("restore pub/a.png -o pub/back/ --key-file keys/k.key")[1]
     assert "among the exports" in guise("key new pub/k.key")[1]
-    assert "among the exports" in guise("alter b.jpg -o pub/b.jpg --report pub/r.json")[1]
 
 
 @links

@@ -3,14 +3,14 @@ import json
 
 import pytest
 
-from guise.cli.recipe_options import add_recipe_arguments, recipe_from
+from guise.cli.options import RECIPE, add_options, recipe_from
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import Recipe, Target
 
 
 def recipe(line):
     parser = argparse.ArgumentParser()
-    add_recipe_arguments(parser)
+    add_options(parser, RECIPE)
     return recipe_from(parser.parse_args(line.split()))
 
 

@@ -1,0 +1,213 @@
+"""Photos, videos, folders and projects, from disk to disk."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import Recipe
+from guise.core.export import project as projects
+from guise.core.export.batch import Batch, Report
+from guise.core.export.boxes import read_boxes
+from guise.core.export.inputs import Input, PassedOver, is_video, names_a_folder, photo_header, pictures_in
+from guise.core.export.job import Job
+from guise.core.export.listing import Listing, list_file
+from guise.core.export.marks import Marks
+from guise.core.export.naming import check_name, distinct, plan_outputs
+from guise.core.export.report import counted, read_written
+from guise.core.export.run import CRASHED, Progress
+from guise.core.export.workers import Workers
+from guise.core.media.file_kinds import Kind, kind_of
+from guise.options import File, FindingOptions, Options, understood
+from guise.request import Given, gate_of, laid_over, models_of, recipe_of, schemes_of, settings_of
+
+_NOT_FOR_PROJECTS = ("preset", "identity", "proportions", "people", "boxes", "k", "l", "model")
+
+
+def _paths(inputs: File | Iterable[File]) -> list[Path]:
+    try:
+        paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [*map(Path, inputs)]
+    except TypeError:
+        paths = []
+    if not paths:
+        raise UsageError("the inputs must be one or more names of files or folders")
+    return paths
+
+
+def _project_among(paths: Sequence[Path]) -> projects.Project | None:
+    named = (path for path in paths if not os.path.isdir(path))  # noqa: PTH112
+    if not any(path.suffix.lower() == projects.SUFFIX or kind_of(path) is Kind.PROJECT for path in named):
+        return None
+    if len(paths) > 1:
+        raise UsageError("a project must be the only input")
+    if not (project := projects.load_project(paths[0])).pictures:
+        raise InputError(f"{paths[0]}: holds no pictures")
+    return project
+
+
+def _project_options(project: projects.Project, given: Given) -> dict[str, Any]:
+    """The project's own choices, under those that were given. Its names count once it has been exported."""
+    if wrong := [name for name in _NOT_FOR_PROJECTS if name in given]:
+        raise UsageError(f"--{wrong[0]} does not go with a project, which has decided that for each face")
+    choice = project.export
+    own = {
+        name: getattr(choice, name)
+        for name in ("quality", "keep_credits", "disclose", "label", "caption", "credit")
+    }
+    own |= {"model": project.model, "reversible": choice.reversible and "key_file" in given}
+    return {**understood(own), **given}
+
+
+def _project_marks(project: projects.Project, given: Given) -> dict[Path, Marks]:
+    edits = {name: value for name, value in given.items() if name != "seed"}
+    return {
+        picture.path: Marks(
+            [replace(face, recipe=laid_over(face.recipe, edits)) for face in picture.faces],
+            picture.regions,
+            picture.digest,
+            project.people,
+        )
+        for picture in project.pictures
+    }
+
+
+def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Path, Marks], Given]:
+    """The marks with the people spared whom `spare` names, and the options with only its photos left."""
+    known = {name.casefold() for each in marks.values() for name in each.people if name}
+    names, photos = set(), []
+    for each in given.get("spare", ()):
+        if isinstance(each, str) and each.casefold() in known and not os.path.isfile(each):  # noqa: PTH113
+            names.add(each.casefold())
+        else:
+            photos.append(each)
+    return {path: each.sparing(names) for path, each in marks.items()}, {**given, "spare": photos}
+
+
+def _unused(given: Given, recipe: Recipe, report: Report, marks: Mapping[Path, Marks]) -> list[str]:
+    """An option that came to nothing must not pass for one that worked."""
+    spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
+    keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
+    notes = {
+        "The key was not used: it goes with --reversible or --identity pseudonym.": "key_file" in given
+        and not keyed,
+        "Nobody was spared: no face is a sure match for --spare.": given["spare"] and not spared,
+        f"--boxes has no entry for {counted(unlisted, 'input')}.": "boxes" in given and unlisted,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def alter_files(
+    inputs: File | Iterable[File],
+    output: File,
+    *,
+    on_progress: Callable[[Progress], object] | None = None,
+    cancel: threading.Event | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Do what `guise alter INPUT... -o OUTPUT` does, and give its report.
+
+    A file that fails is in the report, and the rest go on. A wrong call raises UsageError before any work.
+    Setting `cancel` finishes the photos in hand. `on_progress` is called on the caller's thread.
+    """
+    given: Given = understood(options)
+    paths, place, passed = _paths(inputs), Path(output), list[PassedOver]()
+    if not os.fspath(output):
+        raise UsageError("-o needs the name of a file or folder")
+    if project := _project_among(paths):
+        given = _project_options(project, given)
+        recipe, marks = laid_over(project.recipe, given), _project_marks(project, given)
+        found = [Input(picture.path, picture.name) for picture in project.pictures]
+        one = len(found) == 1 and bool(place.suffix)
+        settings = settings_of(given, replace(recipe, identity="replace"))
+    else:
+        settings = settings_of(given, recipe := recipe_of(given))
+        found, passed = pictures_in(paths, place)
+        marks = read_boxes(given["boxes"], [each.path for each in found], recipe) if "boxes" in given else {}
+        one = [each.path for each in found] == paths[:1] == paths
+    marks, given = sparing_by_name(marks, given)
+    if project and given["spare"]:
+        raise UsageError(f"--spare: nobody in this project is called '{given['spare'][0]}'")
+    schemes = None if project else schemes_of(given, recipe, settings)
+    gate = gate_of(given, [*paths, *(each.path for each in found)], paths if project else ())
+    suffix, rename = "format" in given and f".{given['format']}", given.get("rename", False)
+    if one and not names_a_folder(os.fspath(output)) and (place.suffix or not (rename or suffix)):
+        if rename or suffix:
+            raise UsageError(
+                f"--rename and --format are for an output folder; write it as {place.stem}{os.sep}"
+            )
+        check_name(found[0].path, place, settings.video.codec)
+        folder, slots, recipes = None, gate.admit([place]), [recipe]
+    else:
+        if project and project.export.place:
+            suffix, rename = (
+                suffix or project.export.suffix or False,
+                given.get("rename", project.export.rename),
+            )
+        folder = place
+        slots = plan_outputs(
+            found,
+            place,
+            suffix=suffix or None,
+            codec=settings.video.codec,
+            rename=rename,
+            seed=recipe.seed,
+            gate=gate,
+        )
+        # A file's seed goes by its name within the batch, never by the order of work.
+        recipes = [recipe.reseeded(name.as_posix()) for name in distinct([each.relative for each in found])]
+    earlier = read_written(gate.report) if settings.resume and gate.report and kind_of(gate.report) else {}
+    seeded = "seed" in given or project is not None
+    jobs = [
+        Job(
+            each.path,
+            slot.path,
+            own,
+            slot=slot,
+            marks=marks.get(each.path),
+            seeded=seeded,
+            reported=earlier.get(slot.path),
+        )
+        for each, slot, own in zip(found, slots, recipes, strict=True)
+    ]
+    if "matte" in given:
+        if len(videos := [job for job in jobs if is_video(job.source)]) != 1:
+            raise UsageError(f"--matte is for one video, and the inputs have {len(videos)}")
+        matte = gate.admit_matte(given["matte"], slots)
+        jobs = [replace(job, matte=matte) if job in videos else job for job in jobs]
+    batch = Batch(
+        jobs,
+        settings,
+        gate,
+        folder,
+        schemes,
+        recipe.seed,
+        passed,
+        rename,
+        given.get("remove_outdated", False),
+    )
+    report = batch.run(on_progress, cancel)
+    return replace(report, notes=[*report.notes, *_unused(given, recipe, report, marks)])
+
+
+def detect_files(
+    inputs: File | Iterable[File],
+    *,
+    on_file: Callable[[Listing], object] | None = None,
+    **options: Unpack[FindingOptions],
+) -> dict[str, Any]:
+    """What `guise detect --json` prints. After a review, `alter_files` takes it back as `boxes`."""
+    given, (found, passed) = understood(options, FindingOptions), pictures_in(_paths(inputs))
+    paths, files = [each.path for each in found], []
+    with Workers(
+        [header.pixel_count for header in map(photo_header, paths) if header], given.get("jobs")
+    ) as workers:
+        work = functools.partial(list_file, models=models_of(given))
+        for listing in workers.map(work, paths, crashed=lambda path: Listing.failure(path, CRASHED)):
+            files.append(listing.to_dict())
+            if on_file:
+                on_file(listing)
+    return {"version": 1, "files": files, "passed_over": [each.to_dict() for each in passed]}

@@ -1,0 +1,131 @@
+"""One picture at a time, in memory."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeAlias, Unpack
+
+from PIL.Image import Image
+
+from guise.core.caching import forget_faces
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.errors import NoFace, OutputError, UsageError
+from guise.core.domain.outcome import Outcome
+from guise.core.export.batch import Batch
+from guise.core.export.boxes import marks_of, read_boxes
+from guise.core.export.job import Job
+from guise.core.export.listing import Detection, detections
+from guise.core.export.report import Entry
+from guise.core.export.single import faces_of, protect_photo
+from guise.core.export.workers import Workers
+from guise.core.media.formats import format_for
+from guise.core.media.photo import photo_from
+from guise.core.suppression.variants import DEFAULT_VARIANT
+from guise.files import sparing_by_name
+from guise.options import File, FindingOptions, Options, SavingOptions, understood
+from guise.request import Given, gate_of, models_of, recipe_of, schemes_of, settings_of
+
+Picture: TypeAlias = File | Image | Pixels
+"""A file's name, a Pillow image, or an array of uint8: (height, width, 3) for RGB, or grey or RGBA."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An altered picture: `pixels` (height, width, 3) in RGB, and what became of its `faces` and `regions`.
+
+    With neither, the pixels are the original's. It holds the original too, until it is let go.
+    """
+
+    pixels: Pixels = field(repr=False)
+    faces: Sequence[Outcome]
+    regions: Sequence[Outcome]
+    _job: Job = field(repr=False)
+    _given: Given = field(repr=False)
+
+    def save(self, path: File, **options: Unpack[SavingOptions]) -> Entry:
+        """Write it as `guise alter` would, in the format of the suffix, with these options and `alter`'s.
+
+        The faces are checked again as the file will show them, and the entry has those outcomes. Raises
+        NoFace for a picture that is unaltered, unless `copy_faceless`, and OutputError if it is not written.
+        """
+        given, output, job = {**self._given, **understood(options, SavingOptions)}, Path(path), self._job
+        if given.get("rename") or format_for(output) != format_for(
+            Path(f"a.{given.get('format', output.suffix[1:])}")
+        ):
+            raise UsageError("rename and format are for alter_files; here the suffix picks the format")
+        settings, gate = settings_of(given, job.recipe), gate_of(given, [job.source])
+        job = replace(job, output=output, slot=gate.admit([output])[0])
+        report = Batch([job], settings, gate, remove_outdated=given.get("remove_outdated", False)).run()
+        (entry,) = report.files
+        if errors := [*filter(None, [entry.error]), *report.errors]:
+            raise OutputError(errors[0])
+        if entry.output is None:
+            raise NoFace(f"{output}: not written, since no face was found; copy_faceless=True writes it")
+        return entry
+
+
+def detect(picture: Picture, **options: Unpack[FindingOptions]) -> list[Detection]:
+    """Every face, from left to right. In a video, those of one frame a second."""
+    models = models_of(understood(options, FindingOptions))
+    return list(
+        detections(
+            Path(picture) if isinstance(picture, str | os.PathLike) else photo_from(picture)[1], models
+        )
+    )
+
+
+def alter(picture: Picture, **options: Unpack[Options]) -> Result:
+    """Give each face a new one, or cover it. The options are those of `guise alter`, and nothing is written.
+
+    `boxes` may also be this picture's own entry, or just a list of its faces.
+    """
+    given: Given = understood(options)
+    settings = settings_of(given, recipe := recipe_of(given))
+    (source, photo), marks = photo_from(picture), {}
+    if isinstance(boxes := given.get("boxes"), Path) or (isinstance(boxes, Mapping) and "files" in boxes):
+        marks = read_boxes(boxes, [source], recipe)
+    elif boxes is not None:
+        faces = (
+            ()
+            if isinstance(boxes, Mapping)
+            else [each.to_dict() if isinstance(each, Detection) else each for each in boxes]
+        )
+        marks = {source: marks_of(boxes if isinstance(boxes, Mapping) else {"faces": faces}, recipe)}
+    marks, given = sparing_by_name(marks, given)
+    job = Job(source, Path(), recipe, pixels=photo, marks=marks.get(source), seeded="seed" in given)
+    try:
+        if schemes := schemes_of(given, recipe, settings):
+            from guise.core.export.survey import plan_jobs
+
+            with Workers([]) as workers:
+                (job,) = plan_jobs([job], schemes, settings, workers, seed=recipe.seed).jobs
+            if job.refusal:
+                raise UsageError(job.refusal)
+        job, _, altered, entry = protect_photo(job, settings, to_save=False)
+    finally:
+        forget_faces()
+    return Result(altered.pixels, entry.faces, entry.regions, replace(job, attempts=entry.attempts), given)
+
+
+def templates(
+    picture: Picture, *, pfrnet: File = DEFAULT_VARIANT, **options: Unpack[FindingOptions]
+) -> Array:
+    """Gender-suppressed templates (faces, 496) of unit length, largest face first.
+
+    The first row is the `z_ind` of `guise templates`. Doubtful faces beyond it, and those whose eyes and
+    mouth were not found, have none. Raises NoFace if there is no row.
+    """
+    from guise.core.suppression.gender import load_pair
+
+    given, (source, photo) = understood(options, FindingOptions), photo_from(picture)
+    found = sorted(faces_of(photo, models := models_of(given)), key=lambda face: -face.box[2] * face.box[3])
+    points = [
+        face.keypoints
+        for n, face in enumerate(found)
+        if face.keypoints is not None and not (n and face.doubtful)
+    ]
+    if not points:
+        raise NoFace(f"{source}: no face found")
+    matcher, suppressor = load_pair(os.fspath(pfrnet), models, given.get("matcher", "built-in"))
+    return suppressor.split(matcher.embed([(photo.pixels, each) for each in points]))[0]

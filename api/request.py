@@ -1,0 +1,139 @@
+"""From options to a recipe, settings and a gate, refusing a wrong call before any work."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
+from guise.core.export.gate import Gate
+from guise.core.export.job import Settings
+from guise.core.export.presets import load_preset
+from guise.core.media.photo import photo_from
+from guise.core.media.video_export import VideoExport
+from guise.core.model_set import Models
+from guise.core.schemes import COMPUTED
+
+if TYPE_CHECKING:
+    from guise.core.schemes.plan import Options as Schemes
+
+Given = Mapping[str, Any]
+"""Options that are `understood`."""
+
+_MODELS = Models()  # every call's choice shares what this has loaded
+_NO_KEY = "needs --key-file; 'guise key new FILE' makes a key"
+
+
+def _among(given: Given, kind: Any, but: Collection[str] = ()) -> dict[str, Any]:
+    """The options that have the names of a dataclass's fields."""
+    return {
+        each.name: given[each.name] for each in fields(kind) if each.name in given and each.name not in but
+    }
+
+
+def models_of(given: Given) -> Models:
+    names = {name: given[name] for name in ("matcher", "detector", "device") if name in given}
+    return _MODELS.but(face_model=given.get("model"), **names)
+
+
+def laid_over(recipe: Recipe, given: Given) -> Recipe:
+    # Through a target, so that a value out of range is refused even where no attribute uses it.
+    intensity = Target(intensity=given.get("intensity", DEFAULT_INTENSITY)).intensity
+    changes = _among(given, Recipe)
+    for name in ATTRIBUTES:
+        if name in given:
+            changes[name] = Target.parse(given[name], intensity)
+        elif name in recipe.targets and "intensity" in given:
+            changes[name] = replace(recipe.targets[name], intensity=intensity)
+    return replace(recipe, **changes)
+
+
+def recipe_of(given: Given) -> Recipe:
+    """The preset, or else the default, with the other options laid over it."""
+    try:
+        return laid_over(load_preset(given["preset"]) if "preset" in given else Recipe(), given)
+    except InputError as error:
+        raise UsageError(str(error)) from error
+
+
+def settings_of(given: Given, recipe: Recipe) -> Settings:
+    asked, identity, key = given.get, recipe.identity, None
+    for wrong, message in (
+        (identity == "pseudonym" and not asked("key_file"), f"pseudonym {_NO_KEY}"),
+        (asked("reversible") and not asked("key_file"), f"--reversible {_NO_KEY}"),
+        (asked("k") and identity != "k-same", "--k goes with --identity k-same"),
+        (asked("l") and identity != "l-diverse", "--l goes with --identity l-diverse"),
+        (
+            asked("people") and identity not in ("pseudonym", "k-same"),
+            "--people goes with pseudonym or k-same",
+        ),
+        (
+            asked("mute") and asked("disguise_voice"),
+            "--mute leaves no voice to disguise; give it or --disguise-voice",
+        ),
+    ):
+        if wrong:
+            raise UsageError(message)
+    if "key_file" in given:
+        from guise.core.schemes.keys import load_key
+
+        try:
+            key = load_key(given["key_file"])
+        except InputError as error:
+            raise UsageError(str(error)) from error
+    sound = "mute" if asked("mute") else "disguise" if asked("disguise_voice") else "keep"
+    settings = Settings(
+        **_among(given, Settings),
+        models=models_of(given),
+        recovery_key=key if asked("reversible") else None,
+        video=VideoExport(**_among(given, VideoExport), sound=sound),
+        workers=asked("jobs"),
+    )
+    if recipe.targets or "model" in given:
+        settings.models.face_model.check(recipe)
+    if settings.label:
+        from guise.core.render.label import check_label
+
+        check_label(settings.label)
+    return settings
+
+
+def schemes_of(given: Given, recipe: Recipe, settings: Settings) -> "Schemes | None":
+    """What a first pass over all the faces needs, or None if there is to be none."""
+    if recipe.identity not in COMPUTED and not given.get("spare") and "proportions" not in given:
+        return None  # spares the plain case the schemes' imports
+    from guise.core.export.single import matcher_for
+    from guise.core.schemes.closeness import parse_proportions
+    from guise.core.schemes.plan import Options
+    from guise.core.schemes.sparing import reference_template
+
+    models = settings.models
+    shares = (
+        parse_proportions(given["proportions"], models.face_model.classes) if "proportions" in given else {}
+    )
+    if twice := [name for name in shares if name in given]:
+        raise UsageError(f"--{twice[0]} and --proportions both set the {twice[0]}; give one of them")
+    references = [
+        reference_template(path, matcher_for(settings), detector=models.choice.detector, pixels=photo.pixels)
+        for path, photo in map(photo_from, given.get("spare", ()))
+    ]
+    options = Options(proportions=shares, references=references, table=given.get("people"))
+    options = replace(options, **_among(given, Options, but=["proportions"]))
+    return replace(options, diversity=given.get("l", options.diversity))
+
+
+def gate_of(given: Given, inputs: Sequence[Path], private: Sequence[Path] = ()) -> Gate:
+    private = [*private, *(given.get(name) for name in ("people", "key_file", "model", "boxes"))]  # type: ignore[list-item]
+    if "key_file" in given:
+        from guise.core.schemes.registry import registry_path
+
+        private.append(registry_path(given["key_file"]))
+    others = [*given.get("spare", ()), given.get("preset")]
+    return Gate(
+        inputs,
+        [Path(each) for each in others if isinstance(each, str | os.PathLike)],
+        [each for each in private if isinstance(each, Path)],
+        **_among(given, Gate),
+    )

@@ -1,0 +1,129 @@
+"""The publishable summary: method, settings, versions, counts and limits.
+
+No name, path, picture, seed or box may enter it, and so no text of the user's and no error message either.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from guise.core.domain.outcome import Verdict
+from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
+from guise.core.export.job import Settings
+from guise.core.export.page import page, table, tag
+from guise.core.export.report import FAILED, NO_FACE, WRITTEN, Entry, about_check
+from guise.core.media.files import Slot, write_bytes
+from guise.core.version import VERSION
+
+_METHOD = (
+    "Faces were found automatically. An altered face is a synthetic one, drawn by a statistical model and a "
+    "neural network in the pose, expression and light of the original. A face that could not be altered "
+    "safely was covered. Each file was made anew, without the original's location, device tags or previews."
+)
+_LIMITS = (
+    "A face that was not found is unchanged, and is not counted here.",
+    "Hair, body, clothes, voice, surroundings and the story itself can still identify someone.",
+    "Gender, race and age are apparent ones: statistics of appearance, and no facts about anyone.",
+)
+_VERDICTS = {
+    Verdict.CLEAR: "Faces altered, and no longer matched",
+    Verdict.CLOSE: "Faces altered, but too close to call",
+    Verdict.MATCHED: "Faces altered, but still matched",
+    Verdict.UNPROTECTED: "Faces altered with settings that do not protect",
+    Verdict.UNCHECKED: "Faces altered, and not checked",
+    Verdict.COVERED: "Faces covered",
+    Verdict.SPARED: "Faces left as they were, on purpose",
+}
+_SOUND = {"keep": "unchanged", "mute": "removed", "disguise": "voices disguised"}
+
+
+def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
+    written = [entry for entry in entries if entry.output]
+    faces = Counter(face.verdict for entry in written for face in entry.faces)
+    counts = {
+        "Files written": len(written),
+        "Of those, unaltered since no face was found": sum(each.status == NO_FACE for each in written),
+        "Files left out since no face was found": sum(
+            each.status == NO_FACE and not each.output for each in entries
+        ),
+        "Files that failed": sum(each.status == FAILED for each in entries),
+        "Files not reached, as the export was stopped": total - len(entries),
+        "Faces": faces.total(),
+        **{words: faces[verdict] for verdict, words in _VERDICTS.items()},
+        "Other regions covered": sum(len(each.regions) for each in written),
+        "Detections dismissed as no face": sum(len(each.dismissed) for each in written),
+    }
+    return [(name, count) for name, count in counts.items() if count or name in ("Files written", "Faces")]
+
+
+def _target(target: Target | None) -> str:
+    return f"{' + '.join(target.classes) or 'neutral'} at {target.intensity:g}" if target else "kept"
+
+
+def _settings(
+    settings: Settings, recipes: Sequence[Recipe], entries: Sequence[Entry]
+) -> Iterable[tuple[str, str]]:
+    altering = [recipe for recipe in recipes if recipe.action == "alter"]
+    choices = {
+        "Identity": [f"{each.identity} at {each.identity_strength:g}" for each in altering],
+        **{f"Apparent {name}": [_target(getattr(each, name)) for each in altering] for name in ATTRIBUTES},
+        "Spectacles": [each.spectacles for each in altering],
+        "Children": [each.children for each in altering],
+        "Cover": [f"{each.cover}, over the {each.cover_area}" for each in recipes],
+        "Sound": [
+            _SOUND[settings.video.sound] if each.details["sound"] else "none"
+            for each in entries
+            if each.status == WRITTEN and "sound" in each.details
+        ],
+        "Marked as altered (IPTC digital source type)": [
+            "where the format allows" if settings.disclose else "no"
+        ],
+        "Visible label": ["yes" if settings.label else "no"],
+        "Date and copyright notice": ["kept" if settings.keep_credits else "removed"],
+        "Reversible with a key": ["yes" if settings.recovery_key else "no"],
+    }
+    return [(name, "; ".join(sorted(set(values)))) for name, values in choices.items() if values]
+
+
+def _versions(settings: Settings) -> Iterable[tuple[str, str]]:
+    from guise.core.model_files import optional
+
+    choice = settings.models.choice
+    yield "Guise", VERSION
+    yield (
+        "Detector",
+        "built-in" if choice.detector == "built-in" or not optional("yunet") else "built-in and YuNet",
+    )
+    yield "Face model", "the user's own" if choice.face_model else "built-in"
+    if settings.verify:
+        yield "Recogniser for the check", f"{settings.models.matcher.name} ({settings.models.matcher.id})"
+
+
+def write_summary(
+    slot: Slot,
+    entries: Sequence[Entry],
+    settings: Settings,
+    recipes: Sequence[Recipe],
+    *,
+    achieved: Mapping[str, Any] | None = None,
+    total: int | None = None,
+) -> None:
+    """`recipes` are all that were asked for, and `achieved` is as in the report."""
+    schemes = {"k (people in a group)": "k", "L (identities)": "l", "People with a pseudonym": "pseudonyms"}
+    got = [(name, achieved[key]) for name, key in schemes.items() if achieved and key in achieved]
+    got += [(f"t for {name}", t) for name, t in (achieved or {}).get("t", {}).items()]
+    content = page(
+        "summary",
+        "How the faces were protected",
+        tag("h2", "Method"),
+        tag("p", _METHOD),
+        tag("h2", "Counts"),
+        table(_counts(entries, total or len(entries))),
+        tag("h2", "Settings"),
+        table([*_settings(settings, recipes, entries), *got]),
+        tag("h2", "Versions"),
+        table(_versions(settings)),
+        tag("h2", "Limits"),
+        tag("ul", *(tag("li", each) for each in (about_check(entries, settings), *_LIMITS) if each)),
+    )
+    write_bytes(slot, content)

@@ -1,0 +1,179 @@
+"""A whole export, from its jobs to its report and pages."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from guise.core.domain.errors import GuiseError
+from guise.core.domain.recipe import Recipe
+from guise.core.export.delivery import confirmed
+from guise.core.export.gate import Gate, among_exports
+from guise.core.export.inputs import PassedOver
+from guise.core.export.job import Job, Settings
+from guise.core.export.leftovers import Leftovers, find_leftovers
+from guise.core.export.naming import about_numbered, names_table
+from guise.core.export.report import VERSION, Entry, about_check, counted, summary
+from guise.core.export.run import Progress, export_all, workers_for
+from guise.core.media.file_kinds import Kind
+from guise.core.media.files import Slot, write_bytes
+from guise.core.protect.rates import independent_rate
+
+if TYPE_CHECKING:
+    from guise.core.schemes.plan import Options
+
+
+@dataclass(frozen=True)
+class Report:
+    """What became of an export. `report["name"]` is a field of its JSON form.
+
+    `total` also counts the files that a stopped run did not reach. `notes` are sentences on the whole.
+    `outdated` says of each outdated export whether it was removed. `errors` are those of no single file.
+    """
+
+    files: Sequence[Entry]
+    total: int
+    check: Mapping[str, Any] | None = None
+    achieved: Mapping[str, Any] | None = None
+    passed_over: Sequence[PassedOver] = ()
+    outdated: Mapping[Path, bool] = field(default_factory=dict)
+    leftovers: Leftovers = field(default_factory=Leftovers, repr=False)
+    notes: Sequence[str] = ()
+    errors: Sequence[str] = ()
+
+    @property
+    def complete(self) -> bool:
+        return len(self.files) == self.total
+
+    @property
+    def ok(self) -> bool:
+        """Whether every input was written, as the command's status 0 says."""
+        return self.complete and not self.errors and all(entry.output for entry in self.files)
+
+    def __str__(self) -> str:
+        return summary(self.files, self.total)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.to_dict()[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--report` saves it."""
+        return {
+            "version": VERSION,
+            "complete": self.complete,
+            "check": self.check,
+            **({"achieved": self.achieved} if self.achieved else {}),
+            "files": [entry.to_dict() for entry in self.files],
+            "passed_over": [each.to_dict() for each in self.passed_over],
+            "outdated": [{"path": str(path), "removed": removed} for path, removed in self.outdated.items()],
+            "also_there": self.leftovers.to_dict(),
+        }
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Jobs whose outputs the `gate` has admitted. `folder` is None where the output is one file.
+
+    With `schemes`, a first pass finds every face, and `seed` decides the schemes' draws.
+    """
+
+    jobs: Sequence[Job]
+    settings: Settings
+    gate: Gate
+    folder: Path | None = None
+    schemes: "Options | None" = None
+    seed: int = 0
+    passed_over: Sequence[PassedOver] = ()
+    rename: bool = False
+    remove_outdated: bool = False
+
+    def run(
+        self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None
+    ) -> Report:
+        """Setting `cancel` ends it early, with a report that is not complete."""
+        jobs, settings, pages, planned = self.jobs, self.settings, self.gate.pages, None
+        with workers_for(jobs, settings) as workers:
+            if self.schemes:
+                from guise.core.export.survey import plan_jobs
+
+                planned = plan_jobs(
+                    jobs, self.schemes, settings, workers, seed=self.seed, cancel=cancel, progress=progress
+                )
+                jobs = planned.jobs
+            done = export_all(jobs, settings, progress=progress, cancel=cancel, workers=workers)
+            order = {job.source: number for number, job in enumerate(jobs)}
+            entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
+        notes, achieved = [about_check(entries, settings)], None
+        if planned and planned.plan.achieved:
+            achieved = planned.plan.achieved | {"faces_left_out": (left_out := planned.left_out(entries))}
+            notes.append(planned.plan.summary)
+            notes += [f"That includes {counted(left_out, 'face')} in the end covered or not written."] * bool(
+                left_out
+            )
+        if self.folder and self.rename:
+            notes.append(f"The old names are in {names_table(self.folder)}; keep it private.")
+        elif self.folder:
+            notes.append(about_numbered(entries))
+        notes += [among_exports(slot.path, self.gate.inputs) for kind, slot in pages.items() if kind.private]
+        check = {"matcher": settings.models.choice.matcher, "independent_rate": independent_rate()}
+        report = Report(entries, len(jobs), check if settings.verify else None, achieved, self.passed_over)
+        report, errors = replace(report, notes=[*filter(None, notes)]), list[str]()
+        leftovers = find_leftovers(
+            self.folder or jobs[0].output.parent, entries, jobs, whole=bool(self.folder)
+        )
+        for each in leftovers.outdated if self.remove_outdated else ():
+            with _noted(errors):
+                each.remove()
+        outdated = {each.path: self.remove_outdated and not each.path.exists() for each in leftovers.outdated}
+        report = replace(report, outdated=outdated, leftovers=leftovers)
+        for kind, slot in pages.items():
+            with _noted(errors):
+                self._write(kind, slot, report)
+        return replace(report, errors=errors)
+
+    def _write(self, kind: Kind, slot: Slot, report: Report) -> None:
+        if kind is Kind.REPORT:
+            write_bytes(slot, (json.dumps(report.to_dict(), indent=2) + "\n").encode(), private=self.rename)
+        elif kind is Kind.REVIEW:
+            from guise.core.export.review import write_review
+
+            marks = {job.source: job.marks for job in self.jobs if job.marks}
+            people = {
+                entry.input: [own.name_of(own.at(face.box)) for face in entry.faces]
+                for entry in report.files
+                if (own := marks.get(entry.input))
+            }
+            pasted = {job.source: job.read().pixels for job in self.jobs if job.pixels is not None}
+            write_review(
+                slot,
+                report.files,
+                people=people,
+                pasted=pasted,
+                video=self.settings.video,
+                total=report.total,
+            )
+        else:
+            from guise.core.export.account import write_summary
+
+            recipes = [recipe for job in self.jobs for recipe in _recipes(job)]
+            write_summary(
+                slot, report.files, self.settings, recipes, achieved=report.achieved, total=report.total
+            )
+
+
+def _recipes(job: Job) -> list[Recipe]:
+    """All that were asked for. A project's faces have their own."""
+    own = [face.recipe for face in job.marks.faces if not face.dismissed] if job.marks else []
+    return own if own and job.marks and job.marks.values is None else [job.recipe, *own]
+
+
+@contextlib.contextmanager
+def _noted(errors: list[str]) -> Iterator[None]:
+    """The files are written by now, and their account must reach the user whatever else fails."""
+    try:
+        yield
+    except GuiseError as error:
+        errors.append(str(error))

@@ -1,0 +1,138 @@
+"""Reading `--boxes`: the output of `detect --json`, after a person or another program has reviewed it."""
+
+import contextlib
+import difflib
+import json
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from guise.core.domain.errors import GuiseError, InputError, UsageError
+from guise.core.domain.face import Box
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
+from guise.core.export.marks import Marks
+from guise.core.export.project import SavedFace, digest_of
+from guise.core.media.files import real
+from guise.core.typed_json import read_json
+
+VERSION = 1
+MAX_BYTES = 256 * 2**20
+# A report's words will do as well.
+_ACTIONS = {"alter": "altered", "cover": "covered", "spare": "spared", "dismiss": "dismissed"}
+_SLIP = 0.8  # how alike a field's name is to one that counts, for it to be taken for a typing mistake
+_HARMLESS = ("reason", "frames", "fps", "file_size")
+
+
+def _fields(values: Any, what: str, known: Sequence[str]) -> dict[str, Any]:
+    """Other programs may add fields of their own, but a misspelt one must not uncover anything."""
+    if not isinstance(values, Mapping):
+        raise UsageError(f"{what} must be an object in braces, not {json.dumps(values, default=str)[:40]}")
+    fields = {str(name).strip().lower(): value for name, value in values.items() if value not in (None, "")}
+    for name in fields.keys() - {*known, *_HARMLESS}:
+        if meant := difflib.get_close_matches(name, known, 1, _SLIP):
+            raise UsageError(f"{what} has the field '{name}'; did you mean '{meant[0]}'?")
+    return fields
+
+
+def _list(fields: Mapping[str, Any], name: str) -> Sequence[Any]:
+    if not isinstance(values := fields.get(name, ()), list | tuple):
+        raise UsageError(f"{name} must be a list in square brackets")
+    return values
+
+
+def _box(fields: Mapping[str, Any], what: str) -> Box:
+    with contextlib.suppress(TypeError, ValueError):
+        x, y, width, height = (float(str(edge)) for edge in _list(fields, "box"))
+        if math.isfinite(x + y + width + height) and min(width, height) > 0 and max(width, height) > 1:
+            return x, y, width, height
+    given = json.dumps(fields.get("box"), default=str)
+    raise UsageError(f"{what} needs a box of [x, y, width, height] in pixels, not {given:.60}")
+
+
+def _word(fields: Mapping[str, Any], name: str, usual: str) -> str:
+    return str(fields.get(name, usual)).strip().lower()
+
+
+def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
+    """One file's entry. A face without an action gets the `recipe` as it is."""
+    fields = _fields(entry, "an entry", ("input", "faces", "regions", "sha256"))
+    faces, regions, people = [], [], list[str]()
+    for number, values in enumerate(_list(fields, "faces"), 1):
+        face = _fields(values, what := f"face {number}", ("box", "action", "name"))
+        word = _word(face, "action", recipe.action)
+        if not (action := next((name for name, done in _ACTIONS.items() if word in (name, done)), None)):
+            raise UsageError(f"{what}: the action must be one of {', '.join(_ACTIONS)}, not '{word}'")
+        own = recipe if action == "dismiss" else replace(recipe, action=action)
+        people.append(str(face.get("name", "")).strip())
+        faces.append(
+            SavedFace(_box(face, what), own, False, "action" in face, action == "dismiss", person=number - 1)
+        )
+    for number, values in enumerate(_list(fields, "regions"), 1):
+        region = _fields(values, what := f"region {number}", ("box", "shape", "cover"))
+        regions.append(
+            Region(_box(region, what), _word(region, "shape", "box"), _word(region, "cover", recipe.cover))
+        )
+    return Marks(faces, regions, _word(fields, "sha256", "") or None, people, entry)
+
+
+def _parts(path: object) -> tuple[str, ...]:
+    """As any system may have written it."""
+    return Path(unicodedata.normalize("NFC", str(path)).replace("\\", "/").casefold()).parts
+
+
+class _Inputs:
+    def __init__(self, paths: Sequence[Path], folder: Path) -> None:
+        self._folder, self._by_place = folder, {real(path): path for path in paths}
+        self._by_name: dict[str, list[Path]] = {}
+        for path in paths:
+            self._by_name.setdefault(_parts(path.absolute())[-1], []).append(path)
+
+    def meant_by(self, name: str, digest: str | None) -> Path | None:
+        """None for a file that exists, and is not in this run. A folder may have been moved or copied."""
+        places = [place for place in (real(Path(name)), real(self._folder / name)) if place.is_file()]
+        if found := next(filter(None, map(self._by_place.get, places)), None):
+            return found
+        parts, digests = _parts(name), {digest, *map(digest_of, places)}
+        same = [each for each in self._by_name.get(parts[-1], ()) if not places or digest_of(each) in digests]
+        for length in range(2, len(parts) + 1):
+            if len(same) > 1:
+                same = [each for each in same if _parts(each.absolute())[-length:] == parts[-length:]]
+        if len(same) == 1:
+            return same[0]
+        if same or not places:
+            raise UsageError("it is not clear which input this is; give its path as for the input")
+        return None
+
+
+def read_boxes(source: Path | Mapping[str, Any], inputs: Sequence[Path], recipe: Recipe) -> dict[Path, Marks]:
+    """The marks of each input that has an entry. Raises UsageError for any that might be misread."""
+    title, folder = (str(source), source.parent) if isinstance(source, Path) else ("boxes", Path())
+    try:
+        listing = read_json(source, MAX_BYTES) if isinstance(source, Path) else source
+    except InputError as error:
+        raise UsageError(str(error)) from error
+    found: dict[Path, Marks] = {}
+    place, known = title, _Inputs(inputs, folder)
+    try:
+        fields = _fields(listing, "the whole", ("version", "files"))
+        if _word(fields, "version", "1") not in ("1", "1.0"):
+            raise UsageError(f"version {fields['version']} is not known; update Guise to use it")
+        for entry in _list(fields, "files"):
+            if not _parts(name := str(_fields(entry, "an entry", ("input",)).get("input", "")).strip()):
+                raise UsageError("an entry has no input")
+            place = f"{title}, {name}"
+            marks = marks_of(entry, recipe)
+            if path := known.meant_by(name, marks.digest):
+                if path in found:
+                    raise UsageError(f"{path} has two entries")
+                found[path] = marks
+            place = title
+        if not found:
+            raise UsageError("it lists none of the inputs; 'guise detect --json' gives the format")
+    except (GuiseError, ValueError, OSError) as error:
+        raise UsageError(f"{place}: {error}") from error
+    return found

@@ -1,0 +1,93 @@
+"""What a person has decided about a picture, in a project or a file of boxes, laid on the faces found now."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from guise.core.domain.attempt import FIRST
+from guise.core.domain.errors import InputError
+from guise.core.domain.face import Box, Face, share_inside
+from guise.core.domain.outcome import Outcome
+from guise.core.domain.region import Region
+from guise.core.export.project import SavedFace, boxed, digest_of, find_again, overlap, pair_faces
+
+if TYPE_CHECKING:
+    from guise.core.export.job import Job
+
+_NEAR = 0.3  # overlap over union; other detectors' boxes of one face reach it, and a neighbour's do not
+
+
+@dataclass(frozen=True)
+class Marks:
+    """`digest` is that of the file that they were made on, and `people` are the names that faces point to.
+
+    `values` is a file of boxes' own entry. Its faces have no seeds yet, and boxes by any detector or hand.
+    """
+
+    faces: Sequence[SavedFace] = ()
+    regions: Sequence[Region] = ()
+    digest: str | None = None
+    people: Sequence[str] = ()
+    values: Mapping[str, Any] | None = field(default=None, repr=False)
+
+    def at(self, box: Box) -> SavedFace | None:
+        """The mark of the face in this box."""
+        near = [face for face in self.faces if overlap(face.box, box) >= _NEAR]
+        return max(near, key=lambda face: overlap(face.box, box), default=None)
+
+    def name_of(self, face: SavedFace | None) -> str:
+        return "" if face is None or face.person is None else self.people[face.person]
+
+    def sparing(self, names: Collection[str]) -> "Marks":
+        """With the people of these names, in lower case, spared."""
+        faces = [
+            replace(face, recipe=replace(face.recipe, action="spare"), confirmed=True)
+            if self.name_of(face).casefold() in names
+            else face
+            for face in self.faces
+        ]
+        return replace(self, faces=faces)
+
+
+def _snapped(marks: Sequence[SavedFace], found: Sequence[Face]) -> list[SavedFace]:
+    """A loose box that lets a face through must mean one face. Any other is taken as drawn."""
+    paired = pair_faces(marks, found)
+
+    def snap(mark: SavedFace) -> SavedFace:
+        near = [face for face in found if face not in paired and overlap(face.box, mark.box) >= _NEAR]
+        lets_through = mark.dismissed or mark.recipe.action == "spare"
+        return (
+            replace(mark, box=near[0].box) if lets_through and len(near) == 1 else replace(mark, drawn=True)
+        )
+
+    return [mark if face else snap(mark) for mark, face in zip(marks, paired, strict=True)]
+
+
+def settle(job: "Job", found: Sequence[Face], whole: Box, face_in: Callable[[Box], Face]) -> "Job":
+    """The job with its faces, as its marks leave those that were `found` in the `whole` picture."""
+    if (marks := job.marks) is None:
+        return replace(job, faces=found)
+    if marks.digest and job.pixels is None and marks.digest != digest_of(job.source):
+        raise InputError("it has changed since its faces were reviewed; review it again")
+    boxes = [*(each.box for each in marks.faces), *(each.box for each in marks.regions)]
+    if outside := [box for box in boxes if not share_inside(box, whole)]:
+        listed = ", ".join(f"{edge:g}" for edge in outside[0])
+        raise InputError(f"the box [{listed}] lies outside its {whole[2]} x {whole[3]} pixels")
+    seedless = marks.values is not None
+    pairs = find_again(_snapped(marks.faces, found) if seedless else marks.faces, found, face_in)
+    rows = []
+    for number, (face, mark) in enumerate(sorted(pairs, key=lambda pair: pair[0].box) if seedless else pairs):
+        mark, fresh = mark or SavedFace(face.box, job.recipe), seedless or mark is None
+        rows.append(
+            (face, replace(mark, recipe=mark.recipe.reseeded(number), attempt=FIRST) if fresh else mark)
+        )
+    within = boxed([(face, mark.recipe, mark.drawn, mark.dismissed) for face, mark in rows])
+    kept = [(face, mark) for face, mark in rows if not (mark.dismissed or face in within)]
+    return replace(
+        job,
+        faces=[replace(face, doubtful=False) if mark.confirmed else face for face, mark in kept],
+        recipes=[mark.recipe for _, mark in kept],
+        attempts=[mark.attempt for _, mark in kept],
+        regions=marks.regions,
+        dismissed=[Outcome.dismissed(face) for face, mark in rows if mark.dismissed and not mark.drawn],
+    )
