@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.process import quiet_start
 
 SIDES = (64, 96, 128, 160, 192, 256)
 """The full-range network's input sides in pixels. Few, since each shape takes 20 ms and some MB to set up."""
@@ -55,7 +56,8 @@ class _Network:
 
         self._interpreter = Interpreter(model_content=model, num_threads=1)
         self._interpreter.resize_tensor_input(0, (1, height, width, 3))
-        self._interpreter.allocate_tensors()
+        with quiet_start():
+            self._interpreter.allocate_tensors()
         self._outputs = [each["index"] for each in self._interpreter.get_output_details()]
 
     def __call__(self, image: Pixels) -> tuple[Array, Array]:

@@ -101,10 +101,9 @@ def _cards(
                 images[n] = [_image(_cut(view, outcomes[n].box), _FACE, words) for words, view in views]
     except GuiseError as error:
         concerns = [*concerns, f"cannot be shown: {error}"]
-    place: list[Element | str] = [
-        tag("bdi", str(entry.input)),
-        *([" → ", tag("bdi", str(entry.output))] if entry.output else []),
-    ]
+    place: list[Element | str] = [tag("bdi", str(entry.input))]
+    if entry.output:
+        place += [" → ", tag("bdi", str(entry.output))]
     link = tag("a.dim", *place, href=f"#file-{number}")
     padded = itertools.chain(names, itertools.repeat(""))
     cards = [

@@ -15,6 +15,7 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
 from guise.core.domain.arrays import Array
+from guise.core.process import quiet_start
 from guise.core.recognition.crops import INNER_SIZE
 
 _BLOCKS = [f"layer{stage}.{block}" for stage in (1, 2, 3) for block in (0, 1)]
@@ -107,7 +108,8 @@ def _features(weights: Mapping[str, Array]) -> bytes:
 
 def _interpreter(model: bytes, threads: int) -> Interpreter:
     interpreter = Interpreter(model_content=model, num_threads=threads)
-    interpreter.allocate_tensors()
+    with quiet_start():
+        interpreter.allocate_tensors()
     return interpreter
 
 

@@ -165,7 +165,8 @@ def state():
     )
 
 def unchanged(*_):
-    assert not [name for name, value in state().items() if value != before[name]], state()
+    changed = {name: (before[name], now) for name, now in state().items() if now != before[name]}
+    assert not changed, changed
 
 before = state()
 print("once")
@@ -194,7 +195,7 @@ def test_a_plain_script_runs_once_in_silence_and_keeps_its_process(pixels):
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stdout, done.stderr) == (0, "once\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "once\n", ""), done.stderr
 
 
 def test_the_manuals_examples_run(pixels):
