@@ -29,7 +29,6 @@ from guise.gui.flows.opening import SAMPLE
 from guise.gui.preferences import Preferences
 from guise.gui.widgets.slider import Slider
 from guise.gui.window import MainWindow
-from guise.gui.work.preview import plan_of
 
 _PHOTO = (4000, 3000)
 _WINDOW = (1440, 880)  # as at the first launch
@@ -99,7 +98,7 @@ class _Stopwatch(QObject):
     @property
     def _current(self) -> bool:
         picture = self._window.session.current
-        return picture is not None and not picture.waiting and self._window.preview.shown == plan_of(picture)
+        return picture is not None and not picture.waiting and self._window.preview.shown == picture.plan
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint and self._current:

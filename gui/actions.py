@@ -58,17 +58,32 @@ class Actions(QObject):
         self.redo = new("&Redo", "Redo", Key.Redo, picture="redo")
         self.paste = new("&Paste", "Open the picture or files on the clipboard", Key.Paste)
         self.another = new("&Another face", "Draw a different new face", "R")
+        self.choose = new("&Choose a face", "Pick one of six new faces that have passed the check", "Shift+R")
         self.reset = new("R&eset", "Back to the default: identity replaced, all else kept", "Ctrl+R")
         self.presets = QMenu("Pre&sets", window)
 
         self.add_face = new("&Add a missed face", "Drag a box around a missed face", "B", picture="add-face")
         self.add_face.setIconText("Add face")
+        self.tools = {
+            "face": self.add_face,
+            "box": new(
+                "Hide with a &box", "Hide a badge, a plate or a screen under a box", "M", picture="box"
+            ),
+            "ellipse": new(
+                "Hide with an &ellipse", "Hide something under an ellipse", "E", picture="ellipse"
+            ),
+            "brush": new("Hide with a br&ush", "Paint over a tattoo, or anything else", "P", picture="brush"),
+        }
         self.confirm = new("&Is a face", "Confirm this detection, or bring a dismissed one back", "Y")
-        self.dismiss = new("&Not a face", "Dismiss this detection and leave its pixels alone", Key.Delete)
+        self.dismiss = new(
+            "&Not a face", "Dismiss this detection, or delete this region", Key.Delete, "Backspace"
+        )
+        self.adult = new("Alter all the same", "Give this face a new one, though it looks like a child's")
+        self.figures = new("Figures", "What the recogniser measured, and how far to trust it")
         self.next_face = new("Next &face", "Select the next face", "]")
         self.previous_face = new("Previous fa&ce", "Select the previous face", "[")
-        self.review = new("Next to &review", "Go to the next picture that needs a look", "N")
-        self.doubtful = new("&Doubtful faces…", "Review all doubtful detections on one sheet", "D")
+        self.review = new("Next that needs a &look", "Go to the next picture that needs a look", "N")
+        self.cover = new("Co&ver this face", "Cover this face, or stop doing so", "H")
         self.spare = new("&Spare this face", "Leave this face recognisable, or stop doing so", "S")
         self.spare_person = new(
             "Spare this &person everywhere…", "Find this person in every picture", "Shift+S"
@@ -82,6 +97,11 @@ class Actions(QObject):
         )
         self.people = new("Pseudonym re&gistry…", "Correct or delete the people that a key knows")
 
+        self.page = Choice(
+            "&Show", {"pictures": "P&ictures", "people": "&People", "review": "&Review"}, window
+        )
+        for action, keys in zip(self.page.entries.values(), ("G", "W", "D"), strict=True):
+            action.setShortcut(keys)
         views = {"pair": "&Before and after", "split": "&Split", "result": "&After only"}
         self.view = Choice("&Compare", views, window)
         for number, action in enumerate(self.view.entries.values(), 1):
@@ -111,7 +131,7 @@ class Actions(QObject):
         self.keys = new("&Keyboard and mouse", "List the shortcuts", Key.HelpContents)
         self.about = new("&About Guise", "Version and credits")
 
-        for action in (self.add_face, self.outlines, self.landmarks, self.side_panel):
+        for action in (*self.tools.values(), self.choose, self.outlines, self.landmarks, self.side_panel):
             action.setCheckable(True)
         self.outlines.setChecked(True)
         self.side_panel.setChecked(True)
@@ -125,14 +145,19 @@ class Actions(QObject):
                 [self.export, self.export_all, self.restore],
                 [self.close, self.close_all, self.quit],
             ],
-            "&Edit": [[self.undo, self.redo], [self.paste], [self.another, self.presets, self.reset]],
+            "&Edit": [
+                [self.undo, self.redo],
+                [self.paste],
+                [self.another, self.choose, self.presets, self.reset],
+            ],
             "F&aces": [
-                [self.next_face, self.previous_face, self.review, self.doubtful],
-                [self.add_face, self.confirm, self.dismiss],
-                [self.spare, self.spare_person, self.spare_photo],
+                [self.next_face, self.previous_face, self.review],
+                [*self.tools.values(), self.confirm, self.dismiss],
+                [self.cover, self.spare, self.spare_person, self.spare_photo],
                 [self.proportions, self.people],
             ],
             "&View": [
+                [*self.page.entries.values()],
                 [self.view, self.zoom_in, self.zoom_out, self.fit, self.zoom_face],
                 [self.next_picture, self.previous_picture],
                 [self.outlines, self.landmarks, self.side_panel, self.semantic],

@@ -6,22 +6,26 @@ from guise.gui.state.session import Session
 
 def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
     picture = None if video else session.current
-    edit = None if video else session.edit
-    ready = picture is not None and picture.found is not None and not picture.error
+    canvas = picture is not None and session.page != "people"
+    edit = session.edit if canvas else None
+    region = canvas and session.region is not None
+    ready = canvas and picture is not None and picture.found is not None and not picture.error
     kept = edit is not None and not edit.dismissed
+    person = not video and session.page == "people" and session.edit is not None
     history = session.history
-    doubts = 0 if video else sum(edit.to_review for each in session.pictures for edit in each.edits)
     rules = {
         (actions.export, actions.close, actions.another, actions.reset): bool(video or picture),
         (actions.presets.menuAction(), actions.spare_photo): bool(video or picture),
         (actions.save, actions.save_as, actions.close_all, actions.export_all): bool(picture),
-        (actions.proportions, actions.zoom_in, actions.zoom_out, actions.fit): bool(picture),
-        (actions.next_picture, actions.previous_picture): bool(picture) and len(session.pictures) > 1,
-        (actions.review,): bool(picture) and any(each.needs_a_look for each in session.pictures),
-        (actions.doubtful,): doubts > 0,
-        (actions.add_face, actions.next_face, actions.previous_face): ready,
-        (actions.spare, actions.spare_person, actions.dismiss, actions.zoom_face): kept,
-        (actions.confirm,): edit is not None and (edit.dismissed or edit.to_review),
+        (actions.proportions, *actions.page.entries.values()): bool(picture),
+        (actions.zoom_in, actions.zoom_out, actions.fit, actions.choose): canvas,
+        (actions.next_picture, actions.previous_picture): canvas and len(session.pictures) > 1,
+        (actions.review,): canvas and any(each.needs_a_look for each in session.pictures),
+        (*actions.tools.values(), actions.next_face, actions.previous_face): ready,
+        (actions.spare, actions.cover): kept or person,
+        (actions.spare_person, actions.adult): kept,
+        (actions.dismiss, actions.zoom_face): kept or region,
+        (actions.confirm,): edit is not None and (edit.dismissed or edit.in_doubt),
         (actions.undo,): not video and history.undo_label is not None,
         (actions.redo,): not video and history.redo_label is not None,
         (actions.shipped_model,): session.model_path is not None,
@@ -29,9 +33,9 @@ def enable_actions(actions: Actions, session: Session, *, video: bool) -> None:
     for group, enabled in rules.items():
         for action in group:
             action.setEnabled(enabled)
-    actions.doubtful.setIconText(f"{doubts} doubtful…")
+    asked = edit.recipe.action if edit else None
     actions.undo.setText(f"&Undo {history.undo_label or ''}".strip())
     actions.redo.setText(f"&Redo {history.redo_label or ''}".strip())
-    actions.spare.setText(
-        "&Stop sparing this face" if edit and edit.recipe.action == "spare" else "&Spare this face"
-    )
+    actions.spare.setText("&Stop sparing this face" if asked == "spare" else "&Spare this face")
+    actions.cover.setText("Stop co&vering this face" if asked == "cover" else "Co&ver this face")
+    actions.dismiss.setText("&Delete region" if region else "&Not a face")

@@ -20,7 +20,7 @@ def to_qimage(pixels: Pixels) -> QImage:
     return as_qimage(pixels).convertToFormat(QImage.Format.Format_RGB32)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=256)
 def from_jpeg(jpeg: bytes) -> QImage:
     """A thumbnail. Those on screen are painted again with every move of a slider."""
     return QImage.fromData(jpeg)

@@ -18,6 +18,7 @@ _COLOURS = {
     "accent": ("#4b50d6", "#949bff"),
     "primary": ("#4b50d6", "#585ee6"),
     "good": ("#0e7550", "#4fd1a0"),
+    "chosen": ("#08699e", "#62c2f5"),
     "warning": ("#935700", "#f3b64e"),
     "danger": ("#c0262f", "#ff8085"),
     "surface": ("#f7f8fa", "#1e2027"),

@@ -1,6 +1,7 @@
 """The main window. It only puts the parts together and connects them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -19,28 +20,32 @@ from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES, matcher_nam
 from guise.gui.actions import Actions
 from guise.gui.availability import enable_actions
 from guise.gui.dialogs import about, ask
-from guise.gui.flows import keyed, models, opening, presets, projects, reviewing, schemes, sparing
+from guise.gui.flows import keyed, models, opening, presets, projects, schemes, sparing
 from guise.gui.flows.autosave import Autosave
 from guise.gui.flows.context import Context
 from guise.gui.flows.controls import Controls
 from guise.gui.flows.exporting import Exporter
 from guise.gui.flows.video import VideoHost
 from guise.gui.preferences import Preferences
-from guise.gui.state import editing, navigation
+from guise.gui.state import editing, navigation, regions, review
 from guise.gui.state.session import Session
 from guise.gui.theme import THEMES, apply_theme
 from guise.gui.widgets.editor import Editor
 from guise.gui.widgets.face_list import FaceList
 from guise.gui.widgets.notice import Notice
+from guise.gui.widgets.people_view import PeopleView
 from guise.gui.widgets.picture_view import VIEWS
+from guise.gui.widgets.review_sheet import ReviewSheet
 from guise.gui.widgets.score_pane import ScorePane
 from guise.gui.widgets.sidebar import Sidebar
 from guise.gui.widgets.status import StatusLine
 from guise.gui.widgets.toolbar import Toolbar
 from guise.gui.widgets.welcome import Welcome
+from guise.gui.work.candidates import Candidates
 from guise.gui.work.library import Library
 from guise.gui.work.people import People
 from guise.gui.work.preview import Preview
+from guise.gui.work.results import Results
 from guise.gui.work.thumbnails import Thumbnails
 from guise.gui.work.tools import Tools
 
@@ -59,6 +64,8 @@ class MainWindow(QMainWindow):
             self,
         )
         self.library = Library(session, self.tools, self)
+        self.results = Results(session, self.tools, self.library, self)
+        self.candidates = Candidates(session, self.tools, self.library, self)
         self.preview = Preview(session, self.tools, self.library, self)
         self.people = People(session, self.tools, self)
         self.thumbnails = Thumbnails(session, self)
@@ -90,11 +97,13 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(
             open_files=commands.open, sample=commands.sample, camera=commands.camera, recover=commands.recover
         )
-        self.editor = Editor(session, self.tools, self.preview, commands)
+        self.editor = Editor(session, self.tools, self.preview, self.candidates, commands)
         self.editor.filmstrip.thumbnail_wanted.connect(self.thumbnails.want)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.editor)
+        self.people_view, self.sheet = PeopleView(session, self.people), ReviewSheet(session)
+        self.pages.addWidget(self.people_view)
         self.sidebar = Sidebar(commands.presets)
         self.scores = ScorePane(session, self.tools, self.library, self.preview)
         self.faces = FaceList(session)
@@ -103,13 +112,14 @@ class MainWindow(QMainWindow):
         self.side_panel.addTab(self.scores, "Recognition")
         self.side_panel.addTab(self.faces, "Faces")
         self.setCentralWidget(centre := QWidget())
+        self.sheet.hide()
         self.notice = Notice(self.statusBar(), self.status)
         column, row = QVBoxLayout(centre), QHBoxLayout()
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addLayout(row, 1)
         column.addWidget(self.notice)
-        for widget in (self.sidebar, self.pages, self.side_panel):
+        for widget in (self.sidebar, self.sheet, self.pages, self.side_panel):
             row.addWidget(widget, widget is self.pages)
 
     def _connect_commands(self) -> None:
@@ -133,13 +143,15 @@ class MainWindow(QMainWindow):
             commands.redo: session.redo,
             commands.another: self.controls.another_face,
             commands.reset: self.controls.reset,
-            commands.add_face: lambda: canvas.set_drawing(commands.add_face.isChecked()),
-            commands.confirm: partial(editing.review, session, is_face=True),
-            commands.dismiss: partial(editing.review, session, is_face=False),
+            **{action: partial(self._take_tool, tool) for tool, action in commands.tools.items()},
+            commands.confirm: partial(review.settle, session, is_face=True),
+            commands.dismiss: self._delete,
+            commands.adult: self._alter_child,
+            commands.figures: self._show_figures,
+            commands.cover: partial(editing.toggle, session, "cover"),
             commands.next_face: partial(navigation.step_face, session, 1),
             commands.previous_face: partial(navigation.step_face, session, -1),
             commands.review: partial(navigation.next_to_review, session),
-            commands.doubtful: partial(reviewing.review_doubtful, context),
             commands.spare: partial(sparing.toggle, context),
             commands.spare_person: partial(sparing.spare_selected_person, context),
             commands.spare_photo: self.controls.spare_from_photo,
@@ -182,22 +194,34 @@ class MainWindow(QMainWindow):
         QShortcut(QKeySequence("C"), self, partial(self._compare, True)).setAutoRepeat(False)
         self.editor.filmstrip.removal_wanted.connect(commands.close.trigger)
         canvas.box_drawn.connect(self.library.add_face)
-        canvas.drawing_changed.connect(commands.add_face.setChecked)
+        canvas.tool_changed.connect(self._show_tool)
+        commands.page.chosen.connect(self.session.set_page)
+        self.toolbar.pages.chosen.connect(self.session.set_page)
+        self.sidebar.identity.choose.clicked.connect(self._choose_face)
+        self.sheet.message.connect(context.say)
         tools.model_failed.connect(partial(models.report_failure, context))
 
     def _refresh(self) -> None:
         session, commands, video = self.session, self.commands, self.video.title is not None
-        page = self.video.view if video else self.editor if session.current else self.welcome
-        if page and page is not self.pages.currentWidget():
+        photos = self.people_view if session.page == "people" else self.editor
+        page = self.video.view if video else photos if session.current else self.welcome
+        reviewing = page is self.editor and session.page == "review"
+        moved = page is not self.pages.currentWidget() or reviewing == self.sheet.isHidden()
+        self.sidebar.setVisible(page is not self.welcome and not reviewing)
+        beside = video or (page is self.editor and not reviewing)
+        self.side_panel.setVisible(beside and commands.side_panel.isChecked())
+        if page and moved:
             self.pages.setCurrentWidget(page)
-            (self.editor.canvas if page is self.editor else page).setFocus()
-        self.sidebar.setVisible(page is not self.welcome)
-        self.side_panel.setVisible(page is not self.welcome and commands.side_panel.isChecked())
+            self.editor.canvas.set_tool("")
+            self.sheet.setVisible(reviewing)
+            (self.sheet if reviewing else self.editor.canvas if page is self.editor else page).setFocus()
+        self.sidebar.identity.choose.setVisible(not video)
         faces = len(session.current.faces) if session.current else 0
         self.side_panel.setTabText(1, f"Faces ({faces})" if faces else "Faces")
         self.side_panel.setTabVisible(1, not video)
         self.toolbar.setVisible(page is not self.welcome)
-        self.toolbar.show_for(0 if video else len(session.pictures))
+        self.toolbar.show_for(0 if video else len(session.pictures), session.page)
+        commands.page.show_value(session.page)
         self.editor.canvas.set_layers(
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
@@ -214,6 +238,35 @@ class MainWindow(QMainWindow):
             " - ".join([*(name.replace("[*]", "[*][*]") for name in names if name), "Guise[*]"])
         )
         self.setWindowModified(session.work_at_risk)
+
+    def _take_tool(self, tool: str) -> None:
+        canvas = self.editor.canvas
+        canvas.set_tool("" if canvas.tool == tool else tool)
+
+    def _show_tool(self) -> None:
+        for tool, action in self.commands.tools.items():
+            action.setChecked(tool == self.editor.canvas.tool)
+
+    def _delete(self) -> None:
+        if self.session.region is None:
+            review.settle(self.session, is_face=False)
+        else:
+            regions.remove(self.session)
+
+    def _alter_child(self) -> None:
+        editing.rewrite(self.session, "alter", self.session.chosen, partial(replace, children="alter"))
+
+    def _choose_face(self) -> None:
+        if self.session.page == "people":
+            self.session.set_page("pictures")
+        self.commands.choose.trigger()
+
+    def _show_figures(self) -> None:
+        self.commands.side_panel.setChecked(True)
+        self.side_panel.setCurrentWidget(self.scores)
+        self.scores.show_details()
+        self.session.set_page("pictures")
+        self._refresh()
 
     def _choose_view(self, view: str) -> None:
         self.preferences.set("view", view)
@@ -267,7 +320,8 @@ class MainWindow(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.editor.canvas.set_drawing(False)
+            self.editor.canvas.set_tool("")
+            self.commands.choose.setChecked(False)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_C and not event.isAutoRepeat():
@@ -297,6 +351,8 @@ class MainWindow(QMainWindow):
             self.video,
             self.scores,
             self.preview,
+            self.results,
+            self.candidates,
             self.people,
             self.thumbnails,
             self.library,

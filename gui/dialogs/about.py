@@ -18,6 +18,10 @@ _GESTURES = (
     ("Zoom", "Wheel"),
     ("Pan", "Drag, or arrow keys"),
     ("Draw a box for a face", "Shift+drag"),
+    ("Move, resize a region", "Arrows, Shift+arrows"),
+    ("Take one of six faces", "1 to 6"),
+    ("Pictures, People, Review", "G, W, D"),
+    ("Mark as reviewed", "Space"),
     ("Compare: both, split, after", "Ctrl+1, 2, 3"),
     ("Play or pause a video", "Space"),
 )

@@ -46,7 +46,7 @@ class FileChooser:
     def __init__(self, parent: QWidget, preferences: Preferences) -> None:
         self._parent, self._preferences = parent, preferences
 
-    def start(self, purpose: str) -> Path:
+    def start(self, purpose: str = "") -> Path:
         pictures = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation)
         known = (self._preferences.get(f"folders/{purpose}"), pictures)
         return next((Path(name) for name in known if name and Path(name).is_dir()), Path.home())

@@ -18,17 +18,31 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from guise.core.domain.outcome import Risk
+from guise.core.export.job import MOST_CHARACTERS
+from guise.core.export.project import ExportChoice
 from guise.core.export.report import counted
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
 from guise.gui.dialogs.ask import FileChooser
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label
 from guise.gui.state import export_plan
-from guise.gui.state.export_plan import ExportChoice
 from guise.gui.state.picture import Picture
 from guise.gui.widgets.segments import Segments
 
 _FORMAT_NAMES = {"JPEG": "JPEG", "PNG": "PNG", "WEBP": "WebP", "HEIF": "HEIC", "AVIF": "AVIF", "TIFF": "TIFF"}
+_HINTS = {
+    "label": "A line drawn on each picture, such as: Faces altered to protect identities",
+    "caption": "Stored in the file, for picture desks",
+    "credit": "Stored in the file",
+}
+
+
+def _text(name: str, text: str) -> QLineEdit:
+    field = QLineEdit(text, placeholderText=_HINTS[name], maxLength=MOST_CHARACTERS[name])
+    field.setAccessibleName(name.title())
+    field.home(False)
+    return field
 
 
 def _option(text: str, tip: str, checked: bool) -> QCheckBox:
@@ -39,7 +53,7 @@ def _option(text: str, tip: str, checked: bool) -> QCheckBox:
 
 
 class ExportDialog(Dialog):
-    """`last` gives the starting values, with the folder for several pictures; `file` is the name for one."""
+    """`last` gives the starting values. `file` is suggested for one picture, and `folder` for all."""
 
     def __init__(
         self,
@@ -50,21 +64,21 @@ class ExportDialog(Dialog):
         *,
         everything: bool,
         file: Path,
+        folder: Path,
         last: ExportChoice,
-        check_error: str | None,
     ) -> None:
         super().__init__(parent, "Export")
         self.column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it follows the warnings
-        self._chooser, self._check_error = chooser, check_error
+        self._chooser = chooser
         self._sets = {"one": [current], "all": list(pictures)}
-        self._places = {"one": file, "all": last.place}
+        self._places = {"one": file, "all": folder}
         self._which = "all" if everything and len(pictures) > 1 else "one"
         choices = {"one": ("This picture", ""), "all": (f"All {counted(len(pictures), 'picture')}", "")}
         self.which = Segments("Export", choices)
         self.which.chosen.connect(self._switch)
         self.place = QLineEdit(str(self._places[self._which]))
         self.place.setAccessibleName("Save to")
-        self.place.setMinimumWidth(400)
+        self.place.setMinimumWidth(500)
         self.place.textChanged.connect(self._follow_name)
         browse = QPushButton("Choose…")
         browse.setAutoDefault(False)
@@ -89,7 +103,7 @@ class ExportDialog(Dialog):
             last.rename,
         )
         self.copy_faceless = _option(
-            "Include pictures in which no face was found",
+            "Include pictures with no face found",
             "They are saved unaltered, so look at each one first",
             False,
         )
@@ -99,32 +113,61 @@ class ExportDialog(Dialog):
             last.keep_credits,
         )
         self.reversible = _option(
-            "Reversible: also save an encrypted recovery file",
-            "Whoever has that file and your key can put the original faces back",
+            "Reversible, with a recovery file",
+            "It is encrypted. Whoever has that file and your key can put the original faces back",
             last.reversible,
         )
+        self.disclose = _option(
+            "Say in the file that it was altered",
+            "IPTC's digital source type, which picture desks and platforms read",
+            last.disclose,
+        )
+        self.review = _option(
+            "Save a review sheet (private)",
+            "One page with every face before and after, saved beside the folder. It shows the real faces.",
+            last.review,
+        )
+        self.summary = _option(
+            "Save a summary (publishable)",
+            "The method, settings, counts and limits, with no name or picture",
+            last.summary,
+        )
+        self.texts = {name: _text(name, getattr(last, name)) for name in _HINTS}
         self.notes = QFrame()
         self.notes.setProperty("role", "card")
-        QVBoxLayout(self.notes)
+        QVBoxLayout(self.notes).setSpacing(4)
+        self._lay_out(browse)
+        self.which.setVisible(len(pictures) > 1)
+        self.go = self.finish("Export")
+        self._switch(self._which)
+        self.go.setFocus()
 
-        place, encoding, form = QHBoxLayout(), QHBoxLayout(), QFormLayout()
+    def _lay_out(self, browse: QPushButton) -> None:
+        place, encoding, form, ticks = QHBoxLayout(), QHBoxLayout(), QFormLayout(), QHBoxLayout()
         place.addWidget(self.place, 1)
         place.addWidget(browse)
         encoding.addWidget(self.format, 1)
         encoding.addSpacing(8)
         encoding.addWidget(plain_label("Quality"))
         encoding.addWidget(self.quality)
-        form.setSpacing(10)
+        form.setSpacing(8)
         form.addRow("Save to", place)
         form.addRow("Format", encoding)
+        for name, field in self.texts.items():
+            form.addRow(name.title(), field)
+        for boxes in (
+            (self.disclose, self.rename, self.keep_credits, self.copy_faceless),
+            (self.review, self.summary, self.reversible),
+        ):
+            ticks.addLayout(column := QVBoxLayout(), 1)
+            column.setSpacing(6)
+            for box in boxes:
+                column.addWidget(box)
+            column.addStretch()
         self.column.addWidget(self.which)
-        self.which.setVisible(len(pictures) > 1)
         self.column.addLayout(form)
-        for widget in (self.rename, self.keep_credits, self.reversible, self.copy_faceless, self.notes):
-            self.column.addWidget(widget)
-        self.go = self.finish("Export")
-        self._switch(self._which)
-        self.go.setFocus()
+        self.column.addLayout(ticks)
+        self.column.addWidget(self.notes)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -135,45 +178,56 @@ class ExportDialog(Dialog):
         return self._which == "all"
 
     @property
-    def choice(self) -> ExportChoice:
+    def target(self) -> Path:
         """A place that is not absolute is taken from the suggested one's folder."""
+        return self._places[self._which].parent / os.path.expanduser(self.place.text().strip())  # noqa: PTH111
+
+    @property
+    def choice(self) -> ExportChoice:
         return ExportChoice(
-            self._places[self._which].parent / Path(os.path.expanduser(self.place.text().strip())),  # noqa: PTH111
+            self.target,
             self.format.currentData(),
             self.quality.value() or None,
-            self.keep_credits.isChecked(),
-            self.rename.isChecked() and self.several,
-            self.copy_faceless.isChecked(),
-            self.reversible.isChecked(),
+            rename=self.rename.isChecked() and self.several,
+            review=self.review.isChecked() and self.several,
+            keep_credits=self.keep_credits.isChecked(),
+            copy_faceless=self.copy_faceless.isChecked(),
+            reversible=self.reversible.isChecked(),
+            disclose=self.disclose.isChecked(),
+            summary=self.summary.isChecked(),
+            label=self.texts["label"].text().strip(),
+            caption=self.texts["caption"].text().strip(),
+            credit=self.texts["credit"].text().strip(),
         )
 
     def _switch(self, which: str) -> None:
-        self._places[self._which], self._which = self.choice.place, which
+        self._places[self._which], self._which = self.target, which
         self.which.show_value(which)
         self.place.setText(str(self._places[which]))
         self._follow_name()
         self.rename.setVisible(self.several)
-        self.copy_faceless.setVisible(any(not (each.faces or each.error) for each in self.pictures))
+        self.review.setVisible(self.several)
+        self.copy_faceless.setVisible(any(map(export_plan.is_faceless, self.pictures)))
         layout = self.notes.layout()
         assert layout is not None
         for label in self.notes.findChildren(QWidget):
             label.setParent(None)
-        warnings = export_plan.warnings(self.pictures, self._check_error)
+        warnings = export_plan.warnings(self.pictures)
         for text, tone in warnings:
             layout.addWidget(plain_label(text, tone, wrap=True))
         self.notes.setVisible(bool(warnings))
-        self.go.setText("Export anyway" if any(tone == "danger" for _, tone in warnings) else "Export")
+        self.go.setText("Export anyway" if export_plan.risk_of(self.pictures) >= Risk.DOUBT else "Export")
 
     def _follow_name(self) -> None:
         """For one picture, the name's suffix decides the format."""
         self.go.setEnabled(bool(self.place.text().strip()))
-        if not self.several and (format := PHOTO_SUFFIXES.get(self.choice.place.suffix.lower())):
+        if not self.several and (format := PHOTO_SUFFIXES.get(self.target.suffix.lower())):
             own = format is PHOTO_SUFFIXES.get(self.pictures[0].path.suffix.lower())
             self.format.setCurrentIndex(0 if own else max(0, self.format.findData(format.suffixes[0])))
         self._show_quality()
 
     def _follow_format(self) -> None:
-        suffix, place = self.format.currentData() or self.pictures[0].path.suffix, self.choice.place
+        suffix, place = self.format.currentData() or self.pictures[0].path.suffix, self.target
         if not self.several and place.name:
             self.place.setText(str(place.with_suffix(suffix)))
         self._show_quality()
@@ -184,8 +238,9 @@ class ExportDialog(Dialog):
 
     def _browse(self) -> None:
         if self.several:
+            self._chooser.remember("export", self.target.parent)
             place = self._chooser.folder("export", "Export into")
         else:
-            place = self._chooser.new_file("export", "Export as", "", self.choice.place, confirm=False)
+            place = self._chooser.new_file("export", "Export as", "", self.target, confirm=False)
         if place:
             self.place.setText(str(place))

@@ -27,7 +27,6 @@ from guise.gui.theme import colour
 _SIDE = 108  # pixels
 _PADDING = 6  # pixels
 _TICK = 22  # pixels
-_WARNS = Qt.ItemDataRole.UserRole + 1
 
 
 def portrait(jpeg: bytes, side: int) -> QPixmap:
@@ -63,7 +62,7 @@ class _Cell(QStyledItemDelegate):
         if ticked:
             icon("tick").paint(painter, tick.adjusted(3, 3, -3, -3))
         line = QRect(place.x(), place.bottom() + 3, _SIDE, option.fontMetrics.height())
-        painter.setPen(colour("danger" if index.data(_WARNS) else "text"))
+        painter.setPen(colour("text"))
         text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, _SIDE)
         painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
         painter.restore()
@@ -105,17 +104,16 @@ class TickDialog(Dialog):
         title: str,
         text: str,
         verdict: Callable[[Sequence[int]], str],
-        reference: bytes | None = None,
+        reference: bytes,
     ) -> None:
         super().__init__(parent, title)
         self.resize(900, 600)
         top = QHBoxLayout()
         top.setSpacing(14)
-        if reference is not None:
-            face = QLabel()
-            face.setAccessibleName("The person who was looked for")
-            face.setPixmap(portrait(reference, 72))
-            top.addWidget(face)
+        face = QLabel()
+        face.setAccessibleName("The person who was looked for")
+        face.setPixmap(portrait(reference, 72))
+        top.addWidget(face)
         top.addWidget(plain_label(text, wrap=True), 1)
         self.gallery = Gallery(title)
         self.column.addLayout(top)
@@ -127,11 +125,6 @@ class TickDialog(Dialog):
         self.go = self.finish(verdict([]))
         self.gallery.itemSelectionChanged.connect(lambda: self.go.setText(verdict(self.gallery.rows)))
 
-    def add(
-        self, picture: Picture, face: Face, tip: str, *, ticked: bool, warning: str | None = None
-    ) -> None:
-        """A `warning` stands under the face, in the place of its picture's name."""
-        caption = warning or picture.path.name
-        item = self.gallery.add(picture.facts[face].portrait, caption, f"{picture.relative}\n{tip}")
-        item.setData(_WARNS, bool(warning))
+    def add(self, picture: Picture, face: Face, *, ticked: bool) -> None:
+        item = self.gallery.add(picture.facts[face].portrait, picture.path.name, str(picture.relative))
         item.setSelected(ticked)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
 
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label, plain_tooltip
@@ -14,22 +14,42 @@ from guise.gui.state.picture import Picture
 from guise.gui.theme import colour
 
 _FEW = 4  # rows
+_WIDTH, _MARGINS = 860, 60  # pixels
+_MOST_LINES = 10
+
+
+def _scrolled(text: str) -> QScrollArea:
+    """Notes on many files could be taller than the screen."""
+    area, label = QScrollArea(widgetResizable=True), plain_label(text, wrap=True)
+    label.setAlignment(Qt.AlignmentFlag.AlignTop)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    area.setWidget(label)
+    most = _MOST_LINES * label.fontMetrics().lineSpacing()
+    area.setFixedHeight(min(label.heightForWidth(_WIDTH - _MARGINS), most) + 4)
+    return area
 
 
 class SummaryDialog(Dialog):
     """`picked` is the picture that the user asked to see, if any."""
 
     def __init__(self, parent: QWidget, text: str, rows: Sequence[Row], folder: Path) -> None:
-        super().__init__(parent, "Export finished", text)
+        headline, _, rest = text.partition("\n")
+        super().__init__(parent, "Export finished")
+        self.column.addWidget(plain_label(headline, "heading", wrap=True))
+        if rest:
+            self.column.addWidget(_scrolled(rest))
+        self.setMinimumWidth(_WIDTH)
         self.picked: Picture | None = None
         self._rows = rows
         self.list = QTreeWidget()
         if rows:
-            self.resize(860, 480 if len(rows) > _FEW else 300)
+            self.resize(_WIDTH, 600 if len(rows) > _FEW else 400)
             self.list.setAccessibleName("Files that need a look")
             self.list.setHeaderLabels(["Picture", "Needs a look"])
             self.list.setRootIsDecorated(False)
-            self.list.setColumnWidth(0, 190)
+            self.list.setColumnWidth(0, 220)
+            self.list.setWordWrap(True)
+            self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
             for row in rows:
                 item = QTreeWidgetItem(self.list, [str(row.picture.relative), row.concerns])
                 item.setForeground(1, colour(row.tone))

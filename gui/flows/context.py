@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,29 +66,46 @@ class Context:
             raise ModelError(self.tools.matcher_error)
         return self.tools.matcher
 
-    def wait_for_faces(self, only: Picture | None = None) -> None:
+    def wait_for_faces(self, pictures: Sequence[Picture] | None = None) -> None:
+        """For those of some pictures, or else for all faces and their templates."""
         self.model()
-        dialog, began, due = (
-            ProgressDialog(self.window, "Finding faces"),
+        if pictures is None:
+            self._wait("Finding faces", self.session.pictures, lambda: len(self.library.unfinished))
+        else:
+            self._wait("Finding faces", pictures, partial(self._count, pictures, lambda each: each.analysed))
+
+    def wait_for_checks(self, pictures: Sequence[Picture]) -> None:
+        """Until the verdict on each of their faces is known."""
+        self.wait_for_faces(pictures)
+        self._wait(
+            "Checking faces", pictures, partial(self._count, pictures, lambda each: not each.unchecked)
+        )
+
+    def _count(self, pictures: Sequence[Picture], ready: Callable[[Picture], bool]) -> int:
+        return sum(
+            not (ready(each) or each.error) for each in set(pictures).intersection(self.session.pictures)
+        )
+
+    def _wait(self, title: str, pictures: Sequence[Picture], count_left: Callable[[], int]) -> None:
+        dialog, began, due, total = (
+            ProgressDialog(self.window, title),
             time.monotonic(),
-            len(self.library.unfinished),
+            count_left(),
+            len(pictures),
         )
 
         def finished() -> bool:
-            if only:
-                return self.tools.matcher_known and not (only.waiting and only in self.session.pictures)
-            left, total = len(self.library.unfinished), len(self.session.pictures)
-            if left:
+            if (left := count_left()) and total > 1:
                 pace = (time.monotonic() - began) / (due - left) if due - left >= _TO_ESTIMATE else None
-                done = f"Finding faces: {total - left} of {total} pictures"
+                done = f"{title}: {total - left} of {total} pictures"
                 dialog.state = done + time_left(pace and pace * left), 1 - left / total
             return self.tools.matcher_known and not left
 
-        self.library.hurried = True
+        self.library.hurry(True)
         try:
             dialog.wait_until(finished)
         finally:
-            self.library.hurried = False
+            self.library.hurry(False)
 
     @property
     def last_key(self) -> Path | None:

@@ -12,7 +12,7 @@ from guise.core.export.report import counted
 from guise.core.schemes import COMPUTED
 from guise.gui.flows import schemes, sparing
 from guise.gui.flows.context import Context
-from guise.gui.state import editing
+from guise.gui.state import editing, regions
 from guise.gui.state.axes import Shares
 from guise.gui.state.settings import Settings, changed, keeping_covers, settings_of
 from guise.gui.widgets.sidebar import Sidebar
@@ -65,6 +65,8 @@ class Controls(QObject):
     def change(self, label: str, settings: Settings, dragging: bool = False) -> None:
         if self.live:
             self.set_live(changed(self.live, settings))
+        elif self._session.region is not None:
+            regions.restyle(self._session, settings.get("cover"))
         else:
             editing.change(self._session, label, settings, dragging=dragging)
 
@@ -121,6 +123,8 @@ class Controls(QObject):
         self._show()  # the button only stays down if the edit is made
         if action != "spare":
             self.change(action, {"action": action})
+        elif self._session.page == "people":
+            sparing.spare_people(self._context)
         elif self._session.scope == "person":
             sparing.spare_selected_person(self._context)
         else:
@@ -141,11 +145,20 @@ class Controls(QObject):
             )
             sidebar.show_recipe(self.live, self._live_reading, editable=True, alterable=True)
             return
+        if region := regions.selected(session):
+            sidebar.show_scope("face", "1 region", can_spare=False, fixed=True)
+            sidebar.show_region(region.cover)
+            return
         reached, (edit, recipe) = editing.in_scope(session), editing.leading(session)
         pictures = len({picture for picture, _ in reached})
         reach = counted(len(reached), "face") + (f" in {pictures} pictures" if pictures > 1 else "")
         facts = session.current.facts.get(edit.face) if session.current and edit else None
-        sidebar.show_scope(session.scope, reach, can_spare=session.scope in ("face", "person"))
+        sidebar.show_scope(
+            session.scope,
+            reach,
+            can_spare=session.scope in ("face", "person"),
+            fixed=session.page == "people",
+        )
         sidebar.show_recipe(
             recipe,
             facts.reading if facts else {},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from guise.core.domain.errors import Cancelled, GuiseError, UsageError
 from guise.core.export.job import Job, Settings
-from guise.core.export.project import digest_of
+from guise.core.export.project import ExportChoice, digest_of
 from guise.core.export.report import Entry, counted
 from guise.core.media.files import Slot, real, stamp_of
 from guise.core.media.formats import PHOTO_SUFFIXES, format_for
@@ -23,8 +24,7 @@ from guise.gui.dialogs.progress import ProgressDialog, time_left
 from guise.gui.dialogs.summary import SummaryDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.opening import SAMPLE
-from guise.gui.state import export_summary
-from guise.gui.state.export_plan import ExportChoice
+from guise.gui.state import export_plan, export_summary
 from guise.gui.state.picture import Picture
 from guise.gui.work.library import CHANGED
 
@@ -39,12 +39,17 @@ def _job(picture: Picture, slot: Slot, *, seeded: bool) -> Job:
     return Job(
         picture.path,
         slot.path,
-        faces=[edit.face for edit in picture.faces],
+        faces=[
+            replace(e.face, doubtful=False) if e.face.doubtful and e.confirmed else e.face
+            for e in picture.faces
+        ],
         recipes=[edit.recipe for edit in picture.faces],
         pixels=picture.pasted,
         slot=slot,
         examined=stamp_of(real(picture.path)),
         attempts=[picture.shown(edit) for edit in picture.faces],
+        regions=picture.regions,
+        dismissed=[picture.outcome(edit) for edit in picture.listed if edit.dismissed],
         seeded=seeded,
     )
 
@@ -94,30 +99,37 @@ class Exporter:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._last: ExportChoice | None = None
+        self._files: WeakKeyDictionary[Picture, Path] = WeakKeyDictionary()
         self._written: WeakKeyDictionary[Picture, dict[Path, tuple[object, Entry]]] = WeakKeyDictionary()
 
     def export(self, *, everything: bool) -> None:
+        """Every face is checked first, so that the dialog can warn of all that the export would show."""
         context, session = self._context, self._context.session
-        context.wait_for_faces(None if everything else session.current)
-        if session.current is None:
+        while due := [each for each in self._asked(everything) if not (each.error or each.checked)]:
+            context.wait_for_checks(due)  # a file that has changed starts afresh meanwhile
+        if (current := session.current) is None:
             return
+        ready = all(each.error or each.checked for each in session.pictures)
         dialog = ExportDialog(
             context.window,
             context.chooser,
-            session.current,
-            session.pictures if not context.library.unfinished else [session.current],
+            current,
+            session.pictures if ready else [current],
             everything=everything,
-            file=self._name_for(session.current),
-            last=self._last or ExportChoice(_beside(self._folder_for(session.current))),
-            check_error=context.tools.matcher_error,
+            file=self._name_for(current),
+            folder=session.export.place or _beside(self._folder_for(current)),
+            last=session.export,
         )
         if dialog.run():
-            self._write(dialog.pictures, dialog.choice, several=dialog.several)
+            self._write(dialog.pictures, dialog.choice, dialog.target, several=dialog.several)
+
+    def _asked(self, everything: bool) -> list[Picture]:
+        session = self._context.session
+        return [each for each in session.pictures if everything or each is session.current]
 
     def _folder_for(self, picture: Picture) -> Path:
         if picture.pasted is not None or picture.path == SAMPLE:
-            return self._context.chooser.start("export")
+            return self._context.chooser.start()
         return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
 
     def _name_for(self, picture: Picture) -> Path:
@@ -126,33 +138,46 @@ class Exporter:
         suffix = picture.path.suffix
         if suffix.lower() not in PHOTO_SUFFIXES:
             suffix = header.format.suffixes[0] if (header := photo_header(picture.path)) else ".jpg"
-        used = self._context.preferences.get("folders/export")
-        folder = self._context.chooser.start("export") if used else self._folder_for(picture)
-        return folder / f"{picture.path.stem}-altered{suffix}"
+        # A name often identifies. Only this job's own exports say where the next one goes.
+        earlier = [path.parent for each, path in self._files.items() if each in self._context.session.opened]
+        folder = earlier[-1] if earlier else self._folder_for(picture)
+        names = (folder / f"picture-{number}{suffix}" for number in itertools.count(1))
+        return self._files.get(picture) or next(name for name in names if not os.path.lexists(name))
 
-    def _slots(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> list[Slot]:
+    def _slots(
+        self, pictures: Sequence[Picture], choice: ExportChoice, place: Path, *, several: bool
+    ) -> list[Slot]:
         from guise.core.export.inputs import Input
         from guise.core.export.naming import plan_outputs
 
         gate = replace(self._context.gate(), overwrite=False)  # that is asked later
         if not several:
-            format_for(choice.place)
-            return gate.admit([choice.place])
+            format_for(place)
+            return gate.admit([place])
         if project := self._context.session.path:
             gate = replace(gate, private=[*gate.private, project])
         inputs = [Input(picture.path, picture.relative) for picture in pictures]
-        return plan_outputs(inputs, choice.place, suffix=choice.suffix, rename=choice.rename, gate=gate)
+        return plan_outputs(inputs, place, suffix=choice.suffix, rename=choice.rename, gate=gate)
 
-    def _write(self, pictures: Sequence[Picture], choice: ExportChoice, *, several: bool) -> None:
+    def _write(
+        self, pictures: Sequence[Picture], choice: ExportChoice, place: Path, *, several: bool
+    ) -> None:
         from guise.core.export.delivery import confirmed
 
         context, settings = self._context, self._settings(choice)
-        slots = dict(zip(pictures, self._slots(pictures, choice, several=several), strict=True))
+        slots = dict(zip(pictures, self._slots(pictures, choice, place, several=several), strict=True))
 
         def state(picture: Picture) -> object:
             """All that decides an output, and the marks of the files that are there now."""
-            output = slots[picture].path
-            return picture.digest, picture.edits, settings, stamp_of(output), stamp_of(recovery_path(output))
+            output, doubts = slots[picture].path, [edit.in_doubt for edit in picture.listed]
+            return (
+                picture.digest,
+                picture.plan,
+                doubts,
+                settings,
+                stamp_of(output),
+                stamp_of(recovery_path(output)),
+            )
 
         entries = {
             picture: earlier[1]
@@ -168,7 +193,7 @@ class Exporter:
         if not keep:
             context.gate().check_replacing([slots[picture] for picture in jobs], named=not several)
         asked = replace(settings, resume=keep, overwrite=not keep)
-        previewed = [picture.check_of(edit) for picture in pictures for edit in picture.faces]
+        previewed = export_plan.warnings(pictures)
         dialog = ProgressDialog(context.window, "Exporting")
         context.library.pause("export", True)
         try:
@@ -178,34 +203,37 @@ class Exporter:
         entries = {picture: _in_our_words(confirmed(entry)) for picture, entry in (entries | fresh).items()}
         for picture in fresh:
             if (entry := entries[picture]).output is not None:
-                picture.note_export(entry)
+                picture.note_export(entry.attempts, entry.faces)
                 self._written.setdefault(picture, {})[entry.output] = state(picture), entry
             elif entry.error and entry.error.endswith(CHANGED):
                 context.session.renew(picture, CHANGED)
-        self._last = choice if several else self._last and replace(choice, place=self._last.place)
-        context.chooser.remember("export", choice.place.parent)
-        context.session.changed.emit()
-        leftovers = self._clear_up(choice, list(entries.values()), list(every.values()), several=several)
-        if several or not (only := entries.get(pictures[0])):
-            self._report(pictures, entries, choice, leftovers, several=several)
-        elif only.output is None:
+        if several:
+            context.session.mark_exported(choice)
+        else:
+            self._files[pictures[0]] = place
+            last = context.session.export
+            context.session.mark_exported(
+                replace(choice, place=last.place, rename=last.rename, review=last.review)
+            )
+        context.chooser.remember("export", place.parent)
+        folder = place if several else place.parent
+        leftovers = self._clear_up(folder, list(entries.values()), list(every.values()), several=several)
+        only = None if several else entries.get(pictures[0])
+        if only and only.output is None:
             raise UsageError(only.error or _NOT_WRITTEN)
-        elif only.notes or (
-            only.concerns and previewed != list(map(pictures[0].check_of, pictures[0].faces))
-        ):
-            # The preview did not show all of this.
-            self._report(pictures, entries, choice, leftovers, several=False)
+        if only is None or only.notes or previewed != export_plan.warnings(pictures):
+            self._report(pictures, entries, choice, folder, leftovers, several=several)
         else:
             saved = f"Exported {only.output}" + (", with its recovery file" if choice.reversible else "")
-            context.say(". ".join([saved, *([" ".join(only.dropped)] if only.dropped else [])]))
+            context.say(" ".join([*(f"{each}." for each in (saved, *only.concerns)), *only.dropped]))
 
     def _clear_up(
-        self, choice: ExportChoice, entries: Sequence[Entry], jobs: Sequence[Job], *, several: bool
+        self, folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, several: bool
     ) -> Leftovers:
         """Offer to remove the outdated exports, and give what is left."""
         from guise.core.export.leftovers import find_leftovers
 
-        window, folder = self._context.window, choice.place if several else choice.place.parent
+        window = self._context.window
         opened = {real(picture.path) for picture in self._context.session.opened}
         found = ProgressDialog(window, "Looking for outdated exports").work(
             lambda: find_leftovers(folder, entries, jobs, whole=several), keep=True
@@ -226,6 +254,10 @@ class Exporter:
             copy_faceless=choice.copy_faceless,
             verify=tools.matcher_error is None,
             models=tools.models,
+            disclose=choice.disclose,
+            label=choice.label,
+            caption=choice.caption,
+            credit=choice.credit,
             recovery_key=load_key(recovery) if recovery else None,
         )
 
@@ -244,6 +276,7 @@ class Exporter:
         pictures: Sequence[Picture],
         entries: dict[Picture, Entry],
         choice: ExportChoice,
+        folder: Path,
         leftovers: Leftovers,
         *,
         several: bool,
@@ -251,17 +284,16 @@ class Exporter:
         from guise.core.export.naming import about_numbered
 
         session, rows = self._context.session, export_summary.rows(entries)
-        text = export_summary.text(pictures, entries, choice, leftovers)
+        text = export_summary.text(pictures, entries, choice, folder, leftovers)
         if several:
             others = (
                 about_numbered([*entries.values()]),
                 export_summary.about_passed_over(session.passed_over),
             )
             text = "\n".join(filter(None, (text, *others)))
-        dialog = SummaryDialog(
-            self._context.window, text, rows, choice.place if several else choice.place.parent
-        )
+        dialog = SummaryDialog(self._context.window, text, rows, folder)
         if dialog.run() and dialog.picked:
+            session.set_page("pictures")
             session.show(
                 next((each for each in session.pictures if each.path == dialog.picked.path), session.current)
             )

@@ -1,8 +1,7 @@
 """Leaving chosen people recognisable: one face, or a person wherever they are confirmed to be."""
 
+from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import Cancelled, UsageError
@@ -12,7 +11,10 @@ from guise.gui.dialogs import ask
 from guise.gui.dialogs.gallery import TickDialog
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.flows.context import Context
-from guise.gui.state import editing
+from guise.gui.state import editing, naming
+from guise.gui.state.people import best_of, everyone, person_of
+from guise.gui.state.picture import Placed
+from guise.gui.work.people import Suggested, described, suggestions
 
 _CONFIRM = (
     "Ticked faces will be left recognisable. A recogniser makes mistakes, so look at every one; "
@@ -21,24 +23,48 @@ _CONFIRM = (
 
 
 def toggle(context: Context) -> None:
-    """Spare the selected face, or alter it again."""
-    session, picture, edit = context.session, context.session.current, context.session.edit
-    if picture and edit and not edit.dismissed:
-        editing.spare(session, [(picture, edit)], spared=edit.recipe.action != "spare")
+    """Spare what is selected, or stop doing so."""
+    session = context.session
+    if session.page != "people":
+        editing.toggle(session, "spare")
+    elif all(edit.recipe.action == "spare" for _, edit in editing.in_scope(session)):
+        editing.spare(session, editing.in_scope(session), spared=False)
+    else:
+        spare_people(context)
+
+
+def spare_people(context: Context) -> None:
+    """Those who are selected among the people. A guess spares nobody: its faces are ticked one by one."""
+    session = context.session
+    chosen = {person_of(session, edit) for _, edit in session.chosen}
+    people = [person for person in everyone(session) if person.key in chosen]
+    guesses = [person for person in people if person.number is None and len(person.faces) > 1]
+    naming.spare_people(
+        session, [face for person in people if person not in guesses for face in person.faces]
+    )
+    for person in guesses:
+        picture, edit = best_of(person.faces)
+        _confirm(
+            context, picture.facts[edit.face].portrait, context.matcher(), [(picture, edit)], person.faces
+        )
 
 
 def spare_selected_person(context: Context) -> None:
-    matcher = context.matcher()
-    picture, edit = context.session.current, context.session.edit
-    if picture and edit:
-        template = picture.templates.get(edit.face)
-        if template is None:
-            raise UsageError("This face is too unclear to search by. Spare it alone, or pick a clearer one.")
-        _confirm(context, picture.facts[edit.face].portrait, template, matcher)
+    """Every face that is confirmed to be theirs helps to find the others."""
+    matcher, session = context.matcher(), context.session
+    if (picture := session.current) and (edit := session.edit) and edit in picture.faces:
+        known = [each for each in session.faces if each[1].person == edit.person]
+        _confirm(
+            context,
+            picture.facts[edit.face].portrait,
+            matcher,
+            [(picture, edit)] if edit.person is None else known,
+        )
 
 
 def spare_from_photo(context: Context) -> None:
-    _confirm(context, *_ask_reference(context), context.matcher())
+    portrait, template = _ask_reference(context)
+    _confirm(context, portrait, context.matcher(), [], references=[template])
 
 
 def reference_for_video(context: Context) -> Array:
@@ -72,20 +98,25 @@ def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
     return portrait_of(pixels, (0, 0, pixels.shape[1], pixels.shape[0])), template
 
 
-def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Matcher) -> None:
+def _confirm(
+    context: Context,
+    portrait: bytes,
+    matcher: Matcher,
+    known: list[Placed],
+    guessed: Sequence[Placed] = (),
+    references: Sequence[Array] = (),
+) -> None:
     """Offer at most one face a picture, the most alike first. Only sure matches start out ticked."""
-    from guise.core.schemes.sparing import suggest
-
-    faces = [
-        (picture, edit)
-        for picture, edit in context.session.faces
-        if picture.templates.get(edit.face) is not None
-    ]
-    templates = np.array([picture.templates[edit.face] for picture, edit in faces])
-    found = suggest(templates, (), [picture for picture, _ in faces], (), matcher, references=[reference])
+    session, theirs = context.session, {edit.face for _, edit in known}
+    found = [Suggested(picture, edit.face, True) for picture, edit in known]
+    found += suggestions(described(session.faces), theirs, matcher, references)
+    listed, likely = {each.face for each in found}, theirs | {edit.face for _, edit in guessed}
+    found += [Suggested(picture, edit.face, False) for picture, edit in guessed if edit.face not in listed]
+    found.sort(key=lambda each: (not each.sure, each.face not in likely))
     if not found:
         raise UsageError("Nobody in the open pictures resembles this person. You can spare a face by hand.")
-    offered = [faces[each.face] for each in found]
+    offered = [(each.picture, edit) for each in found if (edit := each.picture.edit_of(each.face))]
+    person = known[0][1].person if known else None
     dialog = TickDialog(
         context.window,
         "Spare this person",
@@ -94,8 +125,12 @@ def _confirm(context: Context, portrait: bytes, reference: Array, matcher: Match
         portrait,
     )
     for each, (picture, edit) in zip(found, offered, strict=True):
-        ticked = each.sure or edit.recipe.action == "spare"
-        dialog.add(picture, edit.face, f"Similarity {each.similarity:.2f}", ticked=ticked)
+        other = bool(known) and edit.person not in (None, person)
+        dialog.add(picture, edit.face, ticked=not other and (each.sure or edit.recipe.action == "spare"))
     if dialog.run():
-        editing.spare_among(context.session, offered, [offered[row] for row in dialog.gallery.rows])
-        context.say(f"Spared {counted(len(dialog.gallery.rows), 'face')}")
+        ticked = dialog.gallery.rows
+        unticked = [
+            face for row, face in enumerate(offered) if row not in ticked and face[1].person in (None, person)
+        ]
+        naming.spare_as_one(session, [offered[row] for row in ticked], unticked)
+        context.say(f"Spared {counted(len(ticked), 'face')}")

@@ -5,14 +5,18 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
+from guise.core.protect.rates import independent_rate
 from guise.core.recognition.comparison import neighbourhood
 from guise.core.suppression import wording
+from guise.gui.icons import icon
 from guise.gui.labels import plain_label
 from guise.gui.panel.export import ExportDialog
+from guise.gui.panel.plot import GenderPlot
 from guise.gui.panel.scoring import Request, Scorer, Scores
 from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
 from guise.gui.work.worker import Worker
@@ -22,6 +26,14 @@ _SETTLE = 80  # ms without a change before scoring, which leaves the cores to a 
 _STALE = 400  # ms after which figures that no longer describe the picture are dimmed
 _LOADING = "Loading the recogniser…"
 _NO_FACE = "Select a face to see what a recogniser gets from it."
+
+
+def _measured(scores: Scores) -> str:
+    matcher, similarity = scores.matcher, scores.outcome.similarity if scores.outcome else None
+    if matcher is None:
+        return ""
+    own = "" if similarity is None else f"{wording.similarity_in_words(similarity, matcher)}. "
+    return f"{own}{wording.recogniser_in_words(matcher)}.\n\n{independent_rate()}"
 
 
 class ScorePanel(QWidget):
@@ -53,28 +65,49 @@ class ScorePanel(QWidget):
         self.export = QPushButton("Export template…")
         self.export.clicked.connect(self._export)
         self.device = plain_label(role="muted", wrap=True)
-        suppression = Section("Gender suppression")
-        for widget in (
-            plain_label(wording.SCOPE, wrap=True),
-            self.variant,
-            self.export,
-            self.figures,
-            self.device,
-        ):
+        self.measured, self.plot = plain_label(role="muted", wrap=True), GenderPlot()
+        check, suppression = Section("The check"), Section("Gender suppression")
+        check.column.addWidget(self.measured)
+        for widget in (self.plot, self.variant, self.figures, self.export, self.device):
             suppression.column.addWidget(widget)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(14, 14, 14, 14)
-        column.setSpacing(14)
-        for block in (self.status, self.problems, self.match, self.gender, suppression):
-            column.addWidget(block)
-        column.addStretch()
+        self.details, self._folded = QToolButton(), QWidget()
+        self.details.setText("Details")
+        self.details.setProperty("role", "fold")
+        self.details.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.details.setCheckable(True)
+        self.details.toggled.connect(self._unfold)
+        self._unfold(False)
+        for parent, margin, blocks in (
+            (self._folded, 0, (check, suppression)),
+            (self, 14, (self.status, self.problems, self.gender, self.match, self.details, self._folded)),
+        ):
+            column = QVBoxLayout(parent)
+            column.setContentsMargins(margin, margin, margin, margin)
+            column.setSpacing(14)
+            for block in blocks:
+                column.addWidget(block)
+            column.addStretch()
 
-    def show_face(self, original: Pixels, altered: Pixels, keypoints: Array | None) -> None:
+    def _unfold(self, unfolded: bool) -> None:
+        self.details.setIcon(icon("up" if unfolded else "down"))
+        self._folded.setVisible(unfolded)
+
+    def show_face(
+        self,
+        original: Pixels,
+        altered: Pixels,
+        keypoints: Array | None,
+        outcome: Outcome | None = None,
+        whom: str = "this face",
+    ) -> None:
         """Score a face in two pictures of one size. What is needed of them is copied at once."""
         if keypoints is None:
             self.clear("This face's eyes and mouth were not found, so it cannot be scored.")
             return
-        self._ask(faces=(neighbourhood(original, keypoints), neighbourhood(altered, keypoints)))
+        self._ask(
+            faces=(neighbourhood(original, keypoints), neighbourhood(altered, keypoints)), outcome=outcome
+        )
+        self.gender.whom.setText(f"The gender of {whom}:")
         if not self._stale.isActive():
             self._stale.start()
         self._show()
@@ -82,10 +115,10 @@ class ScorePanel(QWidget):
     def clear(self, message: str = _NO_FACE) -> None:
         """Drop the face's figures, and say why there are none."""
         self._reason = message
-        self._ask(faces=None)
+        self._ask(faces=None, outcome=None)
         self._oldest = self._request.number
         if self._scores:
-            self._scores = replace(self._scores, request=self._request, likeness=None, readings=[])
+            self._scores = replace(self._scores, request=self._request, outcome=None, readings=[])
         self._show()
 
     def set_matcher(self, name: str) -> None:
@@ -127,12 +160,17 @@ class ScorePanel(QWidget):
             self._stale.stop()
         else:  # as in a video: newer than what is shown, but already behind
             self._stale.start()
-        if scores.likeness:
-            self.match.show_likeness(scores.likeness)
+        if scores.outcome:
+            self.match.show_outcome(scores.outcome, scores.matcher)
+        self.measured.setText(_measured(scores))
         if scores.suppressor:
             self.figures.show_results(scores.suppressor.results)
             if scores.readings:
-                self.gender.show_readings(scores.readings, scores.suppressor.results)
+                marks = {
+                    kind: [getattr(each, kind) for each in scores.readings] for kind in self.gender.cells
+                }
+                self.gender.show_readings(marks)
+                self.plot.set_data(scores.suppressor.results["histograms"], marks)
         self._dim(False)
         self._show()
 
@@ -143,13 +181,14 @@ class ScorePanel(QWidget):
         elif self._request.faces is None:
             status = self._reason
         else:
-            status = "" if scores.likeness or scores.problems else "Scoring…"
+            status = "" if scores.outcome or scores.problems else "Scoring…"
         texts = (status, "\n".join(scores.problems), f"Runs on: {scores.device}" if scores.device else "")
         for label, text in zip((self.status, self.problems, self.device), texts, strict=True):
             label.setText(text)
             label.setVisible(bool(text))
-        self.match.setVisible(scores.likeness is not None)
+        self.match.setVisible(scores.outcome is not None)
         self.gender.setVisible(bool(scores.readings))
+        self.plot.setVisible(bool(scores.readings))
         self.figures.setVisible(scores.suppressor is not None)
         self.export.setEnabled(bool(scores.readings) and self.gender.isEnabled())
 

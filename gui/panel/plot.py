@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from guise.gui.theme import colour
 
 _ROWS = ("plain", "suppressed")
-_GROUPS = {"men": "warning", "women": "accent"}
+_GROUPS = {"men": "muted", "women": "accent"}
 _HILL, _MARK = 30, 4  # pixels: a histogram's height, and a marker's radius
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
@@ -47,7 +47,7 @@ class GenderPlot(QWidget):
                 painter.drawText(self.rect(), side | Qt.AlignmentFlag.AlignBottom, group)
             painter.setPen(colour("muted"))
             centre = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(self.rect(), centre, "○ original   ● edited")
+            painter.drawText(self.rect(), centre, "○ original   ● result")
 
     def _paint_row(self, painter: QPainter, name: str, top: int) -> None:
         row, floor = self._histograms[name], top + _HILL + 2

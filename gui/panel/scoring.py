@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from guise.core.domain.errors import GuiseError
+from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
-from guise.core.recognition.comparison import Likeness, View, closest, realigned
+from guise.core.recognition.comparison import View, closest, realigned
 from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.variants import DEFAULT_VARIANT
 
@@ -19,13 +20,17 @@ _LOG = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Request:
-    """The models to use, and the face before and after the edit; without one, the models are only loaded."""
+    """The models to use, and the face before and after the edit; without one, the models are only loaded.
+
+    `outcome` is the check's. Without one, the two faces are compared here.
+    """
 
     number: int = 0
     matcher: str = "built-in"
     device: str = "auto"
     variant: str = DEFAULT_VARIANT
     faces: tuple[View, View] | None = None
+    outcome: Outcome | None = None
 
 
 @dataclass
@@ -33,7 +38,8 @@ class Scores:
     """What could be worked out for a request. `problems` says why the rest could not."""
 
     request: Request
-    likeness: Likeness | None = None
+    outcome: Outcome | None = None
+    matcher: Matcher | None = None
     suppressor: "Suppressor | None" = None
     readings: "list[GenderReading]" = field(default_factory=list)
     device: str | None = None
@@ -48,7 +54,7 @@ class Scorer:
         self._pairs: dict[tuple[str, str], tuple[Matcher, Suppressor]] = {}
 
     def score(self, request: Request) -> Scores:
-        scores = Scores(request)
+        scores = Scores(request, request.outcome)
         for step in (self._match, self._read_gender):  # one model's fault leaves the other's figures
             try:
                 step(scores)
@@ -62,9 +68,13 @@ class Scorer:
 
     def _match(self, scores: Scores) -> None:
         matcher = self._models.but(matcher=scores.request.matcher, device=scores.request.device).matcher
-        if scores.request.faces:
+        scores.matcher = matcher
+        if scores.request.faces and scores.outcome is None:
+            from guise.core.protect.check import judged
+
             original, altered = scores.request.faces
-            scores.likeness, _ = closest(matcher, original, [realigned(*altered)])
+            similarity = closest(matcher, original, [realigned(*altered)])[0].similarity
+            scores.outcome = judged(Outcome((0, 0, 0, 0), "altered"), similarity, matcher, encoded=False)
 
     def _read_gender(self, scores: Scores) -> None:
         from guise.core.suppression.gender import load_pair, read_gender

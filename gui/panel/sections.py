@@ -1,21 +1,20 @@
 """The panel's three blocks of figures."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
 
-from guise.core.recognition.comparison import Likeness
+from guise.core.domain.outcome import Outcome
+from guise.core.recognition.matcher import Matcher
 from guise.core.suppression import wording
 from guise.gui.labels import plain_label, set_role
 from guise.gui.panel.gauge import Gauge
-from guise.gui.panel.plot import GenderPlot
+from guise.gui.state.wording import status_of
 
-if TYPE_CHECKING:
-    from guise.core.suppression.gender import GenderReading
-
-_VERDICT_ROLES = {"match": "danger", "close": "warning", "no-match": None}
+_ROWS = {"plain": "Without PFRNet", "suppressed": "With PFRNet"}
+_PURPOSE = "PFRNet hides gender in the template that a recogniser stores. It does not change the picture."
 
 
 class Section(QWidget):
@@ -30,49 +29,43 @@ class Section(QWidget):
 class MatchSection(Section):
     def __init__(self) -> None:
         super().__init__("Still recognised?")
-        self.verdict, self.detail = plain_label(wrap=True), plain_label(role="muted", wrap=True)
-        self._gauge = Gauge()
+        self.verdict, self._gauge = plain_label(wrap=True), Gauge()
         # Two lines whatever the verdict, so that what is below stays still while a slider moves.
         self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        for widget in (self.verdict, self._gauge, self.detail):
-            self.column.addWidget(widget)
+        self.column.addWidget(self.verdict)
+        self.column.addWidget(self._gauge)
 
-    def show_likeness(self, likeness: Likeness) -> None:
-        self.verdict.setText(wording.VERDICTS[likeness.verdict])
-        set_role(self.verdict, _VERDICT_ROLES[likeness.verdict])
-        self._gauge.set_likeness(likeness)
-        self.detail.setText(
-            f"{wording.similarity_in_words(likeness.similarity, likeness.matcher)}.\n"
-            f"{wording.recogniser_in_words(likeness.matcher)}."
-        )
+    def show_outcome(self, outcome: Outcome, matcher: Matcher | None) -> None:
+        status = status_of(outcome)
+        self.verdict.setText(f"{status}.")
+        set_role(self.verdict, status.tone)
+        self._gauge.setVisible(outcome.similarity is not None and matcher is not None)
+        if outcome.similarity is not None and matcher is not None:
+            self._gauge.set_similarity(outcome.similarity, matcher)
 
 
 class GenderSection(Section):
     def __init__(self) -> None:
-        super().__init__("Gender read from the template")
+        super().__init__("What a recogniser reads")
+        self.whom = plain_label(role="muted", wrap=True)
         grid = QGridLayout()
-        grid.setVerticalSpacing(2)
-        grid.setHorizontalSpacing(12)
-        for column, title in enumerate(("Original", "Edited"), start=1):
+        grid.setVerticalSpacing(4)
+        grid.setHorizontalSpacing(10)
+        for column, title in enumerate(("Original", "Result"), start=1):
             grid.addWidget(plain_label(title, "muted"), 0, column)
             grid.setColumnStretch(column, 1)
-        self.cells = {kind: (plain_label(), plain_label()) for kind in ("plain", "suppressed")}
+        self.cells = {kind: (plain_label(), plain_label()) for kind in _ROWS}
         for row, (kind, cells) in enumerate(self.cells.items(), start=1):
-            for column, label in enumerate((plain_label(kind.capitalize(), "muted"), *cells)):
+            for column, label in enumerate((plain_label(_ROWS[kind], "muted"), *cells)):
                 grid.addWidget(label, row, column)
-        self._plot = GenderPlot()
+        self.column.addWidget(self.whom)
         self.column.addLayout(grid)
-        self.column.addWidget(self._plot)
+        self.column.addWidget(plain_label(_PURPOSE, "muted", wrap=True))
 
-    def show_readings(self, readings: "Sequence[GenderReading]", results: Mapping[str, Any]) -> None:
-        marks = {
-            "plain": [each.plain for each in readings],
-            "suppressed": [each.suppressed for each in readings],
-        }
+    def show_readings(self, marks: Mapping[str, Sequence[float]]) -> None:
         for kind, cells in self.cells.items():
             for label, log_odds in zip(cells, marks[kind], strict=True):
                 label.setText(wording.gender_in_words(log_odds))
-        self._plot.set_data(results["histograms"], marks)
 
 
 class FiguresTable(QWidget):

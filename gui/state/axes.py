@@ -69,8 +69,13 @@ def describe(target: Target | None) -> str:
         return "Neutral"
     if target.classes == (RANDOM,):
         return "Random"
-    name = class_name(target.classes[0]) if len(target.classes) == 1 else "Mix"
-    return f"{name} {target.intensity:.1f}"
+    shares = shares_of(target)
+    first = max(shares, key=shares.__getitem__)
+    if len(shares) == 1:
+        return class_name(first)
+    if len(shares) == 2 and set(shares) <= set(AGES):
+        return " to ".join(sorted(shares, key=AGES.index)).capitalize()
+    return f"Mostly {class_name(first)}" if shares[first] > 0.5 else "A mix"
 
 
 def describe_reading(reading: Shares) -> str:

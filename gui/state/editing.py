@@ -10,27 +10,24 @@ from guise.core.domain.errors import UsageError
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
 from guise.core.schemes import COMPUTED
-from guise.gui.state.picture import Edit, Picture
+from guise.gui.state.people import person_of
+from guise.gui.state.picture import Check, Edit, Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.state.settings import Settings, changed
 
-Faces = Iterable[tuple[Picture, Edit]]
+Faces = Iterable[Placed]
 
 
-def in_scope(session: Session) -> list[tuple[Picture, Edit]]:
+def in_scope(session: Session) -> list[Placed]:
     """The faces that an edit reaches. Spared people are left out of edits to a whole picture, or to all."""
-    picture, selected = session.current, session.edit
     if session.scope in ("picture", "all"):
-        return [
-            (each, edit)
-            for each, edit in session.faces
-            if edit.recipe.action != "spare" and (session.scope == "all" or each is picture)
-        ]
-    if picture is None or selected is None or selected.dismissed:
-        return []
-    if session.scope == "person" and (person := session.people.get(selected.face)) is not None:
-        return [(each, edit) for each, edit in session.faces if session.people.get(edit.face) == person]
-    return [(picture, selected)]
+        pictures = session.pictures if session.scope == "all" else filter(None, [session.current])
+        return [(each, edit) for each in pictures for edit in each.faces if edit.recipe.action != "spare"]
+    chosen = [(picture, edit) for picture, edit in session.chosen if not edit.dismissed]
+    if session.scope == "person" and chosen:
+        people = {person_of(session, edit) for _, edit in chosen}
+        return [(picture, edit) for picture, edit in session.faces if person_of(session, edit) in people]
+    return chosen
 
 
 def leading(session: Session) -> tuple[Edit | None, Recipe]:
@@ -69,23 +66,37 @@ def another_face(session: Session) -> None:
     rewrite(session, "another face", faces, lambda old: old.reseeded(label))
 
 
-def _spared(picture: Picture, edit: Edit, spared: bool) -> Edit:
+def take_candidate(session: Session, candidate: Check) -> None:
+    """Give the selected face a new one that has been checked already."""
+    if (picture := session.current) and (edit := session.edit):
+        picture.checks = {**picture.checks, edit.face: candidate}
+        session.commit(
+            "choose face", [(picture, replace(edit.asking(candidate.asked), attempt=candidate.attempt))]
+        )
+
+
+def sparing(picture: Picture, edit: Edit, spared: bool) -> Edit:
     """A face that was covered before it was spared goes back under its cover."""
     before = edit.before_sparing if edit.recipe.action == "spare" else edit.recipe.action
-    recipe = replace(edit.recipe, action="spare" if spared else before)
-    return replace(picture.settled(edit), recipe=recipe, before_sparing=before if spared else "alter")
+    asked = picture.settled(edit).asking(replace(edit.recipe, action="spare" if spared else before))
+    return replace(asked, before_sparing=before if spared else "alter")
 
 
 def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:
-    edits = [(picture, _spared(picture, edit, spared)) for picture, edit in faces]
+    edits = [(picture, sparing(picture, edit, spared)) for picture, edit in faces]
     session.commit("spare" if spared else "alter", edits)
 
 
-def spare_among(session: Session, offered: Faces, chosen: Faces) -> None:
-    """Spare the chosen faces, and stop sparing the others that were offered."""
-    wanted = {face: False for face in offered if face[1].recipe.action == "spare"}
-    wanted |= dict.fromkeys(chosen, True)
-    session.commit("spare", [(picture, _spared(picture, edit, on)) for (picture, edit), on in wanted.items()])
+def toggle(session: Session, action: str) -> None:
+    """Spare or cover the selected faces, or stop doing so."""
+    chosen = [(picture, edit) for picture, edit in session.chosen if not edit.dismissed]
+    faces = in_scope(session) if session.page == "people" else chosen
+    on = any(edit.recipe.action != action for _, edit in faces)
+    if action == "spare":
+        spare(session, faces, spared=on)
+    else:
+        wanted = action if on else "alter"
+        rewrite(session, wanted, faces, lambda old: replace(old, action=wanted))
 
 
 def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:
@@ -93,25 +104,6 @@ def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None
     session.commit("add face", [(picture, edit)])
     if picture is session.current:
         session.show(picture, face)
-
-
-def review(session: Session, *, is_face: bool) -> None:
-    """Confirm or dismiss the selected detection, and go on to the picture's next doubtful one."""
-    picture, edit = session.current, session.edit
-    if picture and edit:
-        label = "confirm face" if is_face else "dismiss face"
-        session.commit(label, [(picture, replace(edit, confirmed=True, dismissed=not is_face))])
-        if edit.to_review and (following := next((e for e in picture.edits if e.to_review), None)):
-            session.show(picture, following.face)
-
-
-def review_all(session: Session, doubts: Faces, confirmed: Faces) -> None:
-    """Dismiss the doubtful detections that were not confirmed."""
-    faces = {edit.face for _, edit in confirmed}
-    edits = [
-        (picture, replace(edit, confirmed=True, dismissed=edit.face not in faces)) for picture, edit in doubts
-    ]
-    session.commit("review", edits)
 
 
 def suited(recipe: Recipe, check: Callable[[Recipe], None]) -> Recipe:
@@ -134,12 +126,15 @@ def adopt_model(session: Session, check: Callable[[Recipe], None], path: Path | 
     if path != session.model_path:
         session.model_path, session.default = path, carried(session.default)
         for picture in session.opened:
-            picture.edits = tuple(edit.asking(carried(edit.recipe)) for edit in picture.edits)
-            picture.exported_edits = None
+            picture.edits = tuple(
+                replace(edit.asking(carried(edit.recipe)), reviewed=False) for edit in picture.edits
+            )
+            picture.exported_request = None
             if picture.found is None:
                 saved = picture.to_saved(session.for_all)
                 picture.saved = replace(
-                    saved, faces=tuple(replace(f, recipe=carried(f.recipe)) for f in saved.faces)
+                    saved,
+                    faces=tuple(replace(f, recipe=carried(f.recipe), reviewed=False) for f in saved.faces),
                 )
         session.for_all = {}
         session.history.clear()

@@ -1,70 +1,57 @@
-"""What an export will do, and what to say before it."""
+"""What to say before an export."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
-from guise.core.export.report import counted
+from guise.core.domain.outcome import Risk, Verdict
+from guise.core.export.report import counted, some_of
 from guise.gui.state.picture import Picture
-from guise.gui.state.wording import shows
+from guise.gui.state.wording import tone_of
 
-_NAMED = 3  # pictures named in a warning
-
-
-@dataclass(frozen=True)
-class ExportChoice:
-    """`place` is a file for one picture and a folder for several. No `suffix` keeps each picture's format."""
-
-    place: Path
-    suffix: str | None = None
-    quality: int | None = None
-    keep_credits: bool = False
-    rename: bool = False
-    copy_faceless: bool = False
-    reversible: bool = False
+_WARNINGS = {
+    Verdict.MATCHED: "{} still recognisable: the recogniser matches the original",
+    Verdict.UNPROTECTED: "{} not protected by these settings",
+    Verdict.DISMISSED: "{} dismissed though clearly detected, and left unaltered",
+    Verdict.CLOSE: "{} too close to call: try another face, or a cover",
+    Verdict.UNCHECKED: "{} not checked",
+    Verdict.SPARED: "{} spared, and recognisable as you asked",
+}
+_DOUBTFUL = "{} doubtful (perhaps not a face), and hidden to be safe"
 
 
-def _where(pictures: Sequence[Picture], among: Sequence[Picture]) -> str:
-    if len(among) == 1:
-        return ""
-    names = list(dict.fromkeys(picture.path.name for picture in pictures))
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return f" ({', '.join(names[:_NAMED])}{more})"
+def warnings(pictures: Sequence[Picture]) -> list[tuple[str, str]]:
+    """Sentences, the most pressing first, each with its tone."""
 
+    def line(text: str, where: Sequence[Picture], tone: str) -> tuple[str, str]:
+        names = some_of([picture.path.name for picture in dict.fromkeys(where)])
+        return (f"{text} ({names})." if len(pictures) > 1 else f"{text}.", tone)
 
-def _recognisable(pictures: Sequence[Picture], *, by_choice: bool) -> list[Picture]:
-    """A picture for each face that stays recognisable."""
-    faces = [(picture, edit) for picture in pictures for edit in picture.faces]
-    return [
-        picture
-        for picture, edit in faces
-        if shows(picture, edit) and edit.recipe.recognisable_by_choice == by_choice
-    ]
-
-
-def warnings(pictures: Sequence[Picture], check_error: str | None) -> list[tuple[str, str]]:
-    """Sentences, each with its tone."""
-    exposed, matched = _recognisable(pictures, by_choice=True), _recognisable(pictures, by_choice=False)
-    overruled = [picture for picture in pictures for edit in picture.edits if edit.overruled]
-    doubtful = [
-        picture
-        for picture in pictures
-        for edit in picture.edits
-        if edit.to_review and not shows(picture, edit)
-    ]
-    faceless = [picture for picture in pictures if not (picture.faces or picture.error)]
-    failed = [picture for picture in pictures if picture.error]
+    groups: dict[tuple[Risk, str], list[Picture]] = {}
+    for picture in pictures:
+        for outcome in map(picture.outcome, picture.listed):
+            if outcome.risk:
+                groups.setdefault((outcome.risk, _WARNINGS.get(outcome.verdict, _DOUBTFUL)), []).append(
+                    picture
+                )
     lines = [
-        (exposed, f"{counted(len(exposed), 'face')} will stay recognisable, by your choice", "danger"),
-        (matched, f"The recogniser still matches {counted(len(matched), 'altered face')}", "danger"),
-        (overruled, f"{counted(len(overruled), 'clear detection')} dismissed, so left unaltered", "danger"),
-        (
-            doubtful,
-            f"{counted(len(doubtful), 'doubtful detection')} not reviewed, and hidden to be safe",
-            "warning",
-        ),
-        (faceless, f"No face was found in {counted(len(faceless), 'picture')}", "warning"),
-        (failed, f"{counted(len(failed), 'file')} could not be read", "warning"),
+        line(text.format(counted(len(where), "face")), where, tone_of(risk))
+        for (risk, text), where in sorted(groups.items(), key=lambda group: -group[0][0])
     ]
-    found = [(f"{text}{_where(which, pictures)}.", tone) for which, text, tone in lines if which]
-    return [*found, (f"The result cannot be checked: {check_error}", "danger")] if check_error else found
+    errors = Counter(check.error for each in pictures for check in each.checks.values() if check.error)
+    lines += [(f"The result cannot be checked: {error}", "warning") for error in list(errors)[:1]]
+    if faceless := [picture for picture in pictures if is_faceless(picture)]:
+        lines.append(line(f"No face was found in {counted(len(faceless), 'picture')}", faceless, "warning"))
+    if failed := [picture for picture in pictures if picture.error]:
+        lines.append(line(f"{counted(len(failed), 'file')} could not be read", failed, "warning"))
+    if len(pictures) > 1 and (left := sum(picture.unreviewed for picture in pictures)):
+        lines.append((f"{counted(left, 'face')} not marked as reviewed.", "muted"))
+    return lines
+
+
+def is_faceless(picture: Picture) -> bool:
+    """Whether an export would have nothing to change."""
+    return not (picture.faces or picture.regions or picture.error)
+
+
+def risk_of(pictures: Sequence[Picture]) -> Risk:
+    return max((each.outcome(edit).risk for each in pictures for edit in each.listed), default=Risk.NONE)

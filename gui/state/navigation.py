@@ -10,9 +10,17 @@ def step_picture(session: Session, step: int) -> None:
 
 
 def step_face(session: Session, step: int) -> None:
-    if session.current and (faces := [edit.face for edit in session.current.edits]):
-        index = faces.index(session.selected) + step if session.selected in faces else 0
-        session.show(session.current, faces[index % len(faces)])
+    """The picture's regions come after its faces."""
+    if (picture := session.current) and (count := len(picture.edits) + len(picture.regions)):
+        faces = [edit.face for edit in picture.edits]
+        if session.region is not None:
+            index = (len(faces) + session.region + step) % count
+        else:
+            index = (faces.index(session.selected) + step) % count if session.selected in faces else 0
+        if index < len(faces):
+            session.show(picture, faces[index])
+        else:
+            session.show_region(index - len(faces))
 
 
 def next_to_review(session: Session) -> bool:
@@ -20,6 +28,6 @@ def next_to_review(session: Session) -> bool:
     start = session.pictures.index(session.current) + 1 if session.current else 0
     for picture in session.pictures[start:] + session.pictures[:start]:
         if picture.needs_a_look:
-            session.show(picture, next((edit.face for edit in picture.edits if edit.to_review), None))
+            session.show(picture, next((edit.face for edit in picture.worries), None))
             return True
     return False

@@ -1,56 +1,54 @@
-"""One open picture. It keeps no more pixels than a thumbnail, so that hundreds can be open."""
+"""One open picture. It keeps no more pixels than thumbnails, so that thousands can be open."""
 
 from __future__ import annotations
 
 import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Box, Face
-from guise.core.domain.outcome import Outcome
+from guise.core.domain.outcome import Outcome, Risk
 from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
 from guise.core.export.project import SavedFace, SavedPicture, boxed
 from guise.gui.state.settings import Settings, changed
-
-if TYPE_CHECKING:
-    from guise.core.export.report import Entry
 
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
 
 
 @dataclass(frozen=True)
 class Edit:
-    """What the user wants for one face: all that undo restores. `drawn` is the box that they drew."""
+    """What the user wants for one face: all that undo restores. The fields are those of `SavedFace`, except
+    that `drawn` is the box that they drew."""
 
     face: Face
     recipe: Recipe
     drawn: Box | None = None
     confirmed: bool = False
     dismissed: bool = False
-    before_sparing: str = "alter"
     attempt: Attempt = FIRST
     """Where the check starts, so that a slider does not change who the new face is."""
+    before_sparing: str = "alter"
+    person: int | None = None
+    reviewed: bool = False
 
     def asking(self, recipe: Recipe) -> Edit:
-        """With another recipe, and as much of the attempt as holds for it."""
+        """With another recipe, and as much of the attempt and the review as holds for it."""
         old, attempt = self.recipe, self.attempt
         if (recipe.seed, recipe.identity) != (old.seed, old.identity):
             attempt = FIRST
         elif recipe.identity_strength != old.identity_strength:
             attempt = Attempt(attempt.draw)
-        return replace(self, recipe=recipe, attempt=attempt)
+        return replace(self, recipe=recipe, attempt=attempt, reviewed=self.reviewed and recipe == old)
 
     @property
-    def to_review(self) -> bool:
+    def in_doubt(self) -> bool:
         return self.face.doubtful and not (self.confirmed or self.dismissed)
-
-    @property
-    def overruled(self) -> bool:
-        """Whether the user dismissed what the detector is sure of, which a slip of one key can do."""
-        return self.dismissed and not self.face.doubtful and self.drawn is None
 
 
 @dataclass(frozen=True)
@@ -61,16 +59,37 @@ class Facts:
     portrait: bytes = field(repr=False)
     reading: dict[str, dict[str, float]]
     residual: Array = field(repr=False)
-    child: bool = False
+    child: bool
+    appearance: Array = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Check:
-    """What the check made of a request: the attempt that is finally shown and exported, and its outcome."""
+    """What the check made of a request: the attempt that is finally shown and exported, and its outcome.
+
+    `error` is why the result could not be matched against the original.
+    """
 
     asked: Recipe
     attempt: Attempt
     outcome: Outcome
+    error: str | None = None
+
+
+class Plan(NamedTuple):
+    """All that decides a picture's pixels: each face that is dealt with, and the regions."""
+
+    faces: tuple[tuple[Face, Recipe, Attempt], ...]
+    regions: tuple[Region, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A plan's picture, and each face in it, as small JPEGs."""
+
+    plan: Plan
+    thumbnail: bytes | None = field(repr=False)
+    portraits: Mapping[Face, bytes] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -83,14 +102,22 @@ class Found:
 
 def _caught_up(face: SavedFace, for_all: Settings) -> SavedFace:
     """A project's face, with what was set for all while its picture was still to be searched."""
-    return face if face.recipe.action == "spare" else replace(face, recipe=changed(face.recipe, for_all))
+    recipe = changed(face.recipe, for_all) if for_all and face.recipe.action != "spare" else face.recipe
+    return face if recipe == face.recipe else replace(face, recipe=recipe, reviewed=False)
+
+
+def _edit_from(face: Face, old: SavedFace) -> Edit:
+    fields = {name: value for name, value in vars(old).items() if name != "box"}
+    fields["drawn"] = old.box if old.drawn else None
+    return Edit(face, **fields)
 
 
 @dataclass(eq=False)
 class Picture:
     """`relative` is its name in an exported folder. Only a `pasted` one, which has no file, holds pixels.
 
-    It is `seen` once the user has gone on from it to another.
+    It is `seen` once the user has gone on from it to another. Its mappings are replaced and never changed in
+    place: every assignment drops what was worked out from them, and a move of a slider asks every picture.
     """
 
     path: Path
@@ -105,32 +132,87 @@ class Picture:
     seen: bool = False
     found: tuple[Found, ...] | None = None
     edits: tuple[Edit, ...] = ()
-    facts: dict[Face, Facts] = field(default_factory=dict)
-    templates: dict[Face, Array | None] = field(default_factory=dict, repr=False)
-    checks: dict[Face, Check] = field(default_factory=dict)
-    exported_edits: tuple[Edit, ...] | None = None
+    regions: tuple[Region, ...] = ()
+    facts: Mapping[Face, Facts] = field(default_factory=dict)
+    templates: Mapping[Face, Array | None] = field(default_factory=dict, repr=False)
+    checks: Mapping[Face, Check] = field(default_factory=dict)
+    result: Result | None = None
+    exported_request: object = None
     _first_seeds: set[int] = field(default_factory=set, repr=False)
     _salt: int = field(default_factory=lambda: secrets.randbits(64), repr=False)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        for known in _WORKED_OUT:
+            vars(self).pop(known, None)
+        super().__setattr__(name, value)
 
     @property
     def waiting(self) -> bool:
         """Whether its faces are still to be found."""
         return self.found is None and self.error is None
 
-    @property
-    def faces(self) -> list[Edit]:
-        """The edits of the faces that were not dismissed, and that no drawn box stands for."""
-        boxed = self.boxed
-        return [edit for edit in self.edits if not edit.dismissed and edit.face not in boxed]
-
-    @property
+    @cached_property
     def boxed(self) -> set[Face]:
-        """The faces that a drawn box deals with, for as long as it is neither dismissed nor spared."""
         return boxed([(e.face, e.recipe, e.drawn is not None, e.dismissed) for e in self.edits])
 
-    @property
+    @cached_property
+    def faces(self) -> list[Edit]:
+        """The edits of the faces that were not dismissed, and that no drawn box stands for."""
+        return [edit for edit in self.listed if not edit.dismissed]
+
+    @cached_property
+    def listed(self) -> list[Edit]:
+        """The edits that have an outcome: `faces`, and the dismissed."""
+        return [edit for edit in self.edits if edit.face not in self.boxed]
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(tuple((edit.face, edit.recipe, self.shown(edit)) for edit in self.faces), self.regions)
+
+    @cached_property
+    def request(self) -> object:
+        """All that the user has asked of its pixels."""
+        return [(edit.face, edit.recipe) for edit in self.faces], self.regions
+
+    @cached_property
     def exported(self) -> bool:
-        return self.exported_edits == self.edits
+        return self.exported_request == self.request
+
+    @cached_property
+    def analysed(self) -> bool:
+        return self.found is not None and all(edit.face in self.facts for edit in self.edits)
+
+    @cached_property
+    def has_templates(self) -> bool:
+        return self.analysed and all(edit.face in self.templates for edit in self.edits)
+
+    @cached_property
+    def unchecked(self) -> list[Face]:
+        """The faces whose edits the check has yet to see."""
+        return [edit.face for edit in self.faces if self.check_of(edit) is None]
+
+    @property
+    def checked(self) -> bool:
+        return self.analysed and not self.unchecked
+
+    @cached_property
+    def finished(self) -> bool:
+        """Whether `result` is what an export would give."""
+        return not self.unchecked and self.result is not None and self.result.plan == self.plan
+
+    @cached_property
+    def unreviewed(self) -> int:
+        return sum(not self.reviewed(edit) for edit in self.listed)
+
+    @cached_property
+    def worries(self) -> list[Edit]:
+        """The faces that someone must look at, and has not."""
+        return [e for e in self.listed if self.risk(e) >= Risk.DOUBT and not self.reviewed(e)]
+
+    @property
+    def needs_a_look(self) -> bool:
+        unusual = bool(self.error or self.note) or not (self.faces or self.regions)
+        return not self.waiting and ((unusual and not self.seen) or bool(self.worries))
 
     @property
     def reseeded(self) -> bool:
@@ -138,15 +220,16 @@ class Picture:
         seeds = [edit.recipe.seed for edit in self.edits]
         return any(each.saved for each in self.found or ()) or not set(seeds) <= self._first_seeds
 
-    @property
-    def needs_a_look(self) -> bool:
-        if self.waiting:
-            return False
-        unusual = bool(self.error or self.note) or not self.faces
-        return (unusual and not self.seen) or any(edit.to_review for edit in self.edits)
+    @cached_property
+    def _edits_by_face(self) -> dict[Face, Edit]:
+        return {edit.face: edit for edit in self.edits}
+
+    @cached_property
+    def _outcomes(self) -> dict[Face, Outcome]:
+        return {edit.face: self._outcome(edit) for edit in self.edits}
 
     def edit_of(self, face: Face | None) -> Edit | None:
-        return next((edit for edit in self.edits if edit.face is face), None)
+        return self._edits_by_face.get(face) if face else None
 
     def check_of(self, edit: Edit) -> Check | None:
         """The check of the edit as it now stands."""
@@ -160,62 +243,103 @@ class Picture:
 
     def outcome(self, edit: Edit) -> Outcome:
         """What the export will do to a face, as far as that is known yet."""
-        if edit.dismissed:
-            return replace(Outcome.dismissed(edit.face), doubtful=not edit.overruled)
+        return self._outcomes[edit.face]
+
+    def _outcome(self, edit: Edit) -> Outcome:
+        if edit.dismissed:  # to take back one's own box is no slip
+            return replace(Outcome.dismissed(edit.face), doubtful=edit.face.doubtful or bool(edit.drawn))
         check, facts = self.check_of(edit), self.facts.get(edit.face)
         problem, child = (facts.problem, facts.child) if facts else (edit.face.problem, False)
         known = (
             check.outcome if check else Outcome.planned(edit.face, edit.recipe, problem=problem, child=child)
         )
-        return replace(known, doubtful=edit.to_review)
+        return known if known.doubtful == edit.in_doubt else replace(known, doubtful=edit.in_doubt)
+
+    def pending(self, edit: Edit) -> bool:
+        """Whether all that stands against a face is that its check is still to come."""
+        outcome = self.outcome(edit)
+        settled = outcome.action != "altered" or outcome.recognisable or outcome.doubtful
+        return not settled and self.check_of(edit) is None
+
+    def risk(self, edit: Edit) -> Risk:
+        return Risk.NONE if self.pending(edit) else self.outcome(edit).risk
+
+    def reviewed(self, edit: Edit) -> bool:
+        """A mark holds for the face that was on screen, and not for another that a later check drew."""
+        shown, seen = self.shown(edit), edit.attempt
+        return edit.reviewed and (shown.failed or (shown.draw, shown.boost) == (seen.draw, seen.boost))
+
+    def after(self, edit: Edit) -> bytes | None:
+        """A face as it will be exported, once that is known."""
+        result = self.result
+        if result is None or not (self.finished or self._unmoved(edit, result.plan)):
+            return None
+        return result.portraits.get(edit.face)
+
+    def _unmoved(self, edit: Edit, old: Plan) -> bool:
+        same = (edit.face, edit.recipe, self.shown(edit)) in old.faces and old.regions == self.regions
+        return same and not edit.dismissed
 
     def settled(self, edit: Edit) -> Edit:
         """Where further edits start: from the face on screen, unless the check had to cover it."""
         shown = self.shown(edit)
-        return edit if shown.failed else replace(edit, attempt=shown)
+        same = shown.failed or shown is edit.attempt
+        return edit if same else replace(edit, attempt=shown, reviewed=self.reviewed(edit))
 
-    def note_export(self, entry: Entry) -> None:
-        """Take over what the export's own check decided, so that the preview shows what was saved."""
+    def note_checks(self, checks: Mapping[Face, Check]) -> None:
+        """Keep those that are still wanted."""
+        due = {face: self._edits_by_face[face].recipe for face in self.unchecked}
+        self.checks = {**self.checks, **{f: each for f, each in checks.items() if due.get(f) == each.asked}}
+
+    def note_no_check(self, plan: Plan, error: str) -> None:
+        """The check of this plan has failed."""
+        if plan == self.plan:
+            self.note_checks({e.face: Check(e.recipe, e.attempt, self.outcome(e), error) for e in self.faces})
+
+    def note_export(self, attempts: Sequence[Attempt], outcomes: Sequence[Outcome]) -> None:
+        """Take over what the export's own check decided, so that the window shows what was saved."""
         # A result from an earlier run has no attempts.
-        for edit, attempt, face in zip(self.faces, entry.attempts, entry.faces, strict=bool(entry.attempts)):
-            known = self.check_of(edit)
-            if known.attempt != attempt if known else face.matched is not None or attempt != edit.attempt:
-                self.checks[edit.face] = Check(edit.recipe, attempt, face)
-        self.exported_edits = self.edits
+        for edit, attempt, outcome in zip(self.faces, attempts, outcomes, strict=bool(attempts)):
+            if (self.shown(edit), self.outcome(edit).verdict) != (attempt, outcome.verdict):
+                self.checks = {**self.checks, edit.face: Check(edit.recipe, attempt, outcome)}
+        self.exported_request = self.request
+
+    def forget_pixels(self) -> None:
+        """Drop all that was read from its file."""
+        self.facts, self.templates, self.checks, self.thumbnail, self.result = {}, {}, {}, None, None
 
     def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:
         """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
         edits = tuple(
-            Edit(
-                each.face,
-                old.recipe,
-                old.box if old.drawn else None,
-                old.confirmed,
-                old.dismissed,
-                old.before_sparing,
-                old.attempt,
-            )
-            if (old := each.saved and _caught_up(each.saved, for_all))
+            _edit_from(each.face, _caught_up(each.saved, for_all))
+            if each.saved
             else Edit(each.face, default.reseeded(self._salt, index))
             for index, each in enumerate(self.found or ())
         )
         self._first_seeds |= {edit.recipe.seed for edit in edits}
         return edits
 
+    @property
+    def first_regions(self) -> tuple[Region, ...]:
+        return self.saved.regions if self.saved and self.saved.digest == self.digest else ()
+
     def to_saved(self, for_all: Settings) -> SavedPicture:
-        if self.found is None:
-            saved = self.saved or SavedPicture(self.path, self.relative)
-            return replace(saved, faces=tuple(_caught_up(face, for_all) for face in saved.faces))
-        faces = tuple(
-            SavedFace(
-                e.drawn or e.face.box,
-                e.recipe,
-                e.drawn is not None,
-                e.confirmed,
-                e.dismissed,
-                self.settled(e).attempt,
-                e.before_sparing,
-            )
-            for e in self.edits
-        )
-        return SavedPicture(self.path, self.relative, self.digest, faces)
+        if self.found is not None:
+            return self._as_saved
+        saved = self.saved or SavedPicture(self.path, self.relative)
+        return replace(saved, faces=tuple(_caught_up(face, for_all) for face in saved.faces))
+
+    @cached_property
+    def _as_saved(self) -> SavedPicture:
+        def saved(edit: Edit) -> SavedFace:
+            fields = {name: value for name, value in vars(edit).items() if name != "face"}
+            fields["drawn"] = edit.drawn is not None
+            return SavedFace(edit.drawn or edit.face.box, **fields)
+
+        faces = tuple(saved(self.settled(edit)) for edit in self.edits)
+        return SavedPicture(self.path, self.relative, self.digest, faces, self.regions)
+
+
+_WORKED_OUT = [name for name, member in vars(Picture).items() if isinstance(member, cached_property)]
+Placed = tuple[Picture, Edit]
+"""A face's edit, and the picture that it is in."""

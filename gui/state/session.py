@@ -1,19 +1,21 @@
 """The open pictures, the selection, and the edits with their history."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
-from guise.core.export.project import Project
+from guise.core.domain.region import Region
+from guise.core.export.project import ExportChoice, Project
 from guise.core.media.files import Stamp
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
-from guise.gui.state.picture import Edit, Found, Picture
+from guise.gui.state.picture import Edit, Found, Picture, Placed
 from guise.gui.state.settings import Settings, changed
 
 SCOPES = ("face", "person", "picture", "all")
+PAGES = ("pictures", "people", "review")
 
 
 @dataclass(frozen=True)
@@ -21,22 +23,24 @@ class _Snapshot:
     default: Recipe
     for_all: Settings
     removed: frozenset[Picture]
+    names: tuple[str, ...]
     edits: Mapping[Picture, tuple[Edit, ...]]
+    regions: Mapping[Picture, tuple[Region, ...]]
 
 
 class Session:
     """`changed` tells of any change; views read the rest from here.
 
     `default` is the recipe of faces that are found from now on, and `for_all` what has been set for all
-    since the project was opened. `people` gives one person's faces one id. `revision` counts the user's
-    changes. `opened` also holds the removed pictures, which undo can bring back. `stamp` is that of the
-    project's file as it was last read or saved. `passed_over` says why other files of the opened folders are
-    not among the pictures.
+    since the project was opened. `names` are those of the people whom the user has confirmed, and `groups`
+    gives one number to the faces that the recogniser takes for one person. Either a face is `selected`, with
+    `also` others, or the `region` of that number. `revision` counts the user's changes. `opened` also holds
+    the removed pictures, which undo can bring back. `stamp` is that of the project's file as it was last read
+    or saved. `passed_over` says why other files of the opened folders are not among the pictures.
     """
 
     def __init__(self) -> None:
         self.changed = Event()
-        self.scope = SCOPES[0]
         self.revision = 0
         self.pictures: list[Picture] = []
         self.model_path: Path | None = None
@@ -53,11 +57,16 @@ class Session:
         self.opened = [Picture(each.path, each.name, saved=each) for each in saved]
         self._removed: frozenset[Picture] = frozenset()
         self.passed_over: dict[Path, str] = {}
-        self.people: dict[Face, int] = {}
+        self.names = project.people if project else ()
+        self.groups: dict[Face, int] = {}
+        self.export = project.export if project else ExportChoice()
+        self.scope, self.page = SCOPES[0], PAGES[0]
         self.history: History[_Snapshot] = History()
         self.current: Picture | None = None
         self.selected: Face | None = None
-        self._saved_revision = self.revision
+        self.also: Sequence[tuple[Picture, Face]] = ()
+        self.region: int | None = None
+        self._saved_revision = self._exported_revision = self.revision
         self._relist()
 
     @property
@@ -66,7 +75,13 @@ class Session:
         return self.current.edit_of(self.selected) if self.current else None
 
     @property
-    def faces(self) -> list[tuple[Picture, Edit]]:
+    def chosen(self) -> list[Placed]:
+        """The selected face, and the others that are selected with it."""
+        faces = [(self.current, self.selected), *self.also]
+        return [(picture, edit) for picture, face in faces if picture and (edit := picture.edit_of(face))]
+
+    @property
+    def faces(self) -> list[Placed]:
         return [(picture, edit) for picture in self.pictures for edit in picture.faces]
 
     @property
@@ -76,13 +91,25 @@ class Session:
     @property
     def work_at_risk(self) -> bool:
         """Whether closing would lose edits that are neither saved nor exported."""
-        return self.modified and not all(picture.exported for picture in self.pictures if not picture.error)
+        exported = self.revision == self._exported_revision and all(
+            picture.exported for picture in self.pictures if not picture.error
+        )
+        return self.modified and not exported
 
     def to_project(self) -> Project:
         pictures = tuple(
             picture.to_saved(self.for_all) for picture in self.pictures if picture.pasted is None
         )
-        return Project(self.default, pictures, self.model_path)
+        present = {face.person for picture in pictures for face in picture.faces}
+        names = tuple(name if number in present else "" for number, name in enumerate(self.names))
+        return Project(self.default, pictures, self.model_path, names, self.export)
+
+    def mark_exported(self, choice: ExportChoice) -> None:
+        """The choice is part of the project, and so may need saving."""
+        kept = replace(choice, copy_faceless=False)
+        self.revision += kept != self.export and self.path is not None
+        self.export, self._exported_revision = kept, self.revision
+        self.changed.emit()
 
     def mark_saved(self, path: Path) -> None:
         self.path, self._saved_revision = path, self.revision
@@ -118,7 +145,9 @@ class Session:
         self._removed = frozenset(new if each is picture else each for each in self._removed)
         self._relist(new if picture is self.current else None)
 
-    def show(self, picture: Picture | None, face: Face | None = None) -> None:
+    def show(
+        self, picture: Picture | None, face: Face | None = None, also: Sequence[tuple[Picture, Face]] = ()
+    ) -> None:
         """Go to a picture and select `face`, or else the largest of those that the sliders can change."""
         if picture and face is None and (picture is not self.current or self.edit is None):
             faces = (edit.face for edit in picture.faces)
@@ -127,9 +156,20 @@ class Session:
             face = self.selected
         if self.current and picture is not self.current and not self.current.waiting:
             self.current.seen = True
-        self.current, self.selected = picture, face
+        self.current, self.selected, self.also, self.region = picture, face, also, None
         self.history.end_gesture()
         self.changed.emit()
+
+    def show_region(self, number: int) -> None:
+        self.selected, self.also, self.region = None, (), number
+        self.history.end_gesture()
+        self.changed.emit()
+
+    def set_page(self, page: str) -> None:
+        """Edits reach what the page shows: people on theirs, and single faces elsewhere."""
+        if page != self.page:
+            self.page, self.scope = page, "person" if page == "people" else "face"
+            self.show(self.current)
 
     def set_scope(self, scope: str) -> None:
         self.scope = scope
@@ -140,6 +180,7 @@ class Session:
         """Give a picture its faces. Finding them is not an edit."""
         picture.found = found
         picture.edits = picture.first_edits(self.default, self.for_all)
+        picture.regions = picture.first_regions
         if picture is self.current:
             self.show(picture)
         else:
@@ -148,20 +189,25 @@ class Session:
     def commit(
         self,
         label: str,
-        edits: Iterable[tuple[Picture, Edit]],
+        edits: Iterable[Placed],
         *,
         for_all: Settings | None = None,
+        names: Mapping[int, str] | None = None,
+        regions: Mapping[Picture, tuple[Region, ...]] | None = None,
         gesture: Hashable = None,
     ) -> None:
         """Replace the edits of these faces, or add them, as one step that can be undone.
 
-        `for_all` is set for the faces that are still to be found.
+        `for_all` is set for the faces that are still to be found. `names` may have the next free number.
         """
         before, fresh = self._snapshot(), dict[Picture, dict[Face, Edit]]()
         for picture, edit in edits:
             fresh.setdefault(picture, {})[edit.face] = edit
         for picture, new in fresh.items():
             picture.edits = tuple(({old.face: old for old in picture.edits} | new).values())
+        for picture, drawn in (regions or {}).items():
+            picture.regions = drawn
+        self.names = tuple({**dict(enumerate(self.names)), **(names or {})}.values())
         if for_all:
             self.default, self.for_all = changed(self.default, for_all), {**self.for_all, **for_all}
         if self._snapshot() == before:
@@ -180,23 +226,28 @@ class Session:
 
     def _snapshot(self) -> _Snapshot:
         edits = {picture: picture.edits for picture in self.opened if picture.found is not None}
-        return _Snapshot(self.default, self.for_all, self._removed, edits)
+        regions = {picture: picture.regions for picture in edits if picture.regions}
+        return _Snapshot(self.default, self.for_all, self._removed, self.names, edits, regions)
 
     def _restore(self, state: _Snapshot) -> None:
         """Go back or forward, and show a picture that this affects."""
         affected = [picture for picture in self.opened if picture in self._removed - state.removed]
         self.default, self.for_all, self._removed = state.default, state.for_all, state.removed
+        self.names, face = state.names, None
         for picture in self.opened:
-            # Faces found since the step was taken start again from the default of that time.
-            if (edits := state.edits.get(picture)) is None:
-                edits = picture.first_edits(state.default, state.for_all)
-            if edits != picture.edits and picture not in state.removed:
-                affected.append(picture)
-            picture.edits = edits
+            edits, regions = state.edits.get(picture), state.regions.get(picture, ())
+            if edits is None:  # faces found since the step was taken start from the default of that time
+                edits, regions = picture.first_edits(state.default, state.for_all), picture.first_regions
+            if (edits, regions) != (picture.edits, picture.regions):
+                if picture not in state.removed:
+                    face = face if affected else next((e.face for e in edits if e not in picture.edits), None)
+                    affected.append(picture)
+                picture.edits, picture.regions = edits, regions
         self.revision += 1
-        self._relist(None if self.current in affected else next(iter(affected), None))
+        stay = self.current in affected and (len(affected) > 1 or self.page != "review")
+        self._relist(*(() if stay or not affected else (affected[0], face)))
 
-    def _relist(self, show: Picture | None = None) -> None:
+    def _relist(self, show: Picture | None = None, face: Face | None = None) -> None:
         self.pictures = [picture for picture in self.opened if picture not in self._removed]
         kept = self.current if self.current in self.pictures else next(iter(self.pictures), None)
-        self.show(show or kept)
+        self.show(show or kept, face)

@@ -1,9 +1,12 @@
-"""What the window says of a face or a picture."""
+"""What the window says of a face or a picture. It words an `Outcome`, and never works one out."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from guise.core.domain.outcome import Outcome, Risk, Verdict
 from guise.core.export.report import counted
-from guise.gui.state.picture import Edit, Picture
+from guise.gui.state.picture import Edit, Picture, Placed
 
 IDENTITIES = {
     "replace": ("Replace", "A new face, drawn at random."),
@@ -19,6 +22,19 @@ IDENTITIES = {
 """Each scheme's name in the menu, and one line about it."""
 
 
+_TONES = {Risk.NONE: "good", Risk.CHOSEN: "chosen", Risk.DOUBT: "warning", Risk.EXPOSED: "danger"}
+_VERDICTS = {
+    Verdict.CLEAR: ("Altered", "this recogniser no longer matches; a stronger one may"),
+    Verdict.CLOSE: ("Too close", "this recogniser may still match the original"),
+    Verdict.MATCHED: ("Recognisable", "this recogniser still matches the original"),
+    Verdict.UNPROTECTED: ("Unprotected", "these settings do not hide who this is"),
+    Verdict.UNCHECKED: ("Unchecked", "no recogniser has compared it with the original"),
+    Verdict.COVERED: ("Covered", ""),
+    Verdict.SPARED: ("Spared", "left recognisable, as you asked"),
+    Verdict.DISMISSED: ("Dismissed", "not a face, so left as it is"),
+}
+
+
 @dataclass(frozen=True)
 class Status:
     """A word, the reason for it, and the theme's colour for both."""
@@ -31,84 +47,71 @@ class Status:
         return f"{self.word}: {self.detail}" if self.detail else self.word
 
 
-def outcome(picture: Picture, edit: Edit) -> Status:
-    """What the export will do to a face, and why."""
-    check = picture.check_of(edit)
-    if edit.face in picture.boxed:
-        return Status("In your box", "the box that you drew deals with this face", "muted")
-    if edit.dismissed:
-        return Status("Dismissed", "not a face, left as it is", "muted")
-    if edit.recipe.action == "spare":
-        return Status("Spared", "recognisable by your choice", "danger")
-    if edit.recipe.action == "cover":
-        return Status("Covered", "by your choice", "accent")
-    if edit.recipe.identity == "keep" and not edit.recipe.targets:
-        return Status("Unchanged", "recognisable by your choice", "danger")
-    if reason := picture.outcome(edit).reason:
-        return Status("Covered", reason, "accent")
-    if edit.recipe.recognisable_by_choice:
-        return Status("Altered", "recognisable by your choice", "danger")
-    if check and check.outcome.matched:
-        return Status("Altered", "still matches the original", "danger")
-    return Status("Altered", "", "good")
+CHECKING = Status("Checking…", "", "muted")
+REGION = Status("Region", "covered whole", tone=_TONES[Risk.NONE])
+
+
+def tone_of(risk: Risk) -> str:
+    """Green is hidden, blue is shown on purpose, amber needs a look, and red can be recognised."""
+    return _TONES[risk]
+
+
+def status_of(outcome: Outcome) -> Status:
+    word, detail = _VERDICTS[outcome.verdict]
+    if outcome.verdict == Verdict.DISMISSED:
+        slip = Status(word, "left unaltered, though it looks like a face", tone_of(outcome.risk))
+        return slip if outcome.concerns else Status(word, detail, "muted")
+    if outcome.doubtful and outcome.verdict in (Verdict.CLEAR, Verdict.COVERED, Verdict.UNCHECKED):
+        word, detail = "Doubtful", f"perhaps not a face; {outcome.action} unless you dismiss it"
+    elif outcome.doubtful:
+        detail += "; perhaps not a face"
+    return Status(word, detail or outcome.reason or "", tone_of(outcome.risk))
 
 
 def face_status(picture: Picture, edit: Edit) -> Status:
-    status = outcome(picture, edit)
-    if not edit.to_review:
-        return status
-    if shows(picture, edit):
-        return Status(status.word, f"{status.detail}; perhaps not a face", status.tone)
-    return Status("Doubtful", f"{status.word.lower()} unless you dismiss it", "warning")
+    """What the export will do to a face, and why."""
+    if edit.face in picture.boxed:
+        return Status("In your box", "the box that you drew deals with this face", "muted")
+    if picture.pending(edit):
+        return CHECKING
+    outcome, check = picture.outcome(edit), picture.check_of(edit)
+    status = status_of(outcome)
+    if check and check.error and outcome.verdict == Verdict.UNCHECKED and not outcome.doubtful:
+        return Status(status.word, check.error, status.tone)
+    return status
 
 
-def shows(picture: Picture, edit: Edit) -> bool:
-    """Whether the export leaves this face recognisable."""
-    return outcome(picture, edit).tone == "danger"
-
-
-def check_status(picture: Picture, edit: Edit, check_error: str | None) -> Status:
-    """The check's verdict on a face, or why there is none."""
-    status, check = outcome(picture, edit), picture.check_of(edit)
-    if status.word != "Altered":
-        return status
-    if check is None:
-        if edit.recipe.recognisable_by_choice:
-            return status
-        return (
-            Status("Not checked", check_error, "warning") if check_error else Status("Checking…", "", "muted")
-        )
-    if check.outcome.matched:
-        return Status("Recognisable", "this recogniser still matches the original", "danger")
-    if edit.recipe.recognisable_by_choice:
-        return Status("Not protected", "no match here, but these settings do not hide who this is", "danger")
-    if check.outcome.close:
-        return Status("Too close to call", "this recogniser may still match the original", "warning")
-    return Status("Checked", "this recogniser no longer matches; a stronger one may", "good")
+def summed_up(faces: Iterable[Placed]) -> Status:
+    """Several faces by the worst of them, such as "1 spared", with a count of them all."""
+    faces = list(faces)
+    risk = max((picture.risk(edit) for picture, edit in faces), default=Risk.NONE)
+    worst = [status_of(p.outcome(edit)).word for p, edit in faces if risk and p.risk(edit) == risk]
+    if worst:
+        return Status(f"{worst.count(worst[0])} {worst[0].lower()}", tally(faces), tone_of(risk))
+    if any(picture.pending(edit) for picture, edit in faces):
+        return Status(CHECKING.word, tally(faces), CHECKING.tone)
+    return Status(f"{sum(not edit.dismissed for _, edit in faces)} hidden", tally(faces), tone_of(risk))
 
 
 def picture_status(picture: Picture) -> Status:
-    """The word is short enough for the filmstrip."""
-    doubtful = sum(edit.to_review for edit in picture.edits)
+    """The word is short enough for the filmstrip. An export does not change it."""
     if picture.error:
         return Status("Failed", picture.error, "danger")
     if picture.waiting:
         return Status("Waiting", "its faces are still to be found", "muted")
-    if picture.note:
+    status = summed_up((picture, edit) for edit in picture.listed)
+    risk = max(map(picture.risk, picture.listed), default=Risk.NONE)
+    if picture.note and risk < Risk.EXPOSED and not picture.seen:
         return Status("Changed", picture.note, "warning")
-    if doubtful:
-        exposed = any(shows(picture, edit) for edit in picture.faces)
-        return Status(f"{doubtful} to review", tally(picture), "danger" if exposed else "warning")
-    if not picture.faces:
-        return Status("No face", "if one was missed, add it by drawing a box", "warning")
-    if picture.exported:
-        return Status("Exported", tally(picture), "good")
-    if spared := sum(edit.recipe.action == "spare" for edit in picture.faces):
-        return Status(f"{spared} spared", tally(picture), "danger")
-    return Status(counted(len(picture.faces), "face"), tally(picture), "muted")
+    regions = counted(len(picture.regions), "region") if picture.regions else ""
+    if picture.faces or risk:
+        return Status(status.word, ", ".join(filter(None, (status.detail, regions))), status.tone)
+    if regions:
+        return Status(regions, "no face was found", "muted")
+    return Status("No face", "if one was missed, add it by drawing a box", "warning")
 
 
-def tally(picture: Picture) -> str:
-    words = [outcome(picture, edit).word for edit in picture.edits]
-    order = ("Altered", "Covered", "Spared", "Unchanged", "Dismissed")
-    return ", ".join(f"{words.count(word)} {word.lower()}" for word in order if word in words)
+def tally(faces: Iterable[Placed]) -> str:
+    counts = Counter(picture.outcome(edit).action for picture, edit in faces)
+    order = ("altered", "covered", "spared", "dismissed")
+    return ", ".join(f"{counts[action]} {action}" for action in order if counts[action])

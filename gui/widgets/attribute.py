@@ -81,12 +81,13 @@ class AttributeControl(QWidget):
     def _choose(self, name: str) -> None:
         self.changed.emit(Target((name,), self._intensity))
 
-    def _add_row(self, label: str, slider: Slider, end: QLabel) -> None:
+    def _add_row(self, label: str, slider: Slider, end: QLabel) -> tuple[QWidget, ...]:
         row = self._grid.rowCount()
         start = plain_label(label, "muted")
         start.setFixedWidth(LABEL_WIDTH)
         for column, widget in enumerate((start, slider, end)):
             self._grid.addWidget(widget, row, column)
+        return start, slider, end
 
     def _add_axis(self, slider: Slider, names: Sequence[str]) -> None:
         """A slider at full width, with its classes named beneath."""
@@ -115,6 +116,8 @@ class LeanControl(AttributeControl):
         lean = (
             own if self._target is None else axes.lean_of(self._shares, self.classes, self._target.intensity)
         )
+        if self._target and len(self._target.classes) == 1 and lean:  # it has no slider for the intensity
+            self.state.setText(f"{self.state.text()} {abs(lean):.1f}")
         self.slider.show_value(lean, mark=own if self._reading else None, active=self._target is not None)
 
 
@@ -123,12 +126,14 @@ class _WithIntensity(AttributeControl):
         self.intensity = Slider(f"{self.title}: intensity", 0, MAX_INTENSITY)
         self.intensity.moved.connect(lambda value: self.changed.emit(axes.mix_target(self._shares, value)))
         self._intensity_value = value_label()
-        self._add_row("Intensity", self.intensity, self._intensity_value)
+        self._intensity_row = self._add_row("Intensity", self.intensity, self._intensity_value)
 
     def _show(self) -> None:
-        value = DEFAULT_INTENSITY if self._target is None else self._target.intensity
-        self.intensity.show_value(value, active=self._target is not None)
-        self._intensity_value.setText("" if self._target is None else f"{value:.1f}")
+        for widget in self._intensity_row:
+            widget.setVisible(self._target is not None)
+        if self._target is not None:
+            self.intensity.show_value(self._target.intensity)
+            self._intensity_value.setText(f"{self._target.intensity:.1f}")
 
 
 class OrderedControl(_WithIntensity):

@@ -1,70 +1,94 @@
-"""The middle of the window for photos: the canvas, the line about the selected face, and the filmstrip."""
+"""The middle of the window for photos: the canvas, the line about what is selected, and a strip beneath."""
+
+from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from guise.core.domain.face import Face
-from guise.core.protect.rates import independent_rate
+from guise.core.domain.outcome import CHILD
 from guise.gui.actions import Actions
-from guise.gui.state import wording
+from guise.gui.state import editing, regions, wording
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import Status
+from guise.gui.widgets.candidates import CandidateStrip
 from guise.gui.widgets.canvas import Canvas
 from guise.gui.widgets.face_bar import FaceBar
 from guise.gui.widgets.filmstrip import Filmstrip
 from guise.gui.widgets.overlay import Mark
+from guise.gui.work.candidates import COUNT, Candidates
 from guise.gui.work.preview import Preview
 from guise.gui.work.tools import Tools
 
-_DRAWING = Status("Drag a box around the missed face", "", "accent")
-_OTHER_WAYS = "Enter takes the middle of the view, and Esc stops. Shift and drag adds a face at any time."
-
-
-def _alterable(picture: Picture, edit: Edit) -> bool:
-    return (facts := picture.facts.get(edit.face)) is not None and facts.problem is None
+_HINTS = {
+    "face": "Drag a box around the missed face, or zoom to it and press Enter. Esc stops.",
+    "box": "Drag a box over what is to be hidden. Esc stops.",
+    "ellipse": "Drag an ellipse over what is to be hidden. Esc stops.",
+    "brush": "Paint over what is to be hidden. Esc stops.",
+}
+_REGION = Status(
+    wording.REGION.word, "covered whole. Drag it to move it, or a grip to resize it", wording.REGION.tone
+)
 
 
 class Editor(QWidget):
-    def __init__(self, session: Session, tools: Tools, preview: Preview, actions: Actions) -> None:
+    def __init__(
+        self, session: Session, tools: Tools, preview: Preview, candidates: Candidates, actions: Actions
+    ) -> None:
         super().__init__()
         self._session, self._tools, self._preview, self._actions = session, tools, preview, actions
+        self._candidates = candidates
         self._selected: Face | None = None
-        self.canvas = Canvas()
-        self.bar = FaceBar([actions.confirm, actions.dismiss, actions.spare_person, actions.add_face])
-        self.filmstrip = Filmstrip(session)
+        self.canvas = canvas = Canvas()
+        offers = [actions.confirm, actions.dismiss, actions.adult, actions.spare_person, actions.add_face]
+        self.bar = FaceBar(actions.figures, offers)
+        self.strip, self.filmstrip = CandidateStrip(candidates), Filmstrip(session)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.canvas, 1)
-        column.addWidget(self.bar)
-        column.addWidget(self.filmstrip)
-        preview.began.connect(self.canvas.show_picture)
-        preview.rendered.connect(self.canvas.show_images)
+        for widget in (canvas, self.bar, self.strip, self.filmstrip):
+            column.addWidget(widget, widget is canvas)
+        preview.began.connect(canvas.show_picture)
+        preview.rendered.connect(canvas.show_images)
         preview.rendered.connect(self._show)
-        self.canvas.zoomed.connect(
-            lambda: preview.set_scale(self.canvas.scale, exact=self.canvas.viewport.fitted)
-        )
-        self.canvas.face_clicked.connect(lambda face: session.show(session.current, face))
-        self.canvas.menu_wanted.connect(self._show_menu)
-        self.canvas.drawing_changed.connect(self._show)
+        canvas.zoomed.connect(lambda: preview.set_scale(canvas.scale, exact=canvas.viewport.fitted))
+        canvas.face_clicked.connect(lambda face: session.show(session.current, face))
+        canvas.region_clicked.connect(session.show_region)
+        canvas.region_drawn.connect(partial(regions.add, session))
+        canvas.region_dragged.connect(lambda grip, by, key: regions.drag(session, grip, by, nudge=key))
+        canvas.menu_wanted.connect(self._show_menu)
+        canvas.tool_changed.connect(self._show)
+        self.bar.brush.moved.connect(partial(setattr, canvas, "brush"))
+        self.strip.picked.connect(lambda candidate: editing.take_candidate(session, candidate.check))
+        self.strip.done.clicked.connect(actions.choose.trigger)
+        for number in range(COUNT):
+            QShortcut(QKeySequence(str(number + 1)), self.strip, partial(self.strip.take, number))
+        actions.choose.toggled.connect(self._show)
         session.changed.connect(self._show)
 
     def zoom_to_face(self) -> None:
-        if self._session.selected:
-            self.canvas.frame(self._session.selected.box)
+        if chosen := self._session.selected or regions.selected(self._session):
+            self.canvas.frame(chosen.box)
 
     def _show_menu(self, point: QPoint) -> None:
         actions, menu = self._actions, QMenu(self)
-        menu.addActions([actions.another, actions.zoom_face, actions.spare, actions.spare_person])
-        menu.addSeparator()
-        menu.addActions([actions.confirm, actions.dismiss])
+        on_face = [actions.another, actions.choose, actions.cover, actions.spare, actions.spare_person]
+        for group in ([actions.zoom_face], on_face, [actions.confirm, actions.dismiss]):
+            menu.addActions([action for action in group if action.isEnabled()])
+            menu.addSeparator()
         menu.exec(point)
         menu.deleteLater()
 
     def _show(self) -> None:
-        picture, edit = self._session.current, self._session.edit
+        session, picture, edit = self._session, self._session.current, self._session.edit
+        choosing = self._actions.choose.isChecked() and session.page != "people"
+        self.strip.setVisible(choosing)
+        self.filmstrip.setVisible(len(session.pictures) > 1 and session.page == "pictures" and not choosing)
+        self._candidates.want(choosing and picture is not None)
+        self.canvas.show_regions(picture.regions if picture else (), session.region)
         if picture is None:
             self._selected = None
             self.canvas.show_marks([], "")
@@ -77,30 +101,24 @@ class Editor(QWidget):
         if edit and edit.face is not self._selected:
             self.canvas.viewport.reveal(edit.face.box)
         self._selected = edit.face if edit else None
-        if self.canvas.drawing:
-            self.bar.show_status(_DRAWING, _OTHER_WAYS, [])
+        if tool := self.canvas.tool:
+            self.bar.show_status(Status(_HINTS[tool], "", "text"), brush=tool == "brush")
+        elif session.region is not None:
+            self.bar.show_status(_REGION, [self._actions.dismiss])
         elif picture.error or edit is None:
             offered = [self._actions.add_face] if picture.found is not None and not picture.error else []
-            self.bar.show_status(wording.picture_status(picture), "", offered)
+            self.bar.show_status(wording.picture_status(picture), offered)
         else:
-            self.bar.show_status(*self._about(picture, edit))
+            status = wording.face_status(picture, edit)
+            note = f". This picture: {picture.note}" if picture.note and status.detail else ""
+            self.bar.show_status(replace(status, detail=status.detail + note), self._offers(picture, edit))
 
-    def _about(self, picture: Picture, edit: Edit) -> tuple[Status, str, list[QAction]]:
-        actions, tally = self._actions, f"In this picture: {wording.tally(picture)}."
-        if edit.to_review:
-            footnote = f"{wording.outcome(picture, edit)}. {tally}"
-            return wording.face_status(picture, edit), footnote, [actions.confirm, actions.dismiss]
-        status = wording.check_status(picture, edit, self._tools.matcher_error or self._preview.check_error)
-        notes = (
-            [f"This picture: {picture.note}."] if picture.note else [tally] if len(picture.edits) > 1 else []
-        )
-        if status.word in ("Checked", "Too close to call"):
-            notes = [*notes[: bool(picture.note)], independent_rate()]  # there is no room for the tally too
-        elif status.word == "Covered" and edit.recipe.action == "alter" and _alterable(picture, edit):
-            notes.append("Another face, or a stronger edit, may pass the check.")
-        offer = edit.recipe.action == "spare" and len(self._session.pictures) > 1
-        return (
-            status,
-            " ".join(notes),
-            [actions.confirm] if edit.dismissed else [actions.spare_person] * offer,
-        )
+    def _offers(self, picture: Picture, edit: Edit) -> list[QAction]:
+        actions, outcome = self._actions, picture.outcome(edit)
+        if edit.in_doubt or edit.dismissed:
+            return [actions.confirm] if edit.dismissed else [actions.confirm, actions.dismiss]
+        if outcome.action == "spared":
+            return [actions.spare_person] * (len(self._session.pictures) > 1)
+        if outcome.reason == CHILD:
+            return [actions.adult]
+        return [actions.figures] * (outcome.similarity is not None)

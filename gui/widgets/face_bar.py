@@ -1,47 +1,47 @@
-"""The line under the picture: what the check says of the selected face, and what can be done about it."""
+"""The line under the picture: one sentence on what is selected, and what can be done about it."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QAbstractButton, QFrame, QHBoxLayout, QPushButton, QToolButton
 
-from guise.gui.labels import plain_label, plain_tooltip, set_role
+from guise.gui.labels import plain_label, set_role
 from guise.gui.state.wording import Status
+from guise.gui.widgets.canvas import BRUSH
+from guise.gui.widgets.slider import Slider
+
+_LINES = 2  # that fit without the picture moving
 
 
 class FaceBar(QFrame):
-    """It shows the actions that are offered. Its height is fixed, so that the picture never jumps."""
+    """It shows the actions that are offered: `link` as a link, and the others as buttons."""
 
-    def __init__(self, actions: Sequence[QAction]) -> None:
+    def __init__(self, link: QAction, actions: Sequence[QAction]) -> None:
         super().__init__()
         self.setProperty("role", "bar")
-        self.verdict = plain_label()
-        self.footnote = plain_label(role="muted", wrap=True)
-        font = self.footnote.font()
-        font.setPointSizeF(font.pointSizeF() * 0.88)
-        self.footnote.setFont(font)
-        self.footnote.setFixedHeight(2 * self.footnote.fontMetrics().lineSpacing() + 2)
-        self.footnote.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.verdict = plain_label(wrap=True)
+        self.verdict.setMinimumHeight(_LINES * self.fontMetrics().lineSpacing() + 2)
         self.verdict.setAccessibleName("Check of the selected face")
-        grid = QGridLayout(self)
-        grid.setContentsMargins(14, 7, 12, 4)
-        grid.setVerticalSpacing(2)
-        grid.setColumnStretch(0, 1)
-        for row, label in enumerate((self.verdict, self.footnote)):
-            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            grid.addWidget(label, row, 0)
-        self.buttons = {action: QPushButton(action.iconText()) for action in actions}
-        for column, (action, button) in enumerate(self.buttons.items(), 1):
+        self.brush = Slider("Brush size", BRUSH / 4, BRUSH * 4)
+        self.brush.show_value(BRUSH)
+        self.brush.setSingleStep(100)
+        self.brush.setFixedWidth(140)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(14, 4, 12, 3)
+        row.addWidget(self.verdict, 1)
+        row.addWidget(self.brush)
+        self.buttons: dict[QAction, QAbstractButton] = {link: QToolButton()}
+        self.buttons |= {action: QPushButton() for action in actions}
+        set_role(self.buttons[link], "link")
+        for action, button in self.buttons.items():
             button.setToolTip(action.toolTip())
             button.clicked.connect(action.trigger)
-            grid.addWidget(button, 0, column, 2, 1)
+            row.addWidget(button)
 
-    def show_status(self, status: Status, footnote: str, offered: Sequence[QAction]) -> None:
+    def show_status(self, status: Status, offered: Sequence[QAction] = (), *, brush: bool = False) -> None:
         self.verdict.setText(str(status))
-        self.verdict.setToolTip(plain_tooltip(str(status)))
-        set_role(self.verdict, status.tone if status.tone != "accent" else None)
-        self.footnote.setText(footnote)
-        self.footnote.setToolTip(plain_tooltip(footnote))
+        set_role(self.verdict, status.tone)
+        self.brush.setVisible(brush)
         for action, button in self.buttons.items():
+            button.setText(action.iconText())
             button.setVisible(action in offered)

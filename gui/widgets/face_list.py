@@ -1,96 +1,80 @@
-"""The current picture's faces, each with what will happen to it and why."""
+"""The current picture's faces before and after, each with what became of it, and then its regions."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QFont, QPainter, QPainterPath, QShowEvent
-from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QShowEvent
 
-from guise.gui.images import from_jpeg
-from guise.gui.labels import plain_tooltip
+from guise.gui.icons import icon
+from guise.gui.state import wording
+from guise.gui.state.people import name_of
+from guise.gui.state.picture import Edit
 from guise.gui.state.session import Session
-from guise.gui.state.wording import IDENTITIES, face_status
 from guise.gui.theme import colour
+from guise.gui.widgets.tiles import PADDING, Tiles, draw_badge, draw_line, draw_picture, fitting
 
-_PORTRAIT = 44  # pixels
-_PADDING = 6  # pixels
-
-
-class _Row(QStyledItemDelegate):
-    def __init__(self, session: Session, parent: QListWidget) -> None:
-        super().__init__(parent)
-        self._session = session
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(0, max(_PORTRAIT, 2 * option.fontMetrics.height()) + 2 * _PADDING)
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        picture = self._session.current
-        if picture is None or index.row() >= len(picture.edits):
-            return
-        edit, cell, metrics = picture.edits[index.row()], option.rect, option.fontMetrics
-        status = face_status(picture, edit)
-        painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colour("tint"))
-            painter.drawRoundedRect(cell, 7, 7)
-        left = cell.x() + _PORTRAIT + 3 * _PADDING
-        line = QRect(
-            left, cell.center().y() - metrics.height(), cell.right() - left - _PADDING, metrics.height()
-        )
-        painter.setPen(colour("muted"))
-        painter.drawText(line, Qt.AlignmentFlag.AlignRight, str(index.row() + 1))
-        detail = status.detail or IDENTITIES[edit.recipe.identity][0].rstrip("…")
-        detail = metrics.elidedText(detail, Qt.TextElideMode.ElideRight, line.width())
-        painter.drawText(line.translated(0, line.height() + 1), Qt.AlignmentFlag.AlignLeft, detail)
-        font = painter.font()
-        font.setWeight(QFont.Weight.DemiBold)
-        painter.setFont(font)
-        painter.setPen(colour(status.tone))
-        painter.drawText(line, Qt.AlignmentFlag.AlignLeft, status.word)
-        if facts := picture.facts.get(edit.face):
-            place = QRect(cell.x() + _PADDING, cell.y() + _PADDING, _PORTRAIT, _PORTRAIT)
-            rounded = QPainterPath()
-            rounded.addRoundedRect(place, 6, 6)
-            painter.setClipPath(rounded)
-            painter.drawImage(place, from_jpeg(facts.portrait))
-        painter.restore()
+_PORTRAIT = 48  # pixels
 
 
-class FaceList(QListWidget):
+class FaceList(Tiles[Edit | int]):
+    """A row is a face's edit, or a region's number."""
+
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Faces in this picture")
         self._session = session
-        self.setAccessibleName("Faces in this picture")
-        self.setProperty("role", "flat")
-        self.setViewportMargins(8, 8, 8, 8)
-        self.setUniformItemSizes(True)
-        self.setItemDelegate(_Row(session, self))
-        self._refreshing = False
-        self.currentRowChanged.connect(self._choose)
+        self.selectionModel().currentChanged.connect(self._choose)
         session.changed.connect(self._refresh)
+
+    def tile_size(self) -> QSize:
+        return self.room_for(0, max(_PORTRAIT, 3 * self.fontMetrics().height()))
+
+    def _about(self, row: Edit | int) -> tuple[str, wording.Status]:
+        picture = self._session.current
+        assert picture is not None
+        if isinstance(row, int):
+            return picture.regions[row].shape.title(), wording.REGION
+        name = name_of(self._session, row) or f"Face {self.rows.index(row) + 1}"
+        return name, wording.face_status(picture, row)
+
+    def describe(self, row: Edit | int) -> str:
+        return "{}. {}".format(*self._about(row))
+
+    def paint_tile(self, painter: QPainter, place: QRect, row: Edit | int) -> None:
+        if (picture := self._session.current) is None:
+            return
+        before = QRect(place.x(), place.center().y() - _PORTRAIT // 2, _PORTRAIT, _PORTRAIT)
+        after, (name, status) = before.translated(_PORTRAIT + 2, 0), self._about(row)
+        if isinstance(row, int):
+            draw_picture(painter, before.united(after), None)
+            icon(picture.regions[row].shape).paint(painter, before.united(after).adjusted(0, 12, 0, -12))
+        else:
+            facts = picture.facts.get(row.face)
+            draw_picture(painter, before, facts.portrait if facts else None)
+            draw_picture(painter, after, picture.after(row), "…")
+            if picture.reviewed(row):
+                draw_badge(painter, after, "tick")
+        text = place.adjusted(2 * (_PORTRAIT + PADDING), 0, 0, 0)
+        above = QRect(text.x(), text.y() - 3, text.width(), 1)
+        draw_line(painter, above, 0, name, "text", left=True)
+        draw_line(painter, above, 1, status.word, status.tone, left=True, bold=True)
+        reason = status.detail if isinstance(row, int) else picture.outcome(row).reason
+        if reason:
+            font = painter.font()
+            font.setPointSizeF(font.pointSizeF() * 0.88)
+            painter.setFont(font)
+            painter.setPen(colour("muted"))
+            painter.drawText(text, Qt.AlignmentFlag.AlignBottom, fitting(painter, text.width(), reason, ""))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def _choose(self, row: int) -> None:
-        if not self._refreshing and self._session.current and row >= 0:
-            self._session.show(self._session.current, self._session.current.edits[row].face)
+    def _choose(self, index: QModelIndex) -> None:
+        if not self.following and index.isValid():
+            if isinstance(row := self.rows[index.row()], int):
+                self._session.show_region(row)
+            else:
+                self._session.show(self._session.current, row.face)
 
     def _refresh(self) -> None:
-        if not self.isVisible():
-            return
-        picture, selected = self._session.current, self._session.edit
-        texts = [str(face_status(picture, edit)) for edit in picture.edits] if picture else []
-        self._refreshing = True
-        if self.count() != len(texts):
-            self.clear()
-            self.addItems(texts)
-        for row, text in enumerate(texts):
-            self.item(row).setText(f"Face {row + 1}. {text}")
-            self.item(row).setToolTip(plain_tooltip(text))
-        self.setCurrentRow(picture.edits.index(selected) if picture and selected else -1)
-        self._refreshing = False
-        self.viewport().update()
+        session, picture = self._session, self._session.current
+        rows: list[Edit | int] = [*picture.edits, *range(len(picture.regions))] if picture else []
+        chosen = session.edit or session.region
+        self.show_rows(rows, [number for number, row in enumerate(rows) if row is chosen or row == chosen])

@@ -1,137 +1,63 @@
-"""The open pictures in a row, each with its state."""
+"""The open pictures in a row, as they will be exported, each with the state of its worst face."""
 
-from typing import Any
+from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 
-from PySide6.QtCore import (
-    QAbstractListModel,
-    QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    QSize,
-    Qt,
-    Signal,
-)
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPen, QWheelEvent
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
-
-from guise.gui.images import from_jpeg
-from guise.gui.labels import plain_tooltip
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import picture_status
-from guise.gui.theme import colour
-
-Index = QModelIndex | QPersistentModelIndex
+from guise.gui.widgets.tiles import Tiles, draw_badge, draw_line, draw_picture
 
 _THUMBNAIL = QSize(96, 58)
-_PADDING = 6  # pixels
+_FADED = 0.35  # the opacity of an original that stands in for its result
+_SCROLL_BAR = 14  # pixels, with the margin above
 
 
-class _Pictures(QAbstractListModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pictures: list[Picture] = []
-
-    def show(self, pictures: list[Picture]) -> None:
-        if pictures != self.pictures:
-            self.beginResetModel()
-            self.pictures = list(pictures)
-            self.endResetModel()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.pictures)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        picture = self.pictures[index.row()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return picture.path.name
-        if role == Qt.ItemDataRole.AccessibleTextRole:
-            return f"{picture.path.name}. {picture_status(picture)}"
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tooltip(f"{picture.relative}\n{picture_status(picture)}")
-        return None
+def _marks(picture: Picture) -> dict[str, str]:
+    """Each badge's icon and meaning."""
+    reviewed = {"tick": "Reviewed"} if picture.listed and not picture.unreviewed else {}
+    return reviewed | ({"exported": "Exported"} if picture.exported else {})
 
 
-class _Frame(QStyledItemDelegate):
-    thumbnail_wanted = Signal(object)  # Picture
-
-    def __init__(self, model: _Pictures) -> None:
-        super().__init__(model)
-        self._model = model
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return _THUMBNAIL + QSize(2 * _PADDING, 2 * _PADDING + 2 * option.fontMetrics.height())
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        picture, cell, metrics = self._model.pictures[index.row()], option.rect, option.fontMetrics
-        painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(colour("accent"), 1))
-            painter.setBrush(colour("tint"))
-            painter.drawRoundedRect(cell.toRectF().adjusted(1.5, 1.5, -1.5, -0.5), 6, 6)
-        place = QRect(cell.x() + _PADDING, cell.y() + _PADDING, _THUMBNAIL.width(), _THUMBNAIL.height())
-        painter.fillRect(place, colour("canvas"))
-        if picture.thumbnail is not None:
-            image = from_jpeg(picture.thumbnail)
-            target = QRect(
-                place.topLeft(), image.size().scaled(_THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
-            )
-            target.moveCenter(place.center())
-            painter.drawImage(target, image)
-        elif picture.waiting:
-            self.thumbnail_wanted.emit(picture)
-        status = picture_status(picture)
-        for row, (text, tone) in enumerate(((picture.path.name, "text"), (status.word, status.tone))):
-            line = QRect(
-                place.x(), place.bottom() + 3 + row * metrics.height(), place.width(), metrics.height()
-            )
-            painter.setPen(colour(tone))
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
-            painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
-        painter.restore()
-
-
-class Filmstrip(QListView):
-    """Hidden while fewer than two pictures are open."""
-
+class Filmstrip(Tiles[Picture]):
     removal_wanted = Signal()
     thumbnail_wanted = Signal(object)  # Picture; one that is in sight
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Open pictures", "strip")
         self._session = session
-        self._model = _Pictures()
-        self.setAccessibleName("Open pictures")
-        self.setProperty("role", "flat")
-        font = self.font()
-        font.setPointSizeF(font.pointSizeF() * 0.88)
-        self.setFont(font)
-        self.setFlow(QListView.Flow.LeftToRight)
-        self.setUniformItemSizes(True)
-        self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setViewportMargins(6, 4, 6, 0)
-        self.setFixedHeight(_THUMBNAIL.height() + 2 * _PADDING + 2 * self.fontMetrics().height() + 16)
-        self.setModel(self._model)
-        self.setItemDelegate(frame := _Frame(self._model))
-        frame.thumbnail_wanted.connect(self.thumbnail_wanted)
+        self.setFixedHeight(self.tile_size().height() + _SCROLL_BAR)
         self.selectionModel().currentChanged.connect(self._choose)
         session.changed.connect(self._refresh)
 
+    def tile_size(self) -> QSize:
+        return self.room_for(_THUMBNAIL.width(), _THUMBNAIL.height(), 2)
+
+    def describe(self, row: Picture) -> str:
+        return "\n".join([str(row.relative), str(picture_status(row)), *_marks(row).values()])
+
+    def paint_tile(self, painter: QPainter, place: QRect, row: Picture) -> None:
+        place, status = QRect(place.topLeft(), _THUMBNAIL), picture_status(row)
+        if row.thumbnail is None and row.waiting:
+            self.thumbnail_wanted.emit(row)
+        result = row.result and row.result.thumbnail
+        painter.setOpacity(1 if result else _FADED)
+        draw_picture(painter, place, result or row.thumbnail)
+        painter.setOpacity(1)
+        draw_line(painter, place, 0, row.path.name, "text")
+        draw_line(painter, place, 1, status.word, status.tone)
+        for number, name in enumerate(_marks(row)):
+            draw_badge(painter, place, name, number)
+
     def _choose(self, index: QModelIndex) -> None:
-        if index.isValid() and (picture := self._model.pictures[index.row()]) is not self._session.current:
-            self._session.show(picture)
+        if not self.following and index.isValid() and self.rows[index.row()] is not self._session.current:
+            self._session.show(self.rows[index.row()])
 
     def _refresh(self) -> None:
-        pictures, current = self._session.pictures, self._session.current
-        self._model.show(pictures)
-        self.setVisible(len(pictures) > 1)
-        if current and self.currentIndex().row() != pictures.index(current):
-            self.setCurrentIndex(self._model.index(pictures.index(current)))
-            self.scrollTo(self.currentIndex(), QListView.ScrollHint.PositionAtCenter)
-        self.viewport().update()
+        pictures, current, was = self._session.pictures, self._session.current, self.currentIndex().row()
+        self.show_rows(pictures, [pictures.index(current)] if current else [])
+        if was != self.currentIndex().row():
+            self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter)
 
     def event(self, event: QEvent) -> bool:
         """Here Delete means the picture. Elsewhere it dismisses a face, which would leave that unaltered."""
@@ -141,7 +67,3 @@ class Filmstrip(QListView):
             event.accept()
             return True
         return super().event(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        bar = self.horizontalScrollBar()
-        bar.setValue(bar.value() - event.angleDelta().x() - event.angleDelta().y())

@@ -1,11 +1,10 @@
 """The controls for who the face is."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QToolButton, QWidget
 
 from guise.core.domain.recipe import MAX_INTENSITY, UNPROTECTED, Recipe
 from guise.core.schemes import COMPUTED
-from guise.gui.icons import icon
 from guise.gui.labels import plain_label, set_role
 from guise.gui.state.wording import IDENTITIES
 from guise.gui.widgets.attribute import LABEL_WIDTH, value_label
@@ -30,9 +29,11 @@ class IdentityControl(QWidget):
         self.another = QToolButton()
         self.another.setProperty("role", "link")
         self.another.setText("Another face")
-        self.another.setIcon(icon("another"))
-        self.another.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.another.setToolTip("Draw a different new face (R)")
+        self.choose = QToolButton()
+        self.choose.setProperty("role", "link")
+        self.choose.setText("Choose…")
+        self.choose.setToolTip("Pick one of six new faces that have passed the check (Shift+R)")
         self.strength = Slider("Identity strength", 0, MAX_INTENSITY)
         self.strength.moved.connect(self.strength_moved)
         self._value = value_label()
@@ -44,8 +45,12 @@ class IdentityControl(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(4)
         grid.setColumnStretch(1, 1)
-        grid.addWidget(plain_label("Identity", "heading"), 0, 0)
-        grid.addWidget(self.another, 0, 1, 1, 2, Qt.AlignmentFlag.AlignRight)
+        top = QHBoxLayout()
+        top.setSpacing(2)
+        top.addWidget(plain_label("Identity", "heading"), 1)
+        top.addWidget(self.another)
+        top.addWidget(self.choose)
+        grid.addLayout(top, 0, 0, 1, 3)
         grid.addWidget(self.scheme, 1, 0, 1, 3)
         for column, widget in enumerate((label, self.strength, self._value)):
             grid.addWidget(widget, 2, column)
@@ -55,6 +60,7 @@ class IdentityControl(QWidget):
         scheme, adjustable = recipe.identity, recipe.identity in _WITH_STRENGTH
         self.scheme.setCurrentIndex(self.scheme.findData(scheme))
         self.another.setEnabled(scheme not in COMPUTED)
+        self.choose.setEnabled(scheme not in COMPUTED)
         self.strength.setEnabled(adjustable)
         # The mark is where the face is itself.
         self.strength.show_value(recipe.identity_strength, mark={"scale": 1, "negate": None}.get(scheme, 0))
@@ -62,4 +68,5 @@ class IdentityControl(QWidget):
         exposed = recipe.action == "alter" and recipe.recognisable_by_choice
         partial = exposed and scheme not in UNPROTECTED
         self.note.setText("Below 1 the person may be recognised." if partial else IDENTITIES[scheme][1])
+        self.note.setVisible(exposed or scheme != Recipe.identity)  # the default needs its room more
         set_role(self.note, "danger" if exposed else "muted")

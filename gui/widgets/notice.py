@@ -27,4 +27,7 @@ class Notice(QFrame):
     def _follow(self, text: str) -> None:
         if text:
             self.label.setText(text.strip())
-            self.setVisible(self._bar.fontMetrics().horizontalAdvance(f"{text}  ") > self._taken.x())
+            too_long = self._bar.fontMetrics().horizontalAdvance(f"{text}  ") > self._taken.x()
+            self.setVisible(too_long)
+            if too_long:
+                self._bar.clearMessage()

@@ -3,21 +3,24 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.face import Face
+from guise.core.domain.region import Region
+from guise.gui.state.regions import GRIPS, Grip
 from guise.gui.theme import colour
 
 _TONES = {
     "good": "#4fe0a8",
-    "accent": "#a9b0ff",
+    "chosen": "#62c2f5",
     "warning": "#ffc24d",
     "danger": "#ff8085",
     "muted": "#c3c8d2",
 }
 _INK = QColor("#14161c")
 _SHADE = QColor(12, 14, 20, 175)
+GRIP = 4  # pixels from a grip's middle to its edge
 _TAGGED_WIDTH = 44  # pixels on screen; tags on narrower faces would bury a crowd
 
 
@@ -31,7 +34,7 @@ class Mark:
     selected: bool
 
 
-def draw_mark(painter: QPainter, mark: Mark, rect: QRectF, pane: QRectF) -> None:
+def draw_outline(painter: QPainter, mark: Mark, rect: QRectF) -> None:
     tone = QColor(_TONES[mark.tone])
     rect = rect.adjusted(-2, -2, 2, 2)
     width = 2.2 if mark.selected else 1.2
@@ -40,12 +43,15 @@ def draw_mark(painter: QPainter, mark: Mark, rect: QRectF, pane: QRectF) -> None
     for pen in (QPen(QColor(0, 0, 0, 80), width + 1.6), QPen(tone, width, style)):
         painter.setPen(pen)
         painter.drawRoundedRect(rect, 4, 4)
+
+
+def draw_tag(painter: QPainter, mark: Mark, rect: QRectF, pane: QRectF) -> None:
     if rect.intersects(pane) and (mark.selected or (mark.tone != "good" and rect.width() >= _TAGGED_WIDTH)):
         tag = _label_rect(painter, mark.tag)
-        tag.moveCenter(QPointF(rect.center().x(), rect.bottom() + 4 + tag.height() / 2))
+        tag.moveCenter(QPointF(rect.center().x(), rect.bottom() + 6 + tag.height() / 2))
         tag.moveLeft(min(max(tag.left(), pane.left()), pane.right() - tag.width()))
         tag.moveBottom(min(tag.bottom(), pane.bottom()))
-        _draw_label(painter, tag, mark.tag, tone, _INK)
+        _draw_label(painter, tag, mark.tag, QColor(_TONES[mark.tone]), _INK)
 
 
 def draw_landmarks(painter: QPainter, points: Array, origin: QPointF) -> None:
@@ -75,10 +81,39 @@ def draw_divider(painter: QPainter, x: float, picture: QRectF) -> None:
         painter.drawPolyline(QPolygonF(arrow))
 
 
-def draw_band(painter: QPainter, rect: QRectF) -> None:
+def outline_of(region: Region, rect: QRectF) -> QPainterPath:
+    """A region's shape, if its box lay at `rect`."""
+    path = QPainterPath()
+    if region.shape != "brush":
+        (path.addEllipse if region.shape == "ellipse" else path.addRect)(rect)
+        return path
+    points = [rect.topLeft() + QPointF(x * rect.width(), y * rect.height()) for x, y in region.stroke]
+    path.addPolygon(QPolygonF([points[0] + QPointF(0.01, 0), *points]))  # a dot needs some length
+    width = 2 * region.radius * min(rect.width(), rect.height())
+    pen = QPen(_INK, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+    return QPainterPathStroker(pen).createStroke(path).simplified()
+
+
+def grip_at(rect: QRectF, grip: Grip) -> QPointF:
+    return rect.center() + QPointF(grip[0] * rect.width() / 2, grip[1] * rect.height() / 2)
+
+
+def draw_region(painter: QPainter, region: Region, rect: QRectF, *, selected: bool) -> None:
+    outline, width = outline_of(region, rect), 2.0 if selected else 1.2
+    for pen in (QPen(QColor(0, 0, 0, 80), width + 1.6), QPen(QColor(_TONES["good"]), width)):
+        painter.strokePath(outline, pen)
+    painter.setPen(QPen(_INK, 1))
+    painter.setBrush(QColor("white"))
+    for grip in GRIPS if selected else ():
+        if all(grip) or min(rect.width(), rect.height()) > 8 * GRIP:
+            at = grip_at(rect, grip)
+            painter.drawRect(QRectF(at.x() - GRIP, at.y() - GRIP, 2 * GRIP, 2 * GRIP))
+
+
+def draw_band(painter: QPainter, outline: QPainterPath) -> None:
     painter.setPen(QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine))
     painter.setBrush(QColor(120, 130, 255, 70))
-    painter.drawRect(rect)
+    painter.drawPath(outline)
 
 
 def draw_message(painter: QPainter, rect: QRectF, text: str) -> None:

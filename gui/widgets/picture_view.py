@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from guise.core.domain.face import Box
+from guise.core.domain.region import Region
 from guise.gui.state.viewport import Point, Viewport
 from guise.gui.theme import colour
 from guise.gui.widgets import overlay
@@ -35,6 +36,8 @@ class PictureView(QWidget):
         self.comparing = self.landmarks = False
         self.outlines = True
         self._marks: Sequence[Mark] = ()
+        self._regions: Sequence[Region] = ()
+        self._region: int | None = None
         self._split = 0.5
         self._panes = [QRectF()]
 
@@ -58,6 +61,11 @@ class PictureView(QWidget):
         """`message` stands in for the result while there is none."""
         if (marks, message) != (self._marks, self.message):
             self._marks, self.message = marks, message
+            self.update()
+
+    def show_regions(self, regions: Sequence[Region], selected: int | None) -> None:
+        if (regions, selected) != (self._regions, self._region):
+            self._regions, self._region = regions, selected
             self.update()
 
     def set_view(self, view: str) -> None:
@@ -87,8 +95,8 @@ class PictureView(QWidget):
         self._moved()
 
     def to_widget(self, point: Point) -> QPointF:
-        """Where a point of the picture lies in the first pane."""
-        return self._panes[0].topLeft() + QPointF(*self.viewport.to_pane(point))
+        """Where a point of the picture lies in the result's pane."""
+        return self._panes[-1].topLeft() + QPointF(*self.viewport.to_pane(point))
 
     def _moved(self) -> None:
         self.update()
@@ -135,13 +143,30 @@ class PictureView(QWidget):
             if self.view == "split" and not self.comparing:
                 self._paint_side(painter, self._panes[0], original=True, up_to=self._split_x)
                 overlay.draw_divider(painter, self._split_x, self._visible(self._panes[0]))
-            painter.setClipRect(self._panes[0])
-            for mark in self._marks if self.outlines else ():
-                overlay.draw_mark(painter, mark, self._rect_of(mark.face.box), self._panes[0])
-            for mark in self._marks if self.landmarks else ():
-                if mark.face.landmarks is not None:
-                    points = mark.face.landmarks[:, :2] * self.viewport.zoom
-                    overlay.draw_landmarks(painter, points, self.to_widget((0, 0)))
+            self._paint_marks(painter)
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        """Tags say what became of a face, and so belong on the result. Landmarks belong on the original."""
+        pane = QRectF(self._panes[-1])
+        if self.view == "split":
+            pane.setLeft(self._split_x)
+        painter.setClipRect(pane)
+        if not self.comparing:
+            for number, region in enumerate(self._regions):
+                if self.outlines or number == self._region:
+                    overlay.draw_region(
+                        painter, region, self._rect_of(region.box), selected=number == self._region
+                    )
+            marks = sorted(self._marks, key=lambda mark: mark.selected) if self.outlines else []
+            for mark in marks:
+                overlay.draw_outline(painter, mark, self._rect_of(mark.face.box))
+            for mark in marks:
+                overlay.draw_tag(painter, mark, self._rect_of(mark.face.box), pane)
+        painter.setClipRect(self._panes[0])
+        for mark in self._marks if self.landmarks else ():
+            if mark.face.landmarks is not None:
+                points = mark.face.landmarks[:, :2] * self.viewport.zoom
+                overlay.draw_landmarks(painter, points, self._placed(self._panes[0]).topLeft())
 
     def _paint_side(
         self, painter: QPainter, pane: QRectF, *, original: bool, up_to: float | None = None

@@ -10,16 +10,20 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.outcome import Outcome
 from guise.gui.labels import plain_label
+from guise.gui.state.people import name_of
+from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
-from guise.gui.state.wording import outcome
+from guise.gui.state.wording import face_status
 from guise.gui.work.library import Library
-from guise.gui.work.preview import Preview, plan_of
+from guise.gui.work.preview import Preview
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
     from guise.gui.panel import ScorePanel
+    from guise.gui.work.stage import Stage
 
 _NO_FACE = "No face is selected."
 
@@ -34,7 +38,7 @@ class ScorePane(QScrollArea):
         self._subject: object = None
         self._face: object = None
         self.panel: ScorePanel | None = None
-        self.live = False
+        self.live = self._unfolded = False
         self.setAccessibleName("What a recogniser gets")
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -46,19 +50,24 @@ class ScorePane(QScrollArea):
         preview.settled.connect(self._follow)
         tools.matcher_changed.connect(self._pass_choice)
 
-    def show_face(self, original: Pixels, altered: Pixels, keypoints: Array) -> None:
+    def _show_face(
+        self, original: Pixels, altered: Pixels, keypoints: Array, outcome: Outcome | None, whom: str
+    ) -> None:
         if self.panel is None:
             from guise.gui.panel import ScorePanel
 
             self.panel = ScorePanel(self._tools.models)
+            self.panel.details.setChecked(self._unfolded)
             self.setWidget(self.panel)
             self._pass_choice()
-        self.panel.show_face(original, altered, keypoints)
+        self.panel.show_face(original, altered, keypoints, outcome, whom)
 
-    def show_live(self, original: Pixels, altered: Pixels, keypoints: Array) -> None:
+    def show_live(
+        self, original: Pixels, altered: Pixels, keypoints: Array, outcome: Outcome | None = None
+    ) -> None:
         if self.live and self.isVisible():
             self._subject = None
-            self.show_face(original, altered, keypoints)
+            self._show_face(original, altered, keypoints, outcome, "the largest altered face in view")
 
     def clear(self, message: str) -> None:
         if message != self._subject:
@@ -67,6 +76,11 @@ class ScorePane(QScrollArea):
                 self._placeholder.setText(message)
             else:
                 self.panel.clear(message)
+
+    def show_details(self) -> None:
+        self._unfolded = True
+        if self.panel:
+            self.panel.details.setChecked(True)
 
     def stop(self) -> None:
         self._worker.stop()
@@ -93,21 +107,29 @@ class ScorePane(QScrollArea):
             self.clear("Finding faces…" if picture and picture.waiting else _NO_FACE)
             self._face = None
         elif (keypoints := edit.face.keypoints) is None:
-            self.clear(f"{outcome(picture, edit)}. Without landmarks this face cannot be scored.")
-        elif (subject := (stage, edit.face, edit.recipe, picture.shown(edit))) != self._subject:
-            self._subject = None  # what is under way for an earlier edit is not wanted
-            if edit.face is not self._face:  # another face's figures must not linger
-                self._face = edit.face
-                self.clear("Scoring…" if self._tools.matcher_known else "Loading the recogniser…")
-            if self._preview.at_rest and self._tools.matcher_known:
-                self._subject, plan = subject, plan_of(picture)
+            self.clear(f"{face_status(picture, edit)}. A recogniser gets nothing from so unclear a face.")
+        else:
+            self._score(picture, edit, stage, keypoints)
 
-                def done(altered: Pixels) -> None:
-                    if self._subject == subject:
-                        self.show_face(stage.pixels, altered, keypoints)
+    def _score(self, picture: Picture, edit: Edit, stage: Stage, keypoints: Array) -> None:
+        asked, outcome = (edit.face, edit.recipe, picture.shown(edit)), picture.outcome(edit)
+        whom = name_of(self._session, edit) or "the selected face"
+        if (subject := (stage, asked, outcome, whom)) == self._subject:
+            return
+        self._subject = None  # what is under way for an earlier edit is not wanted
+        if edit.face is not self._face:  # another face's figures must not linger
+            self._face = edit.face
+            self.clear("Scoring…" if self._tools.matcher_known else "Loading the recogniser…")
+        if not (self._preview.at_rest and picture.check_of(edit)):
+            return
+        self._subject = subject
 
-                if (checked := self._preview.checked_result(*subject[1:])) is not None:
-                    done(checked)
-                else:
-                    work = partial(stage.result_for, plan, edit.face)
-                    self._worker.submit("face", work, done, lambda error: self.clear(str(error)))
+        def done(altered: Pixels) -> None:
+            if self._subject == subject:
+                self._show_face(stage.pixels, altered, keypoints, outcome, whom)
+
+        if (checked := self._preview.checked_result(*asked)) is not None:
+            done(checked)
+        else:
+            work = partial(stage.result_for, picture.plan, edit.face)
+            self._worker.submit("face", work, done, lambda error: self.clear(str(error)))

@@ -40,6 +40,20 @@ _SPECTACLES = {
     "remove": ("Remove", "The new face wears no spectacles"),
     "keep": ("Keep", "The new face wears this person's spectacles, which may help to recognise them"),
 }
+_CHILDREN = {
+    "cover": ("Cover", "A face that looks like a child's is covered: a new one would be an adult's"),
+    "alter": ("Alter", "It gets a new face like any other"),
+}
+_AREAS = {"face": ("Face", "A cover hides the face"), "head": ("Head", "It also hides hair, ears and hat")}
+
+
+def _row(title: str, *controls: QWidget) -> QWidget:
+    row = QHBoxLayout(widget := QWidget())
+    row.setContentsMargins(0, 0, 0, 0)
+    row.addWidget(plain_label(title, "heading"), 1)
+    for control in controls:
+        row.addWidget(control)
+    return widget
 
 
 class Sidebar(QFrame):
@@ -57,10 +71,13 @@ class Sidebar(QFrame):
         )
         self.identity.strength.sliderReleased.connect(self.released)
         self.attributes: dict[str, AttributeControl] = {}
-        self.spectacles = Segments("Spectacles", _SPECTACLES)
-        self.spectacles.chosen.connect(
-            lambda choice: self.edited.emit("spectacles", {"spectacles": choice}, False)
-        )
+        self.choices = {
+            "spectacles": Segments("Spectacles", _SPECTACLES),
+            "children": Segments("Children", _CHILDREN),
+            "cover_area": Segments("Cover area", _AREAS),
+        }
+        for name, choice in self.choices.items():
+            choice.chosen.connect(partial(self._choose, name))
         self.cover = QComboBox()
         self.cover.setAccessibleName("Cover style")
         self.cover.setToolTip("How a face is hidden when you cover it, or when it cannot be altered")
@@ -75,29 +92,24 @@ class Sidebar(QFrame):
 
         self._top = QWidget()
         top = QGridLayout(self._top)
-        top.setContentsMargins(14, 10, 14, 10)
+        top.setContentsMargins(14, 8, 14, 8)
         top.addWidget(plain_label("Apply to", "heading"), 0, 0)
         top.addWidget(self._reach, 0, 1, Qt.AlignmentFlag.AlignRight)
         top.addWidget(self.scope, 1, 0, 1, 2)
         self._sliders = QWidget()
         self._column = QVBoxLayout(self._sliders)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(12)
+        self._column.setContentsMargins(0, 4, 0, 4)
+        self._column.setSpacing(10)
         self._column.addWidget(self.identity)
-        spectacles = QHBoxLayout()
-        spectacles.addWidget(plain_label("Spectacles", "heading"), 1)
-        spectacles.addWidget(self.spectacles, 1)
-        covers = QHBoxLayout()
-        covers.addWidget(plain_label("Cover style", "heading"), 1)
-        covers.addWidget(self.cover, 1)
         self._body = QWidget()
         body = QVBoxLayout(self._body)
-        body.setContentsMargins(14, 10, 14, 6)
-        body.setSpacing(10)
+        body.setContentsMargins(14, 8, 14, 0)
+        body.setSpacing(5)
         body.addWidget(self.action)
         body.addWidget(self._sliders)
-        body.addLayout(spectacles)
-        body.addLayout(covers)
+        self._for_new_faces = [_row(name.title(), self.choices[name]) for name in ("spectacles", "children")]
+        for row in (*self._for_new_faces, _row("Cover", self.cover, self.choices["cover_area"])):
+            body.addWidget(row)
         body.addStretch()
         scroll = QScrollArea()
         scroll.setWidgetResizable(True)
@@ -134,9 +146,9 @@ class Sidebar(QFrame):
                 if isinstance(widget, Slider):
                     widget.sliderReleased.connect(self.released)
 
-    def show_scope(self, scope: str | None, reach: str, *, can_spare: bool) -> None:
+    def show_scope(self, scope: str | None, reach: str, *, can_spare: bool, fixed: bool = False) -> None:
         """No scope means a video, in which everyone gets the same edit."""
-        self.scope.setEnabled(scope is not None)
+        self.scope.setEnabled(scope is not None and not fixed)
         self.scope.show_value(scope or "all")
         self._reach.setText(reach)
         self.action.buttons["spare"].setEnabled(can_spare)
@@ -146,14 +158,31 @@ class Sidebar(QFrame):
     ) -> None:
         for widget in (self._body, self.presets, self.reset):
             widget.setEnabled(editable)
-        self._sliders.setEnabled(alterable and recipe.action == "alter")
+        for widget in (self._sliders, *self._for_new_faces):
+            widget.setVisible(recipe.action == "alter")
+        for widget in (self.action, self.choices["cover_area"]):
+            widget.setVisible(True)
+        self._sliders.setEnabled(alterable)
         self.action.show_value(recipe.action)
-        self.spectacles.setEnabled(alterable and recipe.action == "alter" and recipe.identity != "keep")
-        self.spectacles.show_value(recipe.spectacles)
+        self.choices["spectacles"].setEnabled(alterable and recipe.identity != "keep")
+        for name, choice in self.choices.items():
+            choice.show_value(getattr(recipe, name))
         self.cover.setCurrentIndex(COVERS.index(recipe.cover))
         self.identity.show_recipe(recipe)
         for name, control in self.attributes.items():
             control.show_target(getattr(recipe, name), reading.get(name, {}))
+
+    def show_region(self, cover: str) -> None:
+        """All that a region has is the style of its cover."""
+        for widget in (self.action, self._sliders, *self._for_new_faces, self.choices["cover_area"]):
+            widget.hide()
+        self._body.setEnabled(True)
+        for button in (self.presets, self.reset):
+            button.setEnabled(False)
+        self.cover.setCurrentIndex(COVERS.index(cover))
+
+    def _choose(self, name: str, value: str) -> None:
+        self.edited.emit(name.replace("_", " "), {name: value}, False)
 
     def _set_target(self, name: str, target: Target | None) -> None:
         self.edited.emit(f"apparent {name}", {name: target}, target is not None)

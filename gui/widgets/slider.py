@@ -1,7 +1,7 @@
 """A slider over real numbers that can mark the face's own reading."""
 
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPolygonF, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QSlider
 
 from guise.gui.theme import colour
@@ -23,6 +23,7 @@ class Slider(QSlider):
         self.setPageStep(25)
         self._mark: float | None = None
         self._active = True
+        self._offset = 0.0
         self.valueChanged.connect(lambda value: self.moved.emit(value / _STEPS))
 
     def show_value(self, value: float, *, mark: float | None = None, active: bool = True) -> None:
@@ -32,6 +33,22 @@ class Slider(QSlider):
         if (mark, active) != (self._mark, self._active):
             self._mark, self._active = mark, active
             self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press on the track takes the knob there. One on the knob only takes hold of it."""
+        if event.button() == Qt.MouseButton.LeftButton:
+            offset = round(self._x(self.value())) - event.position().x()
+            self._offset = offset if abs(offset) <= _KNOB_RADIUS else 0.0
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            part = (event.position().x() + self._offset - _KNOB_RADIUS) / (self.width() - 2 * _KNOB_RADIUS)
+            self.setValue(round(self.minimum() + part * (self.maximum() - self.minimum())))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the sidebar must not edit a face

@@ -34,8 +34,10 @@ class StatusLine(QWidget):
             parts.append(
                 f"Finding faces: {total - waiting} of {total}" if waiting else counted(total, "picture")
             )
+            if due := sum(bool(picture.unchecked) for picture in session.pictures) * (not waiting):
+                parts.append(f"checking {due}")
             if looks := sum(picture.needs_a_look for picture in session.pictures):
-                parts.append(f"{looks} to review")
+                parts.append(f"{looks} to look at (N)")
         if session.model_path:
             parts.append(f"Face model: {session.model_path.name}")
         if matcher:

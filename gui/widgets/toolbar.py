@@ -6,10 +6,16 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, Q
 
 from guise.gui.actions import Actions
 from guise.gui.icons import icon
+from guise.gui.labels import plain_label
 from guise.gui.widgets.segments import Segments
 
+_PAGES = {
+    "pictures": ("Pictures", "Edit one picture at a time (G)"),
+    "people": ("People", "Everyone in the open pictures: name, spare or cover them (W)"),
+    "review": ("Review", "Every face before and after, those that need a look first (D)"),
+}
 _VIEWS = {
-    "pair": ("Before and after", "Both pictures (Ctrl+1)"),
+    "pair": ("Both", "Before and after (Ctrl+1)"),
     "split": ("Split", "One picture with a line to drag (Ctrl+2)"),
     "result": ("After", "The result alone (Ctrl+3)"),
 }
@@ -21,7 +27,7 @@ class Toolbar(QToolBar):
         self.setMovable(False)
         self.setIconSize(QSize(18, 18))
         self.toggleViewAction().setVisible(False)
-        self.views = Segments("View", _VIEWS)
+        self.pages, self.views = Segments("Show", _PAGES), Segments("View", _VIEWS)
         self.compare = QToolButton()
         self.compare.setIcon(icon("compare"))
         self.compare.setAccessibleName("Hold to see the original")
@@ -37,36 +43,42 @@ class Toolbar(QToolBar):
         self.addSeparator()
         self.addActions([actions.undo, actions.redo])
         self.addSeparator()
-        self._add_named(actions.add_face)
-        self.addSeparator()
-        self.addWidget(self.views)
-        self.addWidget(self.compare)
-        self.addSeparator()
-        self.addActions([actions.zoom_out, actions.zoom_in, actions.fit])
-        self._add_space()
-        for action in (actions.doubtful, actions.review):  # only there while there is something to do
-            action.enabledChanged.connect(self._add_named(action).setVisible)
-        self._add_space(8)
+        hide = plain_label("Hide", "muted")
+        hide.setContentsMargins(8, 0, 2, 0)
+        self._pages = self.addWidget(self.pages)
+        self._for_canvas = [self.addSeparator(), self._add_named(actions.add_face), self.addWidget(hide)]
+        for shape in ("box", "ellipse", "brush"):
+            self._for_canvas.append(
+                self._add_named(actions.tools[shape], Qt.ToolButtonStyle.ToolButtonIconOnly)
+            )
+        self._for_canvas += [self.addSeparator(), self.addWidget(self.views)]
+        self._compare = self.addWidget(self.compare)
+        self._for_canvas.append(self.addSeparator())
+        for action in (actions.zoom_out, actions.zoom_in, actions.fit):
+            self._for_canvas.append(self._add_named(action, Qt.ToolButtonStyle.ToolButtonIconOnly))
+        space = QWidget()
+        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(space)
         self.addWidget(self.export)
 
-    def show_for(self, pictures: int) -> None:
+    def show_for(self, pictures: int, page: str) -> None:
         """A video counts as no picture, and gets a button that leads back to them."""
         self._exporting = self._actions.export_all if pictures > 1 else self._actions.export
         self.export.setText("Export all…" if pictures > 1 else "Export…")
         self.export.setToolTip(self._exporting.toolTip())
-        self.views.setEnabled(pictures > 0)
+        self.pages.show_value(page)
         self._close.setVisible(pictures == 0)
+        self._pages.setVisible(pictures > 0)
+        self._compare.setVisible(pictures == 0 or page != "people")
+        for action in self._for_canvas:
+            action.setVisible(pictures > 0 and page != "people")
 
-    def _add_named(self, action: QAction) -> QAction:
+    def _add_named(
+        self, action: QAction, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+    ) -> QAction:
         """Returns what shows and hides the button."""
         button = QToolButton()
         button.setDefaultAction(action)
-        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setToolButtonStyle(style)
+        button.setIconSize(self.iconSize())
         return self.addWidget(button)
-
-    def _add_space(self, width: int | None = None) -> None:
-        space = QWidget()
-        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        if width:
-            space.setFixedWidth(width)
-        self.addWidget(space)

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from guise.core.caching import forget_faces
 from guise.core.domain.arrays import Array
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from guise.gui.work.stage import Stage
 
 CHANGED = "the file has changed since its faces were edited, so they start afresh"
-_MOST_SURVEYS = 3  # at once; each network takes one picture at a time, so more would only queue
+_MOST_WORKERS = 3  # at once; each network takes one picture at a time, so more would only queue
 _MOST_PIXELS_AHEAD = 50_000_000  # a larger neighbour is not worth its memory
 
 
@@ -42,7 +42,7 @@ class _Survey:
     templates: dict[Face, Array | None]
 
 
-def _empty_caches() -> None:
+def empty_caches() -> None:
     forget_faces()
     from_jpeg.cache_clear()
 
@@ -66,14 +66,17 @@ class Library(QObject):
     Background work leaves a core to the window, unless the user is waiting for it: then it is `hurried`.
     """
 
+    resumed = Signal()
+
     def __init__(self, session: Session, tools: Tools, parent: QObject) -> None:
         super().__init__(parent)
         self._session, self._tools = session, tools
         self._stages: dict[Picture, Stage] = {}
         self._near = Worker("open", self)
-        self._far = [Worker("survey", self) for _ in range(min(usable_cores(), _MOST_SURVEYS))]
+        self.workers = min(usable_cores(), _MOST_WORKERS)
+        self._far = [Worker("survey", self) for _ in range(self.workers)]
         self._in_work: dict[Worker, Picture] = {}
-        self._open: set[Picture] = set()
+        self._open: list[Picture] = []
         self._pauses: set[str] = set()
         self.hurried = False
         session.changed.connect(self._advance)
@@ -89,11 +92,32 @@ class Library(QObject):
         """The pictures that lack faces, facts or templates."""
         return [picture for picture in self._session.pictures if self._lacks(picture, templates=True)]
 
+    @property
+    def workers_now(self) -> int:
+        return self.workers if self.hurried else max(1, min(self.workers, usable_cores() - 1))
+
+    @property
+    def searching(self) -> bool:
+        return bool(self._in_work)
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._pauses) and not self.hurried
+
+    def stage_of(self, picture: Picture) -> Stage | None:
+        return self._stages.get(picture)
+
     def pause(self, reason: str, paused: bool) -> None:
         """No background work begins while there is a reason to pause, unless it is waited for."""
         self._pauses = self._pauses | {reason} if paused else self._pauses - {reason}
         if not paused:
             self._advance()
+            self.resumed.emit()
+
+    def hurry(self, hurried: bool) -> None:
+        self.hurried = hurried
+        self._advance()
+        self.resumed.emit()
 
     def add_face(self, box: Box) -> None:
         picture, stage = self._session.current, self.stage
@@ -116,9 +140,8 @@ class Library(QObject):
     def _lacks(self, picture: Picture, *, templates: bool) -> bool:
         if picture.error:
             return False
-        known = picture.templates if templates and not self._tools.matcher_error else picture.facts
-        return picture.waiting or any(
-            e.face not in picture.facts or e.face not in known for e in picture.edits
+        return not (
+            picture.has_templates if templates and not self._tools.matcher_error else picture.analysed
         )
 
     def _neighbours(self) -> list[Picture]:
@@ -134,13 +157,15 @@ class Library(QObject):
 
     def _forget_closed(self) -> None:
         """Undo can bring a closed picture back, so its edits stay. All that was read from its file goes."""
-        closed, self._open = self._open.difference(self._session.pictures), set(self._session.pictures)
+        if self._open is self._session.pictures:
+            return
+        closed, self._open = set(self._open).difference(self._session.pictures), self._session.pictures
         for picture in closed:
-            picture.facts, picture.templates, picture.checks, picture.thumbnail = {}, {}, {}, None
+            picture.forget_pixels()
             if stage := self._stages.get(picture):
-                weakref.finalize(stage, _empty_caches)  # a preview that is under way fills them again
+                weakref.finalize(stage, empty_caches)  # a preview that is under way fills them again
         if closed:
-            _empty_caches()
+            empty_caches()
 
     def _advance(self) -> None:
         self._forget_closed()
@@ -156,8 +181,8 @@ class Library(QObject):
                 self._begin(self._near, current)
         if current is None or not current.waiting:
             self._tools.want_matcher()  # not sooner: loading it would hold up the first preview
-        if (self.hurried or not self._pauses) and self._tools.matcher_known:
-            for worker in self._far if self.hurried else self._far[: max(1, usable_cores() - 1)]:
+        if not self.paused and self._tools.matcher_known:
+            for worker in self._far[: self.workers_now]:
                 if worker not in self._in_work:
                     self._survey_next(worker, near)
 
@@ -184,7 +209,7 @@ class Library(QObject):
             if model is self._tools.model and picture in self._session.pictures:
                 self._take(picture, survey, templates=matcher is self._tools.matcher)
             else:
-                _empty_caches()
+                empty_caches()
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:
@@ -206,8 +231,8 @@ class Library(QObject):
             self._session.renew(picture, CHANGED)
             return
         picture.digest, picture.size, picture.thumbnail = stage.digest, stage.size, stage.thumbnail
-        picture.facts |= survey.facts
-        picture.templates |= survey.templates if templates else {}
+        picture.facts = {**picture.facts, **survey.facts}
+        picture.templates = {**picture.templates, **(survey.templates if templates else {})}
         self._stages[picture] = stage
         if survey.found is not None:
             if picture.saved and picture.saved.digest not in (None, stage.digest):
@@ -217,7 +242,7 @@ class Library(QObject):
     def _forget_analyses(self, path: Path | None) -> None:
         self._stages = {}
         for picture in self._session.opened:
-            picture.facts, picture.templates, picture.checks = {}, {}, {}
+            picture.facts, picture.templates, picture.checks, picture.result = {}, {}, {}, None
         assert self._tools.model is not None
         editing.adopt_model(self._session, self._tools.model.check, path)
 

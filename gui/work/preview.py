@@ -15,14 +15,14 @@ from guise.core.domain.errors import Cancelled, GuiseError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
 from guise.gui.images import as_qimage, to_qimage
-from guise.gui.state.picture import Check, Picture
+from guise.gui.state.picture import Check, Picture, Plan
 from guise.gui.state.session import Session
 from guise.gui.work.library import Library
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from guise.gui.work.stage import Plan, Stage
+    from guise.gui.work.stage import Stage
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in
@@ -32,10 +32,6 @@ _WORTH_CONVERTING = 2_000_000  # pixels; of a larger preview little is on screen
 
 def _image(pixels: Pixels) -> QImage:
     return (to_qimage if pixels.shape[0] * pixels.shape[1] <= _WORTH_CONVERTING else as_qimage)(pixels)
-
-
-def plan_of(picture: Picture) -> Plan:
-    return tuple((edit.face, edit.recipe, picture.shown(edit)) for edit in picture.faces)
 
 
 def _draft_scale(picture: Picture, scale: float) -> float:
@@ -61,13 +57,14 @@ class Preview(QObject):
         self._stage: Stage | None = None
         self._scale = 1.0
         self._revision = session.revision
+        self._request: object = None
+        self._edits = 0  # counts those that changed the picture on show
         self._asked: object = None
         self._before: tuple[Stage, float, QImage] | None = None
         self._checked: tuple[Face, Recipe, Attempt, Pixels] | None = None
         self._rehearsed: object = None
         self.shown: Plan | None = None
         self.error: str | None = None
-        self.check_error: str | None = None
         session.changed.connect(self._follow)
 
     @property
@@ -89,16 +86,20 @@ class Preview(QObject):
 
     def stop(self) -> None:
         self._rest.stop()
+        self._edits += 1  # ends a check that is under way
         self._renderer.stop()
         self._checker.stop()
 
     def _follow(self) -> None:
-        if self._revision != self._session.revision:
-            self._revision, self._checked = self._session.revision, None
+        picture = self._session.current
+        request = picture and picture.request
+        if self._revision != self._session.revision and request != self._request:
+            self._checked, self._edits = None, self._edits + 1
             self._rest.start()
             self._library.pause("editing", True)
+        self._revision, self._request = self._session.revision, request
         if (stage := self._library.stage) is not self._stage:
-            self._stage, self.shown, self.error, self.check_error = stage, None, None, None
+            self._stage, self.shown, self.error = stage, None, None
             self._asked = self._before = self._checked = self._rehearsed = None
             self.began.emit(stage and stage.size)
         self._render()
@@ -115,7 +116,7 @@ class Preview(QObject):
         picture, stage, scale = self._session.current, self._stage, self._scale
         if picture is None or stage is None:
             return
-        plan = None if picture.found is None else plan_of(picture)
+        plan = None if picture.found is None else picture.plan
         dragging = self._rest.isActive() and self._session.history.in_gesture
         draft = dragging and len(picture.faces) > 1
         after = _draft_scale(picture, scale) if dragging else scale
@@ -145,28 +146,27 @@ class Preview(QObject):
         picture, stage, matcher = self._session.current, self._stage, self._tools.matcher
         if picture is None or stage is None or self.shown is None or not self.at_rest:
             return
-        due = [edit.face for edit in picture.faces if picture.check_of(edit) is None]
-        if not due or matcher is None or self.check_error:
+        due = picture.unchecked
+        if not due or matcher is None:
             self.settled.emit()
             self._rehearse(picture, stage)
             return
-        plan, model, revision = plan_of(picture), self._tools.model, self._revision
+        plan, model, edits = picture.plan, self._tools.model, self._edits
 
         def wanted() -> bool:
-            return revision == self._revision and stage is self._stage
+            return edits == self._edits and stage is self._stage
 
         def done(result: tuple[dict[Face, Check], Pixels]) -> None:
             checks, pixels = result
             if matcher is self._tools.matcher and model is self._tools.model:
-                picture.checks |= checks
+                picture.note_checks(checks)
             if wanted() and len(due) == 1:
                 self._checked = due[0], checks[due[0]].asked, checks[due[0]].attempt, pixels
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:
-            self.check_error = (
-                str(error) if stage is self._stage and not isinstance(error, Cancelled) else None
-            )
+            if not isinstance(error, Cancelled):
+                picture.note_no_check(plan, str(error))
             self._session.changed.emit()
 
         self._checker.submit("check", lambda: stage.check(plan, due, matcher, wanted), done, failed)
@@ -178,5 +178,5 @@ class Preview(QObject):
             return
         if self._rehearsed != (edit.face, scale):
             self._rehearsed = edit.face, scale
-            work = partial(stage.rehearse, plan_of(picture), edit.face, scale)
+            work = partial(stage.rehearse, picture.plan, edit.face, scale)
             self._renderer.submit("rehearsal", work, lambda _: self._check(), lambda _: self._check())

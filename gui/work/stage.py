@@ -21,12 +21,10 @@ from guise.core.model_set import Models
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 from guise.core.recognition.matcher import Matcher
-from guise.gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture
+from guise.core.schemes.appearance import describe
+from guise.gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture, Plan, Result
 
-Plan = tuple[tuple[Face, Recipe, Attempt], ...]
-"""Each face that is not dismissed, with its recipe and attempt."""
-
-_PORTRAIT = 160  # pixels; enough to confirm who someone is
+_PORTRAIT = 160  # pixels; enough to confirm who someone is, and to see a flaw
 _PORTRAIT_CONTEXT = 1.5  # its side over the face's
 _LEFT_ALONE = Recipe(action="spare")
 
@@ -85,7 +83,12 @@ class Stage:
     def facts(self, faces: Sequence[Face]) -> dict[Face, Facts]:
         return {
             each.face: Facts(
-                each.problem, portrait_of(self.pixels, each.face.box), each.reading, each.residual, each.child
+                each.problem,
+                portrait_of(self.pixels, each.face.box),
+                each.reading,
+                each.residual,
+                each.child,
+                describe(self.pixels, each.face),
             )
             for each in self.analyses(faces)
         }
@@ -103,13 +106,13 @@ class Stage:
 
     def preview(self, plan: Plan, scale: float, *, draft: bool) -> Pixels:
         """The result at `scale`. A draft paints the faces being edited over a kept render of the rest."""
-        pixels, now = self.scaled(scale), {face: (recipe, attempt) for face, recipe, attempt in plan}
+        pixels, now = self.scaled(scale), {face: (recipe, attempt) for face, recipe, attempt in plan.faces}
         still = {face: asked for face, asked in now.items() if draft and self._last.get(face) == asked}
         self._last = now
         if not still:
             self._backdrop = None
         elif self._backdrop is None or self._backdrop[0] != (scale, still):
-            self._backdrop = (scale, still), self._only(plan, still, pixels, scale)
+            self._backdrop = (scale, still), render(pixels, *self._asked(plan, still), scale=scale)
         return self._only(plan, now.keys() - still, self._backdrop[1] if self._backdrop else pixels, scale)
 
     def rehearse(self, plan: Plan, face: Face, scale: float) -> None:
@@ -117,10 +120,13 @@ class Stage:
         self._only(plan, [face], self.scaled(scale), scale)
 
     def check(
-        self, plan: Plan, due: Sequence[Face], matcher: Matcher, wanted: Callable[[], bool]
+        self, plan: Plan, due: Container[Face], matcher: Matcher, wanted: Callable[[], bool]
     ) -> tuple[dict[Face, Check], Pixels]:
         """Check the faces that are `due` as an export in the picture's own format would, and give the picture
-        with those edited. Raises Cancelled between two tries once it is no longer `wanted`."""
+        with those edited. Raises Cancelled between two tries once it is no longer `wanted`.
+
+        The regions are left out, so that no verdict rests on one that may be moved.
+        """
 
         def saved(pixels: Pixels) -> Pixels:
             if not wanted():
@@ -129,19 +135,27 @@ class Stage:
 
         analyses, recipes, attempts = self._asked(plan, due)
         result = protect(self.pixels, analyses, recipes, matcher, attempts=attempts, as_saved=saved)
-        checks = zip(plan, map(Check, recipes, result.attempts, result.outcomes), strict=True)
+        checks = zip(plan.faces, map(Check, recipes, result.attempts, result.outcomes), strict=True)
         return {face: check for (face, _, _), check in checks if face in due}, result.pixels
 
+    def result(self, plan: Plan, faces: Sequence[Face], pixels: Pixels | None = None) -> Result:
+        """A plan's thumbnail, and the portraits of `faces`. `pixels` are its picture, if that is at hand."""
+        if pixels is None:
+            pixels = self._only(plan, {face for face, _, _ in plan.faces}, self.pixels, 1.0)
+        portraits = {face: portrait_of(pixels, face.box) for face in faces}
+        return Result(plan, _small_jpeg(pixels, THUMBNAIL_SIDE), portraits)
+
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
-        """The picture at full size with one face edited."""
-        return self._only(plan, [wanted], self.pixels, 1.0)
+        """The picture at full size with one face edited, and no region."""
+        return render(self.pixels, *self._asked(plan, [wanted]))
 
     def _asked(
         self, plan: Plan, faces: Container[Face]
     ) -> tuple[list[Analysis], list[Recipe], list[Attempt]]:
         """The plan as the core takes it, with all but `faces` left alone."""
-        recipes = [recipe if face in faces else _LEFT_ALONE for face, recipe, _ in plan]
-        return self.analyses([face for face, _, _ in plan]), recipes, [attempt for _, _, attempt in plan]
+        recipes = [recipe if face in faces else _LEFT_ALONE for face, recipe, _ in plan.faces]
+        attempts = [attempt for _, _, attempt in plan.faces]
+        return self.analyses([face for face, _, _ in plan.faces]), recipes, attempts
 
     def _only(self, plan: Plan, faces: Container[Face], pixels: Pixels, scale: float) -> Pixels:
-        return render(pixels, *self._asked(plan, faces), scale=scale)
+        return render(pixels, *self._asked(plan, faces), regions=plan.regions, scale=scale)

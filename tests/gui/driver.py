@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel
 
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.images import to_pixels
-from guise.gui.work.preview import plan_of
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 LEFT = Qt.MouseButton.LeftButton
@@ -46,10 +45,11 @@ def pick(path):
 
 
 def export_to(place, *ticks):
-    """An answer to the export dialog. `ticks` name its check boxes."""
+    """An answer to the export dialog. `ticks` name its check boxes; the files keep their names without."""
 
     def answer(dialog):
         dialog.place.setText(str(place))
+        dialog.rename.setChecked(False)
         for name in ticks:
             getattr(dialog, name).setChecked(True)
         dialog.go.click()
@@ -137,15 +137,19 @@ class Driver:
             picture, window = self.session.current, self.window
             if picture is None or picture.error:
                 return picture is not None
-            checked = window.tools.matcher_error or all(map(picture.check_of, picture.faces))
-            current = not picture.waiting and window.preview.shown == plan_of(picture)
-            return current and checked and window.preview.at_rest
+            current = not picture.waiting and window.preview.shown == picture.plan
+            return current and picture.checked and window.preview.at_rest
 
         self.wait(resting)
 
     def surveyed(self):
         self.wait(lambda: self.session.pictures and not self.window.library.unfinished)
         self.rest()
+
+    def finished(self):
+        """Wait until every picture has its result."""
+        self.surveyed()
+        self.wait(lambda: all(each.finished or each.error for each in self.session.pictures))
 
     def key(self, key, *answers, modifier=NO_KEYS):
         self.window.activateWindow()  # without a window manager, nothing does so after a dialog
@@ -178,8 +182,12 @@ class Driver:
 
     def choose_scheme(self, name, *answers):
         box = self.window.sidebar.identity.scheme
-        box.setCurrentIndex(box.findData(name))
-        self.do(lambda: box.activated.emit(box.currentIndex()), *answers)
+
+        def choose():  # in one step, or an answer from the background would put the old scheme back between
+            box.setCurrentIndex(box.findData(name))
+            box.activated.emit(box.currentIndex())
+
+        self.do(choose, *answers)
 
     def after(self):
         """The result as the canvas holds it."""

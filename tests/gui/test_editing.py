@@ -16,7 +16,7 @@ from guise.gui.images import from_jpeg, to_pixels, to_qimage
 from guise.gui.state.settings import settings_of
 from guise.gui.state.wording import face_status
 from guise.gui.work import stage
-from tests.gui.driver import PATIENCE, knob, press, words
+from tests.gui.driver import PATIENCE, export_to, knob, press, words
 
 Key = Qt.Key
 
@@ -40,7 +40,10 @@ def test_the_empty_window_offers_a_sample_that_opens_with_the_identity_replaced(
     assert settings_of(user.session.edit.recipe) == settings_of(Recipe())
     assert statuses(user) == ["Altered"] and change(user, 0) > 0
     assert "this recogniser" in window.editor.bar.verdict.text()
-    assert independent_rate() in window.editor.bar.footnote.text()
+    user.wait(lambda: window.scores.panel and window.scores.panel.gender.isVisible())
+    assert not any(jargon in words(window.scores) for jargon in ("fic", "eer", "PIC", "attacker"))
+    user.click(window.editor.bar.buttons[window.commands.figures])
+    assert independent_rate() in words(window.scores) and "PIC" in words(window.scores)
 
 
 def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo):
@@ -58,7 +61,7 @@ def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo
         QTest.mouseMove(control.slider, knob(control.slider, part))
     QTest.mouseRelease(control.slider, Qt.MouseButton.LeftButton, pos=knob(control.slider, 1.0))
     user.rest()
-    [(_, shown, _)] = user.window.preview.shown
+    [(_, shown, _)] = user.window.preview.shown.faces
     assert (shown.gender.classes, shown.gender.intensity) == (("male",), 2.5)
 
     last = user.after()
@@ -74,6 +77,48 @@ def test_sliders_show_the_reading_follow_a_drag_and_undo_as_one_step(user, photo
     user.key(Key.Key_R)
     user.rest()
     assert (user.after() != first).any()
+
+
+def test_a_click_on_a_sliders_track_moves_it_there_and_the_age_is_worded(user, photo):
+    user.drop(photo)
+    user.rest()
+    age = user.window.sidebar.attributes["age"]
+    QTest.mouseClick(age.slider, Qt.MouseButton.LeftButton, pos=knob(age.slider, 0.8))
+    assert age.slider.value() == pytest.approx(80, abs=1) and age.state.text() == "Middle to old"
+    before = user.session.edit
+    QTest.mouseClick(age.slider, Qt.MouseButton.LeftButton, pos=knob(age.slider) + QPoint(4, 0))
+    assert user.session.edit == before
+
+
+def test_tags_sit_on_the_result_and_never_on_the_original(user, photo):
+    user.drop(photo)
+    user.rest()
+    marked = to_pixels(user.canvas.grab().toImage())
+    user.key(Key.Key_O)
+    rows, columns = np.nonzero((marked != to_pixels(user.canvas.grab().toImage())).any(axis=2))
+    corner = user.canvas.to_widget((0, 0))
+    assert user.canvas.view == "pair" and max(corner.x(), corner.y()) > min(marked.shape[:2]) / 2
+    assert columns.min() >= corner.x() and rows.min() >= corner.y()
+
+
+def test_six_checked_faces_are_offered_and_the_one_taken_is_exported(new_user, photo, tmp_path):
+    user = new_user()
+    user.drop(photo)
+    user.rest()
+    user.click(user.window.sidebar.identity.choose)
+    candidates, picture = user.window.candidates, user.session.current
+    user.wait(lambda: not candidates.busy)
+    found = candidates.found
+    assert len({each.portrait for each in found}) == 6
+    assert all(each.check.outcome.similarity < user.window.tools.matcher.catch_threshold for each in found)
+    user.key(Key.Key_4)
+    assert candidates.found == found and user.window.editor.strip.strip.picked == [3]
+    user.command("export", export_to(tmp_path / "out.png"))
+    saved = np.asarray(Image.open(tmp_path / "out.png"))
+    assert stage.portrait_of(saved, user.session.selected.box) == found[3].portrait
+    user.key(Key.Key_H)
+    assert "covered, so it gets no new one" in words(user.window.editor.strip) and not candidates.found
+    assert picture.outcome(user.session.edit).action == "covered"
 
 
 def test_a_large_face_is_drafted_while_dragged_and_sharp_at_rest(user, photo, monkeypatch):
@@ -108,7 +153,7 @@ def test_a_check_is_given_up_for_a_newer_edit_and_the_panel_gets_the_last_ones_p
     go_on.set()
     user.rest()
     (checked,), picture, edit = finished, user.session.current, user.session.edit
-    assert preview.check_error is None and picture.check_of(edit).attempt == checked.attempts[0]
+    assert picture.check_of(edit).attempt == checked.attempts[0]
     reused = preview.checked_result(edit.face, edit.recipe, picture.shown(edit))
     assert np.array_equal(reused, user.window.library.stage.result_for(preview.shown, edit.face))
 
@@ -117,13 +162,15 @@ def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
     user.drop(photo)
     user.rest()
     user.wait(lambda: user.window.scores.panel and user.window.scores.panel.match.isVisible())
-    match = user.window.scores.panel.match
-    assert "Similarity 1.00" not in match.detail.text()
+    match, measured = user.window.scores.panel.match, user.window.scores.panel.measured
+    similarity = user.session.current.outcome(user.session.edit).similarity
+    assert f"Similarity {similarity:z.2f}" in measured.text()
     user.choose_scheme("keep")
-    user.wait(lambda: "Similarity 1.00" in match.detail.text())
+    user.wait(lambda: "Similarity 1.00" in measured.text())
+    user.rest()
     assert "still matches" in match.verdict.text()
     assert change(user, 0) == change(user, 1) == 0
-    assert "recognisable" in user.window.editor.bar.verdict.text()
+    assert "Recognisable" in user.window.editor.bar.verdict.text()
 
 
 def test_a_click_picks_the_face_to_edit_and_the_scope_widens_it(user, pair):
@@ -137,7 +184,8 @@ def test_a_click_picks_the_face_to_edit_and_the_scope_widens_it(user, pair):
     user.click_face(left)
     user.click(user.window.sidebar.scope.buttons["all"])
     user.click(user.window.sidebar.action.buttons["cover"])
-    assert statuses(user) == ["Covered", "Spared"]
+    user.click(user.window.sidebar.choices["cover_area"].buttons["head"])
+    assert statuses(user) == ["Covered", "Spared"] and user.session.edit.recipe.cover_area == "head"
 
 
 def test_editing_a_person_reaches_their_faces_in_every_picture(user, folder):
@@ -178,7 +226,7 @@ def test_a_doubtful_face_is_hidden_until_it_is_dismissed(user, folder, monkeypat
     )
     user.drop(folder)
     user.surveyed()
-    assert "1 to review" in user.window.status.label.text()
+    assert "1 to look at" in user.window.status.label.text()
     user.key(Key.Key_N)
     user.rest()
     assert user.session.selected is doubtful and statuses(user) == ["Altered", "Doubtful"]
@@ -191,23 +239,7 @@ def test_a_doubtful_face_is_hidden_until_it_is_dismissed(user, folder, monkeypat
     hidden = corner()
     user.click(user.window.editor.bar.buttons[user.window.commands.dismiss])
     user.rest()
-    assert corner() < hidden / 4 and "to review" not in user.window.status.label.text()
-
-
-def test_all_doubtful_faces_are_settled_on_one_sheet(user, folder, monkeypatch):
-    def doubts(pixels):
-        return [Face((9, 9, 40, 40), pixels.shape[1] / 1000, problem="too small", doubtful=True)]
-
-    def untick_the_first(dialog):
-        dialog.gallery.item(0).setSelected(False)
-        press("Keep 2 hidden, dismiss 1")(dialog)
-
-    monkeypatch.setattr(stage, "find_faces", doubts)
-    user.drop(folder)
-    user.surveyed()
-    user.key(Key.Key_D, untick_the_first)
-    assert [len(picture.faces) for picture in user.session.pictures] == [1, 1, 0]
-    assert not user.window.commands.doubtful.isEnabled()
+    assert corner() < hidden / 4 and "to look at" not in user.window.status.label.text()
 
 
 def test_a_jpeg_has_its_upright_thumbnail_before_its_turn(user, photo, tmp_path):

@@ -49,7 +49,7 @@ def test_from_drop_to_file_the_export_is_what_the_preview_showed(new_user, photo
 
     stage, (faces, recipes, attempts) = (
         user.window.library.stage,
-        zip(*user.window.preview.shown, strict=True),
+        zip(*user.window.preview.shown.faces, strict=True),
     )
     assert recipes[0].gender.classes == ("male",)
     assert (
@@ -58,22 +58,6 @@ def test_from_drop_to_file_the_export_is_what_the_preview_showed(new_user, photo
     assert np.abs(pixels(tmp_path / "out.png") - pixels(photo).astype(int)).mean() > 0.5
     assert photo.read_bytes() == original
     assert "recognisable" not in user.said[0] and not user.window.isWindowModified()
-
-
-def test_export_warns_of_faces_that_stay_recognisable(user, pair):
-    user.drop(pair)
-    user.rest()
-    user.choose_scheme("negate")
-    user.key(Qt.Key.Key_BracketRight)
-    user.key(Qt.Key.Key_Delete)
-
-    def decline(dialog):
-        assert dialog.go.text() == "Export anyway"
-        dialog.reject()
-
-    user.command("export", decline)
-    assert "1 face will stay recognisable" in user.said[0]
-    assert "1 clear detection dismissed" in user.said[0]
 
 
 def test_the_original_is_refused_as_an_output_and_another_file_is_asked_about(user, photo, tmp_path):
@@ -104,20 +88,59 @@ def test_all_are_exported_past_bad_files_and_the_summary_lists_what_needs_a_look
     assert list(rows) == ["broken.jpg", "wall.png", "a.png"]
     assert "no face found" in rows["wall.png"] and "1 face spared" in rows["a.png"]
     states = [picture_status(picture).word for picture in user.session.pictures]
-    assert states == ["Exported", "Exported", "Failed", "Exported", "No face"]
+    assert states == ["1 spared", "2 hidden", "Failed", "1 hidden", "No face"]
+    assert [picture.exported for picture in user.session.pictures] == [True, True, False, True, False]
 
 
-def test_format_and_neutral_names(user, folder, tmp_path):
+def test_names_are_neutral_unless_told_otherwise(user, folder, tmp_path):
     user.drop(folder)
     user.surveyed()
 
     def answer(dialog):
         dialog.format.setCurrentText("WebP")
-        export_to(tmp_path / "out", "rename")(dialog)
+        dialog.place.setText(str(tmp_path / "out"))
+        dialog.go.click()
 
     user.command("export_all", answer, press("Done"))
     assert files(tmp_path / "out") == ["0001.webp", "0002.webp", "0003.webp"]
     assert len(list(read_table(tmp_path / "out.names.csv", ("new_name", "original")))) == 3
+
+
+def test_the_project_keeps_the_export_choices_and_a_new_job_starts_without_them(
+    user, folder, photo, tmp_path
+):
+    out, offered = tmp_path / "for the desk" / "out", []
+
+    def fill(dialog):
+        for name, text in (
+            ("label", "Faces altered"),
+            ("caption", "<b>March</b> & rally"),
+            ("credit", "Desk"),
+        ):
+            dialog.texts[name].setText(text)
+        export_to(out)(dialog)
+
+    def look(dialog):
+        offered.append(dialog.choice)
+        dialog.reject()
+
+    user.drop(folder)
+    user.surveyed()
+    user.command("export_all", fill, press("Done"))
+    xmp = Image.open(out / "a.png").info["xmp"].decode()
+    assert "DigitalSourceType" in xmp and "&lt;b&gt;March&lt;/b&gt; &amp; rally" in xmp and "Desk" in xmp
+    assert (pixels(out / "a.png")[-12:] != pixels(folder / "a.png")[-12:]).any()
+    user.command("save", pick(tmp_path / "day.guise"))
+    user.command("close_all")
+    user.drop(photo, folder / "a.png")
+    user.command("export_all", look)
+    user.command("export", look)
+    user.drop(tmp_path / "day.guise")
+    user.command("export_all", look)
+    fresh, single, kept = offered
+    assert not fresh.place.is_relative_to(out.parent) and fresh.rename and not fresh.caption
+    assert single.place == tmp_path / "picture-1.png"
+    assert (kept.place, kept.rename, kept.caption) == (out, False, "<b>March</b> & rally")
 
 
 def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, monkeypatch):

@@ -37,6 +37,19 @@ def test_a_project_reopens_to_the_same_pixels_from_the_recent_files(user, new_us
     assert (user.after() == shown).all() and not user.window.isWindowModified()
 
 
+def test_a_damaged_project_is_named_and_left_as_it_is_and_the_open_work_stays(user, pair, tmp_path):
+    path = tmp_path / "day.guise"
+    user.drop(pair)
+    user.rest()
+    user.command("save", pick(path))
+    path.write_bytes(damaged := path.read_bytes()[:-200])
+    user.key(Qt.Key.Key_S)
+    user.drop(path, answers=[press("OK")])
+    assert "day.guise: a damaged project" in user.said[-1] and user.session.edit.recipe.action == "spare"
+    user.command("save", press("Cancel"))
+    assert path.read_bytes() == damaged
+
+
 def test_a_spared_face_is_not_spared_in_another_picture_of_that_name(user, pair, folder, tmp_path):
     edit_two_faces(user, pair)
     user.command("save", pick(tmp_path / "day.guise"))
@@ -45,7 +58,7 @@ def test_a_spared_face_is_not_spared_in_another_picture_of_that_name(user, pair,
     user.drop(tmp_path / "day.guise")
     user.rest()
     assert [edit.recipe.action for edit in user.session.current.edits] == ["alter", "alter"]
-    assert "has changed" in user.window.editor.bar.footnote.text()
+    assert "has changed" in user.window.editor.bar.verdict.text()
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_survives(

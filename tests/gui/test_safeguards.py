@@ -50,9 +50,7 @@ def test_a_cover_outlasts_presets_reset_and_sparing_but_not_alter(user, pair):
     assert treatment() == ("cover", "solid")
     user.click(user.window.sidebar.scope.buttons["all"])
     preset(user, "Older")
-    assert (
-        treatment() == ("cover", "solid") and "Still covered: 1" in user.window.statusBar().currentMessage()
-    )
+    assert treatment() == ("cover", "solid") and "Still covered: 1" in user.window.notice.label.text()
     assert [edit.recipe.age.classes for edit in user.session.current.edits] == [("old",)] * 2
     user.command("reset")
     assert treatment() == ("cover", "solid")
@@ -71,15 +69,8 @@ def test_a_doubtful_face_that_is_spared_is_never_called_hidden(user, photo, monk
     user.surveyed()
     user.key(Qt.Key.Key_S)
     assert face_status(user.session.current, user.session.edit).word == "Spared"
-    warnings = [text for text, _ in export_plan.warnings(user.session.pictures, None)]
-    assert warnings[1].startswith("1 doubtful detection not reviewed")
-
-    def answer(dialog):
-        assert [dialog.gallery.item(row).text() for row in (0, 1)] == ["Spared", "photo.png"]
-        press("Keep 1 hidden, 1 spared")(dialog)
-
-    user.key(Qt.Key.Key_D, answer)
-    assert "altered or covered" not in user.said[-1]
+    warnings = [text for text, _ in export_plan.warnings(user.session.pictures)]
+    assert [("spared" in text, "hidden" in text) for text in warnings] == [(True, False), (False, True)]
 
 
 @pytest.mark.parametrize("answer", ["Remove them", "Keep them"])
@@ -109,7 +100,7 @@ def test_a_video_that_shows_someone_is_named_once_a_safer_one_lies_beside_it(use
     user.choose_scheme("keep")
     user.command("export", press("Export anyway"), pick(out / "first.mp4"))
     user.wait(lambda: not user.window.video.view.busy)
-    assert "1 face still recognisable" in user.window.statusBar().currentMessage()
+    assert "1 face still recognisable" in user.window.notice.label.text()
     user.click(user.window.sidebar.action.buttons["cover"])
     user.command("export", pick(out / "second.mp4"), press("Remove them"))
     assert "first.mp4 (someone in it is recognisable)" in user.said[-1] and names(out) == ["second.mp4"]
@@ -146,6 +137,7 @@ def test_what_an_export_dropped_can_be_read_in_full(user, photo, tmp_path):
     user.command("export", export_to(tmp_path / "out.png"))
     notice = user.window.notice
     assert notice.isVisible() and all(words in notice.label.text() for words in ("another picture", "EXIF"))
+    assert not user.window.statusBar().currentMessage()
     user.window.context.say("Short")
     assert not notice.isVisible()
 
@@ -194,13 +186,17 @@ def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
     user.wait(lambda: user.window.scores.panel and user.window.scores.panel._request.faces)
     first = user.session.current
     user.command("close")
-    assert not (first.facts or first.templates or first.thumbnail)
+    assert not (first.facts or first.templates or first.thumbnail or first.result)
     user.command("undo")
     user.surveyed()
     assert len(first.facts) == 2
     del first
     user.command("close_all", press("Discard"))
-    user.wait(lambda: user.window.preview.at_rest and not user.window.library._in_work)
+    user.wait(
+        lambda: (
+            user.window.preview.at_rest and not (user.window.library.searching or user.window.results.busy)
+        )
+    )
     assert alive(*kinds) <= before
     assert from_jpeg.cache_info().currsize == 0 and user.window.scores.panel._request.faces is None
     assert not any(clear.__self__.cache_info().currsize for clear in caching._CLEARS)

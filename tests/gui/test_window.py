@@ -94,7 +94,7 @@ def test_editing_goes_on_without_a_recogniser_and_export_says_so(request, photo,
     user = request.getfixturevalue("user")  # only now: a new window starts loading it at once
     user.drop(photo)
     user.rest()
-    assert "Not checked: recogniser.safetensors: damaged" in words(user.window.editor.bar)
+    assert "Unchecked: recogniser.safetensors: damaged" in words(user.window.editor.bar)
     user.command("export", export_to(tmp_path / "out.jpg"))
     assert "cannot be checked" in user.said[-1] and (tmp_path / "out.jpg").exists()
 

@@ -45,7 +45,7 @@ def test_the_verdict_follows_the_newest_edit(panel, qtbot, portrait, keypoints):
     panel.show_face(portrait, buffer, keypoints)
     buffer[:] = 0  # the window paints its next preview into the same array
     wait_for(qtbot, panel.match.verdict, "still matches")
-    assert f"{MODELS.matcher.accuracy:.1%}" in panel.match.detail.text()
+    assert f"{MODELS.matcher.accuracy:.1%}" in panel.measured.text()
     assert panel.gender.cells["plain"][0].text().startswith("female")
     for altered in (portrait, buffer):
         panel.show_face(portrait, altered, keypoints)

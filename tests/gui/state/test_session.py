@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,12 +12,13 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe, Target
+from guise.core.domain.region import Region
 from guise.core.export.project import Project, SavedFace, SavedPicture
-from guise.gui.state import editing, export_plan, navigation
-from guise.gui.state.picture import Check, Found, Picture
+from guise.gui.state import editing, export_plan, naming, navigation, regions, review
+from guise.gui.state.picture import Check, Found, Picture, Result
 from guise.gui.state.session import Session
 from guise.gui.state.settings import changed, settings_of
-from guise.gui.state.wording import check_status, outcome
+from guise.gui.state.wording import face_status
 
 OLD = {"age": Target(("old",))}
 
@@ -32,6 +32,7 @@ def session_of(*pictures):
     session = Session()
     session.add(Picture(Path(f"{number}.jpg"), Path(f"{number}.jpg")) for number in range(len(pictures)))
     for picture, faces in zip(session.pictures, pictures, strict=True):
+        picture.size = 300, 200
         if faces is not None:
             session.set_found(picture, tuple(map(Found, faces)))
     return session
@@ -57,7 +58,7 @@ def test_each_face_gets_a_seed_of_its_own():
 def test_a_scope_reaches_its_faces_but_not_the_spared(scope, aged):
     faces = [face(), face(60), face(120), face()]
     session = session_of(faces[:3], faces[3:])
-    session.people = dict(zip(faces, (0, 1, 2, 0), strict=True))
+    session.groups = dict(zip(faces, (0, 1, 2, 0), strict=True))
     editing.spare(session, session.faces[2:3])
     session.set_scope(scope)
     editing.change(session, "age", OLD)
@@ -107,18 +108,11 @@ def test_leaving_a_pseudonym_drops_its_seed():
 def test_an_edit_goes_on_from_the_face_that_the_check_drew_and_is_checked_again():
     session = session_of([face()])
     picture, edit = session.current, session.edit
-    picture.checks[edit.face] = Check(
-        edit.recipe, Attempt(2), Outcome(edit.face.box, "altered", similarity=0.1, matched=False)
-    )
-    assert picture.shown(edit).draw == 2 and check_status(picture, edit, None).word == "Checked"
-    assert "no longer matches; a stronger one may" in check_status(picture, edit, None).detail
-    picture.checks[edit.face] = replace(
-        picture.check_of(edit),
-        outcome=Outcome(edit.face.box, "altered", similarity=0.2, matched=False, close=True),
-    )
-    assert check_status(picture, edit, None).word == "Too close to call"
+    outcome = Outcome(edit.face.box, "altered", similarity=0.1, matched=False)
+    picture.note_checks({edit.face: Check(edit.recipe, Attempt(2), outcome)})
+    assert picture.shown(edit).draw == 2 and face_status(picture, edit).word == "Altered"
     editing.change(session, "age", OLD)
-    assert session.edit.attempt.draw == 2 and check_status(picture, session.edit, None).word == "Checking…"
+    assert session.edit.attempt.draw == 2 and face_status(picture, session.edit).word == "Checking…"
 
 
 @pytest.mark.parametrize(
@@ -129,18 +123,16 @@ def test_no_match_never_reads_as_protection_for_settings_that_give_none(setting)
     session = session_of([face()])
     editing.change(session, "identity", setting | OLD)
     picture, edit = session.current, session.edit
-    picture.checks[edit.face] = Check(
-        edit.recipe, Attempt(), Outcome(edit.face.box, "altered", similarity=0.0, matched=False)
-    )
-    assert check_status(picture, edit, None).tone == "danger"
-    assert export_plan.warnings([picture], None) == [
-        ("1 face will stay recognisable, by your choice.", "danger")
-    ]
+    assert face_status(picture, edit).tone == "danger"
+    outcome = picture.outcome(edit).checked(0.0, match=0.4, close=0.2, encoded=True)
+    picture.note_checks({edit.face: Check(edit.recipe, Attempt(), outcome)})
+    assert face_status(picture, edit).tone == "danger"
+    assert export_plan.warnings([picture]) == [("1 face not protected by these settings.", "danger")]
 
 
 def test_a_cover_has_its_reason():
     session = session_of([face(problem="turned away")])
-    assert str(outcome(session.current, session.edit)) == "Covered: turned away"
+    assert str(face_status(session.current, session.edit)) == "Covered: turned away"
 
 
 def test_review_visits_doubts_until_they_are_settled_and_an_empty_picture_once():
@@ -150,25 +142,41 @@ def test_review_visits_doubts_until_they_are_settled_and_an_empty_picture_once()
         navigation.next_to_review(session)
         visited.append(session.pictures.index(session.current))
     assert visited == [1, 2, 2] and session.selected.doubtful
-    editing.review(session, is_face=True)
+    review.settle(session, is_face=True)
     assert not any(picture.needs_a_look for picture in session.pictures)
+
+
+def mark(session, faces):
+    for picture in session.pictures:
+        outcomes = {e.face: Check(e.recipe, e.attempt, picture.outcome(e)) for e in picture.faces}
+        picture.note_checks(outcomes)
+        picture.result = Result(picture.plan, b"jpeg", {edit.face: b"jpeg" for edit in picture.edits})
+    review.mark(session, faces)
 
 
 STEPS = (
     lambda session: editing.change(session, "age", OLD),
     lambda session: editing.change(session, "cover", {"action": "cover"}, dragging=True),
     lambda session: editing.spare(session, editing.in_scope(session)[:1]),
-    lambda session: editing.review(session, is_face=False),
+    lambda session: review.settle(session, is_face=False),
     lambda session: session.current and editing.add_face(session, session.current, face(200), (200, 0, 9, 9)),
     lambda session: session.current and session.remove(session.current),
     lambda session: session.set_scope("all"),
     lambda session: navigation.step_picture(session, 1),
     lambda session: navigation.step_face(session, 1),
     editing.another_face,
+    lambda session: regions.add(session, Region((5, 5, 20, 20))),
+    lambda session: regions.drag(session, (1, 0), (9, 9)),
+    regions.remove,
+    lambda session: naming.name(session, session.chosen, "Ada"),
+    lambda session: naming.merge(session, session.faces[:2]),
+    lambda session: naming.split(session, session.chosen),
+    lambda session: naming.spare_people(session, session.faces[1:]),
+    lambda session: mark(session, session.chosen),
 )
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(STEPS), max_size=12))
 def test_any_steps_can_be_undone_and_redone(steps):
     session = session_of([face(), face(60)], [face()], None)
@@ -182,3 +190,60 @@ def test_any_steps_can_be_undone_and_redone(steps):
     while session.history.redo_label:
         session.redo()
     assert session.to_project() == last
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(STEPS[:-1]), max_size=4))
+def test_a_mark_only_stays_on_a_face_that_no_edit_has_touched(steps):
+    session = session_of([face(), face(60)], [face()])
+    mark(session, session.faces)
+    seen = {edit.face: edit.recipe for _, edit in session.faces}
+    for step in steps:
+        step(session)
+    for picture in session.pictures:
+        for edit in filter(picture.reviewed, picture.edits):
+            assert edit.recipe == seen[edit.face] and not edit.dismissed
+            assert not picture.regions or edit.face.box[0] > 50
+
+
+def test_a_mark_needs_a_result_and_does_not_pass_to_a_face_that_a_later_check_draws():
+    session = session_of([face()])
+    picture = session.current
+    assert not review.mark(session, session.faces) and picture.unreviewed == 1
+    mark(session, session.faces)
+    assert picture.unreviewed == 0
+    picture.note_export([Attempt(1)], [picture.outcome(session.edit)])
+    assert picture.unreviewed == 1 and not session.to_project().pictures[0].faces[0].reviewed
+
+
+def test_a_mark_in_a_picture_that_is_still_to_be_searched_is_cleared_by_an_edit_to_all():
+    saved = SavedPicture(
+        Path("a.jpg"), Path("a.jpg"), "sum", (SavedFace(face().box, Recipe(), reviewed=True),)
+    )
+    session = Session()
+    session.reset(Project(Recipe(), (saved,)))
+    session.set_scope("all")
+    editing.change(session, "age", OLD)
+    assert not session.to_project().pictures[0].faces[0].reviewed
+
+
+def test_a_cover_under_a_spared_face_outlasts_the_project():
+    session = session_of([face()])
+    editing.toggle(session, "cover")
+    editing.toggle(session, "spare")
+    session.reset(project := session.to_project())
+    session.set_found(session.current, (Found(face(), project.pictures[0].faces[0]),))
+    editing.toggle(session, "spare")
+    assert session.edit.recipe.action == "cover"
+
+
+def test_a_guess_never_spares_a_face_that_is_found_later():
+    session = session_of([first := face()], None)
+    session.groups = {first: 0}
+    naming.spare_people(session, session.faces)
+    session.set_found(session.pictures[1], (Found(later := face()),))
+    session.groups = {first: 0, later: 0}
+    session.set_page("people")
+    assert [edit.face for _, edit in editing.in_scope(session)] == [first]
+    naming.merge(session, session.faces)
+    assert [edit.recipe.action for _, edit in session.faces] == ["spare", "alter"]

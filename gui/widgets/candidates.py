@@ -1,0 +1,75 @@
+"""A strip of new faces to choose from, each of which has passed the check."""
+
+from PySide6.QtCore import QRect, QSize, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout
+
+from guise.gui.labels import plain_label
+from guise.gui.widgets.tiles import PADDING, Tiles, draw_picture
+from guise.gui.work.candidates import COUNT, Candidates
+
+_SIDE = 92  # pixels, where there is room
+_NUMBER = 18  # pixels
+
+
+class _Strip(Tiles[int]):
+    def __init__(self, source: Candidates) -> None:
+        super().__init__("New faces to choose from", "strip")
+        self._source = source
+        self.setFixedHeight(self.room_for(_SIDE, _SIDE).height() + 8)
+        self.setHorizontalScrollBarPolicy(self.verticalScrollBarPolicy())
+        self.setUniformItemSizes(False)
+
+    def tile_size(self) -> QSize:
+        return self.room_for(min(_SIDE, self.viewport().width() // COUNT - 2 * PADDING), _SIDE)
+
+    def describe(self, row: int) -> str:
+        return f"Take this face ({row + 1})" if row < len(self._source.found) else "Being drawn and checked"
+
+    def paint_tile(self, painter: QPainter, place: QRect, row: int) -> None:
+        found = self._source.found
+        square = QRect(place.x(), place.center().y() - place.width() // 2 + 1, place.width(), place.width())
+        draw_picture(painter, square, found[row].portrait if row < len(found) else None, "…")
+        if row < len(found):
+            draw_picture(painter, QRect(square.x() + 3, square.y() + 3, _NUMBER, _NUMBER), None, str(row + 1))
+
+
+class CandidateStrip(QFrame):
+    picked = Signal(object)  # Candidate
+
+    def __init__(self, source: Candidates) -> None:
+        super().__init__()
+        self._source = source
+        self.strip, self.note = _Strip(source), plain_label(role="muted", wrap=True)
+        self.note.setMargin(14)
+        self.more, self.done = QPushButton("Others"), QPushButton("Done")
+        self.more.setToolTip("Draw six more")
+        buttons = QVBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(self.more)
+        buttons.addWidget(self.done)
+        buttons.addStretch()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 12, 0)
+        row.addWidget(self.strip, 1)
+        row.addWidget(self.note, 1)
+        row.addLayout(buttons)
+        self.setFixedHeight(self.strip.maximumHeight())
+        self.more.clicked.connect(source.draw_again)
+        self.strip.selectionModel().selectionChanged.connect(self._choose)
+        source.changed.connect(self._show)
+
+    def take(self, number: int) -> None:
+        if self.isVisible() and number < len(self._source.found):
+            self.picked.emit(self._source.found[number])
+
+    def _choose(self) -> None:
+        if not self.strip.following and self.strip.picked:
+            self.take(self.strip.picked[0])
+
+    def _show(self) -> None:
+        source = self._source
+        self.strip.show_rows(range(COUNT if source.busy else len(source.found)), source.taken)
+        self.strip.setVisible(not source.problem)
+        self.note.setVisible(bool(source.problem))
+        self.note.setText(source.problem)

@@ -1,0 +1,51 @@
+"""Faces from many pictures on one sheet, before and after."""
+
+from PySide6.QtCore import QRect, QSize
+from PySide6.QtGui import QPainter
+
+from guise.core.domain.face import Face
+from guise.gui.state.people import name_of
+from guise.gui.state.picture import Picture
+from guise.gui.state.session import Session
+from guise.gui.state.wording import face_status
+from guise.gui.widgets.tiles import Tiles, draw_badge, draw_line, draw_picture, fitting
+
+Shown = tuple[Picture, Face]
+
+_GAP = 2  # pixels between before and after
+
+
+class FaceGrid(Tiles[Shown]):
+    """Each portrait is `side` pixels square."""
+
+    def __init__(self, name: str, session: Session, side: int) -> None:
+        super().__init__(name, "grid")
+        self._session, self._side = session, side
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
+
+    def tile_size(self) -> QSize:
+        return self.room_for(2 * self._side + _GAP, self._side, 2)
+
+    def describe(self, row: Shown) -> str:
+        picture, edit = row[0], row[0].edit_of(row[1])
+        if edit is None:
+            return ""
+        lines = name_of(self._session, edit), picture.relative, face_status(picture, edit)
+        return "\n".join(filter(None, (*map(str, lines), "Reviewed" * picture.reviewed(edit))))
+
+    def paint_tile(self, painter: QPainter, place: QRect, row: Shown) -> None:
+        picture, edit = row[0], row[0].edit_of(row[1])
+        if edit is None:
+            return
+        before = QRect(place.x(), place.y(), self._side, self._side)
+        after, facts = before.translated(self._side + _GAP, 0), picture.facts.get(edit.face)
+        draw_picture(painter, before, facts.portrait if facts else None)
+        draw_picture(painter, after, picture.after(edit), "…")
+        status, reason = face_status(picture, edit), picture.outcome(edit).reason
+        told = [str(status), reason.capitalize()] if reason and reason == status.detail else []
+        words = fitting(painter, place.width(), *told, status.word)
+        where = " · ".join(filter(None, (name_of(self._session, edit), picture.path.name)))
+        draw_line(painter, before.united(after), 0, words, status.tone, left=True)
+        draw_line(painter, before.united(after), 1, where, "muted", left=True)
+        if picture.reviewed(edit):
+            draw_badge(painter, after, "tick")

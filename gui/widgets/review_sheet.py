@@ -1,0 +1,146 @@
+"""Every face before and after, those that need a look first, to be worked through by keyboard."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
+
+from guise.core.export.report import counted
+from guise.gui.labels import plain_label
+from guise.gui.state import review
+from guise.gui.state.export_plan import is_faceless
+from guise.gui.state.session import Session
+from guise.gui.widgets.face_grid import FaceGrid, Shown
+
+_SIDE = 100  # pixels
+_COLUMNS = 3
+_KEYS = (
+    "Space: reviewed",
+    "Shift+Space: all in sight",
+    "R: another face",
+    "H: cover",
+    "S: spare",
+    "Delete: not a face",
+    "Enter: edit",
+)
+
+
+class ReviewSheet(QFrame):
+    message = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._order = session, review.Order()
+        self._listed: list[object] = []
+        self.grid = FaceGrid("Every face, before and after", session, _SIDE)
+        self.count, self.left = plain_label(role="heading"), plain_label(role="muted")
+        self.bar = QProgressBar()
+        self.bar.setAccessibleName("Faces reviewed")
+        self.mark = QPushButton("Mark as reviewed")
+        self.mark.setToolTip("Any later edit of the face clears the mark (Space)")
+        self.mark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        keys = plain_label(
+            "  ·  ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in _KEYS), "muted", wrap=True
+        )
+        keys.setFont(self.grid.font())
+        keys.setContentsMargins(14, 4, 14, 6)
+        top = QHBoxLayout()
+        top.setContentsMargins(14, 8, 14, 4)
+        top.setSpacing(12)
+        for widget in (self.count, self.bar, self.left, self.mark):
+            top.addWidget(widget, widget is self.bar)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(top)
+        column.addWidget(self.grid, 1)
+        column.addWidget(keys)
+        self.grid.set_columns(_COLUMNS)
+        self.setFixedWidth(self.grid.maximumWidth())
+        self.setFocusProxy(self.grid)
+        self.grid.installEventFilter(self)
+        self.grid.selectionModel().selectionChanged.connect(self._choose)
+        self.grid.doubleClicked.connect(lambda: session.set_page("pictures"))
+        self.mark.clicked.connect(self._toggle)
+        session.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The order is made afresh, and work starts at its top."""
+        if not event.spontaneous():
+            self._order, self._listed = review.Order(), []
+            if faces := self._order.faces(self._session):
+                self._session.show(*faces[0])
+            self._refresh()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):  # here they turn the sheet
+            event.setAccepted(True)
+        elif event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Space:
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._mark_in_sight()
+            else:
+                self._toggle()
+            return True
+        elif event.type() == QEvent.Type.KeyPress and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._session.set_page("pictures")
+            return True
+        return False
+
+    def _toggle(self) -> None:
+        chosen = self._session.chosen
+        if all(picture.reviewed(edit) for picture, edit in chosen):
+            review.mark(self._session, chosen, reviewed=False)
+        else:
+            self._pass([(picture, edit.face) for picture, edit in chosen])
+
+    def _mark_in_sight(self) -> None:
+        grid = self.grid
+        sight = grid.viewport().rect()
+        seen = [
+            row
+            for n, row in enumerate(grid.rows)
+            if sight.contains(grid.visualRect(grid.model().index(n, 0)))
+        ]
+        if self._pass(seen):
+            grid.scrollTo(grid.currentIndex(), grid.ScrollHint.PositionAtTop)
+
+    def _pass(self, faces: list[Shown]) -> bool:
+        """Mark these, and go on to the next face that has no mark."""
+        edits = [(picture, edit) for picture, face in faces if (edit := picture.edit_of(face))]
+        if not review.mark(self._session, edits):
+            self.message.emit("A face can be marked once its result is there")
+            return False
+        rows, start = self.grid.rows, max(self.grid.currentIndex().row(), 0)
+        for picture, face in (*rows[start:], *rows[:start]):
+            if (edit := picture.edit_of(face)) and not picture.reviewed(edit):
+                self._session.show(picture, face)
+                break
+        return True
+
+    def _choose(self) -> None:
+        if not self.grid.following and (picked := self.grid.picked):
+            self._session.show(*picked[0], also=picked[1:])
+
+    def _refresh(self) -> None:
+        session, rows = self._session, self.grid.rows
+        if not self.isVisible():
+            self.grid.show_rows([])
+            return
+        listed: list[object] = [
+            (each.found, len(each.listed), bool(each.unchecked)) for each in session.pictures
+        ]
+        if listed != self._listed or not rows:
+            self._listed, rows = listed, self._order.faces(session)
+        chosen = {edit.face for _, edit in session.chosen}
+        numbers = [number for number, (_, face) in enumerate(rows) if face in chosen]
+        self.grid.show_rows(rows, sorted(numbers, key=lambda number: rows[number][1] is not session.selected))
+        done, total = review.progress(session)
+        self.count.setText(f"{done} of {counted(total, 'face')} reviewed")
+        self.bar.setRange(0, max(total, 1))
+        self.bar.setValue(done)
+        empty = sum(is_faceless(each) and each.needs_a_look for each in session.pictures)
+        self.left.setText(f"N: {counted(empty, 'picture')} with no face" if empty else "")
+        self.mark.setEnabled(bool(chosen))
+        marked = bool(chosen) and all(picture.reviewed(edit) for picture, edit in session.chosen)
+        self.mark.setText("Clear the mark" if marked else "Mark as reviewed")
