@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypedDict, get_type_hints
 
 from guise.core.detection import DETECTORS
+from guise.core.devices import DEVICES
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import CHILDREN, COVER_AREAS, COVERS, IDENTITIES, SPECTACLES
 from guise.core.export.workers import MAX_WORKERS
 from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.media.video_export import CODECS, parse_span
-from guise.core.recognition.matcher import DEVICES, MATCHERS
+from guise.core.recognition.matcher import MATCHERS
 
 File: TypeAlias = str | os.PathLike[str]
 _MAX_GROUP = 10_000  # for k and L; far above any real use

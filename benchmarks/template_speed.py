@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.tables import markdown
+from guise.core.devices import DEVICES
 from guise.core.recognition.crops import INNER_POINTS
-from guise.core.recognition.matcher import DEVICES, load_matcher
+from guise.core.recognition.matcher import load_matcher
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import VARIANTS
 

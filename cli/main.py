@@ -25,6 +25,7 @@ COMMANDS = {
     "camera": "alter a webcam's picture live",
     "models": "list or get the optional models",
     "train": "fit a model to your own data",
+    "doctor": "show what is installed, and check that it works",
     "launcher": "add Guise to the desktop's applications, or remove it",
 }
 

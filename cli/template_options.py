@@ -4,10 +4,11 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
+from guise.core.devices import DEVICES
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, check_writable, same_file
-from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES
+from guise.core.recognition.matcher import MATCHER_CHOICES
 from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
 
 

@@ -41,8 +41,9 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
     from tqdm import tqdm
 
+    from guise.core.devices import choose_device
+    from guise.core.gpu.runner import move_to_cpu_in_words
     from guise.core.model_set import Models
-    from guise.core.recognition.devices import choose_device, move_to_cpu_in_words
     from guise.core.recognition.extract import NoFace, extract
     from guise.core.suppression.archive import read_plain
     from guise.training import own_templates, pfrnet_fit
@@ -82,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         fitted = pfrnet_fit.fit(splits.train, splits.validation, settings, device)
     except RuntimeError as error:
-        if device.type == "cpu":
+        if device == "cpu":
             raise
         console.complain(move_to_cpu_in_words(error))
         fitted = pfrnet_fit.fit(splits.train, splits.validation, settings)

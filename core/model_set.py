@@ -94,23 +94,23 @@ class Models:
     def parser(self) -> FaceParser:
         from guise.core.detection.parser import FaceParser
 
-        return self._store.once(FaceParser)
+        return self._store.once(FaceParser, None, self.choice.device)
 
     @property
     def reader(self) -> AttributeReader:
         from guise.core.detection.attributes import AttributeReader
 
-        return self._store.once(AttributeReader)
+        return self._store.once(AttributeReader, None, self.choice.device)
 
     def network(self, file: str, kind: str) -> Network:
         """Any other of the shipped networks."""
-        return self._store.once(_load_network, file, kind)
+        return self._store.once(_load_network, file, kind, self.choice.device)
 
 
-def _load_network(file: str, kind: str) -> Network:
+def _load_network(file: str, kind: str, device: str) -> Network:
     from guise.core.networks import Network
 
-    return Network(shipped(file), kind)
+    return Network(shipped(file), kind, device)
 
 
 @functools.lru_cache(maxsize=1)

@@ -46,6 +46,12 @@ def write_model(path: Path, kind: str, model: Stored) -> None:
     write_bytes(path, save({name: np.ascontiguousarray(a) for name, a in model.arrays.items()}, header))
 
 
+def kind_of_model(path: Path) -> str | None:
+    """The kind of a file that comes with Guise, or None if `write_model` did not write it."""
+    with safe_open(path, "numpy") as file:
+        return (file.metadata() or {}).get("kind")
+
+
 def read_model(path: Path, kind: str) -> Stored:
     if not path.is_file():
         raise ModelError(f"{path}: no such model file")

@@ -16,7 +16,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
-from guise.core.recognition.matcher import DEVICES, MATCHER_CHOICES, matcher_name
+from guise.core.devices import DEVICES
+from guise.core.recognition.matcher import MATCHER_CHOICES, matcher_name
 from guise.gui.actions import Actions
 from guise.gui.availability import enable_actions
 from guise.gui.dialogs import about, ask

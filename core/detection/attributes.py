@@ -43,8 +43,8 @@ class Reading:
 class AttributeReader:
     """Load it once and share it; it is safe across threads."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._network = Network(path or shipped(READER_FILE), KIND)
+    def __init__(self, path: Path | None = None, device: str = "cpu") -> None:
+        self._network = Network(path or shipped(READER_FILE), KIND, device)
 
     def read(self, pixels: Pixels, landmarks: Array) -> Reading:
         """The face with this mesh (478, 2 or 3), in pixels."""

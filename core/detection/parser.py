@@ -52,8 +52,8 @@ class Parsing:
 class FaceParser:
     """Load it once and share it; it is safe across threads."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._network = Network(path or shipped(PARSER_FILE), KIND)
+    def __init__(self, path: Path | None = None, device: str = "cpu") -> None:
+        self._network = Network(path or shipped(PARSER_FILE), KIND, device)
 
     def parse(self, pixels: Pixels, landmarks: Array) -> Parsing:
         """The head with this mesh (478, 2 or 3), in pixels."""

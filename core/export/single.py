@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guise.core.caching import forget_faces
+from guise.core.devices import NoDevice
 from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 def explain(error: Exception) -> str:
     """Why one file failed. What would fail every other file too is raised again."""
+    if isinstance(error, NoDevice):
+        raise ModelError(str(error)) from error
     if isinstance(error, ModelError | Cancelled):
         raise error
     if isinstance(error, GuiseError):

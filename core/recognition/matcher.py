@@ -1,10 +1,6 @@
 """What every recogniser offers, and how to get one. Importing this does not import torch."""
 
-import importlib.util
-import runpy
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 from guise.core import model_files as locate
@@ -14,7 +10,6 @@ from guise.core.domain.errors import ModelError, UsageError
 MATCHERS = ("built-in", "sface")
 MATCHER_CHOICES = ("auto", *MATCHERS)
 SFACE_ID = "sface-2021dec"
-DEVICES = ("auto", "cpu", "cuda", "mps")
 FALSE_MATCHES = 0.001  # share of pairs of strangers that reach `threshold`
 CAUGHT_STRANGERS = 0.05  # and that reach `catch_threshold`
 RECOGNISER_FILE = "recogniser.safetensors"
@@ -43,23 +38,6 @@ class Matcher(Protocol):
 
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         """Unit templates (N, d) for pictures, each with a face's keypoints (5, 2). Safe across threads."""
-
-
-def _torch_may_have_gpu() -> bool:
-    """False for a build of torch without GPU code, which its version file tells without loading it."""
-    package = importlib.util.find_spec("torch")
-    assert package and package.origin
-    build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
-    return sys.platform == "darwin" or bool(build["cuda"] or build["hip"])
-
-
-def means_gpu(device: str) -> bool:
-    """Whether a choice among `DEVICES` comes to a GPU. torch is loaded only where it may."""
-    if device == "cpu" or (device == "auto" and not _torch_may_have_gpu()):
-        return False
-    from guise.core.recognition.devices import choose_device
-
-    return choose_device(device).type != "cpu"
 
 
 def matcher_name(choice: str) -> str:

@@ -1,6 +1,7 @@
 """`FaceNetwork` for the CPU, run by LiteRT, which the detector has loaded already.
 
-Importing torch would cost each process two seconds and 200 MB.
+Importing torch would cost each process two seconds and 200 MB, and OpenCV, which runs the other networks,
+takes a third longer over this one.
 """
 
 import functools
@@ -137,7 +138,7 @@ class LiteNetwork:
             features = interpreter.get_tensor(self._output)
         return self._head @ features.ravel() + self._bias
 
-    def __call__(self, crops: Array) -> Array:
+    def __call__(self, crops: Array) -> tuple[Array]:
         """Templates (N, 512), not yet of unit length, for float32 crops (N, height, width, 3)."""
         threads = cv2.getNumThreads() if len(crops) >= _MANY else 1  # OpenCV knows a worker's share of cores
-        return np.stack([self._template(crop, threads) for crop in crops])
+        return (np.stack([self._template(crop, threads) for crop in crops]),)

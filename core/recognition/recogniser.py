@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from guise.core.devices import choose_device
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import ModelError
 from guise.core.model_store import fingerprint, read_model
 from guise.core.recognition.crops import inner_crop, without_context
-from guise.core.recognition.matcher import means_gpu
 from guise.core.recognition.network_lite import LiteNetwork
 from guise.core.recognition.verification import unit
 
 if TYPE_CHECKING:
-    from guise.core.recognition.devices import Runner
+    from guise.core.gpu.runner import Runner
 
 KIND = "recogniser"
 _GPU_BATCH = 256  # faces
 
 
 def _on_gpu(weights: Mapping[str, Array], device: str) -> "Runner":
-    from guise.core.recognition.devices import Runner
+    from guise.core.gpu.runner import Runner
     from guise.core.recognition.network import FaceNetwork
 
     return Runner(FaceNetwork.with_weights(weights), device, batch=_GPU_BATCH, half=True)
@@ -35,9 +35,9 @@ class Recogniser:
 
     def __init__(self, path: Path, device: str = "auto") -> None:
         stored = read_model(path, KIND)
-        self.id = fingerprint(stored.arrays)
+        self.id, device = fingerprint(stored.arrays), choose_device(device)
         try:
-            self._runner = _on_gpu(stored.arrays, device) if means_gpu(device) else LiteNetwork(stored.arrays)
+            self._runner = LiteNetwork(stored.arrays) if device == "cpu" else _on_gpu(stored.arrays, device)
             self._size = len(stored.arrays["head.bias"])
             self.accuracy: float = stored.facts["accuracy"]
             self.threshold: float = stored.facts["threshold"]
@@ -56,4 +56,4 @@ class Recogniser:
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         if not faces:
             return np.empty((0, self._size), np.float32)
-        return unit(self._runner(np.stack([without_context(inner_crop(*face)) for face in faces])))
+        return unit(self._runner(np.stack([without_context(inner_crop(*face)) for face in faces]))[0])

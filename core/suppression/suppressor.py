@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from guise.core.devices import choose_device
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import ModelError
 from guise.core.model_store import fingerprint, read_model
-from guise.core.recognition.matcher import means_gpu
 from guise.core.recognition.verification import unit
 from guise.core.suppression.reader import Reader
 from guise.core.suppression.variants import suppressor_path
 
 if TYPE_CHECKING:
-    from guise.core.recognition.devices import Runner
+    from guise.core.gpu.runner import Runner
 
 KIND = "PFRNet"
 _BATCH = 1024  # templates
@@ -38,20 +38,20 @@ class _OnCpu:
                     raise RuntimeError("a layer is not of its stated size")
                 layers.append((weight, bias))
 
-    def __call__(self, templates: Array) -> Array:
+    def __call__(self, templates: Array) -> tuple[Array]:
         codes = []
         for layers in self._paths.values():
             values = templates.astype(np.float32)
             for number, (weight, bias) in enumerate(layers):
                 values = (np.maximum(values, 0) if number else values) @ weight.T + bias
             codes.append(values)
-        return np.hstack(codes)
+        return (np.hstack(codes),)
 
 
 def _on_gpu(arrays: Mapping[str, Array], sizes: Mapping[str, Sequence[int]], device: str) -> "Runner":
     import torch
 
-    from guise.core.recognition.devices import Runner
+    from guise.core.gpu.runner import Runner
     from guise.core.suppression.pfrnet import Encoder, perceptron
 
     with torch.device("meta"):  # skips drawing random weights
@@ -71,7 +71,7 @@ class Suppressor:
     def __init__(self, choice: str | Path, device: str = "auto") -> None:
         self.path = suppressor_path(choice)
         stored = read_model(self.path, KIND)
-        self.id = fingerprint(stored.arrays)
+        self.id, device = fingerprint(stored.arrays), choose_device(device)
         try:
             self.variant: str = stored.facts["variant"]
             self.recogniser: str = stored.facts["recogniser"]
@@ -79,7 +79,7 @@ class Suppressor:
             sizes = stored.facts["layers"]
             self.size: int = sizes["identity"][0]
             self.runner = (
-                _on_gpu(stored.arrays, sizes, device) if means_gpu(device) else _OnCpu(stored.arrays, sizes)
+                _OnCpu(stored.arrays, sizes) if device == "cpu" else _on_gpu(stored.arrays, sizes, device)
             )
             self.plain_reader = Reader.among(stored.arrays, "plain_reader")
             self.attacker = Reader.among(stored.arrays, "attacker")
@@ -101,5 +101,5 @@ class Suppressor:
             raise ModelError(
                 f"{self.path}: made for templates of {self.size} values, not {templates.shape[1]}"
             )
-        independent, dependent = np.hsplit(self.runner(unit(templates)), [self._independent])
+        independent, dependent = np.hsplit(self.runner(unit(templates))[0], [self._independent])
         return unit(independent), dependent

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from guise.core.domain.errors import ModelError, UsageError
+from guise.core import devices
+from guise.core.domain.errors import ModelError
 from guise.core.model_files import shipped
 from guise.core.model_store import Stored, read_model, write_model
-from guise.core.recognition import devices, matcher, recogniser
+from guise.core.recognition import recogniser
 from guise.core.recognition.crops import inner_crop, without_context
 from guise.core.recognition.matcher import RECOGNISER_FILE
 from guise.core.recognition.network import FaceNetwork
@@ -24,7 +25,7 @@ def stored():
 def test_it_gives_torchs_templates(stored, views):
     crops = np.stack([without_context(inner_crop(*view)) for view in views])
     expected = FaceNetwork.with_weights(stored.arrays)(torch.from_numpy(crops)).detach().numpy()
-    assert LiteNetwork(stored.arrays)(crops) == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+    assert LiteNetwork(stored.arrays)(crops)[0] == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("variant", ["hardened", "paper"])
@@ -32,27 +33,17 @@ def test_the_suppressor_gives_torchs_codes(variant):
     ours = suppressor.Suppressor(variant, "cpu")
     stored = read_model(ours.path, suppressor.KIND)
     templates = np.random.default_rng(0).normal(0, 0.04, (5, ours.size))
-    expected = suppressor._on_gpu(stored.arrays, stored.facts["layers"], "cpu")(templates)
-    assert ours.runner(templates) == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+    expected = suppressor._on_gpu(stored.arrays, stored.facts["layers"], "cpu")(templates)[0]
+    assert ours.runner(templates)[0] == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
 
 
 def test_the_cpu_needs_no_torch():
-    device = "cpu" if matcher._torch_may_have_gpu() else "auto"
+    device = "cpu" if devices._torch_may_have_gpu() else "auto"
     program = (
-        "import sys; from guise.core.suppression.gender import load_pair; "
-        f"print(load_pair('paper', {device!r})[0].device, 'torch' in sys.modules)"
+        "import sys; from guise.core.suppression.gender import Models, load_pair; "
+        f"print(load_pair('paper', Models(device={device!r}))[0].device, 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["CPU", "False"]
-
-
-def test_a_torch_with_gpu_code_is_asked_for_its_devices(monkeypatch):
-    monkeypatch.setattr(matcher, "_torch_may_have_gpu", lambda: True)
-    monkeypatch.setattr(devices, "available_devices", lambda: ["mps", "cpu"])
-    assert "MPS" in recogniser.Recogniser(shipped(RECOGNISER_FILE)).device
-    monkeypatch.setattr(devices, "available_devices", lambda: ["cpu"])
-    assert recogniser.Recogniser(shipped(RECOGNISER_FILE)).device == "CPU"
-    with pytest.raises(UsageError, match="no CUDA device"):
-        recogniser.Recogniser(shipped(RECOGNISER_FILE), "cuda")
 
 
 @pytest.mark.parametrize("name", ["layer2.0.conv1.weight", "head.weight"])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from guise.core import devices
+from guise.core.devices import choose_device
 from guise.core.domain.errors import UsageError
-from guise.core.recognition import devices
-from guise.core.recognition.devices import Runner, available_devices, choose_device
-from guise.core.suppression.gender import load_pair
+from guise.core.gpu.runner import Runner
 
 ROWS = np.arange(20, dtype=np.float32).reshape(10, 2)
 
@@ -15,12 +15,11 @@ def on_pretend_gpu(answer):
 
     class Pretending(Runner):
         def _on_gpu(self, batch):
-            return answer(batch, self._half)
+            return (answer(*batch, self._half),)
 
     doubling = torch.nn.Linear(2, 2, bias=False)
     doubling.weight.data = 2 * torch.eye(2)
-    runner = Pretending(doubling, "cpu", batch=8, half=True)
-    runner._device = torch.device("mps")
+    runner = Pretending(doubling, "mps", batch=8, half=True)
     return runner
 
 
@@ -35,43 +34,43 @@ def on_small_gpu(room, message):
 
 def test_a_lack_of_memory_cuts_the_batch():
     runner = on_small_gpu(3, "CUDA out of memory. Tried to allocate 2 GiB")
-    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert np.array_equal(runner(ROWS)[0], 2 * ROWS)
     assert "cut to 2" in runner.notice
     assert "MPS" in runner.device
 
 
 def test_no_memory_at_all_moves_to_the_cpu():
     runner = on_small_gpu(0, "MPS backend out of memory")
-    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert np.array_equal(runner(ROWS)[0], 2 * ROWS)
     assert "moved to the CPU" in runner.notice
     assert runner.device == "CPU"
 
 
 def test_a_gpu_that_torch_cannot_use_is_named_and_left():
     runner = on_small_gpu(0, "CUDA error: no kernel image is available\nFor debugging consider...")
-    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert np.array_equal(runner(ROWS)[0], 2 * ROWS)
     assert runner.notice.startswith("The GPU failed (CUDA error: no kernel image is available), so")
 
 
 @pytest.mark.parametrize("fault", [np.inf, 1.1])
 def test_half_precision_is_dropped_where_it_goes_wrong(fault):
     runner = on_pretend_gpu(lambda rows, half: 2 * rows * (fault if half else 1))
-    assert np.array_equal(runner(ROWS + 1), 2 * (ROWS + 1))
+    assert np.array_equal(runner(ROWS + 1)[0], 2 * (ROWS + 1))
     assert ("MPS" in runner.device, runner.notice) == (True, None)
 
 
 def test_a_gpu_that_is_silently_wrong_for_some_batches_is_left():
     runner = on_pretend_gpu(lambda rows, half: 2 * rows[::-1])
-    assert np.array_equal(runner(ROWS[:1]), 2 * ROWS[:1])
+    assert np.array_equal(runner(ROWS[:1])[0], 2 * ROWS[:1])
     assert runner.notice is None
-    assert np.array_equal(runner(ROWS), 2 * ROWS)
+    assert np.array_equal(runner(ROWS)[0], 2 * ROWS)
     assert "differ from the CPU's" in runner.notice
 
 
 def test_the_gpu_code_itself_runs_in_half_precision_and_leaves_the_cpus_weights_alone():
     network = torch.nn.Linear(2, 3)
     runner = Runner(network, "cpu", batch=8, half=True)
-    half, full = runner._on_gpu(ROWS), runner(ROWS)
+    (half,), (full,) = runner._on_gpu([ROWS]), runner(ROWS)
     assert half.dtype == np.float32
     assert 0 < np.abs(half - full).max() < 0.05
     assert runner._gpu_network is not network
@@ -79,20 +78,6 @@ def test_the_gpu_code_itself_runs_in_half_precision_and_leaves_the_cpus_weights_
 
 def test_auto_takes_the_gpu_and_an_absent_one_is_refused(monkeypatch):
     monkeypatch.setattr(devices, "available_devices", lambda: ["mps", "cpu"])
-    assert choose_device("auto").type == "mps"
+    assert choose_device("auto") == "mps"
     with pytest.raises(UsageError, match="no CUDA device"):
         choose_device("cuda")
-
-
-@pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_the_gpu_agrees_with_the_cpu(device, views):
-    if device not in available_devices():
-        pytest.skip(f"this computer has no {device.upper()} device")
-    results = []
-    for name in ("cpu", device):
-        recogniser, suppressor = load_pair("hardened", name)
-        templates = recogniser.embed(views)
-        results.append((templates, suppressor.split(templates)[0]))
-        assert (recogniser.notice, suppressor.runner.notice) == (None, None)  # neither fell back
-    for expected, found in zip(*results, strict=True):
-        assert (expected * found).sum(axis=1).min() > 0.999

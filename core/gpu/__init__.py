@@ -1,0 +1,1 @@
+"""Running networks on a GPU, with torch. Importing a module of this folder takes seconds."""

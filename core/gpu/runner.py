@@ -1,0 +1,125 @@
+"""Running a network in batches on a device, and carrying on when a GPU lets us down."""
+
+import copy
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+
+from guise.core.devices import TOLERANCE
+from guise.core.domain.arrays import Array
+
+_CPU = torch.device("cpu")
+
+
+def gpus() -> list[str]:
+    """Those that torch can use here, fastest first."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [name for name, found in present.items() if found]
+
+
+def _run(network: torch.nn.Module, inputs: Sequence[Array], device: torch.device) -> tuple[Array, ...]:
+    with torch.inference_mode():
+        outputs = network(
+            *(torch.tensor(np.ascontiguousarray(each), dtype=torch.float32, device=device) for each in inputs)
+        )
+        return tuple(
+            each.float().cpu().numpy() for each in (outputs if isinstance(outputs, tuple) else [outputs])
+        )
+
+
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    # MPS, cuDNN and cuBLAS report it as a plain RuntimeError.
+    return any(words in str(error) for words in ("out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"))
+
+
+def move_to_cpu_in_words(error: RuntimeError) -> str:
+    first_line = str(error).partition("\n")[0]
+    cause = "ran out of memory" if _is_out_of_memory(error) else f"failed ({first_line})"
+    return f"The GPU {cause}, so the work moved to the CPU."
+
+
+class Runner:
+    """A network on a device; safe to call from several threads.
+
+    `half` allows half precision on a GPU. GPU kernels are chosen by shape, and some have given wrong answers
+    without an error, so one row of each new shape of batch is compared with the CPU's. `notice` says what was
+    done about a GPU that failed. `on_cpu` is another way to run the same network there.
+    """
+
+    def __init__(
+        self,
+        network: torch.nn.Module,
+        device: str,
+        *,
+        batch: int,
+        half: bool = False,
+        on_cpu: Callable[..., tuple[Array, ...]] | None = None,
+    ) -> None:
+        self.notice: str | None = None
+        # Stays on the CPU: weights cannot be fetched back from a GPU that has failed.
+        self._network = network.eval().requires_grad_(False)
+        self._gpu_network: torch.nn.Module | None = None
+        self._device = torch.device(device)
+        self._on_cpu = on_cpu or (lambda *inputs: _run(network, inputs, _CPU))
+        self._batch = self._full_batch = batch
+        self._half = half
+        self._compared: set[tuple[tuple[int, ...], ...]] = set()
+        self._lock = threading.Lock()
+
+    @property
+    def device(self) -> str:
+        """The device in words."""
+        device = self._device
+        if device.type == "cuda":
+            return f"{torch.cuda.get_device_name(device)} (CUDA)"
+        return "Apple GPU (MPS)" if device.type == "mps" else "CPU"
+
+    def __call__(self, *inputs: Array) -> tuple[Array, ...]:
+        """The network's float32 outputs, for inputs of one or more rows."""
+        parts, done = [], 0
+        with self._lock:
+            while done < len(inputs[0]):
+                batch = [each[done : done + self._batch] for each in inputs]
+                outputs = self._on_cpu(*batch) if self._device == _CPU else self._try_gpu(batch)
+                if outputs is not None:
+                    parts.append(outputs)
+                    done += len(batch[0])
+        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _on_gpu(self, batch: Sequence[Array]) -> tuple[Array, ...]:
+        if self._gpu_network is None:
+            self._gpu_network = copy.deepcopy(self._network).to(self._device)
+        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
+            return _run(self._gpu_network, batch, self._device)
+
+    def _try_gpu(self, batch: Sequence[Array]) -> tuple[Array, ...] | None:
+        """The outputs, or None after a step back: to a smaller batch, full precision or the CPU."""
+        try:
+            outputs = self._on_gpu(batch)
+            if self._is_right(batch, outputs):
+                return outputs
+            if not self._half:
+                raise RuntimeError("its results differ from the CPU's")
+            self._half = False
+            self._compared.clear()
+        except RuntimeError as error:
+            if _is_out_of_memory(error) and len(batch[0]) > 1:
+                self._batch = len(batch[0]) // 2
+                self.notice = f"The GPU ran short of memory, so batches were cut to {self._batch}."
+            else:
+                self._device, self._gpu_network, self._batch = _CPU, None, self._full_batch
+                self.notice = move_to_cpu_in_words(error)
+        return None
+
+    def _is_right(self, batch: Sequence[Array], outputs: Sequence[Array]) -> bool:
+        if not all(np.isfinite(each).all() for each in outputs):
+            return False
+        if (shapes := tuple(each.shape for each in batch)) in self._compared:
+            return True
+        self._compared.add(shapes)
+        return all(
+            np.linalg.norm(found[-1:] - expected) <= TOLERANCE * np.linalg.norm(expected)
+            for found, expected in zip(outputs, self._on_cpu(*(each[-1:] for each in batch)), strict=True)
+        )

@@ -1,0 +1,60 @@
+"""Without a GPU, torch on the CPU stands in for one: all but the kernels is the code that a GPU runs."""
+
+import numpy as np
+import pytest
+
+from guise.cli.main import main
+from guise.core import devices
+from guise.core.checkup import try_networks
+from guise.core.gpu import graph, runner
+from guise.core.model_set import Models
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """Gives the networks that ran on it."""
+    ran = set()
+
+    def on_gpu(self, batch):
+        ran.add(self)
+        return runner._run(self._network, batch, runner._CPU)
+
+    monkeypatch.setattr(devices, "_torch_may_have_gpu", lambda: True)
+    monkeypatch.setattr(runner, "gpus", lambda: ["mps"])
+    monkeypatch.setattr(runner.Runner, "_on_gpu", on_gpu)
+    return ran
+
+
+def test_every_shipped_network_follows_the_device_and_gives_the_cpus_results(pretend_gpu):
+    trials = list(try_networks(Models()))
+    assert {"attribute reader", "face parser", "painter", "recogniser", "PFRNet"} < {
+        t.network for t in trials
+    }
+    assert [trial for trial in trials if trial.notice or not trial.difference < 0.001] == []
+    assert len(pretend_gpu) == len(trials)
+
+
+def test_the_parser_and_the_reader_of_a_set_of_models_follow_its_device(pretend_gpu, portrait):
+    mesh = np.random.default_rng(0).uniform(150, 300, (478, 3))
+    for device, on_gpu in (("cpu", 0), ("auto", 2)):
+        models = Models(device=device)
+        models.parser.parse(portrait, mesh)
+        models.reader.read(portrait, mesh)
+        assert len(pretend_gpu) == on_gpu
+
+
+def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatch, capsys):
+    monkeypatch.setitem(graph._OPERATORS, "Gemm", lambda x, weight, bias, **_: 1.2 * x @ weight.T + bias)
+    monkeypatch.delitem(graph._OPERATORS, "LeakyRelu")
+    monkeypatch.setattr("guise.core.checkup._REPEATS", 1)
+    assert main(["doctor"]) == 1
+    failed = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
+    assert "differ from the CPU's" in failed["attribute"] and "LeakyRelu" in failed["painter"]
+    assert not {"recogniser", "PFRNet", "faces"} & set(failed)
+
+
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_a_real_gpu_gives_the_cpus_results(device):
+    if device not in devices.available_devices():
+        pytest.skip(f"this computer has no {device.upper()} device")
+    assert [trial for trial in try_networks(Models(device=device)) if not trial.passed] == []
