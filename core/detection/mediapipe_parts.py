@@ -13,12 +13,12 @@ _LOCK = threading.Lock()
 
 
 def _finish(package: ModuleType, name: str) -> Any:
-    """Run a package's __init__ after all, for a program that uses mediapipe itself."""
-    assert package.__spec__ and package.__spec__.loader
+    """Run the __init__ files after all, for a program that uses mediapipe itself."""
     if name.startswith("__") and name not in ("__all__", "__version__"):  # tools ask every module for these
         raise AttributeError(name)
-    if vars(package).pop("__getattr__", None):
-        package.__spec__.loader.exec_module(package)
+    for each in [sys.modules[name] for name in reversed(_PACKAGES)]:  # the outer one counts on the inner
+        if vars(each).pop("__getattr__", None) and each.__spec__ and each.__spec__.loader:
+            each.__spec__.loader.exec_module(each)
     return getattr(package, name)
 
 

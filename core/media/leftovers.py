@@ -80,7 +80,7 @@ def leftovers(image: Image.Image, exif: Image.Exif, parts: Parts, file: BinaryIO
     notes = others_dropped(max(others, parts.others))
     if _has_preview(image, exif):
         notes.append("Its embedded preview was dropped.")
-    if _LAYERS in exif or (image.format == "PSD" and getattr(image, "layers", None)):
+    if _LAYERS in exif or (image.format == "PSD" and getattr(image, "_layers_position", None)):
         notes.append("Its layers were dropped, and the picture that they make was kept.")
     file.seek(0)
     end = jpeg_end(file.read()) if image.format == "JPEG" else parts.end

@@ -10,6 +10,8 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from PIL import ExifTags, Image
 
+from guise.core.domain.arrays import Array
+from guise.core.media import rare_matrices
 from guise.core.media.colour import SRGB_CURVE
 
 # Each holds its picture itself. A list of names also keeps out playlists, which point at other files.
@@ -31,14 +33,15 @@ _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
     (0, -1, 1, 0): 8,
 }
 _DEEP = 0xFFFF
-_FLOATS = 3  # TIFF's sample format
+_SIGNED, _FLOATS = 2, 3  # TIFF's sample formats
+_INKS = 5  # its photometric interpretation for CMYK
 
 
 @contextlib.contextmanager
-def opened(file: BinaryIO, most_pixels: int) -> Iterator[InputContainer]:
+def opened(file: BinaryIO, most_pixels: int, *, heif: bool = False) -> Iterator[InputContainer]:
     """Raises ValueError for what is no still, or is damaged."""
     options = {
-        "format_whitelist": f"{_DEMUXERS},{_OTHER_DEMUXERS}",
+        "format_whitelist": "mov" if heif else f"{_DEMUXERS},{_OTHER_DEMUXERS}",
         "protocol_whitelist": "none",
         "pattern_type": "none",
         "max_pixels": str(most_pixels),
@@ -48,14 +51,28 @@ def opened(file: BinaryIO, most_pixels: int) -> Iterator[InputContainer]:
         with av.open(file, "r", options=options) as container:
             if not (container.streams.video and container.streams.video[0].width):
                 raise ValueError("no picture")
+            if heif and len(container.streams.video) > 1:  # which of them is the whole is not told
+                raise ValueError("tiles or previews with this colour matrix are not read")
             yield container
     except av.FFmpegError as error:
         raise ValueError(error.strerror) from error
 
 
-def _has_floats(tiff: bytes) -> bool:
+def _tiff_levels(tiff: bytes, layout: str) -> Array:
+    """What each 16-bit code of a frame means, from 0 to 1. FFmpeg does not look at the samples' format."""
     (tags := Image.Exif()).load(tiff)
-    return _FLOATS in np.ravel(tags.get(ExifTags.Base.SampleFormat, 1))
+    kind, codes = np.max(tags.get(ExifTags.Base.SampleFormat, 1)), np.arange(_DEEP + 1, dtype=np.uint16)
+    inks, half = (
+        tags.get(ExifTags.Base.PhotometricInterpretation) == _INKS,
+        np.max(tags.get(ExifTags.Base.BitsPerSample, 1)) == 16,
+    )
+    if half and not inks and kind in (_SIGNED, _FLOATS):
+        return np.nan_to_num(
+            codes.view(np.float16) if kind == _FLOATS else codes.view(np.int16) / 0x7FFF
+        ).clip(0, 1)
+    if kind == _SIGNED or (kind == _FLOATS) != ("f32" in layout) or (inks and layout.startswith("gbr")):
+        raise ValueError("its samples are of a kind that FFmpeg misreads")
+    return codes / _DEEP
 
 
 def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
@@ -68,15 +85,23 @@ def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
     frames = [*first.decode(), *stream.decode(None)] if first else []
     if not frames or not isinstance(frame := frames[0], av.VideoFrame):
         raise ValueError("no picture")
-    if first and stream.name == "tiff" and _has_floats(bytes(first)) != ("f32" in frame.format.name):
-        raise ValueError("its samples are of a kind that FFmpeg misreads")
-    light = np.linspace(0, 1, _DEEP + 1)
+    tiff = first and stream.name == "tiff"
+    light = (
+        _tiff_levels(bytes(first or b""), frame.format.name).astype(float)
+        if tiff
+        else np.linspace(0, 1, _DEEP + 1)
+    )
     gamma, scale, offset, slope, knee = SRGB_CURVE
     shown = np.where(light < knee * slope, light / slope, (light ** (1 / gamma) - offset) / scale)
-    linear = stream.name in ("exr", "hdr", "pfm", "phm")
-    deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
+    linear = stream.name in ("exr", "hdr", "pfm", "phm") or (
+        stream.name == "psd" and "f32" in frame.format.name
+    )
+    rare = frame.colorspace in rare_matrices.MATRICES
+    deep = (
+        rare_matrices.signal_of(frame) if rare else np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
+    )
     values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
-    values[..., 3] = deep[..., 3] >> 8
+    values[..., 3:] = np.rint(255 * light).astype(np.uint8)[deep[..., 3:]]
     image = Image.fromarray(
         values if any(each.is_alpha for each in frame.format.components) else values[..., :3]
     )

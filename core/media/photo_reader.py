@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin
+from PIL import ExifTags, Image, ImageFile, PngImagePlugin
 
 from guise.core import process
 from guise.core.domain.errors import InputError
 from guise.core.media import colour_tags, containers, leftovers, tags
 from guise.core.media.files import cause_of
 from guise.core.media.formats import FORMATS, RAW_SUFFIXES, Format
+from guise.core.media.photo_pixels import eight_bits, pixels_of
 from guise.core.media.quality import Compression, compression_of
 from guise.core.media.xmp import Panorama, read_xmp
 
@@ -30,6 +30,7 @@ CODEC_ERRORS = (
 # Pillow runs Ghostscript for EPS, and opens whatever an IPTC file wraps. The others it only recognises.
 _NOT_OPENED = ("EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
 _POSTSCRIPT = (b"%!", b"\xc5\xd0\xd3\xc6")
+_MANY_KINDS = (b"II", b"MM", b"8BPS")  # TIFF and Photoshop files
 # An old TGA has no signature, and some videos would pass for one.
 _TGA_FOOTER, _TGA_SUFFIXES = b"TRUEVISION-XFILE.\0", (".tga", ".icb", ".vda", ".vst")
 _PARTS = {
@@ -39,8 +40,6 @@ _PARTS = {
     "AVIF": containers.heif_parts,
 }
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
-_READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
-_END_MARKER = b"\xff\xd9"
 _LOADING = threading.Lock()
 
 
@@ -100,12 +99,12 @@ def open_image(file: BinaryIO, without: Sequence[str] = ()) -> ImageFile.ImageFi
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]:
     """The file, and Pillow's image of it if the format is one of Pillow's."""
-    image = None
+    image, start = None, b""
     try:
         if path.is_fifo():  # opening it would wait for ever
             raise InputError(f"{path}: is a pipe; save the picture as a file")
         with path.open("rb") as file:
-            if file.read(4).startswith(_POSTSCRIPT):
+            if (start := file.read(4)).startswith(_POSTSCRIPT):
                 raise InputError(f"{path}: is PostScript, which is a program; save it as PNG or TIFF first")
             file.seek(max(0, file.seek(0, io.SEEK_END) - len(_TGA_FOOTER)))
             tga = file.read() == _TGA_FOOTER or path.suffix.lower() in _TGA_SUFFIXES
@@ -117,6 +116,8 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]
         if getattr(error, "errno", None):
             raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
         problem = f"damaged ({cause_of(error)})" if image else "not a picture that Guise can read, or damaged"
+        if start.startswith(_MANY_KINDS):
+            problem += "; if other programs open it, save it as RGB with 8 or 16 bits"
         raise InputError(f"{path}: {problem}") from error
 
 
@@ -187,7 +188,7 @@ def decode_image(name: Path, image: Image.Image) -> Decoded:
         exif = image.getexif()
     except CODEC_ERRORS as error:
         raise InputError(f"{name}: cannot be read ({cause_of(error)})") from error
-    shown = _upright(_eight_bits(image), exif.get(ExifTags.Base.Orientation, 1))
+    shown = _upright(eight_bits(image), exif.get(ExifTags.Base.Orientation, 1))
     found = Decoded(
         shown, FORMATS["PNG"], True, image.info.get("icc_profile"), credits=tags.exif_credits(exif)
     )
@@ -213,13 +214,11 @@ def _by_ffmpeg(path: Path, file: BinaryIO) -> Decoded:
 def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: Header) -> Decoded:
     # Pillow turns a TIFF as it loads, and forgets that it did.
     turned = source.getexif().get(ExifTags.Base.Orientation, 1) if source.format == "TIFF" else 1
-    image = _eight_bits(_loaded(source, file))
-    found = Decoded(image, header.format, header.writable)
-    parts, exif, info = containers.Parts(), Image.Exif(), source.info
+    read_parts = _PARTS.get(str(source.format))
+    parts, exif = read_parts(file) if read_parts else containers.Parts(), Image.Exif()
+    found, info = Decoded(pixels_of(source, file, parts.chunks), header.format, header.writable), source.info
     # Viewers pass over tags that cannot be read.
     lenient = functools.partial(contextlib.suppress, *CODEC_ERRORS)
-    if read_parts := _PARTS.get(str(source.format)):
-        parts = read_parts(file)
     with lenient():
         exif = source.getexif()
         found.credits |= tags.exif_credits(exif)
@@ -234,7 +233,8 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
         if notice := notice or info.get("Copyright"):  # PNG's own place for it
             found.credits[tags.XMP] = str(notice)
     found.notes = leftovers.leftovers(source, exif, parts, file, header.pages - 1)
-    found.compression = compression_of(source, parts, file.seek(0, io.SEEK_END))
+    with lenient():
+        found.compression = compression_of(source, parts, file.seek(0, io.SEEK_END))
 
     chunks, embedded = parts.chunks, info.get("icc_profile")
     embedded = embedded if isinstance(embedded, bytes) else None
@@ -262,46 +262,6 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
     if found.dpi and {orientation, turned} & {5, 6, 7, 8}:
         found.dpi = found.dpi[1], found.dpi[0]
     return found
-
-
-def _loaded(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
-    """The image, decoded. A JPEG needs all its pixels but no end marker, which some phones leave out."""
-    if not isinstance(image, JpegImagePlugin.JpegImageFile):
-        image.load()
-        return image
-    file.seek(0)
-    content = file.read()
-
-    def ending_in(tail: bytes) -> Image.Image:
-        whole = JpegImagePlugin.JpegImageFile(io.BytesIO(content + tail))
-        whole.load()
-        return whole
-
-    if not image.info.get("progressive") or leftovers.jpeg_end(content):
-        return ending_in(_READ_AHEAD)
-    # libjpeg shows no progressive file before the marker. Its scans are whole if no filler gets into them.
-    first, second = (ending_in(filler * 256 + _END_MARKER) for filler in (b"\0", b"\x6d"))
-    if first.tobytes() != second.tobytes():
-        raise EOFError("image file is truncated")
-    return first
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Deep grey. Pillow would clip it to white, and leaves a TIFF's depth and polarity to its caller."""
-    if image.mode != "F" and image.mode.partition(";")[0] != "I":
-        return image
-    stored, values = getattr(image, "tag_v2", {}), np.asarray(image)
-    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
-        levels = (values >> (stored.get(ExifTags.Base.BitsPerSample, (16,))[0] - 8)).astype(np.uint8)
-    else:  # of no fixed range: from 0 to 1, or as much more as the picture takes
-        light = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-        low, high = min(light.min(), 0), max(light.max(), 1)
-        levels = np.rint((light - low) * (255 / (high - low))).astype(np.uint8)
-    white_is_zero = stored.get(ExifTags.Base.PhotometricInterpretation) == 0
-    grey = Image.fromarray(255 - levels if white_is_zero else levels)
-    if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
-    return grey
 
 
 def _cropped(image: Image.Image, aperture: bytes) -> Image.Image:

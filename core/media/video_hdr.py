@@ -28,7 +28,7 @@ _TO_BT709 = np.array(  # from BT.2020 primaries, in linear light (ITU-R BT.2407)
 
 
 @functools.cache
-def _light_table(curve: int) -> Array:
+def light_table(curve: int) -> Array:
     """Displayed light, in units of reference white, for each 16-bit signal value."""
     signal = np.linspace(0, 1, _LEVELS)
     if curve == ColorTrc.SMPTE2084:
@@ -53,7 +53,7 @@ def tone_map(signal: Array, curve: int) -> Pixels:
     """`signal` (height, width, 3) is 16-bit RGB with BT.2020 primaries, on one of `HDR_CURVES`."""
     pixels, matrix = np.empty(signal.shape, np.uint8), _TO_BT709 / np.float32(_PEAK)
     for top in range(0, len(signal), _BAND):
-        light = cv2.transform(_light_table(curve).take(signal[top : top + _BAND], mode="clip"), matrix)
+        light = cv2.transform(light_table(curve).take(signal[top : top + _BAND], mode="clip"), matrix)
         root = cv2.sqrt(np.maximum(light, 0, out=light)) * (_LEVELS - 1)
         _signal_table().take(root.astype(np.intp), mode="clip", out=pixels[top : top + _BAND])
     return pixels
@@ -64,7 +64,7 @@ def _inverse_tables(curve: int) -> tuple[Array, Array]:
     """The light of each 8-bit value, in shares of the peak; and the signal for each such light's root."""
     shares, levels = np.linspace(0, 1, _LEVELS) ** 2, _signal_table()
     light = shares[np.searchsorted(levels, np.arange(256)) + np.bincount(levels) // 2]
-    signal = np.interp(shares * _PEAK, _light_table(curve), np.linspace(0, 1, _LEVELS))
+    signal = np.interp(shares * _PEAK, light_table(curve), np.linspace(0, 1, _LEVELS))
     return light.astype(np.float32), signal.astype(np.float32)
 
 

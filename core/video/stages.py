@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import cv2
 
+from guise.core.process import ours
+
 _Item = TypeVar("_Item")
 _DEPTH = 4  # items waiting between two stages: enough to ride out one slow frame
 _RUNS_LOCK = threading.Lock()
@@ -17,6 +19,9 @@ _runs: list[int] = []  # for each run under way, OpenCV's number of threads befo
 @contextlib.contextmanager
 def opencv_on_one_thread() -> Iterator[None]:
     """For as long as any video runs. Its stages fill the cores, and OpenCV's own threads would only spin."""
+    if not ours.is_set():
+        yield
+        return
     with _RUNS_LOCK:
         _runs.append(_runs[0] if _runs else cv2.getNumThreads())
         cv2.setNumThreads(1)

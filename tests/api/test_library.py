@@ -173,7 +173,7 @@ print("once")
 guise.alter("a.png", label="Altered").save("a.heic")
 guise.templates("a.heic")
 report = guise.alter_files(["a.png", "a.heic", "a.mp4"], "out", jobs=2, preset="cover", on_progress=unchanged)
-assert report.ok, report.files
+assert report.ok, [each.concerns for each in report.files]
 unchanged()
 assert not any(name.startswith(("PySide6", "matplotlib")) for name in sys.modules)
 

@@ -1,6 +1,9 @@
 import io
+import shutil
 import struct
+import subprocess
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -46,20 +49,77 @@ def test_one_of_those_that_is_cut_short_is_refused(tmp_path, pixels, codec, stor
         read_photo(source)
 
 
-@pytest.mark.parametrize("kind", [np.float32, np.float16, np.uint32])
-def test_a_deep_colour_tiff_is_read_rightly_or_refused(tmp_path, pixels, kind):
-    white, private = 2**32 - 1 if kind == np.uint32 else 1, [(0xC123, 2, 0, "a program's own")]
+@pytest.mark.parametrize(
+    ("kind", "white", "how"),
+    [
+        ("f4", 1, {}),
+        ("f2", 1, {}),
+        ("i2", 2**15 - 1, {}),
+        ("u2", 2**16 - 1, {"planarconfig": "separate"}),
+        ("u2", 2**16 - 1, {"planarconfig": "separate", "compression": "zlib"}),
+    ],
+)
+def test_a_deep_colour_tiff_is_read_rightly(tmp_path, pixels, kind, white, how):
+    values = (pixels.transpose(2, 0, 1) if how else pixels) / 255 * white
+    private = [(0xC123, 2, 0, "a program's own")]
     tifffile.imwrite(
-        source := tmp_path / "a.tif",
-        (pixels / 255 * white).astype(kind),
-        photometric="rgb",
-        extratags=private,
+        source := tmp_path / "a.tif", values.astype(kind), photometric="rgb", extratags=private, **how
     )
-    if kind == np.float32:
-        assert distance(read_photo(source).pixels, pixels) < 1
-        source.write_bytes(source.read_bytes()[:-500])
+    assert distance(read_photo(source).pixels, pixels) < 1
+    source.write_bytes(source.read_bytes()[:-500])
     with pytest.raises(InputError):
         read_photo(source)
+
+
+@pytest.mark.parametrize("how", [{}, {"byteorder": ">", "compression": "zlib"}])
+@pytest.mark.parametrize(("kind", "white"), [("f4", 1), ("i4", 2**31 - 1), ("u4", 2**32 - 1)])
+def test_a_grey_tiff_of_thirty_two_bits_is_read_rightly_or_refused(tmp_path, kind, white, how):
+    ramp = np.linspace(0, 1, 256)[None]
+    tifffile.imwrite(source := tmp_path / "a.tif", (ramp * white).astype(kind), **how)
+    if how and kind == "u4":
+        with pytest.raises(InputError, match="8 or 16 bits"):
+            read_photo(source)
+    else:
+        assert distance(read_photo(source).pixels[..., 0], ramp * 255) < 0.1
+
+
+def test_a_tiff_with_shared_colour_samples_or_premultiplied_grey(tmp_path, pixels):
+    encoder = av.CodecContext.create("tiff", "w")
+    encoder.height, encoder.width, encoder.pix_fmt = *pixels.shape[:2], "yuv420p"
+    encoder.options = {"compression_algo": "raw"}
+    (packet,) = encoder.encode(
+        av.VideoFrame.from_ndarray(np.array(pixels), "rgb24").reformat(format="yuv420p")
+    )
+    (source := tmp_path / "a.tif").write_bytes(bytes(packet))
+    assert distance(read_photo(source).pixels, pixels) < 3
+    tifffile.imwrite(
+        source, np.uint8([[[50, 255], [0, 0]]]), photometric="minisblack", extrasamples=["assocalpha"]
+    )
+    assert read_photo(source).pixels[0, :, 0].tolist() == [50, 255]
+
+
+def test_a_packed_photoshop_file_with_saved_selections(tmp_path, pixels):
+    planes = np.dstack([pixels, pixels[..., :2]]).transpose(2, 0, 1)
+    header = struct.pack(">4sH6xHIIHH12xH", b"8BPS", 1, 5, 128, 96, 8, 3, 1) + b"\0\x61" * 5 * 128
+    (tmp_path / "a.psd").write_bytes(
+        header + b"".join(b"\x5f" + row.tobytes() for row in planes.reshape(-1, 96))
+    )
+    assert np.array_equal(read_photo(tmp_path / "a.psd").pixels, pixels)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program, whose zscale makes these")
+@pytest.mark.parametrize(("matrix", "curve"), [("ycgco", 13), ("ictcp", 16), ("ictcp", 18)])
+def test_a_rare_matrix_gives_the_colours_that_went_in(tmp_path, pixels, matrix, curve):
+    source = saved(tmp_path / "a.png", pixels // 2)
+    line = (
+        f"-v error -i a.png -vf format=gbrp,zscale=pin=bt2020:tin={curve}:min=gbr:rin=full:p=bt2020:"
+        f"t={curve}:m={matrix}:r=limited,format=yuv444p10 -colorspace {matrix} -color_trc {curve} "
+        "-color_primaries bt2020 -crf 0 -cpu-used 8 a.avif"
+    )
+    if subprocess.run(["ffmpeg", *line.split()], cwd=tmp_path).returncode:
+        pytest.skip("this ffmpeg lacks zscale or libaom")
+    stills.with_chunks(source, {b"cICP": bytes([9, curve, 0, 1])})
+    assert distance(read_photo(tmp_path / "a.avif").pixels, read_photo(source).pixels) < 1.5
 
 
 @pytest.mark.parametrize("codec", ["exr", "hdr", "pfm"])

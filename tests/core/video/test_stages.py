@@ -3,7 +3,8 @@ import cv2
 from guise.core.video.stages import opencv_on_one_thread
 
 
-def test_opencv_gets_its_threads_back_when_the_last_of_two_runs_ends():
+def test_opencv_gets_its_threads_back_when_the_last_of_two_runs_ends(monkeypatch):
+    monkeypatch.setattr("guise.core.process.ours.is_set", lambda: True)
     usual = cv2.getNumThreads()
     cv2.setNumThreads(3)
     try:

@@ -1,0 +1,100 @@
+"""An opened image's pixels, in 8 bits. Pillow misreads a few kinds of file, and says nothing."""
+
+import io
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
+
+from guise.core.media import leftovers
+
+_READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
+_END_MARKER = b"\xff\xd9"
+_TAG = ExifTags.Base
+_YCBCR, _PLANES, _UNSIGNED = 6, 2, 1  # in TIFF's photometric interpretation, configuration and sample format
+_YCGCO, _ICTCP = 8, 14  # matrices of ITU-T H.273
+
+
+def pixels_of(image: ImageFile.ImageFile, file: BinaryIO, chunks: dict[bytes, bytes]) -> Image.Image:
+    """`chunks` are the file's parts, by name."""
+    if _is_for_ffmpeg(image, chunks):
+        from guise.core.media import photo_ffmpeg
+
+        with photo_ffmpeg.opened(
+            file, image.width * image.height * 2, heif=image.format != "TIFF"
+        ) as container:
+            return photo_ffmpeg.picture_in(container)[0]
+    if image.format == "PSD" and image.tile[0].codec_name == "packbits":
+        # The pixels follow the row lengths of every channel, of which Pillow skips only those that it shows.
+        file.seek(12)
+        more = 2 * image.height * (int.from_bytes(file.read(2), "big") - len(image.tile))
+        image.tile = [tile._replace(offset=tile.offset + more) for tile in image.tile]
+    return eight_bits(_loaded(image, file))
+
+
+def _is_for_ffmpeg(image: ImageFile.ImageFile, chunks: dict[bytes, bytes]) -> bool:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        tags = image.tag_v2
+        deep = tags.get(_TAG.PlanarConfiguration) == _PLANES and np.max(tags.get(_TAG.BitsPerSample, 1)) > 8
+        shared = tags.get(_TAG.PhotometricInterpretation) == _YCBCR and tags.get(_TAG.YCbCrSubSampling) != (
+            1,
+            1,
+        )
+        return len(image.getbands()) > 1 and not image.use_load_libtiff and bool(deep or shared)
+    # FFmpeg gives only the plain picture: without transparency, and without libheif's turn and crop.
+    plain = image.mode == "RGB" and (
+        image.format == "AVIF" or not chunks.keys() & {b"irot", b"imir", b"clap"}
+    )
+    matrix, full = chunks.get(b"nclx", b"").ljust(7, b"\0")[5:7]
+    return plain and (matrix == _ICTCP or (matrix == _YCGCO and not full))
+
+
+def _loaded(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
+    """The image, decoded. A JPEG needs all its pixels but no end marker, which some phones leave out."""
+    if not isinstance(image, JpegImagePlugin.JpegImageFile):
+        image.load()
+        return image
+    file.seek(0)
+    content = file.read()
+
+    def ending_in(tail: bytes) -> Image.Image:
+        whole = JpegImagePlugin.JpegImageFile(io.BytesIO(content + tail))
+        whole.load()
+        return whole
+
+    if not image.info.get("progressive") or leftovers.jpeg_end(content):
+        return ending_in(_READ_AHEAD)
+    # libjpeg shows no progressive file before the marker. Its scans are whole if no filler gets into them.
+    first, second = (ending_in(filler * 256 + _END_MARKER) for filler in (b"\0", b"\x6d"))
+    if first.tobytes() != second.tobytes():
+        raise EOFError("image file is truncated")
+    return first
+
+
+def eight_bits(image: Image.Image) -> Image.Image:
+    """Deep grey. Pillow would clip it to white, and leaves a TIFF's depth and polarity to its caller."""
+    if image.mode == "La":  # premultiplied, which Pillow converts to nothing else
+        return image.convert("LA")
+    if image.mode != "F" and image.mode.partition(";")[0] != "I":
+        return image
+    stored: Any = getattr(image, "tag_v2", {})
+    values = np.asarray(image)
+    if (
+        getattr(image, "use_load_libtiff", False)
+        and stored.prefix == b"MM"
+        and values.itemsize == 4 == stored[_TAG.BitsPerSample][0] // 8
+    ):
+        values = values.byteswap()  # libtiff has done so, and Pillow does it again
+    if image.mode == "I" and stored and stored.get(_TAG.SampleFormat, (_UNSIGNED,))[0] == _UNSIGNED:
+        values = values.view(np.uint32)
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
+        levels = (values >> (stored.get(ExifTags.Base.BitsPerSample, (16,))[0] - 8)).astype(np.uint8)
+    else:  # of no fixed range: from 0 to 1, or as much more as the picture takes
+        light = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+        low, high = min(light.min(), 0), max(light.max(), 1)
+        levels = np.rint((light - low) * (255 / (high - low))).astype(np.uint8)
+    white_is_zero = stored.get(ExifTags.Base.PhotometricInterpretation) == 0
+    grey = Image.fromarray(255 - levels if white_is_zero else levels)
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey
