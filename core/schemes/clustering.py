@@ -17,6 +17,7 @@ _NEVER = -1e12  # a similarity that no average over other pairs can outweigh
 _DOUBT = 0.3  # either side of `same_person_bar`, where the other groups decide
 _LEAD = 0.6  # by which two groups must there prefer each other to anyone else
 _NOBODY = -1.25  # what "anyone else" scores in a batch too small to have a likely stranger
+_WEAK = 0.06  # share of pairs that a recogniser gets wrong, from which weak evidence counts in full
 _STRANGER = -1.85  # the mean similarity of strangers from different shoots
 _FEW = 4  # pairs of strangers, which chance alone may make alike
 _SPREAD = 2.0  # where their mean rises, their most alike rise this much more
@@ -61,10 +62,11 @@ def cluster_people(
     usual += shoot_effect(
         similarities[(similarities >= -1) & (similarities < matcher.catch_threshold)], matcher
     )
+    need = min((1 - matcher.accuracy) / _WEAK, 1)  # a strong recogniser splits nobody, and could only lose
     if appearances is not None:
         added = resemblance(np.asarray(appearances), np.asarray(appearances))
         added -= np.median(added)  # a uniform tells nothing
-        similarities += np.maximum(added, 0, out=added)
+        similarities += need * np.maximum(added, 0, out=added)
     step = bar(matcher, 1) - bar(matcher, 0)
     people = np.array(_linked(similarities, usual + _DOUBT * step))
     while True:
@@ -73,7 +75,7 @@ def cluster_people(
         top = between[groups, best]
         between[groups, best] = bar(matcher, _NOBODY)
         lead = top - between.max(axis=1)
-        joins = (best < groups) & (best[best] == groups) & (top >= usual - _DOUBT * step)
+        joins = (best < groups) & (best[best] == groups) & (top >= usual - need * _DOUBT * step)
         joins &= (lead + lead[best]) / 2 >= _LEAD * step
         if not joins.any():
             return people.tolist()
