@@ -14,7 +14,7 @@ from guise.core.model_set import Models
 from guise.core.process import debugging
 from guise.core.version import VERSION
 
-_PACKAGES = ("av", "mediapipe", "numpy", "opencv-contrib-python", "pillow", "PySide6-Essentials", "torch")
+PACKAGES = ("av", "mediapipe", "numpy", "opencv-contrib-python", "pillow", "PySide6-Essentials", "torch")
 
 _Lines = Iterator[tuple[str, bool]]
 """Each with whether it is good news."""
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _versions(_: Models) -> _Lines:
     yield f"guise {VERSION}, Python {platform.python_version()}, {platform.platform()}", True
-    yield ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES), True
+    yield ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES), True
 
 
 def _models(models: Models) -> _Lines:

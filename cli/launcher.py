@@ -33,6 +33,8 @@ MAC_PROPERTIES: dict[str, Any] = {
     "CFBundleShortVersionString": VERSION,
     "NSHighResolutionCapable": True,
     "NSCameraUsageDescription": "Guise shows your camera with faces altered. Nothing leaves this Mac.",
+    "NSMicrophoneUsageDescription": "Guise records sound if you ask it to. Nothing leaves this Mac.",
+    "LSArchitecturePriority": ["arm64"],  # or a launcher that is a script starts under Rosetta
     "CFBundleDocumentTypes": [
         {
             "CFBundleTypeName": "Photo or video",

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from guise.cli import console
 from guise.core.domain.errors import Cancelled, GuiseError, UsageError
-from guise.core.process import debugging, ours, tune_for_pictures
+from guise.core.process import check_runtime, debugging, ours, tune_for_pictures
 from guise.core.version import VERSION
 
 # Only the chosen command's module is imported, which keeps start-up short.
@@ -70,6 +70,7 @@ def _open_window(arguments: Sequence[str]) -> int:
 def main(arguments: Sequence[str]) -> int:
     """Do what the arguments ask, and return the exit status."""
     try:
+        check_runtime()
         if arguments and arguments[0] in COMMANDS:
             return _run_command(arguments[0], arguments[1:])
         return _open_window(arguments)

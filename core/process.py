@@ -2,12 +2,16 @@
 
 import atexit
 import contextlib
+import ctypes
 import gc
 import os
 import re
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+
+from guise.core.domain.errors import GuiseError
 
 STDERR = 2  # file descriptor
 _NATIVE_LOG = re.compile(
@@ -22,6 +26,16 @@ ours = threading.Event()
 def debugging() -> bool:
     """Whether to show tracebacks and the libraries' own messages."""
     return bool(os.environ.get("GUISE_DEBUG"))
+
+
+def check_runtime() -> None:
+    """Windows lacks a library that mediapipe and torch need, and their own error does not name it."""
+    if sys.platform == "win32":
+        try:
+            ctypes.WinDLL("msvcp140.dll")
+        except OSError:
+            command = "winget install Microsoft.VCRedist.2015+.x64"
+            raise GuiseError(f"the Visual C++ runtime is missing; run: {command}") from None
 
 
 def discard(descriptor: int) -> None:

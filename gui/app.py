@@ -12,6 +12,7 @@ from PySide6.QtCore import (
     QEvent,
     QMessageLogContext,
     QSize,
+    Qt,
     QTimer,
     QtMsgType,
     Signal,
@@ -32,11 +33,22 @@ _SIZE = QSize(1440, 880)  # at first, where the screen allows
 
 
 class _Application(QApplication):
-    file_opened = Signal(object)  # Path; how macOS passes on "Open with"
+    """macOS passes on "Open with" as events, which on a cold start come before there is a window."""
+
+    files_waiting = Signal()
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._waiting: list[Path] = []
+        super().__init__(arguments)
+
+    def take_files(self) -> list[Path]:
+        files, self._waiting = self._waiting, []
+        return files
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
-            self.file_opened.emit(Path(event.file()))
+            self._waiting.append(Path(event.file()))
+            self.files_waiting.emit()
         return super().event(event)
 
 
@@ -81,9 +93,14 @@ def main(files: Sequence[Path] = (), *, camera: str | None = None, recipe: Recip
     application.styleHints().colorSchemeChanged.connect(
         lambda: apply_theme(preferences.choice("theme", THEMES))
     )
-    application.file_opened.connect(lambda path: window.context.guarded(window.opener.open, [path]))
+
+    def open_waiting() -> None:
+        if waiting := application.take_files():
+            window.context.guarded(window.opener.open, waiting)
+
+    application.files_waiting.connect(open_waiting, Qt.ConnectionType.QueuedConnection)  # several come as one
     first = (
-        partial(window.opener.open, files)
+        partial(window.opener.open, [*files, *application.take_files()])
         if camera is None
         else partial(window.video.show_camera, camera, recipe)
     )

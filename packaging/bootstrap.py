@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import os
+import platform
 import re
 import shutil
 import signal
@@ -26,6 +27,15 @@ GUISE = PYTHON.with_name("guise.exe" if WINDOWS else "guise")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 VERSIONS = ("3.11", "3.12")  # mediapipe 0.10.21 has no wheel for a later one
 TORCH_INDEX = "https://download.pytorch.org/whl/"
+# The oldest for which every pin has a wheel.
+GLIBC, MACOS = (2, 34), 14
+SYSTEMS = "64-bit Windows, macOS 14 or later on Apple silicon, or x86-64 Linux with glibc 2.34 or later"
+CUDA_DRIVER, CUDA_CAPABILITY = 580, 7.5  # the least that CUDA 13 runs on
+UNUSED = (
+    "jax",
+    "jaxlib",
+    "sentencepiece",
+)  # 380 MB that mediapipe asks for and Guise never runs
 
 # What Qt's X11 plugin and OpenCV link to, and the Debian or Ubuntu package that has it.
 LIBRARIES = {
@@ -72,7 +82,36 @@ def ask(*command: object) -> str | None:
 
 
 def version_of(python: object) -> str | None:
-    return ask(python, "-c", "import sys; print('%d.%d' % sys.version_info[:2])")
+    """None for one that does not run, or that no wheel fits: a 32-bit one, or one under Rosetta."""
+    right = {"win32": "'AMD64' in sys.version", "darwin": "platform.machine() == 'arm64'"}
+    test = right.get(sys.platform, "sys.maxsize > 2**32")
+    return ask(python, "-c", f"import platform, sys; assert {test}; print('%d.%d' % sys.version_info[:2])")
+
+
+def numbers(text: str | None) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text or "")))
+
+
+def unsupported(system: str, machine: str) -> str | None:
+    """This computer in words, if some of Guise's packages do not exist for it."""
+    if system == "Darwin":  # Python's own answers are wrong under Rosetta, and in builds for older systems
+        if ask("sysctl", "-n", "hw.optional.arm64") != "1":
+            return "a Mac with an Intel processor"
+        release = ask("sw_vers", "-productVersion")
+        return f"macOS {release}" if numbers(release) < (MACOS,) else None
+    if system == "Linux" and machine == "x86_64":
+        glibc = ask("getconf", "GNU_LIBC_VERSION")
+        return f"Linux with {glibc or 'another C library'}" if numbers(glibc) < GLIBC else None
+    # Windows on ARM runs an x64 Python.
+    return None if system == "Windows" and machine in ("AMD64", "ARM64") else f"{system} on {machine}"
+
+
+def check_system() -> None:
+    """Stop, before anything is downloaded, where Guise cannot run."""
+    if computer := unsupported(platform.system(), platform.machine()):
+        sys.exit(f"guise: this is {computer}, and Guise needs {SYSTEMS}")
+    if WINDOWS and not all(map(loads, ("msvcp140.dll", "vcruntime140_1.dll"))):
+        sys.exit("guise: the Visual C++ runtime is missing; run: winget install Microsoft.VCRedist.2015+.x64")
 
 
 def pythons() -> Iterator[object]:
@@ -134,7 +173,7 @@ def make_environment() -> None:
     python = next((python for python in pythons() if python and version_of(python) in VERSIONS), None)
     if python is None:
         sys.exit(
-            f"guise: Python {' or '.join(VERSIONS)} is needed, as mediapipe runs on nothing newer. "
+            f"guise: Python {' or '.join(VERSIONS)} for this processor is needed. "
             "Install one, or install uv (pip install uv), which fetches it, and run this again."
         )
     if ask(python, "-c", "import ensurepip") is None and shutil.which("apt-get"):
@@ -142,6 +181,18 @@ def make_environment() -> None:
     say(f"making {VENV} with Python {version_of(python)}")
     if not call(python, "-m", "venv", "--clear", VENV):
         sys.exit(f"guise: {VENV} could not be made")
+
+
+def has_cuda() -> bool:
+    """Whether there is an NVIDIA GPU that the CUDA build of torch can use."""
+    if "GPU" not in (ask("nvidia-smi", "-L") or ""):
+        return False
+    cards = ask("nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader") or ""
+    for driver, capability in re.findall(r"^(\d+)[\d.]*, (\d+\.\d+)", cards, re.MULTILINE):
+        if int(driver) >= CUDA_DRIVER and float(capability) >= CUDA_CAPABILITY:
+            return True
+    say(f"CUDA 13 needs driver {CUDA_DRIVER} and a Turing card, or later ones, so Guise will use the CPU")
+    return False
 
 
 def torch_request(version: str, *, platform: str, nvidia: bool, own_source: bool) -> list[str]:
@@ -157,6 +208,15 @@ def torch_request(version: str, *, platform: str, nvidia: bool, own_source: bool
     return [f"torch=={version}", "--no-deps", "--index-url", TORCH_INDEX + ("cu130" if nvidia else "cpu")]
 
 
+def requirements(python: object) -> list[str]:
+    """What Guise, its tests and mediapipe ask for, less the `UNUSED`. pip has no way to leave those out."""
+    program = "from importlib.metadata import requires as r; print(*r('guise'), *r('mediapipe'), sep='\\n')"
+    asked = [
+        line.partition('; extra == "dev"')[0] for line in (ask(python, "-Ic", program) or "").splitlines()
+    ]
+    return [each for each in asked if "extra ==" not in each and not each.startswith((*UNUSED, "mediapipe"))]
+
+
 def install_packages(project: str) -> None:
     say("installing Guise's packages; the first time this takes a few minutes")
     pip = (
@@ -166,6 +226,7 @@ def install_packages(project: str) -> None:
         "install",
         "--quiet",
         "--disable-pip-version-check",
+        "--no-warn-conflicts",
         "--constraint",
         CONSTRAINTS,
     )
@@ -173,15 +234,16 @@ def install_packages(project: str) -> None:
     torch = torch_request(
         re.findall(r'"torch==(.+?)"', project)[0],
         platform=sys.platform,
-        nvidia="GPU" in (ask("nvidia-smi", "-L") or ""),
+        nvidia=has_cuda(),
         own_source=bool(re.search(r"index-url|find-links|no-index", settings)),
     )
     if torch and not call(*pip, *torch):
         say("that build of torch could not be had; taking the usual one")
-    if not call(*pip, "--editable", f"{ROOT}[dev]"):
+    mediapipe = re.findall(r'"(mediapipe==.+?)"', project)[0]
+    if not (call(*pip, "--no-deps", mediapipe, "--editable", ROOT) and call(*pip, *requirements(PYTHON))):
         sys.exit("guise: the packages could not be installed; pip's reason is above")
     # pip does not compile an editable project, and Python may have been told not to keep what it compiles.
-    call(PYTHON, "-m", "compileall", "-q", *(ROOT / package for package in ("cli", "core", "gui", "models")))
+    call(PYTHON, "-m", "compileall", "-q", *(ROOT / package for package in ("api", "cli", "core", "gui")))
 
 
 def set_up() -> bool:
@@ -189,10 +251,15 @@ def set_up() -> bool:
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
     wanted = hashlib.sha256(ascii((str(ROOT), project, CONSTRAINTS.read_bytes())).encode()).hexdigest()
     stamp = VENV / "guise-ready"
+    ready = PYTHON.exists() and GUISE.exists() and stamp.exists() and stamp.read_text() == wanted
+    if not ready:
+        check_system()
     libraries = install_libraries()
-    if not (PYTHON.exists() and GUISE.exists() and stamp.exists() and stamp.read_text() == wanted):
+    if not ready:
         make_environment()
         install_packages(project)
+        if sys.platform == "linux" and not loads("libportaudio.so.2") and shutil.which("apt-get"):
+            apt_install(["libportaudio2"])  # only the microphone and a video's preview need it
         stamp.write_text(wanted)
         call(GUISE, "models", "get")  # where the hub does not answer, it says so in one line
     return libraries

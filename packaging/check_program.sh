@@ -14,7 +14,7 @@ cp "$sample" one.jpg
 cp "$sample" two.jpg
 guise=(env -i HOME="$work" PATH=/nowhere LANG=C.UTF-8 DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program")
 
-"${guise[@]}" --version
+"${guise[@]}" doctor
 "${guise[@]}" alter one.jpg two.jpg -o out --preset older --format heic --seed 1 --jobs 2 --report report.json
 grep -q '"matched": false' report.json
 "${guise[@]}" score one.jpg out/one.heic

@@ -2,35 +2,39 @@
 import runpy
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
+from guise.cli.doctor import PACKAGES
 from guise.cli.launcher import ICON, MAC_PROPERTIES
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parent
-FILES = [
-    path.relative_to(ROOT)
-    for package in ("assets", "cli", "core", "gui", "models", "training")
-    for path in (ROOT / package).rglob("*")
-    if path.is_file() and "__pycache__" not in path.parts
-]
+# PyInstaller follows neither guise.py nor an editable install, so the source is laid out as the wheel has it.
+STAGE = Path(workpath) / "source"
+shutil.rmtree(STAGE, ignore_errors=True)
+layout = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["package-dir"]
+for package, source in layout.items():
+    shutil.copytree(ROOT / source, STAGE.joinpath(*package.split(".")), ignore=shutil.ignore_patterns("__pycache__"))
+FILES = [path.relative_to(STAGE) for path in STAGE.rglob("*") if path.is_file()]
 # Installed for mediapipe, for development or by choice, and never run by Guise.
 UNUSED = [
-    *("jax", "jaxlib", "matplotlib", "mediapipe.tasks", "sentencepiece", "sounddevice"),
+    *("jax", "jaxlib", "matplotlib", "mediapipe.python.solutions", "mediapipe.tasks", "sentencepiece"),
     *("hypothesis", "mypy", "pytest", "skimage", "tkinter", "transformers", "pyvirtualcam"),
 ]
 
 analysis = Analysis(
     [str(HERE / "bundle_main.py")],
-    pathex=[str(ROOT)],
+    pathex=[str(STAGE)],
     # Commands are imported by name, which PyInstaller cannot follow.
     hiddenimports=[
         ".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in FILES if path.suffix == ".py"
     ],
-    datas=[(str(ROOT / path), str(path.parent)) for path in FILES if path.suffix != ".py"]
-    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/selfie_*"]),
+    datas=[(str(STAGE / path), str(path.parent)) for path in FILES if path.suffix != ".py"]
+    + collect_data_files("mediapipe", includes=["modules/face_*", "modules/selfie_*"])
+    + [entry for name in PACKAGES for entry in copy_metadata(name)],
     binaries=collect_dynamic_libs("ai_edge_litert", search_patterns=["libLiteRt.*"]),  # loaded by its path
     excludes=UNUSED,
 )

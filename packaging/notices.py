@@ -3,19 +3,10 @@
 import re
 from collections.abc import Iterable
 from importlib.metadata import distribution, packages_distributions
+from pathlib import Path
 
-_PREFACE = """\
-Third-party software in this bundle
-===================================
-
-Guise's own code is under the MIT licence (LICENSE). The cards beside its models state their terms.
-
-The PyAV and pillow-heif builds in this bundle carry the x264 and x265 encoders, which are under the GNU GPL,
-version 2 or later, and FFmpeg, libheif and libde265. Whoever passes the bundle on must meet the GPL for it,
-which includes offering the source. H.264 and HEVC are patented in some countries. Qt and PySide6 are used
-under the GNU LGPL, version 3, as shared libraries that can be replaced. Python is under the PSF licence.
-On Linux, system libraries from the machine that built the bundle keep that distribution's terms.
-"""
+# The wheels of Qt and PyAV lack the terms of what they hold.
+_FOLDER, _OURS = Path(__file__).with_name("licences"), ("README.txt", "GPL-3.0.txt", "LGPL-3.0.txt")
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 
 
@@ -23,7 +14,7 @@ def notices(modules: Iterable[str]) -> str:
     """Each distribution that these modules come from, with its licence files in full."""
     owners = packages_distributions()
     names = {name for module in modules for name in owners.get(module.partition(".")[0], ())} - {"guise"}
-    parts = [_PREFACE]
+    parts = [(_FOLDER / name).read_text(encoding="utf-8") for name in _OURS]
     for name in sorted(names, key=str.lower):
         found = distribution(name)
         about = {key.lower(): value for key, value in found.metadata.json.items()}

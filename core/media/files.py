@@ -14,11 +14,10 @@ from typing import Self
 from guise.core.domain.errors import GuiseError, InputError, OutputError
 from guise.core.media.file_kinds import Kind, kind_of, objection
 from guise.core.media.file_locks import claimed, clear_abandoned, discard, part_for
+from guise.core.media.owner_only import create_owner_only
 
 Stamp = tuple[int, int]
 """A file's size and time of change: enough to notice that it was written again."""
-
-_OWNER_ONLY, _ORDINARY = 0o600, 0o666  # permission bits, before the umask
 
 
 def cause_of(error: BaseException) -> str:
@@ -140,7 +139,10 @@ def atomic_output(path: Path | Slot, *, private: bool = False) -> Iterator[Path]
     slot = path if isinstance(path, Slot) else Slot.at(path)
     clear_abandoned(slot.path.parent)
     with _part(slot) as part:
-        part.touch(_OWNER_ONLY if private else _ORDINARY, exist_ok=False)
+        if private:
+            create_owner_only(part)
+        else:
+            part.touch(exist_ok=False)
         yield part
         with part.open("rb+") as written:
             os.fsync(written.fileno())

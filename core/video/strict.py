@@ -2,14 +2,12 @@
 
 import functools
 import math
-import threading
 from collections.abc import Sequence
-from typing import Any
 
 import cv2
 import numpy as np
 
-from guise.core.detection.mediapipe_parts import skip_mediapipe_extras
+from guise.core.detection.mediapipe_parts import Graph
 from guise.core.detection.mesh import Region
 from guise.core.domain.arrays import Array, Pixels
 
@@ -18,15 +16,33 @@ _MASK_SIDE = 256  # pixels along the longer side; the segmenter's own input
 # In face heights from the face's centre, x across and y down.
 _HEAD_CENTRE, _HEAD_AXES = -0.12, (0.58, 0.78)
 _BODY = np.array([(0.35, 0.45), (0.5, 0.72), (1.35, 1.05), (1.6, 2.0), (1.6, 9.0)])
-_LOCK = threading.Lock()  # a graph takes one picture at a time
+_GRAPH = """
+input_stream: "image"
+output_stream: "found"
+node {
+  calculator: "ConstantSidePacketCalculator"
+  output_side_packet: "PACKET:landscape"
+  options { [mediapipe.ConstantSidePacketCalculatorOptions.ext] { packet { int_value: 1 } } }
+}
+node {
+  calculator: "SelfieSegmentationCpu"
+  input_stream: "IMAGE:image"
+  input_side_packet: "MODEL_SELECTION:landscape"
+  output_stream: "SEGMENTATION_MASK:found"
+}
+"""
 
 
 @functools.cache
-def _segmenter() -> Any:
-    skip_mediapipe_extras()
-    from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
+def _segmenter() -> Graph:
+    return Graph(_GRAPH, "selfie_segmentation/selfie_segmentation_landscape.tflite")
 
-    return SelfieSegmentation(model_selection=1)
+
+def _people_in(pixels: Pixels) -> Array:
+    packet = _segmenter()(pixels)
+    from mediapipe.python.packet_getter import get_image_frame
+
+    return get_image_frame(packet).numpy_view().copy()
 
 
 def blur_all_but(pixels: Pixels, meshes: Sequence[Array]) -> Pixels:
@@ -42,8 +58,7 @@ def blur_all_but(pixels: Pixels, meshes: Sequence[Array]) -> Pixels:
     if not meshes:
         return blurred
     # The segmenter alone would keep the newcomer too, so it only trims what each known face accounts for.
-    with _LOCK:
-        anyone = np.clip(_segmenter().process(small).segmentation_mask * 3 - 0.6, 0, 1)
+    anyone = np.clip(_people_in(small) * 3 - 0.6, 0, 1)
     reach, faces = np.zeros_like(anyone), np.zeros_like(anyone)
     for landmarks in meshes:
         points = landmarks * scale

@@ -40,6 +40,7 @@ def test_the_mac_app_starts_the_program_and_explains_the_camera(tmp_path, monkey
     contents = Path(launcher.on_macos(program)) / "Contents"
     properties = plistlib.loads((contents / "Info.plist").read_bytes())
     assert "camera" in properties["NSCameraUsageDescription"]
+    assert properties["NSMicrophoneUsageDescription"] and properties["LSArchitecturePriority"] == ["arm64"]
     assert Image.open(contents / "Resources" / properties["CFBundleIconFile"]).format == "ICNS"
     script = contents / "MacOS" / properties["CFBundleExecutable"]
     assert subprocess.check_output([script, "a b.jpg"]) == b"a b.jpg\n"
