@@ -15,7 +15,7 @@ from guise.core.domain.recipe import CHILDREN, COVER_AREAS, COVERS, IDENTITIES, 
 from guise.core.export.workers import MAX_WORKERS
 from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.media.video_export import CODECS, parse_span
-from guise.core.recognition.matcher import MATCHERS
+from guise.core.recognition.matcher import MATCHER_CHOICES
 
 File: TypeAlias = str | os.PathLike[str]
 _MAX_GROUP = 10_000  # for k and L; far above any real use
@@ -70,7 +70,7 @@ _File = Annotated[File, _FILE]
 
 class FindingOptions(TypedDict, total=False):
     detector: Annotated[str, _one_of(DETECTORS)]
-    matcher: Annotated[str, _one_of(MATCHERS)]
+    matcher: Annotated[str, _one_of(MATCHER_CHOICES)]
     device: Annotated[str, _one_of(DEVICES)]
     jobs: Annotated[int | None, _whole(1, MAX_WORKERS)]
 

@@ -34,7 +34,7 @@ def _among(given: Given, kind: Any, but: Collection[str] = ()) -> dict[str, Any]
 
 
 def models_of(given: Given) -> Models:
-    names = {name: given[name] for name in ("matcher", "detector", "device") if name in given}
+    names = {name: given.get(name, "auto") for name in ("matcher", "detector", "device")}
     return _MODELS.but(face_model=given.get("model"), **names)
 
 
@@ -78,11 +78,14 @@ def settings_of(given: Given, recipe: Recipe) -> Settings:
             raise UsageError(message)
     if "key_file" in given:
         from guise.core.schemes.keys import load_key
+        from guise.core.schemes.registry import matcher_for_key
 
         try:
             key = load_key(given["key_file"])
         except InputError as error:
             raise UsageError(str(error)) from error
+        if identity == "pseudonym":
+            given = {**given, "matcher": matcher_for_key(given["key_file"], asked("matcher", "auto"))}
     sound = "mute" if asked("mute") else "disguise" if asked("disguise_voice") else "keep"
     settings = Settings(
         **_among(given, Settings),

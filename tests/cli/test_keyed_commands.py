@@ -77,3 +77,15 @@ def test_a_key_inside_the_output_folder_is_refused(photos, tmp_path, capsys):
     assert guise("key", "new", key := out / "private" / "story.key") == 0
     assert guise("alter", photos, "-o", out, "--identity", "pseudonym", "--key-file", key) == 2
     assert "inside the output folder" in capsys.readouterr().err and not (out / "a.png").exists()
+
+
+def test_a_new_download_does_not_take_over_a_registry(photos, key, tmp_path, monkeypatch, capsys):
+    def alter(key, output):
+        options = ("--identity", "pseudonym", "--key-file", key, "--no-verify")
+        return guise("alter", photos / "a.png", "-o", tmp_path / "out" / output, *options)
+
+    assert alter(key, "before.png") == 0
+    monkeypatch.setattr("guise.core.model_files.is_there", lambda name: name == "sface")  # it will not load
+    assert alter(key, "after.png") == 0
+    assert guise("key", "new", tmp_path / "new.key") == 0
+    assert alter(tmp_path / "new.key", "new.png") == 1 and "SFace" in capsys.readouterr().err
