@@ -120,6 +120,9 @@ class Actions(QObject):
 
         self.load_model = new("&Load a face model…", "Use a model from guise train mmda")
         self.shipped_model = new("Use the &built-in face model", "Go back to the model that comes with Guise")
+        self.download = new(
+            "&Get YuNet and SFace", "Download a stronger detector and recogniser from huggingface.co"
+        )
         self.matcher = Choice("&Recogniser", {"built-in": "&Built-in", "sface": "&SFace"}, window)
         devices = {
             "auto": "&Automatic",
@@ -163,7 +166,7 @@ class Actions(QObject):
                 [self.outlines, self.landmarks, self.side_panel, self.semantic],
                 [self.theme],
             ],
-            "&Models": [[self.load_model, self.shipped_model], [self.matcher, self.device]],
+            "&Models": [[self.load_model, self.shipped_model], [self.download, self.matcher, self.device]],
             "&Help": [[self.keys, self.about]],
         }
         for title, groups in menus.items():

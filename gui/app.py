@@ -23,6 +23,7 @@ from PySide6.QtWidgets import QApplication
 
 from guise.core.domain.recipe import Recipe
 from guise.gui.crash import CrashReporter
+from guise.gui.flows.models import offer_once
 from guise.gui.icons import application_icon
 from guise.gui.preferences import Preferences
 from guise.gui.qt_environment import forget_opencv_paths
@@ -78,6 +79,7 @@ def open_window(preferences: Preferences) -> MainWindow:
     window = MainWindow(preferences)
     window.resize(_SIZE.boundedTo(window.screen().availableSize()))
     window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
+    window.offer.make(offer_once(window.context))
     window.show()
     QApplication.processEvents()
     window.tools.load_model(None)

@@ -34,6 +34,7 @@ from guise.gui.theme import THEMES, apply_theme
 from guise.gui.widgets.editor import Editor
 from guise.gui.widgets.face_list import FaceList
 from guise.gui.widgets.notice import Notice
+from guise.gui.widgets.offer import Offer
 from guise.gui.widgets.people_view import PeopleView
 from guise.gui.widgets.picture_view import VIEWS
 from guise.gui.widgets.review_sheet import ReviewSheet
@@ -118,6 +119,8 @@ class MainWindow(QMainWindow):
         column, row = QVBoxLayout(centre), QHBoxLayout()
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
+        self.offer = Offer(commands.download)
+        column.addWidget(self.offer)
         column.addLayout(row, 1)
         column.addWidget(self.notice)
         for widget in (self.sidebar, self.sheet, self.pages, self.side_panel):
@@ -170,6 +173,7 @@ class MainWindow(QMainWindow):
             commands.semantic: partial(models.show_semantic_faces, context),
             commands.load_model: partial(models.choose_model, context),
             commands.shipped_model: partial(models.use_shipped_model, context),
+            commands.download: partial(models.download, context),
             commands.keys: partial(about.show_keys, self, commands.findChildren(QAction)),
             commands.about: partial(about.show_about, self),
         }

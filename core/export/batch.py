@@ -77,7 +77,8 @@ class Report:
 class Batch:
     """Jobs whose outputs the `gate` has admitted. `folder` is None where the output is one file.
 
-    With `schemes`, a first pass finds every face, and `seed` decides the schemes' draws.
+    With `schemes`, a first pass finds every face, and `seed` decides the schemes' draws. Jobs that have an
+    entry among the `earlier` are not done again.
     """
 
     jobs: Sequence[Job]
@@ -89,13 +90,15 @@ class Batch:
     passed_over: Sequence[PassedOver] = ()
     rename: bool = False
     remove_outdated: bool = False
+    earlier: Sequence[Entry] = ()
 
     def run(
         self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None
     ) -> Report:
         """Setting `cancel` ends it early, with a report that is not complete."""
         jobs, settings, pages, planned = self.jobs, self.settings, self.gate.pages, None
-        with workers_for(jobs, settings) as workers:
+        known = {entry.input for entry in self.earlier}
+        with workers_for([job for job in jobs if job.source not in known], settings) as workers:
             if self.schemes:
                 from guise.core.export.survey import plan_jobs
 
@@ -103,7 +106,11 @@ class Batch:
                     jobs, self.schemes, settings, workers, seed=self.seed, cancel=cancel, progress=progress
                 )
                 jobs = planned.jobs
-            done = export_all(jobs, settings, progress=progress, cancel=cancel, workers=workers)
+            due = [job for job in jobs if job.source not in known]
+            done = [
+                *self.earlier,
+                *export_all(due, settings, progress=progress, cancel=cancel, workers=workers),
+            ]
             order = {job.source: number for number, job in enumerate(jobs)}
             entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
         notes, achieved = [about_check(entries, settings)], None

@@ -1,6 +1,6 @@
 """What an export did, and what needs a look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -32,7 +32,9 @@ def _scrolled(text: str) -> QScrollArea:
 class SummaryDialog(Dialog):
     """`picked` is the picture that the user asked to see, if any."""
 
-    def __init__(self, parent: QWidget, text: str, rows: Sequence[Row], folder: Path) -> None:
+    def __init__(
+        self, parent: QWidget, text: str, rows: Sequence[Row], folder: Path, pages: Mapping[str, Path]
+    ) -> None:
         headline, _, rest = text.partition("\n")
         super().__init__(parent, "Export finished")
         self.column.addWidget(plain_label(headline, "heading", wrap=True))
@@ -60,8 +62,11 @@ class SummaryDialog(Dialog):
             self.column.addWidget(plain_label("Double-click a row to go to its picture.", "muted"))
         reminder = "Hair, body, clothes and place are unchanged, and can still identify someone."
         self.column.addWidget(plain_label(reminder, "muted", wrap=True))
-        show = self.buttons.addButton("Show folder", QDialogButtonBox.ButtonRole.ActionRole)
-        show.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
+        for name, path in {"folder": folder, **pages}.items():
+            show = self.buttons.addButton(f"Show {name}", QDialogButtonBox.ButtonRole.ActionRole)
+            show.clicked.connect(
+                lambda _=False, path=path: QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+            )
         self.finish("Done", cancel=False).setFocus()
 
     def _pick(self, item: QTreeWidgetItem) -> None:

@@ -1,26 +1,27 @@
-"""From the Export button to the summary. The pictures are made by `core.export`, as for the command line."""
+"""From the Export button to the summary. The files are made by the same batch as the library's."""
 
 from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from guise.core.domain.errors import Cancelled, GuiseError, UsageError
-from guise.core.export.job import Job, Settings
-from guise.core.export.project import ExportChoice, digest_of
-from guise.core.export.report import Entry, counted
-from guise.core.media.files import Slot, real, stamp_of
-from guise.core.media.formats import PHOTO_SUFFIXES, format_for
+from guise import Cancelled, Entry, UsageError
+from guise.core.export.job import Settings
+from guise.core.export.project import ExportChoice
+from guise.core.export.report import counted
+from guise.core.media.files import real, stamp_of
+from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.schemes import recovery_path
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.export import ExportDialog
 from guise.gui.dialogs.outdated import offer_removal
-from guise.gui.dialogs.progress import ProgressDialog, time_left
+from guise.gui.dialogs.progress import ProgressDialog, Result, time_left
 from guise.gui.dialogs.summary import SummaryDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.opening import SAMPLE
@@ -29,38 +30,10 @@ from guise.gui.state.picture import Picture
 from guise.gui.work.library import CHANGED
 
 if TYPE_CHECKING:
-    from guise.core.export.leftovers import Leftovers
-    from guise.core.export.run import Progress
+    from guise import Progress, Report
+    from guise.core.export.batch import Batch
 
 _NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
-
-
-def _job(picture: Picture, slot: Slot, *, seeded: bool) -> Job:
-    return Job(
-        picture.path,
-        slot.path,
-        faces=[
-            replace(e.face, doubtful=False) if e.face.doubtful and e.confirmed else e.face
-            for e in picture.faces
-        ],
-        recipes=[edit.recipe for edit in picture.faces],
-        pixels=picture.pasted,
-        slot=slot,
-        examined=stamp_of(real(picture.path)),
-        attempts=[picture.shown(edit) for edit in picture.faces],
-        regions=picture.regions,
-        dismissed=[picture.outcome(edit) for edit in picture.listed if edit.dismissed],
-        seeded=seeded,
-    )
-
-
-def _refusal(picture: Picture) -> str | None:
-    """Boxes found in an earlier version of a file would miss the faces in this one."""
-    try:
-        same = picture.error or picture.pasted is not None or digest_of(picture.path) == picture.digest
-    except GuiseError as error:
-        return str(error)
-    return picture.error if same else CHANGED
 
 
 def _in_our_words(entry: Entry) -> Entry:
@@ -76,22 +49,10 @@ def _beside(folder: Path) -> Path:
     return folder.with_name(f"{folder.name} altered") if outside else folder / "altered"
 
 
-def _run(jobs: dict[Picture, Job], settings: Settings, dialog: ProgressDialog) -> dict[Picture, Entry]:
-    from guise.core.export.run import export_all
-
-    def tell(state: Progress) -> None:
-        dialog.state = (
-            f"Exported {state.done} of {state.total}{time_left(state.seconds_left)}",
-            state.fraction,
-        )
-
-    entries = {each: Entry.failure(each.path, why) for each in jobs if (why := _refusal(each))}
-    due = {picture.path: picture for picture in jobs if picture not in entries}
-    for entry in export_all(
-        [jobs[each] for each in due.values()], settings, progress=tell, cancel=dialog.cancel
-    ):
-        entries[due[entry.input]] = entry
-    return entries
+def _state(picture: Picture, output: Path, settings: Settings) -> object:
+    """All that decides an output, and the marks of the files that are there now."""
+    doubts = [edit.in_doubt for edit in picture.listed]
+    return picture.digest, picture.plan, doubts, settings, stamp_of(output), stamp_of(recovery_path(output))
 
 
 class Exporter:
@@ -144,102 +105,117 @@ class Exporter:
         names = (folder / f"picture-{number}{suffix}" for number in itertools.count(1))
         return self._files.get(picture) or next(name for name in names if not os.path.lexists(name))
 
-    def _slots(
-        self, pictures: Sequence[Picture], choice: ExportChoice, place: Path, *, several: bool
-    ) -> list[Slot]:
-        from guise.core.export.inputs import Input
-        from guise.core.export.naming import plan_outputs
-
-        gate = replace(self._context.gate(), overwrite=False)  # that is asked later
-        if not several:
-            format_for(place)
-            return gate.admit([place])
-        if project := self._context.session.path:
-            gate = replace(gate, private=[*gate.private, project])
-        inputs = [Input(picture.path, picture.relative) for picture in pictures]
-        return plan_outputs(inputs, place, suffix=choice.suffix, rename=choice.rename, gate=gate)
-
     def _write(
         self, pictures: Sequence[Picture], choice: ExportChoice, place: Path, *, several: bool
     ) -> None:
-        from guise.core.export.delivery import confirmed
+        from guise.gui.work.exporting import pages_for
 
-        context, settings = self._context, self._settings(choice)
-        slots = dict(zip(pictures, self._slots(pictures, choice, place, several=several), strict=True))
-
-        def state(picture: Picture) -> object:
-            """All that decides an output, and the marks of the files that are there now."""
-            output, doubts = slots[picture].path, [edit.in_doubt for edit in picture.listed]
-            return (
-                picture.digest,
-                picture.plan,
-                doubts,
-                settings,
-                stamp_of(output),
-                stamp_of(recovery_path(output)),
-            )
-
-        entries = {
-            picture: earlier[1]
-            for picture, slot in slots.items()
-            if (earlier := self._written.get(picture, {}).get(slot.path))
-            and earlier[0] == state(picture)
-            and not _refusal(picture)
-        }
-        every = {picture: _job(picture, slot, seeded=picture.reseeded) for picture, slot in slots.items()}
-        jobs = {picture: job for picture, job in every.items() if picture not in entries}
-        taken = [job.output for picture, job in jobs.items() if slots[picture].seen]
-        keep = bool(taken) and self._keep_existing(taken, several)
-        if not keep:
-            context.gate().check_replacing([slots[picture] for picture in jobs], named=not several)
-        asked = replace(settings, resume=keep, overwrite=not keep)
-        previewed = export_plan.warnings(pictures)
-        dialog = ProgressDialog(context.window, "Exporting")
+        context, session, settings = self._context, self._context.session, self._settings(choice)
+        pages, previewed = pages_for(place, choice, several=several), export_plan.warnings(pictures)
         context.library.pause("export", True)
         try:
-            fresh = dialog.work(lambda: _run(jobs, asked, dialog), keep=True)
+            report = self._run(self._batch(pictures, choice, place, settings, pages, several=several))
         finally:
             context.library.pause("export", False)
-        entries = {picture: _in_our_words(confirmed(entry)) for picture, entry in (entries | fresh).items()}
-        for picture in fresh:
-            if (entry := entries[picture]).output is not None:
+        by_path = {picture.path: picture for picture in pictures}
+        entries = {by_path[entry.input]: _in_our_words(entry) for entry in report.files}
+        for picture, entry in entries.items():
+            if entry.output is not None:
                 picture.note_export(entry.attempts, entry.faces)
-                self._written.setdefault(picture, {})[entry.output] = state(picture), entry
-            elif entry.error and entry.error.endswith(CHANGED):
-                context.session.renew(picture, CHANGED)
-        if several:
-            context.session.mark_exported(choice)
-        else:
+                state = _state(picture, entry.output, settings)
+                self._written.setdefault(picture, {})[entry.output] = state, entry
+            elif entry.error and CHANGED in entry.error:
+                session.renew(picture, CHANGED)
+        last = session.export
+        if not several:
             self._files[pictures[0]] = place
-            last = context.session.export
-            context.session.mark_exported(
-                replace(choice, place=last.place, rename=last.rename, review=last.review)
-            )
+        session.mark_exported(
+            choice if several else replace(choice, place=last.place, rename=last.rename, review=last.review)
+        )
         context.chooser.remember("export", place.parent)
-        folder = place if several else place.parent
-        leftovers = self._clear_up(folder, list(entries.values()), list(every.values()), several=several)
+        opened = {real(picture.path) for picture in session.opened}
+        outdated = [each for each in report.leftovers.outdated if real(each.path) not in opened]
+        left = replace(report.leftovers, outdated=offer_removal(context.window, outdated))
         only = None if several else entries.get(pictures[0])
         if only and only.output is None:
             raise UsageError(only.error or _NOT_WRITTEN)
-        if only is None or only.notes or previewed != export_plan.warnings(pictures):
-            self._report(pictures, entries, choice, folder, leftovers, several=several)
-        else:
+        if only and not (only.notes or pages or previewed != export_plan.warnings(pictures)):
             saved = f"Exported {only.output}" + (", with its recovery file" if choice.reversible else "")
             context.say(" ".join([*(f"{each}." for each in (saved, *only.concerns)), *only.dropped]))
-
-    def _clear_up(
-        self, folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, several: bool
-    ) -> Leftovers:
-        """Offer to remove the outdated exports, and give what is left."""
-        from guise.core.export.leftovers import find_leftovers
-
-        window = self._context.window
-        opened = {real(picture.path) for picture in self._context.session.opened}
-        found = ProgressDialog(window, "Looking for outdated exports").work(
-            lambda: find_leftovers(folder, entries, jobs, whole=several), keep=True
+            return
+        pages = {} if report.errors else pages
+        passed = session.passed_over if several else {}
+        text = export_summary.text(pictures, replace(report, leftovers=left), choice, pages, passed)
+        dialog = SummaryDialog(
+            context.window, text, export_summary.rows(entries), place if several else place.parent, pages
         )
-        outdated = [each for each in found.outdated if real(each.path) not in opened]
-        return replace(found, outdated=offer_removal(window, outdated))
+        if dialog.run() and (picked := dialog.picked):
+            session.set_page("pictures")
+            session.show(
+                next((each for each in session.pictures if each.path == picked.path), session.current)
+            )
+
+    def _batch(
+        self,
+        pictures: Sequence[Picture],
+        choice: ExportChoice,
+        place: Path,
+        settings: Settings,
+        pages: Mapping[str, Path],
+        *,
+        several: bool,
+    ) -> Batch:
+        """Asks about the files that are in the way."""
+        from guise.core.export.batch import Batch
+        from guise.gui.work.exporting import job_for, slots_for, vouched
+
+        context, session = self._context, self._context.session
+
+        def prepare(work: Callable[[], Result]) -> Result:
+            return ProgressDialog(context.window, "Getting ready").work(work)
+
+        gate = replace(
+            context.gate(), overwrite=False, review=pages.get("review"), summary=pages.get("summary")
+        )
+        if several and session.path:
+            gate = replace(gate, private=[*gate.private, session.path])
+        slots = prepare(partial(slots_for, pictures, choice, place, gate, several=several))
+        asked = [
+            (job_for(each, slot, session.names), each.digest)
+            for each, slot in zip(pictures, slots, strict=True)
+        ]
+        jobs = prepare(lambda: [vouched(*each) for each in asked])
+        earlier = {
+            job.source: written[1]
+            for picture, job in zip(pictures, jobs, strict=True)
+            if (written := self._written.get(picture, {}).get(job.output))
+            and written[0] == _state(picture, job.output, settings)
+            and not job.refusal
+        }
+        due = [slot for job, slot in zip(jobs, slots, strict=True) if job.source not in earlier]
+        taken = [slot.path for slot in due if slot.seen]
+        keep = bool(taken) and self._keep_existing(taken, several)
+        if not keep:
+            prepare(partial(gate.check_replacing, due, named=not several))
+        settings = replace(settings, resume=keep, overwrite=not keep)
+        return Batch(
+            jobs,
+            settings,
+            gate,
+            place if several else None,
+            rename=choice.rename,
+            earlier=[*earlier.values()],
+        )
+
+    def _run(self, batch: Batch) -> Report:
+        dialog = ProgressDialog(self._context.window, "Exporting")
+
+        def tell(state: Progress) -> None:
+            last = "Exported; finishing…" if state.done == state.total else ""
+            going = f"Exported {state.done} of {state.total}{time_left(state.seconds_left)}"
+            dialog.state = last or going, state.fraction
+
+        return dialog.work(partial(batch.run, tell, dialog.cancel), keep=True)
 
     def _settings(self, choice: ExportChoice) -> Settings:
         from guise.core.schemes.keys import load_key
@@ -270,30 +246,3 @@ class Exporter:
         if answer is None:
             raise Cancelled
         return answer != "Replace"
-
-    def _report(
-        self,
-        pictures: Sequence[Picture],
-        entries: dict[Picture, Entry],
-        choice: ExportChoice,
-        folder: Path,
-        leftovers: Leftovers,
-        *,
-        several: bool,
-    ) -> None:
-        from guise.core.export.naming import about_numbered
-
-        session, rows = self._context.session, export_summary.rows(entries)
-        text = export_summary.text(pictures, entries, choice, folder, leftovers)
-        if several:
-            others = (
-                about_numbered([*entries.values()]),
-                export_summary.about_passed_over(session.passed_over),
-            )
-            text = "\n".join(filter(None, (text, *others)))
-        dialog = SummaryDialog(self._context.window, text, rows, folder)
-        if dialog.run() and dialog.picked:
-            session.set_page("pictures")
-            session.show(
-                next((each for each in session.pictures if each.path == dialog.picked.path), session.current)
-            )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from guise.core.domain.errors import Cancelled
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.flows.context import Context
+from guise.gui.flows.models import follow_key
 from guise.gui.flows.schemes import subjects_among
 
 
@@ -17,6 +18,7 @@ def edit_registry(context: Context) -> None:
     key_file = context.key_file("A registry belongs to a key, and is kept beside it.")
     key, session = load_key(key_file), context.session
     path = find_registry(key_file, key)
+    follow_key(context, key_file)
     context.wait_for_faces()
     portraits = {
         (str(picture.path.absolute()), number): picture.facts[edit.face].portrait

@@ -1,5 +1,8 @@
 """Choosing the face model and the recogniser, and looking inside the model."""
 
+from pathlib import Path
+
+from guise.core import model_files
 from guise.core.domain.errors import GuiseError, ModelError
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
@@ -38,6 +41,12 @@ def _may_switch(context: Context) -> bool:
 
 
 def choose_matcher(context: Context, name: str, device: str) -> None:
+    changed = name != context.tools.matcher_name
+    _switch(context, name, device)
+    context.preferences.set(*(("matcher", name) if changed else ("device", device)))
+
+
+def _switch(context: Context, name: str, device: str) -> None:
     """A recogniser or a device that is not there must not leave the exports unchecked."""
     tools = context.tools
     before = tools.matcher_name, tools.device
@@ -49,8 +58,39 @@ def choose_matcher(context: Context, name: str, device: str) -> None:
     except GuiseError:
         tools.choose_matcher(*before)
         raise
-    context.preferences.set("matcher", name)
-    context.preferences.set("device", device)
+
+
+def offer_once(context: Context) -> str:
+    """The words with which to offer the optional models, if any are missing and that has not been done."""
+    if context.preferences.get("offered models") or not (names := model_files.missing()):
+        return ""
+    context.preferences.set("offered models", True)
+    return (
+        f"Guise finds and checks faces better with {model_files.describe_download(names)}, from "
+        "huggingface.co. Nothing of yours is sent. The Models menu has this too."
+    )
+
+
+def download(context: Context) -> None:
+    if names := model_files.missing():
+        dialog = ProgressDialog(context.window, f"Downloading {model_files.describe_download(names)}")
+
+        def tell(done: int, total: int) -> None:
+            dialog.state = dialog.state[0], done / total
+
+        dialog.work(lambda: model_files.fetch(names, tell, dialog.cancel))
+        _switch(context, "sface", context.tools.device)
+        context.preferences.set("matcher", "auto")
+    context.say("YuNet and SFace are installed. YuNet searches the pictures that you open from now on.")
+
+
+def follow_key(context: Context, key_file: Path) -> None:
+    """A registry only knows people by the recogniser that filled it. The choice is not remembered."""
+    from guise.core.schemes.registry import matcher_for_key
+
+    if (name := matcher_for_key(key_file)) not in ("auto", context.tools.matcher_name):
+        _switch(context, name, context.tools.device)
+        context.say("Changed to the recogniser with which this key's registry was filled")
 
 
 def show_semantic_faces(context: Context) -> None:

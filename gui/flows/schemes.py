@@ -13,6 +13,7 @@ from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.dialogs.schemes import NumberDialog, ProportionsDialog
 from guise.gui.flows.context import Context
+from guise.gui.flows.models import follow_key
 from guise.gui.state import editing
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.settings import Settings, changed
@@ -44,7 +45,9 @@ def ask_options(context: Context, scheme: str) -> dict[str, Any]:
     from guise.core.schemes.k_same import DEFAULT_K
 
     if scheme == "pseudonym":
-        return {"key_file": context.key_file("With one key, a person always gets the same new face.")}
+        key_file = context.key_file("With one key, a person always gets the same new face.")
+        follow_key(context, key_file)
+        return {"key_file": key_file}
     if scheme == "k-same":
         lead = "People in the open pictures are put in groups of at least k. Each group shares one identity."
         name, dialog = "k", NumberDialog(context.window, "k-same", lead, "People in a group (k)", DEFAULT_K)

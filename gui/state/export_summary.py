@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING
 
 from guise.core.domain.outcome import Risk
 from guise.core.export.project import ExportChoice
-from guise.core.export.report import Entry, counted, notes_of, some_of, summary
+from guise.core.export.report import Entry, counted, notes_of, some_of
 from guise.gui.state.picture import Picture
 from guise.gui.state.wording import tone_of
 
 if TYPE_CHECKING:
-    from guise.core.export.leftovers import Leftovers
+    from guise import Report
 
 _NAMED = 10  # files
+_PAGES = {
+    "review": "The review sheet is {}. It shows the real faces; keep it private.",
+    "summary": "The summary is {}. It may be published.",
+}
 
 
 @dataclass(frozen=True)
@@ -32,27 +36,25 @@ class Row:
 
 def text(
     pictures: Sequence[Picture],
-    done: Mapping[Picture, Entry],
+    report: "Report",
     choice: ExportChoice,
-    folder: Path,
-    leftovers: "Leftovers",
+    pages: Mapping[str, Path],
+    passed_over: Mapping[Path, str],
 ) -> str:
-    """The export as a whole."""
-    from guise.core.export.naming import names_table
-
-    entries = list(done.values())
-    lines = [summary(entries), *leftovers.warnings]
+    """The export as a whole: a headline, and then the most pressing first."""
+    leftovers = report.leftovers
+    lines = [str(report), *report.errors, *leftovers.warnings]
     if leftovers.outdated:
         lines.append(f"Outdated exports are still there: {some_of([*map(str, leftovers.outdated)], _NAMED)}.")
-    if left := len(pictures) - len(done):
+    if left := report.total - len(report.files):
         lines.append(f"Stopped with {counted(left, 'picture')} to go. Export again to do only those.")
     if lost := sum(map(_lost_to_groups, pictures)):
         lines.append(f"Left out of the k-same groups, which may now be below k: {counted(lost, 'face')}.")
-    if choice.rename:
-        lines.append(f"The old names are in {names_table(folder)}. Keep that to yourself.")
+    lines += [_PAGES[page].format(path) for page, path in pages.items()]
     if choice.reversible:
         lines.append("Keep the .recovery files to yourself: with the key they give the faces back.")
-    return "\n".join([*lines, *notes_of(entries)])
+    lines += [*reversed(report.notes), about_passed_over(passed_over), *notes_of(report.files)]
+    return "\n".join(filter(None, lines))
 
 
 def about_passed_over(reasons: Mapping[Path, str]) -> str:

@@ -51,8 +51,10 @@ def new_user(qapp, tmp_path, monkeypatch):
     monkeypatch.setattr(presets, "user_folder", lambda: tmp_path / "presets")
     windows = []
 
-    def start():
+    def start(offer=False):
         windows.append(window := open_window(Preferences(tmp_path / "state")))
+        if not offer:
+            window.offer.hide()
         window.resize(1280, 720)
         window.activateWindow()
         return Driver(window)

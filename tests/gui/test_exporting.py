@@ -11,6 +11,7 @@ from guise.core.export import single as export
 from guise.core.protect.pipeline import render
 from guise.core.tables import read_table
 from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.state import naming
 from guise.gui.state.wording import picture_status
 from tests.gui.driver import export_to, pick, press
 
@@ -143,6 +144,21 @@ def test_the_project_keeps_the_export_choices_and_a_new_job_starts_without_them(
     assert (kept.place, kept.rename, kept.caption) == (out, False, "<b>March</b> & rally")
 
 
+def test_the_review_sheet_and_the_summary_lie_beside_the_folder_and_only_one_has_names(
+    user, folder, tmp_path
+):
+    user.drop(folder)
+    user.surveyed()
+    naming.name(user.session, user.session.chosen, "<i>Ada</i>")
+    user.command("export_all", export_to(tmp_path / "out"), press("Done"))
+    user.command("export_all", export_to(tmp_path / "out", "review", "summary"), press("Done"))
+    review, summary = ((tmp_path / f"out.{page}.html").read_text("utf-8") for page in ("review", "summary"))
+    assert (
+        "&lt;i&gt;Ada" in review and review.count('alt="before"') == 5 and "out.review.html" in user.said[-1]
+    )
+    assert "Ada" not in summary and "a.png" not in summary and len(files(tmp_path / "out")) == 3
+
+
 def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, monkeypatch):
     many, out, written = tmp_path / "many", tmp_path / "out", []
     many.mkdir()
@@ -162,7 +178,7 @@ def test_a_cancelled_export_goes_on_with_what_is_left(user, photo, tmp_path, mon
         write(photo, path, **options)
         written.append(path.name)
         if len(written) == 2:
-            dialogs[0].cancel.set()
+            dialogs[-1].cancel.set()
 
     monkeypatch.setattr(export, "write_photo", write_and_cancel)
     user.command("export_all", export_to(out), press("Done"))

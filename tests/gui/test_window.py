@@ -120,3 +120,32 @@ def test_a_damaged_face_model_is_refused_and_a_sound_one_is_used(user, photo, tm
     user.wait(lambda: "mine.safetensors" in user.window.status.label.text())
     user.rest()
     assert user.window.library.stage.analyses([user.session.selected])[0].model is user.window.tools.model
+
+
+def test_the_optional_models_are_offered_once_and_a_hub_that_is_silent_costs_one_line(new_user, monkeypatch):
+    def silent(*_):
+        raise TimeoutError("no answer")
+
+    monkeypatch.setattr("guise.core.model_files._arriving", silent)
+    user = new_user(offer=True)
+    assert "YuNet and SFace" in words(user.window.offer)
+    user.click(user.window.offer.take, press("OK"))
+    assert "could not download" in user.said[-1] and user.window.tools.matcher_name == "built-in"
+    assert not user.window.offer.isVisible() and not new_user(offer=True).window.offer.isVisible()
+
+
+def test_sface_is_used_once_it_is_there_but_a_registry_keeps_its_own_recogniser(
+    user, photo, tmp_path, shared_data, monkeypatch
+):
+    def fetch(*_):
+        monkeypatch.setenv("GUISE_MODELS", str(shared_data / "test-models"))
+
+    monkeypatch.setattr("guise.core.model_files.fetch", fetch)
+    user.drop(photo)
+    user.rest()
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"), press("OK"))
+    user.command("download")
+    user.rest()
+    assert "SFace" in user.window.status.label.text()
+    user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
+    assert "Built-in" in user.window.status.label.text()
