@@ -4,8 +4,9 @@ import numpy as np
 
 from benchmarks.tables import markdown
 from benchmarks.template_tables import cell
+from guise.core.model_set import Models
 from guise.core.protect.check import cover_bar
-from guise.core.recognition.matcher import MATCHERS, load_matcher
+from guise.core.recognition.matcher import MATCHERS
 from guise.core.recognition.verification import calibrate, pair_scores
 from guise.core.suppression.evaluation import interval, resamples
 from guise.core.suppression.labelled import Labelled
@@ -33,7 +34,7 @@ def main() -> None:
     parser.add_argument("--matcher", choices=MATCHERS, action="append", help="default: both")
     args = parser.parse_args()
     accuracies, rates = [], []
-    for matcher in map(load_matcher, args.matcher or MATCHERS):
+    for matcher in (Models(matcher=name).matcher for name in args.matcher or MATCHERS):
         validation, test = (lfw_templates(args, matcher, split) for split in ("validation", "test"))
         levels = calibrate(validation.templates, validation.people) | {"cover bar": cover_bar(matcher)}
         groups = test, test.where(test.female), test.where(~test.female)

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.tables import markdown
 from guise.core.devices import DEVICES
+from guise.core.model_set import Models
 from guise.core.recognition.crops import INNER_POINTS
-from guise.core.recognition.matcher import load_matcher
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import VARIANTS
 
@@ -31,7 +31,7 @@ def _each(
 
 def timings(device: str = "auto") -> tuple[str, list[tuple[str, float, float]]]:
     """The device in words, and each model's median milliseconds for a template: in batches, and alone."""
-    recogniser = load_matcher("built-in", device)
+    recogniser = Models(device=device).built_in
     pictures = np.random.default_rng(0).integers(0, 256, (_BATCH, 128, 128, 3), np.uint8)
     faces = [(pixels, INNER_POINTS + 16) for pixels in pictures]
     templates = recogniser.embed(faces)

@@ -27,9 +27,10 @@ def available_devices() -> list[str]:
     """The devices that this computer and this build of torch offer, fastest first."""
     if not _torch_may_have_gpu():
         return ["cpu"]
-    from guise.core.gpu.runner import gpus
+    import torch
 
-    return [*gpus(), "cpu"]
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    return [name for name, found in present.items() if found]
 
 
 def choose_device(name: str) -> str:

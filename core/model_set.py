@@ -8,8 +8,9 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from guise.core.model_files import shipped
-from guise.core.recognition.matcher import Matcher, load_matcher, matcher_name
+from guise.core.domain.errors import ModelError, UsageError
+from guise.core.model_files import optional, shipped
+from guise.core.recognition.matcher import MATCHERS, RECOGNISER_FILE, Matcher, matcher_name
 
 if TYPE_CHECKING:
     from guise.core.detection.attributes import AttributeReader
@@ -83,12 +84,12 @@ class Models:
     @property
     def matcher(self) -> Matcher:
         """The recogniser that checks results and tells people apart."""
-        return self._store.once(load_matcher, self.choice.matcher, self.choice.device)
+        return self._store.once(_load_matcher, self.choice.matcher, self.choice.device)
 
     @property
     def built_in(self) -> Matcher:
         """The recogniser for which the steering and the shipped PFRNets were made."""
-        return self._store.once(load_matcher, "built-in", self.choice.device)
+        return self._store.once(_load_matcher, "built-in", self.choice.device)
 
     @property
     def parser(self) -> FaceParser:
@@ -105,6 +106,21 @@ class Models:
     def network(self, file: str, kind: str) -> Network:
         """Any other of the shipped networks."""
         return self._store.once(_load_network, file, kind, self.choice.device)
+
+
+def _load_matcher(name: str, device: str) -> Matcher:
+    if name == "built-in":
+        from guise.core.recognition.recogniser import Recogniser
+
+        return Recogniser(shipped(RECOGNISER_FILE), device)
+    if name == "sface":
+        from guise.core.recognition.sface import SFace
+
+        path = optional("sface")
+        if path is None:
+            raise ModelError("SFace is not installed; run `guise models get sface`")
+        return SFace(path)
+    raise UsageError(f"unknown recogniser '{name}'; choose from {', '.join(MATCHERS)}")
 
 
 def _load_network(file: str, kind: str, device: str) -> Network:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from guise import models
-from guise.core.recognition.matcher import load_matcher
+from guise.core.model_set import Models
 from guise.core.suppression.attackers import rbf_svm
 from guise.core.suppression.evaluation import equal_errors, gender_errors
 from guise.core.suppression.variants import variant_file
@@ -17,7 +17,7 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--variant", choices=list(VARIANTS), action="append", help="default: both")
     args = parser.parse_args()
-    recogniser = load_matcher()
+    recogniser = Models().built_in
     plain = lfw_splits(args, recogniser)
     known = plain.train, plain.validation
     for variant in args.variant or VARIANTS:

@@ -13,12 +13,6 @@ from guise.core.domain.arrays import Array
 _CPU = torch.device("cpu")
 
 
-def gpus() -> list[str]:
-    """Those that torch can use here, fastest first."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    return [name for name, found in present.items() if found]
-
-
 def _run(network: torch.nn.Module, inputs: Sequence[Array], device: torch.device) -> tuple[Array, ...]:
     with torch.inference_mode():
         outputs = network(

@@ -1,11 +1,10 @@
-"""What every recogniser offers, and how to get one. Importing this does not import torch."""
+"""What every recogniser offers, and which there are. Importing this does not import torch."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from guise.core import model_files as locate
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.errors import ModelError, UsageError
 
 MATCHERS = ("built-in", "sface")
 MATCHER_CHOICES = ("auto", *MATCHERS)
@@ -45,19 +44,3 @@ def matcher_name(choice: str) -> str:
     if choice != "auto":
         return choice
     return "sface" if locate.is_there("sface") else "built-in"
-
-
-def load_matcher(name: str = "built-in", device: str = "auto") -> Matcher:
-    """Read a recogniser from its file; `Models` keeps one. SFace always runs on the CPU."""
-    if name == "built-in":
-        from guise.core.recognition.recogniser import Recogniser
-
-        return Recogniser(locate.shipped(RECOGNISER_FILE), device)
-    if name == "sface":
-        from guise.core.recognition.sface import SFace
-
-        path = locate.optional("sface")
-        if path is None:
-            raise ModelError("SFace is not installed; run `guise models get sface`")
-        return SFace(path)
-    raise UsageError(f"unknown recogniser '{name}'; choose from {', '.join(MATCHERS)}")

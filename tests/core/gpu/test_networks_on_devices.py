@@ -20,7 +20,8 @@ def pretend_gpu(monkeypatch):
         return runner._run(self._network, batch, runner._CPU)
 
     monkeypatch.setattr(devices, "_torch_may_have_gpu", lambda: True)
-    monkeypatch.setattr(runner, "gpus", lambda: ["mps"])
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
     monkeypatch.setattr(runner.Runner, "_on_gpu", on_gpu)
     return ran
 

@@ -5,7 +5,6 @@ import pytest
 from guise.core.domain.errors import ModelError
 from guise.core.recognition.comparison import Likeness, closest, find_again, neighbourhood, realigned
 from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
-from guise.core.recognition.matcher import load_matcher
 from guise.core.recognition.sface import SFace
 from tests.loaded import MODELS
 
@@ -50,7 +49,7 @@ def test_a_featureless_face_at_the_edge_gives_a_finite_template():
 def test_sface_that_is_not_installed_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("GUISE_MODELS", str(tmp_path))
     with pytest.raises(ModelError, match="guise models get sface"):
-        load_matcher("sface")
+        _ = MODELS.but(matcher="sface").matcher
 
 
 def test_verdicts_change_at_the_thresholds():
