@@ -81,3 +81,12 @@ def test_a_face_is_found_again_in_its_place_or_elsewhere(views):
         == "match"
     )
     assert find_again(matcher, views[0], pixels[:, :100], []) is None
+
+
+def test_the_built_in_recogniser_gives_the_templates_that_users_have_stored():
+    """Registries and PFRNet files name it by this id. The values are those of the first release."""
+    pixels = np.random.default_rng(0).integers(0, 256, (96, 80, 3), np.uint8)
+    assert MODELS.built_in.id == "858efc33d8930dde"
+    assert MODELS.built_in.embed([(pixels, INNER_POINTS)])[0, :4] == pytest.approx(
+        [0.01066, 0.00741, -0.02884, -0.03035], abs=1e-4
+    )
