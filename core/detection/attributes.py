@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from scipy.special import softmax
+import numpy as np
 
 from guise.core.detection.head_crop import HeadCrop
 from guise.core.domain.arrays import Array, Pixels
@@ -40,6 +40,11 @@ class Reading:
         return sum(self.age_bands[band] for band in CHILD_BANDS)
 
 
+def _softmax(logits: Array) -> Array:
+    """scipy's would add a quarter of a second to every start."""
+    return np.exp(logits - np.logaddexp.reduce(logits))
+
+
 class AttributeReader:
     """Load it once and share it; it is safe across threads."""
 
@@ -50,7 +55,7 @@ class AttributeReader:
         """The face with this mesh (478, 2 or 3), in pixels."""
         outputs = self._network(as_batch(CROP.cut(pixels, landmarks)))
         *classes, bands = (
-            dict(zip(names, softmax(logits[0].astype(float)).tolist(), strict=True))
+            dict(zip(names, _softmax(logits[0].astype(float)).tolist(), strict=True))
             for names, logits in zip((*CLASSES.values(), AGE_BANDS), outputs, strict=True)
         )
         return Reading(dict(zip(CLASSES, classes, strict=True)), bands)

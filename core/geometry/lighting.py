@@ -7,7 +7,6 @@ is light and not the person, and is kept in more detail: that is where cast shad
 
 import cv2
 import numpy as np
-from scipy.interpolate import griddata
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, CELLS, FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
@@ -20,13 +19,31 @@ _SHADOW_BLUR, _DEEPEST_SHADOW = 1.6, 0.7  # cells; log units
 # Light that curves across a face is partly the face's own relief. A new face gets only what is beyond doubt.
 _RELIEF_TERMS, _RELIEF_RIDGE, _BROAD_SHADOW_BLUR = [3, 4, 7], 100, 3.2
 _SLOPE_BLUR = 0.9  # cells
+_FAR = 10_000  # canvas pixels to a triangulation's border, which if near takes the outline's thin triangles
+
+
+def _depth_at(points: Array, surface: Array) -> Array:
+    """Linear over Delaunay's triangles, and beyond them the nearest vertex's. Importing scipy's `griddata`,
+    which does the same, takes a fifth of a one-photo run."""
+
+    def nearest(places: Array) -> Array:
+        return ((surface[:, :2] ** 2).sum(axis=1) - 2 * places @ surface[:, :2].T).argmin(axis=1)
+
+    mesh = cv2.Subdiv2D((-_FAR, -_FAR, 2 * _FAR, 2 * _FAR))
+    mesh.insert(surface[:, :2].tolist())
+    depth = surface[nearest(points), 2]
+    corners = surface[nearest(np.reshape(mesh.getTriangleList(), (-1, 2)))].reshape(-1, 3, 3)
+    to_shares = np.linalg.inv(np.dstack([corners[..., :2], np.ones((len(corners), 3))]))
+    places = np.column_stack([points, np.ones(len(points))])
+    for triangle, matrix in zip(corners, to_shares, strict=True):
+        shares = matrix.T @ places.T
+        inside = shares.min(axis=0) >= 0
+        depth[inside] = triangle[:, 2] @ shares[:, inside]
+    return depth
 
 
 def _normals(reference: Reference, points: Array) -> tuple[Array, Array, Array]:
-    surface = reference.shape[:468]  # without the irises
-    depth = griddata(surface[:, :2], surface[:, 2], points)
-    nearest = griddata(surface[:, :2], surface[:, 2], points, "nearest")
-    depth = blur(np.where(np.isnan(depth), nearest, depth).reshape(CELLS), _SLOPE_BLUR)
+    depth = blur(_depth_at(points, reference.shape[:468]).reshape(CELLS), _SLOPE_BLUR)  # without the irises
     down, across = np.gradient((depth + depth[:, ::-1]) / 2, CELL)
     facing = 1 / np.sqrt(1 + across**2 + down**2)
     return across * facing, down * facing, facing

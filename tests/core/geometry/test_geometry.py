@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from scipy.interpolate import RBFInterpolator
+from scipy.interpolate import RBFInterpolator, griddata
 from scipy.spatial.transform import Rotation
 
 from guise.core.geometry import expression
+from guise.core.geometry.lighting import _depth_at
 from guise.core.geometry.pose import Pose
 from guise.core.geometry.spline import Spline
 from guise.core.geometry.topology import CONTROLS
@@ -55,3 +56,12 @@ def test_no_change_of_shape_parts_the_lips_or_opens_a_blink(random):
     change = expression.respect(shape, random.normal(0, 3, shape.shape))
     for lower, upper in ((14, 13), (145, 159)):
         np.testing.assert_allclose(change[place(lower)], change[place(upper)], atol=1e-6)
+
+
+def test_depth_is_interpolated_as_scipy_does_it():
+    surface, points = (
+        MODELS.face_model.basis.reference.shape[:468],
+        np.random.default_rng(0).uniform(0, 200, (500, 2)),
+    )
+    linear, nearest = (griddata(surface[:, :2], surface[:, 2], points, how) for how in ("linear", "nearest"))
+    assert _depth_at(points, surface) == pytest.approx(np.where(np.isnan(linear), nearest, linear), abs=1e-4)
