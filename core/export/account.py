@@ -34,6 +34,8 @@ _VERDICTS = {
     Verdict.COVERED: "Faces covered",
     Verdict.SPARED: "Faces left as they were, on purpose",
 }
+_DONE = {"remove": "removed", "keep": "kept", "cover": "covered", "alter": "altered like anyone else"}
+_IDENTITIES = {"replace": "a new person each time", "pseudonym": "one new person for each", "keep": "kept"}
 _SOUND = {"keep": "unchanged", "mute": "removed", "disguise": "voices disguised"}
 
 
@@ -57,7 +59,14 @@ def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
 
 
 def _target(target: Target | None) -> str:
-    return f"{' + '.join(target.classes) or 'neutral'} at {target.intensity:g}" if target else "kept"
+    return (
+        f"{' + '.join(target.classes) or 'neutral'}, at intensity {target.intensity:g}" if target else "kept"
+    )
+
+
+def _identity(recipe: Recipe) -> str:
+    strength = "" if recipe.identity_strength == 1 else f", at strength {recipe.identity_strength:g}"
+    return _IDENTITIES.get(recipe.identity, recipe.identity) + strength
 
 
 def _settings(
@@ -65,19 +74,17 @@ def _settings(
 ) -> Iterable[tuple[str, str]]:
     altering = [recipe for recipe in recipes if recipe.action == "alter"]
     choices = {
-        "Identity": [f"{each.identity} at {each.identity_strength:g}" for each in altering],
+        "Identity": [_identity(each) for each in altering],
         **{f"Apparent {name}": [_target(getattr(each, name)) for each in altering] for name in ATTRIBUTES},
-        "Spectacles": [each.spectacles for each in altering],
-        "Children": [each.children for each in altering],
+        "Spectacles": [_DONE[each.spectacles] for each in altering],
+        "Children": [_DONE[each.children] for each in altering],
         "Cover": [f"{each.cover}, over the {each.cover_area}" for each in recipes],
         "Sound": [
             _SOUND[settings.video.sound] if each.details["sound"] else "none"
             for each in entries
             if each.status == WRITTEN and "sound" in each.details
         ],
-        "Marked as altered (IPTC digital source type)": [
-            "where the format allows" if settings.disclose else "no"
-        ],
+        "IPTC digital source type": ["written where the format allows" if settings.disclose else "left out"],
         "Visible label": ["yes" if settings.label else "no"],
         "Date and copyright notice": ["kept" if settings.keep_credits else "removed"],
         "Reversible with a key": ["yes" if settings.recovery_key else "no"],

@@ -138,7 +138,7 @@ class Batch:
         report = replace(report, outdated=outdated, leftovers=leftovers)
         for kind, slot in pages.items():
             with _noted(errors):
-                self._write(kind, slot, report)
+                replace(self, jobs=jobs)._write(kind, slot, report)
         return replace(report, errors=errors)
 
     def _write(self, kind: Kind, slot: Slot, report: Report) -> None:
@@ -172,7 +172,9 @@ class Batch:
 
 
 def _recipes(job: Job) -> list[Recipe]:
-    """All that were asked for. A project's faces have their own."""
+    """All that were asked for. A project's faces have their own, as do those of a first pass."""
+    if job.recipes is not None:
+        return list(job.recipes)
     own = [face.recipe for face in job.marks.faces if not face.dismissed] if job.marks else []
     return own if own and job.marks and job.marks.values is None else [job.recipe, *own]
 

@@ -72,6 +72,11 @@ def _views(
         yield from ((n, old.pixels, new.pixels) for n, (old, new) in enumerate(pairs) if n in frames)
 
 
+def _place(kind: str, entry: Entry, **attributes: str) -> Element:
+    saved = (" → ", tag("bdi", str(entry.output))) if entry.output else ()
+    return tag(kind, tag("bdi", str(entry.input)), *saved, **attributes)
+
+
 def _card(outcome: Outcome, images: Sequence[Element], name: str, file: Element) -> Element:
     title = _TITLES[outcome.verdict] if outcome.kind == "face" else "Region, covered"
     remarks = [
@@ -101,17 +106,14 @@ def _cards(
                 images[n] = [_image(_cut(view, outcomes[n].box), _FACE, words) for words, view in views]
     except GuiseError as error:
         concerns = [*concerns, f"cannot be shown: {error}"]
-    place: list[Element | str] = [tag("bdi", str(entry.input))]
-    if entry.output:
-        place += [" → ", tag("bdi", str(entry.output))]
-    link = tag("a.dim", *place, href=f"#file-{number}")
+    link = _place("a.dim", entry, href=f"#file-{number}")
     padded = itertools.chain(names, itertools.repeat(""))
     cards = [
         (each, _card(each, images.get(n, ()), name, link))
         for (n, each), name in zip(enumerate(outcomes), padded, strict=False)
     ]
     risk = max((each.risk for each in outcomes), default=Risk.EXPOSED if entry.output else Risk.DOUBT)
-    caption = tag("figcaption", tag("span.dim", *place), *(tag("span", each) for each in concerns))
+    caption = tag("figcaption", _place("span.dim", entry), *(tag("span", each) for each in concerns))
     return cards, tag(f"figure.{risk.name.lower()}", tag("div", whole), caption, id=f"file-{number}")
 
 

@@ -234,11 +234,16 @@ def test_the_summary_has_true_counts_and_nothing_private(guise, pair):
         "not checked1",
         "regions covered1",
     )
-    assert all(each in page.text for each in (*counts, "old at 1.5")) and not page.images
+    assert all(each in page.text for each in (*counts, "old, at intensity 1.5")) and not page.images
     assert not any(
         each in Path("pub/s.html").read_text("utf-8")
         for each in ("Eileen", "987654321", "137", str(Path.cwd()))
     )
+
+
+def test_the_summary_gives_the_classes_that_were_dealt(guise):
+    guise("alter a.png -o out.png --proportions male=1 --summary s.html")
+    assert "gendermale, at" in Page("s.html").text
 
 
 def test_a_child_is_covered_unless_asked(guise, monkeypatch):
