@@ -1,7 +1,6 @@
 """A progress bar for terminals, and stopping by Ctrl+C without half-done work."""
 
 import contextlib
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from guise.cli import console
+from guise.core.stopping import on_stop_signal
 
 _DELAY = 1.0  # seconds before a bar appears, so that quick jobs show none
 
@@ -46,12 +46,5 @@ def interruptible() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
-        numbers.append(signal.SIGHUP)
-    before = {number: signal.signal(number, asked) for number in numbers}
-    try:
+    with on_stop_signal(asked):
         yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -13,13 +13,12 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.export import ledger
-from guise.core.media.file_kinds import Kind, objection
+from guise.core.media.file_kinds import Kind, kind_of, objection
 from guise.core.media.file_locks import clear_abandoned, folded
 from guise.core.media.files import Slot, check_writable, real, same_file, stamp_of
 from guise.core.schemes import RECOVERY_SUFFIX
@@ -116,8 +115,10 @@ class Gate:
             check_writable(folder)
             self._keep_out(folder, [*self.private, *private])
         elif outputs and not is_workplace(outputs[0].parent, self.inputs):
-            scratch = _is_scratch(outputs[0].parent, self.inputs)
-            self._keep_out(outputs[0].parent, [*self.private, *([] if scratch else private)])
+            kept = [*self.private, *private]
+            if _is_scratch(outputs[0].parent, self.inputs):
+                kept = [path for path in self.private if kind_of(path) is not Kind.OTHER]
+            self._keep_out(outputs[0].parent, kept)
         self._check_pages(outputs)
         if self.overwrite:
             self.check_replacing(slots, named=folder is None)
@@ -190,23 +191,27 @@ class Gate:
 
         if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
+        numbered = self._numbered(path.parent).get(path.stem)
         stems = {path.stem, re.sub(r"-\d+$", "", path.stem)}
-        sources = [each for each in self.inputs if each.stem in stems and each.is_file()]
+        sources = (
+            [numbered]
+            if numbered
+            else [each for each in self.inputs if each.stem in stems and each.is_file()]
+        )
         if any(filecmp.cmp(path, each, shallow=False) for each in sources):  # a copy of its input is no loss
             return False
         if ledger.was_input(path):
             return True
         if (sketch := sketch_of(path)) is None:  # nor is what holds no picture, such as a file cut short
             return False
-        others = map(self._sketch_of, sources or (self.inputs if path.stem.isdecimal() else ()))
-        return not any(same_but_for_faces(sketch, other) for other in others if other)
+        return not any(same_but_for_faces(sketch, other) for other in map(sketch_of, sources) if other)
 
     @functools.cached_property
-    def _sketch_of(self) -> "Callable[[Path], Any]":
-        """A numbered file may be any input's, so each is read once."""
-        from guise.core.export.originals import sketch_of
+    def _numbered(self) -> Callable[[Path], dict[str, Path]]:
+        """The inputs that a folder's table of names gives numbers to, by number."""
+        from guise.core.export.naming import numbers_of
 
-        return functools.cache(sketch_of)
+        return functools.cache(functools.partial(numbers_of, self.inputs))
 
     @functools.cached_property
     def _input_folders(self) -> list[Path]:

@@ -148,11 +148,6 @@ def _place(path: Path) -> str:
     return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
 
 
-def find_inputs(paths: Sequence[Path], skip: Path | None = None) -> list[Input]:
-    """The photos and videos that `search` finds."""
-    return search(paths, skip)[0]
-
-
 def listed(passed: Sequence[PassedOver]) -> list[str]:
     """Lines for the user; none if there is nothing to list."""
     lines = [f"  {each.path}: {each.reason}" for each in passed]

@@ -132,10 +132,16 @@ def stems_of(sources: Sequence[Path], folder: Path) -> set[Path]:
         for parts in ((source.absolute().parent / source.stem).parts for source in sources)
         for start in range(1, len(parts))
     }
+    return stems | set(map(Path, numbers_of(sources, folder)))
+
+
+def numbers_of(sources: Sequence[Path], folder: Path) -> dict[str, Path]:
+    """Those inputs that the folder's table of names has, by their new name less its suffix."""
+    originals = {_as_stored(source): source for source in sources}
     with contextlib.suppress(InputError):  # the table only has to be sound for a run that adds to it
-        originals, known = set(map(_as_stored, sources)), _known_names(names_table(folder))
-        stems |= {Path(Path(name).stem) for name, original in known if original in originals}
-    return stems
+        known = _known_names(names_table(folder))
+        return {Path(name).stem: originals[original] for name, original in known if original in originals}
+    return {}
 
 
 def plan_outputs(

@@ -14,6 +14,7 @@ from guise.core.media.photo import read_photo
 from guise.core.media.photo_reader import CODEC_ERRORS, open_image
 
 _CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
+_FOREIGN_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo, ExifTags.Base.Software)
 _CELLS = 64  # along each side of a sketch
 _SAME, _DETAIL = 2, 6  # grey levels: what compression does to a cell's mean, and a step that is no noise
 _LEAST_SAME = 0.15  # of the cells with detail; in a close portrait, all but hair and clothes is altered
@@ -29,7 +30,7 @@ def from_a_camera(path: Path) -> bool:
                 return any(_CAMERA_TAG.search(tag) for tag in container.metadata)
         with path.open("rb") as file:
             tags = image.getexif() if (image := open_image(file)) else ()
-        return any(tag in tags for tag in (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo))
+        return any(tag in tags for tag in _FOREIGN_TAGS)
     return False
 
 

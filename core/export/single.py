@@ -122,10 +122,12 @@ def _description(entry: Entry, settings: Settings, declared: str | None = None) 
 
 
 def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
-    _, photo, altered, entry = protect_photo(job, settings)
+    job, photo, altered, entry = protect_photo(job, settings)
     if entry.status == NO_FACE and not settings.copy_faceless:
         return entry
-    format, described = _output_format(photo, job), _description(entry, settings, photo.source_type)
+    asked = zip(entry.faces, job.recipes_for(job.faces or ()), strict=True)
+    edited = replace(entry, faces=[face for face, recipe in asked if not recipe.changes_nothing])
+    format, described = _output_format(photo, job), _description(edited, settings, photo.source_type)
     tags: dict[str, Any] = {"keep_credits": settings.keep_credits, "described": described}
 
     def write(output: Path) -> Entry:

@@ -19,7 +19,7 @@ _DEMUXERS = ",".join(
     f"{name}_pipe"
     for name in (
         *("bmp", "cri", "dds", "dpx", "exr", "gem", "hdr", "j2k", "jpeg", "jpegls", "pcx", "pfm"),
-        *("pgmyuv", "pgx", "phm", "pictor", "psd", "qdraw", "sgi", "sunrast", "tiff", "vbn", "xwd"),
+        *("pgmyuv", "pgx", "phm", "pictor", "psd", "qdraw", "sgi", "sunrast", "tiff", "vbn", "xbm", "xwd"),
     )
 )
 _OTHER_DEMUXERS = "alias_pix,brender_pix,image2"  # the last takes those that only a suffix tells

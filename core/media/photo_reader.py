@@ -27,8 +27,9 @@ CODEC_ERRORS = (
     *(OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, ArithmeticError),
     struct.error,
 )
-# Pillow runs Ghostscript for EPS, and opens whatever an IPTC file wraps. The others it only recognises.
-_NOT_OPENED = ("EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
+# Pillow runs Ghostscript for EPS, and opens whatever an IPTC file wraps. It fails on deep SGI files and
+# inverts XBM, which FFmpeg reads. The others it only recognises.
+_NOT_OPENED = ("EPS", "IPTC", "SGI", "XBM", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
 _POSTSCRIPT = (b"%!", b"\xc5\xd0\xd3\xc6")
 _MANY_KINDS = (b"II", b"MM", b"8BPS")  # TIFF and Photoshop files
 # An old TGA has no signature, and some videos would pass for one.
@@ -40,6 +41,7 @@ _PARTS = {
     "AVIF": containers.heif_parts,
 }
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
+_DECLINED = (SyntaxError, IndexError, TypeError, struct.error)  # by a reader of Pillow's
 _LOADING = threading.Lock()
 
 
@@ -87,9 +89,7 @@ def open_image(file: BinaryIO, without: Sequence[str] = ()) -> ImageFile.ImageFi
     start = file.read(16)
     for name in dict.fromkeys((*FORMATS, *readers)):
         reader, accepts = readers[name]
-        with contextlib.suppress(
-            SyntaxError, IndexError, TypeError, struct.error
-        ):  # Pillow's ways to decline
+        with contextlib.suppress(*_DECLINED, *([OSError] if name == "BMP" else ())):  # as for rare bit fields
             if name not in (*_NOT_OPENED, *without) and (accepts is None or accepts(start)):
                 file.seek(0)
                 return reader(file, "")
@@ -184,6 +184,8 @@ def decode_image(name: Path, image: Image.Image) -> Decoded:
     try:
         if not min(image.size):
             raise ValueError("it has no pixels")
+        if isinstance(image, ImageFile.ImageFile) and image.tile and image.fp is None:
+            raise ValueError("it was closed before it was loaded")
         image.load()
         exif = image.getexif()
     except CODEC_ERRORS as error:

@@ -73,6 +73,13 @@ def test_what_is_no_picture_is_an_input_error(wrong):
         guise.alter(wrong)
 
 
+def test_an_image_that_was_closed_unread_is_named(pixels):
+    with Image.open("a.png") as image:
+        pass
+    with pytest.raises(guise.InputError, match="closed"):
+        guise.detect(image)
+
+
 @pytest.mark.parametrize(
     ("wrong", "words"),
     [

@@ -281,7 +281,10 @@ def test_an_export_in_no_list_is_replaced_and_an_untagged_original_is_not(guise,
 
 def test_a_script_may_keep_a_result_and_its_report_in_a_temporary_folder(guise, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("scratch")
-    status, out, _ = guise("alter a.png -o", scratch / "a.png", "--report", scratch / "r.json")
+    (boxes := scratch / "boxes.json").write_text('{"files": [{"input": "a.png"}]}')
+    status, out, _ = guise(
+        "alter a.png -o", scratch / "a.png", "--report", scratch / "r.json", "--boxes", boxes
+    )
     assert status == 0 and "do not hand it on" in out
 
 

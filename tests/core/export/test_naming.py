@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from guise.core.domain.errors import UsageError
-from guise.core.export.inputs import find_inputs
+from guise.core.export.inputs import search
 from guise.core.export.naming import distinct, names_table, plan_outputs
 from guise.core.tables import read_table
 
@@ -21,7 +21,7 @@ def tree(folder, *names):
 
 
 def planned(paths, folder, **options):
-    slots = plan_outputs(find_inputs(paths, folder), folder, **options)
+    slots = plan_outputs(search(paths, folder)[0], folder, **options)
     return [slot.path.relative_to(folder).as_posix() for slot in slots]
 
 

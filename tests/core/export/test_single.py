@@ -75,7 +75,9 @@ def test_the_source_type_says_what_was_done(tmp_path, portrait):
     assert term() == ":compositeWithTrainedAlgorithmicMedia"
     assert term(read_photo(tmp_path / "out.png"), faces=[DRAWN]) == ":compositeWithTrainedAlgorithmicMedia"
     assert term(faces=[DRAWN]) == term(faces=[], regions=[BADGE]) == ":humanEdits"
-    assert term(faces=[DRAWN], recipes=[Recipe(action="spare")]) == ""
+    assert (
+        term(faces=[DRAWN], recipes=[Recipe(action="spare")]) == term(recipes=[Recipe(identity="keep")]) == ""
+    )
     assert term(settings=Settings(disclose=False, overwrite=True), faces=[DRAWN]) == ""
 
 

@@ -83,6 +83,14 @@ def test_a_grey_tiff_of_thirty_two_bits_is_read_rightly_or_refused(tmp_path, kin
         assert distance(read_photo(source).pixels[..., 0], ramp * 255) < 0.1
 
 
+@pytest.mark.parametrize(("codec", "stored"), [("sgi", "rgb48be"), ("bmp", "rgb444le"), ("xbm", "monow")])
+def test_what_only_ffmpeg_reads_rightly_of_pillows_formats(tmp_path, codec, stored):
+    halves = np.zeros((16, 16, 3), np.uint8)
+    halves[:4] = 255
+    source = stills.by_ffmpeg(tmp_path / "a", halves, "rgb24", codec, stored)
+    assert distance(read_photo(source).pixels, halves) < 8
+
+
 def test_a_tiff_with_shared_colour_samples_or_premultiplied_grey(tmp_path, pixels):
     encoder = av.CodecContext.create("tiff", "w")
     encoder.height, encoder.width, encoder.pix_fmt = *pixels.shape[:2], "yuv420p"
