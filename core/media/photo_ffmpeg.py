@@ -96,10 +96,12 @@ def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
     linear = stream.name in ("exr", "hdr", "pfm", "phm") or (
         stream.name == "psd" and "f32" in frame.format.name
     )
-    rare = frame.colorspace in rare_matrices.MATRICES
-    deep = (
-        rare_matrices.signal_of(frame) if rare else np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
-    )
+    if frame.colorspace in rare_matrices.MATRICES:
+        deep = rare_matrices.signal_of(frame)
+    elif frame.format.components[0].bits <= 8:  # swscale would widen these inexactly
+        deep = frame.to_ndarray(format="rgba").astype(np.uint16) * np.uint16(_DEEP // 255)
+    else:
+        deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
     values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
     values[..., 3:] = np.rint(255 * light).astype(np.uint8)[deep[..., 3:]]
     image = Image.fromarray(
