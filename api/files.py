@@ -14,7 +14,7 @@ from guise.core.export import project as projects
 from guise.core.export.batch import Batch, Report
 from guise.core.export.boxes import read_boxes
 from guise.core.export.inputs import Input, PassedOver, is_video, names_a_folder, photo_header, pictures_in
-from guise.core.export.job import Job
+from guise.core.export.job import Job, Settings
 from guise.core.export.listing import Listing, list_file
 from guise.core.export.marks import Marks
 from guise.core.export.naming import check_name, distinct, plan_outputs
@@ -22,7 +22,8 @@ from guise.core.export.report import counted, read_written
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
 from guise.core.media.file_kinds import Kind, kind_of
-from guise.options import File, FindingOptions, Options, understood
+from guise.core.video.edit_file import SavedEdit
+from guise.options import File, ListingOptions, Options, understood
 from guise.request import Given, gate_of, laid_over, models_of, recipe_of, schemes_of, settings_of
 
 _NOT_FOR_PROJECTS = ("preset", "identity", "proportions", "people", "boxes", "k", "l", "model")
@@ -44,7 +45,7 @@ def _project_among(paths: Sequence[Path]) -> projects.Project | None:
         return None
     if len(paths) > 1:
         raise UsageError("a project must be the only input")
-    if not (project := projects.load_project(paths[0])).pictures:
+    if not ((project := projects.load_project(paths[0])).pictures or project.video):
         raise InputError(f"{paths[0]}: holds no pictures")
     return project
 
@@ -59,7 +60,24 @@ def _project_options(project: projects.Project, given: Given) -> dict[str, Any]:
         for name in ("quality", "keep_credits", "disclose", "label", "caption", "credit")
     }
     own |= {"model": project.model, "reversible": choice.reversible and "key_file" in given}
+    if video := project.video:
+        own |= {name: getattr(video.export, name) for name in ("trim", "codec", "quality", "sdr")}
+        own |= {"strict": video.strict}
     return {**understood(own), **given}
+
+
+def _video_project(project: projects.Project, given: Given, settings: Settings) -> tuple[SavedEdit, Settings]:
+    """Its edit under the options that were given, and the settings with its sound unless they set one."""
+    assert project.video is not None
+    edit, export = project.video.edit, project.video.export
+    names = {str(each).casefold() for each in given.get("spare", ())}
+    if unknown := names - {each.person.name.casefold() for each in edit.people}:
+        raise UsageError(f"--spare: nobody in this project is called '{min(unknown)}'")
+    if settings.video.sound == "keep":
+        video = replace(settings.video, sound=export.sound, voice_spans=export.voice_spans)
+        settings = replace(settings, video=video)
+    edits = {name: value for name, value in given.items() if name != "seed"}
+    return edit.changed(lambda recipe: laid_over(recipe, edits), names), settings
 
 
 def _project_marks(project: projects.Project, given: Given) -> dict[Path, Marks]:
@@ -117,12 +135,19 @@ def alter_files(
     paths, place, passed = _paths(inputs), Path(output), list[PassedOver]()
     if not os.fspath(output):
         raise UsageError("-o needs the name of a file or folder")
+    edit, own_schemes = None, None
     if project := _project_among(paths):
         given = _project_options(project, given)
         recipe, marks = laid_over(project.recipe, given), _project_marks(project, given)
         found = [Input(picture.path, picture.name) for picture in project.pictures]
-        one = len(found) == 1 and bool(place.suffix)
         settings = settings_of(given, replace(recipe, identity="replace"))
+        if project.video:
+            from guise.core.schemes.plan import Options as Schemes
+
+            own_schemes = Schemes(key_file=given.get("key_file"))
+            found = [Input(project.video.path, Path(project.video.path.name))]
+            (edit, settings), given = _video_project(project, given, settings), {**given, "spare": []}
+        one = len(found) == 1 and bool(place.suffix)
     else:
         settings = settings_of(given, recipe := recipe_of(given))
         found, passed = pictures_in(paths, place)
@@ -165,8 +190,10 @@ def alter_files(
         Job(
             each.path,
             slot.path,
-            own,
+            recipe if edit else own,
             slot=slot,
+            edit=edit,
+            schemes=own_schemes,
             marks=marks.get(each.path),
             seeded=seeded,
             reported=earlier.get(slot.path),
@@ -197,15 +224,15 @@ def detect_files(
     inputs: File | Iterable[File],
     *,
     on_file: Callable[[Listing], object] | None = None,
-    **options: Unpack[FindingOptions],
+    **options: Unpack[ListingOptions],
 ) -> dict[str, Any]:
     """What `guise detect --json` prints. After a review, `alter_files` takes it back as `boxes`."""
-    given, (found, passed) = understood(options, FindingOptions), pictures_in(_paths(inputs))
+    given, (found, passed) = understood(options, ListingOptions), pictures_in(_paths(inputs))
     paths, files = [each.path for each in found], []
     with Workers(
         [header.pixel_count for header in map(photo_header, paths) if header], given.get("jobs")
     ) as workers:
-        work = functools.partial(list_file, models=models_of(given))
+        work = functools.partial(list_file, models=models_of(given), tracks=given.get("tracks", False))
         for listing in workers.map(work, paths, crashed=lambda path: Listing.failure(path, CRASHED)):
             files.append(listing.to_dict())
             if on_file:

@@ -75,6 +75,10 @@ class FindingOptions(TypedDict, total=False):
     jobs: Annotated[int | None, _whole(1, MAX_WORKERS)]
 
 
+class ListingOptions(FindingOptions, total=False):
+    tracks: _Flag
+
+
 class SavingOptions(TypedDict, total=False):
     """Those that leave a picture's pixels alone."""
 

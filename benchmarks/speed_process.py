@@ -24,7 +24,7 @@ class Cost:
     megabytes: float
 
 
-def _peak_bytes(process: psutil.Process) -> int:
+def peak_bytes(process: psutil.Process) -> int:
     """The system's own high-water mark where it keeps one, so that no peak falls between two samples."""
     if sys.platform == "linux":
         found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
@@ -42,7 +42,7 @@ def run_guise(*arguments: object) -> Cost:
         while not ended.wait(_SAMPLE_SECONDS):
             with contextlib.suppress(psutil.Error, OSError):  # a process ended meanwhile
                 for each in (process, *process.children(recursive=True)):
-                    peaks[each.pid] = max(peaks.get(each.pid, 0), _peak_bytes(each))
+                    peaks[each.pid] = max(peaks.get(each.pid, 0), peak_bytes(each))
 
     command = [*_PROGRAM, *map(str, arguments)]
     start = time.perf_counter()

@@ -1,6 +1,6 @@
 """The figures in docs/measurements.md. Speed and memory are parts of benchmarks.speed.
 
-python -m benchmarks.video filmed | composed | live [CLIP...]
+python -m benchmarks.video filmed | composed | spared | live [CLIP...]
 """
 
 import argparse
@@ -13,11 +13,12 @@ from benchmarks.video_judge import HEADER, Tally
 from benchmarks.video_safety import Examiner
 
 _LIVE_HEADER = ("clip", "faces in frames", "untouched", "untouched in strict mode")
+_SPARED_HEADER = ("clip", "the spared, in frames", "left as they were", "others, in frames", "untouched")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("filmed", "composed", "live"))
+    parser.add_argument("part", choices=("filmed", "composed", "spared", "live"))
     parser.add_argument("clips", nargs="*", help="only these")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--seed", type=int, default=1, help="picks the new faces and the composed people")
@@ -33,6 +34,9 @@ def main() -> None:
             counts = {name: examiner.live(name) for name in names}
             rows = [(name, *each) for name, each in counts.items() if any(each[1:])]
             print(markdown(_LIVE_HEADER, [*rows, ("all", *map(sum, zip(*counts.values(), strict=True)))]))
+        elif args.part == "spared":
+            table = [(name, *examiner.spared(name)) for name in names]
+            print(markdown(_SPARED_HEADER, [*table, ("all", *map(sum, list(zip(*table, strict=True))[1:]))]))
         else:
             examine = examiner.filmed if args.part == "filmed" else examiner.composed
             tallies = {name: examine(name) for name in names}

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -66,6 +66,18 @@ def _cuts(frame: int) -> Shot:
     return Shot(people[shot % 4], backdrop=shot % 4)
 
 
+def _interview(frame: int) -> Shot:
+    """Both, then each alone in the same place, and both again from the other side."""
+    one, shot = _sway(frame), frame // 25
+    other = replace(one, person=1)
+    people = [
+        (one, replace(other, x=960 - one.x)),
+        (replace(other, height=240),),
+        (replace(one, height=240),),
+    ]
+    return Shot([*people, (other, replace(one, x=960 - one.x))][shot], backdrop=shot)
+
+
 def _dissolve(frame: int) -> Shot:
     later = Shot((Placed(1, 620, 250, 120), Placed(2, 340, 300, 170)), backdrop=1)
     return Shot((_sway(frame),), under=(later, min(max((frame - 8) / 16, 0), 1)))
@@ -95,15 +107,20 @@ SCRIPTS: dict[str, tuple[int, Callable[[int], Shot]]] = {
     "whip pan": (26, _whip),
     "from behind": (36, lambda n: Shot((Placed(1, 300 + 6 * n, 250, 110), Placed(0, 300, 270)))),
     "coming close": (36, lambda n: Shot((Placed(0, 480, 270, 25 * 1.1**n),))),
+    "interview": (100, _interview),
 }
+
+
+def photos_for(data: Path, name: str, cast: int) -> list[Path]:
+    """Those of a clip's three people."""
+    files, first = sorted((data / "london").glob("*-neutral.jpg")), 3 * list(SCRIPTS).index(name) + 27 * cast
+    return [files[(first + n) % len(files)] for n in range(3)]
 
 
 def compose(data: Path, name: str, cast: int = 0) -> Iterator[tuple[Pixels, Array]]:
     """Each frame, with a map of whose eyes, nose and mouth show at each pixel (person + 1, or 0)."""
-    files = sorted((data / "london").glob("*-neutral.jpg"))
-    first = 3 * list(SCRIPTS).index(name) + 27 * cast
     photos = [
-        cv2.resize(cv2.imread(str(files[(first + n) % len(files)])), (675, 675))[..., ::-1] for n in range(3)
+        cv2.resize(cv2.imread(str(each)), (675, 675))[..., ::-1] for each in photos_for(data, name, cast)
     ]
     cv2.setRNGSeed(cast)
     grain = np.zeros((SIZE[1] + 64, SIZE[0], 3), np.int16)

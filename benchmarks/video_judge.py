@@ -5,7 +5,7 @@ YuNet and SFace only judge here: Guise runs with its built-in detector and recog
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,6 +29,7 @@ HEADER = (
     "match when left tilted, new / blank",
     "match themselves, new / original",
     "flicker, new / original",
+    "frames with only heads changed",
 )
 _LEAST_SCORE = 0.6  # YuNet's
 _LEAST_SHOWING = 40  # pixels of eyes, nose and mouth
@@ -41,6 +42,8 @@ _CLOSE_UP, _SURROUND = 160, 3.2  # a close look's side, in pixels and in sizes o
 class Tally:
     """Counts of faces over frames. `flicker` has (altered, original) for each pair of altered frames."""
 
+    frames: int = 0
+    stray: int = 0
     faces: int = 0
     untouched: int = 0
     altered: int = 0
@@ -70,6 +73,7 @@ class Tally:
             f"{self.matched_tilted} / {self.matched_blank} of {self.tilted}" if self.tilted else "-",
             f"{share(self.steady, self.compared)} / {share(self.original_steady, self.compared)}",
             "{:.2f} / {:.2f}".format(*np.mean(self.flicker, axis=0)) if self.flicker else "-",
+            share(self.frames - self.stray, self.frames),
         )
 
 
@@ -88,6 +92,8 @@ class Evidence:
     altered: Sequence[Box] = ()
     covered: Sequence[Box] = ()
     tilts: Mapping[int, float] = field(default_factory=dict)
+    stray: bool = False
+    """Whether anything was changed away from the heads."""
 
     def faces(self) -> Iterator[tuple[int, Array, Array]]:
         """Each person who shows, with the rows and columns of their features."""
@@ -96,7 +102,7 @@ class Evidence:
             if len(rows) >= _LEAST_SHOWING:
                 yield person, rows, columns
 
-    def untouched(self, rows: Array, columns: Array) -> bool:
+    def untouched(self, rows: Array, columns: Array, which: Callable[[Iterable[bool]], bool] = any) -> bool:
         """Whether any half of the features (left, right, upper or lower) changed no more than by encoding."""
         by_codec, by_guise = (
             cv2.absdiff(each[rows, columns], self.original[rows, columns]).mean(axis=1)
@@ -104,7 +110,7 @@ class Evidence:
         )
         upper, left = rows <= np.median(rows), columns <= np.median(columns)
         halves = [half for half in (upper, ~upper, left, ~left) if half.any()]
-        return any(by_guise[half].mean() <= _TOUCHED * by_codec[half].mean() for half in halves)
+        return which(by_guise[half].mean() <= _TOUCHED * by_codec[half].mean() for half in halves)
 
 
 class Judge:
@@ -153,6 +159,7 @@ class Judge:
         before: dict[int, Evidence] = {}
         for frame in frames:
             now = {}
+            tally.frames, tally.stray = tally.frames + 1, tally.stray + frame.stray
             for person, rows, columns in frame.faces():
                 centre = np.array([columns.mean(), rows.mean()])
                 inside = [any(_holds(box, centre) for box in each) for each in (frame.altered, frame.covered)]

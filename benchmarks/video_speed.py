@@ -16,9 +16,8 @@ from guise.core.media.camera import play_file
 from guise.core.media.video import Frame, VideoFormat, VideoReader
 from guise.core.media.video_writer import write_video
 from guise.core.video.alter import alter_video
-from guise.core.video.casting import Cast
 from guise.core.video.live import Live
-from guise.core.video.people import People
+from guise.core.video.live_faces import LiveFaces
 
 _RATE = 30
 _FRAMES = 150
@@ -51,19 +50,19 @@ def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str
     """
     threadpool_limits(1, "blas")  # as the program does at its start
     clip, tiny = clip_720p(data, work / "720p.mp4"), clip_720p(data, work / "tiny.mp4", _START_FRAMES)
-    matcher, recipe = MODELS.matcher, Recipe(seed=1)
+    recipe = Recipe(seed=1)
     for source in (tiny, clip):  # the first loads the models
         start = time.perf_counter()
-        report = alter_video(source, work / "out.mp4", recipe, models=MODELS, matcher=matcher)
+        report = alter_video(source, work / "out.mp4", recipe, MODELS)
     found = {"file": _FRAMES / (time.perf_counter() - start)}
-    found["altered"] = max(face["frames"]["altered"] for face in report.faces) / _FRAMES
+    found["altered"] = max(face.details["frames"]["altered"] for face in report.faces) / _FRAMES
     found["command"] = _FRAMES / _command(clip).seconds
     for name, asked, strict in (
         ("live", recipe, False),
         ("strict", recipe, True),
         ("edited", _EDITED, False),
     ):
-        live = Live(Cast(asked, MODELS, People(matcher), clip), strict)
+        live = Live(LiveFaces(asked, MODELS, clip), strict)
         with play_file(clip) as feed:
             moments = [time.perf_counter() for _ in live.run(feed)]
         found[name] = (len(moments) - 1) / (moments[-1] - moments[0])

@@ -17,7 +17,8 @@ from guise.core.model_set import Models
 if TYPE_CHECKING:
     from guise.core.media.camera import Feed
     from guise.core.media.files import Slot
-    from guise.core.video.live import Live, Shown
+    from guise.core.video.live import Live
+    from guise.core.video.painting import Shown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
         first = feed.take()
     live = _prepare(args, recipe)
     if first:  # choosing the new faces takes a moment, which would freeze the start of a recording
-        live.still(first)
+        live.still(first, feed.format)
     with open_feed(args.source) as feed:
         return _stream(args, live, feed, slot)
 
@@ -105,18 +106,15 @@ def _admit(args: argparse.Namespace) -> "Slot":
 def _prepare(args: argparse.Namespace, recipe: Recipe) -> "Live":
     from guise.core.schemes.plan import Options
     from guise.core.schemes.registry import matcher_for_key
-    from guise.core.video.casting import Cast, check_request
-    from guise.core.video.live import Live, warm_up
-    from guise.core.video.people import People
+    from guise.core.video.live import Live
+    from guise.core.video.live_faces import LiveFaces
+    from guise.core.video.recipes import check_request
 
     models = Models(args.model, matcher_for_key(args.key_file))
     options = Options(key_file=args.key_file)
     check_request(recipe, models.face_model, options)
-    cast = Cast(
-        recipe, models, People(models.matcher), Path(args.source), options, checked=not args.no_verify
-    )
-    warm_up()
-    return Live(cast, strict=args.virtual if args.strict is None else args.strict)
+    faces = LiveFaces(recipe, models, Path(args.source), options, checked=not args.no_verify)
+    return Live(faces, strict=args.virtual if args.strict is None else args.strict)
 
 
 def _warnings(shown: "Shown") -> set[str]:
@@ -125,7 +123,7 @@ def _warnings(shown: "Shown") -> set[str]:
 
     if shown.failure:
         return {f"the picture is hidden: {shown.failure}"}
-    faces = [replace(part.outcome, doubtful=False) for part in shown.parts if part.action != "covered"]
+    faces = [replace(face.outcome, doubtful=False) for face in shown.faces if face.action != "covered"]
     return set(Entry(Path(), None, WRITTEN, faces=faces).concerns)
 
 
@@ -165,7 +163,7 @@ def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | 
             for warning in sorted(_warnings(shown) - warned):  # at once: in a call, the end is too late
                 warned.add(warning)
                 complain(warning)
-            count, with_faces = count + 1, with_faces + bool(shown.parts)
+            count, with_faces = count + 1, with_faces + bool(shown.faces)
             failed = failed or bool(shown.failure)
         rate = count / (time.monotonic() - began)
     print(f"{count} frames at {rate:.1f} a second; {feed.dropped} late ones dropped")

@@ -16,7 +16,8 @@ from guise.core.version import VERSION
 # Only the chosen command's module is imported, which keeps start-up short.
 COMMANDS = {
     "alter": "alter every face in photos, videos or folders",
-    "detect": "list the faces in photos",
+    "detect": "list the faces in photos, or the people in videos",
+    "cache": "show or clear the analyses of videos that are kept",
     "key": "make a secret key",
     "restore": "undo alter --reversible",
     "people": "list, correct or delete the people known to pseudonyms",

@@ -34,7 +34,7 @@ class Actions(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        new = self._new
+        new = self.new
         self.open = new("&Open…", "Open photos, a video or a project", Key.Open, picture="open")
         self.open_folder = new("Open &folder…", "Open every photo in a folder", "Ctrl+Shift+O")
         self.sample = new("Open the sa&mple", "NASA's public-domain portrait of Eileen Collins")
@@ -52,6 +52,10 @@ class Actions(QObject):
         self.restore = new("Res&tore a reversible export…", "Put the original faces back, with the key")
         self.close = new("&Close", "Close this picture or video", Key.Close, picture="close")
         self.close_all = new("Close all", "Close every picture", "Ctrl+Shift+W")
+        self.clear_cache = new(
+            "Clear v&ideo analyses", "Delete what is kept of the faces in videos that were opened"
+        )
+        self.video = QMenu("Vi&deo", window)
         self.quit = new("&Quit", "Leave Guise", "Ctrl+Q")
 
         self.undo = new("&Undo", "Undo", Key.Undo, picture="undo")
@@ -146,7 +150,7 @@ class Actions(QObject):
                 [self.open, self.open_folder, self.recent, self.sample, self.camera, self.recover],
                 [self.save, self.save_as],
                 [self.export, self.export_all, self.restore],
-                [self.close, self.close_all, self.quit],
+                [self.close, self.close_all, self.clear_cache, self.quit],
             ],
             "&Edit": [
                 [self.undo, self.redo],
@@ -170,6 +174,8 @@ class Actions(QObject):
             "&Help": [[self.keys, self.about]],
         }
         for title, groups in menus.items():
+            if title == "&View":
+                bar.addMenu(self.video)
             menu = bar.addMenu(title)
             menu.setToolTipsVisible(True)
             for group in groups:
@@ -177,7 +183,7 @@ class Actions(QObject):
                 for entry in group:
                     menu.addAction(entry.menuAction() if isinstance(entry, QMenu) else entry)
 
-    def _new(self, text: str, tip: str, *keys: str | QKeySequence.StandardKey, picture: str = "") -> QAction:
+    def new(self, text: str, tip: str, *keys: str | QKeySequence.StandardKey, picture: str = "") -> QAction:
         action = QAction(text, self)
         action.setObjectName(action.iconText().rstrip("…"))  # the text itself may change
         bindings = (

@@ -31,6 +31,7 @@ from guise.gui.preferences import Preferences
 from guise.gui.state import editing, navigation, regions, review
 from guise.gui.state.session import Session
 from guise.gui.theme import THEMES, apply_theme
+from guise.gui.widgets.canvas import Canvas
 from guise.gui.widgets.editor import Editor
 from guise.gui.widgets.face_list import FaceList
 from guise.gui.widgets.notice import Notice
@@ -78,7 +79,7 @@ class MainWindow(QMainWindow):
         )
         self._lay_out()
         self.controls = Controls(self.context, self.sidebar)
-        self.video = VideoHost(self.context, self.controls, self.scores, self.pages)
+        self.video = VideoHost(self.context, self.controls, self.commands, self.scores, self.pages)
         self.opener = opening.Opener(self.context, self.video.show_file)
         self.exporter = Exporter(self.context)
         self._connect_commands()
@@ -137,7 +138,8 @@ class MainWindow(QMainWindow):
             commands.recover: self._recover,
             commands.save: partial(projects.save, context),
             commands.save_as: partial(projects.save, context, rename=True),
-            commands.export: self._export,
+            commands.export: partial(self.exporter.export, everything=False),
+            commands.clear_cache: self.video.clear_analyses,
             commands.export_all: partial(self.exporter.export, everything=True),
             commands.restore: partial(keyed.restore_export, context),
             commands.close: self._close_current,
@@ -178,7 +180,9 @@ class MainWindow(QMainWindow):
             commands.about: partial(about.show_about, self),
         }
         for action, step in steps.items():
-            action.triggered.connect(lambda _=False, step=step: context.guarded(step))
+            action.triggered.connect(
+                lambda _=False, action=action, step=step: context.guarded(self.video.step_for(action) or step)
+            )
 
     def _connect_views(self) -> None:
         commands, context, tools, canvas = self.commands, self.context, self.tools, self.editor.canvas
@@ -225,24 +229,28 @@ class MainWindow(QMainWindow):
         self.side_panel.setTabText(1, f"Faces ({faces})" if faces else "Faces")
         self.side_panel.setTabVisible(1, not video)
         self.toolbar.setVisible(page is not self.welcome)
-        self.toolbar.show_for(0 if video else len(session.pictures), session.page)
+        self.toolbar.show_for(
+            0 if video else len(session.pictures), session.page, film=bool(self.video.open_film)
+        )
         commands.page.show_value(session.page)
-        self.editor.canvas.set_layers(
+        self._canvas.set_layers(
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
         self._show_view()
         commands.matcher.show_value(self.tools.matcher_name)
         commands.device.show_value(self.tools.device)
         enable_actions(commands, session, video=video)
+        self.video.enable_actions()
+        work = self.video.session if video else session
         names = (
             self.video.title or (session.current and session.current.path.name),
-            session.path and session.path.stem,
+            work.path and work.path.stem,
         )
         # To Qt, [*] is the place of the mark for unsaved changes, and a doubled one is text.
         self.setWindowTitle(
             " - ".join([*(name.replace("[*]", "[*][*]") for name in names if name), "Guise[*]"])
         )
-        self.setWindowModified(session.work_at_risk)
+        self.setWindowModified(work.work_at_risk)
 
     def _take_tool(self, tool: str) -> None:
         canvas = self.editor.canvas
@@ -279,25 +287,22 @@ class MainWindow(QMainWindow):
 
     def _show_view(self) -> None:
         """Until the user chooses, a batch gets the one large picture in which a missed face can be seen."""
-        view = self.preferences.choice("view", VIEWS[::-1] if len(self.session.pictures) > 1 else VIEWS)
+        large = len(self.session.pictures) > 1 or self.video.open_film
+        view = self.preferences.choice("view", VIEWS[::-1] if large else VIEWS)
         self.commands.view.show_value(view)
         self.toolbar.views.show_value(view)
-        self.editor.canvas.set_view(view)
+        self._canvas.set_view(view)
 
     def _show_theme(self, theme: str) -> None:
         self.preferences.set("theme", theme)
         apply_theme(theme)
 
     def _compare(self, comparing: bool) -> None:
-        self.editor.canvas.set_comparing(comparing)
-        if self.video.view:
-            self.video.view.set_comparing(comparing)
+        self._canvas.set_comparing(comparing)
 
-    def _export(self) -> None:
-        if self.video.view and self.video.title:
-            self.video.view.export()
-        else:
-            self.exporter.export(everything=False)
+    @property
+    def _canvas(self) -> Canvas:
+        return film.canvas if (film := self.video.open_film) else self.editor.canvas
 
     def _close_current(self) -> None:
         if self.video.title:
@@ -309,7 +314,8 @@ class MainWindow(QMainWindow):
 
     def _recover(self) -> None:
         self.video.show_file(None)
-        projects.recover(self.context, self.autosave)
+        if not self.video.recover():
+            projects.recover(self.context, self.autosave)
         self.commands.recover.setVisible(bool(self.autosave.abandoned()))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -325,7 +331,7 @@ class MainWindow(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.editor.canvas.set_tool("")
+            self._canvas.set_tool("")
             self.commands.choose.setChecked(False)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:

@@ -14,6 +14,7 @@ def _own_folders(tmp_path_factory, monkeypatch):
     state = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("GUISE_MODELS", str(state / "models"))
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(state))
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(state))
 
 

@@ -79,6 +79,8 @@ class Outcome:
     close: bool = False
     checks: int = 0
     encoded: bool = False
+    maybe_spared: bool = False
+    """In a video: whether it was hidden in places only for doubt that it is someone spared."""
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Further fields for the report, such as a video's frames."""
 
@@ -149,7 +151,8 @@ class Outcome:
     def risk(self) -> Risk:
         if self.action == "dismissed":  # a slip of one key can dismiss what the detector is sure of
             return Risk.NONE if self.doubtful else Risk.EXPOSED
-        return max(_RISKS.get(self.verdict, Risk.NONE), Risk.DOUBT if self.doubtful else Risk.NONE)
+        doubt = self.doubtful or self.maybe_spared
+        return max(_RISKS.get(self.verdict, Risk.NONE), Risk.DOUBT if doubt else Risk.NONE)
 
     @property
     def concerns(self) -> list[str]:
@@ -161,6 +164,7 @@ class Outcome:
             if self.reason not in (None, BY_CHOICE)
             else _CONCERNS.get(self.verdict),
             "doubtful (perhaps not a face)" if self.doubtful else None,
+            "hidden in places, for doubt that it is the person spared" if self.maybe_spared else None,
         ]
         return [each for each in found if each]
 

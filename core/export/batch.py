@@ -175,6 +175,8 @@ def _recipes(job: Job) -> list[Recipe]:
     """All that were asked for. A project's faces have their own, as do those of a first pass."""
     if job.recipes is not None:
         return list(job.recipes)
+    if job.edit:
+        return [job.recipe, *job.edit.recipes]
     own = [face.recipe for face in job.marks.faces if not face.dismissed] if job.marks else []
     return own if own and job.marks and job.marks.values is None else [job.recipe, *own]
 

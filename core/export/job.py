@@ -16,6 +16,7 @@ from guise.core.domain.region import Region
 from guise.core.media.files import Slot, Stamp
 from guise.core.media.video_export import VideoExport
 from guise.core.model_set import Models
+from guise.core.video.edit_file import SavedEdit
 
 if TYPE_CHECKING:
     from guise.core.export.marks import Marks
@@ -32,10 +33,9 @@ _NOT_TEXT = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"  # to XML
 class Job:
     """One input and its output.
 
-    Without `faces` they are detected, and any `marks` laid on them.
-    Without `recipes`, one for each face, each face gets `recipe` with a
-    seed of its own. `pixels` stands in for the file of a picture that was pasted. `schemes` are for a
-    video, whose people are met on the way. A job with a `refusal` fails with those words.
+    Without `faces` they are detected, and any `marks` laid on them. Without `recipes`, one for each face,
+    each face gets `recipe` with a seed of its own. `pixels` stands in for the file of a picture that was
+    pasted. `schemes` and `edit` are for a video. A job with a `refusal` fails with those words.
 
     `slot` and `matte` are as the gate admitted them. `examined` is the input's stamp from when `faces` were
     found. `attempts` are what a preview's check settled on for each face, and `regions` are covered. `seeded`
@@ -58,6 +58,7 @@ class Job:
     regions: Sequence[Region] = ()
     dismissed: Sequence[Outcome] = ()
     marks: "Marks | None" = None
+    edit: SavedEdit | None = None
     seeded: bool = False
     reported: "Entry | None" = None
 

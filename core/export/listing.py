@@ -95,9 +95,20 @@ class Listing:
         return {"input": str(self.input), "faces": faces, "error": self.error, **self.details}
 
 
-def list_file(path: Path, models: "Models") -> Listing:
-    """Whatever goes wrong with this file becomes its error."""
+def _people(path: Path, models: "Models") -> dict[str, Any]:
+    from guise.core.media.video import VideoReader
+    from guise.core.video.analysis import analyse_video
+    from guise.core.video.restoring import listing
+
+    with VideoReader(path) as reader, analyse_video(reader, models, keep=True) as video:
+        return listing(video, models)
+
+
+def list_file(path: Path, models: "Models", *, tracks: bool = False) -> Listing:
+    """Whatever goes wrong with this file becomes its error. With `tracks`, a video gives its people."""
     try:
+        if tracks and is_video(path):
+            return Listing(path, details=_people(path, models))
         return Listing(path, list(detections(path, models)), details={"sha256": file_digest(path).hex()})
     except Exception as error:
         return Listing.failure(path, explain(error))

@@ -10,6 +10,7 @@ from guise.core.domain.face import Box, Face, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
 from guise.core.export.project import SavedFace, boxed, digest_of, find_again, overlap, pair_faces
+from guise.core.video.edit_file import SavedEdit, read_edit
 
 if TYPE_CHECKING:
     from guise.core.export.job import Job
@@ -63,12 +64,39 @@ def _snapped(marks: Sequence[SavedFace], found: Sequence[Face]) -> list[SavedFac
     return [mark if face else snap(mark) for mark, face in zip(marks, paired, strict=True)]
 
 
+def video_edit(job: "Job") -> SavedEdit | None:
+    """A project's, or what a file of boxes says of a video. Faces that are just as listed say nothing."""
+    if job.marks is None or job.marks.values is None:
+        return job.edit
+    _check_digest(job, job.marks)
+    values = _lowered(job.marks.values)
+    if any(face.get("action") or "time" not in face for face in values.get("faces") or ()):
+        raise InputError("a video's faces are marked by their tracks, which 'guise detect --tracks' gives")
+    return read_edit(
+        values | {"regions": [{"cover": job.recipe.cover} | each for each in values.get("regions") or ()]}
+    )
+
+
+def _lowered(values: Any) -> Any:
+    if isinstance(values, Mapping):
+        return {
+            str(name).strip().lower(): _lowered(each)
+            for name, each in values.items()
+            if each not in (None, "")
+        }
+    return [*map(_lowered, values)] if isinstance(values, list) else values
+
+
+def _check_digest(job: "Job", marks: Marks) -> None:
+    if marks.digest and job.pixels is None and marks.digest != digest_of(job.source):
+        raise InputError("it has changed since its faces were reviewed; review it again")
+
+
 def settle(job: "Job", found: Sequence[Face], whole: Box, face_in: Callable[[Box], Face]) -> "Job":
     """The job with its faces, as its marks leave those that were `found` in the `whole` picture."""
     if (marks := job.marks) is None:
         return replace(job, faces=found)
-    if marks.digest and job.pixels is None and marks.digest != digest_of(job.source):
-        raise InputError("it has changed since its faces were reviewed; review it again")
+    _check_digest(job, marks)
     boxes = [*(each.box for each in marks.faces), *(each.box for each in marks.regions)]
     if outside := [box for box in boxes if not share_inside(box, whole)]:
         listed = ", ".join(f"{edge:g}" for edge in outside[0])

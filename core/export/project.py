@@ -19,6 +19,8 @@ from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.media.files import cause_of, file_digest, real, unreadable, write_bytes
 from guise.core.media.formats import PHOTO_SUFFIXES
+from guise.core.media.video_export import VideoExport
+from guise.core.video.edit_file import SavedEdit, edit_values, read_edit
 
 VERSION = 2
 SUFFIX = ".guise"
@@ -88,10 +90,20 @@ class ExportChoice:
 
 
 @dataclass(frozen=True)
+class SavedVideo:
+    """Of `export`, the secret of the voice is never saved."""
+
+    path: Path
+    edit: SavedEdit
+    export: VideoExport
+    strict: bool = False
+
+
+@dataclass(frozen=True)
 class Project:
     """`recipe` is for faces without one of their own. `model` is the user's face model, if any.
 
-    `people` are names, empty for someone who has none.
+    `people` are names, empty for someone who has none. A project has `pictures` or a `video`.
     """
 
     recipe: Recipe
@@ -99,6 +111,7 @@ class Project:
     model: Path | None = None
     people: tuple[str, ...] = ()
     export: ExportChoice = ExportChoice()
+    video: SavedVideo | None = None
 
 
 def digest_of(path: Path) -> str:
@@ -168,6 +181,7 @@ def save_project(project: Project, path: Path) -> None:
             **{name: getattr(export, name) for name in ("suffix", "quality", *_EXPORT_FLAGS, *_EXPORT_TEXTS)},
         },
     }
+    head |= {"video": _video_values(project.video, folder)} if project.video else {}
     # A line for each picture: indenting thousands of them takes seconds.
     lines = [f" {json.dumps(name)}: {json.dumps(value)}," for name, value in head.items()]
     pictures = ",\n".join(f"  {json.dumps(_picture_values(each, folder))}" for each in project.pictures)
@@ -190,6 +204,23 @@ def _picture_values(picture: SavedPicture, folder: Path) -> dict[str, Any]:
         "sha256": picture.digest,
         "faces": faces,
         "regions": [vars(region) for region in picture.regions],
+    }
+
+
+def _video_values(video: SavedVideo, folder: Path) -> dict[str, Any]:
+    export = video.export
+    spans = [
+        [start, None if end == math.inf else end]
+        for start, end in (export.trim or (0, 0), *export.voice_spans)
+    ]
+    return {
+        **_place(video.path, folder),
+        **{name: getattr(export, name) for name in ("codec", "quality", "sdr", "sound")},
+        "trim": export.trim and spans[0],
+        "voice_spans": spans[1:],
+        "matte": export.matte and _place(export.matte, folder),
+        "strict": video.strict,
+        **edit_values(video.edit),
     }
 
 
@@ -242,7 +273,27 @@ def _project(values: Mapping[str, Any], folder: Path) -> Project:
     if (recipe := _recipe(values["recipe"])[0]).action == "spare":
         raise ValueError("faces can only be spared one by one")
     model = _find(values["model"], folder) if values["model"] else None
-    return Project(recipe, pictures, model, people, _export(values["export"], folder))
+    video = _video(values["video"], folder) if values.get("video") else None
+    return Project(recipe, pictures, model, people, _export(values["export"], folder), video)
+
+
+def _video(values: Mapping[str, Any], folder: Path) -> SavedVideo:
+    def span(ends: Any) -> tuple[float, float]:
+        start, end = ends
+        return float(start), math.inf if end is None else float(end)
+
+    export = VideoExport(
+        span(values["trim"]) if values["trim"] else None,
+        values["codec"],
+        values["quality"],
+        _of_kind(bool, "sdr", values["sdr"]),
+        values["sound"],
+        tuple(map(span, values["voice_spans"])),
+        _find(values["matte"], folder) if values["matte"] else None,
+    )
+    marks = {name: values[name] for name in ("people", "regions", "fingerprint")}
+    edit = read_edit(marks, lambda own: _recipe({"draw": 0, "boost": 0, **own})[0])
+    return SavedVideo(_find(values, folder), edit, export, _of_kind(bool, "strict", values["strict"]))
 
 
 def _of_kind(kind: type, name: str, value: Any) -> Any:

@@ -69,6 +69,7 @@ def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequ
         job.regions,
         job.marks,
         job.schemes,
+        *filter(None, [job.edit]),
     ]
     return [
         hashlib.sha256(ascii(_plain(request, seeds)).encode()).hexdigest()[:_LENGTH]

@@ -13,10 +13,9 @@ from guise.core.caching import forget_faces
 from guise.core.devices import NoDevice
 from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
 from guise.core.domain.outcome import Outcome
-from guise.core.domain.recipe import Recipe
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
-from guise.core.export.marks import settle
+from guise.core.export.marks import settle, video_edit
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files import Slot, cause_of
 from guise.core.media.formats import PHOTO_SUFFIXES, Format
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from guise.core.model_set import Models
     from guise.core.protect.pipeline import Analysis
     from guise.core.recognition.matcher import Matcher
-    from guise.core.video.report import VideoReport
 
 
 def explain(error: Exception) -> str:
@@ -153,20 +151,7 @@ def export_photo(job: Job, settings: Settings) -> Entry:
     return with_what_stays(job, entry)
 
 
-def _by_choice(recipe: Recipe, action: str) -> dict[str, Any]:
-    exposed = action == "spared" or (action == "altered" and recipe.recognisable_by_choice)
-    new_face = action == "altered" and recipe.identity != "keep"
-    return {"recognisable_by_choice": exposed, "spectacles": recipe.spectacles if new_face else None}
-
-
-def video_entry(job: Job, report: "VideoReport") -> Entry:
-    written = job.output if report.written else None
-    status = WRITTEN if report.faces and written else NO_FACE
-    faces = [Outcome.from_dict(face | _by_choice(job.recipe, face["action"])) for face in report.faces]
-    return Entry(job.source, written, status, None, faces, report.details, report.notes)
-
-
-def describe_video(file: Path, entry: Entry, settings: Settings) -> Entry:
+def _describe_video(file: Path, entry: Entry, settings: Settings) -> Entry:
     """Add the caption, credit and disclosure to a `file` that was just written, or say that it cannot."""
     if entry.output and (described := _description(entry, settings)) and not append_xmp(file, described):
         note = f"A {file.suffix} file cannot hold a caption, a credit or the note that it was altered."
@@ -182,27 +167,29 @@ def export_video(
 
     if settings.recovery_key is not None:
         return Entry.failure(job.source, "a video cannot be made reversible")
-    if job.marks and (job.marks.regions or any(face.confirmed for face in job.marks.faces)):
-        return Entry.failure(
-            job.source, "a video's actions and regions go by its tracks, not by single boxes"
-        )
 
     def write(output: Path) -> Entry:
+        matcher_for(settings)  # a device that is missing stops the whole run
         report = alter_video(
             job.source,
             output,
             job.recipe,
-            models=settings.models,
-            matcher=matcher_for(settings) if settings.verify else None,
+            settings.models,
+            verify=settings.verify,
             options=job.schemes,
+            saved=video_edit(job),
             export=replace(settings.video, matte=delivery.staged_matte),
             strict=settings.strict,
-            detector=settings.models.choice.detector,
+            label=settings.label,
             copy_faceless=settings.copy_faceless,
-            progress=lambda state: progress(state.fraction),
+            progress=progress,
             cancelled=cancelled,
         )
-        return describe_video(output, video_entry(job, report), settings)
+        status = WRITTEN if report.faces or report.regions else NO_FACE
+        written = job.output if report.written else None
+        entry = Entry(job.source, written, status, None, report.faces, report.details, report.notes)
+        entry = replace(entry, regions=report.regions, dismissed=report.dismissed)
+        return _describe_video(output, entry, settings)
 
     try:
         matte = job.matte or (Slot.at(settings.video.matte) if settings.video.matte else None)

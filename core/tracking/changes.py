@@ -36,7 +36,7 @@ class Change:
     startled: Array
 
 
-class Watch:
+class ChangeDetector:
     """Takes every frame in order. It knows nothing of faces, so it can run ahead of their tracking."""
 
     def __init__(self) -> None:

@@ -33,14 +33,14 @@ _MOSTLY = 0.7  # of a box
 _SEEN = 0.45  # least score; fainter faces wait for the full search, which looks twice
 
 
-class Scout:
+class TileSearch:
     """A face can only appear where the picture changes, so the detector is sent there, and nowhere else.
 
     Where something appears all at once it goes in the same frame. Other change waits its turn.
     """
 
     def __init__(self, *, eager: bool) -> None:
-        """An `eager` scout, for frames that cannot be gone back to, looks at the whole of every frame,
+        """An `eager` one, for frames that cannot be gone back to, looks at the whole of every frame,
         and at all of a tile."""
         self._eager = eager
         self._frames = 0
@@ -48,7 +48,7 @@ class Scout:
         self._seen: list[Array] = []
         self._waited: Array = np.zeros(0)
 
-    def patrol(self, pixels: Pixels, news: Change, known: Iterable[Box]) -> list[Sighting]:
+    def search(self, pixels: Pixels, news: Change, known: Iterable[Box]) -> list[Sighting]:
         """Upright faces in the next frame, from a look at the whole or at a few tiles."""
         now = news.outline
         self._frames += 1

@@ -1,133 +1,150 @@
-"""Altering a video file from end to end. Decoding and searching, following, analysing, painting and
-encoding each have a thread."""
+"""Altering a video file from end to end: analyse, render, check what was saved, and cover what matched."""
 
 import contextlib
-import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from guise.core.domain.errors import Cancelled
+from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
+from guise.core.media.files import Slot, same_file, staged
 from guise.core.media.video import Frame, VideoReader
 from guise.core.media.video_copy import copy_video
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video_export import VideoExport, check_video_name
 from guise.core.model_set import Models
-from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.plan import Options
-from guise.core.video.casting import Cast, Part, check_request
-from guise.core.video.hindsight import Scene, follow, search_ahead
-from guise.core.video.painting import paint_frame
-from guise.core.video.panorama import Seam
-from guise.core.video.people import People
+from guise.core.video.analysis import analyse_video
+from guise.core.video.edit import Edit
+from guise.core.video.edit_file import SavedEdit
+from guise.core.video.painting import FrameFace, Shown, paint
+from guise.core.video.recipes import check_request
+from guise.core.video.rendering import VideoRenderer
 from guise.core.video.report import VideoReport
+from guise.core.video.restoring import edit_for
 from guise.core.video.stages import ahead, opencv_on_one_thread
+from guise.core.video.verifying import AlteredRuns, check_saved, exposures
 
-_SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
-_WARM_UP = 1.0  # seconds of work before the pace is worth quoting
-
-
-@dataclass(frozen=True)
-class Progress:
-    """`seconds_left` is None until the pace is known."""
-
-    fraction: float
-    seconds_left: float | None
-
-
-class _NoFace(Exception):
-    """Leaves the writer's block so that no file appears."""
+_ANALYSED, _RENDERED = 0.5, 0.9  # shares of the time, by the end of those passes
+_LEAD_IN = 2.0  # seconds on each side of a trimmed part in which a face may be found, and traced into it
+_RENDERINGS = 3  # at the most; the second nearly always leaves nothing over the bar
 
 
 def alter_video(
     source: Path,
     output: Path,
     recipe: Recipe,
-    *,
     models: Models,
-    matcher: Matcher | None,
+    *,
+    verify: bool = True,
     options: Options | None = None,
-    people: People | None = None,
+    saved: SavedEdit | None = None,
     export: VideoExport | None = None,
     strict: bool = False,
-    detector: str = "auto",
+    label: str = "",
     copy_faceless: bool = False,
-    progress: Callable[[Progress], None] | None = None,
-    cancelled: Callable[[], bool] | None = None,
+    progress: Callable[[float], object] = lambda _: None,
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> VideoReport:
-    """Write `source` with every face altered or covered. The file appears whole or not at all.
+    """Write `source` with every face altered or covered, but for what a `saved` edit or the references in
+    `options` say. The file appears whole or not at all. `progress` is told the fraction that is done."""
+    options, export, reached = options or Options(), export or VideoExport(), 0.0
+    check_video_name(output, export.codec)
+    for asked in (recipe, *(saved.recipes if saved else ())):
+        check_request(asked, models.face_model, options)
+    for path in filter(None, (output, export.matte)):
+        if same_file(source, path):
+            raise OutputError(f"{path}: is the original, which is never replaced")
 
-    With no `matcher` the result is not checked, and the recogniser only tells people apart.
-    `people` are those that a preview has met, so that they get the faces that it showed.
-    """
-    options = options or Options()
-    check_request(recipe, models.face_model, options)
-    report, originals = VideoReport(), deque[Frame]()
+    def stage(start: float, end: float) -> Callable[[float], None]:
+        def step(fraction: float) -> None:
+            nonlocal reached
+            if cancelled():
+                raise Cancelled(f"{source}: cancelled; nothing was saved")
+            progress(reached := max(reached, start + fraction * (end - start)))
 
-    def go_on() -> None:
-        if cancelled and cancelled():
-            raise Cancelled(f"{source}: cancelled; nothing was saved")
+        return step
 
-    def read(frames: Iterator[Frame]) -> Iterator[Frame]:
-        for frame in frames:
-            go_on()
-            originals.append(frame)
-            yield seam.unroll(frame)
-
-    def cast_parts(scenes: Iterator[Scene]) -> Iterator[tuple[Frame, list[Part]]]:
-        known = people.copy() if people else People(matcher or models.matcher)
-        cast = Cast(recipe, models, known, source, options, checked=matcher is not None)
-        for scene in map(seam.once, scenes):
-            frame = scene.frame
-            parts = cast.assign(frame.pixels, scene.faces, float(frame.time), cut=bool(scene.cut))
-            report.add(frame, parts)
-            yield frame, parts
-
-    def paint(cast: Iterator[tuple[Frame, list[Part]]]) -> Iterator[Frame]:
-        for frame, parts in cast:
-            painted = paint_frame(frame.pixels, parts, strict=strict)
-            boxes = [part.analysis.face.box for part in parts]
-            yield replace(frame, pixels=seam.roll_up(frame.pixels, painted, boxes))
-
-    with (
-        contextlib.suppress(_NoFace),
-        VideoReader(source, go_on=go_on) as reader,
-        copy_video(reader, output, export) as copy,
-    ):
-        pace, seam = _Pace(*copy.span), Seam(reader.format)
-        with (
-            opencv_on_one_thread(),
-            ahead(search_ahead(read(copy.frames()), detector), depth=_SEARCH_LEAD) as scouted,
-            ahead(follow(scouted)) as scenes,
-            ahead(cast_parts(scenes)) as cast,
-            ahead(paint(cast)) as altered,
-        ):
-            for frame in altered:
-                go_on()
-                copy.write(originals.popleft(), frame.pixels)
-                if progress:
-                    progress(pace.at(frame))
-        for face in report.faces if seam.margin else ():
-            face["box"][0] = round(face["box"][0] - seam.margin, 1)
-        if not (report.faces or copy_faceless):
-            raise _NoFace
-        report.written, report.sound = True, copy.has_sound
-        report.notes = copy.notes
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(opencv_on_one_thread())
+        stand_in = stack.enter_context(staged(Slot.at(output)))
+        if export.matte:
+            export = replace(export, matte=stack.enter_context(staged(Slot.at(export.matte))))
+        reader = stack.enter_context(VideoReader(source, go_on=lambda: stage(0, 0)(0)))
+        part = None
+        if export.trim and not saved:  # an edit's frames count from the video's first
+            start, end = (reader.start + min(each, reader.seconds) for each in export.trim)
+            part = start - _LEAD_IN, end + _LEAD_IN
+        video = stack.enter_context(analyse_video(reader, models, part=part, progress=stage(0, _ANALYSED)))
+        edit = edit_for(video, recipe, models.matcher, saved, options.references)
+        renderer = VideoRenderer(source, video, models, options, checked=verify)
+        stack.callback(renderer.close)
+        for _ in range(_RENDERINGS):
+            report, runs, first = _write(
+                reader, stand_in, export, renderer, edit, strict, label, stage(_ANALYSED, _RENDERED)
+            )
+            if not (report.faces or report.regions or copy_faceless):
+                for path in filter(None, (stand_in, export.matte)):
+                    path.unlink()
+                return replace(report, written=False, sound=False, notes=[])
+            if not verify:
+                break
+            matcher = models.matcher
+            evidence = check_saved(
+                stand_in, first, runs.found, video, renderer.frame, matcher, stage(_RENDERED, 1)
+            )
+            for (_, run), similarity in evidence.items():
+                report.judge(run.person, similarity, matcher)
+            if not (found := exposures(evidence, video.times, matcher)):
+                break
+            for person, spans in found.items():
+                renderer.exposures.setdefault(person, []).extend(spans)
+        stage(1, 1)(0)
     return report
 
 
-class _Pace:
-    """Timed from the first finished frame, since loading the models says nothing about the rest."""
+def _write(
+    reader: VideoReader,
+    output: Path,
+    export: VideoExport,
+    renderer: VideoRenderer,
+    edit: Edit,
+    strict: bool,
+    label: str,
+    progress: Callable[[float], None],
+) -> tuple[VideoReport, AlteredRuns, int]:
+    """Also returns the number of the first frame. Analysing, painting and encoding each have a thread."""
+    video, report, runs = renderer.video, VideoReport(), AlteredRuns()
 
-    def __init__(self, start: float, end: float) -> None:
-        self._start, self._seconds = start, end - start
-        self._first: tuple[float, float] | None = None
+    def planned(frames: Iterator[Frame]) -> Iterator[tuple[int, Frame, list[FrameFace]]]:
+        for frame in frames:
+            number = video.frame_at(float(frame.time))
+            faces = renderer.faces(edit, number, frame)
+            runs.add(number, faces)
+            yield number, frame, faces
 
-    def at(self, frame: Frame) -> Progress:
-        done = float(frame.time + frame.duration) - self._start
-        fraction, now = min(done / max(self._seconds, 1e-3), 1.0), time.monotonic()
-        since, before = self._first = self._first or (now, fraction)
-        if now - since < _WARM_UP or fraction <= before:
-            return Progress(fraction, None)
-        return Progress(fraction, (now - since) * (1 - fraction) / (fraction - before))
+    def painted(plans: Iterator[tuple[int, Frame, list[FrameFace]]]) -> Iterator[tuple[Frame, Shown]]:
+        for number, frame, faces in plans:
+            yield (
+                frame,
+                paint(frame, faces, video.seam, strict=strict, regions=edit.regions_at(number), label=label),
+            )
+
+    with copy_video(reader, output, export) as copy:
+        start, end = copy.span
+        with ahead(planned(copy.frames())) as plans, ahead(painted(plans)) as frames:
+            for frame, shown in frames:
+                progress(min(float(frame.time - start) / max(end - start, 1e-3), 1))
+                report.add(shown)
+                copy.write(frame, shown.frame.pixels)
+        report.written, report.sound, report.notes = True, copy.has_sound, copy.notes
+    first = video.frame_at(start)
+    report.exposures = {
+        person: [(start - first, end - first) for start, end in spans]
+        for person, spans in renderer.exposures.items()
+    }
+    masks = (mask for mask in edit.masks if mask.first < first + report.frames and mask.last >= first)
+    report.regions = [
+        Outcome.of_region(replace(mask.region, box=mask.boxes[max(first - mask.first, 0)])) for mask in masks
+    ]
+    return report, runs, first

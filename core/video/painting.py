@@ -1,23 +1,83 @@
-"""One frame's parts to its pixels."""
+"""What happens to each face of a frame, and the pixels that come of it: for files and cameras alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from guise.core.domain.arrays import Pixels
-from guise.core.protect.pipeline import render
-from guise.core.video.casting import Part
+from guise.core.domain.attempt import FIRST, Attempt
+from guise.core.domain.outcome import Outcome
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
+from guise.core.media.video import Frame
+from guise.core.protect.pipeline import Analysis, render
+from guise.core.render.label import draw_label
+from guise.core.video.panorama import Seam
 from guise.core.video.strict import blur_all_but
 
 
-def paint_frame(pixels: Pixels, parts: Sequence[Part], *, strict: bool, out: Pixels | None = None) -> Pixels:
-    """The painted picture. `pixels` is left as it is, unless it is also `out`, which may be overwritten."""
-    painted = render(
-        pixels,
-        [part.analysis for part in parts],
-        [part.recipe for part in parts],
-        [part.attempt for part in parts],
-        out=out,
+@dataclass(frozen=True, eq=False)
+class FrameFace:
+    """One face in one frame. `checked` is set where the result was matched against the original."""
+
+    track: int
+    person: int | None
+    analysis: Analysis
+    recipe: Recipe
+    attempt: Attempt = FIRST
+    checked: Outcome | None = None
+    dismissed: bool = False
+    maybe_spared: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.dismissed:
+            return Outcome.dismissed(self.analysis.face)
+        outcome = self.checked or self.analysis.outcome(self.recipe, self.attempt)
+        return replace(outcome, maybe_spared=True) if self.maybe_spared else outcome
+
+    @property
+    def action(self) -> str:
+        return self.outcome.action
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """A `frame` as it may be seen, plain grey after a `failure`. The `faces` lie `margin` pixels to the right
+    of their places in it, as `Seam` unrolls it."""
+
+    frame: Frame
+    original: Frame | None = field(repr=False)
+    faces: Sequence[FrameFace] = ()
+    margin: int = 0
+    failure: str | None = None
+
+    def outcome_of(self, face: FrameFace) -> Outcome:
+        """With its box in this frame."""
+        x, y, width, height = (outcome := face.outcome).box
+        return replace(outcome, box=(x - self.margin, y, width, height))
+
+
+def paint(
+    frame: Frame,
+    faces: Sequence[FrameFace],
+    seam: Seam,
+    *,
+    strict: bool,
+    regions: Sequence[Region] = (),
+    label: str = "",
+) -> Shown:
+    """The frame's own pixels are left as they are."""
+    wide, kept = seam.unroll(frame).pixels, [face for face in faces if not face.dismissed]
+    painted: Pixels = render(
+        wide,
+        [face.analysis for face in kept],
+        [face.recipe for face in kept],
+        [face.attempt for face in kept],
     )
-    if not strict:
-        return painted
-    meshes = [part.analysis.face.landmarks for part in parts if part.action != "covered"]
-    return blur_all_but(painted, [mesh for mesh in meshes if mesh is not None])
+    if strict:
+        meshes = [face.analysis.face.landmarks for face in kept if face.action != "covered"]
+        painted = blur_all_but(painted, [mesh for mesh in meshes if mesh is not None])
+    painted = seam.roll_up(wide, painted, [face.analysis.face.box for face in kept])
+    render(painted, [], [], regions=regions, out=painted)
+    draw_label(painted, label)
+    return Shown(replace(frame, pixels=painted), frame, faces, seam.margin)

@@ -19,7 +19,8 @@ from guise.core.media.video_export import VideoExport
 from guise.core.media.video_master import difference
 from guise.core.media.video_sound_writer import Treatment
 from guise.core.media.video_take import Take, write_take
-from guise.core.video.live import Live, Shown
+from guise.core.video.live import Live
+from guise.core.video.painting import Shown
 from guise.core.video.strict import blur_all_but
 
 _BACKLOG = 30  # frames waiting to be searched; past it they are dropped, and the one before lasts longer
@@ -128,8 +129,8 @@ class Recording:
 def _drafted(shown: Shown) -> Frame:
     pixels = shown.frame.pixels
     draft = blur_all_but(pixels, [])
-    if shown.scene:
-        painted = difference(shown.scene.frame.pixels, pixels)
+    if shown.original:
+        painted = difference(shown.original.pixels, pixels)
         cv2.copyTo(pixels, painted, draft)
     return replace(shown.frame, pixels=draft)
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from guise.core.domain.errors import OutputError
 from guise.core.export.project import SUFFIX, save_project
 from guise.gui.state.session import Session
+from guise.gui.state.video import VideoSession
 
 _DELAY = 10_000  # milliseconds from a change to its copy
 
@@ -21,7 +22,7 @@ def _lock(path: Path) -> QLockFile:
 class Autosave(QObject):
     """Each window has a file of its own, locked while it runs and removed when it closes properly."""
 
-    def __init__(self, session: Session, folder: Path, parent: QObject) -> None:
+    def __init__(self, session: Session | VideoSession, folder: Path, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self._revision = session.revision

@@ -2,9 +2,8 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import Recipe
@@ -15,26 +14,21 @@ from guise.gui.flows.context import Context
 from guise.gui.state import editing, regions
 from guise.gui.state.axes import Shares
 from guise.gui.state.settings import Settings, changed, keeping_covers, settings_of
+from guise.gui.state.video import VideoSession
 from guise.gui.widgets.sidebar import Sidebar
 
 
 class Controls(QObject):
-    """While there is a `live` recipe, for a video or a camera, edits go to that instead of the session.
-
-    `live_options` go with it, as fields of `core.schemes.plan.Options`.
-    """
-
-    live_changed = Signal(object)  # Recipe
+    """While there is a `live` session, for a video or a camera, edits go to that instead."""
 
     def __init__(self, context: Context, sidebar: Sidebar) -> None:
         super().__init__(sidebar)
         self._context, self._session, self._sidebar = context, context.session, sidebar
-        self.live: Recipe | None = None
-        self.live_options: dict[str, Any] = {}
+        self.live: VideoSession | None = None
         self._live_reading: Mapping[str, Shares] = {}
         sidebar.edited.connect(self.change)
-        sidebar.released.connect(lambda: self._session.history.end_gesture())
-        sidebar.scope.chosen.connect(self._session.set_scope)
+        sidebar.released.connect(self._end_gesture)
+        sidebar.scope.chosen.connect(lambda scope: (self.live or self._session).set_scope(scope))
         sidebar.action.chosen.connect(lambda action: context.guarded(self._treat, action))
         sidebar.identity.scheme_chosen.connect(
             lambda name: context.guarded(self.apply, "identity", {"identity": name})
@@ -42,20 +36,15 @@ class Controls(QObject):
         sidebar.identity.another.clicked.connect(self.another_face)
         sidebar.reset.clicked.connect(self.reset)
         context.tools.model_loaded.connect(self._adopt_model)
-        context.tools.matcher_changed.connect(self.forget_spared)  # one's templates mean nothing to another
         self._session.changed.connect(self._show)
 
     @property
     def recipe(self) -> Recipe:
         """The one that the sidebar shows."""
-        return self.live or editing.leading(self._session)[1]
+        return self.live.recipe if self.live else editing.leading(self._session)[1]
 
-    def set_live(self, recipe: Recipe | None) -> None:
-        self.live = recipe
-        if recipe is None:
-            self._live_reading = {}
-        else:
-            self.live_changed.emit(recipe)
+    def set_live(self, live: VideoSession | None) -> None:
+        self.live, self._live_reading = live, {}
         self._show()
 
     def show_live_reading(self, reading: Mapping[str, Shares]) -> None:
@@ -63,8 +52,10 @@ class Controls(QObject):
         self._show()
 
     def change(self, label: str, settings: Settings, dragging: bool = False) -> None:
-        if self.live:
-            self.set_live(changed(self.live, settings))
+        if self.live and self.live.mask:
+            self.live.restyle_mask(settings.get("cover"))
+        elif self.live:
+            self.live.change(label, lambda recipe: changed(recipe, settings), dragging=dragging)
         elif self._session.region is not None:
             regions.restyle(self._session, settings.get("cover"))
         else:
@@ -81,47 +72,50 @@ class Controls(QObject):
             elif scheme == "k-same":
                 raise UsageError("k-same needs a batch of photos; a video has none.")
             else:
-                self.live_options |= schemes.ask_options(self._context, scheme)
+                self.live.options |= schemes.ask_options(self._context, scheme)
         if settings:
             self.change(label, settings)
 
     def apply_preset(self, label: str, recipe: Recipe) -> None:
         """All of a recipe's settings. Only Alter takes off a cover that the user asked for."""
         self.apply(label, keeping_covers(settings_of(recipe)))
-        reached = [self.live] if self.live else [edit.recipe for _, edit in editing.in_scope(self._session)]
+        reached = (
+            [self.live.recipe] if self.live else [edit.recipe for _, edit in editing.in_scope(self._session)]
+        )
         if recipe.action == "alter" and (covered := sum(each.action == "cover" for each in reached)):
-            who = "everyone" if self.live else counted(covered, "face")
+            who = self._reach(self.live) if self.live else counted(covered, "face")
             self._context.say(f"Still covered: {who}. Alter takes a cover off.")
 
     def spare_from_photo(self) -> None:
         if self.live is None:
             sparing.spare_from_photo(self._context)
         else:
-            known = self.live_options.get("references", ())
-            self.live_options["references"] = (*known, sparing.reference_for_video(self._context))
-            self.set_live(self.live)
+            found = self.live.spare_like(sparing.reference_for_video(self._context), self._context.matcher())
+            if self.live.source:
+                self._context.say(
+                    f"Spared: {', '.join(map(self.live.name_of, found)) or 'nobody is a sure match'}."
+                )
 
     def reset(self) -> None:
-        self.forget_spared()
-        if self.live or self._session.scope == "face":
+        if self.live:
+            self.live.reset_recipes(lambda recipe: changed(recipe, settings_of(Recipe())))
+        elif self._session.scope == "face":
             self.change("reset", settings_of(Recipe()))
         else:
             self.apply_preset("reset", Recipe())
 
-    def forget_spared(self) -> None:
-        """Alter everyone in a video again."""
-        if self.live_options.pop("references", None):
-            self.set_live(self.live)
-
     def another_face(self) -> None:
         if self.live:
-            self.set_live(self.live.reseeded(secrets.randbits(64)))
+            fresh = secrets.randbits(64)
+            self.live.change("another face", lambda recipe: recipe.reseeded(fresh))
         else:
             editing.another_face(self._session)
 
     def _treat(self, action: str) -> None:
         self._show()  # the button only stays down if the edit is made
-        if action != "spare":
+        if self.live and self.live.in_scope is not None:
+            self.live.treat(action)
+        elif action != "spare":
             self.change(action, {"action": action})
         elif self._session.page == "people":
             sparing.spare_people(self._context)
@@ -134,16 +128,31 @@ class Controls(QObject):
         model = self._context.tools.model
         assert model is not None
         self._sidebar.set_classes(model.classes)
-        self.set_live(self.live and editing.suited(self.live, model.check))
+        if self.live:
+            self.live.change("face model", lambda recipe: editing.suited(recipe, model.check), everyone=True)
+        self._show()
+
+    def _end_gesture(self) -> None:
+        self._session.history.end_gesture()
+        if self.live:
+            self.live.set_scope(self.live.scope)
+
+    @staticmethod
+    def _reach(live: VideoSession) -> str:
+        return "everyone" if live.in_scope is None else live.name_of(live.in_scope)
 
     def _show(self) -> None:
         session, sidebar = self._session, self._sidebar
-        if self.live:
-            spared = len(self.live_options.get("references", ()))
+        if (live := self.live) and live.mask:
+            sidebar.show_scope("all", "1 mask", can_spare=False, fixed=True, video=True)
+            sidebar.show_region(live.mask.region.cover)
+            return
+        if live:
+            one = live.in_scope is not None
             sidebar.show_scope(
-                None, f"all but {spared} spared" if spared else "everyone in view", can_spare=False
+                live.scope, self._reach(live), can_spare=one, fixed=live.person is None, video=True
             )
-            sidebar.show_recipe(self.live, self._live_reading, editable=True, alterable=True)
+            sidebar.show_recipe(live.recipe, self._live_reading, editable=True, alterable=True)
             return
         if region := regions.selected(session):
             sidebar.show_scope("face", "1 region", can_spare=False, fixed=True)

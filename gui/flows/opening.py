@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from guise.assets import FOLDER
 from guise.core.domain.errors import InputError, UsageError
-from guise.core.export.project import SUFFIX
+from guise.core.export.project import SUFFIX, load_project
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
@@ -100,7 +100,9 @@ class Opener:
         saved = [path for path in paths if path.suffix.lower() == SUFFIX]
         if len(saved) > 1:
             raise UsageError(f"These are {len(saved)} projects, and a window holds one; open one of them.")
-        if saved:
+        if saved and load_project(saved[0]).video:
+            self._show_video(saved[0])
+        elif saved:
             self._show_video(None)
             projects.open_project(self._context, saved[0])
         if not (paths := [path for path in paths if path.suffix.lower() != SUFFIX]):

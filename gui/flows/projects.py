@@ -9,13 +9,14 @@ from guise.core.media.files import real, stamp_of
 from guise.gui.dialogs import ask
 from guise.gui.flows.autosave import Autosave
 from guise.gui.flows.context import Context
+from guise.gui.state.video import VideoSession
 
 FILTER = f"Guise projects (*{SUFFIX})"
 
 
-def save(context: Context, *, rename: bool = False) -> None:
-    session = context.session
-    if pasted := sum(picture.pasted is not None for picture in session.pictures):
+def save(context: Context, video: VideoSession | None = None, *, rename: bool = False) -> None:
+    session = video or context.session
+    if not video and (pasted := sum(picture.pasted is not None for picture in context.session.pictures)):
         text = f"A project holds no pixels, so {counted(pasted, 'pasted picture')} will not be in it."
         if not ask.choose(context.window, text, "Save the rest"):
             raise Cancelled
@@ -42,15 +43,15 @@ def save(context: Context, *, rename: bool = False) -> None:
     context.say(f"Saved {path.name}")
 
 
-def settle(context: Context) -> None:
+def settle(context: Context, video: VideoSession | None = None) -> None:
     """Return only when the open work may be dropped; raise Cancelled otherwise."""
-    if context.session.work_at_risk:
+    if (video or context.session).work_at_risk:
         text = "Your edits have been neither saved as a project nor exported."
         answer = ask.choose(context.window, text, "Save project", "Discard", safe=True)
         if answer is None:
             raise Cancelled
         if answer == "Save project":
-            save(context)
+            save(context, video)
 
 
 def open_project(context: Context, path: Path, *, recovered: bool = False) -> None:

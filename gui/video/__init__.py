@@ -1,5 +1,1 @@
-"""The window's view of a video file or a webcam."""
-
-from guise.gui.video.view import VideoView
-
-__all__ = ["VideoView"]
+"""The window's pages for a video file and for a webcam."""

@@ -1,12 +1,12 @@
 """The controls under the picture: one bar for a file, and one for a camera."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QHBoxLayout,
     QProgressBar,
-    QPushButton,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -15,17 +15,17 @@ from PySide6.QtWidgets import (
 from guise.core.media import camera_virtual
 from guise.gui.icons import icon
 from guise.gui.labels import plain_label, plain_tooltip
-from guise.gui.video.timeline import Timeline
+from guise.gui.state.video import VideoState
+from guise.gui.video.film_actions import FilmActions
 
 PROGRESS_STEPS = 1000
 
 
-def _button(text: str, picture: str, tip: str, *, checkable: bool = False) -> QToolButton:
+def _button(text: str, picture: str, tip: str) -> QToolButton:
     button = QToolButton()
     button.setText(text)
     button.setIcon(icon(picture))
     button.setToolTip(plain_tooltip(tip))
-    button.setCheckable(checkable)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
 
@@ -49,34 +49,64 @@ def _row(*widgets: QWidget, stretch: QWidget) -> QHBoxLayout:
     return row
 
 
+def sound_menu() -> QComboBox:
+    menu = QComboBox()
+    menu.setAccessibleName("Sound")
+    menu.setToolTip("A voice identifies a person as surely as a face")
+    for sound, words in (("keep", "Keep voices"), ("disguise", "Disguise voices"), ("mute", "No sound")):
+        menu.addItem(words, sound)
+    return menu
+
+
+def _action_button(action: QAction, style: Qt.ToolButtonStyle) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setToolButtonStyle(style)
+    return button
+
+
 class FileBar(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, actions: FilmActions) -> None:
         super().__init__()
-        self.play = _button("Play", "play", "Play or pause (Space). The preview is silent", checkable=True)
-        self.play.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
-        self.play.toggled.connect(lambda playing: self.play.setIcon(icon("pause" if playing else "play")))
-        self.timeline = Timeline()
+        self._play, self._playing, text = actions.play, False, Qt.ToolButtonStyle.ToolButtonTextOnly
+        self.play = _action_button(actions.play, Qt.ToolButtonStyle.ToolButtonIconOnly)
         self.time = plain_label(role="muted")
-        self.strict = _strict_option()
-        self.mute = _option("Remove sound", "A voice identifies a person as surely as a face")
-        self.note = plain_label(role="muted", wrap=True)
+        self.part = _action_button(actions.part.menuAction(), text)
+        self.part.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._editing = [
+            _action_button(actions.mark_in, text),
+            _action_button(actions.mark_out, text),
+            self.part,
+        ]
         self.progress = QProgressBar()
         self.progress.setRange(0, PROGRESS_STEPS)
-        self.progress.setAccessibleName("Export")
-        self.left = plain_label()
-        self.cancel = QPushButton("Cancel")
-        self.exporting = QWidget()
-        self.exporting.setLayout(_row(self.progress, self.left, self.cancel, stretch=self.progress))
-        self.exporting.hide()
-        column = QVBoxLayout(self)
-        column.addLayout(_row(self.play, self.timeline, self.time, stretch=self.timeline))
-        column.addLayout(_row(self.note, self.strict, self.mute, stretch=self.note))
-        column.addWidget(self.exporting)
+        self.progress.setAccessibleName("Analysis")
+        self.left = plain_label(role="muted")
+        self.sound, self.strict = sound_menu(), _strict_option()
+        space = QWidget()
+        widgets = (
+            self.play,
+            self.time,
+            *self._editing,
+            self.progress,
+            self.left,
+            space,
+            self.sound,
+            self.strict,
+        )
+        self.setLayout(row := _row(*widgets, stretch=space))
+        row.setStretchFactor(self.progress, 9)
+        row.setContentsMargins(8, 4, 12, 4)
 
-    def show_exporting(self, exporting: bool) -> None:
-        self.exporting.setVisible(exporting)
-        for widget in (self.play, self.timeline, self.strict, self.mute):
-            widget.setEnabled(not exporting)
+    def show_state(self, state: VideoState, *, playing: bool, analysing: bool, has_sound: bool) -> None:
+        if playing != self._playing:
+            self._playing = playing
+            self._play.setIcon(icon("pause" if playing else "play"))
+        for widget in (*self._editing, self.progress, self.left):
+            widget.setVisible(analysing != (widget in self._editing))
+        self.sound.setVisible(has_sound)
+        self.sound.setCurrentIndex(self.sound.findData(state.export.sound))
+        self.strict.setChecked(state.strict)
 
 
 class CameraBar(QWidget):
@@ -89,7 +119,13 @@ class CameraBar(QWidget):
         self.cameras.setMinimumContentsLength(12)
         self.power = _button("Start", "camera", "Start the camera, or stop and release it")
         self.snapshot = _button("Snapshot", "snapshot", "Save the altered picture as a photo")
-        self.record = _button("Record", "record", "Save the altered picture as a video, without sound")
+        self.record = _button("Record", "record", "Save the altered picture as a video")
+        self.microphones = QComboBox()
+        self.microphones.setAccessibleName("Microphone")
+        self.microphones.setSizeAdjustPolicy(self.cameras.sizeAdjustPolicy())
+        self.microphones.setMinimumContentsLength(10)
+        self.disguise = _option("Disguise voice", "A voice identifies a person as surely as a face")
+        self.disguise.setChecked(True)
         self.note = plain_label(role="muted", wrap=True)
         self.mirror = _option(
             "Mirror", "Show the preview as in a mirror. What is saved or sent is not mirrored"
@@ -99,7 +135,8 @@ class CameraBar(QWidget):
         tip = "send the altered picture to video calls" if self._has_virtual else camera_virtual.INSTALL_HINT
         self.virtual = _option("Virtual camera", tip[0].upper() + tip[1:])
         column = QVBoxLayout(self)
-        column.addLayout(_row(self.cameras, self.power, self.snapshot, self.record, stretch=self.cameras))
+        column.addLayout(_row(self.cameras, self.power, self.snapshot, stretch=self.cameras))
+        column.addLayout(_row(self.microphones, self.disguise, self.record, stretch=self.microphones))
         column.addLayout(_row(self.note, self.mirror, self.strict, self.virtual, stretch=self.note))
         self.show_state(on=False, running=False, recording=False)
 
@@ -109,7 +146,8 @@ class CameraBar(QWidget):
         self.power.setIcon(icon("stop" if on else "camera"))
         self.record.setText("End recording" if recording else "Record")
         self.record.setIcon(icon("stop" if recording else "record"))
-        self.cameras.setEnabled(not recording)
+        for widget in (self.cameras, self.microphones, self.disguise):
+            widget.setEnabled(not recording)
         self.snapshot.setEnabled(running)
         self.record.setEnabled(running)
         self.virtual.setEnabled(running and self._has_virtual)

@@ -146,10 +146,13 @@ class Sidebar(QFrame):
                 if isinstance(widget, Slider):
                     widget.sliderReleased.connect(self.released)
 
-    def show_scope(self, scope: str | None, reach: str, *, can_spare: bool, fixed: bool = False) -> None:
-        """No scope means a video, in which everyone gets the same edit."""
-        self.scope.setEnabled(scope is not None and not fixed)
-        self.scope.show_value(scope or "all")
+    def show_scope(
+        self, scope: str, reach: str, *, can_spare: bool, fixed: bool = False, video: bool = False
+    ) -> None:
+        self.scope.setEnabled(not fixed)
+        self.scope.show_value(scope)
+        for name in ("face", "picture"):
+            self.scope.buttons[name].setVisible(not video)
         self._reach.setText(reach)
         self.action.buttons["spare"].setEnabled(can_spare)
 

@@ -61,7 +61,7 @@ class Toolbar(QToolBar):
         self.addWidget(space)
         self.addWidget(self.export)
 
-    def show_for(self, pictures: int, page: str) -> None:
+    def show_for(self, pictures: int, page: str, *, film: bool = False) -> None:
         """A video counts as no picture, and gets a button that leads back to them."""
         self._exporting = self._actions.export_all if pictures > 1 else self._actions.export
         self.export.setText("Export all…" if pictures > 1 else "Export…")
@@ -69,9 +69,9 @@ class Toolbar(QToolBar):
         self.pages.show_value(page)
         self._close.setVisible(pictures == 0)
         self._pages.setVisible(pictures > 0)
-        self._compare.setVisible(pictures == 0 or page != "people")
+        self._compare.setVisible(film or (pictures > 0 and page != "people"))
         for action in self._for_canvas:
-            action.setVisible(pictures > 0 and page != "people")
+            action.setVisible(film or (pictures > 0 and page != "people"))
 
     def _add_named(
         self, action: QAction, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonTextBesideIcon

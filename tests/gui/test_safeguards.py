@@ -16,7 +16,6 @@ from guise.gui.state import export_plan
 from guise.gui.state.picture import Facts, Picture
 from guise.gui.state.wording import face_status
 from guise.gui.work import stage
-from tests import clips
 from tests.gui.conftest import _FOUND
 from tests.gui.driver import export_to, pick, press
 
@@ -90,20 +89,6 @@ def test_an_outdated_export_is_named_with_an_offer_to_remove_it(user, folder, tm
     kept = ["a.png", "b.png"] if answer == "Keep them" else []
     assert names(out) == ["0001.png", "0002.png", *kept, "logo.png"]
     assert ("Outdated exports are still there" in user.said[-1]) == bool(kept)
-
-
-def test_a_video_that_shows_someone_is_named_once_a_safer_one_lies_beside_it(user, portrait, tmp_path):
-    frames = [clips.stage(clips.backdrop(), (clips.head(portrait), 70, 40))] * 3
-    user.drop(clips.save(tmp_path / "talk.mp4", frames))
-    (out := tmp_path / "out").mkdir()
-    user.wait(lambda: user.window.video.view.shown)
-    user.choose_scheme("keep")
-    user.command("export", press("Export anyway"), pick(out / "first.mp4"))
-    user.wait(lambda: not user.window.video.view.busy)
-    assert "1 face still recognisable" in user.window.notice.label.text()
-    user.click(user.window.sidebar.action.buttons["cover"])
-    user.command("export", pick(out / "second.mp4"), press("Remove them"))
-    assert "first.mp4 (someone in it is recognisable)" in user.said[-1] and names(out) == ["second.mp4"]
 
 
 def test_another_face_makes_the_earlier_file_outdated(user, folder, tmp_path):

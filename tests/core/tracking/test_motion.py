@@ -4,7 +4,7 @@ import pytest
 
 from guise.core.detection.sighting import Sighting
 from guise.core.domain.face import Face
-from guise.core.tracking.changes import Cut, Watch
+from guise.core.tracking.changes import ChangeDetector, Cut
 from guise.core.tracking.motion import flow, likeness, move_landmarks, shift, thumbnail
 from guise.core.tracking.smoothing import steadied
 from guise.core.tracking.track import Track
@@ -62,7 +62,7 @@ def test_a_mouth_that_opens_is_followed_at_once():
 
 
 def test_a_cut_is_told_from_a_flash_and_a_pan():
-    watch, wide = Watch(), clips.backdrop(1, (500, 216))
+    changes, wide = ChangeDetector(), clips.backdrop(1, (500, 216))
     shots = [wide[:, :384], wide[:, 6:390], wide[:, 6:390] // 2 + 120, wide[:, 12:396], clips.backdrop(2)]
-    cuts = [watch.notice(np.ascontiguousarray(shot)).cut for shot in shots]
+    cuts = [changes.notice(np.ascontiguousarray(shot)).cut for shot in shots]
     assert cuts == [Cut.CERTAIN, Cut.NONE, Cut.NONE, Cut.NONE, Cut.CERTAIN]

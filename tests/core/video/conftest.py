@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from guise.core.domain.recipe import Recipe
-from guise.core.video.casting import Cast
-from guise.core.video.people import People
+from guise.core.video.live_faces import LiveFaces
 from tests import clips
 from tests.loaded import MODELS
 
@@ -20,9 +19,9 @@ def grace(portrait2):
 
 
 @pytest.fixture
-def new_cast():
+def new_faces():
     def make(recipe=None, **more):
         more.setdefault("checked", False)
-        return Cast(recipe or Recipe(seed=1), MODELS, People(MODELS.matcher), Path("a.mp4"), **more)
+        return LiveFaces(recipe or Recipe(seed=1), MODELS, Path("a.mp4"), **more)
 
     return make

@@ -1,14 +1,17 @@
 import json
 import threading
+from dataclasses import replace
 
 import av
 import numpy as np
 import pytest
 
 from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video_copy import VOICE_NOTES
 from guise.core.media.video_export import VideoExport
+from guise.core.video import alter as altering
 from guise.core.video.alter import alter_video
 from tests import clips, containers
 from tests.loaded import MODELS
@@ -17,9 +20,7 @@ ROOM = clips.backdrop()
 
 
 def alter(source, output, **more):
-    return alter_video(
-        source, output, Recipe(seed=1), models=MODELS, matcher=None, detector="built-in", **more
-    )
+    return alter_video(source, output, Recipe(seed=1), MODELS, **{"verify": False} | more)
 
 
 @pytest.fixture
@@ -42,11 +43,15 @@ def test_every_frame_is_changed_at_the_face_and_nowhere_else(tmp_path, eileen):
         assert clips.change(old, new, clips.features(x, 40)) > 7
         assert clips.change(old, new, np.s_[:, 280:]) < 2
     (face,), (span,) = report.faces, json.loads(json.dumps(report.details))["covered_spans"]
-    assert face["action"] == "altered" and sum(face["frames"].values()) == 8
-    assert span["start"] == 0 and span["end"] == times[face["frames"]["covered"]] / 1000 and span["reasons"]
+    assert face.action == "altered" and sum(face.details["frames"].values()) == 8
+    assert (
+        span["start"] == 0
+        and span["end"] == times[face.details["frames"]["covered"]] / 1000
+        and span["reasons"]
+    )
     assert report.notes == [VOICE_NOTES["keep"]]
-    assert [step.fraction for step in steps] == sorted(step.fraction for step in steps)
-    assert steps[-1].fraction == pytest.approx(1)
+    assert steps == sorted(steps)
+    assert steps[-1] == pytest.approx(1)
 
 
 def test_mute_drops_the_sound(clip, tmp_path):
@@ -66,14 +71,19 @@ def test_a_video_with_no_face_is_written_only_on_request(tmp_path):
 def test_cancelling_leaves_no_file_and_no_thread(clip, tmp_path):
     steps, threads = [], set(threading.enumerate())
     with pytest.raises(Cancelled, match="nothing was saved"):
-        alter(clip, tmp_path / "out.mp4", progress=steps.append, cancelled=lambda: len(steps) > 1)
+        alter(
+            clip,
+            tmp_path / "out.mp4",
+            progress=steps.append,
+            cancelled=lambda: bool(steps) and steps[-1] > 0.5,
+        )
     assert list(tmp_path.iterdir()) == [clip]
     assert set(threading.enumerate()) <= threads
 
 
 def test_a_failure_halfway_keeps_the_earlier_output(clip, tmp_path, monkeypatch):
     (tmp_path / "out.mp4").write_bytes(b"earlier")
-    monkeypatch.setattr("guise.core.video.alter.paint_frame", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("guise.core.video.alter.paint", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         alter(clip, tmp_path / "out.mp4")
     assert (tmp_path / "out.mp4").read_bytes() == b"earlier" and len(list(tmp_path.iterdir())) == 2
@@ -89,8 +99,8 @@ def test_a_face_at_the_seam_of_a_360_degree_video_is_one_face(tmp_path, eileen, 
     picture = clips.stage(clips.backdrop(size=(720, 360)), (eileen, 300, 100))
     source = clips.save(tmp_path / "in.mp4", [np.roll(picture, x - 300, axis=1)] * 2)
     (face,) = alter(containers.make_spherical(source), tmp_path / "out.mp4").faces
-    assert face["frames"]["altered"] == 2
-    assert (face["box"][0] + face["box"][2] / 2 - x) % 720 == pytest.approx(60, abs=15)
+    assert face.details["frames"]["altered"] == 2
+    assert (face.box[0] + face.box[2] / 2 - x) % 720 == pytest.approx(60, abs=15)
     before, after = (
         np.roll(clips.load(path)[0][1], 300 - x, axis=1) for path in (source, tmp_path / "out.mp4")
     )
@@ -107,3 +117,35 @@ def test_a_face_in_a_frame_of_another_shape_is_altered(tmp_path, eileen):
     assert clips.change(upright, frames[1][:, 172:308], clips.features(6, 40)) > 7
     assert clips.change(wide, frames[3], clips.features(6, 40)) > 7
     assert all(words in " ".join(report.notes) for words in ("Saved as .mp4", "changes size"))
+
+
+def test_the_verdict_is_on_the_saved_frames_and_one_that_matches_is_covered(tmp_path, eileen, monkeypatch):
+    pictures = [clips.stage(ROOM, (eileen, 60 + n, 40)) for n in range(24)]
+    source, paint = clips.save(tmp_path / "in.mp4", pictures, range(0, 2400, 100)), altering.paint
+
+    def forgetful(frame, faces, *more, **options):
+        """Leaves her as she is for half a second, unless she is covered."""
+        forgets = 1 <= frame.time < 1.5 and faces[0].action == "altered"
+        shown = paint(frame, faces, *more, **options)
+        return replace(shown, frame=frame) if forgets else shown
+
+    monkeypatch.setattr(altering, "paint", forgetful)
+    report = alter(source, tmp_path / "out.mp4", verify=True)
+    (face,), (span,) = report.faces, report.spans
+    assert face.encoded and face.checks >= 4 and face.verdict in (Verdict.CLEAR, Verdict.CLOSE)
+    assert span.first_frame <= 10 and span.last_frame >= 14 and span.reasons == [STILL_MATCHED]
+    for n, saved in enumerate(clips.load(tmp_path / "out.mp4")[0]):
+        assert clips.change(pictures[n], saved, clips.features(60 + n, 40)) > 7
+
+
+def test_a_trimmed_part_with_a_label_is_altered_and_checked(tmp_path, eileen, grace):
+    pictures = [clips.stage(ROOM, (eileen, 60, 40))] * 3 + [
+        clips.stage(clips.backdrop(2), (grace, 200, 40))
+    ] * 3
+    source = clips.save(tmp_path / "in.mp4", pictures, range(0, 6000, 1000))
+    report = alter(
+        source, tmp_path / "out.mp4", verify=True, export=VideoExport(trim=(4, 9)), label="Altered"
+    )
+    (face,), saved = report.faces, clips.load(tmp_path / "out.mp4")[0]
+    assert len(saved) == face.checks == 2 and face.box[0] > 200 and not face.matched
+    assert saved[0][-3:, :3].max() < 10

@@ -12,7 +12,8 @@ import pytest
 from guise.core.domain.errors import OutputError
 from guise.core.media.video import Frame, VideoFormat
 from guise.core.media.video_take import write_take
-from guise.core.video.live import Live, Shown
+from guise.core.video.live import Live
+from guise.core.video.painting import Shown
 from guise.core.video.recording import Recording
 from tests import clips
 from tests.containers import distance, notes, pictures, pitches, read, waves
@@ -23,8 +24,8 @@ SHOWN = pictures(40)
 
 
 @pytest.fixture
-def live(new_cast):
-    return Live(new_cast(), detector="built-in")
+def live(new_faces):
+    return Live(new_faces())
 
 
 def test_a_recording_plays_at_true_speed_though_frames_were_dropped(tmp_path, live):

@@ -9,9 +9,9 @@ from guise.core.detection.sighting import Sighting
 from guise.core.domain.arrays import Array
 from guise.core.domain.face import Face, share_inside
 from guise.core.media.video import Frame
-from guise.core.tracking.changes import Change, Cut, Watch
+from guise.core.tracking.changes import Change, ChangeDetector, Cut
 from guise.core.tracking.motion import grow
-from guise.core.tracking.newcomers import Scout
+from guise.core.tracking.newcomers import TileSearch
 from guise.core.tracking.track import LOST, Track
 from guise.core.tracking.tracker import Tracked, Tracker
 
@@ -23,7 +23,7 @@ _SEARCHES = 1.5  # full searches while a frame waits
 
 
 @dataclass(eq=False)
-class Scene:
+class TrackedFrame:
     """A frame, its faces, whether a new shot begins with it, and the camera's `pan` since the last."""
 
     frame: Frame
@@ -33,7 +33,7 @@ class Scene:
 
 
 @dataclass(eq=False)
-class Scouted:
+class Searched:
     """A frame, how it differs from the last, and what a full search saw in it, if it had one."""
 
     frame: Frame
@@ -41,23 +41,23 @@ class Scouted:
     sightings: list[Sighting] | None = None
 
 
-def track_with_hindsight(frames: Iterable[Frame], detector: str = "auto") -> Iterator[Scene]:
+def track_offline(frames: Iterable[Frame], detector: str = "auto") -> Iterator[TrackedFrame]:
     """Every frame with its faces, in order, each some two seconds after it was read."""
     return follow(search_ahead(frames, detector))
 
 
-def search_ahead(frames: Iterable[Frame], detector: str) -> Iterator[Scouted]:
+def search_ahead(frames: Iterable[Frame], detector: str) -> Iterator[Searched]:
     """The half of tracking that needs no knowledge of earlier faces, and so can have a thread of its own."""
-    watch, last = Watch(), None
+    changes, last = ChangeDetector(), None
     since_search = 0.0  # in shares of a frame's wait
 
-    def searched(scouted: Scouted) -> Scouted:
-        if scouted.sightings is None:
-            scouted.sightings = sight_faces(scouted.frame.pixels, detector=detector)
-        return scouted
+    def searched(step: Searched) -> Searched:
+        if step.sightings is None:
+            step.sightings = sight_faces(step.frame.pixels, detector=detector)
+        return step
 
     for frame in frames:
-        now = Scouted(frame, watch.notice(frame.pixels))
+        now = Searched(frame, changes.notice(frame.pixels))
         if last:
             yield searched(last) if now.change.cut else last  # someone may have come in just before the cut
             since_search += max(
@@ -71,21 +71,21 @@ def search_ahead(frames: Iterable[Frame], detector: str) -> Iterator[Scouted]:
         yield searched(last)
 
 
-def follow(scouted: Iterable[Scouted]) -> Iterator[Scene]:
+def follow(searched: Iterable[Searched]) -> Iterator[TrackedFrame]:
     """The other half."""
-    tracker, scout = Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=False)
-    waiting: deque[Scene] = deque()
-    for each in scouted:
+    tracker, tiles = Tracker(_HOLD, _HOLD_BEHIND), TileSearch(eager=False)
+    waiting: deque[TrackedFrame] = deque()
+    for each in searched:
         frame, change = each.frame, each.change
         seconds = float(frame.time - waiting[-1].frame.time) if waiting else 0.0
         tracker.advance(frame.pixels, seconds, cut=bool(change.cut), pan=change.pan)
-        waiting.append(Scene(frame, change.cut, pan=change.pan))
+        waiting.append(TrackedFrame(frame, change.cut, pan=change.pan))
         if change.cut == Cut.CERTAIN:
             tracker.drop_vanished()
         if each.sightings:
             _trace_back(tracker, tracker.admit(each.sightings), waiting)
         _trace_back(
-            tracker, tracker.admit(scout.patrol(frame.pixels, change, tracker.boxes_in_view)), waiting
+            tracker, tracker.admit(tiles.search(frame.pixels, change, tracker.boxes_in_view)), waiting
         )
         while len(waiting) > 2 and (
             frame.time - waiting[1].frame.time >= _WAIT or len(waiting) * frame.pixels.nbytes > _WAIT_BYTES
@@ -95,34 +95,34 @@ def follow(scouted: Iterable[Scouted]) -> Iterator[Scene]:
         yield waiting.popleft()
 
 
-def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[Scene]) -> None:
-    """Note the newest scene's faces, and add the surprises to earlier scenes as far as they can be traced."""
-    scenes = reversed(waiting)
-    later = next(scenes)
+def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[TrackedFrame]) -> None:
+    """Note the newest frame's faces, and add the surprises to earlier frames as far as they can be traced."""
+    frames = reversed(waiting)
+    later = next(frames)
     later.faces = tracker.faces
     back = tracker.retracing(surprises)
-    for scene in scenes:
+    for earlier in frames:
         if not back.faces:
             return
         back.advance(
-            scene.frame.pixels,
-            float(later.frame.time - scene.frame.time),
+            earlier.frame.pixels,
+            float(later.frame.time - earlier.frame.time),
             cut=bool(later.cut),
             pan=None if later.pan is None else -later.pan,
-            others=[each.face for each in scene.faces],
+            others=[each.face for each in earlier.faces],
         )
         if later.cut == Cut.CERTAIN:
             back.drop_vanished()
         # Going backwards, a jump belongs to the later frame.
         jumps = {each.track for each in back.faces if each.jumped}
         later.faces = [replace(each, jumped=True) if each.track in jumps else each for each in later.faces]
-        back.drop([each.track for each in back.faces if _already_hidden(each, scene.faces)])
-        taken = {each.track for each in scene.faces}
+        back.drop([each.track for each in back.faces if _already_hidden(each, earlier.faces)])
+        taken = {each.track for each in earlier.faces}
         for each in back.faces:
             # A track that had gone astray keeps what it had there, and this place is covered as well.
             problem = each.face.problem or (LOST if each.track in taken else None)
-            scene.faces.append(Tracked(each.track, replace(each.face, problem=problem)))
-        later = scene
+            earlier.faces.append(Tracked(each.track, replace(each.face, problem=problem)))
+        later = earlier
 
 
 def _already_hidden(traced: Tracked, faces: list[Tracked]) -> bool:

@@ -2,18 +2,29 @@ import itertools
 import weakref
 
 import numpy as np
+import pytest
 
+from guise.core.tracking import offline
 from guise.core.tracking.changes import Cut
 from guise.core.tracking.motion import grow
-from guise.core.video import hindsight
-from guise.core.video.hindsight import track_with_hindsight
+from guise.core.tracking.offline import track_offline
 from tests import clips
 
 ROOM = clips.backdrop()
 
 
+@pytest.fixture(scope="module")
+def eileen(portrait):
+    return clips.head(portrait)
+
+
+@pytest.fixture(scope="module")
+def grace(portrait2):
+    return clips.head(portrait2)
+
+
 def track(pictures):
-    return list(track_with_hindsight(clips.frames(pictures), "built-in"))
+    return list(track_offline(clips.frames(pictures), "built-in"))
 
 
 def bare_pixels(scene, where):
@@ -36,9 +47,9 @@ def test_someone_entering_is_hidden_from_their_first_pixel(eileen):
 
 def test_a_face_that_detectors_miss_at_first_is_traced_back(eileen, monkeypatch):
     pictures = [clips.stage(ROOM, (eileen, 40 + 12 * n, 40)) for n in range(12)]
-    search = hindsight.sight_faces
-    monkeypatch.setattr(hindsight.Scout, "patrol", lambda *_: [])
-    monkeypatch.setattr(hindsight, "sight_faces", lambda p, **_: search(p) if p is pictures[-1] else [])
+    search = offline.sight_faces
+    monkeypatch.setattr(offline.TileSearch, "search", lambda *_: [])
+    monkeypatch.setattr(offline, "sight_faces", lambda p, **_: search(p) if p is pictures[-1] else [])
     for n, scene in enumerate(track(pictures)):
         assert bare_pixels(scene, clips.features(40 + 12 * n, 40)) == 0
         assert [each.face.problem for each in scene.faces] == [None]
@@ -71,7 +82,7 @@ def test_a_cut_leaves_no_cover_behind_and_no_face_bare(eileen, grace):
 
 
 def test_only_the_waiting_frames_are_held(monkeypatch):
-    monkeypatch.setattr(hindsight, "sight_faces", lambda *_, **__: [])
+    monkeypatch.setattr(offline, "sight_faces", lambda *_, **__: [])
     alive = weakref.WeakSet()
 
     def endless():
@@ -80,7 +91,7 @@ def test_only_the_waiting_frames_are_held(monkeypatch):
             alive.add(frame)
             yield frame
 
-    assert max(len(alive) for _ in itertools.islice(track_with_hindsight(endless()), 300)) <= 24
+    assert max(len(alive) for _ in itertools.islice(track_offline(endless()), 300)) <= 24
 
 
 def test_a_swing_of_the_camera_is_no_cut_and_carries_the_face_along(eileen):
@@ -95,9 +106,9 @@ def test_a_swing_of_the_camera_is_no_cut_and_carries_the_face_along(eileen):
 
 def test_a_face_that_holds_still_stays_covered_long_after_every_network_has_lost_it(eileen, monkeypatch):
     pictures = [clips.stage(ROOM, (eileen, 60, 40)) for _ in range(24)]
-    search = hindsight.sight_faces
-    monkeypatch.setattr(hindsight, "sight_faces", lambda p, **_: search(p) if p is pictures[0] else [])
+    search = offline.sight_faces
+    monkeypatch.setattr(offline, "sight_faces", lambda p, **_: search(p) if p is pictures[0] else [])
     monkeypatch.setattr("guise.core.tracking.tracker.look", lambda *_, **__: [])
-    scenes = list(track_with_hindsight(clips.frames(pictures, rate=1), "built-in"))
+    scenes = list(track_offline(clips.frames(pictures, rate=1), "built-in"))
     assert scenes[-1].faces[0].face.problem
     assert max(bare_pixels(scene, clips.features(60, 40)) for scene in scenes) == 0

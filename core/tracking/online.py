@@ -8,11 +8,11 @@ import numpy as np
 from guise.core.detection.detect import sight_faces
 from guise.core.detection.sighting import Sighting
 from guise.core.media.video import Frame
-from guise.core.tracking.changes import Watch
+from guise.core.tracking.changes import ChangeDetector
 from guise.core.tracking.motion import flow
-from guise.core.tracking.newcomers import Scout
+from guise.core.tracking.newcomers import TileSearch
+from guise.core.tracking.offline import TrackedFrame
 from guise.core.tracking.tracker import Tracker
-from guise.core.video.hindsight import Scene
 
 _HOLD = 2.0  # seconds for which a lost face's place stays covered; a file can look ahead, and needs less
 _HOLD_BEHIND = 1.0  # seconds, for a face that passed behind another
@@ -20,29 +20,33 @@ _LONGEST_STEP = 0.2  # seconds; a stall must not use up a hold
 _SEARCH_EVERY = 1.5  # seconds from the end of one full search to the start of the next
 
 
-class Lookout:
+class OnlineTracker:
     """Gives each frame's faces at once. Close it when done."""
 
     def __init__(self, detector: str = "auto") -> None:
         self._detector = detector
-        self._watch, self._tracker, self._scout = Watch(), Tracker(_HOLD, _HOLD_BEHIND), Scout(eager=True)
+        self._changes, self._tracker, self._tiles = (
+            ChangeDetector(),
+            Tracker(_HOLD, _HOLD_BEHIND),
+            TileSearch(eager=True),
+        )
         self._searcher = ThreadPoolExecutor(1, "search")
         self._search: tuple[Frame, Future[list[Sighting]]] | None = None
         self._time = self._searched = 0.0
         self._sound = False  # whether the last frame went through without an error
 
-    def see(self, frame: Frame) -> Scene:
+    def see(self, frame: Frame) -> TrackedFrame:
         sound, self._sound = self._sound, False
-        now, change = float(frame.time), self._watch.notice(frame.pixels)
+        now, change = float(frame.time), self._changes.notice(frame.pixels)
         seconds, self._time = min(max(now - self._time, 1e-3), _LONGEST_STEP), now
         self._tracker.advance(frame.pixels, seconds, cut=bool(change.cut), pan=change.pan)
         if change.cut or not sound:  # anyone may be anywhere, so this frame does wait
             self._tracker.admit(sight_faces(frame.pixels, detector=self._detector))
             self._searched = now
         self._keep_searching(frame)
-        self._tracker.admit(self._scout.patrol(frame.pixels, change, self._tracker.boxes_in_view))
+        self._tracker.admit(self._tiles.search(frame.pixels, change, self._tracker.boxes_in_view))
         self._sound = True
-        return Scene(frame, change.cut, self._tracker.faces)
+        return TrackedFrame(frame, change.cut, self._tracker.faces)
 
     def _keep_searching(self, frame: Frame) -> None:
         if self._search and self._search[1].done():

@@ -1,7 +1,7 @@
-"""Who is who in a video, so that a person keeps one new face through gaps, crossings and cuts."""
+"""Everyone whom a camera has seen, so that a person keeps one new face through gaps and crossings."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.attempt import FIRST, Attempt
@@ -15,8 +15,11 @@ _JUST_LOST = 3.0  # seconds for which someone who dropped out of sight is expect
 
 
 @dataclass(eq=False)
-class Person:
-    """`recipe` was made for them from the user's request `asked`; `settled` once it passed the check."""
+class Identity:
+    """`recipe` was made for them from the user's request `asked`; `settled` once it passed the check.
+
+    `child` stays set once they have looked like one.
+    """
 
     number: int
     views: list[Array] = field(repr=False)
@@ -25,39 +28,37 @@ class Person:
     recipe: Recipe | None = None
     attempt: Attempt = FIRST
     settled: bool = False
+    child: bool = False
 
     def similarity(self, template: Array) -> float:
         return max(float(view @ template) for view in self.views)
 
+    def learn(self, template: Array) -> None:
+        """Keep another view, if it shows something new."""
+        if self.similarity(template) < _SAME_VIEW:
+            self.views = [self.views[0], *self.views[1:][2 - _MOST_VIEWS :], template]
 
-class People:
-    """Everyone seen so far. It lives in memory only."""
+
+class Gallery:
+    """It lives in memory only."""
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        self._people: list[Person] = []
+        self._people: list[Identity] = []
         self._count = 0
-
-    def copy(self) -> "People":
-        """The same people and new faces, for another run through the video."""
-        other = People(self.matcher)
-        other._people = [replace(person, views=list(person.views)) for person in list(self._people)]
-        other._count = self._count
-        other.forget_times()
-        return other
 
     def forget_times(self) -> None:
         """After a cut or a seek, nobody is expected more than anyone else."""
         for person in self._people:
             person.last_seen = min(person.last_seen, -_JUST_LOST)
 
-    def expected(self, now: float, elsewhere: Collection[Person]) -> list[Person]:
+    def expected(self, now: float, elsewhere: Collection[Identity]) -> list[Identity]:
         """Those who dropped out of sight a moment ago."""
         return [each for each in self._people if each not in elsewhere and now - each.last_seen < _JUST_LOST]
 
     def recognise(
-        self, template: Array, now: float, elsewhere: Collection[Person], presumed: Person | None
-    ) -> Person | None:
+        self, template: Array, now: float, elsewhere: Collection[Identity], presumed: Identity | None
+    ) -> Identity | None:
         """Who this is, of those who are not `elsewhere` in the frame.
 
         Less likeness will do for someone who is expected, or `presumed` because the track was theirs.
@@ -72,14 +73,9 @@ class People:
         ]
         return max(found, key=lambda person: person.similarity(template), default=None)
 
-    def add(self, template: Array, now: float) -> Person:
+    def add(self, template: Array, now: float) -> Identity:
         if len(self._people) >= _MOST_PEOPLE:
             self._people.remove(min(self._people, key=lambda person: person.last_seen))
         self._count += 1
-        self._people.append(Person(self._count, [template], now))
+        self._people.append(Identity(self._count, [template], now))
         return self._people[-1]
-
-    def learn(self, person: Person, template: Array) -> None:
-        """Keep another view of someone, if it shows something new."""
-        if person.similarity(template) < _SAME_VIEW:
-            person.views = [person.views[0], *person.views[1:][2 - _MOST_VIEWS :], template]

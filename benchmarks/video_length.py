@@ -1,0 +1,80 @@
+"""Opening, analysing and scrubbing a clip of one minute and one of ten, each in a process of its own.
+
+python -m benchmarks.video_length
+"""
+
+import argparse
+import itertools
+import multiprocessing
+import random
+import statistics
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
+from pathlib import Path
+
+import psutil
+
+from benchmarks.loaded import MODELS
+from benchmarks.speed_process import peak_bytes
+from benchmarks.tables import markdown
+from guise.core.domain.recipe import Recipe
+from guise.core.media.video import Frame, VideoFormat, VideoReader
+from guise.core.media.video_writer import write_video
+from guise.core.schemes.plan import Options
+from guise.core.video.analysis import analyse_video
+from guise.core.video.edit import Edit
+from guise.core.video.rendering import VideoRenderer
+
+_HEADER = ("minutes", "open, ms", "analyse, s", "scrub: median, ms", "scrub: slowest tenth, ms", "peak, MB")
+_RATE, _JUMPS = 10, 30
+
+
+def _clip(data: Path, path: Path, minutes: int) -> Path:
+    with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
+        pictures, size = [frame.pixels for frame in reader.frames()][::3], reader.format.size
+    tick = Fraction(1, _RATE)
+    with write_video(path, VideoFormat(size, 1 / tick, tick)) as writer:
+        for number, pixels in zip(range(minutes * 60 * _RATE), itertools.cycle(pictures + pictures[::-1])):
+            writer.write(Frame(pixels, number * tick, tick))
+    return path
+
+
+def _measure(path: Path) -> tuple[int, ...]:
+    """In processor time, over all threads."""
+    began = time.process_time()
+    with VideoReader(path, quick=True) as reader:
+        reader.frame_at(reader.start)
+    opened = time.process_time()
+    with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
+        analysed, jumps = time.process_time(), []
+        edit, renderer = Edit(Recipe(seed=1), video.tracklets), VideoRenderer(path, video, MODELS, Options())
+        renderer.show(edit, 0)
+        for frame in random.Random(1).sample(range(len(video)), _JUMPS):
+            start = time.process_time()
+            renderer.show(edit, frame)
+            jumps.append(1000 * (time.process_time() - start))
+        renderer.close()
+    scrubs = statistics.median(jumps), statistics.quantiles(jumps, n=10)[-1]
+    figures = 1000 * (opened - began), analysed - opened, *scrubs, peak_bytes(psutil.Process()) / 1e6
+    return tuple(map(round, figures))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("minutes", nargs="*", type=int, default=[1, 10])
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    args, rows = parser.parse_args(), []
+    for minutes in args.minutes:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        ):
+            clip = _clip(args.data, Path(folder) / "clip.mp4", minutes)
+            rows.append((minutes, *pool.submit(_measure, clip).result()))
+    print(markdown(_HEADER, rows))
+
+
+if __name__ == "__main__":
+    main()

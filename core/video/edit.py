@@ -1,0 +1,143 @@
+"""What the user asks of one video, as an immutable value. Frames are counted from 0."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from guise.core.domain.attempt import FIRST, Attempt
+from guise.core.domain.face import Box
+from guise.core.domain.recipe import Recipe
+from guise.core.domain.region import Region
+
+
+@dataclass(frozen=True)
+class Tracklet:
+    """Frames `first` to `last` of one of the analysis's tracks, in which it shows one `person`.
+
+    One that is not `sure` is given their new face, but is never spared. A `doubtful` one may be no face.
+    """
+
+    track: int
+    first: int
+    last: int
+    person: int
+    sure: bool = True
+    doubtful: bool = False
+    dismissed: bool = False
+
+    def meets(self, other: "Tracklet") -> bool:
+        """Whether the two are in view at the same time."""
+        return self.first <= other.last and other.first <= self.last
+
+
+@dataclass(frozen=True)
+class Span:
+    """Frames in which a person gets another action than their recipe's."""
+
+    first: int
+    last: int
+    action: str
+
+
+@dataclass(frozen=True)
+class Person:
+    """Without a `recipe` they get everyone's. The check begins at `start`, so a slider keeps their face."""
+
+    name: str = ""
+    recipe: Recipe | None = None
+    spans: tuple[Span, ...] = ()
+    start: Attempt = FIRST
+
+
+@dataclass(frozen=True)
+class Mask:
+    """A `region` that moves. It has a box for each frame from `first` on; the user set its `keys`."""
+
+    region: Region
+    first: int
+    boxes: tuple[Box, ...] = field(repr=False)
+    keys: tuple[int, ...] = ()
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.boxes) - 1
+
+    def at(self, frame: int) -> Region | None:
+        if self.first <= frame <= self.last:
+            return replace(self.region, box=self.boxes[frame - self.first])
+        return None
+
+    def within(self, first: int, last: int) -> "Mask":
+        """Cut down to these frames, some of which it must have."""
+        first = max(first, self.first)
+        boxes = self.boxes[first - self.first : last - self.first + 1]
+        return Mask(self.region, first, boxes, tuple(key for key in self.keys if first <= key <= last))
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`recipe` is for everyone who has none in `people`. The `tracklets` hold each analysed face once."""
+
+    recipe: Recipe
+    tracklets: tuple[Tracklet, ...] = ()
+    people: Mapping[int, Person] = field(default_factory=dict)
+    masks: tuple[Mask, ...] = ()
+
+    @cached_property
+    def lanes(self) -> dict[int, list[Tracklet]]:
+        """Each person's tracklets, by the people's numbers and then by time."""
+        lanes: dict[int, list[Tracklet]] = {}
+        for each in sorted(self.tracklets, key=lambda each: (each.person, each.first)):
+            lanes.setdefault(each.person, []).append(each)
+        return lanes
+
+    @cached_property
+    def _by_track(self) -> dict[int, list[Tracklet]]:
+        tracks: dict[int, list[Tracklet]] = {}
+        for each in sorted(self.tracklets, key=lambda each: each.first):
+            tracks.setdefault(each.track, []).append(each)
+        return tracks
+
+    def tracklet_at(self, track: int, frame: int) -> Tracklet:
+        pieces = self._by_track[track]
+        return pieces[bisect_right(pieces, frame, key=lambda each: each.first) - 1]
+
+    def person(self, number: int) -> Person:
+        return self.people.get(number, Person())
+
+    def recipe_of(self, number: int) -> Recipe:
+        return self.person(number).recipe or self.recipe
+
+    def action_at(self, number: int, frame: int) -> str:
+        """What is asked for a person in a frame. A later span overrules an earlier one."""
+        spans = (span.action for span in self.person(number).spans[::-1] if span.first <= frame <= span.last)
+        return next(spans, self.recipe_of(number).action)
+
+    def regions_at(self, frame: int) -> list[Region]:
+        return [region for mask in self.masks if (region := mask.at(frame))]
+
+    def with_person(self, number: int, **changes: Any) -> "Edit":
+        return replace(self, people={**self.people, number: replace(self.person(number), **changes)})
+
+    def treated(self, number: int, action: str, frames: tuple[int, int] | None = None) -> "Edit":
+        """With a person altered, covered or spared: from a first frame to a last, or throughout."""
+        if frames:
+            return self.with_person(number, spans=(*self.person(number).spans, Span(*frames, action)))
+        return self.with_person(number, recipe=replace(self.recipe_of(number), action=action), spans=())
+
+    def with_tracklets(self, chosen: Iterable[Tracklet], **changes: Any) -> "Edit":
+        changed = {each: replace(each, **changes) for each in chosen}
+        return replace(self, tracklets=tuple(changed.get(each, each) for each in self.tracklets))
+
+    def merged(self, number: int, into: int) -> "Edit":
+        """With one person found to be another, whose treatment they get."""
+        return self.with_tracklets(self.lanes[number], person=into)
+
+    def split(self, tracklet: Tracklet, frame: int) -> "Edit":
+        """With a tracklet, from `frame` on, found to be someone new."""
+        later = replace(tracklet, first=frame, person=max([*self.lanes, *self.people]) + 1, sure=True)
+        earlier = [replace(tracklet, last=frame - 1)] * (frame > tracklet.first)
+        others = [each for each in self.tracklets if each != tracklet]
+        return replace(self, tracklets=(*others, *earlier, later))

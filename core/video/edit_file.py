@@ -1,0 +1,205 @@
+"""A video's edit as JSON: what `guise detect --tracks` gives, `--boxes` takes back, and a project holds.
+
+Tracks are told by their boxes, so an edit outlives the analysis on which it was made. It is light to import.
+"""
+
+import json
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from guise.core.domain.attempt import Attempt
+from guise.core.domain.errors import InputError
+from guise.core.domain.face import Box
+from guise.core.domain.recipe import ACTIONS, Recipe
+from guise.core.domain.region import Region
+from guise.core.video.edit import Person, Span
+
+Path = tuple[tuple[int, Box], ...]
+"""Frames in order, each with a box. Between them the box moves evenly."""
+DECIMALS = 1
+"""Of a pixel, to which boxes are saved."""
+
+
+@dataclass(frozen=True)
+class SavedTrack:
+    """An `action` of its own overrules the person's."""
+
+    path: Path = field(repr=False)
+    sure: bool = True
+    doubtful: bool = False
+    action: str | None = None
+
+
+@dataclass(frozen=True)
+class SavedPerson:
+    """An `action` overrules that of their recipe."""
+
+    number: int
+    person: Person
+    tracks: tuple[SavedTrack, ...]
+    action: str | None = None
+
+
+@dataclass(frozen=True)
+class SavedMask:
+    """Without a `path`, it stays in its place throughout."""
+
+    region: Region
+    path: Path = field(default=(), repr=False)
+    keys: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class SavedEdit:
+    """`fingerprint` is that of the video that it was made for, if known."""
+
+    people: tuple[SavedPerson, ...] = ()
+    masks: tuple[SavedMask, ...] = ()
+    fingerprint: str | None = None
+
+    def changed(self, change: Callable[[Recipe], Recipe], spared: Collection[str] = ()) -> "SavedEdit":
+        """With each person's own recipe changed, and those spared whose names, in lower case, are given."""
+        people = (
+            replace(
+                each,
+                person=replace(each.person, recipe=each.person.recipe and change(each.person.recipe)),
+                action="spare" if each.person.name.casefold() in spared else each.action,
+            )
+            for each in self.people
+        )
+        return replace(self, people=tuple(people))
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [each.person.recipe for each in self.people if each.person.recipe]
+
+
+def edit_values(saved: SavedEdit) -> dict[str, Any]:
+    """What was left at its default is left out."""
+
+    def placed(path: Path) -> dict[str, Any]:
+        boxes = [[frame, *(round(float(edge), DECIMALS) for edge in box)] for frame, box in path]
+        return {"first_frame": path[0][0], "last_frame": path[-1][0], "boxes": boxes} if path else {}
+
+    def given(**values: Any) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if value}
+
+    people = [
+        {"person": each.number}
+        | given(
+            name=each.person.name,
+            action=each.action,
+            recipe=each.person.recipe and each.person.recipe.to_dict(),
+            draw=each.person.start.draw,
+            boost=each.person.start.boost,
+            spans=[
+                {"first_frame": s.first, "last_frame": s.last, "action": s.action} for s in each.person.spans
+            ],
+        )
+        | {
+            "tracks": [
+                {"sure": track.sure, "doubtful": track.doubtful}
+                | given(action=track.action)
+                | placed(track.path)
+                for track in each.tracks
+            ]
+        }
+        for each in saved.people
+    ]
+    regions = [vars(mask.region) | given(keys=mask.keys) | placed(mask.path) for mask in saved.masks]
+    return {"fingerprint": saved.fingerprint, "people": people, "regions": regions}
+
+
+def read_edit(values: Mapping[str, Any], recipe: Callable[[Any], Recipe] = Recipe.from_dict) -> SavedEdit:
+    """The reverse of `edit_values`, for a file that a person may have edited. Raises InputError."""
+    try:
+        listed = values.get("people") or ()
+        people = tuple(_person(each, number, recipe) for number, each in enumerate(listed, 1))
+        if len({each.number for each in people}) < len(people):
+            raise ValueError("two people have one number; to merge them, move the tracks")
+        return SavedEdit(people, tuple(map(_mask, values.get("regions") or ())), values.get("fingerprint"))
+    except KeyError as error:
+        raise InputError(f"{error} is missing from a video's people or regions") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"a video's people or regions cannot be read ({error})") from None
+
+
+def _count(value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value != int(value):
+        raise ValueError(f"{json.dumps(value)} is no whole number from 0 up")
+    return int(value)
+
+
+def _flag(values: Mapping[str, Any], name: str, *, default: bool) -> bool:
+    if (value := values.get(name, default)) not in (True, False):
+        raise ValueError(f"{name} must be true or false, not {json.dumps(value)}")
+    return bool(value)
+
+
+def _action(values: Mapping[str, Any], allowed: tuple[str, ...] = (*ACTIONS, "dismiss")) -> str | None:
+    action = str(values.get("action") or "").strip().lower()
+    if action and action not in allowed:
+        raise ValueError(f"an action is one of {', '.join(allowed)}, not '{action}'")
+    return action or None
+
+
+def _box(values: Any) -> Box:
+    x, y, width, height = map(float, values)
+    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
+        raise ValueError("a box has no size")
+    return x, y, width, height
+
+
+def _path(values: Mapping[str, Any]) -> Path:
+    """From `boxes`, or from one `box` that stays in its place. Its frames are those that are stated."""
+    boxes = {_count(frame): _box(box) for frame, *box in values.get("boxes") or ()}
+    if not boxes:
+        boxes = {_count(values.get("first_frame", 0)): _box(values["box"])}
+        boxes[_count(values["last_frame"])] = _box(values["box"])
+    first, last = _count(values.get("first_frame", min(boxes))), _count(values.get("last_frame", max(boxes)))
+    if last < first:
+        raise ValueError(f"frames {first} to {last} end before they start")
+    ends = {end: boxes[min(boxes, key=lambda frame: abs(frame - end))] for end in (first, last)}
+    return tuple(sorted(each for each in (boxes | ends).items() if first <= each[0] <= last))
+
+
+def _span(values: Mapping[str, Any]) -> Span:
+    first, last = _count(values["first_frame"]), _count(values["last_frame"])
+    if last < first or not (action := _action(values, ACTIONS)):
+        raise ValueError("a span needs an action, and must not end before it starts")
+    return Span(first, last, action)
+
+
+def _person(values: Mapping[str, Any], place: int, recipe: Callable[[Any], Recipe]) -> SavedPerson:
+    person = Person(
+        str(values.get("name") or ""),
+        recipe(values["recipe"]) if values.get("recipe") else None,
+        tuple(map(_span, values.get("spans") or ())),
+        Attempt(_count(values.get("draw", 0)), min(max(float(values.get("boost", 0)), 0), 2)),
+    )
+    tracks = tuple(
+        SavedTrack(
+            _path(each),
+            _flag(each, "sure", default=True),
+            _flag(each, "doubtful", default=False),
+            _action(each),
+        )
+        for each in values["tracks"]
+    )
+    return SavedPerson(_count(values.get("person", place)), person, tracks, _action(values))
+
+
+def _mask(values: Mapping[str, Any]) -> SavedMask:
+    moves = any(name in values for name in ("boxes", "first_frame", "last_frame"))
+    path = _path({"last_frame": 2**53, **values} if "boxes" not in values else values) if moves else ()
+    stroke = tuple((float(x), float(y)) for x, y in values.get("stroke") or ())
+    style = {name: str(values[name]).strip().lower() for name in ("shape", "cover") if name in values}
+    region = Region(
+        path[0][1] if path else _box(values["box"]),
+        stroke=stroke,
+        radius=float(values.get("radius", 0)),
+        **style,
+    )
+    return SavedMask(region, path, tuple(map(_count, values.get("keys") or ())))

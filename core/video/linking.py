@@ -1,0 +1,229 @@
+"""Cutting tracks into tracklets, each of which shows one person, and linking those into people."""
+
+import itertools
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from guise.core.domain.arrays import Array
+from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.clustering import bar
+from guise.core.schemes.sparing import spare_bar
+from guise.core.tracking.track import LOST, SURE
+from guise.core.tracking.tracker import CROSSING
+from guise.core.video.edit import Tracklet
+from guise.core.video.tracks import TrackLog
+
+UNRECOGNISED = "not recognised"
+LONGEST_HAND = 1.5
+"""Seconds for which a face that stops looking like its person is covered, before it counts as another."""
+GAPS = (LOST, CROSSING)
+"""The problems after which a track may be on someone else."""
+_SURE = 1.3  # on the scale of `clustering.bar`; 1 pair in 3,000 of strangers under one light reaches it
+_MANY_VIEWS = 4  # from which a mean is more like anyone's than one view is, and is asked for more
+_BRIEF = 0.5  # seconds: the longest gap that is bridged, and the least for which a cover comes off
+_DISSOLVE = 1.0  # seconds of doubt on each side of the place where an unbroken track changes person
+
+
+def sure_bar(matcher: Matcher) -> float:
+    """The similarity from which a face that comes back into view is surely the same person's."""
+    return bar(matcher, _SURE)
+
+
+def unit(vector: Array) -> Array:
+    return vector / np.linalg.norm(vector)
+
+
+@dataclass(eq=False)
+class _Piece:
+    """A tracklet in the making. `total` is the sum of its `views` templates."""
+
+    track: int
+    first: int
+    last: int
+    gap: str | None = None
+    total: Array | None = None
+    views: int = 0
+    follows: bool = False
+    """Whether nothing but the recogniser parts it from the piece before."""
+    person: "_Person | None" = None
+    sure: bool = False
+
+
+@dataclass(eq=False)
+class _Person:
+    """`total` is the sum of the templates that are surely theirs."""
+
+    total: Array | None
+    pieces: list[_Piece] = field(default_factory=list)
+
+    def take(self, piece: _Piece, *, sure: bool) -> None:
+        piece.person, piece.sure = self, sure
+        self.pieces.append(piece)
+
+    def is_free_for(self, piece: _Piece) -> bool:
+        return not any(piece.first <= each.last and each.first <= piece.last for each in self.pieces)
+
+
+def link(logs: Mapping[int, TrackLog], times: Array, matcher: Matcher) -> tuple[Tracklet, ...]:
+    """Every frame of every track in one tracklet. What cannot be trusted is marked in the logs as covered."""
+    tracks = {number: list(_pieces(number, log, times, matcher)) for number, log in logs.items()}
+    people: list[_Person] = []
+    # The longest come first, since their means are the best.
+    for piece in sorted(itertools.chain(*tracks.values()), key=lambda piece: -piece.views):
+        if piece.views:
+            _recognise(piece, tracks[piece.track], people, logs[piece.track], times, matcher)
+    for number, pieces in tracks.items():
+        _fill_gaps(pieces, times)
+        tracks[number] = _doubt_dissolves(pieces, times)
+        _steady_covers(logs[number], times)
+    numbers: dict[_Person | None, int] = {}
+    for piece in sorted(itertools.chain(*tracks.values()), key=lambda piece: (piece.first, piece.track)):
+        numbers.setdefault(piece.person, len(numbers) + 1)
+    tracklets = []
+    for number, pieces in tracks.items():
+        for (person, sure), group in itertools.groupby(pieces, lambda piece: (piece.person, piece.sure)):
+            alike, doubtful = list(group), logs[number].confidence < SURE
+            tracklets.append(
+                Tracklet(number, alike[0].first, alike[-1].last, numbers[person], sure, doubtful)
+            )
+    return tuple(tracklets)
+
+
+def _pieces(number: int, log: TrackLog, times: Array, matcher: Matcher) -> Iterator[_Piece]:
+    """A track, cut at each gap and break, and wherever it comes to show someone else."""
+    edges = {log.first, *log.breaks}
+    for first, last, problem in log.runs():
+        edges |= {first, last + 1} if problem in GAPS else set()
+    for first, end in itertools.pairwise(sorted({*edges, log.last + 1})):
+        problem = log.run_at(first)[1]
+        piece = _Piece(number, first, end - 1, problem if problem in GAPS else None)
+        index, stop = bisect_left(log.views, first), bisect_left(log.views, end)
+        while index < stop:
+            piece.total, piece.views, known = log.templates[index].copy(), 1, index
+            for later in range(index + 1, stop):
+                if log.templates[later] @ unit(piece.total) >= matcher.threshold:
+                    if later > known + 1:  # the mesh may have sat on a hand
+                        log.cover(log.views[known + 1], log.views[later] - 1, UNRECOGNISED)
+                    piece.total, piece.views, known = (
+                        piece.total + log.templates[later],
+                        piece.views + 1,
+                        later,
+                    )
+                elif times[log.views[later]] - times[log.views[known + 1]] > LONGEST_HAND:
+                    break
+            if (index := known + 1) < stop:
+                yield replace(piece, last=log.views[index] - 1)
+                piece = _Piece(number, log.views[index], end - 1, follows=True)
+        yield piece
+
+
+def _recognise(
+    piece: _Piece, track: list[_Piece], people: list[_Person], log: TrackLog, times: Array, matcher: Matcher
+) -> None:
+    assert piece.total is not None
+    mean = unit(piece.total)
+    scores = {person: float(unit(person.total) @ mean) for person in people if person.total is not None}
+    near = min(
+        (each for each in track if each.person), key=lambda each: abs(each.first - piece.first), default=None
+    )
+    presumed = near.person if near else None
+    usual = spare_bar(matcher) if piece.views >= _MANY_VIEWS else matcher.threshold
+    for person in sorted(scores, key=lambda person: -scores[person]):
+        least = matcher.catch_threshold if person is presumed else usual
+        if scores[person] >= least and person.is_free_for(piece):
+            person.take(piece, sure=scores[person] >= sure_bar(matcher))
+            person.total = person.total + piece.total if piece.sure else person.total
+            return
+    if presumed and times[piece.last] - times[piece.first] < LONGEST_HAND:
+        presumed.take(piece, sure=False)
+        log.cover(piece.first, piece.last, UNRECOGNISED)
+    else:
+        people.append(_Person(piece.total))
+        people[-1].take(piece, sure=True)
+
+
+def _fill_gaps(pieces: list[_Piece], times: Array) -> None:
+    """Give a person to a track's pieces that have no template. Only a brief gap in one person's is sure."""
+    if not any(each.person for each in pieces):
+        _Person(None).take(max(pieces, key=lambda each: (not each.gap, each.last - each.first)), sure=True)
+    known = [index for index, each in enumerate(pieces) if each.person]
+    for before, after in itertools.pairwise([-1, *known, len(pieces)]):
+        between, ends = (
+            pieces[before + 1 : after],
+            [pieces[n] for n in (before, after) if 0 <= n < len(pieces)],
+        )
+        sure = (
+            len(ends) == 2
+            and ends[0].person is ends[1].person
+            and ends[0].sure
+            and ends[1].sure
+            and times[ends[1].first] - times[ends[0].last] <= _BRIEF
+            and all(each.gap != CROSSING for each in between)
+        )
+        for each in between:
+            each.person, each.sure = ends[0].person, sure
+
+
+def _doubt_dissolves(pieces: list[_Piece], times: Array) -> list[_Piece]:
+    """Where one face melts into another, both show for a while, so neither may be spared there."""
+    changes = [
+        times[later.first]
+        for earlier, later in itertools.pairwise(pieces)
+        if later.follows and not (later.person is earlier.person and later.sure and earlier.sure)
+    ]
+    spans = [np.searchsorted(times, (time - _DISSOLVE, time + _DISSOLVE)).tolist() for time in changes]
+    cut = []
+    for piece in pieces:
+        edges = {edge for span in spans for edge in span if piece.first < edge <= piece.last}
+        for first, end in itertools.pairwise(sorted({piece.first, *edges, piece.last + 1})):
+            sure = piece.sure and not any(start <= first < stop for start, stop in spans)
+            cut.append(replace(piece, first=first, last=end - 1, sure=sure))
+    return cut
+
+
+def _steady_covers(log: TrackLog, times: Array) -> None:
+    """A face on the edge of what can be altered would blink between its cover and its new self."""
+    runs = list(log.runs())
+    log.starts, log.problems = [], []
+    for index, (first, last, problem) in enumerate(runs):
+        brief = 0 < index < len(runs) - 1 and times[last + 1] - times[first] < _BRIEF
+        log.note(first, problem or (runs[index - 1][2] if brief else None))
+
+
+def mean_template(tracklets: Sequence[Tracklet], logs: Mapping[int, TrackLog]) -> Array | None:
+    """Of the frames that are surely one person's, or failing that of all theirs. None without a view."""
+    for chosen in ([each for each in tracklets if each.sure], tracklets):
+        templates = [
+            template
+            for each in chosen
+            for view, template in zip(logs[each.track].views, logs[each.track].templates, strict=True)
+            if each.first <= view <= each.last
+        ]
+        if templates:
+            return unit(np.sum(templates, axis=0))
+    return None
+
+
+def referenced(
+    lanes: Mapping[int, Sequence[Tracklet]],
+    logs: Mapping[int, TrackLog],
+    references: Sequence[Array],
+    matcher: Matcher,
+) -> set[int]:
+    """The people whom the references show. After its best, a reference takes in only those whom it surely
+    shows, and never two who are in view together."""
+    means = {number: mean_template(lane, logs) for number, lane in lanes.items()} if len(references) else {}
+    found = set()
+    for reference in references:
+        scores = {number: float(mean @ reference) for number, mean in means.items() if mean is not None}
+        taken: list[Tracklet] = []
+        for number in sorted(scores, key=lambda number: -scores[number]):
+            own = [each for each in lanes[number] if each.sure]
+            least = sure_bar(matcher) if taken else spare_bar(matcher)
+            if scores[number] >= least and not any(a.meets(b) for a in own for b in taken):
+                found.add(number)
+                taken += own
+    return found

@@ -1,0 +1,126 @@
+"""Following a region that the user drew, both ways from each keyframe, to the ends of its shot."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Box, share_inside
+from guise.core.domain.region import Region
+from guise.core.geometry.sampling import sample_affine
+from guise.core.media.video import VideoReader
+from guise.core.tracking.motion import centre_of, enclose, flow, grow, move_box, shift
+from guise.core.video.analysis import VideoAnalysis
+from guise.core.video.edit import Mask
+from guise.core.video.edit_file import DECIMALS
+
+_SIDE = 960  # pixels; larger frames are followed at this size
+_CHUNK = 60  # frames that are held at a time, to go through them backwards
+_PATCH, _REACH = 40, 40  # pixels: a box's longer side as it is matched, and how far around it is searched
+_FOUND = 0.7  # correlation with the keyframe's patch from which a place is believed over the flow
+_FLAT = 4.0  # grey levels of spread below which a patch would match anywhere
+_STRAYING = 0.15  # of correlation that a match loses for lying a whole reach away; patterns repeat
+
+
+def with_keyframe(
+    mask: Mask | Region,
+    frame: int,
+    box: Box,
+    video: VideoAnalysis,
+    reader: VideoReader,
+    within: tuple[int, int] | None = None,
+    progress: Callable[[float], object] = lambda _: None,
+) -> Mask:
+    """A new region's mask, or a mask that is corrected in one frame and as far as the keyframes next to it.
+
+    It goes no further than the frames `within`.
+    """
+    old = mask if isinstance(mask, Mask) else Mask(mask, frame, (box,))
+    boxes, (start, end) = dict(enumerate(old.boxes, old.first)), video.shot_of(frame)
+    if isinstance(mask, Mask) and frame in boxes:  # the user may have cut it short
+        within = old.first, old.last
+    if within:
+        start, end = max(start, within[0]), min(end, within[1])
+    before = max((key for key in old.keys if start <= key < frame), default=None)
+    after = min((key for key in old.keys if frame < key <= end), default=None)
+    start, end, done = start if before is None else before, end if after is None else after, itertools.count()
+    scale = min(_SIDE / max(reader.format.size), 1)
+
+    def pictures(frames: range) -> Iterator[Pixels]:
+        for index in range(0, len(frames), _CHUNK):
+            chunk, held = frames[index : index + _CHUNK], {}
+            for number in sorted(chunk):
+                progress(min(next(done) / (end - start + 1), 1))
+                pixels = reader.frame_at(float(video.times[number])).pixels
+                held[number] = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            yield from (held[number] for number in chunk)
+
+    for key, frames in ((before, range(frame, start - 1, -1)), (after, range(frame, end + 1))):
+        path = [_scaled(each, 1 / scale) for each in _follow(_scaled(box, scale), pictures(frames))]
+        if key is not None:
+            path += [path[-1]] * (len(frames) - len(path))
+            boxes |= _joined(dict(zip(frames, path, strict=True)), boxes, frame, key)
+        else:
+            boxes |= dict(zip(frames, path, strict=False))
+    first, last = min(boxes), max(boxes)
+    edges = (
+        np.interp(range(first, last + 1), sorted(boxes), edge)
+        for edge in np.transpose([boxes[n] for n in sorted(boxes)])
+    )
+    path = [
+        (x, y, width, height) for x, y, width, height in np.transpose(list(edges)).round(DECIMALS).tolist()
+    ]
+    return replace(old, first=first, boxes=tuple(path), keys=tuple(sorted({*old.keys, frame})))
+
+
+def _joined(new: dict[int, Box], old: dict[int, Box], frame: int, key: int) -> dict[int, Box]:
+    """From a corrected `frame` to a `key`: the nearer one's path, widened to pass over to the other's."""
+    old = {number: old.get(number, box) for number, box in new.items()}
+    joined = {}
+    for number in new:
+        share = (number - frame) / (key - frame)
+        mean = (1 - share) * np.array(new[number]) + share * np.array(old[number])
+        nearer = new[number] if share < 0.5 else old[number]
+        joined[number] = enclose(_scaled(tuple(mean), 1), nearer)
+    return joined
+
+
+def _scaled(box: Box, scale: float) -> Box:
+    x, y, width, height = (float(edge * scale) for edge in box)
+    return x, y, width, height
+
+
+def _patch(pixels: Pixels, box: Box, size: Array, step: float) -> Array:
+    to_picture = np.column_stack([np.eye(2) * step, centre_of(box) - step * (size - 1) / 2])
+    return cv2.cvtColor(sample_affine(pixels, to_picture, size.tolist()), cv2.COLOR_RGB2GRAY)
+
+
+def _follow(box: Box, pictures: Iterable[Pixels]) -> Iterator[Box]:
+    """A box in the first picture and in each later one, until it has left them.
+
+    Flow carries it along. It would drift, or go off with a passing hand, so the first patch is sought too.
+    """
+    before, velocity = None, np.zeros(2)
+    size = np.maximum(np.round(np.array(box[2:]) * _PATCH / max(box[2:])), 4).astype(int)
+    distance = np.hypot(*(np.indices((2 * _REACH + 1,) * 2) - _REACH)) / _REACH
+    for pixels in pictures:
+        if before is None:
+            patch = _patch(pixels, box, size, max(box[2:]) / _PATCH)
+        else:
+            motions = (flow(before, pixels, grow(box, margin), velocity) for margin in (0, 0.5))
+            moved = move_box(box, next((each for each in motions if each is not None), shift(0.5 * velocity)))
+            step = max(moved[2:]) / _PATCH
+            scores = cv2.matchTemplate(
+                _patch(pixels, moved, size + 2 * _REACH, step), patch, cv2.TM_CCOEFF_NORMED
+            )
+            _, best, _, place = cv2.minMaxLoc(scores - _STRAYING * distance)
+            if best >= _FOUND and patch.std() >= _FLAT:
+                moved = move_box(moved, shift((np.array(place) - _REACH) * step))
+            box, velocity = moved, centre_of(moved) - centre_of(box)
+            if not share_inside(box, (0, 0, pixels.shape[1], pixels.shape[0])):
+                return
+        before = pixels
+        yield box

@@ -1,0 +1,41 @@
+"""From what was asked for everyone to one person's recipe."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from guise.core.domain.arrays import Array
+from guise.core.domain.errors import UsageError
+from guise.core.domain.recipe import Recipe
+from guise.core.mmda.model import FaceModel
+from guise.core.model_set import Models
+from guise.core.schemes.diversity import l_diverse
+from guise.core.schemes.keys import load_key
+from guise.core.schemes.plan import Options, pseudonym_seeds
+from guise.core.schemes.subject import Subject
+
+
+def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
+    """Refuse what cannot be done to moving pictures, before any work."""
+    model.check(recipe)
+    if recipe.identity == "k-same" or options.proportions or options.table:
+        raise UsageError("k-same, proportions and people tables need a batch of photos; a video has none")
+    if recipe.identity == "pseudonym":
+        if options.key_file is None:
+            raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
+        load_key(options.key_file)
+
+
+def recipe_for(
+    asked: Recipe, person: int, template: Array, source: Path, models: Models, options: Options
+) -> Recipe:
+    """With a seed of the person's own. `source` names the video in a pseudonym's registry."""
+    check_request(asked, models.face_model, options)
+    recipe = asked.reseeded("person", person)
+    if recipe.identity == "pseudonym":
+        (seed,) = pseudonym_seeds([Subject(source, person, template)], options.key_file, models.matcher)
+        return replace(recipe, seed=seed)
+    if recipe.identity == "l-diverse":
+        return replace(
+            recipe, residual=l_diverse(models.face_model, person, options.diversity, asked.seed)[-1]
+        )
+    return recipe

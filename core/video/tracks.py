@@ -1,0 +1,138 @@
+"""What the analysis pass notes about each face that it follows."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from guise.core.analysis.keyframes import HIDDEN, Schedule, measure
+from guise.core.detection.fitness import pose_of
+from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import Face
+from guise.core.model_set import Models
+from guise.core.tracking.motion import likeness, thumbnail
+
+_VIEW_EVERY = 0.25  # seconds between templates
+CHANGED = 0.7
+"""The likeness of two thumbnails, or of two templates, below which something may have come between."""
+_NEW_TURN, _NEW_SIZE, _NEW_TEMPLATE = 12, 1.3, 0.8  # degrees, a ratio, a similarity: any makes a new portrait
+_PORTRAIT_EVERY = 0.5  # seconds, at the most
+_FIRST_PORTRAITS = 5  # are kept however alike they are; a draw that is chosen on one is only lucky there
+_RECENT_PORTRAITS = 24  # with which a view is compared
+
+
+@dataclass(eq=False)
+class TrackLog:
+    """One face from its `first` frame to its `last`, within one shot. The lists of frames are in order.
+
+    From each of `starts` on it has the matching one of `problems`. At `breaks` it may have become someone
+    else. `samples` and `keys` are as in `Schedule`. `views` have the `templates`, and `portraits` a crop.
+    """
+
+    first: int
+    last: int = -1
+    confidence: float = 0.0
+    starts: list[int] = field(default_factory=list)
+    problems: list[str | None] = field(default_factory=list)
+    breaks: list[int] = field(default_factory=list)
+    samples: list[int] = field(default_factory=list)
+    keys: list[int] = field(default_factory=list)
+    views: list[int] = field(default_factory=list)
+    portraits: list[int] = field(default_factory=list)
+    templates: list[Array] = field(default_factory=list, repr=False)
+
+    def runs(self) -> Iterator[tuple[int, int, str | None]]:
+        """The first and last frame of each stretch with one problem, or none."""
+        lasts = [start - 1 for start in self.starts[1:]]
+        return zip(self.starts, [*lasts, self.last], self.problems, strict=True)
+
+    def run_at(self, frame: int) -> tuple[int, str | None]:
+        """Where the stretch of a frame starts, and its problem."""
+        index = bisect_right(self.starts, frame) - 1
+        return self.starts[index], self.problems[index]
+
+    def cover(self, first: int, last: int, problem: str) -> None:
+        """Give a problem to those of these frames that have none."""
+        runs = list(self.runs())
+        self.starts, self.problems = [], []
+        for start, end, own in runs:
+            for at in sorted({start, *(edge for edge in (first, last + 1) if start < edge <= end)}):
+                self.note(at, own or (problem if first <= at <= last else None))
+
+    def note(self, frame: int, problem: str | None) -> None:
+        if not self.starts or self.problems[-1] != problem:
+            self.starts.append(frame)
+            self.problems.append(problem)
+
+
+class TrackLogger:
+    """Takes one track's faces, frame by frame."""
+
+    def __init__(self, first: int, models: Models) -> None:
+        self.log, self._models = TrackLog(first), models
+        self._schedule: Schedule | None = None
+        self._viewed: tuple[float, Array] | None = None
+        self._hidden = False
+        self._portraits: list[tuple[Array, float, Array]] = []
+        self._portrayed = -math.inf
+
+    def add(self, frame: int, time: float, pixels: Pixels, face: Face, *, jumped: bool) -> bool:
+        """Returns whether a portrait is to be kept from this frame."""
+        log = self.log
+        log.last, log.confidence = frame, max(log.confidence, float(face.confidence))
+        if jumped and frame > log.first:
+            log.breaks.append(frame)
+        if jumped or face.problem:
+            self._schedule, self._viewed = None, None
+        if face.problem or face.landmarks is None:
+            log.note(frame, face.problem)
+            return False
+        fresh, template = self._viewed is None, self._view(frame, time, pixels, face)
+        log.note(frame, HIDDEN if self._hidden else None)
+        if self._hidden:
+            self._schedule = None
+            return False
+        self._schedule = self._schedule or Schedule(self._models.face_model)
+        for frames, chosen in zip(
+            (log.samples, log.keys), self._schedule.step(frame, pixels, face.landmarks), strict=True
+        ):
+            frames += [frame] * chosen
+        if template is None or not (fresh or time - self._portrayed >= _PORTRAIT_EVERY):
+            return False
+        seen = np.array(pose_of(face.landmarks)), max(face.box[2:]), template
+        if (
+            not fresh
+            and len(log.portraits) >= _FIRST_PORTRAITS
+            and any(_alike(seen, each) for each in self._portraits)
+        ):
+            return False
+        self._portraits, self._portrayed = [*self._portraits[1 - _RECENT_PORTRAITS :], seen], time
+        log.portraits.append(frame)
+        return True
+
+    def _view(self, frame: int, time: float, pixels: Pixels, face: Face) -> Array | None:
+        """A template, now and then and at once after a change, unless something hides the face."""
+        assert face.landmarks is not None and face.keypoints is not None
+        log, looks = self.log, thumbnail(pixels, face.box)
+        changed = self._viewed is None or likeness(self._viewed[1], looks) < CHANGED
+        if self._viewed and not changed and time - self._viewed[0] < _VIEW_EVERY:
+            return None
+        self._viewed = time, looks
+        template: Array = self._models.matcher.embed([(pixels, face.keypoints)])[0]
+        if changed or self._hidden or template @ log.templates[-1] < CHANGED:  # the parser is slow
+            self._hidden = measure(frame, pixels, face.landmarks, self._models, key=False) is None
+        if self._hidden:
+            return None
+        log.views.append(frame)
+        log.templates.append(template.astype(np.float32))
+        return template
+
+
+def _alike(one: tuple[Array, float, Array], other: tuple[Array, float, Array]) -> bool:
+    return bool(
+        np.linalg.norm(one[0] - other[0]) < _NEW_TURN
+        and 1 / _NEW_SIZE < one[1] / other[1] < _NEW_SIZE
+        and one[2] @ other[2] > _NEW_TEMPLATE
+    )

@@ -1,0 +1,100 @@
+"""Exporting the open video, by the same way as the command exports its project."""
+
+import time
+from dataclasses import replace
+
+from guise.core.domain.errors import InputError, OutputError
+from guise.core.export.job import Job, Settings
+from guise.core.export.leftovers import Outdated, find_leftovers
+from guise.core.export.report import Entry, some_of
+from guise.core.export.single import export_video
+from guise.core.media.video_export import suffix_for
+from guise.core.render.label import check_label
+from guise.gui.dialogs import ask
+from guise.gui.dialogs.outdated import offer_removal
+from guise.gui.dialogs.progress import ProgressDialog, time_left
+from guise.gui.flows.context import Context
+from guise.gui.state.video import VideoSession
+from guise.gui.video.export_dialog import VideoExportDialog, VideoSummary
+from guise.gui.video.film_view import FilmView
+
+_TO_ESTIMATE = 2.0  # seconds of work before the pace is worth quoting
+
+
+def export(context: Context, session: VideoSession, view: FilmView) -> None:
+    source, video, reader, renderer = (
+        session.source,
+        session.video,
+        view.preview.reader,
+        view.preview.renderer,
+    )
+    if not (source and video and reader and renderer):
+        return
+    view.seek(session.frame)
+    exposed = {each.tracklet.person for each in view.stretches if each.outcome.recognisable}
+    suffix = suffix_for(session.state.export.codec, source.suffix.lower())
+    dialog = VideoExportDialog(
+        context.window,
+        context.chooser,
+        session.choice.place or source.with_name(f"{source.stem}-altered{suffix}"),
+        session.state.export,
+        session.choice.label,
+        marked=session.marks and view.timeline.span_of(*session.marks),
+        seconds=reader.seconds,
+        has_sound=reader.has_sound,
+        exposed=some_of([session.name_of(person) for person in sorted(exposed)]),
+    )
+    if not dialog.run():
+        return
+    output, how, label = dialog.output, dialog.export, dialog.label.text()
+    session.choice = replace(session.choice, place=output, label=label)
+    session.commit("export settings", export=how)
+    check_label(label)
+    gate = context.gate(source)
+    slot = gate.admit_one(output)
+    matte = gate.admit_matte(how.matte, [slot]) if how.matte else None
+    taken = [each.path.name for each in (slot, matte) if each and each.seen]
+    if taken and not ask.choose(context.window, f"This replaces {' and '.join(taken)}.", "Replace"):
+        return
+    job = Job(
+        source, output, session.edit.recipe, schemes=session.schemes, slot=slot, matte=matte, seeded=True
+    )
+    settings = Settings(
+        models=view.preview.models, video=how, strict=session.state.strict, label=label, overwrite=True
+    )
+    entry, outdated = _run(context, replace(job, edit=session.saved_edit()), settings)
+    if entry.error:
+        raise OutputError(entry.error)
+    if entry.output is None:
+        raise InputError(f"{source.name}: no face was found in that part, so nothing was saved")
+    first = video.frame_at(reader.start + (how.trim[0] if how.trim else 0))
+    for face in entry.faces:
+        spans = [(start + first, end + first) for start, end in face.details["still_matched"]]
+        renderer.exposures.setdefault(face.details["person"], []).extend(spans)
+    session.work_at_risk = False
+    view.show_lanes()
+    view.seek(session.frame)
+    offer_removal(context.window, outdated)
+    summary = VideoSummary(context.window, entry, session.name_of)
+    if summary.run() and summary.picked is not None:
+        own = [each for each in (*view.moments(), *view.stretches) if each.tracklet.person == summary.picked]
+        view.seek(own[0].first)
+        session.select(("person", summary.picked))
+
+
+def _run(context: Context, job: Job, settings: Settings) -> tuple[Entry, list[Outdated]]:
+    dialog, start = ProgressDialog(context.window, "Exporting"), list[float]()
+
+    def progress(fraction: float) -> None:
+        """The analysis is done, so the pace counts from where the rest begins."""
+        if fraction:
+            start[:] = start or (time.monotonic(), fraction)
+            spent, done = time.monotonic() - start[0], (fraction - start[1]) / max(1 - start[1], 1e-9)
+            left = spent * (1 - done) / done if done and spent > _TO_ESTIMATE else None
+            dialog.state = f"Exporting: {done:.0%}{time_left(left)}", done
+
+    def work() -> tuple[Entry, list[Outdated]]:
+        entry = export_video(job, settings, progress=progress, cancelled=dialog.cancel.is_set)
+        return entry, list(find_leftovers(job.output.parent, [entry], [job], whole=False).outdated)
+
+    return dialog.work(work, keep=True)

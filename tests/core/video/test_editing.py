@@ -1,0 +1,224 @@
+"""One analysis, and edits that are rendered from it."""
+
+import json
+import os
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from guise.core.detection.attributes import Reading
+from guise.core.detection.detect import find_faces
+from guise.core.domain.errors import InputError
+from guise.core.domain.outcome import CHILD, Risk
+from guise.core.domain.recipe import Recipe, Target
+from guise.core.domain.region import Region
+from guise.core.media.video import VideoReader
+from guise.core.media.video_export import VideoExport
+from guise.core.schemes.plan import Options
+from guise.core.video import analysis, cache
+from guise.core.video.alter import alter_video
+from guise.core.video.analysis import analyse_video
+from guise.core.video.edit import Edit
+from guise.core.video.edit_file import edit_values, read_edit
+from guise.core.video.masks import with_keyframe
+from guise.core.video.rendering import VideoRenderer
+from guise.core.video.restoring import edit_for, listing, saved_from
+from tests import clips
+from tests.loaded import MODELS
+
+RECIPE, CUT, LENGTH = Recipe(seed=1), 14, 20
+BADGE = np.random.default_rng(0).integers(0, 255, (4, 5, 3), np.uint8).repeat(6, axis=0).repeat(6, axis=1)
+
+
+def places(frame):
+    """Of Eileen and Grace, who have changed sides after the cut."""
+    return (20 + frame, 240) if frame < CUT else (230, 30)
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory, eileen, grace):
+    pictures = [
+        clips.stage(
+            clips.backdrop(0 if n < CUT else 2),
+            *((who, x, 30) for who, x in zip((eileen, grace), places(n), strict=True)),
+            *[(BADGE, 100 + 9 * n, 170)] * (n < CUT),
+        )
+        for n in range(LENGTH)
+    ]
+    return clips.save(tmp_path_factory.mktemp("film") / "talk.mp4", pictures)
+
+
+@pytest.fixture(scope="module")
+def video(film):
+    with VideoReader(film) as reader, analyse_video(reader, MODELS) as video:
+        yield video
+
+
+@pytest.fixture
+def new_renderer(film, video, request):
+    def make():
+        renderer = VideoRenderer(film, video, MODELS, Options(), checked=False)
+        request.addfinalizer(renderer.close)
+        return renderer
+
+    return make
+
+
+@pytest.fixture
+def edit(video):
+    return Edit(RECIPE, video.tracklets)
+
+
+def person_at(edit, video, frame, x):
+    (track,) = [n for n, face in video.faces(frame).items() if x < face.box[0] < x + 60]
+    return edit.tracklet_at(track, frame)
+
+
+def actions(renderer, edit, frame):
+    """Eileen's and Grace's."""
+    faces = sorted(renderer.faces(edit, frame), key=lambda face: face.analysis.face.box, reverse=frame >= CUT)
+    return [face.action for face in faces]
+
+
+def test_people_are_linked_across_a_cut_and_no_track_crosses_it(video, edit):
+    assert video.cuts == [0, CUT] and len(edit.lanes) == 2
+    for lane in edit.lanes.values():
+        assert [(each.first, each.last, each.sure) for each in lane] == [(0, CUT - 1, True), (CUT, 19, True)]
+    assert person_at(edit, video, 0, 20).person == person_at(edit, video, CUT, 230).person
+
+
+def test_any_frame_is_previewed_exactly_as_it_is_exported(
+    film, video, edit, new_renderer, tmp_path, monkeypatch
+):
+    witness = person_at(edit, video, 0, 20).person
+    edit = edit.with_person(witness, recipe=replace(RECIPE, age=Target(("old",)))).treated(
+        3 - witness, "cover", (5, 9)
+    )
+    painted = []
+    monkeypatch.setattr(
+        "guise.core.media.video_copy.VideoCopy.write", lambda _, __, pixels: painted.append(pixels)
+    )
+    saved = read_edit(json.loads(json.dumps(edit_values(saved_from(edit, video)))))
+    alter_video(film, tmp_path / "out.mkv", RECIPE, MODELS, verify=False, saved=saved, export=VideoExport())
+    renderer = new_renderer()
+    for frame in (12, 3, 19, 9, 10, CUT):
+        assert np.array_equal(renderer.show(edit, frame).frame.pixels, painted[frame])
+
+
+def test_a_reference_spares_one_person_in_every_frame_and_nobody_else(video, eileen, new_renderer):
+    photo = clips.stage(clips.backdrop(), (eileen, 60, 40))
+    reference = MODELS.matcher.embed([(photo, find_faces(photo)[0].keypoints)])[0]
+    edit, renderer = edit_for(video, RECIPE, MODELS.matcher, references=[reference]), new_renderer()
+    assert [actions(renderer, edit, n) for n in range(LENGTH)] == [["spared", "altered"]] * LENGTH
+
+
+def test_doubt_means_altered_and_flagged(video, edit, new_renderer):
+    later, renderer = person_at(edit, video, CUT, 230), new_renderer()
+    edit = edit.treated(later.person, "spare").with_tracklets([later], sure=False)
+    assert actions(renderer, edit, 0)[0] == "spared" and actions(renderer, edit, CUT)[0] == "altered"
+    (flagged,) = [each for each in renderer.stretches(edit) if each.outcome.maybe_spared]
+    assert (flagged.first, flagged.last, flagged.outcome.risk) == (CUT, 19, Risk.DOUBT)
+
+
+def test_spans_splits_merges_and_dismissals(video, edit, new_renderer):
+    hers, renderer = person_at(edit, video, 0, 20), new_renderer()
+    spanned = edit.treated(hers.person, "spare", (2, 6)).treated(hers.person, "cover", (6, 7))
+    assert "".join(actions(renderer, spanned, n)[0][0] for n in range(1, 9)) == "asssscca"
+    split = edit.treated(hers.person, "spare").split(hers, 5)
+    assert [actions(renderer, split, n)[0] for n in (4, 5, CUT)] == ["spared", "altered", "spared"]
+    assert actions(renderer, split.merged(3, hers.person), 5)[0] == "spared"
+    shown = renderer.show(edit.with_tracklets([hers], dismissed=True), 0)
+    assert clips.change(shown.original.pixels, shown.frame.pixels, np.s_[:, :150]) == 0
+    assert max(face.outcome.risk for face in shown.faces) == Risk.EXPOSED
+
+
+def test_a_child_is_covered_in_all_their_frames(edit, new_renderer, monkeypatch):
+    chances = iter([1.0, 1.0, 0.0] * 99)
+    monkeypatch.setattr(Reading, "child", property(lambda _: next(chances)))
+    renderer = new_renderer()
+    assert {face.outcome.reason for n in range(LENGTH) for face in renderer.faces(edit, n)} == {CHILD}
+
+
+def test_random_edits_come_back_from_their_file(video, edit):
+    chance = random.Random(1)
+    for _ in range(25):
+        tracklet, person = chance.choice(edit.tracklets), chance.choice(list(edit.lanes))
+        edit = chance.choice(
+            [
+                edit.split(tracklet, chance.randint(tracklet.first, tracklet.last)),
+                edit.merged(tracklet.person, person),
+                edit.treated(person, chance.choice(["spare", "cover"]), chance.choice([None, (3, 16)])),
+                edit.with_tracklets([tracklet], dismissed=chance.random() < 0.5, sure=chance.random() < 0.5),
+            ]
+        )
+        saved = read_edit(json.loads(json.dumps(edit_values(saved_from(edit, video)))))
+        again = edit_for(video, RECIPE, MODELS.matcher, saved)
+        for frame in range(LENGTH):
+            for track in video.faces(frame):
+                one, other = (
+                    replace(each.tracklet_at(track, frame), first=0, last=0) for each in (edit, again)
+                )
+                assert one == other and edit.person(one.person) == again.person(one.person)
+
+
+def test_a_reviewed_listing_leaves_no_face_out(video, new_renderer):
+    values = listing(video, MODELS)
+    assert values["people"][0]["apparent"].keys() == {"gender", "race", "age"}
+    missed = {"boxes": [[2, 150, 20, 30, 30], [6, 190, 20, 30, 30]]}
+    values["people"] = [values["people"][0] | {"action": " Spare"}, {"person": 9, "tracks": [missed]}]
+    edit = edit_for(video, RECIPE, MODELS.matcher, read_edit(values))
+    assert sorted(actions(new_renderer(), edit, 4)) == ["altered", "spared"]
+    assert edit.regions_at(4)[0].box[0] == pytest.approx(170, abs=6) and not edit.regions_at(7)
+    with pytest.raises(InputError, match="another video"):
+        edit_for(video, RECIPE, MODELS.matcher, read_edit(values | {"fingerprint": "0"}))
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"people": [{"action": "spair", "tracks": []}]}, "not 'spair'"),
+        ({"people": [{"tracks": [{"boxes": [[0, 0, 0, 9, 9]], "sure": "false"}]}]}, "true or false"),
+        ({"people": [{"tracks": [{"boxes": [[-1, 0, 0, 9, 9]]}]}]}, "whole number"),
+        ({"regions": [{"box": [0, 0, 0, 9]}]}, "no size"),
+        ({"people": [{}]}, "'tracks' is missing"),
+    ],
+)
+def test_a_slip_in_a_file_is_named(values, words):
+    with pytest.raises(InputError, match=words):
+        read_edit(values)
+
+
+def test_a_mask_is_tracked_both_ways_to_the_cut_and_corrected_by_a_keyframe(film, video):
+    def off(mask, frame):
+        return np.abs(np.subtract(mask.at(frame).box, (100 + 9 * frame, 170, 30, 24))).max()
+
+    with VideoReader(film) as reader:
+        mask = with_keyframe(Region((154, 170, 30, 24)), 6, (154, 170, 30, 24), video, reader)
+        assert (mask.first, mask.last) == (0, CUT - 1) and max(off(mask, n) for n in range(CUT)) < 3
+        corrected = with_keyframe(mask, 10, (185, 165, 40, 34), video, reader)
+    assert corrected.keys == (6, 10) and corrected.at(10).box == pytest.approx((185, 165, 40, 34))
+    assert np.allclose(corrected.boxes[:7], mask.boxes[:7]) and corrected.at(13).box[2] > 36
+
+
+def test_the_cache_is_private_spares_a_second_pass_and_can_be_cleared(tmp_path, eileen, monkeypatch):
+    source = clips.save(tmp_path / "a.mp4", [clips.stage(clips.backdrop(), (eileen, 60, 40))] * 2)
+    passes, record = [], analysis._record
+    monkeypatch.setattr(analysis, "_record", lambda *given: passes.append(record(*given)))
+
+    def analysed(**how):
+        with VideoReader(source) as reader, analyse_video(reader, MODELS, **how) as video:
+            return len(passes), video.tracklets
+
+    tracklets = analysed()[1]
+    assert not cache.stored()
+    assert [analysed(keep=True), analysed()] == [(2, tracklets)] * 2
+    ((path, status),) = cache.stored().items()
+    assert os.name == "nt" or not (status.st_mode | path.parent.stat().st_mode) & 0o077
+    content = path.read_bytes()
+    assert b"JFIF" not in content and b"cuts" not in content
+    path.write_bytes(content[: len(content) // 2] + bytes(len(content) // 2))
+    assert analysed(keep=True) == (3, tracklets)
+    cache.clear()
+    assert not cache.stored()

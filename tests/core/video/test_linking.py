@@ -1,0 +1,79 @@
+"""Who is who, on made-up templates: ten frames a second, each with a view unless it has a problem."""
+
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from guise.core.tracking.track import LOST
+from guise.core.tracking.tracker import CROSSING
+from guise.core.video.edit import Edit
+from guise.core.video.linking import UNRECOGNISED, link, referenced
+from guise.core.video.tracks import TrackLog
+
+MATCHER = SimpleNamespace(threshold=0.35, catch_threshold=0.16)
+AXES = np.eye(4)
+# `a` is something like A, `?` is a hand, and `t` is turned away.
+TEMPLATES = {"A": AXES[0], "B": AXES[1], "?": AXES[2], "a": 0.42 * AXES[0] + 0.907 * AXES[3]}
+PROBLEMS = {"-": LOST, "x": CROSSING, "t": "turned away"}
+
+
+def linked(*scripts):
+    logs = {}
+    for script in scripts:
+        log = logs[len(logs)] = TrackLog(len(script) - len(script.lstrip()), len(script) - 1, 0.9)
+        for frame, sign in enumerate(script[log.first :], log.first):
+            log.note(frame, PROBLEMS.get(sign))
+            log.views += [frame] * (sign in TEMPLATES)
+            log.templates += [TEMPLATES[sign]] if sign in TEMPLATES else []
+    return Edit(None, link(logs, np.arange(max(map(len, scripts))) / 10, MATCHER)), logs
+
+
+def sure(script):
+    """For each frame, its person's number, or a dot where that is in doubt."""
+    edit, _ = linked(script)
+    return "".join(
+        str(each.person) if (each := edit.tracklet_at(0, n)).sure else "." for n in range(len(script))
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        ("ttAAaaattttttttAA", "11111111111111111"),
+        ("AAA???AAA", "111111111"),
+        ("AAA--AAA", "11111111"),
+        ("AAAxxAAA", "111..111"),
+        ("AAA--------AAA", "111........111"),
+        ("AAAA--aaa", "1111....."),
+        ("AAAA--ttt", "1111....."),
+        ("A" * 20 + "x" + "B" * 18, "1" * 20 + "." + "2" * 18),
+        ("A" * 20 + "B" * 18, "1" * 10 + "." * 20 + "2" * 8),
+    ],
+)
+def test_an_unbroken_track_stays_sure_and_anything_else_needs_the_recogniser(script, wanted):
+    assert sure(script) == wanted
+
+
+def test_what_may_be_a_hand_is_covered_and_a_cover_does_not_blink():
+    problems = [problem for _, _, problem in linked("AAAAAA???AAAAAAtAtAAtAAAAAA")[1][0].runs()]
+    assert problems == [None, UNRECOGNISED, None, "turned away", None]
+
+
+def test_two_in_view_together_are_two_people_and_a_reference_spares_one():
+    edit, logs = linked("AAAA", "  AAAA")
+    assert len(edit.lanes) == 2 and len(referenced(edit.lanes, logs, [AXES[0]], MATCHER)) == 1
+
+
+def test_every_frame_has_one_tracklet_and_a_stranger_is_never_surely_someone_else():
+    chance = random.Random(0)
+    for _ in range(200):
+        script = "".join(chance.choice("AB-xt") * chance.choice([1, 3, 20, 30]) for _ in range(6))
+        edit, _ = linked(script)
+        assert [n for each in edit.tracklets for n in range(each.first, each.last + 1)] == [
+            *range(len(script))
+        ]
+        for lane in edit.lanes.values():
+            runs = "".join(script[each.first : each.last + 1] for each in lane if each.sure)
+            assert not ("A" * 20 in runs and "B" * 20 in runs), script

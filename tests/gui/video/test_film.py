@@ -1,0 +1,216 @@
+"""A video file in the real window, with the real recogniser."""
+
+import sys
+import threading
+import types
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+import guise
+from guise.core.video import alter, cache
+from guise.gui.dialogs.progress import ProgressDialog
+from guise.gui.images import to_pixels
+from tests import clips
+from tests.gui.driver import LEFT, NO_KEYS, pick, press
+
+Key = Qt.Key
+CUT, LENGTH = 6, 10
+BADGE = np.random.default_rng(0).integers(0, 255, (4, 5, 3), np.uint8).repeat(6, axis=0).repeat(6, axis=1)
+
+
+def places(frame):
+    """Of the witness and the interviewer, who have changed sides after the cut."""
+    return (20, 240) if frame < CUT else (230, 30)
+
+
+@pytest.fixture
+def talk(tmp_path, portrait, portrait2):
+    heads = clips.head(portrait), clips.head(portrait2)
+    pictures = [
+        clips.stage(
+            clips.backdrop(0 if n < CUT else 2),
+            *((who, x, 30) for who, x in zip(heads, places(n), strict=True)),
+            *[(BADGE, 100 + 9 * n, 170)] * (n < CUT),
+        )
+        for n in range(LENGTH)
+    ]
+    return clips.save(tmp_path / "<b>talk.mp4", pictures, beep_at=0.1)
+
+
+@pytest.fixture
+def solo(tmp_path, portrait):
+    picture = clips.stage(clips.backdrop(), (clips.head(portrait), 70, 40))
+    picture[100:104, 300:] = 255  # a line far from her, for strict mode to blur
+    return clips.save(tmp_path / "solo.mp4", [picture] * 3, beep_at=0)
+
+
+class Editor:
+    def __init__(self, user, path):
+        self.user, self.session = user, user.window.video.session
+        user.drop(path)
+        self.view = user.window.video.film
+        self.rest()
+
+    def rest(self):
+        self.user.wait(lambda: self.session.video and self.view.shown and not self.view.preview.busy)
+
+    def key(self, key, *answers):
+        self.user.key(key, *answers)
+        self.rest()
+
+    def go_to(self, frame):
+        timeline = self.view.timeline
+        QTest.mouseClick(timeline.viewport(), LEFT, NO_KEYS, QPoint(round(timeline.x_of(frame + 0.5)), 5))
+        self.rest()
+
+    def at(self, x, y):
+        return self.view.canvas.to_widget((x, y)).toPoint()
+
+    def click_head(self, x):
+        QTest.mouseClick(self.view.canvas, LEFT, NO_KEYS, self.at(x + 60, 95))
+
+    @property
+    def actions(self):
+        """From left to right."""
+        return [each.action for each in sorted(self.view.shown.faces, key=lambda each: each.outcome.box)]
+
+    def export(self, place, *answers, **fields):
+        def fill(dialog):
+            dialog.place.setText(str(place))
+            for name, value in fields.items():
+                field = getattr(dialog, name)
+                field.setChecked(value) if value is True else field.setCurrentIndex(field.findData(value))
+            press("Export")(dialog)
+
+        self.user.click(self.user.window.toolbar.export, fill, *answers)
+        self.rest()
+
+
+def test_the_witness_is_disguised_the_interviewer_kept_and_a_part_handed_on(user, talk, tmp_path):
+    film, window = Editor(user, talk), user.window
+    assert [row.name for row in film.view.timeline.rows] == ["Person 1", "Person 2", "Voices"]
+    film.click_head(240)
+    film.key(Key.Key_S)
+    film.click_head(20)
+    user.slide(window.sidebar.attributes["age"].slider, 1.0)
+    film.rest()
+    assert film.session.edit.recipe.age is None and film.session.recipe.age
+
+    film.go_to(2)
+    film.key(Key.Key_M)
+    user.do(lambda: user.drag(film.view.canvas, film.at(118, 170), film.at(148, 194)))
+    user.wait(lambda: film.session.mask)
+    assert (film.session.mask.first, film.session.mask.last) == (0, CUT - 1)
+    film.key(Key.Key_I)
+    film.go_to(7)
+    film.key(Key.Key_O)
+    film.key(Key.Key_V)
+    assert film.actions == ["spared", "altered"]
+    previewed = to_pixels(film.view.canvas.after)
+
+    film.export(tmp_path / "out" / "part.mkv", press("Done"), codec="ffv1", matte=True)
+    assert "Left recognisable: Person" in user.said[-2] and "1 face spared" in user.said[-1]
+    originals, saved = clips.load(talk)[0], clips.load(tmp_path / "out" / "part.mkv")[0]
+    assert len(saved) == len(clips.load(tmp_path / "out" / "part-matte.mkv")[0]) == 6
+    assert clips.change(previewed, saved[-1], clips.features(230, 30)) < 3
+    for n, picture in enumerate(saved, 2):
+        witness, interviewer = (clips.change(originals[n], picture, clips.features(x, 30)) for x in places(n))
+        assert witness > 7 > 1 > interviewer
+    assert clips.change(originals[5], saved[3], np.s_[172:192, 147:173]) > 20
+
+    user.command("save", pick(tmp_path / "talk.guise"))
+    user.command("close")
+    cache.clear()
+    assert guise.alter_files(tmp_path / "talk.guise", tmp_path / "again.mkv").ok
+    assert np.array_equal(clips.load(tmp_path / "again.mkv")[0], saved)
+    film = Editor(user, tmp_path / "talk.guise")
+    assert film.actions == ["altered", "spared"] and film.session.state.export.voice_spans
+
+
+def test_tracks_are_split_merged_dismissed_and_found_with_n(user, talk):
+    film = Editor(user, talk)
+    film.click_head(240)
+    film.key(Key.Key_S)
+    host, session = film.session.person, film.session
+    later = session.edit.lanes[host][1]
+    session.commit("doubt", edit=session.edit.with_tracklets([later], sure=False))
+    film.rest()
+    for _ in film.view.moments():
+        if session.tracklet.sure:
+            film.key(Key.Key_N)
+    assert (
+        session.frame == CUT
+        and film.actions == ["altered"] * 2
+        and "In doubt" in film.view.line.verdict.text()
+    )
+    film.key(Key.Key_Y)
+    assert film.actions == ["spared", "altered"]
+    film.key(Key.Key_Right)
+    user.do(film.view.own.split.trigger)
+    film.rest()
+    assert film.actions == ["altered"] * 2 and len(session.edit.lanes) == 3
+    film.view.own.merge.aboutToShow.emit()
+    user.do(film.view.own.merge.actions()[host - 1].trigger)
+    film.key(Key.Key_Delete)
+    assert film.actions == ["dismissed", "altered"]
+    user.command("undo")
+    film.rest()
+    assert film.actions == ["spared", "altered"]
+    user.command("close", press("Cancel"))
+    assert "neither saved" in user.said[-1] and user.window.video.title == talk.name
+    user.command("close", press("Discard"))
+    assert user.window.pages.currentWidget() is user.window.welcome
+
+
+def test_the_export_is_strict_if_asked_checked_and_warns(user, solo, tmp_path):
+    film = Editor(user, solo)
+    user.click(film.view.bar.strict)
+    user.choose_scheme("keep")
+    film.rest()
+    film.export(tmp_path / "out.mp4", press("Done"))
+    assert "1 face still recognisable" in user.said[-1]
+    assert (
+        clips.change(clips.load(solo)[0][0], clips.load(tmp_path / "out.mp4")[0][0], np.s_[100:104, 300:])
+        > 10
+    )
+
+    user.click(user.window.sidebar.action.buttons["cover"])
+    film.export(tmp_path / "safer.mp4", press("Remove them"), press("Done"))
+    assert "out.mp4 (someone in it is recognisable)" in user.said[-2] and not (tmp_path / "out.mp4").exists()
+
+
+def test_it_plays_with_sound_and_an_export_can_be_cancelled(user, solo, tmp_path, monkeypatch):
+    heard = []
+    stream = types.SimpleNamespace(start=lambda: None, close=lambda: None, write=heard.append)
+    monkeypatch.setitem(
+        sys.modules, "sounddevice", types.SimpleNamespace(OutputStream=lambda *_, **__: stream)
+    )
+    film = Editor(user, solo)
+    film.key(Key.Key_Space)
+    assert film.session.frame == 2 and not film.view.preview.playing and np.abs(heard[0]).max() > 0.2
+
+    def cancel(*_):
+        (dialog,) = user.window.findChildren(ProgressDialog)
+        dialog.cancel.set()
+        cancelled.set()
+
+    cancelled = threading.Event()
+    monkeypatch.setattr(alter, "check_request", cancel)
+    film.export(tmp_path / "out.mp4")
+    assert cancelled.is_set() and list(tmp_path.glob("*.mp4")) == [solo]
+    assert cache.stored()
+    user.command("clear_cache")
+    assert not cache.stored()
+
+
+def test_a_damaged_file_is_named_and_the_pictures_come_back(user, photo, solo):
+    user.drop(photo)
+    user.rest()
+    solo.write_bytes(solo.read_bytes()[:900])
+    user.drop(solo, answers=[press("OK")])
+    assert "solo.mp4: not a complete" in user.said[-1] and user.window.video.film.canvas.before is None
+    user.command("close")
+    assert user.window.pages.currentWidget() is user.window.editor
