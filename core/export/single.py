@@ -97,7 +97,7 @@ def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tup
         as_saved=saved if to_save else None,
     )
     actions, areas = [each.action for each in result.outcomes], [each.cover_area for each in recipes]
-    altered = protected(photo, result.pixels, faces, actions, job.regions, areas)
+    altered = protected(photo, result.pixels, faces, actions, job.regions, areas, settings.models)
     draw_label(altered.pixels, settings.label, altered.alpha)
     entry = Entry(
         job.source,

@@ -52,7 +52,7 @@ def render(
         if actions[number] == "altered" and analysis.study is not None and not recipe.changes_nothing
     ]
     covers = [
-        (footprint(out, analysis.face, recipe.cover_area, scale), recipe.cover)
+        (footprint(out, analysis.face, recipe.cover_area, scale, analysis.models), recipe.cover)
         for analysis, recipe, action in zip(analyses, recipes, actions, strict=True)
         if action == "covered"
     ]

@@ -1,6 +1,5 @@
 """Hiding a face that is not altered: blur, pixelate or solid, in the shape of the face or the whole head."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from guise.core.detection.sighting import ASPECT
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.geometry.sampling import sample_affine
+from guise.core.model_set import Models
 
 # An ordinary blur is a convolution, and can be partly inverted. These covers are instead drawn afresh from
 # a few mean colours, so there is nothing finer in them to recover, however large the face.
@@ -48,8 +48,13 @@ def cover(canvas: Pixels, where: Footprint, style: str) -> None:
         canvas[where.place] = cv2.blendLinear(fill_for(patch, style), patch, where.opacity, 1 - where.opacity)
 
 
-def footprint(pixels: Pixels, face: Face, area: str = "face", scale: float = 1.0) -> Footprint:
-    """Of the `face` or the `head`, in the face's picture resized by `scale`. It may overhang the picture."""
+def footprint(
+    pixels: Pixels, face: Face, area: str = "face", scale: float = 1.0, models: Models | None = None
+) -> Footprint:
+    """Of the `face` or the `head`, in the face's picture resized by `scale`. It may overhang the picture.
+
+    A head's needs the `models`.
+    """
     x, y, width, height = (scale * each for each in face.box)
     centre, axes = (
         np.array([x + width / 2, y + height / 2]),
@@ -57,7 +62,8 @@ def footprint(pixels: Pixels, face: Face, area: str = "face", scale: float = 1.0
     )
     outline = _outline(_BOX, _BOXY) if face.tilt is None else _outline(_FACE, _ROUND, _TAPER)
     if area == "head":
-        outline = np.vstack([outline, _outline(_head_reach(pixels, centre, axes), _FULL)])
+        assert models is not None
+        outline = np.vstack([outline, _outline(_head_reach(models.parser, pixels, centre, axes), _FULL)])
     corners, fade = centre + outline @ axes.T, max(_FEATHER * min(width, height), 1)
     low, high = (
         np.floor(corners.min(axis=0) - fade).astype(int),
@@ -103,16 +109,11 @@ def _outline(reach: Sequence[float], exponent: float, taper: float = 0.0) -> Arr
     return np.column_stack([across * (1 - taper * along) * sides, along * np.where(along < 0, up, down)])
 
 
-@functools.cache
-def _parser() -> FaceParser:
-    return FaceParser()
-
-
-def _head_reach(pixels: Pixels, centre: Array, axes: Array) -> list[float]:
+def _head_reach(parser: FaceParser, pixels: Pixels, centre: Array, axes: Array) -> list[float]:
     """Further than usual where the parser sees hair or a hat there. To one side only, it is a neighbour's."""
     step, middle = 2 * _PARSED / CROP.side * np.array([ASPECT, 1]), (CROP.side - 1) / 2
     to_picture = np.column_stack([axes * step, centre - axes @ step * middle])
-    shares = _parser().shares(sample_affine(pixels, to_picture, (CROP.side, CROP.side)))
+    shares = parser.shares(sample_affine(pixels, to_picture, (CROP.side, CROP.side)))
     head = (shares[[Part.FACE, Part.HAIR, Part.HAT]].sum(axis=0) > 0.5).view(np.uint8)
     cv2.circle(head, (int(middle), int(middle)), int(1 / step[1]), (1,), cv2.FILLED)
     _, parts = cv2.connectedComponents(head)

@@ -10,6 +10,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.domain.region import Region
 from guise.core.media.photo import Photo
+from guise.core.model_set import Models
 from guise.core.render.cover import footprint
 from guise.core.render.regions import region_mask
 
@@ -25,6 +26,7 @@ def protected(
     actions: Sequence[str],
     regions: Sequence[Region] = (),
     areas: Sequence[str] = (),
+    models: Models | None = None,
 ) -> Photo:
     """The photo showing `pixels`, in which each face was `altered`, `covered` or `spared`."""
     result = photo.with_pixels(pixels)
@@ -33,7 +35,7 @@ def protected(
     alpha = photo.alpha.copy()
     for face, action, area in zip(faces, actions, areas or ["face"] * len(faces), strict=True):
         if action == "covered" and area == "head":  # a cut-out's outline is the hair and the ears
-            place, opacity = footprint(photo.pixels, face, area)
+            place, opacity = footprint(photo.pixels, face, area, models=models)
             alpha[place] = np.rint(alpha[place] + opacity * (255 - alpha[place]))
         elif action != "spared":
             _level(alpha, face, altered=action == "altered")

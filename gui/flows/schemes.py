@@ -32,7 +32,9 @@ def subjects_among(faces: Faces) -> dict[tuple[Picture, Edit], Subject]:
     from guise.core.schemes.subject import Subject
 
     return {
-        (picture, edit): Subject(picture.path, picture.edits.index(edit) + 1, template, facts.residual)
+        (picture, edit): Subject(
+            picture.path, picture.edits.index(edit) + 1, template, facts.residual, facts.appearance
+        )
         for picture, edit in faces
         if (template := picture.templates.get(edit.face)) is not None
         and (facts := picture.facts[edit.face]).problem is None

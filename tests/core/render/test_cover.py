@@ -58,7 +58,7 @@ def test_a_box_of_a_pixel_or_none_is_harmless(portrait, style):
 
 
 def opacity_of(pixels, face, area="face", scale=1.0):
-    whole, (place, opacity) = np.zeros(pixels.shape[:2]), footprint(pixels, face, area, scale)
+    whole, (place, opacity) = np.zeros(pixels.shape[:2]), footprint(pixels, face, area, scale, MODELS)
     whole[place] = opacity
     return whole
 
