@@ -47,8 +47,9 @@ def alter_video(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> VideoReport:
     """Write `source` with every face altered or covered, but for what a `saved` edit or the references in
-    `options` say. The file appears whole or not at all. `progress` is told the fraction that is done."""
-    options, export, reached = options or Options(), export or VideoExport(), 0.0
+    `options` say. The file appears whole or not at all. `progress` is told the fraction that is done,
+    which goes back if frames still matched, and the video is rendered again."""
+    options, export = options or Options(), export or VideoExport()
     check_video_name(output, export.codec)
     for asked in (recipe, *(saved.recipes if saved else ())):
         check_request(asked, models.face_model, options)
@@ -58,10 +59,9 @@ def alter_video(
 
     def stage(start: float, end: float) -> Callable[[float], None]:
         def step(fraction: float) -> None:
-            nonlocal reached
             if cancelled():
                 raise Cancelled(f"{source}: cancelled; nothing was saved")
-            progress(reached := max(reached, start + fraction * (end - start)))
+            progress(start + fraction * (end - start))
 
         return step
 

@@ -129,9 +129,12 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
         times.append(time)
         cuts += [number] * (tracked.cut == Cut.CERTAIN)
         before, following, seen = {} if tracked.cut == Cut.CERTAIN else following, {}, Counter[int]()
+        named = {}
         for each in tracked.faces:
             seen[each.track] += 1  # a track that went astray is also covered in a second place
-            if (name := (each.track, seen[each.track])) not in before:
+            named[each.track, seen[each.track]] = each
+        for name, each in sorted(named.items(), key=lambda pair: pair[1].face.box):
+            if name not in before:
                 before[name] = len(logs), TrackLogger(number, models)
                 logs.append(before[name][1].log)
             track, logger = following[name] = before[name]

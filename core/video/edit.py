@@ -136,8 +136,11 @@ class Edit:
         return self.with_tracklets(self.lanes[number], person=into)
 
     def split(self, tracklet: Tracklet, frame: int) -> "Edit":
-        """With a tracklet, from `frame` on, found to be someone new."""
+        """With a tracklet, from `frame` on, found to be someone new. A cover stays on them."""
         later = replace(tracklet, first=frame, person=max([*self.lanes, *self.people]) + 1, sure=True)
         earlier = [replace(tracklet, last=frame - 1)] * (frame > tracklet.first)
         others = [each for each in self.tracklets if each != tracklet]
-        return replace(self, tracklets=(*others, *earlier, later))
+        edit, old = replace(self, tracklets=(*others, *earlier, later)), self.person(tracklet.person)
+        covered = old.recipe if old.recipe and old.recipe.action == "cover" else None
+        spans = tuple(span for span in old.spans if span.action == "cover")
+        return edit.with_person(later.person, recipe=covered, spans=spans)

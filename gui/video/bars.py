@@ -12,7 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from guise.core.export.report import counted
 from guise.core.media import camera_virtual
+from guise.core.media.video_export import VideoExport
 from guise.gui.icons import icon
 from guise.gui.labels import plain_label, plain_tooltip
 from guise.gui.state.video import VideoState
@@ -58,6 +60,12 @@ def sound_menu() -> QComboBox:
     return menu
 
 
+def show_sound(menu: QComboBox, export: VideoExport) -> None:
+    spans = counted(len(export.voice_spans), "span")
+    menu.setItemText(menu.findData("disguise"), f"Disguise {spans if export.voice_spans else 'voices'}")
+    menu.setCurrentIndex(menu.findData(export.sound))
+
+
 def _action_button(action: QAction, style: Qt.ToolButtonStyle) -> QToolButton:
     button = QToolButton()
     button.setDefaultAction(action)
@@ -73,7 +81,7 @@ class FileBar(QWidget):
         self.time = plain_label(role="muted")
         self.part = _action_button(actions.part.menuAction(), text)
         self.part.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._editing = [
+        self._editing: list[QWidget] = [
             _action_button(actions.mark_in, text),
             _action_button(actions.mark_out, text),
             self.part,
@@ -95,6 +103,7 @@ class FileBar(QWidget):
             self.strict,
         )
         self.setLayout(row := _row(*widgets, stretch=space))
+        row.setSpacing(4)
         row.setStretchFactor(self.progress, 9)
         row.setContentsMargins(8, 4, 12, 4)
 
@@ -102,10 +111,11 @@ class FileBar(QWidget):
         if playing != self._playing:
             self._playing = playing
             self._play.setIcon(icon("pause" if playing else "play"))
-        for widget in (*self._editing, self.progress, self.left):
-            widget.setVisible(analysing != (widget in self._editing))
+        shown, hidden = ([self.progress, self.left], self._editing)[:: 1 if analysing else -1]
+        for widget in (*hidden, *shown):  # in this order, or the window would grow to hold them all
+            widget.setVisible(widget in shown)
         self.sound.setVisible(has_sound)
-        self.sound.setCurrentIndex(self.sound.findData(state.export.sound))
+        show_sound(self.sound, state.export)
         self.strict.setChecked(state.strict)
 
 

@@ -39,7 +39,7 @@ from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label, set_role
 from guise.gui.state.wording import status_of
 from guise.gui.theme import colour
-from guise.gui.video.bars import sound_menu
+from guise.gui.video.bars import show_sound, sound_menu
 
 _CODECS = {
     None: "Automatic, by the file's name",
@@ -50,6 +50,7 @@ _CODECS = {
 }
 _FILTERS = f"Videos ({' '.join('*' + suffix for suffix in VIDEO_SUFFIXES)})"
 _WIDTH = 620  # pixels
+_MOST_ROWS = 8
 
 
 def _row(*widgets: QWidget) -> QHBoxLayout:
@@ -100,12 +101,7 @@ class VideoExportDialog(Dialog):
         self.trim = _tick("Only from", checked=bool(marked or export.trim))
         self.start, self.end = QLineEdit(_exactly(start)), QLineEdit(_exactly(min(end, seconds)))
         self.sound = sound_menu()
-        self.sound.setCurrentIndex(self.sound.findData(export.sound))
-        if export.voice_spans:
-            self.sound.setItemText(
-                self.sound.findData("disguise"),
-                f"Disguise voices in {counted(len(export.voice_spans), 'span')}",
-            )
+        show_sound(self.sound, export)
         self.matte = _tick(
             "Also save a matte: white where the picture was changed", checked=bool(export.matte)
         )
@@ -207,7 +203,10 @@ class VideoSummary(Dialog):
             )
             item.setForeground(1, colour(status.tone))
         self.list.itemActivated.connect(self._pick)
-        self.column.addWidget(self.list, 1)
+        rows = min(len(self._faces), _MOST_ROWS) + 1
+        self.list.setFixedHeight(self.list.header().sizeHint().height() + rows * self.list.sizeHintForRow(0))
+        self.column.addWidget(self.list)
+        self.list.setVisible(bool(self._faces))
         if concerns := entry.concerns:
             self.column.addWidget(plain_label(f"Needs a look: {'; '.join(concerns)}.", "warning", wrap=True))
         reminder = (

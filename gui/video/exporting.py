@@ -84,14 +84,18 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
 
 def _run(context: Context, job: Job, settings: Settings) -> tuple[Entry, list[Outdated]]:
     dialog, start = ProgressDialog(context.window, "Exporting"), list[float]()
+    words, last = "Exporting", 0.0
 
     def progress(fraction: float) -> None:
-        """The analysis is done, so the pace counts from where the rest begins."""
-        if fraction:
+        """The analysis is done, so the pace counts from where the rest begins, or begins again."""
+        nonlocal words, last
+        if fraction < last:
+            words, start[:] = "Covering frames that still matched", []
+        if last := fraction:
             start[:] = start or (time.monotonic(), fraction)
             spent, done = time.monotonic() - start[0], (fraction - start[1]) / max(1 - start[1], 1e-9)
             left = spent * (1 - done) / done if done and spent > _TO_ESTIMATE else None
-            dialog.state = f"Exporting: {done:.0%}{time_left(left)}", done
+            dialog.state = f"{words}: {done:.0%}{time_left(left)}", done
 
     def work() -> tuple[Entry, list[Outdated]]:
         entry = export_video(job, settings, progress=progress, cancelled=dialog.cancel.is_set)

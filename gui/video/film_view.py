@@ -134,8 +134,9 @@ class FilmView(QWidget):
         self._session.changed.emit()
 
     def _choose_sound(self) -> None:
-        export = replace(self._session.state.export, sound=self.bar.sound.currentData(), voice_spans=())
-        self._session.commit("sound", export=export)
+        export, sound = self._session.state.export, self.bar.sound.currentData()
+        if sound != export.sound:
+            self._session.commit("sound", export=replace(export, sound=sound, voice_spans=()))
 
     def _pick(self, face: Face) -> None:
         if self._session.video and (picked := self._faces.get(face)) and picked.person is not None:

@@ -140,7 +140,11 @@ class Preview(QObject):
         if self.renderer and self._settler and (before is None or before.edit is not session.edit):
             self.renderer.options = self._settler.options = session.schemes
             self.renderer.exposures.clear()
-            self.unsettled = list(session.edit.lanes)
+            stretches = self.renderer.stretches(session.edit)
+            wanted = (
+                each for each in stretches if not (each.tracklet.dismissed or each.outcome.action == "spared")
+            )
+            self.unsettled = list(dict.fromkeys(each.tracklet.person for each in wanted))
             self._resting.start(_REST if session.history.in_gesture else 0)
         if self.playing and before and before.export is not session.state.export:
             self.play()

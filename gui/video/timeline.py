@@ -25,7 +25,7 @@ from guise.gui.labels import plain_tooltip
 from guise.gui.state.video import Lane
 from guise.gui.theme import colour
 
-_NAMES_IN_LINES, _MOST_ROWS = 8, 5
+_NAMES_IN_LINES, _ROWS = 8, 4
 _PAD, _LEAST_BAR, _TICK_ROOM = 8, 3, 70  # pixels
 _TICKS = (0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)  # seconds
 _WHEEL_ZOOM, _LEAST_FRAMES = 1.003, 20  # for each eighth of a degree; in view
@@ -89,7 +89,7 @@ class Timeline(QAbstractScrollArea):
         if frame != self._frame and not across.value() <= frame < across.value() + self._span:
             across.setValue(frame - self._span // 4)
         for index in (n for n, row in enumerate(self.rows) if row.lane == lane != self._lane):
-            down.setValue(min(max(down.value(), index - _MOST_ROWS + 1), index))
+            down.setValue(min(max(down.value(), index - _ROWS + 1), index))
         self._frame, self._lane, self._marks = frame, lane, marks
         self.viewport().update()
 
@@ -116,10 +116,11 @@ class Timeline(QAbstractScrollArea):
         across, down = self.horizontalScrollBar(), self.verticalScrollBar()
         across.setRange(0, len(self._seconds) - self._span)
         across.setPageStep(self._span)
-        down.setRange(0, max(len(self.rows) - _MOST_ROWS, 0))
-        down.setPageStep(_MOST_ROWS)
-        rows = min(max(len(self.rows), 2), _MOST_ROWS) + 1
-        self.setFixedHeight(rows * self._line + 4 + across.sizeHint().height() * (across.maximum() > 0))
+        down.setRange(0, max(len(self.rows) - _ROWS, 0))
+        down.setPageStep(_ROWS)
+        self.setFixedHeight(
+            (_ROWS + 1) * self._line + 4 + across.sizeHint().height() * (across.maximum() > 0)
+        )
         self.viewport().update()
 
     def x_of(self, frame: float) -> float:
@@ -150,7 +151,7 @@ class Timeline(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(0, 0, width, height, colour("surface"))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for index, row in itertools.islice(enumerate(self.rows), first, first + _MOST_ROWS):
+            for index, row in itertools.islice(enumerate(self.rows), first, first + _ROWS):
                 self._paint_row(painter, row, self.y_of(index))
             painter.setClipRect(self._left - 1, 0, width, height)
             if self._marks:

@@ -129,6 +129,7 @@ def test_spans_splits_merges_and_dismissals(video, edit, new_renderer):
     split = edit.treated(hers.person, "spare").split(hers, 5)
     assert [actions(renderer, split, n)[0] for n in (4, 5, CUT)] == ["spared", "altered", "spared"]
     assert actions(renderer, split.merged(3, hers.person), 5)[0] == "spared"
+    assert actions(renderer, edit.treated(hers.person, "cover").split(hers, 5), 5)[0] == "covered"
     shown = renderer.show(edit.with_tracklets([hers], dismissed=True), 0)
     assert clips.change(shown.original.pixels, shown.frame.pixels, np.s_[:, :150]) == 0
     assert max(face.outcome.risk for face in shown.faces) == Risk.EXPOSED
