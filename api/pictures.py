@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from PIL.Image import Image
 
@@ -12,10 +12,12 @@ from guise.core.caching import forget_faces
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import NoFace, OutputError, UsageError
 from guise.core.domain.outcome import Outcome
+from guise.core.domain.recipe import Recipe
 from guise.core.export.batch import Batch
 from guise.core.export.boxes import marks_of, read_boxes
 from guise.core.export.job import Job
 from guise.core.export.listing import Detection, detections
+from guise.core.export.marks import Marks
 from guise.core.export.report import Entry
 from guise.core.export.single import faces_of, protect_photo
 from guise.core.export.workers import Workers
@@ -34,7 +36,7 @@ Picture: TypeAlias = File | Image | Pixels
 class Result:
     """An altered picture: `pixels` (height, width, 3) in RGB, and what became of its `faces` and `regions`.
 
-    With neither, the pixels are the original's. It holds the original too, until it is let go.
+    With neither, the pixels are the original's. They are read-only. It holds the original until it is let go.
     """
 
     pixels: Pixels = field(repr=False)
@@ -50,9 +52,8 @@ class Result:
         NoFace for a picture that is unaltered, unless `copy_faceless`, and OutputError if it is not written.
         """
         given, output, job = {**self._given, **understood(options, SavingOptions)}, Path(path), self._job
-        if given.get("rename") or format_for(output) != format_for(
-            Path(f"a.{given.get('format', output.suffix[1:])}")
-        ):
+        suffixes = format_for(output).suffixes
+        if given.get("rename") or ("format" in given and f".{given['format']}" not in suffixes):
             raise UsageError("rename and format are for alter_files; here the suffix picks the format")
         settings, gate = settings_of(given, job.recipe), gate_of(given, [job.source])
         job = replace(job, output=output, slot=gate.admit([output])[0])
@@ -68,11 +69,16 @@ class Result:
 def detect(picture: Picture, **options: Unpack[FindingOptions]) -> list[Detection]:
     """Every face, from left to right. In a video, those of one frame a second."""
     models = models_of(understood(options, FindingOptions))
-    return list(
-        detections(
-            Path(picture) if isinstance(picture, str | os.PathLike) else photo_from(picture)[1], models
-        )
-    )
+    source = Path(picture) if isinstance(picture, str | os.PathLike) else photo_from(picture)[1]
+    return list(detections(source, models))
+
+
+def _marks(boxes: Any, source: Path, recipe: Recipe) -> dict[Path, Marks]:
+    if isinstance(boxes, Path) or (isinstance(boxes, Mapping) and "files" in boxes):
+        return read_boxes(boxes, [source], recipe)
+    if not isinstance(boxes, Mapping):
+        boxes = {"faces": [each.to_dict() if isinstance(each, Detection) else each for each in boxes]}
+    return {source: marks_of(boxes, recipe)}
 
 
 def alter(picture: Picture, **options: Unpack[Options]) -> Result:
@@ -82,17 +88,8 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
     """
     given: Given = understood(options)
     settings = settings_of(given, recipe := recipe_of(given))
-    (source, photo), marks = photo_from(picture), {}
-    if isinstance(boxes := given.get("boxes"), Path) or (isinstance(boxes, Mapping) and "files" in boxes):
-        marks = read_boxes(boxes, [source], recipe)
-    elif boxes is not None:
-        faces = (
-            ()
-            if isinstance(boxes, Mapping)
-            else [each.to_dict() if isinstance(each, Detection) else each for each in boxes]
-        )
-        marks = {source: marks_of(boxes if isinstance(boxes, Mapping) else {"faces": faces}, recipe)}
-    marks, given = sparing_by_name(marks, given)
+    source, photo = photo_from(picture)
+    marks, given = sparing_by_name(_marks(given["boxes"], source, recipe) if "boxes" in given else {}, given)
     job = Job(source, Path(), recipe, pixels=photo, marks=marks.get(source), seeded="seed" in given)
     try:
         if schemes := schemes_of(given, recipe, settings):
@@ -105,6 +102,7 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
         job, _, altered, entry = protect_photo(job, settings, to_save=False)
     finally:
         forget_faces()
+    altered.pixels.flags.writeable = False  # a badge that was painted out here would be back in the file
     return Result(altered.pixels, entry.faces, entry.regions, replace(job, attempts=entry.attempts), given)
 
 

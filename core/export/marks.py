@@ -88,7 +88,7 @@ def _lowered(values: Any) -> Any:
 
 
 def _check_digest(job: "Job", marks: Marks) -> None:
-    if marks.digest and job.pixels is None and marks.digest != digest_of(job.source):
+    if marks.digest and job.source.is_file() and marks.digest != digest_of(job.source):
         raise InputError("it has changed since its faces were reviewed; review it again")
 
 

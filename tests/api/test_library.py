@@ -117,6 +117,13 @@ def test_a_person_is_spared_by_a_picture_or_by_their_box(pixels):
         assert result.faces[0].action == "spared" and np.array_equal(result.pixels, pixels)
 
 
+def test_boxes_of_another_picture_or_a_painted_result_cannot_be_saved(pixels):
+    with pytest.raises(guise.InputError, match="has changed"):
+        guise.alter("a.png", boxes={"sha256": "0" * 64})
+    with pytest.raises(ValueError, match="read-only"):
+        guise.alter(pixels[:32, :32]).pixels[:] = 0
+
+
 def test_threads_get_the_results_that_they_would_alone(pixels):
     def altered(seed):
         return guise.alter(pixels, seed=seed % 2).pixels
