@@ -12,7 +12,7 @@ from guise.gui.dialogs.gallery import TickDialog
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.flows.context import Context
 from guise.gui.state import editing, naming
-from guise.gui.state.people import best_of, everyone, person_of
+from guise.gui.state.people import best_of
 from guise.gui.state.picture import Placed
 from guise.gui.work.people import Suggested, described, suggestions
 
@@ -36,8 +36,7 @@ def toggle(context: Context) -> None:
 def spare_people(context: Context) -> None:
     """Those who are selected among the people. A guess spares nobody: its faces are ticked one by one."""
     session = context.session
-    chosen = {person_of(session, edit) for _, edit in session.chosen}
-    people = [person for person in everyone(session) if person.key in chosen]
+    people = session.chosen_people
     guesses = [person for person in people if person.number is None and len(person.faces) > 1]
     naming.spare_people(
         session, [face for person in people if person not in guesses for face in person.faces]

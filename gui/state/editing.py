@@ -10,7 +10,6 @@ from guise.core.domain.errors import UsageError
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
 from guise.core.schemes import COMPUTED
-from guise.gui.state.people import person_of
 from guise.gui.state.picture import Check, Edit, Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.state.settings import Settings, changed
@@ -23,11 +22,9 @@ def in_scope(session: Session) -> list[Placed]:
     if session.scope in ("picture", "all"):
         pictures = session.pictures if session.scope == "all" else filter(None, [session.current])
         return [(each, edit) for each in pictures for edit in each.faces if edit.recipe.action != "spare"]
-    chosen = [(picture, edit) for picture, edit in session.chosen if not edit.dismissed]
-    if session.scope == "person" and chosen:
-        people = {person_of(session, edit) for _, edit in chosen}
-        return [(picture, edit) for picture, edit in session.faces if person_of(session, edit) in people]
-    return chosen
+    if session.scope == "person":
+        return [face for person in session.chosen_people for face in person.faces]
+    return [(picture, edit) for picture, edit in session.chosen if not edit.dismissed]
 
 
 def leading(session: Session) -> tuple[Edit | None, Recipe]:

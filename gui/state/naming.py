@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from guise.core.schemes import COMPUTED
 from guise.gui.state.editing import sparing
-from guise.gui.state.people import person_of
+from guise.gui.state.people import key_of
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.state.settings import changed, keeping_covers, settings_of
@@ -62,7 +62,7 @@ def spare_people(session: Session, faces: Iterable[Placed]) -> None:
     for picture, edit in faces:
         number = edit.person
         if number is None:
-            number = numbers.setdefault(person_of(session, edit), len(session.names) + len(numbers))
+            number = numbers.setdefault(key_of(edit, session.groups), len(session.names) + len(numbers))
         edits.append((picture, replace(sparing(picture, edit, True), person=number)))
     session.commit("spare", edits, names=dict.fromkeys(numbers.values(), ""))
 

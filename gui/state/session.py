@@ -1,5 +1,6 @@
 """The open pictures, the selection, and the edits with their history."""
 
+import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from guise.core.export.project import ExportChoice, Project
 from guise.core.media.files import Stamp
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
+from guise.gui.state.people import Person, key_of, people_among
 from guise.gui.state.picture import Edit, Found, Picture, Placed
 from guise.gui.state.settings import Settings, changed
 
@@ -81,8 +83,30 @@ class Session:
         return [(picture, edit) for picture, face in faces if picture and (edit := picture.edit_of(face))]
 
     @property
+    def chosen_people(self) -> list[Person]:
+        return [*dict.fromkeys(filter(None, (self.person_of(edit) for _, edit in self.chosen)))]
+
+    @property
     def faces(self) -> list[Placed]:
-        return [(picture, edit) for picture in self.pictures for edit in picture.faces]
+        """The same list for as long as no edit changes, so that what is made from it can be kept."""
+        lists = [picture.faces for picture in self.pictures]
+        if len(lists) != len(self._lists) or any(map(operator.is_not, lists, self._lists)):
+            self._lists = lists
+            self._faces = [(picture, edit) for picture in self.pictures for edit in picture.faces]
+        return self._faces
+
+    @property
+    def people(self) -> Mapping[Hashable, Person]:
+        made_of = self.faces, self.groups, self.names
+        if self._people is None or any(map(operator.is_not, made_of, self._people[0])):
+            self._people = made_of, people_among(*made_of)
+        return self._people[1]
+
+    def person_of(self, edit: Edit | None) -> Person | None:
+        return self.people.get(key_of(edit, self.groups)) if edit else None
+
+    def name_of(self, edit: Edit) -> str:
+        return "" if edit.person is None else self.names[edit.person]
 
     @property
     def modified(self) -> bool:
@@ -207,7 +231,8 @@ class Session:
             picture.edits = tuple(({old.face: old for old in picture.edits} | new).values())
         for picture, drawn in (regions or {}).items():
             picture.regions = drawn
-        self.names = tuple({**dict(enumerate(self.names)), **(names or {})}.values())
+        if names:
+            self.names = tuple({**dict(enumerate(self.names)), **names}.values())
         if for_all:
             self.default, self.for_all = changed(self.default, for_all), {**self.for_all, **for_all}
         if self._snapshot() == before:
@@ -249,5 +274,8 @@ class Session:
 
     def _relist(self, show: Picture | None = None, face: Face | None = None) -> None:
         self.pictures = [picture for picture in self.opened if picture not in self._removed]
+        self._lists: list[list[Edit]] = []
+        self._faces: list[Placed] = []
+        self._people: tuple[tuple[object, ...], Mapping[Hashable, Person]] | None = None
         kept = self.current if self.current in self.pictures else next(iter(self.pictures), None)
         self.show(show or kept, face)

@@ -4,7 +4,6 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
 
 from guise.core.domain.face import Face
-from guise.gui.state.people import name_of
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import face_status
@@ -30,7 +29,7 @@ class FaceGrid(Tiles[Shown]):
         picture, edit = row[0], row[0].edit_of(row[1])
         if edit is None:
             return ""
-        lines = name_of(self._session, edit), picture.relative, face_status(picture, edit)
+        lines = self._session.name_of(edit), picture.relative, face_status(picture, edit)
         return "\n".join(filter(None, (*map(str, lines), "Reviewed" * picture.reviewed(edit))))
 
     def paint_tile(self, painter: QPainter, place: QRect, row: Shown) -> None:
@@ -44,7 +43,7 @@ class FaceGrid(Tiles[Shown]):
         status, reason = face_status(picture, edit), picture.outcome(edit).reason
         told = [str(status), reason.capitalize()] if reason and reason == status.detail else []
         words = fitting(painter, place.width(), *told, status.word)
-        where = " · ".join(filter(None, (name_of(self._session, edit), picture.path.name)))
+        where = " · ".join(filter(None, (self._session.name_of(edit), picture.path.name)))
         draw_line(painter, before.united(after), 0, words, status.tone, left=True)
         draw_line(painter, before.united(after), 1, where, "muted", left=True)
         if picture.reviewed(edit):

@@ -5,7 +5,6 @@ from PySide6.QtGui import QPainter, QShowEvent
 
 from guise.gui.icons import icon
 from guise.gui.state import wording
-from guise.gui.state.people import name_of
 from guise.gui.state.picture import Edit
 from guise.gui.state.session import Session
 from guise.gui.theme import colour
@@ -31,7 +30,7 @@ class FaceList(Tiles[Edit | int]):
         assert picture is not None
         if isinstance(row, int):
             return picture.regions[row].shape.title(), wording.REGION
-        name = name_of(self._session, row) or f"Face {self.rows.index(row) + 1}"
+        name = self._session.name_of(row) or f"Face {self.rows.index(row) + 1}"
         return name, wording.face_status(picture, row)
 
     def describe(self, row: Edit | int) -> str:

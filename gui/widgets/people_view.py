@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPushButton, QSize
 from guise.core.export.report import counted
 from guise.gui.labels import plain_label
 from guise.gui.state import naming
-from guise.gui.state.people import Person, best_of, everyone, person_of
+from guise.gui.state.people import Person, best_of
 from guise.gui.state.picture import Placed
 from guise.gui.state.session import Session
 from guise.gui.state.wording import summed_up
@@ -186,10 +186,8 @@ class PeopleView(QWidget):
 
     def _refresh(self) -> None:
         session = self._session
-        people = everyone(session) if self.isVisible() else []
-        chosen = dict.fromkeys(person_of(session, edit) for _, edit in session.chosen)
-        numbers = {person.key: number for number, person in enumerate(people)}
-        self.list.show_rows(people, [numbers[key] for key in chosen if key in numbers])
+        people = list(session.people.values()) if self.isVisible() else []
+        self.list.show_rows(people, [*map(people.index, session.chosen_people)] if people else [])
         faces = [(picture, edit.face) for picture, edit in self._shown]
         self.faces.show_rows(faces, None if faces == self.faces.rows else [])
         one = self.list.picked[0] if len(self.list.picked) == 1 else None

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QScrollArea
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.outcome import Outcome
 from guise.gui.labels import plain_label
-from guise.gui.state.people import name_of
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import face_status
@@ -113,7 +112,7 @@ class ScorePane(QScrollArea):
 
     def _score(self, picture: Picture, edit: Edit, stage: Stage, keypoints: Array) -> None:
         asked, outcome = (edit.face, edit.recipe, picture.shown(edit)), picture.outcome(edit)
-        whom = name_of(self._session, edit) or "the selected face"
+        whom = self._session.name_of(edit) or "the selected face"
         if (subject := (stage, asked, outcome, whom)) == self._subject:
             return
         self._subject = None  # what is under way for an earlier edit is not wanted

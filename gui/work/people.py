@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import GuiseError
 from guise.core.domain.face import Face
 from guise.core.recognition.matcher import Matcher
-from guise.gui.state.people import name_of, person_of
 from guise.gui.state.picture import Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.work.tools import Tools
@@ -18,6 +18,7 @@ from guise.gui.work.worker import Worker
 
 _PAUSE = 1500  # milliseconds between two groupings while faces are still being found
 _MOST_SUGGESTED = 24
+_STRETCH = 1500  # faces; grouping them takes about half a second and 100 MB
 
 
 class Suggested(NamedTuple):
@@ -92,36 +93,35 @@ class People(QObject):
             self._grouped = self._asked = None
             self._theirs, self.suggested = set(), []
             return
-        faces = [each for each in session.faces if each[1].face in each[0].templates]
-        listed = matcher, [edit.face for _, edit in faces]
+        listed = matcher, len(session.faces), [len(picture.templates) for picture in session.pictures]
         if listed != self._grouped and not (self._pause.isActive() or self._worker.busy):
             self._grouped = listed
             self._pause.start()
-            self._worker.submit(
-                "group", partial(_groups, described(faces), matcher), self._take_groups, self._fail
-            )
+            work = partial(_groups, described(session.faces), matcher)
+            self._worker.submit("group", work, self._take_groups, self._fail)
         if session.page == "people":
-            self._suggest(faces, matcher)
+            self._suggest(matcher)
 
     def _take_groups(self, groups: dict[Face, int]) -> None:
-        self._session.groups, self._error = groups, ""
+        self._session.groups, self._error = groups if self._session.pictures else {}, ""
         self._session.changed.emit()
 
     def _fail(self, error: GuiseError) -> None:
         self._error = str(error)
         self._session.changed.emit()
 
-    def _suggest(self, faces: list[Placed], matcher: Matcher) -> None:
+    def _suggest(self, matcher: Matcher) -> None:
         """Faces of someone who has a name are never offered."""
-        session = self._session
-        person = session.edit and person_of(session, session.edit)
-        theirs = {edit.face for _, edit in faces if person_of(session, edit) == person}
+        session, person = self._session, self._session.person_of(self._session.edit)
+        theirs = {edit.face for _, edit in person.faces} if person else set()
         if (asked := (theirs, self._grouped, session.names)) == self._asked:
             return
         same = self._theirs & theirs
         self.suggested = [each for each in self.suggested if same and each.face not in theirs]
         self._asked, self._theirs = asked, theirs
-        free = described(each for each in faces if not name_of(session, each[1]) or each[1].face in theirs)
+        free = described(
+            each for each in session.faces if not session.name_of(each[1]) or each[1].face in theirs
+        )
 
         def done(found: list[Suggested]) -> None:
             if asked is self._asked:
@@ -132,11 +132,20 @@ class People(QObject):
 
 
 def _groups(faces: Sequence[Described], matcher: Matcher) -> dict[Face, int]:
-    from guise.core.schemes.clustering import cluster_people
+    """Time and memory grow with the square of the faces. So each stretch of the shoot is grouped alone, and
+    then those who are seen twice in one are compared with those of the others."""
+    from guise.core.schemes.clustering import cluster_people, members
 
-    clear = [each for each in faces if each.template is not None]
-    templates = [each.template for each in clear if each.template is not None]
-    numbers = cluster_people(
-        templates, [each.picture for each in clear], matcher, [e.appearance for e in clear]
-    )
-    return {each.face: number for each, number in zip(clear, numbers, strict=True)}
+    clear, groups = [each for each in faces if each.template is not None], list[tuple[int, list[Described]]]()
+    for start in range(0, len(clear), _STRETCH):
+        part = clear[start : start + _STRETCH]
+        templates, appearances = np.array([e.template for e in part]), [e.appearance for e in part]
+        numbers = cluster_people(templates, [each.picture for each in part], matcher, appearances)
+        groups += [(start, [part[index] for index in group]) for group in members(numbers)]
+    regulars = [(start, group) for start, group in groups if len(group) > 1]
+    means = [np.array([each.template for each in group]).mean(axis=0) for _, group in regulars]
+    people = cluster_people(means, [start for start, _ in regulars], matcher)
+    alone = {group[0].face: -1 - number for number, (_, group) in enumerate(groups) if len(group) == 1}
+    return alone | {
+        e.face: number for number, (_, group) in zip(people, regulars, strict=True) for e in group
+    }
