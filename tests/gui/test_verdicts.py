@@ -40,7 +40,7 @@ def test_an_export_checks_what_it_saves_and_the_window_shows_that_verdict(user, 
     def forget_the_previews_check(dialog):
         user.window.library.pause("test", True)
         picture.checks = {}
-        export_to(tmp_path / "out.jpg")(dialog)
+        export_to(tmp_path / "out.jpg", "summary")(dialog)
 
     user.window.preview.stop()
     user.command("export", forget_the_previews_check, press("Done"))
