@@ -140,6 +140,8 @@ class Actions(QObject):
 
         for action in (*self.tools.values(), self.choose, self.outlines, self.landmarks, self.side_panel):
             action.setCheckable(True)
+        for action in (self.dismiss, self.spare):  # a key that is held must not leave a row of faces in view
+            action.setAutoRepeat(False)
         self.outlines.setChecked(True)
         self.side_panel.setChecked(True)
         self.recover.setVisible(False)

@@ -224,6 +224,13 @@ class MainWindow(QMainWindow):
             self.editor.canvas.set_tool("")
             self.sheet.setVisible(reviewing)
             (self.sheet if reviewing else self.editor.canvas if page is self.editor else page).setFocus()
+        if (
+            reviewing
+            and self.editor.canvas.hasFocus()
+            and not self.editor.canvas.tool
+            and session.region is None
+        ):
+            self.sheet.setFocus()
         self.sidebar.identity.choose.setVisible(not video)
         faces = len(session.current.faces) if session.current else 0
         self.side_panel.setTabText(1, f"Faces ({faces})" if faces else "Faces")
@@ -263,6 +270,8 @@ class MainWindow(QMainWindow):
     def _delete(self) -> None:
         if self.session.region is None:
             review.settle(self.session, is_face=False)
+            if self.sheet.isVisible():
+                self.sheet.go_on()
         else:
             regions.remove(self.session)
 

@@ -66,10 +66,11 @@ class ExportDialog(Dialog):
         file: Path,
         folder: Path,
         last: ExportChoice,
+        people: Sequence[str],
     ) -> None:
         super().__init__(parent, "Export")
         self.column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it follows the warnings
-        self._chooser = chooser
+        self._chooser, self._people = chooser, people
         self._sets = {"one": [current], "all": list(pictures)}
         self._places = {"one": file, "all": folder}
         self._which = "all" if everything and len(pictures) > 1 else "one"
@@ -212,7 +213,7 @@ class ExportDialog(Dialog):
         assert layout is not None
         for label in self.notes.findChildren(QWidget):
             label.setParent(None)
-        warnings = export_plan.warnings(self.pictures)
+        warnings = export_plan.warnings(self.pictures, self._people)
         for text, tone in warnings:
             layout.addWidget(plain_label(text, tone, wrap=True))
         self.notes.setVisible(bool(warnings))

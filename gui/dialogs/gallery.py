@@ -118,13 +118,23 @@ class TickDialog(Dialog):
         self.gallery = Gallery(title)
         self.column.addLayout(top)
         self.column.addWidget(self.gallery, 1)
-        for label, step in (("Tick all", self.gallery.selectAll), ("Tick none", self.gallery.clearSelection)):
-            button = self.buttons.addButton(label, QDialogButtonBox.ButtonRole.ResetRole)
-            button.setAutoDefault(False)
-            button.clicked.connect(step)
+        self._likely: list[QListWidgetItem] = []
+        self.tick = self.buttons.addButton("", QDialogButtonBox.ButtonRole.ResetRole)
+        self.tick.setAutoDefault(False)
+        self.tick.clicked.connect(self._tick_likely)
+        self.tick.hide()
         self.go = self.finish(verdict([]))
         self.gallery.itemSelectionChanged.connect(lambda: self.go.setText(verdict(self.gallery.rows)))
 
-    def add(self, picture: Picture, face: Face, *, ticked: bool) -> None:
+    def add(self, picture: Picture, face: Face, *, ticked: bool, likely: bool) -> None:
+        """The `likely` come first, and one button ticks them all. There is none for the rest."""
         item = self.gallery.add(picture.facts[face].portrait, picture.path.name, str(picture.relative))
         item.setSelected(ticked)
+        if likely:
+            self._likely.append(item)
+            self.tick.setText(f"Tick the first {len(self._likely)}")
+            self.tick.setVisible(not all(each.isSelected() for each in self._likely))
+
+    def _tick_likely(self) -> None:
+        for item in self._likely:
+            item.setSelected(True)

@@ -5,10 +5,17 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialogButtonBox, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QHeaderView,
+    QScrollArea,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from guise.gui.dialogs.base import Dialog
-from guise.gui.labels import plain_label, plain_tooltip
+from guise.gui.labels import plain_label
 from guise.gui.state.export_summary import Row
 from guise.gui.state.picture import Picture
 from guise.gui.theme import colour
@@ -49,16 +56,13 @@ class SummaryDialog(Dialog):
             self.list.setAccessibleName("Files that need a look")
             self.list.setHeaderLabels(["Picture", "Needs a look"])
             self.list.setRootIsDecorated(False)
-            self.list.setColumnWidth(0, 220)
-            self.list.setWordWrap(True)
-            self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+            self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            self.column.addWidget(self.list, 1)
+            self.list.ensurePolished()  # or the first rows would be measured in another style
             for row in rows:
                 item = QTreeWidgetItem(self.list, [str(row.picture.relative), row.concerns])
                 item.setForeground(1, colour(row.tone))
-                for column in (0, 1):
-                    item.setToolTip(column, plain_tooltip(item.text(column)))
             self.list.itemActivated.connect(self._pick)
-            self.column.addWidget(self.list, 1)
             self.column.addWidget(plain_label("Double-click a row to go to its picture.", "muted"))
         reminder = "Hair, body, clothes and place are unchanged, and can still identify someone."
         self.column.addWidget(plain_label(reminder, "muted", wrap=True))

@@ -80,6 +80,7 @@ class Exporter:
             file=self._name_for(current),
             folder=session.export.place or _beside(self._folder_for(current)),
             last=session.export,
+            people=session.names,
         )
         if dialog.run():
             self._write(dialog.pictures, dialog.choice, dialog.target, several=dialog.several)

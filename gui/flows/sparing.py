@@ -125,7 +125,12 @@ def _confirm(
     )
     for each, (picture, edit) in zip(found, offered, strict=True):
         other = bool(known) and edit.person not in (None, person)
-        dialog.add(picture, edit.face, ticked=not other and (each.sure or edit.recipe.action == "spare"))
+        dialog.add(
+            picture,
+            edit.face,
+            ticked=not other and (each.sure or edit.recipe.action == "spare"),
+            likely=each.sure or each.face in likely,
+        )
     if dialog.run():
         ticked = dialog.gallery.rows
         unticked = [

@@ -16,11 +16,12 @@ _WARNINGS = {
     Verdict.UNCHECKED: "{} not checked",
     Verdict.SPARED: "{} spared, and recognisable as you asked",
 }
+_NAMED = 6  # people
 _DOUBTFUL = "{} doubtful (perhaps not a face), and hidden to be safe"
 
 
-def warnings(pictures: Sequence[Picture]) -> list[tuple[str, str]]:
-    """Sentences, the most pressing first, each with its tone."""
+def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tuple[str, str]]:
+    """Sentences, the most pressing first, each with its tone. `people` are the session's names."""
 
     def line(text: str, where: Sequence[Picture], tone: str) -> tuple[str, str]:
         names = some_of([picture.path.name for picture in dict.fromkeys(where)])
@@ -37,6 +38,13 @@ def warnings(pictures: Sequence[Picture]) -> list[tuple[str, str]]:
         line(text.format(counted(len(where), "face")), where, tone_of(risk))
         for (risk, text), where in sorted(groups.items(), key=lambda group: -group[0][0])
     ]
+    spared = [e for each in pictures for e in each.faces if each.outcome(e).verdict == Verdict.SPARED]
+    if named := Counter(
+        people[e.person] for e in spared if people and e.person is not None and people[e.person]
+    ):
+        others = [f"{left} without a name"] if (left := len(spared) - named.total()) else []
+        who = ", ".join([*(f"{name} in {count}" for name, count in named.most_common(_NAMED)), *others])
+        lines.append((f"Spared: {who}{'…' if len(named) > _NAMED else '.'}", tone_of(Risk.CHOSEN)))
     errors = Counter(check.error for each in pictures for check in each.checks.values() if check.error)
     lines += [(f"The result cannot be checked: {error}", "warning") for error in list(errors)[:1]]
     if faceless := [picture for picture in pictures if is_faceless(picture)]:

@@ -72,7 +72,7 @@ def _lost_to_groups(picture: Picture) -> int:
 def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
     """Missing files, then faces that show, doubts, the spared, and covers."""
     found = [
-        Row(picture, "; ".join(each.concerns), _risk(each))
+        Row(picture, "\n".join(each.concerns), _risk(each))
         for picture, each in entries.items()
         if each.concerns
     ]
@@ -80,7 +80,5 @@ def rows(entries: Mapping[Picture, Entry]) -> list[Row]:
 
 
 def _risk(entry: Entry) -> Risk:
-    if entry.error:
-        return Risk.EXPOSED
     least = Risk.NONE if entry.faces or entry.regions else Risk.DOUBT
     return max([least, *(each.risk for each in (*entry.faces, *entry.dismissed))])

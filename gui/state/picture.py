@@ -271,14 +271,15 @@ class Picture:
 
     def after(self, edit: Edit) -> bytes | None:
         """A face as it will be exported, once that is known."""
-        result = self.result
+        result, facts = self.result, self.facts.get(edit.face)
+        if edit.dismissed and not (self.finished and result and edit.face in result.portraits):
+            return facts.portrait if facts else None
         if result is None or not (self.finished or self._unmoved(edit, result.plan)):
             return None
         return result.portraits.get(edit.face)
 
     def _unmoved(self, edit: Edit, old: Plan) -> bool:
-        same = (edit.face, edit.recipe, self.shown(edit)) in old.faces and old.regions == self.regions
-        return same and not edit.dismissed
+        return (edit.face, edit.recipe, self.shown(edit)) in old.faces and old.regions == self.regions
 
     def settled(self, edit: Edit) -> Edit:
         """Where further edits start: from the face on screen, unless the check had to cover it."""

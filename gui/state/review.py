@@ -13,15 +13,16 @@ class Order:
     moves under the keys."""
 
     def __init__(self) -> None:
-        self._ranks: dict[Face, tuple[bool, int, bool]] = {}
+        self._ranks: dict[Face, tuple[bool, int, bool, str]] = {}
 
     def faces(self, session: Session) -> list[tuple[Picture, Face]]:
         placed = [(picture, edit) for picture in session.pictures for edit in picture.listed]
         placed.sort(key=lambda each: self._ranks.get(each[1].face) or self._rank(*each))
         return [(picture, edit.face) for picture, edit in placed]
 
-    def _rank(self, picture: Picture, edit: Edit) -> tuple[bool, int, bool]:
-        rank = picture.reviewed(edit), -picture.risk(edit), not picture.outcome(edit).concerns
+    def _rank(self, picture: Picture, edit: Edit) -> tuple[bool, int, bool, str]:
+        outcome = picture.outcome(edit)
+        rank = picture.reviewed(edit), -picture.risk(edit), not outcome.concerns, outcome.reason or ""
         if edit.dismissed or picture.check_of(edit):
             self._ranks[edit.face] = rank
         return rank
@@ -35,7 +36,7 @@ def progress(session: Session) -> tuple[int, int]:
 
 def mark(session: Session, faces: Iterable[Placed], *, reviewed: bool = True) -> bool:
     """To pass a doubtful face is to confirm it. False if some have no result yet, and so were left out."""
-    faces = list(faces)
+    faces = [(picture, edit) for picture, edit in faces if picture.reviewed(edit) != reviewed]
     ready = [(picture, edit) for picture, edit in faces if not reviewed or picture.after(edit)]
     edits = [
         (picture, replace(picture.settled(edit), reviewed=reviewed, confirmed=edit.confirmed or reviewed))

@@ -96,7 +96,7 @@ def summed_up(faces: Iterable[Placed]) -> Status:
 def picture_status(picture: Picture) -> Status:
     """The word is short enough for the filmstrip. An export does not change it."""
     if picture.error:
-        return Status("Failed", picture.error, "danger")
+        return Status("Failed", picture.error, "warning")
     if picture.waiting:
         return Status("Waiting", "its faces are still to be found", "muted")
     status = summed_up((picture, edit) for edit in picture.listed)

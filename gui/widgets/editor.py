@@ -27,7 +27,7 @@ _HINTS = {
     "face": "Drag a box around the missed face, or zoom to it and press Enter. Esc stops.",
     "box": "Drag a box over what is to be hidden. Esc stops.",
     "ellipse": "Drag an ellipse over what is to be hidden. Esc stops.",
-    "brush": "Paint over what is to be hidden. Esc stops.",
+    "brush": "Paint over what is to be hidden; the slider sizes the brush. Esc stops.",
 }
 _REGION = Status(
     wording.REGION.word, "covered whole. Drag it to move it, or a grip to resize it", wording.REGION.tone
@@ -97,7 +97,7 @@ class Editor(QWidget):
         problem = unread or self._tools.model_error or self._preview.error
         statuses = [(each, wording.face_status(picture, each)) for each in picture.edits]
         marks = [Mark(each.face, status.word, status.tone, each is edit) for each, status in statuses]
-        self.canvas.show_marks(marks, problem or ("Finding faces…" if picture.waiting else ""))
+        self.canvas.show_marks(marks, problem or ("Finding faces…" if picture.waiting else "Altering…"))
         if edit and edit.face is not self._selected:
             self.canvas.viewport.reveal(edit.face.box)
         self._selected = edit.face if edit else None

@@ -51,10 +51,12 @@ class FaceList(Tiles[Edit | int]):
             if picture.reviewed(row):
                 draw_badge(painter, after, "tick")
         text = place.adjusted(2 * (_PORTRAIT + PADDING), 0, 0, 0)
-        above = QRect(text.x(), text.y() - 3, text.width(), 1)
+        reason = status.detail if isinstance(row, int) else picture.outcome(row).reason
+        above = QRect(
+            text.x(), text.y() - 3 + (not reason) * self.fontMetrics().height() // 2, text.width(), 1
+        )
         draw_line(painter, above, 0, name, "text", left=True)
         draw_line(painter, above, 1, status.word, status.tone, left=True, bold=True)
-        reason = status.detail if isinstance(row, int) else picture.outcome(row).reason
         if reason:
             font = painter.font()
             font.setPointSizeF(font.pointSizeF() * 0.88)

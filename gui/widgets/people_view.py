@@ -1,6 +1,6 @@
 """Everyone in the open pictures: who they are, their faces, and other faces that may be theirs."""
 
-from PySide6.QtCore import QModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
@@ -10,9 +10,9 @@ from guise.gui.state import naming
 from guise.gui.state.people import Person, best_of
 from guise.gui.state.picture import Placed
 from guise.gui.state.session import Session
-from guise.gui.state.wording import summed_up
+from guise.gui.state.wording import face_status, summed_up
 from guise.gui.widgets.face_grid import FaceGrid
-from guise.gui.widgets.tiles import PADDING, Tiles, draw_line, draw_picture, fitting
+from guise.gui.widgets.tiles import PADDING, Tiles, draw_line, draw_picture
 from guise.gui.work.people import People, Suggested
 
 _PORTRAIT, _SIDE, _SUGGESTED = 72, 88, 88  # pixels
@@ -44,9 +44,11 @@ class _PersonList(Tiles[Person]):
         square, status = QRect(place.x(), place.y(), _PORTRAIT, _PORTRAIT), summed_up(row.faces)
         draw_picture(painter, square, _portrait(best_of(row.faces)))
         line = square.adjusted(-PADDING + 2, 0, PADDING - 2, 0)
-        words = [status.detail] if status.tone == "good" else []
-        draw_line(painter, line, 0, row.name or counted(len(row.faces), "face"), "text", bold=bool(row.name))
-        draw_line(painter, line, 1, fitting(painter, line.width(), *words, status.word), status.tone)
+        words = {face_status(*face).word for face in row.faces}
+        word = words.pop() if len(words) == 1 else status.word
+        name = painter.fontMetrics().elidedText(row.name, Qt.TextElideMode.ElideRight, square.width())
+        draw_line(painter, line, 0, name or counted(len(row.faces), "face"), "text", bold=bool(name))
+        draw_line(painter, line, 1, word, status.tone)
 
 
 class _Suggestions(Tiles[Suggested]):
@@ -148,6 +150,9 @@ class PeopleView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+        QTimer.singleShot(
+            0, self, lambda: self.list.scrollTo(self.list.currentIndex())
+        )  # once it is laid out
 
     def _choose(self) -> None:
         if not self.list.following and self.list.picked:
@@ -198,7 +203,9 @@ class PeopleView(QWidget):
         self.about.setText(self._people.problem or self._lead(one))
         self.suggestions.show_rows(self._people.suggested if one else [])
         spared = bool(one) and all(edit.recipe.action == "spare" for _, edit in self._shown)
-        self.offer.setText(f"Is this the same person? A click adds the face{', and spares it' * spared}.")
+        self.offer.setText(
+            f"Is one of these the same person? A click adds the face{', and spares it' * spared}."
+        )
         self._foot.setVisible(bool(self.suggestions.rows))
         self._enable()
 

@@ -36,7 +36,7 @@ class ReviewSheet(QFrame):
         self.bar = QProgressBar()
         self.bar.setAccessibleName("Faces reviewed")
         self.mark = QPushButton("Mark as reviewed")
-        self.mark.setToolTip("Any later edit of the face clears the mark (Space)")
+        self.mark.setToolTip("Any later edit of the face clears the mark")
         self.mark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         keys = plain_label(
             "  ·  ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in _KEYS), "muted", wrap=True
@@ -79,8 +79,8 @@ class ReviewSheet(QFrame):
         elif event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Space:
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._mark_in_sight()
-            else:
-                self._toggle()
+            elif not event.isAutoRepeat():
+                self._pass(self.grid.picked)
             return True
         elif event.type() == QEvent.Type.KeyPress and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._session.set_page("pictures")
@@ -92,7 +92,7 @@ class ReviewSheet(QFrame):
         if all(picture.reviewed(edit) for picture, edit in chosen):
             review.mark(self._session, chosen, reviewed=False)
         else:
-            self._pass([(picture, edit.face) for picture, edit in chosen])
+            self._pass(self.grid.picked)
 
     def _mark_in_sight(self) -> None:
         grid = self.grid
@@ -106,17 +106,21 @@ class ReviewSheet(QFrame):
             grid.scrollTo(grid.currentIndex(), grid.ScrollHint.PositionAtTop)
 
     def _pass(self, faces: list[Shown]) -> bool:
-        """Mark these, and go on to the next face that has no mark."""
+        """Mark these and go on, unless a result is still to come."""
         edits = [(picture, edit) for picture, face in faces if (edit := picture.edit_of(face))]
         if not review.mark(self._session, edits):
             self.message.emit("A face can be marked once its result is there")
             return False
+        self.go_on()
+        return True
+
+    def go_on(self) -> None:
+        """To the next face that has no mark."""
         rows, start = self.grid.rows, max(self.grid.currentIndex().row(), 0)
         for picture, face in (*rows[start:], *rows[:start]):
             if (edit := picture.edit_of(face)) and not picture.reviewed(edit):
                 self._session.show(picture, face)
                 break
-        return True
 
     def _choose(self) -> None:
         if not self.grid.following and (picked := self.grid.picked):

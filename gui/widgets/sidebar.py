@@ -108,7 +108,8 @@ class Sidebar(QFrame):
         body.addWidget(self.action)
         body.addWidget(self._sliders)
         self._for_new_faces = [_row(name.title(), self.choices[name]) for name in ("spectacles", "children")]
-        for row in (*self._for_new_faces, _row("Cover", self.cover, self.choices["cover_area"])):
+        self._covers = _row("Covers", self.cover, self.choices["cover_area"])
+        for row in (*self._for_new_faces, self._covers):
             body.addWidget(row)
         body.addStretch()
         scroll = QScrollArea()
@@ -165,6 +166,7 @@ class Sidebar(QFrame):
             widget.setVisible(recipe.action == "alter")
         for widget in (self.action, self.choices["cover_area"]):
             widget.setVisible(True)
+        self._covers.setVisible(recipe.action != "spare")
         self._sliders.setEnabled(alterable)
         self.action.show_value(recipe.action)
         self.choices["spectacles"].setEnabled(alterable and recipe.identity != "keep")
@@ -179,6 +181,7 @@ class Sidebar(QFrame):
         """All that a region has is the style of its cover."""
         for widget in (self.action, self._sliders, *self._for_new_faces, self.choices["cover_area"]):
             widget.hide()
+        self._covers.show()
         self._body.setEnabled(True)
         for button in (self.presets, self.reset):
             button.setEnabled(False)

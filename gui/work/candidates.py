@@ -15,6 +15,7 @@ from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 
 COUNT = 6
+CLOSE_UP = 1.05  # a portrait's side over the face's: all else is the same in each
 _MOST_TRIES = 3 * COUNT
 _DRAWN = ("replace", "noise")  # the schemes in which a seed makes another face
 
@@ -105,7 +106,7 @@ class Candidates(QObject):
             from guise.gui.work.stage import portrait_of
 
             checks, pixels = stage.check(Plan(faces, ()), [face], matcher, lambda: round == self._round)
-            return Candidate(checks[face], portrait_of(pixels, face.box))
+            return Candidate(checks[face], portrait_of(pixels, face.box, CLOSE_UP))
 
         def done(answer: Candidate | GuiseError) -> None:
             if round == self._round:

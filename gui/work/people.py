@@ -17,7 +17,7 @@ from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 
 _PAUSE = 1500  # milliseconds between two groupings while faces are still being found
-_MOST_SUGGESTED = 24
+_MOST_UNSURE = 12  # suggestions; those further down are strangers
 _STRETCH = 1500  # faces; grouping them takes about half a second and 100 MB
 
 
@@ -55,6 +55,7 @@ def suggestions(
     found = suggest(
         templates, appearances, [each.picture for each in faces], known, matcher, references=references
     )
+    del found[sum(each.sure for each in found) + _MOST_UNSURE :]
     return [Suggested(faces[each.face].picture, faces[each.face].face, each.sure) for each in found]
 
 
@@ -125,7 +126,7 @@ class People(QObject):
 
         def done(found: list[Suggested]) -> None:
             if asked is self._asked:
-                self.suggested = found[:_MOST_SUGGESTED]
+                self.suggested = found
             session.changed.emit()
 
         self._worker.submit("suggest", lambda: suggestions(free, theirs, matcher) if theirs else [], done)

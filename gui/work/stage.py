@@ -43,10 +43,10 @@ def _small_jpeg(pixels: Pixels, side: int) -> bytes:
     )
 
 
-def portrait_of(pixels: Pixels, box: Box) -> bytes:
+def portrait_of(pixels: Pixels, box: Box, context: float = _PORTRAIT_CONTEXT) -> bytes:
     """A face and a little around it, as a small JPEG."""
     x, y, width, height = box
-    side = round(min(max(width, height) * _PORTRAIT_CONTEXT + 1, *pixels.shape[:2]))
+    side = round(min(max(width, height) * context + 1, *pixels.shape[:2]))
     left = round(min(max(x + (width - side) / 2, 0), pixels.shape[1] - side))
     top = round(min(max(y + (height - side) / 2, 0), pixels.shape[0] - side))
     return _small_jpeg(pixels[top : top + side, left : left + side], _PORTRAIT)

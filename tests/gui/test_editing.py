@@ -16,6 +16,7 @@ from guise.gui.images import from_jpeg, to_pixels, to_qimage
 from guise.gui.state.settings import settings_of
 from guise.gui.state.wording import face_status
 from guise.gui.work import stage
+from guise.gui.work.candidates import CLOSE_UP
 from tests.gui.driver import PATIENCE, export_to, knob, press, words
 
 Key = Qt.Key
@@ -115,7 +116,7 @@ def test_six_checked_faces_are_offered_and_the_one_taken_is_exported(new_user, p
     assert candidates.found == found and user.window.editor.strip.strip.picked == [3]
     user.command("export", export_to(tmp_path / "out.png"))
     saved = np.asarray(Image.open(tmp_path / "out.png"))
-    assert stage.portrait_of(saved, user.session.selected.box) == found[3].portrait
+    assert stage.portrait_of(saved, user.session.selected.box, CLOSE_UP) == found[3].portrait
     user.key(Key.Key_H)
     assert "covered, so it gets no new one" in words(user.window.editor.strip) and not candidates.found
     assert picture.outcome(user.session.edit).action == "covered"
