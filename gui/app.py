@@ -21,7 +21,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from guise.core.domain.recipe import Recipe
+from guise import Recipe
 from guise.gui.crash import CrashReporter
 from guise.gui.flows.models import offer_once
 from guise.gui.icons import application_icon

@@ -13,8 +13,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from guise.core.domain.errors import Cancelled, GuiseError
-from guise.core.version import VERSION
+from guise import Cancelled, GuiseError, __version__
 from guise.gui.dialogs.ask import message_box
 
 _LOG_BYTES = 1_000_000
@@ -45,7 +44,7 @@ class CrashReporter(QObject):
     def _write(self, error: BaseException) -> None:
         places = "".join(traceback.format_tb(error.__traceback__))
         now = time.strftime("%Y-%m-%d %H:%M:%S")
-        text = f"{now} Guise {VERSION} on {sys.platform}: {type(error).__name__}\n{places}"
+        text = f"{now} Guise {__version__} on {sys.platform}: {type(error).__name__}\n{places}"
         handler = RotatingFileHandler(
             self._path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8", delay=True
         )

@@ -1,7 +1,6 @@
 """The main window. It only puts the parts together and connects them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -149,10 +148,10 @@ class MainWindow(QMainWindow):
             commands.redo: session.redo,
             commands.another: self.controls.another_face,
             commands.reset: self.controls.reset,
-            **{action: partial(self._take_tool, tool) for tool, action in commands.tools.items()},
+            **{action: partial(self.editor.take_tool, tool) for tool, action in commands.tools.items()},
             commands.confirm: partial(review.settle, session, is_face=True),
             commands.dismiss: self._delete,
-            commands.adult: self._alter_child,
+            commands.adult: partial(editing.alter_children, session),
             commands.figures: self._show_figures,
             commands.cover: partial(editing.toggle, session, "cover"),
             commands.next_face: partial(navigation.step_face, session, 1),
@@ -203,7 +202,6 @@ class MainWindow(QMainWindow):
         QShortcut(QKeySequence("C"), self, partial(self._compare, True)).setAutoRepeat(False)
         self.editor.filmstrip.removal_wanted.connect(commands.close.trigger)
         canvas.box_drawn.connect(self.library.add_face)
-        canvas.tool_changed.connect(self._show_tool)
         commands.page.chosen.connect(self.session.set_page)
         self.toolbar.pages.chosen.connect(self.session.set_page)
         self.sidebar.identity.choose.clicked.connect(self._choose_face)
@@ -259,14 +257,6 @@ class MainWindow(QMainWindow):
         )
         self.setWindowModified(work.work_at_risk)
 
-    def _take_tool(self, tool: str) -> None:
-        canvas = self.editor.canvas
-        canvas.set_tool("" if canvas.tool == tool else tool)
-
-    def _show_tool(self) -> None:
-        for tool, action in self.commands.tools.items():
-            action.setChecked(tool == self.editor.canvas.tool)
-
     def _delete(self) -> None:
         if self.session.region is None:
             review.settle(self.session, is_face=False)
@@ -274,9 +264,6 @@ class MainWindow(QMainWindow):
                 self.sheet.go_on()
         else:
             regions.remove(self.session)
-
-    def _alter_child(self) -> None:
-        editing.rewrite(self.session, "alter", self.session.chosen, partial(replace, children="alter"))
 
     def _choose_face(self) -> None:
         if self.session.page == "people":

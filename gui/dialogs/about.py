@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QMessageBox, QWidget
 
-from guise.core.version import VERSION
+from guise import __version__
 from guise.gui.dialogs.ask import message_box
 from guise.gui.dialogs.base import Dialog
 from guise.gui.icons import application_icon
@@ -29,8 +29,8 @@ _GESTURES = (
 
 def show_about(parent: QWidget) -> None:
     text = (
-        f"Guise {VERSION}\n\nControllable face privacy for photos, video and webcams, after Sim and Zhang's "
-        "Controllable Face Privacy and the PFRNet of Bortolato and others.\n\n"
+        f"Guise {__version__}\n\nControllable face privacy for photos, video and webcams, after Sim and "
+        "Zhang's Controllable Face Privacy and the PFRNet of Bortolato and others.\n\n"
         "The sample is NASA's portrait of Eileen Collins, in the public domain."
     )
     box = message_box(parent, text, QMessageBox.Icon.NoIcon)

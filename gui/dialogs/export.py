@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from guise.core.domain.outcome import Risk
+from guise import Risk
 from guise.core.export.job import MOST_CHARACTERS
 from guise.core.export.project import ExportChoice
 from guise.core.export.report import counted

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from guise.core.domain.face import Face
+from guise import Face
 from guise.gui.dialogs.base import Dialog
 from guise.gui.icons import icon
 from guise.gui.images import from_jpeg

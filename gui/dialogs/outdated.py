@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask
 

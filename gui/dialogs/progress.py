@@ -8,7 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
-from guise.core.domain.errors import Cancelled, GuiseError
+from guise import Cancelled, GuiseError
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label
 from guise.gui.work.worker import Worker

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMainWindow
 
-from guise.core.domain.errors import Cancelled, GuiseError, ModelError
+from guise import Cancelled, GuiseError, ModelError
 from guise.core.recognition.matcher import Matcher
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog, time_left

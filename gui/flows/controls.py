@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QObject
 
-from guise.core.domain.errors import UsageError
-from guise.core.domain.recipe import Recipe
+from guise import Recipe, UsageError
 from guise.core.export.report import counted
 from guise.core.schemes import COMPUTED
 from guise.gui.flows import schemes, sparing
@@ -25,6 +24,7 @@ class Controls(QObject):
         super().__init__(sidebar)
         self._context, self._session, self._sidebar = context, context.session, sidebar
         self.live: VideoSession | None = None
+        self._held: tuple[str, Settings] | None = None
         self._live_reading: Mapping[str, Shares] = {}
         sidebar.edited.connect(self.change)
         sidebar.released.connect(self._end_gesture)
@@ -59,7 +59,9 @@ class Controls(QObject):
         elif self._session.region is not None:
             regions.restyle(self._session, settings.get("cover"))
         else:
-            editing.change(self._session, label, settings, dragging=dragging)
+            # With thousands of faces in scope, a slider could not wait for them at every step.
+            self._held = (label, settings) if self._sidebar.held else None
+            editing.change(self._session, label, settings, dragging=dragging, here=self._held is not None)
 
     def apply(self, label: str, settings: Settings) -> None:
         """Like `change`, but for any identity scheme, including those that have questions to ask."""
@@ -133,6 +135,8 @@ class Controls(QObject):
         self._show()
 
     def _end_gesture(self) -> None:
+        if self._held:
+            self.change(*self._held, dragging=True)
         self._session.history.end_gesture()
         if self.live:
             self.live.set_scope(self.live.scope)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from guise.core.domain.errors import Cancelled
+from guise import Cancelled
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.models import follow_key

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from guise import GuiseError, ModelError
 from guise.core import model_files
-from guise.core.domain.errors import GuiseError, ModelError
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.dialogs.semantic import SemanticDialog

@@ -11,8 +11,8 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
+from guise import InputError, UsageError
 from guise.assets import FOLDER
-from guise.core.domain.errors import InputError, UsageError
 from guise.core.export.project import SUFFIX, load_project
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QMenu
 
-from guise.core.domain.errors import UsageError
+from guise import UsageError
 from guise.core.export import presets
 from guise.gui.dialogs import ask
 from guise.gui.flows.context import Context

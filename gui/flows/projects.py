@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from guise.core.domain.errors import Cancelled
+from guise import Cancelled
 from guise.core.export.project import SUFFIX, load_project, save_project
 from guise.core.export.report import counted
 from guise.core.media.files import real, stamp_of

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from guise.core.domain.errors import Cancelled, UsageError
+from guise import Cancelled, UsageError
 from guise.core.schemes import COMPUTED
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog

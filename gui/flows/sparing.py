@@ -1,10 +1,9 @@
 """Leaving chosen people recognisable: one face, or a person wherever they are confirmed to be."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
+from guise import Cancelled, UsageError
 from guise.core.domain.arrays import Array
-from guise.core.domain.errors import Cancelled, UsageError
 from guise.core.export.report import counted
 from guise.core.recognition.matcher import Matcher
 from guise.gui.dialogs import ask
@@ -14,7 +13,8 @@ from guise.gui.flows.context import Context
 from guise.gui.state import editing, naming
 from guise.gui.state.people import best_of
 from guise.gui.state.picture import Placed
-from guise.gui.work.people import Suggested, described, suggestions
+from guise.gui.work.people import Suggested, suggester
+from guise.people import reference
 
 _CONFIRM = (
     "Ticked faces will be left recognisable. A recogniser makes mistakes, so look at every one; "
@@ -84,17 +84,8 @@ def _ask_reference(context: Context) -> tuple[bytes, Array]:
         raise Cancelled
     matcher = context.matcher()
     return ProgressDialog(context.window, "Reading the reference photo").work(
-        lambda: _reference(path, matcher)
+        lambda: reference(path, matcher)
     )
-
-
-def _reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
-    from guise.core.media.photo import read_photo
-    from guise.core.schemes.sparing import reference_template
-    from guise.gui.work.stage import portrait_of
-
-    template, pixels = reference_template(path, matcher), read_photo(path).pixels
-    return portrait_of(pixels, (0, 0, pixels.shape[1], pixels.shape[0])), template
 
 
 def _confirm(
@@ -108,7 +99,7 @@ def _confirm(
     """Offer at most one face a picture, the most alike first. Only sure matches start out ticked."""
     session, theirs = context.session, {edit.face for _, edit in known}
     found = [Suggested(picture, edit.face, True) for picture, edit in known]
-    found += suggestions(described(session.faces), theirs, matcher, references)
+    found += suggester(session.faces, theirs, matcher, references)()
     listed, likely = {each.face for each in found}, theirs | {edit.face for _, edit in guessed}
     found += [Suggested(picture, edit.face, False) for picture, edit in guessed if edit.face not in listed]
     found.sort(key=lambda each: (not each.sure, each.face not in likely))

@@ -12,11 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 from guise.core.suppression import wording
-from guise.core.suppression.archive import write_archive
 from guise.gui.labels import plain_label
-from guise.gui.panel.scoring import Scores
+from guise.scoring import Scores
 
 
 class ExportDialog(QDialog):
@@ -56,10 +55,9 @@ class ExportDialog(QDialog):
         if path != Path(name) and path.exists():  # the file dialog asked about another name
             self._problem.setText(f"{path.name} exists. Choose it by its full name to replace it.")
             return
-        reading = self._scores.readings[0 if self.original.isChecked() else 1]
         include = [key for key, box in self.extras.items() if box.isChecked()]
         try:
-            write_archive(path, reading.template[None], [], self._scores.suppressor, include)
+            self._scores.save_template(path, original=self.original.isChecked(), include=include)
         except GuiseError as error:
             self._problem.setText(str(error))
         else:

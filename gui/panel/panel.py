@@ -7,19 +7,18 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QPushButton, QToolButton, QVBoxLayout, QWidget
 
+from guise import Outcome
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
 from guise.core.protect.rates import independent_rate
-from guise.core.recognition.comparison import neighbourhood
 from guise.core.suppression import wording
 from guise.gui.icons import icon
 from guise.gui.labels import plain_label
 from guise.gui.panel.export import ExportDialog
 from guise.gui.panel.plot import GenderPlot
-from guise.gui.panel.scoring import Request, Scorer, Scores
 from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
 from guise.gui.work.worker import Worker
+from guise.scoring import Request, Scorer, Scores, views_of
 
 _VARIANTS = {"hardened": "PFRNet, hardened", "paper": "PFRNet, as published"}
 _SETTLE = 80  # ms without a change before scoring, which leaves the cores to a moving slider
@@ -104,9 +103,7 @@ class ScorePanel(QWidget):
         if keypoints is None:
             self.clear("This face's eyes and mouth were not found, so it cannot be scored.")
             return
-        self._ask(
-            faces=(neighbourhood(original, keypoints), neighbourhood(altered, keypoints)), outcome=outcome
-        )
+        self._ask(faces=views_of(original, altered, keypoints), outcome=outcome)
         self.gender.whom.setText(f"The gender of {whom}:")
         if not self._stale.isActive():
             self._stale.start()

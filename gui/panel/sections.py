@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
 
-from guise.core.domain.outcome import Outcome
+from guise import Outcome
 from guise.core.recognition.matcher import Matcher
 from guise.core.suppression import wording
 from guise.gui.labels import plain_label, set_role

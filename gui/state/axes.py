@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from guise.core.domain.recipe import MAX_INTENSITY, RANDOM, Target
+from guise import Target
+from guise.core.domain.recipe import MAX_INTENSITY, RANDOM
 
 Shares = Mapping[str, float]
 """Each class's part of a mix or of a face's own reading; they sum to 1."""

@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from guise.core.domain.errors import UsageError
-from guise.core.domain.face import Box, Face
-from guise.core.domain.recipe import Recipe
+from guise import Box, Face, Recipe, UsageError
 from guise.core.schemes import COMPUTED
-from guise.gui.state.picture import Check, Edit, Picture, Placed
+from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.state.settings import Settings, changed
+from guise.plans import Check
 
 Faces = Iterable[Placed]
 
@@ -41,8 +40,13 @@ def rewrite(
     session.commit(label, edits, **how)
 
 
-def change(session: Session, label: str, settings: Settings, *, dragging: bool = False) -> None:
-    """Apply settings to the faces in scope, and under the scope `all` to those not yet found as well."""
+def change(
+    session: Session, label: str, settings: Settings, *, dragging: bool = False, here: bool = False
+) -> None:
+    """Apply settings to the faces in scope, and under the scope `all` to those not yet found as well.
+
+    `here` leaves out the other pictures, for a drag whose last step will reach them.
+    """
     if settings.get("action") == "spare":
         raise ValueError("faces are spared one by one, with `spare`")
     for_all = settings if session.scope == "all" else None
@@ -50,7 +54,7 @@ def change(session: Session, label: str, settings: Settings, *, dragging: bool =
     rewrite(
         session,
         label,
-        in_scope(session),
+        [face for face in in_scope(session) if not here or face[0] is session.current],
         lambda old: changed(old, settings),
         for_all=for_all,
         gesture=gesture,
@@ -61,6 +65,11 @@ def another_face(session: Session) -> None:
     faces = [(picture, edit) for picture, edit in in_scope(session) if edit.recipe.identity not in COMPUTED]
     label = secrets.randbits(64)
     rewrite(session, "another face", faces, lambda old: old.reseeded(label))
+
+
+def alter_children(session: Session) -> None:
+    """For selected faces that only look like a child's."""
+    rewrite(session, "alter", session.chosen, lambda old: replace(old, children="alter"))
 
 
 def take_candidate(session: Session, candidate: Check) -> None:

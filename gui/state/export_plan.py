@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from guise.core.domain.outcome import Risk, Verdict
+from guise import Risk, Verdict
 from guise.core.export.report import counted, some_of
 from guise.gui.state.picture import Picture
 from guise.gui.state.wording import tone_of

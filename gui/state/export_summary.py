@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from guise.core.domain.outcome import Risk
+from guise import Entry, Risk
 from guise.core.export.project import ExportChoice
-from guise.core.export.report import Entry, counted, notes_of, some_of
+from guise.core.export.report import counted, notes_of, some_of
 from guise.gui.state.picture import Picture
 from guise.gui.state.wording import tone_of
 

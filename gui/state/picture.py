@@ -7,18 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+from guise import Attempt, Box, Face, Outcome, Recipe, Region, Risk
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.attempt import FIRST, Attempt
-from guise.core.domain.face import Box, Face
-from guise.core.domain.outcome import Outcome, Risk
-from guise.core.domain.recipe import Recipe
-from guise.core.domain.region import Region
+from guise.core.domain.attempt import FIRST
 from guise.core.export.project import SavedFace, SavedPicture, boxed
 from guise.gui.state.settings import Settings, changed
-
-THUMBNAIL_SIDE = 192  # pixels on the longer side: twice the filmstrip's, for dense screens
+from guise.plans import Check, Facts, Found, Plan, Result
 
 
 @dataclass(frozen=True)
@@ -49,55 +44,6 @@ class Edit:
     @property
     def in_doubt(self) -> bool:
         return self.face.doubtful and not (self.confirmed or self.dismissed)
-
-
-@dataclass(frozen=True)
-class Facts:
-    """The small part of a face's analysis. `problem` is why it cannot be altered; `portrait` is a JPEG."""
-
-    problem: str | None
-    portrait: bytes = field(repr=False)
-    reading: dict[str, dict[str, float]]
-    residual: Array = field(repr=False)
-    child: bool
-    appearance: Array = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Check:
-    """What the check made of a request: the attempt that is finally shown and exported, and its outcome.
-
-    `error` is why the result could not be matched against the original.
-    """
-
-    asked: Recipe
-    attempt: Attempt
-    outcome: Outcome
-    error: str | None = None
-
-
-class Plan(NamedTuple):
-    """All that decides a picture's pixels: each face that is dealt with, and the regions."""
-
-    faces: tuple[tuple[Face, Recipe, Attempt], ...]
-    regions: tuple[Region, ...]
-
-
-@dataclass(frozen=True)
-class Result:
-    """A plan's picture, and each face in it, as small JPEGs."""
-
-    plan: Plan
-    thumbnail: bytes | None = field(repr=False)
-    portraits: Mapping[Face, bytes] = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Found:
-    """A face as it was first found, with what a project had saved for it."""
-
-    face: Face
-    saved: SavedFace | None = None
 
 
 def _caught_up(face: SavedFace, for_all: Settings) -> SavedFace:
@@ -145,6 +91,10 @@ class Picture:
         for known in _WORKED_OUT:
             vars(self).pop(known, None)
         super().__setattr__(name, value)
+
+    @property
+    def source(self) -> Path | Pixels:
+        return self.path if self.pasted is None else self.pasted
 
     @property
     def waiting(self) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from guise.core.domain.face import Box, share_inside
-from guise.core.domain.region import Region
+from guise import Box, Region
+from guise.core.domain.face import share_inside
 from guise.gui.state.session import Session
 from guise.gui.state.viewport import Point
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from guise.core.domain.face import Face
+from guise import Face
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
 

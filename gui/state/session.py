@@ -5,16 +5,15 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from guise.core.domain.face import Face
-from guise.core.domain.recipe import Recipe
-from guise.core.domain.region import Region
+from guise import Face, Recipe, Region
 from guise.core.export.project import ExportChoice, Project
 from guise.core.media.files import Stamp
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
 from guise.gui.state.people import Person, key_of, people_among
-from guise.gui.state.picture import Edit, Found, Picture, Placed
+from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.settings import Settings, changed
+from guise.plans import Found
 
 SCOPES = ("face", "person", "picture", "all")
 PAGES = ("pictures", "people", "review")

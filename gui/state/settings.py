@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from guise.core.domain.recipe import ATTRIBUTES, Recipe
+from guise import Recipe
+from guise.core.domain.recipe import ATTRIBUTES
 
 Settings = Mapping[str, Any]
 """Some of `NAMES`, with their values."""

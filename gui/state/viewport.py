@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from guise.core.domain.face import Box
+from guise import Box
 
 Point = tuple[float, float]
 

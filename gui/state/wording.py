@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from guise.core.domain.outcome import Outcome, Risk, Verdict
+from guise import Outcome, Risk, Verdict
 from guise.core.export.report import counted
 from guise.gui.state.picture import Edit, Picture, Placed
 

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QMenu, QToolButton, QWidget
 
-from guise.core.domain.recipe import DEFAULT_INTENSITY, MAX_INTENSITY, RANDOM, Target
+from guise import Target
+from guise.core.domain.recipe import DEFAULT_INTENSITY, MAX_INTENSITY, RANDOM
 from guise.gui.labels import plain_label, plain_menu_text, plain_tooltip
 from guise.gui.state import axes
 from guise.gui.widgets.slider import Slider

@@ -5,8 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QWheelEvent
 
-from guise.core.domain.face import Face
-from guise.core.domain.region import Region
+from guise import Face, Region
 from guise.gui.state.regions import GRIPS, LEAST_SIDE, WHOLE, Grip, dragged
 from guise.gui.state.viewport import Point
 from guise.gui.widgets import overlay

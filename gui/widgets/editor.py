@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
-from guise.core.domain.face import Face
+from guise import Face
 from guise.core.domain.outcome import CHILD
 from guise.gui.actions import Actions
 from guise.gui.state import editing, regions, wording
@@ -60,7 +60,7 @@ class Editor(QWidget):
         canvas.region_drawn.connect(partial(regions.add, session))
         canvas.region_dragged.connect(lambda grip, by, key: regions.drag(session, grip, by, nudge=key))
         canvas.menu_wanted.connect(self._show_menu)
-        canvas.tool_changed.connect(self._show)
+        canvas.tool_changed.connect(self._show_tool)
         self.bar.brush.moved.connect(partial(setattr, canvas, "brush"))
         self.strip.picked.connect(lambda candidate: editing.take_candidate(session, candidate.check))
         self.strip.done.clicked.connect(actions.choose.trigger)
@@ -68,6 +68,10 @@ class Editor(QWidget):
             QShortcut(QKeySequence(str(number + 1)), self.strip, partial(self.strip.take, number))
         actions.choose.toggled.connect(self._show)
         session.changed.connect(self._show)
+
+    def take_tool(self, tool: str) -> None:
+        """Or put it down, if it is in hand."""
+        self.canvas.set_tool("" if self.canvas.tool == tool else tool)
 
     def zoom_to_face(self) -> None:
         if chosen := self._session.selected or regions.selected(self._session):
@@ -81,6 +85,11 @@ class Editor(QWidget):
             menu.addSeparator()
         menu.exec(point)
         menu.deleteLater()
+
+    def _show_tool(self) -> None:
+        for name, action in self._actions.tools.items():
+            action.setChecked(name == self.canvas.tool)
+        self._show()
 
     def _show(self) -> None:
         session, picture, edit = self._session, self._session.current, self._session.edit

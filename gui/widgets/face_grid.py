@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
 
-from guise.core.domain.face import Face
+from guise import Face
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import face_status

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 
+from guise import Face, Region
 from guise.core.domain.arrays import Array
-from guise.core.domain.face import Face
-from guise.core.domain.region import Region
 from guise.gui.state.regions import GRIPS, Grip
 from guise.gui.theme import colour
 

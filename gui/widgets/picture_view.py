@@ -6,8 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from guise.core.domain.face import Box
-from guise.core.domain.region import Region
+from guise import Box, Region
 from guise.gui.state.viewport import Point, Viewport
 from guise.gui.theme import colour
 from guise.gui.widgets import overlay

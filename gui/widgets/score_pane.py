@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
+from guise import Outcome
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.outcome import Outcome
 from guise.gui.labels import plain_label
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
@@ -22,7 +22,7 @@ from guise.gui.work.worker import Worker
 
 if TYPE_CHECKING:
     from guise.gui.panel import ScorePanel
-    from guise.gui.work.stage import Stage
+    from guise.stage import Stage
 
 _NO_FACE = "No face is selected."
 

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from guise.core.domain.recipe import ATTRIBUTES, COVERS, Recipe, Target
+from guise import Recipe, Target
+from guise.core.domain.recipe import ATTRIBUTES, COVERS
 from guise.gui.labels import plain_label
 from guise.gui.state.axes import Shares
 from guise.gui.widgets.attribute import AttributeControl, control_for
@@ -130,6 +131,11 @@ class Sidebar(QFrame):
         for widget in (self._top, rule, scroll):
             layout.addWidget(widget)
         layout.addLayout(bottom)
+
+    @property
+    def held(self) -> bool:
+        """Whether the mouse has hold of a slider."""
+        return any(slider.isSliderDown() for slider in self.findChildren(Slider))
 
     def set_classes(self, classes: Mapping[str, Sequence[str]]) -> None:
         """Build the sliders for a face model's classes."""

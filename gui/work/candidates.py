@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
+from guise import GuiseError, Verdict
 from guise.core.domain.attempt import FIRST
-from guise.core.domain.errors import GuiseError
-from guise.core.domain.outcome import Verdict
-from guise.gui.state.picture import Check, Edit, Picture, Plan
+from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
 from guise.gui.work.library import Library
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
+from guise.plans import Check, Plan
 
 COUNT = 6
 CLOSE_UP = 1.05  # a portrait's side over the face's: all else is the same in each
@@ -103,7 +103,7 @@ class Candidates(QObject):
         faces = tuple((face, recipe, FIRST) if each[0] is face else each for each in picture.plan.faces)
 
         def work() -> Candidate:
-            from guise.gui.work.stage import portrait_of
+            from guise.stage import portrait_of
 
             checks, pixels = stage.check(Plan(faces, ()), [face], matcher, lambda: round == self._round)
             return Candidate(checks[face], portrait_of(pixels, face.box, CLOSE_UP))

@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from guise import Box, Face, GuiseError
 from guise.core.caching import forget_faces
 from guise.core.domain.arrays import Array
-from guise.core.domain.errors import GuiseError
-from guise.core.domain.face import Box, Face
 from guise.core.export.workers import usable_cores
 from guise.core.model_set import Models
 from guise.core.recognition.matcher import Matcher
 from guise.gui.images import from_jpeg
 from guise.gui.state import editing
-from guise.gui.state.picture import Facts, Found, Picture
+from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
+from guise.plans import Facts, Found
 
 if TYPE_CHECKING:
-    from guise.gui.work.stage import Stage
+    from guise.stage import Stage
 
 CHANGED = "the file has changed since its faces were edited, so they start afresh"
 _MOST_WORKERS = 3  # at once; each network takes one picture at a time, so more would only queue
@@ -48,9 +48,9 @@ def empty_caches() -> None:
 
 
 def _open(picture: Picture, models: Models) -> _Survey:
-    from guise.gui.work.stage import Stage
+    from guise.stage import Stage
 
-    return _Survey(Stage(picture, models), None, {}, {})
+    return _Survey(Stage(picture.source, models), None, {}, {})
 
 
 def _survey(picture: Picture, stage: Stage | None, models: Models, matcher: Matcher | None) -> _Survey:

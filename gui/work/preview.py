@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
+from guise import Attempt, Cancelled, Face, GuiseError, Recipe
 from guise.core.domain.arrays import Pixels
-from guise.core.domain.attempt import Attempt
-from guise.core.domain.errors import Cancelled, GuiseError
-from guise.core.domain.face import Face
-from guise.core.domain.recipe import Recipe
 from guise.gui.images import as_qimage, to_qimage
-from guise.gui.state.picture import Check, Picture, Plan
+from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.work.library import Library
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
+from guise.plans import Check, Plan
 
 if TYPE_CHECKING:
-    from guise.gui.work.stage import Stage
+    from guise.stage import Stage
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in

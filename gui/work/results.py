@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from guise.core.domain.errors import Cancelled, GuiseError
-from guise.core.domain.face import Face
-from guise.gui.state.picture import Check, Picture, Plan, Result
+from guise import Cancelled, Face, GuiseError
+from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.work.library import CHANGED, Library, empty_caches
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
+from guise.plans import Check, Plan, Result
 
 if TYPE_CHECKING:
     from guise.core.recognition.matcher import Matcher
-    from guise.gui.work.stage import Stage
+    from guise.stage import Stage
 
 _IN_SIGHT = 4  # pictures either side of the current one, which do not wait until all faces are found
 
@@ -104,9 +104,9 @@ class Results(QObject):
             )
 
         def work() -> tuple[dict[Face, Check], Result] | None:
-            from guise.gui.work.stage import Stage
+            from guise.stage import Stage
 
-            stage = kept or Stage(picture, models)
+            stage = kept or Stage(picture.source, models)
             return _finish(stage, plan, due, listed, matcher, wanted) if stage.digest == digest else None
 
         def done(answer: tuple[dict[Face, Check], Result] | None) -> None:

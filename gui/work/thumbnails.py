@@ -7,9 +7,10 @@ from weakref import WeakSet
 from PySide6.QtCore import QBuffer, QObject, Qt
 from PySide6.QtGui import QImageReader
 
-from guise.gui.state.picture import THUMBNAIL_SIDE, Picture
+from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.work.worker import Worker
+from guise.plans import THUMBNAIL_SIDE
 
 
 def _thumbnail(path: Path) -> bytes | None:

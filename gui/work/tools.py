@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 from guise.core.model_set import Models
 from guise.core.recognition.matcher import Matcher
 from guise.gui.qt_environment import forget_opencv_paths
@@ -18,15 +18,14 @@ if TYPE_CHECKING:
 
 
 def _load_model(models: Models) -> FaceModel:
-    import numpy as np
     from threadpoolctl import threadpool_limits
 
-    from guise.core.detection.detect import face_in_box
+    from guise.stage import warm_up
 
     forget_opencv_paths()
     threadpool_limits(1, "blas")  # on a face's small matrices its threads only spin, and starve the window
     model = models.face_model
-    face_in_box(np.zeros((64, 64, 3), np.uint8), (0, 0, 64, 64))  # starts mediapipe before it is waited for
+    warm_up()
     return model
 
 

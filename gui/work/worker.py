@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 
 Result = TypeVar("Result")
 

@@ -87,7 +87,7 @@ def user(new_user, monkeypatch):
             _FOUND[key] = [face for face in find_faces(pixels) if not face.doubtful]
         return [replace(face) for face in _FOUND[key]]
 
-    monkeypatch.setattr("guise.gui.work.stage.find_faces", find)
-    monkeypatch.setattr("guise.gui.work.stage.protect", protect)
+    monkeypatch.setattr("guise.stage.find_faces", find)
+    monkeypatch.setattr("guise.stage.protect", protect)
     monkeypatch.setattr(check, "protect", protect)
     return new_user()

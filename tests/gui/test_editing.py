@@ -9,13 +9,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from guise import stage
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
 from guise.core.protect.rates import independent_rate
 from guise.gui.images import from_jpeg, to_pixels, to_qimage
 from guise.gui.state.settings import settings_of
 from guise.gui.state.wording import face_status
-from guise.gui.work import stage
 from guise.gui.work.candidates import CLOSE_UP
 from tests.gui.driver import PATIENCE, export_to, knob, press, words
 
@@ -198,6 +198,8 @@ def test_editing_a_person_reaches_their_faces_in_every_picture(user, folder):
     user.slide(user.window.sidebar.attributes["age"].slider, 1.0)
     aged = [[edit.recipe.age is not None for edit in each.edits] for each in user.session.pictures]
     assert aged == [[False, True], [True, False], [True]]
+    user.command("undo")
+    assert not any(edit.recipe.age for _, edit in user.session.faces)
 
 
 def test_a_box_adds_a_missed_face_and_covers_what_is_no_clear_face(user, pair, monkeypatch):

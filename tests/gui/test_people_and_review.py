@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from guise import Face, stage
 from guise.gui.images import from_jpeg, to_pixels
 from guise.gui.state import review
 from tests.gui.driver import LEFT, NO_KEYS, pick, press, words
@@ -102,6 +103,22 @@ def test_the_sheet_is_worked_by_keyboard_and_its_marks_are_kept_until_an_edit(us
     user.drop(tmp_path / "day.guise")
     user.finished()
     assert review.progress(session) == (4, 5)
+
+
+def test_doubtful_faces_come_first_and_one_key_settles_each(user, folder, monkeypatch):
+    def with_a_doubt(pixels, *others, real=stage.find_faces, **options):
+        return [
+            *real(pixels, *others, **options),
+            Face((9, 200, 40, 40), 0.5, problem="too small", doubtful=True),
+        ]
+
+    monkeypatch.setattr(stage, "find_faces", with_a_doubt)
+    user.drop(folder)
+    user.finished()
+    for key in (Key.Key_D, Key.Key_Delete, Key.Key_Space, Key.Key_Delete):
+        user.key(key)
+    assert [len(picture.faces) for picture in user.session.pictures] == [2, 3, 1]
+    assert review.progress(user.session) == (3, 8) and not user.window.commands.review.isEnabled()
 
 
 def test_the_filmstrip_and_the_lists_show_results_of_pictures_that_were_never_opened(user, folder):

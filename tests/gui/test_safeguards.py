@@ -8,14 +8,15 @@ import pytest
 from PIL import ExifTags, Image
 from PySide6.QtCore import Qt
 
+from guise import stage
 from guise.core import caching
 from guise.core.domain.face import Face
 from guise.core.export.project import load_project, save_project
 from guise.gui.images import from_jpeg
 from guise.gui.state import export_plan
-from guise.gui.state.picture import Facts, Picture
+from guise.gui.state.picture import Picture
 from guise.gui.state.wording import face_status
-from guise.gui.work import stage
+from guise.plans import Facts
 from tests.gui.conftest import _FOUND
 from tests.gui.driver import export_to, pick, press
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
+from guise import scoring
 from guise.core.detection.detect import find_faces
 from guise.core.suppression.suppressor import Suppressor
-from guise.gui.panel import ScorePanel, scoring
+from guise.gui.panel import ScorePanel
 from guise.gui.panel.export import ExportDialog
 from tests.loaded import MODELS
 

@@ -15,10 +15,11 @@ from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
 from guise.core.export.project import Project, SavedFace, SavedPicture
 from guise.gui.state import editing, export_plan, naming, navigation, regions, review
-from guise.gui.state.picture import Check, Found, Picture, Result
+from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
 from guise.gui.state.settings import changed, settings_of
 from guise.gui.state.wording import face_status
+from guise.plans import Check, Found, Result
 
 OLD = {"age": Target(("old",))}
 

@@ -1,13 +1,16 @@
-"""Loading the models and scoring faces, away from the window's thread."""
+"""What a recogniser gets from a face before and after an edit, for a panel that follows the edits."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import GuiseError
 from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
-from guise.core.recognition.comparison import View, closest, realigned
+from guise.core.recognition.comparison import View, closest, neighbourhood, realigned
 from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.variants import DEFAULT_VARIANT
 
@@ -33,6 +36,11 @@ class Request:
     outcome: Outcome | None = None
 
 
+def views_of(original: Pixels, altered: Pixels, keypoints: Array) -> tuple[View, View]:
+    """Copies of all that a `Request` needs of two pictures of one size."""
+    return neighbourhood(original, keypoints), neighbourhood(altered, keypoints)
+
+
 @dataclass
 class Scores:
     """What could be worked out for a request. `problems` says why the rest could not."""
@@ -44,6 +52,13 @@ class Scores:
     readings: "list[GenderReading]" = field(default_factory=list)
     device: str | None = None
     problems: list[str] = field(default_factory=list)
+
+    def save_template(self, path: Path, *, original: bool, include: Sequence[str]) -> None:
+        """The suppressed template of the face before or after the edit, with the parts to `include`."""
+        from guise.core.suppression.archive import write_archive
+
+        assert self.suppressor is not None
+        write_archive(path, self.readings[not original].template[None], [], self.suppressor, include)
 
 
 class Scorer:

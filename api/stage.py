@@ -1,11 +1,13 @@
-"""A decoded picture, and the core's work on it. Only the few pictures near the one shown have a stage.
+"""A decoded photo that is being edited: finding its faces, previews at any size, checks and portraits.
 
-This runs on worker threads, which are also the first to import it: it brings in OpenCV and mediapipe.
+Importing this brings in OpenCV and mediapipe, so the window does so on a worker's thread.
 """
 
 from collections.abc import Callable, Container, Sequence
+from pathlib import Path
 
 import cv2
+import numpy as np
 
 from guise.core.detection.detect import face_in_box, find_faces
 from guise.core.detection.views import faces_in
@@ -22,7 +24,7 @@ from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import describe
-from guise.gui.state.picture import THUMBNAIL_SIDE, Check, Facts, Found, Picture, Plan, Result
+from guise.plans import THUMBNAIL_SIDE, Check, Facts, Found, Plan, Result
 
 _PORTRAIT = 160  # pixels; enough to confirm who someone is, and to see a flaw
 _PORTRAIT_CONTEXT = 1.5  # its side over the face's
@@ -52,10 +54,15 @@ def portrait_of(pixels: Pixels, box: Box, context: float = _PORTRAIT_CONTEXT) ->
     return _small_jpeg(pixels[top : top + side, left : left + side], _PORTRAIT)
 
 
+def warm_up() -> None:
+    """Start mediapipe before it is waited for."""
+    face_in_box(np.zeros((64, 64, 3), np.uint8), (0, 0, 64, 64))
+
+
 class Stage:
-    def __init__(self, picture: Picture, models: Models) -> None:
-        self.photo = read_photo(picture.path) if picture.pasted is None else Photo(picture.pasted)
-        self.digest = digest_of(picture.path) if picture.pasted is None else None
+    def __init__(self, source: Path | Pixels, models: Models) -> None:
+        self.photo = read_photo(source) if isinstance(source, Path) else Photo(source)
+        self.digest = digest_of(source) if isinstance(source, Path) else None
         self.pixels = self.photo.pixels
         self.size = self.pixels.shape[1], self.pixels.shape[0]
         self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)
