@@ -45,6 +45,9 @@ class Session:
         self.revision = 0
         self.pictures: list[Picture] = []
         self.model_path: Path | None = None
+        self._lists: list[list[Edit]] = []
+        self._faces: list[Placed] = []
+        self._people: tuple[tuple[object, ...], Mapping[Hashable, Person]] | None = None
         self.reset()
 
     def reset(self, project: Project | None = None, path: Path | None = None) -> None:
@@ -273,8 +276,6 @@ class Session:
 
     def _relist(self, show: Picture | None = None, face: Face | None = None) -> None:
         self.pictures = [picture for picture in self.opened if picture not in self._removed]
-        self._lists: list[list[Edit]] = []
-        self._faces: list[Placed] = []
-        self._people: tuple[tuple[object, ...], Mapping[Hashable, Person]] | None = None
+        self._lists, self._faces, self._people = [], [], None
         kept = self.current if self.current in self.pictures else next(iter(self.pictures), None)
         self.show(show or kept, face)

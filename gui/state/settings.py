@@ -21,7 +21,8 @@ NAMES = (
     "children",
     "cover_area",
 )
-_UNLESS_COVERED = "alter_unless_covered"  # its value is the cover style of the faces that it alters
+_OF_COVERS = ("action", "cover", "cover_area")
+_UNLESS_COVERED = "unless_covered"  # its value is the settings that a covered face does not take
 
 
 def settings_of(recipe: Recipe) -> dict[str, Any]:
@@ -29,21 +30,18 @@ def settings_of(recipe: Recipe) -> dict[str, Any]:
 
 
 def keeping_covers(settings: Settings) -> dict[str, Any]:
-    """Settings that leave a covered face covered, in the style that it has."""
+    """Settings that leave a covered face covered, in the style and over the area that it has."""
     if settings.get("action") != "alter":
         return dict(settings)
-    return {
-        (_UNLESS_COVERED if name == "cover" else name): value
-        for name, value in settings.items()
-        if name != "action"
-    }
+    others = {name: value for name, value in settings.items() if name not in _OF_COVERS}
+    return others | {_UNLESS_COVERED: {name: settings[name] for name in _OF_COVERS}}
 
 
 def changed(recipe: Recipe, settings: Settings) -> Recipe:
     """The recipe with new settings, and without what only held for its old identity scheme."""
     fields = dict(settings)
-    if (style := fields.pop(_UNLESS_COVERED, None)) and fields.get("action", recipe.action) != "cover":
-        fields = {"action": "alter", "cover": style, **fields}
+    if (own := fields.pop(_UNLESS_COVERED, None)) and fields.get("action", recipe.action) != "cover":
+        fields = own | fields
     new = replace(recipe, **fields)
     if new.identity != recipe.identity:
         # A pseudonym's seed would link this face to the person's others.

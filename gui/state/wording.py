@@ -25,7 +25,7 @@ IDENTITIES = {
 _TONES = {Risk.NONE: "good", Risk.CHOSEN: "chosen", Risk.DOUBT: "warning", Risk.EXPOSED: "danger"}
 _VERDICTS = {
     Verdict.CLEAR: ("Altered", "this recogniser no longer matches; a stronger one may"),
-    Verdict.CLOSE: ("Too close", "this recogniser may still match the original"),
+    Verdict.CLOSE: ("Too close to call", "this recogniser may still match the original"),
     Verdict.MATCHED: ("Recognisable", "this recogniser still matches the original"),
     Verdict.UNPROTECTED: ("Unprotected", "these settings do not hide who this is"),
     Verdict.UNCHECKED: ("Unchecked", "no recogniser has compared it with the original"),
@@ -87,7 +87,11 @@ def summed_up(faces: Iterable[Placed]) -> Status:
     risk = max((picture.risk(edit) for picture, edit in faces), default=Risk.NONE)
     worst = [status_of(p.outcome(edit)).word for p, edit in faces if risk and p.risk(edit) == risk]
     if worst:
-        return Status(f"{worst.count(worst[0])} {worst[0].lower()}", tally(faces), tone_of(risk))
+        return Status(
+            f"{worst.count(worst[0])} {worst[0].lower().removesuffix(' to call')}",
+            tally(faces),
+            tone_of(risk),
+        )
     if any(picture.pending(edit) for picture, edit in faces):
         return Status(CHECKING.word, tally(faces), CHECKING.tone)
     return Status(f"{sum(not edit.dismissed for _, edit in faces)} hidden", tally(faces), tone_of(risk))

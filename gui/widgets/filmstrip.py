@@ -1,6 +1,6 @@
 """The open pictures in a row, as they will be exported, each with the state of its worst face."""
 
-from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 
 from guise.gui.state.picture import Picture
@@ -61,7 +61,9 @@ class Filmstrip(Tiles[Picture]):
 
     def event(self, event: QEvent) -> bool:
         """Here Delete means the picture. Elsewhere it dismisses a face, which would leave that unaltered."""
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Delete):
+        if isinstance(event, QKeyEvent) and (
+            event.matches(QKeySequence.StandardKey.Delete) or event.key() == Qt.Key.Key_Backspace
+        ):
             if event.type() == QEvent.Type.KeyPress:
                 self.removal_wanted.emit()
             event.accept()

@@ -12,7 +12,7 @@ from guise.gui.state.picture import Placed
 from guise.gui.state.session import Session
 from guise.gui.state.wording import face_status, summed_up
 from guise.gui.widgets.face_grid import FaceGrid
-from guise.gui.widgets.tiles import PADDING, Tiles, draw_line, draw_picture
+from guise.gui.widgets.tiles import PADDING, Tiles, draw_line, draw_picture, fitting
 from guise.gui.work.people import People, Suggested
 
 _PORTRAIT, _SIDE, _SUGGESTED = 72, 88, 88  # pixels
@@ -48,7 +48,7 @@ class _PersonList(Tiles[Person]):
         word = words.pop() if len(words) == 1 else status.word
         name = painter.fontMetrics().elidedText(row.name, Qt.TextElideMode.ElideRight, square.width())
         draw_line(painter, line, 0, name or counted(len(row.faces), "face"), "text", bold=bool(name))
-        draw_line(painter, line, 1, word, status.tone)
+        draw_line(painter, line, 1, fitting(painter, line.width(), word, status.word), status.tone)
 
 
 class _Suggestions(Tiles[Suggested]):

@@ -33,27 +33,27 @@ def preset(user, text):
 
 def cover_solid(user):
     user.click(user.window.sidebar.action.buttons["cover"])
-    user.do(lambda: user.window.controls.change("cover", {"cover": "solid"}))
+    user.do(lambda: user.window.controls.change("cover", {"cover": "solid", "cover_area": "head"}))
     return user.session.edit.face
 
 
 def test_a_cover_outlasts_presets_reset_and_sparing_but_not_alter(user, pair):
     def treatment():
         recipe = user.session.current.edit_of(face).recipe
-        return recipe.action, recipe.cover
+        return recipe.action, recipe.cover, recipe.cover_area
 
     user.drop(pair)
     user.surveyed()
     face = cover_solid(user)
     for _ in range(2):
         user.key(Qt.Key.Key_S)
-    assert treatment() == ("cover", "solid")
+    assert treatment() == ("cover", "solid", "head")
     user.click(user.window.sidebar.scope.buttons["all"])
     preset(user, "Older")
-    assert treatment() == ("cover", "solid") and "Still covered: 1" in user.window.notice.label.text()
+    assert treatment() == ("cover", "solid", "head") and "Still covered: 1" in user.window.notice.label.text()
     assert [edit.recipe.age.classes for edit in user.session.current.edits] == [("old",)] * 2
     user.command("reset")
-    assert treatment() == ("cover", "solid")
+    assert treatment() == ("cover", "solid", "head")
     user.click(user.window.sidebar.action.buttons["alter"])
     assert treatment()[0] == "alter"
     user.click(user.window.sidebar.scope.buttons["face"])
