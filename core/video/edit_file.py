@@ -173,11 +173,13 @@ def _span(values: Mapping[str, Any]) -> Span:
 
 
 def _person(values: Mapping[str, Any], place: int, recipe: Callable[[Any], Recipe]) -> SavedPerson:
+    if not 0 <= (boost := float(values.get("boost", 0))) < math.inf:
+        raise ValueError(f"boost cannot be {boost}")
     person = Person(
         str(values.get("name") or ""),
         recipe(values["recipe"]) if values.get("recipe") else None,
         tuple(map(_span, values.get("spans") or ())),
-        Attempt(_count(values.get("draw", 0)), min(max(float(values.get("boost", 0)), 0), 2)),
+        Attempt(_count(values.get("draw", 0)), boost),
     )
     tracks = tuple(
         SavedTrack(

@@ -147,10 +147,12 @@ class VideoRenderer:
             self.latest[number] = None
             return None
         asked, start = replace(edit.recipe_of(number), action="alter"), edit.person(number).start
-        recipe = self._people.get(
-            (lane, asked),
-            lambda: recipe_for(asked, number, portraits.template, self.source, self.models, self.options),
+        plain = Recipe(identity=asked.identity, seed=asked.seed)  # or a slider would open the registry
+        own = self._people.get(
+            (lane, plain),
+            lambda: recipe_for(plain, number, portraits.template, self.source, self.models, self.options),
         )
+        recipe = replace(asked, seed=own.seed, residual=own.residual)
         if (name := (lane, recipe, start)) not in self.settled:
             if hurried:
                 return NewPerson(recipe, portraits, (self.latest.get(number) or (start,))[0], None)

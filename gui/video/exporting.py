@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from guise.core.domain.errors import InputError, OutputError
+from guise.core.domain.outcome import Risk
 from guise.core.export.job import Job, Settings
 from guise.core.export.leftovers import Outdated, find_leftovers
 from guise.core.export.report import Entry, some_of
@@ -31,7 +32,10 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
     if not (source and video and reader and renderer):
         return
     view.seek(session.frame)
-    exposed = {each.tracklet.person for each in view.stretches if each.outcome.recognisable}
+    shown = (
+        each for each in view.stretches if each.outcome.recognisable or each.outcome.risk == Risk.EXPOSED
+    )
+    exposed = {each.tracklet.person for each in shown}
     suffix = suffix_for(session.state.export.codec, source.suffix.lower())
     dialog = VideoExportDialog(
         context.window,
