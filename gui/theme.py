@@ -29,7 +29,6 @@ _COLOURS = {
     "track": ("#ccd1db", "#454a58"),
     "hover": ("#e9ebf0", "#2c2f39"),
     "tint": ("#e2e3fb", "#33365c"),
-    "notice": ("#fff4dc", "#3a3120"),
 }
 _ROLES = {
     QPalette.ColorRole.Window: "surface",

@@ -214,6 +214,8 @@ class MainWindow(QMainWindow):
         page = self.video.view if video else photos if session.current else self.welcome
         reviewing = page is self.editor and session.page == "review"
         moved = page is not self.pages.currentWidget() or reviewing == self.sheet.isHidden()
+        if not reviewing:
+            self.sheet.hide()  # first: beside the panels it would widen the window for good
         self.sidebar.setVisible(page is not self.welcome and not reviewing)
         beside = video or (page is self.editor and not reviewing)
         self.side_panel.setVisible(beside and commands.side_panel.isChecked())

@@ -245,6 +245,10 @@ def load_project(path: Path) -> Project:
         raise unreadable(path, error) from error
     except GuiseError as error:
         raise InputError(f"{path}: {error}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}: a damaged project (cut short or garbled at line {error.lineno})"
+        ) from error
     except KeyError as error:
         raise InputError(f"{path}: a damaged project ({error} is missing)") from error
     except (TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -5,8 +5,9 @@ import sys
 
 from PySide6.QtCore import Qt, QTimer
 
+import guise
 from guise.gui.crash import CrashReporter
-from tests.gui.driver import pick, press
+from tests.gui.driver import export_to, pick, press
 
 
 def edit_two_faces(user, pair):
@@ -15,9 +16,10 @@ def edit_two_faces(user, pair):
     user.slide(user.window.sidebar.attributes["age"].slider, 1.0)
     user.key(Qt.Key.Key_BracketRight)
     user.key(Qt.Key.Key_S)
+    count = len(user.session.current.edits)
     user.key(Qt.Key.Key_B)
     user.draw_box((10, 200, 40, 40))
-    user.wait(lambda: len(user.session.current.edits) == 3)
+    user.wait(lambda: len(user.session.current.edits) > count)
     user.rest()
     return user.after()
 
@@ -35,6 +37,16 @@ def test_a_project_reopens_to_the_same_pixels_from_the_recent_files(user, new_us
     user.do(recent.actions()[0].trigger)
     user.rest()
     assert (user.after() == shown).all() and not user.window.isWindowModified()
+
+
+def test_the_library_exports_a_project_as_the_window_does(new_user, pair, tmp_path):
+    edit_two_faces(user := new_user(), pair)
+    user.key(Qt.Key.Key_E)
+    user.draw_box((200, 190, 60, 40))
+    user.command("export", export_to(tmp_path / "window.png"))
+    user.command("save", pick(tmp_path / "day.guise"))
+    guise.alter_files(tmp_path / "day.guise", tmp_path / "library.png")
+    assert (tmp_path / "library.png").read_bytes() == (tmp_path / "window.png").read_bytes()
 
 
 def test_a_damaged_project_is_named_and_left_as_it_is_and_the_open_work_stays(user, pair, tmp_path):

@@ -49,6 +49,9 @@ def test_it_fits_a_small_screen_and_every_control_has_a_name(user, folder):
             if control.isVisible() and not isinstance(control, QScrollBar):
                 assert control.accessibleName() or (kind is QAbstractButton and control.text()), control
                 assert control.visibleRegion().boundingRect().width() in (0, control.width()), control
+    for key in (Qt.Key.Key_D, Qt.Key.Key_G, Qt.Key.Key_W, Qt.Key.Key_D, Qt.Key.Key_W):
+        user.key(key)
+        assert window.width() == 1280
     keys = [key.toString() for action in window.findChildren(QAction) for key in action.shortcuts()]
     assert len(keys) == len(set(keys))
 
