@@ -1,4 +1,4 @@
-"""Rebuilds models/face-model.safetensors: `python -m training.mmda`."""
+"""Rebuilds models/face-model.safetensors and its codebook: `python -m training.mmda`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from guise.core.analysis.gist import shares_in
 from guise.core.analysis.look import contrast_of
 from guise.core.analysis.sample import Sample, expression_of, log_colour, shape_of, take_sample
 from guise.core.analysis.vector import completed
@@ -20,10 +21,12 @@ from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.pose import Pose
 from guise.core.geometry.reference import FACE_CENTRE, FACE_WIDTH, HEIGHT, WIDTH, Reference
 from guise.core.geometry.topology import RIGID
+from guise.core.mmda.codebook import CODEBOOK_FILE
 from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.fitting import fit_model
 from guise.core.mmda.model import Basis, FaceModel
-from guise.core.mmda.storage import save_model
+from guise.core.mmda.storage import load_model, save_model
+from guise.training.codebook import fit_codebook
 from guise.training.face_sets import data_parser
 from guise.training.fairface import Portrait, load_portraits
 from guise.training.sources import Source, fine_texture, is_bare, load_sources, refine
@@ -140,7 +143,8 @@ def train(sources: Sequence[Source], portraits: Sequence[Portrait], studio: Sequ
     basis = replace(basis, typical=fit_typical([sample for _, sample in usable], basis))
     sources, reader = [source for source, _ in usable], AttributeReader()
     samples = _samples(sources, basis)
-    labels = [_labels(reader.read(source.pixels, source.landmarks)) for source in sources]
+    readings = [reader.read(source.pixels, source.landmarks) for source in sources]
+    labels = list(map(_labels, readings))
     print(len(sources), "sources:", Counter(tuple(each.values()) for each in labels if all(each.values())))
 
     vectors, terms = _vectors(sources, samples, basis), np.array([each.expression for each in samples], "f")
@@ -150,7 +154,10 @@ def train(sources: Sequence[Source], portraits: Sequence[Portrait], studio: Sequ
         face = basis.encoding.decode(row)
         row[:] = basis.encoding.encode(replace(face, shape=move.reshape(-1, 3), tone=0 * face.tone))
     basis = Basis(reference, basis.typical, expressions, fit_skin_line(_samples(studio, basis)), modes)
-    return fit_model(basis, vectors - terms @ expressions, labels)
+    vectors -= terms @ expressions
+    model = fit_model(basis, vectors, labels)
+    classes = np.array([np.concatenate([*shares_in(each).values()]) for each in readings])
+    return replace(model, codebook=fit_codebook(model, vectors, classes, sources, samples))
 
 
 def main() -> None:
@@ -159,7 +166,11 @@ def main() -> None:
     args = parser.parse_args()
     sources, london = (load_sources(args.data / name, args.cache) for name in ("synthetic", "london"))
     studio = [source for source in london if "neutral" in source.path.name]
-    save_model(train(sources, load_portraits(args.data, "model", args.cache), studio), args.output)
+    model = train(sources, load_portraits(args.data, "model", args.cache), studio)
+    save_model(model, args.output)
+    assert model.codebook
+    # The id is of the model as it is stored.
+    replace(model.codebook, model=load_model(args.output).id).save(args.output.with_name(CODEBOOK_FILE))
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def refine(textures: Array, shown: Array, reference: Reference) -> Array:
         for texture, mask, move in zip(textures, shown, moves, strict=True):
             weight = on_canvas(mask, FINE)
             own = cv2.blendLinear(texture[..., 0].astype(np.float32), typical, weight, 1 - weight)
-            found = blur(flow.calc(_grey(typical), _grey(own), None), _FLOW_BLUR)  # type: ignore[call-overload]
+            found = blur(flow.calc(as_grey(typical), as_grey(own), None), _FLOW_BLUR)  # type: ignore[call-overload]
             move[:] = found = free * np.clip(found, -_FARTHEST_FLOW, _FARTHEST_FLOW)
             total += fetch(own, grid + found)
         typical = total / len(textures)
@@ -94,5 +94,5 @@ def refine(textures: Array, shown: Array, reference: Reference) -> Array:
     return missed
 
 
-def _grey(lightness: Array) -> Pixels:
+def as_grey(lightness: Array) -> Pixels:
     return np.clip(170 + 110 * lightness, 0, 255).astype(np.uint8)

@@ -118,7 +118,7 @@ class Analysis:
 
 
 def visible_sample(pixels: Pixels, alignment: Alignment, models: Models) -> Sample | None:
-    """None if the face is hidden. Spectacles do not count: the painter makes up what is behind them."""
+    """None if the face is hidden. Spectacles do not count: the face model draws what is behind them."""
     sample = take_sample(
         pixels, alignment, models.parser.parse(pixels, alignment.landmarks), models.face_model.basis
     )

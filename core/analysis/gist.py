@@ -9,6 +9,7 @@ from guise.core.analysis.sample import Sample
 from guise.core.analysis.vector import vector_of
 from guise.core.detection.attributes import CLASSES, Reading
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.domain.face import keypoints_of
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
 
@@ -30,7 +31,7 @@ def reader_knows(model: FaceModel, attribute: str) -> bool:
 class Gist:
     """`parameters` is the paper's y under the face model, and `apparent` the reader's account of the face.
     `outline` is its shape without its expression, as offsets from the model's mean. `child` is the chance
-    that it is a child's."""
+    that it is a child's, and `template` the built-in recogniser's."""
 
     models: Models
     parameters: Array
@@ -38,6 +39,7 @@ class Gist:
     outline: Array
     look: Look
     child: float
+    template: Array
 
     def shares(self, attribute: str) -> Array:
         """Of the face model's classes. Those that the reader does not know are read off the parameters."""
@@ -56,6 +58,7 @@ class Gist:
             outline=self.outline + share * (other.outline - self.outline),
             look=self.look.towards(other.look, share),
             child=self.child + share * (other.child - self.child),
+            template=self.template + share * (other.template - self.template),
         )
 
 
@@ -71,4 +74,5 @@ def gist_of(pixels: Pixels, sample: Sample, models: Models) -> Gist:
         outline,
         look_of(pixels, sample, model.basis.zones),
         reading.child,
+        models.built_in.embed([(pixels, keypoints_of(sample.alignment.landmarks))])[0],
     )

@@ -70,7 +70,7 @@ class Measured:
     look: Look | None
 
     def key(self, gist: Gist) -> Key:
-        """The painter's caches go by identity, so keep what this gives."""
+        """The renderer's caches go by identity, so keep what this gives."""
         return Key(self.sample, replace(gist, look=self.look or gist.look), self.frame + 1)
 
 

@@ -14,6 +14,8 @@ DETAILED = 1.1
 """Picture pixels to a canvas pixel from which a face holds detail that the canvas does not."""
 BAND_EDGES = (1.2, 4.0)
 """Blurs, in canvas pixels, between which lies the shading of the features."""
+PORE_BLUR = 2.0
+"""Canvas pixels; what is finer is the skin's texture, and not the face's relief."""
 _GRAIN_REACH = (3, 48)  # picture pixels: least and most
 _SMOOTH_SKIN = [50, 280, 151]  # the cheeks and forehead
 _MONOCHROME = (
@@ -26,13 +28,15 @@ _GREYS = np.vander(np.linspace(-1, 1, 256), 5).astype(np.float32)
 @dataclass(frozen=True, eq=False)
 class Look:
     """`contrast` is the size of the features' shading, `sharpness` the canvas's finest band over that, and
-    `detail` the size of what is finer still, all in log lightness. `grain` is the deviation of the skin's
+    `detail` the size of what is finer still, all in log lightness, as is the `roughness`
+    of plain skin. `grain` is the deviation of the skin's
     pixel noise in grey levels. `colour` is 0 for a photo that lies on one curve of `tones` (256, 3), such
     as grey or sepia, and 1 for one in colour."""
 
     contrast: float
     sharpness: float
     detail: float
+    roughness: float
     grain: float
     colour: float
     tones: Array
@@ -56,6 +60,12 @@ def beyond_canvas(fine: Array, lightness: Array) -> Array:
 def measured_part(visible: Array, zones: Zones) -> Array:
     """The weights with which a look is measured."""
     return zones.features * (blur(visible, 2) > 0.9) * (1 - zones.eyes)
+
+
+def roughness_of(lightness: Array, visible: Array, zones: Zones) -> float:
+    """The median size of the skin's finest marks on the canvas, which a line or a mole does not change."""
+    marks = np.abs(lightness - blur(lightness, PORE_BLUR))[::2, ::2][(zones.plain * visible)[::2, ::2] > 0.9]
+    return float(np.median(marks)) if marks.size else 0.0
 
 
 def grain_of(pixels: Pixels, points: Array, unit: float) -> float:
@@ -98,5 +108,6 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
             for each in (alignment.flatten(pixels, FINE), sample.pixels)
         )
         detail = size_of(beyond_canvas(*planes), on_canvas(measured_part(sample.masks.visible, zones), FINE))
+    roughness = roughness_of(cv2.extractChannel(log_colour(sample.pixels), 0), sample.masks.visible, zones)
     grain = grain_of(pixels, alignment.landmarks, alignment.pose.scale)
-    return Look(*contrast_of(sample, zones), detail, grain, *_tones(sample.pixels))
+    return Look(*contrast_of(sample, zones), detail, roughness, grain, *_tones(sample.pixels))

@@ -9,11 +9,11 @@ from guise.core.detection.parser import Parsing, Part
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.reference import fill
-from guise.core.geometry.zones import Zones, blur, grow, ramp
+from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink
 
 _SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
 _THING_SEEN, _THING_REACH = (0.05, 0.4), 12  # shares; pixels of the parser's crop
-_FEATHER = 1.8  # canvas pixels
+_FEATHER, _WISPS = 1.8, 5  # canvas pixels
 _MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
 _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
 _LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
@@ -37,7 +37,7 @@ class Masks:
         return self.region * (1 - np.maximum(self.things, self.frames))
 
     def hole(self, zones: Zones) -> Array:
-        """What the painter fills: all but the eyes that show, which keep the gaze."""
+        """What a new face fills: all but the eyes that show, which keep the gaze."""
         return self.region * (1 - self.eyes[0] * zones.openings[0] - self.eyes[1] * zones.openings[1])
 
     def towards(self, other: "Masks", share: float) -> "Masks":
@@ -100,6 +100,9 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     spectacles = alignment.on_canvas(parsing.share(Part.FRAME, Part.LENS), to_crop @ alignment.to_picture())
     frames = _with_thin_frames(frames, ramp(spectacles, *_SURE), flat, zones)
     region = ramp(blur(face * (1 - hair), _FEATHER), 0.3, 0.9) * zones.reach
+    # A hairline is wisps and their shadows, and a clean edge there would look like a wig's.
+    wisps = ramp(on_canvas(blur(shrink(hair, 2), _WISPS / 2)), 0.02, 0.5)
+    region *= 1 - wisps * zones.forehead * (1 - zones.brows)
     hidden = np.maximum(np.maximum(hair, things), frames)
     eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
     return Masks(region, things, frames, eyes.astype(np.float32))

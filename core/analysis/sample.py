@@ -1,4 +1,4 @@
-"""A face as one picture shows it on the canvas: all that the painter and the face model start from."""
+"""A face as one picture shows it on the canvas: all that the renderer and the face model start from."""
 
 from dataclasses import dataclass
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 class Attempt:
     """`draw` says which of the seed's faces was taken, and `boost` how far the edit was strengthened.
 
-    The new person leans away from `lean`. That comes from the face's template, so it is never saved, and each
-    check works it out again. After a `failed` attempt the face is covered.
+    The new person leans away from the template `lean`, or else from the face's own. It is never saved.
+    After a `failed` attempt the face is covered.
     """
 
     draw: int = 0

@@ -64,6 +64,7 @@ class Lighting:
         self._terms = np.stack(terms, axis=-1).reshape(-1, len(terms)).astype(np.float32)
         self._say = shrink(zones.skin * (1 - (1 - _BEARD_SAY) * zones.beard), CELL)
         self._ridge = _RIDGE * self._say.sum() * np.diag([1e-3] + [1] * (len(terms) - 1))
+        self._brow_row = int(reference.shape[151, 1]) // CELL
         cheeks = np.where(
             shrink(reference.inside, CELL) > 12, self._say * shrink(1 - zones.forehead, CELL), 0
         )
@@ -89,6 +90,8 @@ class Lighting:
         colour = self._fitted(
             np.hstack([self._terms[:, :3], shading]), values[..., 1:], say, self._ridge[:4, :4]
         )
+        if broad:  # carried on up the forehead, a drift would end in a sunburn
+            colour[: self._brow_row] = colour[self._brow_row]
         return np.dstack([lightness, colour]).astype(np.float32)
 
     def tone_of(self, light: Array) -> Array:

@@ -10,7 +10,7 @@ from guise.core.geometry.reference import FACE_CENTRE, Reference
 from guise.core.geometry.spline import Spline
 from guise.core.geometry.topology import CONTROLS, OVAL
 
-_FARTHEST = 2.4  # deviations from the mean; beyond it a face is a caricature
+_FARTHEST = 2.7  # deviations from the mean; beyond it a face is a caricature
 # By mode. The first are mostly the lens and the tilt of the head, and the last the mesh's noise.
 _TRUST = ((0, 1, 3, 40, 60), (0.5, 0.7, 0.9, 0.9, 0.7))
 # By canvas row. The outline drags hair and ears with it, which shows as stretching, above all at the
@@ -20,10 +20,12 @@ _FARTHEST_OUTLINE = 9  # canvas pixels
 _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds the face inside it
 # How far a new person's build may go either way. The mesh sees little of these, but a recogniser does: it
 # aligns on the features, and then finds the hair and ears, which stay, in another place.
-_FEATURE_SIZE, _FEATURE_HEIGHT = 0.05, 0.03  # shares
-_HAIRLINE, _EARS = 7.0, 4.0  # canvas pixels
+_FEATURE_SIZE, _FEATURE_HEIGHT = 0.06, 0.03  # shares
+_HAIRLINE, _EARS = 8.0, 6.0  # canvas pixels
 _DECIDED = 1.5  # most builds lie near a limit; one that changes nothing hides nothing
 _NOSE_ROW = 130
+BUILD = 4
+"""How many of a person's numbers stand for their build."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Proportions:
 
     def build(self, person: Array) -> Array:
         """The moves (controls, 3) of features, hairline and ears that a `person`'s last numbers stand for."""
-        size, height, hairline, ears = np.tanh(_DECIDED * np.resize(person[::-1], 4))
+        size, height, hairline, ears = np.tanh(_DECIDED * np.resize(person[::-1], BUILD))
         x, y = (self.reference.shape[CONTROLS, :2] - (FACE_CENTRE[0], _NOSE_ROW)).T
         inner = np.clip(self._depth / _OUTLINE_REACH, 0, 1)
         down = inner * y * (_FEATURE_SIZE * size + _FEATURE_HEIGHT * height)

@@ -15,7 +15,7 @@ WIDTH, HEIGHT = 192, 256
 """The canvas, in the pixels that shapes are measured in. It holds a face and a margin of its surroundings."""
 FACE_WIDTH, FACE_CENTRE = 150, (95.5, 139.5)  # the room above is for the forehead, which the mesh leaves out
 FINE = 2
-"""The face model and the painter's detail lie on a canvas with this many samples to a pixel each way."""
+"""The face model's lightness lies on a canvas with this many samples to a pixel each way."""
 CELL = 4  # canvas pixels to a value of anything smooth, such as light or a spline
 CELLS = (HEIGHT // CELL, WIDTH // CELL)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import HEIGHT, WIDTH, Reference
-from guise.core.geometry.topology import BROWS, EYES, LIPS
+from guise.core.geometry.topology import BROWS, EYES, LIPS, MOUTH
 
 _BEARD = [2, 327, 426, 411, 352, 454, 323, 361, 397, 379, 400, 152]
 _BEARD += [176, 150, 172, 132, 93, 234, 123, 187, 206, 98]
@@ -57,13 +57,16 @@ class Zones:
         self.forehead = 1 - ramp(rows, *(reference.shape[105, 1] + np.array([-10, 2], np.float32)))
         self.openings = [blur(reference.region(eye), 0.7) for eye in EYES]
         self.eyes = blur(grow(reference.region(*EYES), 4), 2)
+        self.lids = blur(grow(reference.region(*EYES), 9), 3)
         self.brows = blur(grow(reference.region(*BROWS), 3), 2)
         middle = grow(reference.region([8, 151, 10]), 8)
         self.mid_brow = blur(middle, 2.5)
         self.lips = blur(grow(reference.region(LIPS), 1), 1.2)
         self.beard = blur(grow(reference.region(_BEARD), 2), 4) * (1 - self.lips)
         self.features = blur(grow(reference.region(_FEATURES), 3), 4)
+        self.parting = blur(reference.region(MOUTH), 0.6)
         self.muzzle = self.features * ramp(rows, *reference.shape[[5, 2], 1])
         self.skin = (1 - self.eyes) * (1 - self.brows) * (1 - self.lips) * ramp(reference.inside, 1, 5)
+        self.plain = ramp(blur(self.skin * (1 - self.muzzle) * (1 - self.beard), 3), 0.8, 1)
         # As far as a face may go: a little beyond the mesh at the sides and chin, and up to the hairline.
         self.reach = 1 - ramp(reference.outside, 6 + 2 * self.forehead, 11 + 19 * self.forehead)

@@ -7,32 +7,36 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import RANDOM, Recipe, Target
 from guise.core.mmda.model import FaceModel
-from guise.core.mmda.steering import towards_old_face
+from guise.core.recognition.verification import unit
 
-# In deviations between people. A pseudonym is more distinctive, because its key should decide how it looks.
-_DRAWN = {"replace": 0.8, "pseudonym": 2.2}
-# Hair, outline, eyes and light stay the person's own, and a recogniser reads them. So a drawn face also leans
-# away from the old one. The paper's schemes get only what the check's boost adds, which eases off at the most
-# that the painter can make a face of.
-_LEAN, _MOST_LEAN, _BOOST_RATE = 1.35, 1.65, 1.5
-_OUTLIER = 2.7  # deviations that a lean may move any one feature; more makes a caricature
-_PAST_THE_CLASS = 0.85  # sigma; the most by which a face goes beyond a class. More makes a caricature.
+# Hair, outline, eyes and light stay the person's own, and a recogniser reads them. So a drawn person also
+# leans away from the old one, by this share of a draw's length. More leaves less to chance, which helps an
+# attacker who has Guise. The paper's schemes get only what the check's boost adds.
+_LEAN = {"replace": 0.75, "pseudonym": 0.6}
+_MOST_LEAN, _BOOST_RATE = 1.8, 0.9
+_MOST_DRAWN = 1.5  # deviations
+_STEEPNESS = 1.1  # the slider's end is then nearly at the limit
+# The most sigma by which a face goes beyond a class. More makes a caricature, and of race soonest.
+_PAST_THE_CLASS = {"gender": 1.2, "race": 0.55, "age": 0.55}
 
 
-def eased(sigma: float) -> float:
+def eased(sigma: float, attribute: str) -> float:
     """Sigma itself up to 1, which is the class's mean, and then less and less."""
-    return sigma if sigma <= 1 else 1 + _PAST_THE_CLASS * float(np.tanh((sigma - 1) / _PAST_THE_CLASS))
+    room = _PAST_THE_CLASS[attribute]
+    return sigma if sigma <= 1 else 1 + room * float(np.tanh(_STEEPNESS * (sigma - 1)))
 
 
 def target_parameters(model: FaceModel, attribute: str, target: Target, recipe: Recipe) -> Array:
     """Sigma, eased, times the mix of class constants."""
     names, constants = model.classes[attribute], model.space.constants[attribute]
     if target.classes == (RANDOM,):
-        return eased(target.intensity) * constants[recipe.reseeded(attribute).seed % len(names)]
+        return eased(target.intensity, attribute) * constants[recipe.reseeded(attribute).seed % len(names)]
     if not target.classes:
         return np.zeros(constants.shape[1])
     rows = [names.index(name) for name in target.classes]
-    return eased(target.intensity) * np.average(constants[rows], axis=0, weights=target.shares or None)
+    return eased(target.intensity, attribute) * np.average(
+        constants[rows], axis=0, weights=target.shares or None
+    )
 
 
 def set_attributes(model: FaceModel, parameters: Array, recipe: Recipe) -> Array:
@@ -52,7 +56,7 @@ def kept_detail(recipe: Recipe) -> float:
 
 
 def effort(attempt: Attempt) -> float:
-    """How far the check's boost trades looks for distance from the old face, from 0 to 1."""
+    """How far the check's boost trades variety for distance from the old face, from 0 to 1."""
     return float(np.tanh(_BOOST_RATE * attempt.boost))
 
 
@@ -74,16 +78,26 @@ def _identity(model: FaceModel, own: Array, recipe: Recipe, draw: int) -> Array:
         case "noise":
             noise = model.draw_identity(recipe.seed, draw)
             return own + noise * strength * np.linalg.norm(own) / np.linalg.norm(noise)
-    drawn = eased(strength) * _DRAWN[recipe.identity] * model.draw_identity(recipe.seed, draw)
+    drawn = min(strength, _MOST_DRAWN) * model.draw_identity(recipe.seed, draw)
     return drawn + kept_detail(recipe) * own
 
 
-def new_residual(model: FaceModel, parameters: Array, recipe: Recipe, attempt: Attempt = FIRST) -> Array:
-    """The identity s that a recipe asks for, given the face's own `parameters`."""
+def new_residual(
+    model: FaceModel,
+    parameters: Array,
+    recipe: Recipe,
+    attempt: Attempt = FIRST,
+    towards: Array | None = None,
+) -> Array:
+    """The identity s that a recipe asks for, given the face's own `parameters`.
+
+    `towards` is the change of person that makes a face more like the old one, where that is known.
+    """
     residual, people = _identity(model, parameters[model.space.residual], recipe, attempt.draw), model.people
-    lean = _LEAN * min(recipe.identity_strength, 1) if recipe.identity in _DRAWN else 0.0
-    if lean := lean + (_MOST_LEAN - lean) * effort(attempt):
-        old = towards_old_face(model.steering, model.people.read(parameters), attempt.lean)
-        limit = _OUTLIER * (1 + effort(attempt))
-        return residual - limit * np.tanh(lean * np.sqrt(len(old)) * old / limit) @ people.variety
-    return residual
+    lean = _LEAN.get(recipe.identity, 0.0) * min(recipe.identity_strength, 1)
+    if not (lean := lean + (_MOST_LEAN - lean) * effort(attempt)):
+        return residual
+    old = unit(people.read(parameters) if towards is None else towards)
+    if recipe.identity in _LEAN and not kept_detail(recipe):  # a draw may happen to be like the old face
+        residual = residual - (model.person_of(residual) @ old) * old @ people.variety
+    return residual - lean * np.sqrt(len(old)) * old @ people.variety

@@ -12,6 +12,7 @@ from guise.core.geometry.lighting import Lighting
 from guise.core.geometry.proportions import Proportions
 from guise.core.geometry.reference import Reference
 from guise.core.geometry.zones import Zones
+from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.encoding import Encoding
 from guise.core.mmda.people import People
 from guise.core.mmda.space import Space
@@ -52,12 +53,14 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """`classes[attribute]` names the rows of the space's constants. A user's model has no `steering`."""
+    """`classes[attribute]` names the rows of the space's constants. Only the shipped model has a `codebook`
+    and a `steering`."""
 
     basis: Basis
     space: Space
     classes: Mapping[str, tuple[str, ...]]
     people: People
+    codebook: Codebook | None = None
     steering: Steering | None = None
 
     @cached_property
@@ -78,6 +81,10 @@ class FaceModel:
                 raise UsageError(f"{attribute} must be one of {choices}, not '{min(unknown)}'")
         if recipe.residual is not None and len(recipe.residual) != self.people.variety.shape[1]:
             raise UsageError("this identity was made with another face model")
+
+    def person_of(self, residual: Array) -> Array:
+        """The person whom a residual stands for."""
+        return residual @ self.people.reader[self.space.residual]
 
     def draw_identity(self, seed: int, draw: int = 0) -> Array:
         """The residual s of a person who does not exist. It depends on nothing but the arguments."""

@@ -14,6 +14,7 @@ from guise.core.domain.recipe import ATTRIBUTES
 from guise.core.geometry.reference import Reference
 from guise.core.media.files import write_bytes
 from guise.core.mmda import version_1
+from guise.core.mmda.codebook import CODEBOOK_FILE, load_codebook
 from guise.core.mmda.model import Basis, FaceModel
 from guise.core.mmda.people import People
 from guise.core.mmda.space import Space
@@ -86,7 +87,11 @@ def load_model(path: Path, shipped_basis: Basis | None = None) -> FaceModel:
 
 
 def load_face_model(path: Path | None = None, shipped_basis: Basis | None = None) -> FaceModel:
-    """A user's model or the shipped one, with the steering if that was fitted to it."""
+    """A user's model or the shipped one, with the codebook and the steering if they were fitted to it."""
     model = load_model(path or shipped(SHIPPED_FILE), shipped_basis)
-    steering = load_steering(shipped(STEERING_FILE))
-    return replace(model, steering=steering) if steering.ids[0] == model.id else model
+    codebook, steering = load_codebook(shipped(CODEBOOK_FILE)), load_steering(shipped(STEERING_FILE))
+    return replace(
+        model,
+        codebook=codebook if codebook.model == model.id else None,
+        steering=steering if steering.ids[0] == model.id else None,
+    )

@@ -11,14 +11,13 @@ from guise.core.domain.face import keypoints_of
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
-from guise.core.mmda.steering import Steering
 from guise.core.protect.pipeline import Analysis, keypoints_after, render
 from guise.core.recognition.comparison import realigned
 from guise.core.recognition.matcher import Matcher
 from guise.core.render.window import Window
 
-# The boost that each attempt adds. A face that can be drawn again needs little: most of the gain is the draw.
-_REDRAWN_BOOST, _BOOST = 0.125, 0.5
+# The boost that each attempt adds. One that draws again needs little at first: the gain is the draw.
+_REDRAWN_BOOST, _GROWTH, _BOOST = 0.125, 1.25, 0.5
 _MOST_NATURAL, _MOST = 1.0, 2.0  # boost
 _FIRST_LEAN = 1.0  # what the lean that every drawn face has is worth in boost
 _REACH = 1.5  # of the keypoints' extent: how far beyond them recognisers and the mesh look
@@ -59,26 +58,23 @@ def _next_try(
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
         return None
     if redraw and recipe.identity == "replace":
-        again = replace(attempt, draw=attempt.draw + 1, boost=attempt.boost + _REDRAWN_BOOST)
-        return again if attempt.boost < _MOST_NATURAL else replace(attempt, failed=True)
+        again = replace(attempt, draw=attempt.draw + 1, boost=_GROWTH * attempt.boost + _REDRAWN_BOOST)
+        return again if attempt.boost < _MOST else replace(attempt, failed=True)
     matched = similarity >= cover_bar(matcher)
     if attempt.boost < (_MOST if matched else _MOST_NATURAL):
         return replace(attempt, boost=attempt.boost + _BOOST)
     return replace(attempt, failed=True) if matched else None
 
 
-def _steered(attempt: Attempt, before: Attempt, original: Array, steering: Steering | None) -> Attempt:
-    """The attempt, told in which direction the `original` lies, so that the new face can lean away.
+def _steered(attempt: Attempt, before: Attempt, template: Array) -> Attempt:
+    """The attempt, with the `template` to lean away from, so that later frames of a video show the same face.
 
-    In a video, a lean from `before` came from another frame. It turns only by the boost's new share.
+    A lean from `before` came from another frame. It turns only by the boost's new share.
     """
-    if steering is None:
-        return replace(attempt, lean=None)  # any that it had was for other models or settings
-    towards = steering.towards_template(original)
     if before.lean is not None:
         share = (attempt.boost - before.boost) / (attempt.boost + _FIRST_LEAN)
-        towards = before.lean + share * (towards - np.array(before.lean))
-    return replace(attempt, lean=tuple(towards.tolist()))
+        template = before.lean + share * (template - np.array(before.lean))
+    return replace(attempt, lean=tuple(template.tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +128,8 @@ def protect(
     matches: dict[int, _Match] = {}
 
     def take(number: int, attempt: Attempt) -> None:
-        hides = not recipes[number].recognisable_by_choice
-        steering = analyses[number].model.steering_for(matcher.id) if hides else None
-        final[number] = _steered(attempt, final[number], originals[number], steering)
+        if (study := analyses[number].study) and not recipes[number].recognisable_by_choice:
+            final[number] = _steered(attempt, final[number], study.gist.template)
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:
         """Render these faces alone, and match the altered ones, aligned afresh as a recogniser would."""

@@ -1,8 +1,7 @@
 """The new face that a recipe asks for, before it is lit and given an expression. Video frames share it."""
 
 import functools
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,46 +12,24 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import ATTRIBUTES, Recipe
 from guise.core.mmda import edits
-from guise.core.mmda.model import Basis, FaceModel
+from guise.core.mmda.accents import amounts_for
+from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
-from guise.core.render.painter import sharpened
 from guise.core.render.portraits import flat_portrait
-from guise.core.render.sketch import Sketch, pattern_of, sketch_of, with_identity
+from guise.core.render.sketch import Likeness, relief_of
 
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
-_SIGMA_GIVEN_UP, _FREEDOM_ADDED, _SHAPE_ADDED = 0.6, 0.7, 0.4  # at the check's greatest effort
-# Of sigma past 1 that the painter is told, shared between the sliders. More than old, it paints blotches.
-_BEYOND = {"gender": 0.8, "race": 0.7, "age": 0.0}
+_SIGMA_GIVEN_UP, _SHAPE_ADDED = 0.3, 0.3  # at the check's greatest effort
 _BROAD_MODES = 25  # of shape; the rest move no point by a pixel
 _FARTHEST_SHAPE = 1.2  # deviations over those, as for a distinctive real face
-_OWN_SHAPE = 1.45  # the mesh leans towards the mean face, so it shows only part of what is to be taken away
-
-
-@dataclass(frozen=True, eq=False)
-class Likeness:
-    """A face as the painter is given it: the vectors of its `attributes` (with the mean) and of its
-    `identity`, and the reader's `classes`. `freedom` scales the limits on what identity may draw."""
-
-    attributes: Array
-    identity: Array
-    classes: Shares
-    basis: Basis
-    freedom: float = 1.0
-
-    @cached_property
-    def sketch(self) -> Sketch:
-        face, identity = sketch_of(self.attributes, self.basis), pattern_of(self.identity, self.basis)
-        return with_identity(face, identity, self.share("gender", "male"), self.freedom, self.basis)
-
-    def share(self, attribute: str, name: str) -> float:
-        return float(np.clip(self.classes[attribute][CLASSES[attribute].index(name)], 0, 1))
+_OWN_SHAPE = 1.65  # the mesh leans towards the mean face, so it shows only part of what is to be taken away
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """The `new` face keeps the share `detail` of the photo, on top of what the face model makes of that:
     the `old` face. `tone` (3,) is the change asked of the skin,
-    and `shift` (controls, 3) moves the shape. `seed` decides the painter's finest strokes."""
+    and `shift` (controls, 3) moves the shape. `seed` decides the grain."""
 
     new: Likeness
     old: Likeness
@@ -64,13 +41,18 @@ class Design:
 
     def gain(self, attribute: str, name: str) -> float:
         """How much more of a class the new face has than the old one, from -1 to 1."""
-        return self.new.share(attribute, name) - self.old.share(attribute, name)
+        return self.new.classes[attribute][name] - self.old.classes[attribute][name]
 
 
 @face_cache(8)
 def _identity_vector(model: FaceModel, residual: bytes) -> Array:
     """The slow step, which no slider but identity's needs again."""
     return model.space.displace(np.pad(np.frombuffer(residual), (model.space.residual.start, 0)))
+
+
+@face_cache(8)
+def _relief(model: FaceModel, residual: bytes) -> Array:
+    return relief_of(_identity_vector(model, residual), model.basis)
 
 
 @functools.lru_cache(maxsize=2)
@@ -82,18 +64,57 @@ def _shape_spread(model: FaceModel) -> Array:
     return np.maximum(np.linalg.norm(people, axis=0), 0.4)
 
 
+def sharpened(shares: Array) -> Array:
+    """The reader's `shares` of one attribute, as they are kept: a face that is painted as doubtful as it was
+    read would be read otherwise by the next viewer."""
+    return shares**2 / (shares**2).sum()
+
+
+def _likeness(model: FaceModel, modes: Array, residual: Array, classes: Shares, own: float) -> Likeness:
+    """A face of which the share `own` is the face model's plain drawing, as for someone who keeps their
+    identity. The rest is from the codebook, if the model has one."""
+    vector, flow, relief = model.space.mean + model.space.displace_modes(modes), None, None
+    identity = _identity_vector(model, residual.astype(float).tobytes())
+    if model.codebook and own < 1:
+        person = model.person_of(residual)
+        picked = model.codebook.texture(person, np.concatenate([*classes.values()]), len(vector))
+        relief = (1 - own) * _relief(model, residual.astype(float).tobytes())
+        identity, flow = own * identity + (1 - own) * picked, (1 - own) * model.codebook.flow(person)
+    named = {name: dict(zip(CLASSES[name], shares.tolist(), strict=True)) for name, shares in classes.items()}
+    return Likeness(vector + identity, flow, relief, named, model.basis)
+
+
+def _accented(new: Likeness, model: FaceModel, modes: Array, held: Array, detail: float) -> Likeness:
+    """With the accents for its `modes`, less those that the share `detail` of the photo brings itself."""
+    if model.codebook is None:
+        return new
+    wanted, own = (
+        amounts_for(
+            {name: dict(zip(CLASSES[name], model.space.shares(name, each), strict=True)) for name in CLASSES}
+        )
+        for each in (modes, held)
+    )
+    return replace(new, codebook=model.codebook, amounts=np.maximum(wanted - np.float32(detail) * own, 0))
+
+
 def _classes(old: Shares, models: Models, modes: Array, recipe: Recipe) -> Shares:
     """The reader's classes for the new face. For a class of a user's own, the reader is shown the model's."""
     classes, model = dict(old), models.face_model
     for attribute in recipe.targets:
         if reader_knows(model, attribute):
-            likely = model.space.likely_shares(attribute, modes)
-            beyond = model.space.shares(attribute, modes) - likely
-            classes[attribute] = likely + _BEYOND[attribute] / len(recipe.targets) * beyond
+            classes[attribute] = model.space.likely_shares(attribute, modes)
         else:
             read = shares_in(models.reader.read(flat_portrait(model, modes), model.basis.reference.shape))
             classes[attribute] = sharpened(read[attribute])
     return classes
+
+
+def _towards(gist: Gist, attempt: Attempt) -> Array | None:
+    """The change of person that makes a face more like the old one. None under a user's face model."""
+    steering = gist.models.face_model.steering_for(gist.models.built_in.id)
+    template = gist.template if attempt.lean is None else np.array(attempt.lean)
+    classes = np.concatenate([*gist.apparent.values()])
+    return steering.towards(template, classes, edits.effort(attempt)) if steering else None
 
 
 def _shift(gist: Gist, model: FaceModel, held: Array, residual: Array, identity: Array) -> Array:
@@ -102,8 +123,7 @@ def _shift(gist: Gist, model: FaceModel, held: Array, residual: Array, identity:
     before = proportions.measure(gist.outline - encoding.shape_of(model.space.displace_modes(held)))
     after = proportions.measure(encoding.shape_of(identity)) / _shape_spread(model)
     after /= max(np.sqrt(np.mean(after[:_BROAD_MODES] ** 2)) / _FARTHEST_SHAPE, 1)
-    person = model.people.read(np.pad(residual, (model.space.residual.start, 0)))
-    return proportions.between(_OWN_SHAPE * before, after) + proportions.build(person)
+    return proportions.between(_OWN_SHAPE * before, after) + proportions.build(model.person_of(residual))
 
 
 @face_cache(32)
@@ -115,7 +135,7 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) ->
         held = space.with_shares(held, attribute, sharpened(gist.shares(attribute)))
     effort = edits.effort(attempt)
     modes = edits.set_attributes(model, (_KEPT_SIGMA - _SIGMA_GIVEN_UP * effort) * held, recipe)
-    residual = edits.new_residual(model, gist.parameters, recipe, attempt)
+    residual = edits.new_residual(model, gist.parameters, recipe, attempt, _towards(gist, attempt))
     identity = _identity_vector(model, residual.astype(float).tobytes())
     own = (
         _identity_vector(model, gist.parameters[space.residual].astype(float).tobytes())
@@ -125,10 +145,12 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) ->
 
     apparent = {attribute: sharpened(shares) for attribute, shares in gist.apparent.items()}
     classes = _classes(apparent, gist.models, modes, recipe)
-    new = Likeness(
-        space.mean + space.displace_modes(modes), identity, classes, basis, 1 + _FREEDOM_ADDED * effort
+    new = _accented(
+        _likeness(model, modes, residual, classes, detail), model, modes, _KEPT_SIGMA * held, detail
     )
-    old = Likeness(space.mean + space.displace_modes(_KEPT_SIGMA * held), own, apparent, basis)
+    old = _likeness(
+        model, _KEPT_SIGMA * held, gist.parameters[space.residual] if detail else residual, apparent, 1
+    )
 
     turn = edits.set_attributes(model, held, recipe) - held
     shift = basis.encoding.shape_of(space.displace_modes(turn) + detail * (identity - own))
@@ -140,5 +162,11 @@ def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) ->
         recipe.spectacles == "keep" or detail >= 0.5,
     )
     return Design(
-        new, old, detail, tone, basis.proportions.held(shift), spectacles, recipe.seed + attempt.draw
+        new,
+        old,
+        detail,
+        tone,
+        basis.proportions.held(shift),
+        spectacles,
+        recipe.seed + attempt.draw,
     )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from guise.core.analysis.analysis import Key
-from guise.core.analysis.look import measured_part, size_of
+from guise.core.analysis.look import BAND_EDGES, Look, beyond_canvas, measured_part, roughness_of, size_of
 from guise.core.analysis.masks import Masks
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
@@ -14,15 +14,21 @@ from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.model import Basis
-from guise.core.render import painter
-from guise.core.render.design import Design, Likeness
-from guise.core.render.sketch import with_expression
+from guise.core.render.design import Design
+from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
 
 _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
-_DETAIL_GAIN = (0.2, 1.8)  # by which the detailer's work may be scaled to match the photo
-_MARK_BLUR, _DEEPEST_MARK = 1.5, 0.02  # cells; log units
-_EDIT_BLUR = 0.6  # canvas pixels; two paintings differ in their finest strokes by chance
+_DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
+_CONTRAST_GAIN, _OF_CONTRAST = (0.7, 1.3), 0.8  # the rest of a photo's contrast is the person's own
+_SHARPEST, _SOFTEST = 1.5, 2.2  # gain of the canvas's finest band; canvas pixels of blur
+_LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
+_ROUGHEST = 0.016  # log units; more is stubble, lines or noise
+_PIXEL_BLUR = 0.5  # picture pixels: no photo is sharper
+_SEAM_BLUR, _SEAM_SHARE, _NOT_SKIN = 4, 0.04, 0.4  # cells (less would draw the old jaw); of a cell; log units
+_EDIT_BLUR = 0.6  # canvas pixels; the photo's own finest lines lie elsewhere than the face model's
+_OF_EDIT, _BRIGHTEST_EDIT = np.array([1.1, 0.7, 0.7]), 0.16  # of lightness and colours; log units
+_RETOUCHED_FEATURES = 0.9  # of a lid's own fold, or of the lips' own edge
 _RETOUCHED_SKIN = 0.75  # of an old face's own wrinkles go when it is made young
 
 
@@ -31,13 +37,14 @@ class Painting:
     """On the canvas, in log opponent colour. `face` lacks the skin's old tone, and holds the key's light.
 
     Where the share `kept` of the photo stays, `edit` is what is added to it. Both are None if none stays.
-    `tone` (3,) is the change of the skin's tone.
+    `tone` (3,) is the change of the skin's tone, and `pores` how much of the codebook's skin was added.
     """
 
     face: Array
     tone: Array
     edit: Array | None
     kept: Array | None
+    pores: float
 
 
 def removed_frames(masks: Masks) -> Array:
@@ -45,72 +52,101 @@ def removed_frames(masks: Masks) -> Array:
     return blur(grow(ramp(masks.frames, 0, 0.5), _FRAME_MARGIN), 0.8) if masks.frames.any() else masks.frames
 
 
-def _surroundings(sample: Sample, hole: Array) -> Array:
-    """The photo, less the skin's tone, and without ends of spectacles that the painter would carry on."""
-    pixels = sample.pixels
+@face_cache(8)
+def _surroundings(sample: Sample, basis: Basis) -> tuple[Array, Array]:
+    """The hole that a new face fills, and the photo around it, less the skin's tone and any spectacles."""
+    pixels, hole = sample.pixels, sample.masks.hole(basis.zones)
     if sample.masks.frames.any():
         outside = (removed_frames(sample.masks) > 0.1) & (grow(hole, -3) < 0.99)
         pixels = cv2.inpaint(pixels, outside.astype(np.uint8), 3, cv2.INPAINT_TELEA)
-    return tinted(log_colour(pixels), plus=-sample.tone)
+    return hole, tinted(log_colour(pixels), plus=-sample.tone)
 
 
-def _paint(key: Key, likeness: Likeness, tone: Array, seed: int, basis: Basis) -> Array:
-    sample, look = key.sample, key.gist.look
-    sketch = with_expression(likeness.sketch, sample.expression, basis)
-    hole, shading = sample.masks.hole(basis.zones), tinted(sample.light, plus=-sample.tone)
-    around = _surroundings(sample, hole)
+def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: Array, scale: float) -> Array:
+    """A `texture` with about the contrast and focus of a photo that has `scale` pixels to a canvas pixel.
+    An `accent` is treated alike, but does not count in the measure, which would smooth it away."""
+    lightness = cv2.extractChannel(texture, 0)
+    soft = blur(lightness, BAND_EDGES[0])
+    contrast = size_of(soft - blur(soft, BAND_EDGES[1]), weights) + 0.004
+    sharper = look.sharpness * contrast / (size_of(lightness - soft, weights) + 0.001)
+    # A blur of sigma leaves about 1 / (1 + sigma squared / 2) of the sharpness.
+    sigma = max(np.sqrt(2 * max(1 / sharper - 1, 0)), _PIXEL_BLUR * np.sqrt(max(scale**-2 - 1, 0)))
+    texture = texture.copy() if accent is None else texture + accent
+    if sigma > 0.3:
+        texture = blur(texture, min(sigma, _SOFTEST))
+    else:
+        texture[..., 0] += (min(sharper, _SHARPEST) - 1) * (lightness - soft)
+    flattened = 1 + 0.12 * min(sigma, _SOFTEST) ** 2  # what the blur took of the contrast
+    gain = np.clip((flattened * look.contrast / contrast) ** _OF_CONTRAST, *_CONTRAST_GAIN)
+    return tinted(texture, np.array([gain, min(gain, 1), min(gain, 1)]))
+
+
+def _joined(face: Array, around: Array, masks: Masks) -> Array:
+    """The `face`, brought near its edge to the colour of the skin `around` it."""
+    step = around - face
+    edge = 4 * masks.region * (1 - masks.region) * (1 - np.maximum(masks.things, masks.frames))
+    edge *= 1 - ramp(np.abs(step[..., 0]), _NOT_SKIN / 2, _NOT_SKIN)
+    steps, shares = (blur(shrink(each, CELL), _SEAM_BLUR) for each in (step * cv2.merge([edge] * 3), edge))
+    return face + on_canvas(steps / (shares[..., None] + _SEAM_SHARE))
+
+
+def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
+    sample, look, zones = key.sample, key.gist.look, basis.zones
+    texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
+    texture = _as_photographed(texture, likeness.accent, look, weights, sample.pose.scale)
+    texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
+    (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)
     if tone.any():  # the neck and ears follow the face; hair, eyes and background do not
         skin = sample.alignment.on_canvas(sample.head.skin, np.linalg.inv(sample.head.to_head))
-        around -= (1 - skin * (1 - np.maximum(*basis.zones.openings)))[..., None] * tone
+        around = around - (1 - skin * (1 - np.maximum(*zones.openings)))[..., None] * tone
         shading += retone(shading, tone) - tone
-    face = tinted(sketch + on_canvas(shading), np.array([1, look.colour, look.colour]))
-    classes = np.concatenate([*likeness.classes.values()])
-    conditions = painter.conditions_of(classes, sample, sample.tone + tone, look)
-    painting = painter.paint(key.gist.models, face, around, hole, shading[..., 0].copy(), conditions, seed)
-    return _corrected(painting, hole, on_canvas(shading)[..., 1:], (sample.tone + tone)[1:], basis.zones)
-
-
-def _corrected(painting: Array, hole: Array, light: Array, skin: Array, zones: Zones) -> Array:
-    """Undo the painter's two habits, given the colours of the `light` and the `skin`. It lets colours stray,
-    and it paints a bindi, which is what tells the reader most surely of one class."""
-    plain, mark = on_canvas(blur(shrink(painting, CELL), _MARK_BLUR)), cv2.multiply(zones.mid_brow, hole)
-    plain[..., 0] = np.maximum(painting[..., 0], plain[..., 0] - _DEEPEST_MARK)
-    result: Array = cv2.blendLinear(plain, painting, mark, 1 - mark)
-    colours = result[..., 1:] - light
-    result[..., 1:] += (hole * hole)[..., None] * (held_to_hue(colours, skin) - colours)
-    return result
+    face = tinted(texture + on_canvas(shading), np.array([1, look.colour, look.colour]))
+    return cv2.blendLinear(_joined(face, around, sample.masks), around, hole, 1 - hole)
 
 
 def _retouched(design: Design, zones: Zones) -> Array:
-    """Where a kept face must give up its texture: no edit added to a beard, a brow or a line removes it."""
+    """Where a kept face must give up its texture: no edit added to a beard, a fold or a line removes it."""
     shaved, smoothed = (max(design.gain(*each), 0) for each in (("gender", "female"), ("age", "young")))
-    return np.maximum(shaved * np.maximum(zones.beard, zones.brows), _RETOUCHED_SKIN * smoothed * zones.skin)
+    lids, lips = (abs(design.gain("race", name)) for name in ("east-asian", "black"))
+    features = _RETOUCHED_FEATURES * np.maximum(lids * zones.lids, lips * blur(grow(zones.lips, 2), 2))
+    hair, lines = shaved * np.maximum(zones.beard, zones.brows), _RETOUCHED_SKIN * smoothed * zones.skin
+    return np.max([hair, lines, features], axis=0)
 
 
 @face_cache(24)
 def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
-    """Run the painter: twice, for a face of which some is kept."""
+    """Paint the new face, and also the old one for a face of which some is kept."""
     tone = tone_change(design.tone, key.sample.tone, basis.skin_line, key.gist.look.colour)
-    face = _paint(key, design.new, tone, design.seed, basis)
+    face = _paint(key, design.new, tone, basis)
     face, edit, kept = tinted(face, plus=tone), None, None
     if design.detail:
-        edit = blur(face - _paint(key, design.old, 0 * tone, design.seed, basis), _EDIT_BLUR)
+        edit = blur(face - _paint(key, design.old, 0 * tone, basis), _EDIT_BLUR)
+        # What is painted is not quite where the photo has it: a lightened crease would be a bright line.
+        edit = tinted(edit - tone, _OF_EDIT)
+        edit[..., 0] = np.minimum(
+            edit[..., 0], _BRIGHTEST_EDIT * np.tanh(np.abs(edit[..., 0]) / _BRIGHTEST_EDIT)
+        )
+        edit += tone
         kept = design.detail * (1 - _retouched(design, basis.zones))
         if not design.keeps_spectacles:
             kept *= 1 - removed_frames(key.sample.masks)
-    return Painting(face, tone, edit, kept)
+    pores = 0.0
+    if design.new.codebook:
+        masks, wanted = key.sample.masks, min(key.gist.look.roughness, _ROUGHEST)
+        wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
+        drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
+        pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
+        face[..., 0] += pores * masks.region * shrink(design.new.codebook.skin, FINE)
+    return Painting(face, tone, edit, kept, pores)
 
 
 @face_cache(16)
 def detail_of(key: Key, design: Design, basis: Basis) -> Array:
     """The log lightness on the fine canvas that a painting lacks: as much of it as the photo has."""
-    painting, wanted = painting_of(key, design, basis), key.gist.look.detail
-    band = painter.detail(
-        key.gist.models,
-        tinted(painting.face, plus=-painting.tone),
-        design.new.sketch.band,
-        wanted,
-        design.seed,
-    )
+    band, wanted = design.new.band, key.gist.look.detail
+    if design.new.codebook:
+        band = band + painting_of(key, design, basis).pores * beyond_canvas(
+            design.new.codebook.skin, shrink(design.new.codebook.skin, FINE)
+        )
     size = size_of(band, on_canvas(measured_part(key.sample.masks.visible, basis.zones), FINE))
     return band * np.float32(np.clip(wanted / (size + 1e-6), *_DETAIL_GAIN))

@@ -1,7 +1,8 @@
-"""The face model's drawing of a new face, from which the painter works."""
+"""The face model's drawing of a new face, without light or tone."""
 
 import functools
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,70 +10,108 @@ import numpy as np
 from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE
+from guise.core.geometry.sampling import fetch
 from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.mmda.codebook import Codebook
+from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.model import Basis
 
 _RIM = (1, 12)  # canvas pixels inside the outline, where the sources' hair and backgrounds would show
-_COLOUR = 0.55  # of a face's own colours; in the sources, the rest is coloured light
-# A sum of faces can do what no face does: wipe out a brow, or put a shadow of a moustache on anyone. So
-# identity may shade skin by so many log units at most, and lighten or darken a feature by shares of its depth
-# more. Lines are limited apart, or a brow at its limit would be a smudge.
-_MOST_SHADE, _OF_DEPTH, _MOST_LINE, _MOST_COLOUR = 0.16, (0.35, 0.8), 0.12, 0.035
-_LINE_BLUR, _BEARD_BLUR, _FEATURE_BLUR = 1.8, 4, 2.5  # canvas pixels, but the last in cells
-_MANS_BEARD = 0.6  # of the shade that identity draws there
-
-
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    """A `texture` on the canvas, without light or tone, and the `band` of its lightness that is finer."""
-
-    texture: Array
-    band: Array
+_COLOUR = (
+    0.35,
+    0.7,
+)  # of the colours of skin, and of lips; in the sources, the rest is rouge and coloured light
+_RELIEF_BLURS, _DEEPEST_RELIEF = (1.2, 7), 0.08  # of two canvas pixels; log units
+_BEARD_RELIEF, _FOREHEAD_RELIEF = 0.2, 0.4  # shares; there it would be a shadow of a moustache, or a bruise
+_MARK_BLUR, _DEEPEST_MARK = 1.5, 0.01  # cells; log units
+_TEMPLES = 0.7  # of the typical face's shade there is the sources' hair
+_PARTING, _LIP_LINE = 0.85, -0.6  # of what is lighter than this between closed lips is the sources' teeth
 
 
 @functools.lru_cache(maxsize=2)
 def _inner(basis: Basis) -> tuple[Array, Array]:
+    """How much of the face model's texture is used at each place, and what is used for the rest."""
     inner = ramp(basis.reference.inside, *_RIM)
-    return cv2.merge([inner, _COLOUR * inner, _COLOUR * inner]), on_canvas(inner, FINE)
-
-
-def pattern_of(change: Array, basis: Basis) -> Sketch:
-    """What a `change` of a face's vector adds to its sketch."""
-    face, (inner, fine) = basis.encoding.decode(change), _inner(basis)
-    return Sketch(inner * face.texture, fine * beyond_canvas(face.lightness, shrink(face.lightness, FINE)))
-
-
-def sketch_of(vector: Array, basis: Basis) -> Sketch:
-    """Draw a face's `vector`."""
-    own = pattern_of(vector, basis)
-    return Sketch(own.texture + basis.typical * (1 - _inner(basis)[0]), own.band)
-
-
-def _eased(values: Array, limit: Array | float) -> Array:
-    return limit * np.tanh(values / limit)
-
-
-def with_identity(face: Sketch, identity: Sketch, male: float, freedom: float, basis: Basis) -> Sketch:
-    """The sketch of a class's `face`, with the pattern of an `identity`."""
-    own, *colours = cv2.split(identity.texture)
-    own -= (1 - _MANS_BEARD * male) * basis.zones.beard * blur(own, _BEARD_BLUR)
-    shade, lightness = blur(own, _LINE_BLUR), cv2.extractChannel(face.texture, 0)
-    depth = np.maximum(on_canvas(blur(shrink(lightness, CELL), _FEATURE_BLUR)) - lightness, 0)
-    limit = freedom * _MOST_SHADE + depth * np.where(
-        shade > 0, np.float32(_OF_DEPTH[0]), np.float32(_OF_DEPTH[1])
-    )
-    held = [
-        _eased(shade, limit) + _eased(own - shade, _MOST_LINE),
-        *(_eased(each, _MOST_COLOUR) for each in colours),
-    ]
-    return Sketch(face.texture + cv2.merge(held), face.band + identity.band)
+    colour = inner * (_COLOUR[0] + (_COLOUR[1] - _COLOUR[0]) * basis.zones.lips)
+    shares = cv2.merge([inner, colour, colour])
+    temples = _TEMPLES * basis.zones.forehead * (1 - ramp(basis.reference.inside, 0, 2 * _RIM[1]))
+    return shares, basis.typical * (1 - shares - temples[..., None])
 
 
 @functools.lru_cache(maxsize=2)
 def _expressions(basis: Basis) -> Array:
-    return np.array([pattern_of(row, basis).texture for row in basis.expressions])
+    return np.array([_inner(basis)[0] * basis.encoding.decode(row).texture for row in basis.expressions])
 
 
-def with_expression(face: Sketch, expression: Array, basis: Basis) -> Array:
-    """The texture of a `face` with these terms of expression."""
-    return face.texture + np.tensordot(expression.astype(np.float32), _expressions(basis), 1)
+@functools.lru_cache(maxsize=4)
+def _pixels(height: int, width: int) -> Array:
+    return np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float32)
+
+
+def relief_of(identity: Array, basis: Basis) -> Array:
+    """The broad shading of an `identity`'s vector. Recognisers read it; it is too soft to look wrong."""
+    zones, lightness = basis.zones, shrink(basis.encoding.decode(identity).lightness, 2 * FINE)
+    shading = on_canvas(blur(lightness, _RELIEF_BLURS[0]) - blur(lightness, _RELIEF_BLURS[1]))
+    shares = (1 - (1 - _BEARD_RELIEF) * zones.beard) * (1 - (1 - _FOREHEAD_RELIEF) * zones.forehead)
+    return _DEEPEST_RELIEF * np.tanh(shading / _DEEPEST_RELIEF) * shares * (1 - zones.brows)
+
+
+def _without_bindi(texture: Array, basis: Basis) -> Array:
+    """So many sources of one class wear one that their mean does."""
+    plain = on_canvas(blur(shrink(texture, CELL), _MARK_BLUR))
+    plain[..., 0] = np.maximum(texture[..., 0], plain[..., 0] - _DEEPEST_MARK)
+    return cv2.blendLinear(plain, texture, basis.zones.mid_brow, 1 - basis.zones.mid_brow)
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """A face's `vector`, the `flow` (cells, 2) that gives its features their own shapes, its `relief`, and
+    the attribute reader's `classes` that it is meant to have. It has `amounts` of a `codebook`'s accents."""
+
+    vector: Array
+    flow: Array | None
+    relief: Array | None
+    classes: dict[str, dict[str, float]]
+    basis: Basis
+    codebook: Codebook | None = None
+    amounts: Array | None = None
+
+    @cached_property
+    def _face(self) -> Appearance:
+        return self.basis.encoding.decode(self.vector)
+
+    @cached_property
+    def _at_rest(self) -> Array:
+        (shares, rest), texture = _inner(self.basis), self._face.texture
+        texture[..., 0] -= _PARTING * self.basis.zones.parting * np.maximum(texture[..., 0] - _LIP_LINE, 0)
+        if self.relief is not None:
+            texture[..., 0] += self.relief
+        return shares * _without_bindi(texture, self.basis) + rest
+
+    def _bent(self, plane: Array, fineness: int) -> Array:
+        if self.flow is None:
+            return plane
+        flow = on_canvas(fineness * self.flow, fineness, cv2.INTER_CUBIC)
+        return fetch(plane, _pixels(*plane.shape[:2]) + flow, cv2.INTER_CUBIC)
+
+    def texture(self, expression: Array) -> Array:
+        """On the canvas, with these terms of expression."""
+        return self._bent(
+            self._at_rest + np.tensordot(expression.astype("f"), _expressions(self.basis), 1), 1
+        )
+
+    @cached_property
+    def accent(self) -> Array | None:
+        """What the accents add to the `texture`."""
+        if self.codebook is None or self.amounts is None or not self.amounts.any():
+            return None
+        return self._bent(np.tensordot(self.amounts, self.codebook.accents, 1), 1)
+
+    @cached_property
+    def band(self) -> Array:
+        """The lightness, on the fine canvas, that the `texture` lacks."""
+        band = beyond_canvas(self._face.lightness, shrink(self._face.lightness, FINE))
+        band *= on_canvas(_inner(self.basis)[0][..., 0], FINE)
+        if self.codebook and self.amounts is not None:
+            band += np.tensordot(self.amounts, self.codebook.accent_bands, 1)
+        return self._bent(band, FINE)

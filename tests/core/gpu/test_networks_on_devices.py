@@ -28,9 +28,7 @@ def pretend_gpu(monkeypatch):
 
 def test_every_shipped_network_follows_the_device_and_gives_the_cpus_results(pretend_gpu):
     trials = list(try_networks(Models()))
-    assert {"attribute reader", "face parser", "painter", "recogniser", "PFRNet"} < {
-        t.network for t in trials
-    }
+    assert {"attribute reader", "face parser", "recogniser", "PFRNet"} <= {t.network for t in trials}
     assert [trial for trial in trials if trial.notice or not trial.difference < 0.001] == []
     assert len(pretend_gpu) == len(trials)
 
@@ -46,11 +44,11 @@ def test_the_parser_and_the_reader_of_a_set_of_models_follow_its_device(pretend_
 
 def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatch, capsys):
     monkeypatch.setitem(graph._OPERATORS, "Gemm", lambda x, weight, bias, **_: 1.2 * x @ weight.T + bias)
-    monkeypatch.delitem(graph._OPERATORS, "LeakyRelu")
+    monkeypatch.delitem(graph._OPERATORS, "Resize")
     monkeypatch.setattr("guise.core.checkup._REPEATS", 1)
     assert main(["doctor"]) == 1
     failed = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
-    assert "differ from the CPU's" in failed["attribute"] and "LeakyRelu" in failed["painter"]
+    assert "differ from the CPU's" in failed["attribute"] and "Resize" in failed["face"]
     assert not {"recogniser", "PFRNet", "faces"} & set(failed)
 
 

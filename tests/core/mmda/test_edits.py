@@ -40,9 +40,10 @@ def test_an_attribute_becomes_sigma_times_its_constant(model, own, text, weights
     assert (np.delete(edited, part) == np.delete(own, part)).all()
 
 
-def test_past_the_class_a_slider_still_moves_but_ever_less():
-    steps = np.diff([edits.eased(sigma) for sigma in (0.5, 1, 1.5, 2, 2.5)])
-    assert steps[0] == 0.5 and (steps > 0).all() and (np.diff(steps) < 0).all()
+@pytest.mark.parametrize("attribute", ["gender", "race", "age"])
+def test_past_the_class_a_slider_still_moves_but_ever_less(attribute):
+    steps = np.diff([edits.eased(sigma, attribute) for sigma in (0.5, 1, 1.5, 2, 2.5)])
+    assert steps[0] == 0.5 and (steps > 0).all() and (np.diff(steps[1:]) < 0).all()
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def check(scene, recipe, *similarities, **options):
 def test_a_good_result_is_left_alone(scene):
     recipe = Recipe()
     final, verdict = check(scene, recipe, 0.1)
-    assert final == Attempt() and (verdict.action, verdict.similarity, verdict.matched) == (
+    assert (final.draw, final.boost) == (0, 0) and (verdict.action, verdict.similarity, verdict.matched) == (
         "altered",
         0.1,
         False,
@@ -93,7 +93,7 @@ def test_one_faces_retry_leaves_the_other_altered(scene):
     pixels, analyses = scene
     recipes = [Recipe(seed=1), Recipe(seed=2)]
     checked = protect(pixels, analyses, recipes, scripted(pixels, 0.1, 0.5, 0.1))
-    assert checked.attempts[0] == Attempt() and checked.attempts[1].draw == 1
+    assert [attempt.draw for attempt in checked.attempts] == [0, 1]
     assert (render(pixels, analyses, recipes, checked.attempts) == checked.pixels).all()
     assert [verdict.similarity for verdict in checked.outcomes] == [0.1, 0.1]
 

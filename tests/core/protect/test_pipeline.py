@@ -3,12 +3,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from guise.core.detection.detect import find_faces
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face, keypoints_of
 from guise.core.domain.recipe import IDENTITIES, Recipe, Target
+from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import EYES, MOUTH
 from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.core.render.portraits import semantic_faces
@@ -80,7 +82,7 @@ def test_an_edit_shows_in_the_picture(portrait, analysis, attribute, name):
         analysed(altered(portrait, analysis, identity=each, **target)).reading[attribute]
         for each in ("keep", "replace")
     )
-    assert kept[name] > before[name] + 0.1
+    assert logit(kept[name]) > logit(before[name]) + 2
     assert max(replaced, key=replaced.get) == name != max(before, key=before.get)
 
 
@@ -174,8 +176,9 @@ def in_dark_glasses(portrait, analysis):
 def test_a_new_face_takes_dark_glasses_off_and_has_eyes(in_dark_glasses, identity):
     pixels, lenses, analysis = in_dark_glasses
     result = altered(pixels, analysis, identity=identity)
-    assert (result[lenses].max(axis=1) < 50).mean() < 0.05
     mesh, grey = refitted(result, analysis).astype(int), result.mean(axis=2)
+    eyes = fill([mesh[eye] for eye in EYES], lenses.shape[::-1]) > 0
+    assert (result[lenses & ~eyes].max(axis=1) < 50).mean() < 0.05
     for x, y, _ in mesh[[468, 473]]:
         assert grey[y - 1 : y + 2, x - 1 : x + 2].min() < 0.5 * grey[y, x - 7 : x + 8].max()
 
@@ -248,15 +251,13 @@ def test_a_new_face_keeps_what_the_sliders_keep(request, photo, seed):
     assert before == after
 
 
-def test_eyes_stay_as_far_apart_on_average(portrait, analysis):
-    before, *after = (
-        np.linalg.norm(np.subtract(*points[:2]))
-        for points in (
-            analysis.face.keypoints,
-            *(keypoints_after(analysis, Recipe(seed=n)) for n in range(12)),
-        )
+def test_new_faces_eyes_are_on_average_as_far_apart_as_the_average_faces(analysis):
+    """A new face does not have the old one's proportions, so it is no use to compare with those."""
+    average, *drawn = (
+        np.linalg.norm(np.subtract(*keypoints_after(analysis, recipe)[:2]))
+        for recipe in (Recipe(identity="average"), *(Recipe(seed=seed) for seed in range(12)))
     )
-    assert np.mean(after) == pytest.approx(before, rel=0.05)
+    assert np.mean(drawn) == pytest.approx(average, rel=0.05)
 
 
 @pytest.mark.parametrize("identity", ["replace", "average"])

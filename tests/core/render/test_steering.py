@@ -38,11 +38,9 @@ def similarity(scene, recipe, attempt=FIRST):
     return np.dot(*MODELS.matcher.embed(views))
 
 
-def test_a_steered_boost_lowers_the_similarity_more_than_a_plain_one(scene):
-    gains = []
-    for recipe in (Recipe(seed=seed) for seed in range(3)):
-        (final,) = checked_once_more(scene, recipe).attempts
-        gains.append(similarity(scene, recipe, replace(final, lean=None)) - similarity(scene, recipe, final))
+def test_a_boost_lowers_the_similarity(scene):
+    recipes = [Recipe(seed=seed) for seed in range(3)]
+    gains = [similarity(scene, recipe) - similarity(scene, recipe, Attempt(boost=2)) for recipe in recipes]
     assert np.mean(gains) > 0.05
 
 
@@ -56,11 +54,20 @@ def test_the_lean_is_never_saved_and_the_next_check_finds_it_again(scene):
 
 def test_a_new_face_leans_away_without_the_check_too(scene, monkeypatch):
     leaning = np.mean([similarity(scene, Recipe(seed=seed)) for seed in range(4)])
-    monkeypatch.setattr(edits, "_LEAN", 0)
+    monkeypatch.setattr(edits, "_LEAN", {})
     forget_faces()
     upright = np.mean([similarity(scene, Recipe(seed=seed)) for seed in range(4)])
     forget_faces()
     assert leaning < upright - 0.05
+
+
+def test_another_seed_gives_another_person(scene):
+    pixels, analysis = scene
+    recipes = [Recipe(seed=seed) for seed in range(4)]
+    templates = MODELS.matcher.embed(
+        [(render(pixels, [analysis], [r]), keypoints_after(analysis, r)) for r in recipes]
+    )
+    assert (templates @ templates.T)[np.triu_indices(4, 1)].mean() < 0.8
 
 
 def with_people(people, folder):
@@ -68,14 +75,15 @@ def with_people(people, folder):
     return MODELS.but(face_model=folder / "own.safetensors")
 
 
-def test_only_the_shipped_models_are_steered(tmp_path):
+def test_only_the_shipped_model_has_a_steering_and_a_codebook(tmp_path):
     model = MODELS.face_model
     own = with_people(replace(model.people, variety=2 * model.people.variety), tmp_path).face_model
     assert model.steering_for(MODELS.matcher.id) is not None
     assert model.steering_for("another") is None and own.steering_for(MODELS.matcher.id) is None
+    assert model.codebook is not None and own.codebook is None
 
 
-def test_a_lean_does_not_outlive_a_change_of_face_model(scene, tmp_path):
+def test_a_users_model_takes_no_notice_of_a_lean(scene, tmp_path):
     pixels, analysis = scene
     (steered,), people = checked_once_more(scene, Recipe(seed=1)).attempts, analysis.model.people
     smaller = with_people(People(people.variety[:12], people.reader[:, :12]), tmp_path)
@@ -84,4 +92,3 @@ def test_a_lean_does_not_outlive_a_change_of_face_model(scene, tmp_path):
         render(pixels, [again], [Recipe(seed=1)], [steered])
         == render(pixels, [again], [Recipe(seed=1)], [replace(steered, lean=None)])
     ).all()
-    assert checked_once_more((pixels, again), Recipe(seed=1), steered).attempts[0].lean is None

@@ -13,8 +13,8 @@ from tests.loaded import MODELS
 
 def settled(pixels):
     """An analysis whose sample later frames may share."""
-    face, model = find_faces(pixels)[0], MODELS.face_model
-    return analyse(pixels, face, model, steady=analyse(pixels, face, MODELS))
+    face = find_faces(pixels)[0]
+    return analyse(pixels, face, MODELS, steady=analyse(pixels, face, MODELS))
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,89 @@
+"""Fitting the textures that a mean of faces loses: pores, lines, a beard and make-up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from guise.core.analysis.look import PORE_BLUR, beyond_canvas, roughness_of
+from guise.core.analysis.sample import Sample, log_colour
+from guise.core.detection.attributes import CLASSES
+from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import FINE, HEIGHT, WIDTH
+from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.mmda.model import Basis
+from guise.training.sources import Source, fine_texture
+
+_SKINS, _DEEPEST_PORE = 12, 2.5  # faces in the skin's texture; times the size of the marks around it
+_LINED, _BEARDED, _MADE_UP = 6, 12, 24  # faces in each accent
+_SURE = 0.9  # the reader's share from which a source counts as of a class
+_LINE_BLUR, _HAIR_BLUR = 3.0, 1.2  # canvas pixels
+_BRIGHTEST_LINE = 0.09  # log units; the generated faces' ridges shine
+_LINE_DEPTH, _BEARD_COLOUR = 0.5, 0.5  # of the sources'
+
+
+def fit_accents(
+    sources: Sequence[Source], samples: Sequence[Sample], classes: Array, basis: Basis
+) -> tuple[Array, Array]:
+    """The accents on the canvas, and their finest bands, given the reader's `classes` (N, 9)."""
+    zones, inside = basis.zones, basis.reference.inside
+    share = dict(zip((name for names in CLASSES.values() for name in names), classes.T, strict=True))
+    skin = ramp(blur(zones.skin, 1.5), 0.6, 1) * ramp(inside, 2, 8) * (1 - zones.mid_brow / 2)
+
+    def measures(sample: Sample) -> list[float]:
+        lightness, redness, _ = (log_colour(sample.pixels) - sample.tone - basis.typical).transpose(2, 0, 1)
+        shown = sample.masks.visible
+        return [
+            np.vdot(np.abs(lightness - blur(lightness.copy(), _LINE_BLUR)), skin * shown),
+            -np.vdot(lightness, zones.beard * shown),
+            np.average(redness, weights=zones.lips) - np.average(lightness, weights=zones.eyes),
+        ]
+
+    def most(measure: Array, among: Array, count: int) -> Array:
+        rows = np.flatnonzero(among)[np.argsort(-measure[among])[:count]]
+        return np.array(
+            [
+                (fine_texture(sources[row].pixels, samples[row], basis) - on_canvas(basis.typical, FINE))
+                * on_canvas(samples[row].masks.visible, FINE)[..., None]
+                for row in rows
+            ]
+        )
+
+    def marks(faces: Array, sigma: float) -> Array:
+        """Their marks do not line up, so the sum is scaled to the depth that each has."""
+        total = faces[..., 0].sum(axis=0) / np.sqrt(len(faces))
+        return total - blur(total, FINE * sigma)
+
+    lined, dark, made_up = np.array([measures(sample) for sample in samples]).T
+    not_old = share["old"] < 1 - _SURE
+    lines = _LINE_DEPTH * marks(most(lined, share["old"] > _SURE, _LINED), _LINE_BLUR)
+    lines = np.minimum(lines, _BRIGHTEST_LINE * np.tanh(np.abs(lines) / _BRIGHTEST_LINE))
+    bearded = most(dark, not_old & (share["male"] > _SURE), _BEARDED)
+    beard = bearded.mean(axis=0) * np.array([1, _BEARD_COLOUR, _BEARD_COLOUR], "f")
+    beard[..., 0] += marks(bearded, _HAIR_BLUR)
+    make_up = most(made_up, not_old & (share["female"] > _SURE), _MADE_UP).mean(axis=0)
+    places = skin, zones.beard * ramp(inside, 0, 5), np.maximum(zones.eyes, zones.lips)
+    fine = [
+        plane * on_canvas(place, FINE)[..., None]
+        for plane, place in zip(
+            (np.dstack([lines, 0 * lines, 0 * lines]), beard, make_up), places, strict=True
+        )
+    ]
+    accents = np.array([shrink(each, FINE) for each in fine])
+    return accents, np.array(
+        [beyond_canvas(a[..., 0], b[..., 0].copy()) for a, b in zip(fine, accents, strict=True)]
+    )
+
+
+def fit_skin(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis) -> Array:
+    """The mean of the pores of faces of middling roughness, brought to one roughness all over the canvas."""
+    zones, total = basis.zones, np.zeros((FINE * HEIGHT, FINE * WIDTH), np.float32)
+    roughness = [roughness_of(log_colour(each.pixels)[..., 0], each.masks.visible, zones) for each in samples]
+    for row in np.argsort(roughness)[len(samples) // 2 :][:_SKINS]:
+        lightness = log_colour(samples[row].alignment.flatten(sources[row].pixels, FINE))[..., 0]
+        marks = lightness - blur(lightness, FINE * PORE_BLUR)
+        marks = np.clip(marks / (blur(np.abs(marks), 3) + 1e-3), -_DEEPEST_PORE, _DEEPEST_PORE)
+        total += marks * on_canvas(samples[row].masks.visible + 0.05, FINE)
+    total -= blur(total, FINE * PORE_BLUR)
+    total /= blur(np.abs(total), 8)
+    total *= on_canvas((1 - zones.eyes) * (1 - zones.lips / 2), FINE)
+    return total / roughness_of(shrink(total, FINE), zones.reach, zones)
