@@ -12,12 +12,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.tables import markdown, rate
-from guise.core.detection.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading
+from guise.core.detection.attributes import AGE_BANDS, CHILD_BAR, CLASSES, AttributeReader, Reading
 from guise.core.domain.arrays import Array, Pixels
 from guise.training.fairface import Portrait, load_portraits
 from guise.training.head_sets import age_bands, load_minors
-
-_CHILD_BARS = (0.5, 0.1)  # few of the faces in training are children, so a low bar finds far more
 
 
 def _small(pixels: Pixels) -> Pixels:
@@ -81,11 +79,15 @@ def main() -> None:
     minors = [
         (p, reader.read(p.pixels, p.landmarks)) for p in load_minors(options.data, options.cache, test=True)
     ]
-    chances = {
-        band: np.array([r.child for p, r in minors + plain if bands[p.path] == band]) for band in AGE_BANDS
-    }
-    rows = [(band, *(rate(values > bar) for bar in _CHILD_BARS)) for band, values in chances.items()]
-    print(markdown(["age band", *(f"child over {bar}" for bar in _CHILD_BARS)], rows))
+    rows = [
+        (band, rate(np.array([r.child >= CHILD_BAR for p, r in minors if bands[p.path] in among])))
+        for band, among in {"under 10": AGE_BANDS[:2], "10 to 19": AGE_BANDS[2:3]}.items()
+    ]
+    rows += [
+        (f"{race} adults", rate(np.array([r.child >= CHILD_BAR for _, r in pairs])))
+        for race, pairs in groups.items()
+    ]
+    print(markdown(["labelled", "taken for a child"], rows))
     print(f"{milliseconds(reader.read, adults[0]):.1f} ms a face")
 
 

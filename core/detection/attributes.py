@@ -21,6 +21,7 @@ CLASSES = {
 AGE_BANDS = ("0-2", "3-9", "10-19", "20-29", "30-39", "40-49", "50-59", "60-69", "70+")
 CHILD_BANDS = AGE_BANDS[:3]
 CHILD_BAR = 0.3
+"""From this chance on, a face counts as a child's. One in fifty of FairFace's tuning adults reaches it."""
 
 
 @dataclass(frozen=True)
