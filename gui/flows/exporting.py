@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from guise import Cancelled, Entry, UsageError
+from guise import Cancelled, Entry, Recipe, UsageError
 from guise.core.export.job import Settings
 from guise.core.export.project import ExportChoice
 from guise.core.export.report import counted
@@ -33,6 +33,16 @@ if TYPE_CHECKING:
     from guise import Progress, Report
     from guise.core.export.batch import Batch
 
+_OPTIONS = (
+    "quality",
+    "keep_credits",
+    "copy_faceless",
+    "reversible",
+    "disclose",
+    "label",
+    "caption",
+    "credit",
+)
 _NOT_WRITTEN = "No face was found, so nothing was saved. Add the missed face, or tick the box to include it."
 
 
@@ -83,7 +93,9 @@ class Exporter:
             people=session.names,
         )
         if dialog.run():
-            self._write(dialog.pictures, dialog.choice, dialog.target, several=dialog.several)
+            choice = dialog.choice
+            session.keep_texts(choice)  # a refusal must not cost the caption
+            self._write(dialog.pictures, choice, dialog.target, several=dialog.several)
 
     def _asked(self, everything: bool) -> list[Picture]:
         session = self._context.session
@@ -219,24 +231,15 @@ class Exporter:
         return dialog.work(partial(batch.run, tell, dialog.cancel), keep=True)
 
     def _settings(self, choice: ExportChoice) -> Settings:
-        from guise.core.schemes.keys import load_key
+        """As the library makes them from the options of the same names, with the models that are loaded."""
+        from guise.request import settings_of
 
-        tools = self._context.tools
-        recovery = (
-            self._context.key_file("Recovery files are encrypted with a key.") if choice.reversible else None
-        )
-        return Settings(
-            quality=choice.quality,
-            keep_credits=choice.keep_credits,
-            copy_faceless=choice.copy_faceless,
-            verify=tools.matcher_error is None,
-            models=tools.models,
-            disclose=choice.disclose,
-            label=choice.label,
-            caption=choice.caption,
-            credit=choice.credit,
-            recovery_key=load_key(recovery) if recovery else None,
-        )
+        context = self._context
+        given = {name: getattr(choice, name) for name in _OPTIONS}
+        given["verify"] = context.tools.matcher_error is None
+        if choice.reversible:
+            given["key_file"] = context.key_file("Recovery files are encrypted with a key.")
+        return replace(settings_of(given, Recipe()), models=context.tools.models)
 
     def _keep_existing(self, paths: Sequence[Path], several: bool) -> bool:
         if several:

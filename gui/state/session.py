@@ -130,6 +130,11 @@ class Session:
         names = tuple(name if number in present else "" for number, name in enumerate(self.names))
         return Project(self.default, pictures, self.model_path, names, self.export)
 
+    def keep_texts(self, choice: ExportChoice) -> None:
+        kept = replace(self.export, label=choice.label, caption=choice.caption, credit=choice.credit)
+        self.revision += kept != self.export and self.path is not None
+        self.export = kept
+
     def mark_exported(self, choice: ExportChoice) -> None:
         """The choice is part of the project, and so may need saving."""
         kept = replace(choice, copy_faceless=False)

@@ -64,9 +64,8 @@ class ReviewSheet(QFrame):
         session.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """The order is made afresh, and work starts at its top."""
+        """Work starts at the top."""
         if not event.spontaneous():
-            self._order, self._listed = review.Order(), []
             if faces := self._order.faces(self._session):
                 self._session.show(*faces[0])
             self._refresh()
@@ -128,7 +127,8 @@ class ReviewSheet(QFrame):
 
     def _refresh(self) -> None:
         session, rows = self._session, self.grid.rows
-        if not self.isVisible():
+        if session.page != "review":
+            self._order, self._listed = review.Order(), []  # they hold faces, whose pictures may be closed
             self.grid.show_rows([])
             return
         listed: list[object] = [

@@ -119,7 +119,7 @@ def test_the_project_keeps_the_export_choices_and_a_new_job_starts_without_them(
             ("credit", "Desk"),
         ):
             dialog.texts[name].setText(text)
-        export_to(out)(dialog)
+        export_to(folder)(dialog)
 
     def look(dialog):
         offered.append(dialog.choice)
@@ -127,7 +127,9 @@ def test_the_project_keeps_the_export_choices_and_a_new_job_starts_without_them(
 
     user.drop(folder)
     user.surveyed()
-    user.command("export_all", fill, press("Done"))
+    user.command("export_all", fill, press("OK"))
+    assert "never replaced" in user.said[-1]
+    user.command("export_all", export_to(out), press("Done"))
     xmp = Image.open(out / "a.png").info["xmp"].decode()
     assert "DigitalSourceType" in xmp and "&lt;b&gt;March&lt;/b&gt; &amp; rally" in xmp and "Desk" in xmp
     assert (pixels(out / "a.png")[-12:] != pixels(folder / "a.png")[-12:]).any()

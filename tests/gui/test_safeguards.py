@@ -170,12 +170,15 @@ def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
     user.drop(folder)
     user.surveyed()
     user.wait(lambda: user.window.scores.panel and user.window.scores.panel._request.faces)
+    for key in (Qt.Key.Key_W, Qt.Key.Key_D, Qt.Key.Key_G):
+        user.key(key)
+    user.command("choose")
     first = user.session.current
     user.command("close")
     assert not (first.facts or first.templates or first.thumbnail or first.result)
     user.command("undo")
     user.surveyed()
-    assert len(first.facts) == 2
+    assert len(first.facts) == len(first.edits) > 0
     del first
     user.command("close_all", press("Discard"))
     user.wait(
@@ -183,6 +186,7 @@ def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
             user.window.preview.at_rest and not (user.window.library.searching or user.window.results.busy)
         )
     )
+    user.wait(lambda: not (user.window.people.busy or user.window.candidates._worker.busy))
     assert alive(*kinds) <= before
     assert from_jpeg.cache_info().currsize == 0 and user.window.scores.panel._request.faces is None
     assert not any(clear.__self__.cache_info().currsize for clear in caching._CLEARS)
