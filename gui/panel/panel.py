@@ -104,7 +104,7 @@ class ScorePanel(QWidget):
             self.clear("This face's eyes and mouth were not found, so it cannot be scored.")
             return
         self._ask(faces=views_of(original, altered, keypoints), outcome=outcome)
-        self.gender.whom.setText(f"The gender of {whom}:")
+        self.gender.whom.setText(f"The gender of {whom} (50% is a guess):")
         if not self._stale.isActive():
             self._stale.start()
         self._show()

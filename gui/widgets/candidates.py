@@ -8,7 +8,7 @@ from guise.gui.labels import plain_label
 from guise.gui.widgets.tiles import PADDING, Tiles, draw_picture
 from guise.gui.work.candidates import COUNT, Candidates
 
-_SIDE = 92  # pixels, where there is room
+_SIDE = 84  # pixels, where there is room
 _NUMBER = 18  # pixels
 
 
@@ -21,14 +21,15 @@ class _Strip(Tiles[int]):
         self.setUniformItemSizes(False)
 
     def tile_size(self) -> QSize:
-        return self.room_for(min(_SIDE, self.viewport().width() // COUNT - 2 * PADDING), _SIDE)
+        side = min(_SIDE, self.viewport().width() // COUNT - 2 * PADDING)
+        return self.room_for(side, side)
 
     def describe(self, row: int) -> str:
         return f"Take this face ({row + 1})" if row < len(self._source.found) else "Being drawn and checked"
 
     def paint_tile(self, painter: QPainter, place: QRect, row: int) -> None:
         found = self._source.found
-        square = QRect(place.x(), place.center().y() - place.width() // 2 + 1, place.width(), place.width())
+        square = QRect(place.x(), place.y(), place.width(), place.width())
         draw_picture(painter, square, found[row].portrait if row < len(found) else None, "…")
         if row < len(found):
             draw_picture(painter, QRect(square.x() + 3, square.y() + 3, _NUMBER, _NUMBER), None, str(row + 1))

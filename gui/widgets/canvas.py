@@ -36,7 +36,7 @@ def _cursor_for(grip: Grip) -> Cursor:
 class Canvas(PictureView):
     """The `tool` is empty, `face`, or the shape of a region."""
 
-    face_clicked = Signal(object)  # Face
+    face_clicked = Signal(object)  # Face, or None
     region_clicked = Signal(int)
     menu_wanted = Signal(object)  # QPoint, on the screen
     box_drawn = Signal(object)  # Box
@@ -201,8 +201,8 @@ class Canvas(PictureView):
             self.region_dragged.emit(self._grip, travel, False)
         elif drag:
             self._finish(drag, shape)
-        elif not self._grip:
-            self._click_face(press)
+        elif not (self._grip or self._click_face(press)) and self._region is not None:
+            self.face_clicked.emit(None)  # lets go of the region
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

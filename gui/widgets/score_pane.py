@@ -112,7 +112,7 @@ class ScorePane(QScrollArea):
 
     def _score(self, picture: Picture, edit: Edit, stage: Stage, keypoints: Array) -> None:
         asked, outcome = (edit.face, edit.recipe, picture.shown(edit)), picture.outcome(edit)
-        whom = self._session.name_of(edit) or "the selected face"
+        whom = self._session.name_of(edit) or "this face"
         if (subject := (stage, asked, outcome, whom)) == self._subject:
             return
         self._subject = None  # what is under way for an earlier edit is not wanted
