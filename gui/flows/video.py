@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from guise.core.domain.errors import Cancelled, GuiseError
-from guise.core.domain.recipe import Recipe
+from guise import Cancelled, GuiseError, Recipe
 from guise.core.export.project import SUFFIX, Project, load_project
 from guise.core.media.files import real, stamp_of
 from guise.gui.actions import Actions

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from guise import Recipe
 from guise.core.domain.attempt import FIRST, Attempt
-from guise.core.domain.recipe import Recipe
 from guise.core.export.project import ExportChoice, Project, SavedVideo
 from guise.core.media.files import Stamp
 from guise.core.media.video_export import VideoExport

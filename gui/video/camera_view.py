@@ -12,7 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 from guise.core.media.camera import Feed, list_cameras
 from guise.core.media.camera_virtual import VirtualCamera
 from guise.core.media.files import Slot, staged

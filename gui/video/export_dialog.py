@@ -21,8 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from guise.core.domain.errors import GuiseError, UsageError
-from guise.core.domain.outcome import Outcome
+from guise import GuiseError, Outcome, UsageError
 from guise.core.export.job import MOST_CHARACTERS
 from guise.core.export.report import Entry, counted
 from guise.core.media.video_export import (

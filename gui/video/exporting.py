@@ -3,8 +3,7 @@
 import time
 from dataclasses import replace
 
-from guise.core.domain.errors import InputError, OutputError
-from guise.core.domain.outcome import Risk
+from guise import InputError, OutputError, Risk
 from guise.core.export.job import Job, Settings
 from guise.core.export.leftovers import Outdated, find_leftovers
 from guise.core.export.report import Entry, some_of

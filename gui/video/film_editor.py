@@ -7,9 +7,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit
 
-from guise.core.domain.errors import Cancelled
-from guise.core.domain.face import Box
-from guise.core.domain.region import Region
+from guise import Box, Cancelled, Region
 from guise.core.media.video import VideoReader
 from guise.core.video.edit import Mask
 from guise.core.video.masks import with_keyframe

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QTimer, Signal
 from PySide6.QtGui import QAction, QImage
 from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
-from guise.core.domain.face import Face
+from guise import Face
 from guise.core.export.report import counted
 from guise.core.video.edit import Tracklet
 from guise.core.video.painting import FrameFace, Shown

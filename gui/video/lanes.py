@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtGui import QImage
 
-from guise.core.domain.outcome import Outcome, Verdict
+from guise import Outcome, Verdict
 from guise.core.tracking.motion import grow
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Tracklet

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from guise import GuiseError
 from guise.core.caching import forget_faces
-from guise.core.domain.errors import GuiseError
 from guise.core.media.camera import Feed, open_feed
 from guise.core.model_set import Models
 from guise.core.video.live import Live

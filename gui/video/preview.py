@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from guise import Cancelled, GuiseError
 from guise.core.caching import forget_faces
-from guise.core.domain.errors import Cancelled, GuiseError
 from guise.core.media.video import VideoReader
 from guise.core.model_set import Models
 from guise.core.video.analysis import VideoAnalysis, analyse_video

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 
-from guise.core.domain.errors import GuiseError
+from guise import GuiseError
 from guise.core.media.video import VideoReader
 from guise.core.media.video_export import VideoExport
 from guise.core.media.video_listening import hear

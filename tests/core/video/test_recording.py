@@ -146,7 +146,7 @@ def test_a_kill_during_the_look_back_leaves_the_painted_sharp_and_a_newcomer_blu
     recording = Recording(path, VideoFormat((384, 216), clips.Fraction(25), clips.TICK), patient)
     try:
         for frame in clips.frames([original] * 12, rate=25):
-            recording.add(Shown(replace(frame, pixels=painted), SimpleNamespace(frame=frame)))
+            recording.add(Shown(replace(frame, pixels=painted), frame))
         deadline = time.monotonic() + 60
         while recording._take.seconds < 0.24 and time.monotonic() < deadline:
             time.sleep(0.01)
