@@ -95,7 +95,7 @@ def alter_video(
             )
             for (_, run), similarity in evidence.items():
                 report.judge(run.person, similarity, matcher)
-            if not (found := exposures(evidence, video.times, matcher)):
+            if not (found := exposures(evidence, video, matcher)):
                 break
             for person, spans in found.items():
                 renderer.exposures.setdefault(person, []).extend(spans)

@@ -166,7 +166,14 @@ def analyse_video(
     """
     secret, seam = secret_of(reader.path, lambda: progress(0)), Seam(reader.format)
     fingerprint = hashlib.sha256(secret).hexdigest()
-    made_by = (fingerprint, VERSION, models.matcher.id, models.choice.detector, bool(optional("yunet")))
+    made_by = (
+        fingerprint,
+        VERSION,
+        [*vars(TrackLog(0))],
+        models.matcher.id,
+        models.choice.detector,
+        bool(optional("yunet")),
+    )
     name = hashlib.sha256(ascii(made_by).encode()).hexdigest()[:32]
     if records := Records.find(secret, name):
         return VideoAnalysis(records, fingerprint, seam, models)

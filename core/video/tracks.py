@@ -20,6 +20,9 @@ CHANGED = 0.7
 _NEW_TURN, _NEW_SIZE, _NEW_TEMPLATE = 12, 1.3, 0.8  # degrees, a ratio, a similarity: any makes a new portrait
 _PORTRAIT_EVERY = 0.5  # seconds, at the most
 _FIRST_PORTRAITS = 5  # are kept however alike they are; a draw that is chosen on one is only lucky there
+_EYE_POINTS = np.array([[[159, 386], [33, 362]], [[145, 374], [133, 263]]])  # pairs across lids, and corners
+_BLINK = 0.8  # of the usual opening; the mesh never quite closes a small face's eyes
+_BLINK_ENDS, _EYES_SETTLE = 0.1, 1.0  # seconds
 _RECENT_PORTRAITS = 24  # with which a view is compared
 
 
@@ -40,6 +43,7 @@ class TrackLog:
     samples: list[int] = field(default_factory=list)
     keys: list[int] = field(default_factory=list)
     views: list[int] = field(default_factory=list)
+    blinks: list[int] = field(default_factory=list)
     portraits: list[int] = field(default_factory=list)
     templates: list[Array] = field(default_factory=list, repr=False)
 
@@ -76,7 +80,8 @@ class TrackLogger:
         self._viewed: tuple[float, Array] | None = None
         self._hidden = False
         self._portraits: list[tuple[Array, float, Array]] = []
-        self._portrayed = -math.inf
+        self._portrayed = self._blinked = -math.inf
+        self._eyes: tuple[float, float] | None = None
 
     def add(self, frame: int, time: float, pixels: Pixels, face: Face, *, jumped: bool) -> bool:
         """Returns whether a portrait is to be kept from this frame."""
@@ -89,16 +94,18 @@ class TrackLogger:
         if face.problem or face.landmarks is None:
             log.note(frame, face.problem)
             return False
-        fresh, template = self._viewed is None, self._view(frame, time, pixels, face)
+        self._schedule = self._schedule or Schedule(self._models.face_model)
+        fresh, (sampled, painted) = self._viewed is None, self._schedule.step(frame, pixels, face.landmarks)
+        template = self._view(frame, time, pixels, face, due=sampled and not self._hidden)
         log.note(frame, HIDDEN if self._hidden else None)
         if self._hidden:
             self._schedule = None
             return False
-        self._schedule = self._schedule or Schedule(self._models.face_model)
-        for frames, chosen in zip(
-            (log.samples, log.keys), self._schedule.step(frame, pixels, face.landmarks), strict=True
-        ):
-            frames += [frame] * chosen
+        log.samples += [frame] * sampled
+        log.keys += [frame] * painted
+        if self._blinks(time, face.landmarks):
+            log.blinks.append(frame)
+            return False
         if template is None or not (fresh or time - self._portrayed >= _PORTRAIT_EVERY):
             return False
         seen = np.array(pose_of(face.landmarks)), max(face.box[2:]), template
@@ -112,12 +119,20 @@ class TrackLogger:
         log.portraits.append(frame)
         return True
 
-    def _view(self, frame: int, time: float, pixels: Pixels, face: Face) -> Array | None:
+    def _blinks(self, time: float, landmarks: Array) -> bool:
+        """Whether the eyes are much narrower than they have been, or have just been so."""
+        lids, corners = np.linalg.norm(np.subtract(*landmarks[_EYE_POINTS, :2]), axis=-1).sum(axis=1)
+        openness, (then, usual) = lids / corners, self._eyes or (time, lids / corners)
+        self._eyes = time, usual + min((time - then) / _EYES_SETTLE, 1) * (openness - usual)
+        self._blinked = time if openness < _BLINK * usual else self._blinked
+        return time - self._blinked <= _BLINK_ENDS
+
+    def _view(self, frame: int, time: float, pixels: Pixels, face: Face, *, due: bool) -> Array | None:
         """A template, now and then and at once after a change, unless something hides the face."""
         assert face.landmarks is not None and face.keypoints is not None
         log, looks = self.log, thumbnail(pixels, face.box)
         changed = self._viewed is None or likeness(self._viewed[1], looks) < CHANGED
-        if self._viewed and not changed and time - self._viewed[0] < _VIEW_EVERY:
+        if self._viewed and not (changed or due) and time - self._viewed[0] < _VIEW_EVERY:
             return None
         self._viewed = time, looks
         template: Array = self._models.matcher.embed([(pixels, face.keypoints)])[0]

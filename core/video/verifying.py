@@ -18,7 +18,8 @@ from guise.core.video.report import runs_of
 from guise.core.video.stages import ahead
 
 _NEAR = 0.25  # seconds on each side of a close frame in which every frame is checked, and of a match, covered
-_NOISE = 0.1  # of the way from the cover bar to the close one: how much a second encoding may add
+_WAVER = 0.5  # of the way from the cover bar to the close one: how much more a frame between two may have
+_NOISE = 0.1  # of the same: how much a second encoding may add
 
 
 @dataclass(eq=False)
@@ -64,7 +65,7 @@ def check_saved(
     progress: Callable[[float], object],
 ) -> Evidence:
     """Check a file that begins with the frame `first`: the frames of which the analysis has a template, and
-    then every frame near one that is close."""
+    then every frame near one that is nearly close."""
     if not runs:
         return {}
     times, evidence = video.times, Evidence()
@@ -99,9 +100,8 @@ def check_saved(
 
     with VideoReader(saved, quick=True) as reader:
         check({(number, run) for run in runs for number in sampled(run)}, 0)
-        close = [
-            each for each, value in evidence.items() if value >= matcher.catch_threshold and each[1].hides
-        ]
+        near_close = matcher.catch_threshold - _WAVER * (cover_bar(matcher) - matcher.catch_threshold)
+        close = [each for each, value in evidence.items() if value >= near_close and each[1].hides]
         check(
             {(near, run) for number, run in close for near in _near(number, run, times)} - set(evidence), 0.5
         )
@@ -113,13 +113,21 @@ def _near(number: int, run: AlteredRun, times: Array) -> range:
     return range(max(min(start, number - 1), run.first), min(max(stop, number + 1), run.last) + 1)
 
 
-def exposures(evidence: Evidence, times: Array, matcher: Matcher) -> Mapping[int, list[tuple[int, int]]]:
-    """For each person, the spans to cover, if any saved frame is over the bar."""
-    bar, hiding = cover_bar(matcher), {each: value for each, value in evidence.items() if each[1].hides}
-    if max(hiding.values(), default=-1) < bar:
-        return {}
+def exposures(
+    evidence: Evidence, video: VideoAnalysis, matcher: Matcher
+) -> Mapping[int, list[tuple[int, int]]]:
+    """For each person, the spans to cover, if any saved frame is over the bar.
+
+    A new face blinks with the old one, and any two blinking faces are alike. There, only a match counts.
+    """
+    blinks = {track: set(log.blinks) for track, log in video.logs.items()}
+    over = {
+        (number, run): value - (matcher.threshold if number in blinks[run.track] else cover_bar(matcher))
+        for (number, run), value in evidence.items()
+        if run.hides
+    }
     frames: dict[int, list[int]] = {}
-    for (number, run), value in hiding.items():
-        if value >= bar - _NOISE * (bar - matcher.catch_threshold):
-            frames.setdefault(run.person, []).extend(_near(number, run, times))
+    for (number, run), excess in over.items() if max(over.values(), default=-1) >= 0 else ():
+        if excess >= -_NOISE * (cover_bar(matcher) - matcher.catch_threshold):
+            frames.setdefault(run.person, []).extend(_near(number, run, video.times))
     return {person: runs_of(numbers) for person, numbers in frames.items()}
