@@ -76,6 +76,7 @@ class VideoReader:
         self.start: float = source.start
         """The first frame's time, in seconds."""
         self.seconds: float = source.seconds
+        self.span = (self.start, self.start + self.seconds)
 
     @property
     def notes(self) -> tuple[str, ...]:

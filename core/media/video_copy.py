@@ -48,7 +48,7 @@ class VideoCopy:
                     f"it is {moment(reader.seconds)} long"
                 )
             self.zero, start = first.time, float(first.time)
-        self.span = (start, min(end, reader.start + reader.seconds))
+        self.span = (start, min(end, reader.span[1]))
         """The part that is kept, on the original's clock."""
         video = reader.format
         if video.timecode:
@@ -70,7 +70,7 @@ class VideoCopy:
         stream_for = functools.partial(sound_stream, container, for_editors=writer.encoding.for_editors)
         writer.sound = Soundtrack(
             self._reader.path,
-            lambda source: Treatment(SoundWriter(stream_for(source)), export, self._reader.start, part),
+            lambda source: Treatment(SoundWriter(stream_for(source)), export, self._reader.span, part),
             self._sources,
             part,
         )

@@ -48,7 +48,7 @@ def hear(reader: VideoReader, since: float, export: VideoExport) -> Generator[Ar
     with contextlib.ExitStack() as stack:
         try:
             sound = Soundtrack(
-                reader.path, lambda _: Treatment(mix, export, reader.start, part), stack, part, quick=True
+                reader.path, lambda _: Treatment(mix, export, reader.span, part), stack, part, quick=True
             )
             for number in itertools.count():
                 if more and not (more := sound.write_until(number * _BLOCK / SAMPLE_RATE + _AHEAD)):

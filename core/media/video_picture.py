@@ -164,6 +164,8 @@ class Developer:
         rgb = self._reformatter.reformat(frame, format=planar, interpolation=_EXACT, threads=1)
         green, blue, red, *alpha = video_yuv.planes_of(rgb, "<u2" if hdr else "u1")
         pixels: Array = cv2.merge([red, green, blue])
+        if hdr != (self.stored.colour.transfer in HDR_CURVES):
+            self.notes["It changes between HDR and the standard range; all was brought to the first's."] = None
         if hdr:
             pixels, alpha = (
                 tone_map(pixels, frame.color_trc),

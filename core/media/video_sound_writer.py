@@ -29,6 +29,7 @@ _LOSSLESS = {
 }
 _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}  # what so many channels are, if they have no names
 _AAC = {"aac_coder": "fast"}  # half the time of the default, which gains only at low bit rates
+_REACH = 0.1  # seconds from an end of the video within which a span goes all the way
 _BIT_RATE = 128_000  # bits a second for each channel, at which a second encoding is not heard
 
 
@@ -68,11 +69,19 @@ class SoundWriter:
 class Treatment:
     """A sink that passes on only the `part`, on a clock that starts with it, and disguised if `export` asks.
 
-    `part` and `first_frame`, from which an export's spans count, are in seconds on the samples' clock.
+    `part` and `picture`, which is when there are frames, are in seconds on the samples' clock.
     """
 
-    def __init__(self, sink: Sink, export: VideoExport, first_frame: float, part: Span) -> None:
-        self._sink, self._export, self._first_frame = sink, export, first_frame
+    def __init__(self, sink: Sink, export: VideoExport, picture: Span, part: Span) -> None:
+        self._sink, self._export = sink, export
+        # Sound may begin before the frames and outlast them, where nobody could have drawn a span.
+        self._spans = [
+            (
+                picture[0] + start if start > _REACH else -math.inf,
+                picture[0] + end if picture[0] + end < picture[1] - _REACH else math.inf,
+            )
+            for start, end in export.voice_spans or THROUGHOUT
+        ]
         self.rate, self.layout = sink.rate, sink.layout
         self._first, self._last = round(part[0] * sink.rate), part[1] * sink.rate
         self._disguise: Disguise | None = None
@@ -87,8 +96,7 @@ class Treatment:
             self._drain()
             self._given = at
         if export.sound == "disguise" and not self._disguise:
-            spans, start = export.voice_spans or THROUGHOUT, at / self.rate - self._first_frame
-            self._disguise = Disguise(export.voice, self.rate, samples.shape[1], spans, start)
+            self._disguise = Disguise(export.voice, self.rate, samples.shape[1], self._spans, at / self.rate)
         self._taken = at + len(samples)
         self._give(self._disguise.push(samples) if self._disguise else samples)
 

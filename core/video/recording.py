@@ -81,7 +81,7 @@ class Recording:
             take.write(frame)
 
     def _draft(self, take: Take) -> None:
-        sound = take.sound and Treatment(take.sound, self._export, 0, (0, math.inf))
+        sound = take.sound and Treatment(take.sound, self._export, (0, math.inf), (0, math.inf))
         written = 0
         for frame in _gapless(map(_drafted, iter(self._to_draft.get, None))):
             if sound and self._microphone and self._first:

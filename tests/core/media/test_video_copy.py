@@ -257,3 +257,10 @@ def test_every_track_is_disguised_in_its_spans_as_the_preview_is(tmp_path):
         heard = np.concatenate(list(hear(reader, reader.start + 0.4, VideoExport(**settings))))
         assert not list(hear(reader, 0, VideoExport(sound="mute")))
     assert alike(heard[: len(waves[0]), 0], sum(waves)) > 0.95
+
+
+def test_a_span_to_the_last_frame_takes_in_the_sound_that_outlasts_it(tmp_path):
+    tone = 0.5 * np.sin(np.arange(48_000) / 10)
+    source = containers.save(tmp_path / "a.mkv", pictures(10), tones=[("flac", tone)])
+    (wave,) = containers.waves(copy(source, tmp_path / "b.mkv", sound="disguise", voice_spans=((0.2, 0.4),)))
+    assert distance(wave[:8000], tone[:8000]) < 1e-3 and abs(np.corrcoef(wave[24_000:], tone[24_000:])[0, 1]) < 0.2
