@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from guise.core.domain.errors import OutputError
 from guise.core.media.video_export import DEFAULT_VIDEO_QUALITY, VideoExport
 from guise.core.media.video_frame import CHROMAS, Colour, Light, VideoFormat
 from guise.core.media.video_hdr import HDR_CURVES
@@ -13,6 +14,9 @@ _PRORES = ("proxy", "lt", "standard", "hq")  # by quarters of the quality
 # A fixed quantiser spares x264 its estimate of each frame's cost, a fifth of its time.
 # The three tools put back into the fastest preset cost a fifth more time, and save a fifth of the size.
 _X264_TOOLS = "cabac=1:deblock=0,0:8x8dct=1"
+# x265's adaptive quantisers write past their buffers in a tiny frame.
+_X265_TOOLS = "log-level=none:info=0:bframes=0:cutree=0:aq-mode=0"
+_LEAST_HEVC = 16  # pixels a side
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,11 @@ def encoding_for(kind: str, video: VideoFormat, export: VideoExport) -> Encoding
     stored, odd = video.stored, bool(video.size[0] % 2 or video.size[1] % 2)
     hdr = stored.colour.transfer in HDR_CURVES
     deep = (stored.bits > 8 or hdr) and not export.sdr and kind not in _OWN_CODECS
+    roomy = min(video.size) >= _LEAST_HEVC
     # More players take ten bits in HEVC than in H.264.
-    codec = _OWN_CODECS.get(kind) or export.codec or ("hevc" if deep else "h264")
+    codec = _OWN_CODECS.get(kind) or export.codec or ("hevc" if deep and roomy else "h264")
+    if codec == "hevc" and not roomy:
+        raise OutputError(f"HEVC needs {_LEAST_HEVC} pixels a side; choose another codec")
     bits, chroma = 10 if deep else 8, "444" if odd and codec != "vp9" else "420"
     if codec == "prores":
         bits, chroma = 10, "444" if video.size[0] % 2 else "422"  # the encoder would lose a column's colour
@@ -54,7 +61,7 @@ def encoding_for(kind: str, video: VideoFormat, export: VideoExport) -> Encoding
         f"Its {stored.bits} bits a sample became {bits}.": stored.bits > bits and not (hdr and not deep),
         "Few players take ten bits in H.264; more do in HEVC.": deep and codec == "h264",
         "It is in ten-bit HEVC, to keep its depth; 8 bits in the standard range play more widely.": (
-            deep and not export.codec
+            codec == "hevc" and not export.codec
         ),
         "The odd size needs 4:4:4 colour, which some players lack; WebM does not.": (
             odd and codec in ("h264", "hevc")
@@ -76,8 +83,8 @@ def _encoder(codec: str, quality: int, bits: int, chroma: str, light: Light) -> 
         steps = quantiser + 6 * (bits - 8)  # x264 counts from the finest step that the depth has
         return "libx264", {"preset": "ultrafast", "qp": str(steps), "bf": "0", "x264-params": tools}
     if codec == "hevc":
-        tools = ":".join(["log-level=none:info=0:bframes=0", *_stated(light, "master-display", "max-cll")])
-        return "libx265", {"preset": "superfast", "crf": str(quantiser), "x265-params": tools}
+        tools = ":".join([_X265_TOOLS, *_stated(light, "master-display", "max-cll")])
+        return "libx265", {"preset": "superfast", "qp": str(quantiser), "x265-params": tools}
     if codec == "vp9":
         pace = {"deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
         return "libvpx-vp9", pace | {"crf": str(quantiser + 5), "b": "0"}

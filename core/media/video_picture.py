@@ -13,7 +13,7 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from PIL import Image
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.media import video_yuv
+from guise.core.media import rare_matrices, video_yuv
 from guise.core.media.animation import FLATTENED, PAGE, flatten, in_srgb
 from guise.core.media.video_frame import BT709, CHROMAS, Colour, Storage
 from guise.core.media.video_hdr import HDR_CURVES, light_of, tone_map
@@ -64,7 +64,14 @@ class Layouts:
 
 
 def _is_rgb(frame: av.VideoFrame) -> bool:
-    return frame.format.is_rgb or frame.format.has_palette or not frame.colorspace
+    """Whether it has no matrix that could be written back."""
+    return frame.format.is_rgb or frame.format.has_palette or frame.colorspace in (0, *rare_matrices.MATRICES)
+
+
+def _convertible(frame: av.VideoFrame) -> av.VideoFrame:
+    if frame.colorspace not in rare_matrices.MATRICES:
+        return frame
+    return av.VideoFrame.from_ndarray(rare_matrices.signal_of(frame), "rgb48le")
 
 
 def _chroma_of(frame: av.VideoFrame) -> tuple[int, int]:
@@ -118,6 +125,7 @@ class Developer:
         return functools.partial(self._master, frame, layout) if same else None
 
     def _master(self, frame: av.VideoFrame, layout: Layout) -> Array:
+        frame = _convertible(frame)
         frame.colorspace = self.stored.colour.matrix  # from RGB, the converted frame inherits it
         across, down = chroma = _chroma_of(frame) if _chroma_of(frame) in CHROMAS else (1, 1)
         wide = frame.reformat(
@@ -161,11 +169,13 @@ class Developer:
         has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
         # Planes, since swscale's exact conversion to interleaved pixels takes over twice as long.
         planar = ("gbrap" if has_alpha else "gbrp") + ("16le" if hdr else "")
-        rgb = self._reformatter.reformat(frame, format=planar, interpolation=_EXACT, threads=1)
+        rgb = self._reformatter.reformat(_convertible(frame), format=planar, interpolation=_EXACT, threads=1)
         green, blue, red, *alpha = video_yuv.planes_of(rgb, "<u2" if hdr else "u1")
         pixels: Array = cv2.merge([red, green, blue])
         if hdr != (self.stored.colour.transfer in HDR_CURVES):
-            self.notes["It changes between HDR and the standard range; all was brought to the first's."] = None
+            self.notes["It changes between HDR and the standard range; all was brought to the first's."] = (
+                None
+            )
         if hdr:
             pixels, alpha = (
                 tone_map(pixels, frame.color_trc),

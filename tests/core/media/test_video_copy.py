@@ -138,6 +138,21 @@ def test_ffv1_keeps_every_sample_that_was_not_painted_and_none_that_was(tmp_path
         assert np.array_equal(old[:, -len(old[0]) // 3 :], plane[:, -len(old[0]) // 3 :])
 
 
+@pytest.mark.parametrize("layout", ["yuv444p", "yuv444p10le"])
+def test_ycgco_which_ffmpeg_does_not_convert_is_read(tmp_path, layout):
+    shown, scale = pictures(1)[0].astype(int), 4 if "10" in layout else 1
+    red, green, blue = np.moveaxis(shown * scale, 2, 0)
+    samples = [red + 2 * green + blue, 2 * green - red - blue + 512 * scale, 2 * (red - blue) + 512 * scale]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=96, height=64, pix_fmt=layout)
+        stream.colorspace, stream.color_range = 8, 2
+        frame = av.VideoFrame(96, 64, layout)
+        for plane, each in zip(planes_of(frame, "<u2" if scale > 1 else "u1"), samples, strict=True):
+            plane[:] = np.round(each / 4)
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert distance(read(copy(tmp_path / "a.mkv", tmp_path / "b.mkv", codec="ffv1"))[0].pixels, shown) < 1.5
+
+
 def test_a_turned_source_keeps_its_samples(tmp_path):
     source = containers.save(
         tmp_path / "a.mov",
@@ -263,4 +278,14 @@ def test_a_span_to_the_last_frame_takes_in_the_sound_that_outlasts_it(tmp_path):
     tone = 0.5 * np.sin(np.arange(48_000) / 10)
     source = containers.save(tmp_path / "a.mkv", pictures(10), tones=[("flac", tone)])
     (wave,) = containers.waves(copy(source, tmp_path / "b.mkv", sound="disguise", voice_spans=((0.2, 0.4),)))
-    assert distance(wave[:8000], tone[:8000]) < 1e-3 and abs(np.corrcoef(wave[24_000:], tone[24_000:])[0, 1]) < 0.2
+    assert (
+        distance(wave[:8000], tone[:8000]) < 1e-3
+        and abs(np.corrcoef(wave[24_000:], tone[24_000:])[0, 1]) < 0.2
+    )
+
+
+def test_a_tiny_frame_is_written_in_hevc_or_refused_by_its_size(tmp_path):
+    shown = pictures(12, (40, 24))
+    assert len(read(copy(clips.save(tmp_path / "a.mp4", shown), tmp_path / "b.mp4", codec="hevc"))) == 12
+    with pytest.raises(OutputError, match="16 pixels a side"):
+        copy(clips.save(tmp_path / "a.mp4", pictures(2, (14, 10))), tmp_path / "c.mp4", codec="hevc")
