@@ -28,7 +28,7 @@ _MISSING = Fraction(3, 2)  # frames between two pictures, above which one is mis
 _NOTICED = 5  # missing frames; fewer are a busy recorder's, or were only reordered
 _SKIPPED = Fraction(3, 4)  # frames of a gap; film that is shown at a video's rate has gaps of a half
 _STEADY = 0.1  # the share of pictures that may have a gap after them, in a video whose rate counts as steady
-_UNSTEADY = ("mov", "matroska", "avi", "gif")  # their index or their bytes tell a loss from a pause
+_UNSTEADY = ("mov", "matroska", "avi", "gif", "ogg", "flv")  # their own framing tells a loss from a pause
 _BLANK_TAIL = 4096  # zero bytes at the end, a disk block of them, that no muxer writes as padding
 # Bytes after the last packet, less an index, that are more than tags: in any file, and in a small one.
 _LONG_TAIL, _SMALL_TAIL, _TAIL_SHARE = 4_000_000, 8000, 0.25

@@ -35,6 +35,7 @@ TAGS = [
     "location",
     "handler_name",
     "service_name",
+    "timecode",
     "other",
 ]
 MAGENTA = np.full((64, 96, 3), (255, 0, 255), np.uint8)  # the marker of a side picture
@@ -142,6 +143,15 @@ def test_no_marker_in_a_video_reaches_the_export(tmp_path, source_suffix, suffix
     assert ("Subtitles" in notes) == (source_suffix in SUBTITLES)
     assert ("Cover art" in notes) == (source_suffix in (".mp4", ".mov", ".mkv"))
     assert "data track" in notes or source_suffix != ".ts"
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [(".mov", "prores"), (".mkv", "ffv1"), (".mp4", "hevc")])
+@pytest.mark.parametrize("source_suffix", [".mov", ".mkv"])
+def test_no_marker_reaches_an_editors_copy_or_its_matte(tmp_path, source_suffix, suffix, codec):
+    marker, matte = new_marker(source_suffix + codec), tmp_path / f"matte{suffix}"
+    source = planted(tmp_path / f"in{source_suffix}", marker)
+    assert_clean(copy(source, tmp_path / f"out{suffix}", codec=codec, matte=matte), marker)
+    assert_clean(matte, marker)
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".webm"])
