@@ -26,7 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _versions(_: Models) -> _Lines:
     yield f"guise {VERSION}, Python {platform.python_version()}, {platform.platform()}", True
-    yield ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES), True
+    for name in PACKAGES:
+        try:
+            yield f"{name} {metadata.version(name)}", True
+        except metadata.PackageNotFoundError:
+            yield f"{name} is not installed", False
 
 
 def _models(models: Models) -> _Lines:

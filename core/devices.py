@@ -18,7 +18,8 @@ class NoDevice(UsageError):
 def _torch_may_have_gpu() -> bool:
     """False for a build of torch without GPU code, which its version file tells without loading it."""
     package = importlib.util.find_spec("torch")
-    assert package and package.origin
+    if not (package and package.origin):
+        return False
     build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
     return sys.platform == "darwin" or bool(build["cuda"] or build["hip"])
 
