@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.judges import VIEWS, Judge, view_of
 from benchmarks.loaded import MODELS
 from benchmarks.tables import markdown, rate
-from guise.core.detection.detect import face_from_mesh, sight_faces, sight_faces_quickly
+from guise.core.detection.detect import face_from_mesh, sight_faces
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
@@ -198,8 +198,7 @@ def _replaced(trial: Trial) -> str:
                 for key in ATTRIBUTES
             ]
         found += [
-            any(seen.score >= 0.5 for seen in sight_faces_quickly(pixels))
-            or bool(sight_faces(pixels, detector="built-in"))
+            bool(sight_faces(pixels, detector="built-in"))
             for pixels in itertools.compress(pictures, altered)
         ]
     rows += [

@@ -1,50 +1,65 @@
 """The figures of docs/measurements.md: python -m benchmarks.detection [PART ...]
 
+Scenes and pictures without people are those of `--split`.
 The YuNet rows need that model (see `guise models`), and the deface row needs --deface.
 """
 
 import argparse
-import csv
+import functools
 import math
+import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks import detection_pictures as composed
+from benchmarks.detection_pictures import WIDTHS, Heads, Labelled
+from benchmarks.loaded import MODELS
 from benchmarks.peers import add_deface_option, deface_boxes
 from benchmarks.tables import markdown
-from guise.core import model_files as locate
+from guise.core import model_files
+from guise.core.detection import yunet
 from guise.core.detection.detect import find_faces
 from guise.core.detection.mesh import Region
 from guise.core.detection.sighting import QUARTER
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face
+from guise.core.domain.recipe import Recipe
 from guise.core.media.photo import read_photo
+from guise.core.protect.check import protect
+from guise.core.protect.pipeline import analyse
+from guise.training.detector_sets import FAIRFACE_USED, LAST_CFP_PERSON, labelled_scenes, part_of, rows_of
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side
 _FAINT_LEVELS = 12
-_PORTRAITS = 150  # of each kind
+_CLEAR = 0.95  # YuNet's pooled score
+_PORTRAITS = 100  # of each kind
 _OUTCOMES = ("alterable", "covered", "wrong way up", "missed")
 _MASK = [234, 116, 197, 345, 454, 361, 397, 378, 152, 149, 172, 132]  # mesh points around a drawn mask
 _MASK_COLOURS = ((150, 195, 225), (235, 235, 235), (25, 25, 28), (70, 140, 90))
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+_find = functools.partial(find_faces, detector="built-in")
 
 
-def _scenes(data: Path) -> dict[Path, Array]:
-    """Each picture's labels (n, 5): x, y, width, height, and whether the publishers call it invalid."""
-    labels = defaultdict(list)
-    for row in _rows(data / "wider" / "boxes.csv"):
-        values = [float(row[name]) for name in ("x", "y", "width", "height", "invalid")]
-        labels[data / "wider" / row["file"]].append(values)
-    return {file: np.array(labels[file]) for file in sorted(labels)}
+def _scenes(args: argparse.Namespace) -> dict[Path, Array]:
+    return {
+        file: labels for file, labels in labelled_scenes(args.data).items() if part_of(file) in args.split
+    }
+
+
+def _empty(args: argparse.Namespace) -> list[Pixels]:
+    files = sorted((args.data / "no-faces").glob("*.jpg"))
+    return [read_photo(file).pixels for file in files if part_of(file) in args.split]
+
+
+def _detectors() -> tuple[str, ...]:
+    return ("built-in", "yunet") if model_files.optional("yunet") else ("built-in",)
 
 
 def _overlaps(found: Sequence[Box], labels: Array) -> Array:
@@ -82,13 +97,19 @@ def _print(rows: dict[str, list[Counter[str]]]) -> None:
 
 
 def scenes(args: argparse.Namespace) -> None:
-    labelled, rows = _scenes(args.data), defaultdict(list)
-    for detector in ("built-in", "yunet") if locate.optional("yunet") else ("built-in",):
-        for file, labels in labelled.items():
-            faces = find_faces(read_photo(file).pixels, detector=detector)
+    labelled, rows = _scenes(args), defaultdict(list)
+    pictures = [read_photo(file).pixels for file in labelled]
+    for detector in _detectors():
+        find_faces(pictures[0], detector=detector)
+        start = time.process_time()
+        for pixels, labels in zip(pictures, labelled.values(), strict=True):
+            faces = find_faces(pixels, detector=detector)
             rows[detector].append(tally([face.box for face in faces], labels))
             sure = [face.box for face in faces if not face.doubtful]
             rows[f"{detector}, less the doubtful"].append(tally(sure, labels))
+        print(
+            f"{detector}: {(time.process_time() - start) / len(pictures):.3f} s of processor time a picture"
+        )
     if args.deface:
         rows["deface 1.5.0"] = list(map(tally, deface_boxes(args.deface, list(labelled)), labelled.values()))
     _print(rows)
@@ -97,24 +118,91 @@ def scenes(args: argparse.Namespace) -> None:
 def turned(args: argparse.Namespace) -> None:
     """The scenes with their pixels turned, and no tag that says so: left, over and right in rotation."""
     tallies = []
-    for number, (file, labels) in enumerate(_scenes(args.data).items()):
+    for number, (file, labels) in enumerate(_scenes(args).items()):
         pixels = read_photo(file).pixels
         for _ in range(1 + number % 3):
             x, y, width, height, invalid = labels.T
             labels = np.column_stack([y, pixels.shape[1] - x - width, height, width, invalid])
             pixels = np.ascontiguousarray(np.rot90(pixels))
-        tallies.append(tally([face.box for face in find_faces(pixels, detector="built-in")], labels))
+        tallies.append(tally([face.box for face in _find(pixels)], labels))
     _print({"built-in, scenes sideways or upside down": tallies})
 
 
 def faint(args: argparse.Namespace) -> None:
     """The scenes with their 256 levels squeezed into a few: at the bottom, middle and top in rotation."""
     tallies = []
-    for number, (file, labels) in enumerate(_scenes(args.data).items()):
+    for number, (file, labels) in enumerate(_scenes(args).items()):
         darkest = number % 3 * (255 - _FAINT_LEVELS) / 2
         pixels = np.rint(darkest + read_photo(file).pixels / 255 * _FAINT_LEVELS).astype(np.uint8)
-        tallies.append(tally([face.box for face in find_faces(pixels, detector="built-in")], labels))
+        tallies.append(tally([face.box for face in _find(pixels)], labels))
     _print({f"built-in, scenes squeezed into {_FAINT_LEVELS} levels": tallies})
+
+
+def _recall(pictures: Iterable[Labelled]) -> str:
+    total = sum(
+        (tally([face.box for face in _find(pixels)], labels) for pixels, labels in pictures), Counter[str]()
+    )
+    return f"{total['found 24']}/{total['of 24']}, {total['false']} false"
+
+
+def packed(args: argparse.Namespace) -> None:
+    london, lfw, backdrops = Heads(args.data, "london"), Heads(args.data, "lfw"), _empty(args)
+    kinds: dict[str, Callable[[int], Labelled]] = {
+        "yearbook": lambda width: composed.grid(london, width, grey=width in WIDTHS[1::2]),
+        "video call": lambda width: composed.grid(lfw, width, gap=0.5),
+        "crowd": lambda width: composed.crowd(lfw, width, backdrops[width % len(backdrops)]),
+    }
+    rows = [[name, *(_recall([make(width)]) for width in WIDTHS)] for name, make in kinds.items()]
+    print(markdown(["", *(f"{width} px" for width in WIDTHS)], rows), flush=True)
+
+
+def washed_out(args: argparse.Namespace) -> None:
+    heads, backdrops = Heads(args.data, "lfw"), _empty(args)[:12]
+    tones = (0, 16), (110, 24), (215, 40), (239, 16)
+    row = [_recall(composed.washed_out(heads, backdrops, *each)) for each in tones]
+    print(markdown([f"levels {low} to {low + span}" for low, span in tones], [row]), flush=True)
+
+
+def things(args: argparse.Namespace) -> None:
+    """Pictures of animals, things and places."""
+    pictures, rows = _empty(args), []
+    for detector in _detectors():
+        found = [find_faces(pixels, detector=detector) for pixels in pictures]
+        alterable = sum(any(face.problem is None for face in faces) for faces in found)
+        rows.append([detector, len(found), sum(map(bool, found)), alterable])
+    print(
+        markdown(["", "pictures", "with a face reported", "with one that may be altered"], rows), flush=True
+    )
+
+
+def altered(args: argparse.Namespace) -> None:
+    """What becomes of the scenes' clear, near-frontal faces, after the check. YuNet says which they are."""
+    weights, fates = model_files.optional("yunet"), Counter[str]()
+    if weights is None:
+        return print("`altered` needs YuNet")
+    for file, labels in _scenes(args).items():
+        pixels = read_photo(file).pixels
+        clear = [
+            each.box
+            for each in yunet.survey(pixels, weights)
+            if each.score >= _CLEAR and _frontal(each.keypoints)
+        ]
+        labels = labels[(labels[:, 2:4].min(axis=1) >= _SIZES[0]) & (labels[:, 4] == 0)]
+        labels = labels[_overlaps(clear, labels).max(axis=0, initial=0) >= _OVERLAP]
+        analyses = [analyse(pixels, face, MODELS) for face in _find(pixels)]
+        recipes = [Recipe(seed=0).reseeded(file.name, number) for number in range(len(analyses))]
+        outcomes = protect(pixels, analyses, recipes, MODELS.matcher).outcomes
+        for overlaps in _overlaps([each.box for each in outcomes], labels).T:
+            found = overlaps.max(initial=0) >= _OVERLAP
+            fates[outcomes[overlaps.argmax()].reason or "altered" if found else "missed"] += 1
+    print(markdown(["", "faces"], fates.most_common()), flush=True)
+
+
+def _frontal(keypoints: Array | None) -> bool:
+    """Whether the nose lies in the middle half between the eyes, which is within about 25 degrees."""
+    assert keypoints is not None
+    eyes, nose = keypoints[1] - keypoints[0], keypoints[2] - keypoints[0]
+    return bool(abs(nose @ eyes / (eyes @ eyes) - 0.5) < 0.25)
 
 
 def _main_face(pixels: Pixels, middle: Array | None = None) -> Face | None:
@@ -122,7 +210,7 @@ def _main_face(pixels: Pixels, middle: Array | None = None) -> Face | None:
     middle = np.array(pixels.shape[1::-1]) / 2 if middle is None else middle
     central = [
         face
-        for face in find_faces(pixels, detector="built-in")
+        for face in _find(pixels)
         if (np.abs(middle - face.box[:2] - np.divide(face.box[2:], 2)) < np.multiply(face.box[2:], 0.7)).all()
     ]
     return max(central, key=lambda face: face.box[2], default=None)
@@ -139,10 +227,16 @@ def _outcome(pixels: Pixels, turns: int = 0, middle: Array | None = None) -> str
     return "alterable" if abs(error) < QUARTER * 0.6 else "wrong way up"
 
 
-def _spread(folder: Path, wanted: Callable[[dict[str, str]], bool], count: int) -> Iterator[Pixels]:
-    files = [row["file"] for row in _rows(folder / "labels.csv") if wanted(row)]
+def _spread(
+    folder: Path, wanted: Callable[[dict[str, str]], bool], count: int, skip: int = 0
+) -> Iterator[Pixels]:
+    files = [row["file"] for row in rows_of(folder / "labels.csv")[skip:] if wanted(row)]
     for index in np.unique(np.linspace(0, len(files) - 1, count).astype(int)):
         yield read_photo(folder / files[index]).pixels
+
+
+def _unseen_profile(row: dict[str, str]) -> bool:
+    return row["view"] == "profile" and int(row["person"]) > LAST_CFP_PERSON
 
 
 def _masked(pictures: Iterator[Pixels]) -> Iterator[Pixels]:
@@ -168,11 +262,13 @@ def portraits(args: argparse.Namespace) -> None:
     lfw = list(some("lfw", split="test"))
     turns = [1 + number % 3 for number in range(len(lfw))]
     kinds = {
-        "lfw `test`": map(_outcome, some("lfw", 4 * _PORTRAITS, split="test")),
-        "london": map(_outcome, some("london", _PORTRAITS // 3)),
-        "fairface (tight crops)": map(_outcome, some("fairface")),
+        "lfw `test`": map(_outcome, some("lfw", 2 * _PORTRAITS, split="test")),
+        "london": map(_outcome, some("london", _PORTRAITS // 2)),
+        "fairface (tight crops)": map(
+            _outcome, _spread(args.data / "fairface", lambda row: True, _PORTRAITS, FAIRFACE_USED)
+        ),
         "lfw, cut so that the face fills the frame": (_outcome(each[40:152, 38:138].copy()) for each in lfw),
-        "cfp profiles": map(_outcome, some("cfp", view="profile")),
+        "cfp profiles": map(_outcome, _spread(args.data / "cfp", _unseen_profile, _PORTRAITS)),
         "lfw with a drawn mask": map(_outcome, _masked(iter(lfw))),
         "lfw, sideways or upside down": map(
             lambda each, n: _outcome(np.rot90(each, n).copy(), n), lfw, turns
@@ -188,22 +284,26 @@ def large(args: argparse.Namespace) -> None:
     """Scenes side by side at their own size, in one picture of 48 megapixels."""
     canvas, placed = np.full((6000, 8000, 3), 128, np.uint8), []
     tops = [0] * 7
-    for file, labels in _scenes(args.data).items():
+    for file, labels in _scenes(args).items():
         pixels, column = read_photo(file).pixels, int(np.argmin(tops))
         left, top = 100 + column * 1100, tops[column]
         if top + len(pixels) <= len(canvas):
             canvas[top : top + len(pixels), left : left + pixels.shape[1]] = pixels
             placed.append(np.add(labels, (left, top, 0, 0, 0)))
             tops[column] += len(pixels)
-    found = [face.box for face in find_faces(canvas, detector="built-in")]
+    found = [face.box for face in _find(canvas)]
     _print({f"built-in, {len(placed)} scenes in one picture": [tally(found, np.vstack(placed))]})
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scenes, turned, faint, portraits, large)}
+    parts = {
+        part.__name__: part
+        for part in (scenes, turned, faint, large, packed, washed_out, things, altered, portraits)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--split", nargs="+", choices=("train", "tune", "test"), default=["test"])
     add_deface_option(parser)
     args = parser.parse_args()
     for name in args.parts or parts:

@@ -15,6 +15,7 @@ from guise.core.recognition.matcher import MATCHERS, RECOGNISER_FILE, Matcher, m
 if TYPE_CHECKING:
     from guise.core.detection.attributes import AttributeReader
     from guise.core.detection.parser import FaceParser
+    from guise.core.detection.search import Detector
     from guise.core.mmda.model import FaceModel
     from guise.core.networks import Network
 
@@ -90,6 +91,12 @@ class Models:
     def built_in(self) -> Matcher:
         """The recogniser for which the steering and the shipped PFRNets were made."""
         return self._store.once(_load_matcher, "built-in", self.choice.device)
+
+    @property
+    def detector(self) -> Detector:
+        from guise.core.detection.search import Detector
+
+        return self._store.once(Detector, self.choice.detector, self.choice.device)
 
     @property
     def parser(self) -> FaceParser:

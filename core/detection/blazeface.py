@@ -1,4 +1,4 @@
-"""Pointing the built-in detector's networks at parts of a picture. They see faces that are near upright."""
+"""Pointing BlazeFace at parts of a picture, for a second opinion and for tracking. It sees upright faces."""
 
 import math
 from collections.abc import Sequence
@@ -44,29 +44,16 @@ def crop(
     return image if exposure is None else cv2.transform(image, exposure), matrix
 
 
-def scan(image: Pixels, to_picture: Array, *, within: Sequence[float] | None = None) -> list[Sighting]:
-    """What the full-range network sees in an image; `within` (left, top, right, bottom) limits where."""
+def scan(image: Pixels, to_picture: Array) -> list[Sighting]:
+    """What the network sees in an image."""
     logits, outlines = networks.full_range(image)
     rows, columns = np.nonzero((logits > _FLOOR) & (logits >= cv2.dilate(logits, _NEIGHBOURS)))
     centres = map(networks.cell_centre, rows.tolist(), columns.tolist())
     found = zip(logits[rows, columns].tolist(), outlines[rows, columns].tolist(), centres, strict=True)
     matrix = to_picture.tolist()
     return [
-        _sighting(logit, outline, at, matrix)
-        for logit, outline, at in found
-        if outline[2] >= _LEAST_WIDTH
-        and (within is None or (within[0] <= at[0] <= within[2] and within[1] <= at[1] <= within[3]))
+        _sighting(logit, outline, at, matrix) for logit, outline, at in found if outline[2] >= _LEAST_WIDTH
     ]
-
-
-def scan_close_up(image: Pixels, to_picture: Array) -> list[Sighting]:
-    """The likeliest large face near the image's middle, by the short-range network, whose mistakes differ."""
-    logits, outlines, anchors = networks.short_range(image)
-    off_centre = np.maximum(*np.abs(outlines[:, :2] + anchors - len(image) / 2).T)
-    best = np.where(off_centre < len(image) / 5, logits, -np.inf).argmax()
-    if logits[best] <= _FLOOR or outlines[best, 2] < _LEAST_WIDTH:
-        return []
-    return [_sighting(logits[best], outlines[best].tolist(), anchors[best].tolist(), to_picture.tolist())]
 
 
 def _sighting(
@@ -82,8 +69,7 @@ def _sighting(
     side = math.copysign(1, xx * yy - xy * yx)  # in a mirror image the eyes change places
     across = mapped(side * (other_x - eye_x), side * (other_y - eye_y))
     down = mapped(mouth_x - (eye_x + other_x) / 2, mouth_y - (eye_y + other_y) / 2)
-    angle, breadth = tilt(across, down), math.hypot(*across) / max(math.hypot(*down), 1e-6)
-    size = width * math.hypot(xx, yx)
+    angle, size = tilt(across, down), width * math.hypot(xx, yx)
     x, y = mapped(x + anchor[0] - 0.5, y + anchor[1] - 0.5)
     x, y = x + left + _RISE * size * math.sin(angle), y + top - _RISE * size * math.cos(angle)
-    return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)), breadth=breadth)
+    return Sighting(x, y, size, angle, 1 / (1 + math.exp(-logit)))

@@ -20,8 +20,8 @@ DISTORTED = "stretched out of shape"
 WHOLE_BOX = "the box may hold more than one face"
 UNCLEAR = "turned away, hidden or unclear"
 
-LEAST_SIZE = 40  # pixels from forehead to chin; the least that the renderer draws well
-_MOST_YAW = 36  # degrees by the mesh, which reads low: at about 45 true, the far cheek has no pixels left
+LEAST_SIZE = 26  # pixels from forehead to chin; the least that the renderer draws well
+_MOST_YAW = 40  # degrees by the mesh, which reads low; further, the nose crosses the far cheek's outline
 _MOST_PITCH = 40  # degrees
 _MOST_OUTSIDE = 0.2  # share of the landmarks
 LEAST_CONTRAST = 24  # levels across a face; in fewer, neither the mesh nor the recogniser can be trusted

@@ -1,6 +1,6 @@
-"""The two face detectors in mediapipe's wheel (BlazeFace), run by LiteRT.
+"""The full-range face detector in mediapipe's wheel (BlazeFace), run by LiteRT.
 
-mediapipe's own graphs take one input size and hide faint scores. The full-range network is convolutional
+mediapipe's own graphs take one input size and hide faint scores. The network is convolutional
 throughout, so here it runs at the size that a job needs, for a cost in proportion to the area.
 """
 
@@ -10,21 +10,17 @@ import threading
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.process import quiet_start
 
-SIDES = (64, 96, 128, 160, 192, 256)
-"""The full-range network's input sides in pixels. Few, since each shape takes 20 ms and some MB to set up."""
-CLOSE_UP_SIDE = 128  # pixels
 _TRAINED_SIDE = 192  # pixels; the full-range network's input as published
 _STRIDE = 4  # pixels between its outputs
 _LOCK = threading.Lock()  # an interpreter takes one picture at a time
 
 
 def full_range(image: Pixels) -> tuple[Array, Array]:
-    """Logits (rows, columns) and outlines (rows, columns, 16), for an image whose sides are in `SIDES`.
+    """Logits (rows, columns) and outlines (rows, columns, 16), for an image whose sides are multiples of 32.
 
     An outline is x, y, width, height and six points (eyes, nose, mouth, ears). Places are in pixels from
     the output's own centre: see `cell_centre`.
@@ -40,17 +36,10 @@ def cell_centre(row: int, column: int) -> tuple[float, float]:
     return (column + 0.5) * _STRIDE, (row + 0.5) * _STRIDE
 
 
-def short_range(image: Pixels) -> tuple[Array, Array, Array]:
-    """Logits (n,), outlines (n, 16) and their anchors (n, 2), for a square of `CLOSE_UP_SIDE` pixels."""
-    with _LOCK:
-        network, anchors = _short_range()
-        logits, outlines = network(image)
-    return logits[:, 0], outlines, anchors
-
-
 class _Network:
-    """A model, set up for images of one size."""
+    """A model, set up for images of one size. That takes 20 ms and some MB, so use few sizes."""
 
+    @quiet_start()
     def __init__(self, model: bytes, height: int, width: int) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
@@ -69,22 +58,12 @@ class _Network:
         return logits, outlines
 
 
-def _weights(name: str) -> bytes:
+def _weights() -> bytes:
     package = importlib.util.find_spec("mediapipe")
     assert package and package.origin
-    return (Path(package.origin).parent / f"modules/face_detection/face_detection_{name}.tflite").read_bytes()
-
-
-@functools.cache
-def _short_range() -> tuple[_Network, Array]:
-    # As in mediapipe's face_detection_short_range.pbtxt: two anchors every 8 pixels, then six every 16.
-    grids = [
-        np.mgrid[stride // 2 : CLOSE_UP_SIDE : stride, stride // 2 : CLOSE_UP_SIDE : stride][::-1]
-        .reshape(2, -1)
-        .T.repeat(count, axis=0)
-        for stride, count in ((8, 2), (16, 6))
-    ]
-    return _Network(_weights("short_range"), CLOSE_UP_SIDE, CLOSE_UP_SIDE), np.vstack(grids)
+    return (
+        Path(package.origin).parent / "modules/face_detection/face_detection_full_range_sparse.tflite"
+    ).read_bytes()
 
 
 @functools.cache
@@ -102,7 +81,7 @@ def _resizable() -> tuple[bytearray, list[tuple[Array, Array]], list[Array]]:
     """The model, and views into it of the only constants that depend on its input's size."""
     from ai_edge_litert.schema_py_generated import BuiltinOperator, Model
 
-    content = bytearray(_weights("full_range_sparse"))
+    content = bytearray(_weights())
     model = Model.GetRootAs(content)
     graph = model.Subgraphs(0)
 

@@ -1,111 +1,183 @@
-"""Finding faces at any size and tilt with a network that sees only those near upright.
+"""Finding faces in two stages: the proposer offers places, and each is weighed by a few closer looks."""
 
-The finest levels are most of a survey's cost, so they are swept only the ways that the picture may lie.
-"""
-
-import functools
+import cmath
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from guise.core import model_files
+from guise.core.detection import DETECTORS, judge, proposer, yunet
 from guise.core.detection.blazeface import look
-from guise.core.detection.evidence import places_in, weigh
-from guise.core.detection.faint import evened, exposure_for, is_all_flat
-from guise.core.detection.mesh import Region
-from guise.core.detection.sighting import QUARTER, Sighting, distinct
-from guise.core.detection.survey import pyramid, sweep
+from guise.core.detection.faint import exposure_for
+from guise.core.detection.sighting import QUARTER, Sighting, distinct, nested
 from guise.core.domain.arrays import Pixels
+from guise.core.domain.errors import ModelError, UsageError
+from guise.core.networks import Network
 
-_FINE = 2  # levels that are not swept every way
-_SMALL = 90  # pixels; the other levels may miss a turned face under this size
-# Scores, set on the scenes of benchmarks/detection.py.
-_TRACE = 0.15  # least in one level, for a place to be kept from `evened`; a hard profile gets no more
-_FAINT = 0.25  # least, when weighed, for a place to be tried the other ways up
-_HINT = 0.45  # least in a turned look: three more tries at each place would add false faces
-_CLEAR = 0.68  # least, as the mean of two looks, for a face that lies differently from the rest
-_CONTESTED = 0.76  # least for a turned face where the upright looks saw a face too
-_SURE = 0.85  # a face seen the wrong way up seldom reaches this in one look
+FACE, SURE, CLEAR = 0.5, 0.75, 0.8
+"""The scores from which a place is reported, is beyond doubt, and may be given a new face."""
 
+# Evidence is in the judge's log odds. All were set on the `tune` part of benchmarks/detection.py.
+_EVIDENCE, _SCORES = (-6.0, -0.2, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
+_HOPELESS, _PLAIN = -2.8, 6.0  # past these, another look by the judge seldom changes the verdict
+_PAST_SAVING = -2.2  # and under this, nor does BlazeFace
+_PROPOSER_WEIGHT = 0.5  # of its own log odds
+_BLAZE_WEIGHT, _BLAZE_EVEN = 5.0, 0.35  # of BlazeFace's score, beyond the one that tells nothing
+_YUNET_WEIGHT, _YUNET_EVEN = 10.0, 0.6
+_TURNED = 1.5  # against a face that lies another way up than the picture's others
+_COMPANY, _ALIKE = 1.2, 0.6  # for one beside a sure face whose size is within about this logarithm of its own
+_SPECK, _LONE_SPECK = 24, 3.0  # pixels; and against anything smaller that has no such company
+_COLLAR = 2.0  # against what may be a sure face's collar
+_CHANCE = 0.3  # how much more is asked with each doubling of the places where a face that size could be
+_FEW_PLACES = 1000  # up to which nothing more is asked: faces of 32 pixels in a megapixel
 
-def glance(pixels: Pixels) -> list[Sighting]:
-    """One run of the network: upright faces larger than about a twelfth of the picture's longer side."""
-    height, width = pixels.shape[:2]
-    return look(pixels, [Region(width / 2, height / 2, max(width, height))])[0]
-
-
-def search(pixels: Pixels) -> list[Sighting]:
-    """Places that may hold a face, best first."""
-    levels = pyramid(pixels)
-    swept = functools.cache(functools.partial(sweep, levels))
-    fine = min(_FINE, len(levels) - 1)
-
-    def hints(numbers: Iterable[int], turns: Iterable[int]) -> list[Sighting]:
-        return [each for number in numbers for turn in turns for each in swept(number, turn)]
-
-    def lying(turns: int) -> dict[Sighting, Sighting]:
-        places = places_in([swept(number, turns) for number in range(len(levels))])
-        clear = [place.outline for place in places if place.outline.score >= _CLEAR]
-        return {place.outline: weigh(pixels, place, turns, clear) for place in places}
-
-    if is_all_flat(levels[fine]):
-        levels[:] = map(evened, levels)
-    else:  # every other level stays as it is, and tells the rest what to leave alone
-        seen = distinct(each for each in hints(range(1, len(levels), 2), [0]) if each.score >= _TRACE)
-        levels[::2] = (evened(level, seen) for level in levels[::2])
-
-    weighed = lying(0)
-    turned = hints(range(fine, len(levels)), (1, 2, 3)) + _turned_looks(pixels, weighed)
-    others = _confirmed(pixels, turned, weighed)
-    votes = _votes(weighed, others)
-    likely = [turns for turns in (1, 2, 3) if votes[turns] or not votes]
-    others += _confirmed(pixels, hints([fine - 1], likely), [*weighed, *others])
-    if main := max(range(4), key=_votes(weighed, others).__getitem__):
-        others += _confirmed(pixels, list(weighed), others)
-        weighed = lying(main)
-        others = [each for each in others if each.quarter_turns != main]
-        others += _confirmed(pixels, _turned_looks(pixels, weighed), [*weighed, *others])
-    return distinct(_either_way(weighed, others))
+_ASKEW = math.radians(35)  # of tilt; the judge aims badly from further off, and the proposer cannot tell more
+_SURROUND = 3.0  # the side of BlazeFace's look, in sizes of the face
+_UPRIGHT = 0.82  # its score that a face seen the wrong way up seldom reaches
+_RIVAL, _LEAD = 0.6, 0.08  # the score, and the lead, with which another way up wins
+_ALONE = 0.25  # the score under which a place is worth a look only in company
+_PART = 0.6  # the score under which what lies in a sure face is its eye or its ear
+_TOUCHING = 0.32  # of two sizes together; faces cheek to cheek are 0.4 apart
+_VOTERS = 50  # sure faces that count as company, and say which way up the picture is
 
 
-def _turned_looks(pixels: Pixels, weighed: dict[Sighting, Sighting]) -> list[Sighting]:
-    """A face on its side or head usually shows faintly as an upright one: try the other three ways."""
-    return [
-        found
-        for place, result in weighed.items()
-        if place.score < _SURE and place.size < _SMALL and result.score >= _FAINT
-        for view in look(
-            pixels,
-            [place.region(2.4, turns * QUARTER) for turns in (1, 2, 3)],
-            grid=3,
-            exposure=exposure_for(pixels, place),
+class Detector:
+    """The networks for one of `DETECTORS`. Load it once and share it; it is safe across threads."""
+
+    def __init__(self, name: str = "built-in", device: str = "cpu") -> None:
+        if name not in DETECTORS:
+            raise UsageError(f"the detector must be one of {', '.join(DETECTORS)}, not '{name}'")
+        if name == "yunet" and model_files.optional("yunet") is None:
+            raise ModelError("YuNet is not installed; run `guise models get yunet`")
+        self.name = name
+        self.proposer = Network(model_files.shipped(proposer.PROPOSER_FILE), proposer.KIND, device)
+        self.judge = Network(model_files.shipped(judge.JUDGE_FILE), judge.KIND, device)
+
+    def search(self, pixels: Pixels) -> list[Sighting]:
+        """The faces, best first."""
+        places = proposer.propose(self.proposer, pixels)
+        found = self._weigh_all(
+            pixels, {each: _PROPOSER_WEIGHT * _log_odds(each.score) for each in places}, []
         )
-        for found in filter(place.is_same, view)
-    ]
+        if self.name != "built-in" and (weights := model_files.optional("yunet")):  # it may have just come
+            places = yunet.survey(pixels, weights, _usual_turns(found))
+            priors = {each: _YUNET_WEIGHT * (each.score - _YUNET_EVEN) for each in places}
+            # It takes apes for people, so its word can get a face covered but not altered.
+            extra = self._weigh_all(pixels, priors, found)
+            found += [replace(each, score=min(each.score, SURE)) for each in extra]
+        kept: list[Sighting] = []
+        for each in distinct(found):
+            if each.score >= SURE or not any(_is_part(each, other) for other in kept if other.score >= SURE):
+                kept.append(each)
+        return kept
+
+    def weigh(
+        self, pixels: Pixels, place: Sighting, evidence: float = 0.0, others: Sequence[Sighting] = ()
+    ) -> Sighting:
+        """A place as closer looks show it. `evidence` speaks for it so far, and `others` are sure faces."""
+        first = judge.opinion_of(self.judge, pixels, place)
+        if evidence + first.face + _COMPANY * _company(place, others) < _HOPELESS:
+            return replace(place, score=0.0, profile=False)
+        askew = _apart(first.place.angle, place.angle) > _ASKEW
+        last = first
+        if askew or evidence + first.face < _PLAIN:
+            last = judge.opinion_of(self.judge, pixels, first.place, mirrored=True)
+        turns = _usual_turns(others)
+        evidence += (first.face + last.face) / 2 + _prior(pixels, last.place, others)
+        if evidence < _PAST_SAVING:
+            return replace(place, score=0.0, profile=False)
+        place, seen, settled = _way_up(pixels, last.place, turns, thorough=evidence > 0)
+        if _apart(place.angle, last.place.angle) > _ASKEW:
+            last = judge.opinion_of(self.judge, pixels, place)
+            place = replace(last.place, angle=place.angle)
+        evidence += _BLAZE_WEIGHT * (seen - _BLAZE_EVEN) - _TURNED * (place.quarter_turns != turns)
+        # A mesh that lay across the face would leave the person recognisable, and mislead the check too.
+        score = min(float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if settled else SURE)
+        return replace(place, score=score, profile=last.profile > 0)
+
+    def _weigh_all(
+        self, pixels: Pixels, places: dict[Sighting, float], known: list[Sighting]
+    ) -> list[Sighting]:
+        """The faces among places, which come best first with their evidence. A sure one is then let be."""
+        found, sure = [], [each for each in known if each.score >= SURE]
+        for place, evidence in places.items():
+            near = (face for face in sure if abs(face.x - place.x) < max(face.size, place.size))
+            if any(face.is_same(place) or (place.score < _PART and _is_part(place, face)) for face in near):
+                continue
+            if place.score >= _ALONE or _company(place, sure[:_VOTERS]) > 0.5:
+                usual = _usual_turns(sure[:_VOTERS]) * QUARTER
+                aimed = replace(place, angle=usual) if _apart(place.angle, usual) > _ASKEW else place
+                weighed = self.weigh(pixels, aimed, evidence, sure[:_VOTERS])
+                found += [weighed] * (weighed.score >= FACE)
+                sure += [weighed] * (weighed.score >= SURE)
+        return found
 
 
-def _confirmed(pixels: Pixels, hints: list[Sighting], known: Iterable[Sighting]) -> list[Sighting]:
-    """The hints of turned faces that hold up. Hands, tried every way up, would pass a lower bar."""
-    sure = [each for each in known if each.score >= _SURE]
-    confirmed = []
-    for hint in distinct(each for each in hints if each.score >= _HINT):
-        if not any(hint.is_same(each) and each.score > hint.score for each in sure):
-            (view,) = look(pixels, [hint.region(3)], grid=2, exposure=exposure_for(pixels, hint))
-            second = next(filter(hint.is_same, view), None)
-            if second and hint.score + second.score >= 2 * _CLEAR:
-                confirmed.append(replace(second, score=(hint.score + second.score) / 2))
-    return confirmed
+def _prior(pixels: Pixels, place: Sighting, others: Sequence[Sighting]) -> float:
+    """People come with people of like size. And false faces must not grow with a camera's megapixels."""
+    company = _company(place, others)
+    crowding = max(1, pixels.shape[0] * pixels.shape[1] / place.size**2 / _FEW_PLACES)
+    against = _LONE_SPECK * (place.size < _SPECK) * (1 - company) + _CHANCE * math.log2(crowding)
+    return _COMPANY * company - against - _COLLAR * any(_on_collar(place, each) for each in others)
 
 
-def _votes(upright: Iterable[Sighting], others: list[Sighting]) -> Counter[int]:
-    return Counter(each.quarter_turns for each in distinct([*upright, *others]) if each.score >= _CLEAR)
+def _company(place: Sighting, others: Sequence[Sighting]) -> float:
+    """From 0 to 1: how like one of the others it is in size."""
+    return max((math.exp(-((math.log(place.size / each.size) / _ALIKE) ** 2)) for each in others), default=0)
 
 
-def _either_way(weighed: dict[Sighting, Sighting], others: list[Sighting]) -> list[Sighting]:
-    """One look against one look: the wrong way up must not win by having been looked at more often."""
-    results = dict(weighed)
-    for other in distinct(others):
-        rivals = list(filter(other.is_same, weighed))
-        if all(other.score > max(rival.score, min(weighed[rival].score, _CONTESTED)) for rival in rivals):
-            score = max([other.score, *(results.pop(rival, other).score for rival in rivals)])
-            results[other] = replace(other, score=score)
-    return list(results.values())
+def _on_collar(place: Sighting, face: Sighting) -> bool:
+    """On a face's chin, or under it and smaller: someone who stood there would be nearer."""
+    offset = complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
+    return abs(offset - 0.7j) < 0.3 or (place.size < 0.75 * face.size and abs(offset - 1j) < 0.6)
+
+
+def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> tuple[Sighting, float, bool]:
+    """The place at the tilt at which BlazeFace sees it best, that score, and whether the tilt is settled.
+
+    Upside down, a mask looks like a forehead. So only the picture's usual `turns` has the benefit of the doubt.
+    """
+    exposure = exposure_for(pixels, place)
+
+    def seen_at(angle: float) -> Sighting:
+        aimed = replace(place, angle=angle, score=0.0)
+        (view,) = look(pixels, [aimed.region(_SURROUND)], grid=2, exposure=exposure)
+        return next(filter(place.is_same, view), aimed)
+
+    best, own = place, seen_at(place.angle)
+    if own.score >= _UPRIGHT and _apart(own.angle, place.angle) < _ASKEW:
+        return place, own.score, True
+    if (
+        _apart(place.angle, turns * QUARTER) > _ASKEW
+        and (usual := seen_at(turns * QUARTER)).score >= own.score
+    ):
+        best = own = usual
+    if thorough and own.score < _UPRIGHT:
+        rival = max((seen_at(own.angle + n * QUARTER) for n in (1, 2, 3)), key=lambda each: each.score)
+        if rival.score >= max(_RIVAL, own.score + _LEAD):
+            best = own = rival
+    place = replace(place, angle=best.angle)
+    agreed = _apart(own.angle, place.angle) < _ASKEW
+    return place, own.score, agreed and own.score >= (_BLAZE_EVEN if place.quarter_turns == turns else _RIVAL)
+
+
+def _is_part(place: Sighting, face: Sighting) -> bool:
+    """Whether it is that face's bust or eye or, if faint, its ear."""
+    within = math.hypot(place.x - face.x, place.y - face.y) < (face.size + place.size) * _TOUCHING
+    return within or ((place.size > face.size or place.score < _PART) and nested(place.box, face.box))
+
+
+def _apart(one: float, other: float) -> float:
+    return abs(math.remainder(one - other, math.tau))
+
+
+def _usual_turns(faces: Sequence[Sighting]) -> int:
+    """The way up that most of a picture's faces lie."""
+    return max(range(4), key=Counter(each.quarter_turns for each in faces if each.score >= SURE).__getitem__)
+
+
+def _log_odds(score: float) -> float:
+    return math.log(score / max(1 - score, 1e-3))

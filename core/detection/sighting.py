@@ -22,8 +22,8 @@ _UNLIKE = 2.2  # the ratio of sizes from which two sightings are not one face
 class Sighting:
     """A face's centre and size (the side of a square of its area) in pixels, and its tilt in radians.
 
-    `keypoints` (5, 2) are as in `Face`, from detectors that give them. `breadth` is the gap between the
-    eyes over their distance from the mouth: about 1 from the front, and half that in a profile.
+    `keypoints` (5, 2) are as in `Face`, from detectors that give them. Whether it is a `profile` is known
+    once the judge has seen it.
     """
 
     x: float
@@ -32,7 +32,7 @@ class Sighting:
     angle: float
     score: float
     keypoints: Array | None = field(default=None, repr=False)
-    breadth: float = 1.0
+    profile: bool | None = None
 
     def region(self, margin: float, turn: float = 0.0) -> Region:
         """The square of `margin` sizes around the face, turned by `turn` radians from the face's own tilt."""

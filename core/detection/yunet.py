@@ -9,8 +9,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from guise.core.detection.blazeface import crop
-from guise.core.detection.mesh import Region
 from guise.core.detection.sighting import QUARTER, Sighting, distinct, tilt
 from guise.core.domain.arrays import Array, Pixels
 
@@ -24,8 +22,6 @@ _SUPPORT = 0.6  # weight of the second-best look
 _MOST = 0.98
 _HARD_SIZES = (30, 110)  # pixels; a faint sighting that is smaller is a speck, and a larger one a shirt
 _PLAIN = 0.65  # least outside those sizes
-_LOOKS = ((3, 0, True), (2, 0, False), (3, 0.5, False), (3, -0.5, True))  # margin, radians, mirrored
-_LOOK_SIDE = 128  # pixels
 _MIRRORED = [0, 1, 3, 2, 4, 6, 5]  # eyes and mouth corners change sides
 _LOCK = threading.Lock()
 
@@ -64,18 +60,6 @@ def survey(pixels: Pixels, path: Path, turns: int = 0) -> list[Sighting]:
             # The root puts it on the built-in detector's scale: equal scores are about equally often false.
             pooled.append(replace(place, score=math.sqrt(evidence)))
     return distinct(pooled)
-
-
-def second_opinion(pixels: Pixels, path: Path, place: Sighting, turns: int) -> float:
-    """The mean score of a few closer looks at a place."""
-    total = 0.0
-    for margin, slant, mirrored in _LOOKS:
-        region = Region(place.x, place.y, margin * place.size, turns * QUARTER + slant)
-        image, _ = crop(pixels, region, _LOOK_SIDE, mirrored=mirrored)
-        middle = Sighting(_LOOK_SIDE / 2, _LOOK_SIDE / 2, _LOOK_SIDE / margin, 0, 0)
-        found = (_sighting(points, score) for points, score in _look(image, path, 0))
-        total += max((each.score for each in filter(middle.is_same, found)), default=0)
-    return total / len(_LOOKS)
 
 
 def _tiled(pixels: Pixels, path: Path, turns: int) -> list[tuple[Array, float]]:

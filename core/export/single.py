@@ -53,7 +53,7 @@ def faces_of(photo: Photo, models: "Models") -> "list[Face]":
     from guise.core.detection.detect import find_faces
     from guise.core.detection.views import faces_in
 
-    return faces_in(photo, functools.partial(find_faces, detector=models.choice.detector))
+    return faces_in(photo, functools.partial(find_faces, detector=models.detector))
 
 
 def examine(job: Job, settings: Settings) -> "tuple[Job, Photo, list[Analysis]]":

@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 
 from guise.core.detection import fitness
 from guise.core.detection.detect import (
@@ -11,10 +12,10 @@ from guise.core.detection.detect import (
     face_in_box,
     find_faces,
     sight_faces,
-    sight_faces_quickly,
 )
-from guise.core.detection.survey import pyramid, sweep
+from guise.core.detection.sighting import Sighting
 from guise.core.domain.errors import ModelError, UsageError
+from guise.core.media.photo import read_photo
 
 NOSE = np.array([224.0, 127.0])  # in the astronaut's portrait
 HEAD = np.s_[20:230, 130:320]
@@ -60,7 +61,7 @@ def test_a_face_at_any_tilt_gets_its_mesh_the_right_way_up(portrait, face, degre
 
 def test_small_faces_in_a_large_picture_even_on_the_seams_of_tiles(portrait):
     canvas = np.full((1500, 2000, 3), 120, np.uint8)
-    places = [(0, 0), (345, 345), (380, 700), (1000, 385), (1925, 1418), (1500, 900)]
+    places = [(0, 0), (345, 345), (860, 700), (1000, 720), (1925, 1418), (1500, 900)]
     noses = [paste_head(canvas, portrait, left, top, 0.36) for left, top in places]
     faces = built_in(canvas)
     assert len(faces) == len(places)
@@ -106,18 +107,13 @@ def test_each_problem_is_named(portrait, face):
     assert face_from_mesh(portrait, turned, 1).problem == fitness.TURNED_AWAY
     assert face_from_mesh(portrait, turned, 1, slack=1).problem != fitness.TURNED_AWAY
     assert face_from_mesh(portrait[:, :230], face.landmarks, 1).problem == fitness.CUT_OFF
-    small = cv2.resize(portrait, None, fx=0.28, fy=0.28, interpolation=cv2.INTER_AREA)
-    assert at(built_in(small), NOSE * 0.28).problem == fitness.TOO_SMALL
+    small = cv2.resize(portrait, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA)
+    assert at(built_in(small), NOSE * 0.2).problem == fitness.TOO_SMALL
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 3), (300, 400)])
 def test_nothing_is_found_where_there_is_nothing(shape):
     assert built_in(np.random.default_rng(0).integers(90, 140, (*shape, 3), np.uint8)) == []
-
-
-def test_the_quick_search_agrees_on_a_plain_face(portrait, face):
-    (seen,) = sight_faces_quickly(portrait)
-    assert np.abs(face_at(portrait, seen).keypoints - face.keypoints).max() < 3
 
 
 def test_a_drawn_box_gives_the_face_in_it_either_way_up(portrait, face):
@@ -182,28 +178,44 @@ def test_a_box_may_be_drawn_loosely(portrait, portrait2, box):
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_face_that_was_sighted_the_wrong_way_up_is_never_altered_that_way(portrait, face, turns):
     (seen,) = sight_faces(portrait, detector="built-in")
-    found = face_at(portrait, replace(seen, angle=turns * np.pi / 2))
+    found = face_at(portrait, replace(seen, angle=turns * np.pi / 2, profile=None))
     assert found.problem or np.abs(found.keypoints - face.keypoints).max() < 3
 
 
-def test_a_doubtful_face_is_listed_and_covered(portrait, monkeypatch):
+def test_a_doubtful_face_is_listed_and_covered(portrait):
     (seen,) = sight_faces(portrait, detector="built-in")
-    monkeypatch.setattr("guise.core.detection.detect.search", lambda pixels: [replace(seen, score=0.6)])
-    (found,) = built_in(portrait)
+    found = face_at(portrait, replace(seen, score=0.6))
     assert (found.doubtful, found.problem) == (True, fitness.UNCLEAR)
 
 
-@pytest.mark.parametrize("turns", range(4))
-def test_every_level_turn_and_mirror_of_the_survey_puts_a_face_in_the_same_place(portrait, turns):
-    canvas = np.full((420, 901, 3), 120, np.uint8)
-    nose = paste_head(canvas, portrait, 500, 100, 1, -turns)
-    levels = pyramid(canvas)
-    for number in range(3):
-        best = max(sweep(levels, number, turns), key=lambda each: each.score)
-        assert best.quarter_turns == turns and np.hypot(best.x - nose[0], best.y - nose[1]) < 20
+@pytest.mark.parametrize("width", [24, 36])
+def test_every_face_of_a_packed_page_is_found_once(portrait, portrait2, width):
+    heads = portrait[50:200, 165:285], portrait2[90:370, 150:374]
+    wide, tall = round(1.3 * width), round(1.62 * width)
+    cells = [cv2.resize(head, (wide, tall), interpolation=cv2.INTER_AREA) for head in heads]
+    faces = built_in(np.tile(np.vstack([np.hstack(cells), np.hstack(cells)[:, ::-1]]), (3, 3, 1)))
+    assert len(faces) == 36
+    assert all(at(faces, ((x + 0.5) * wide, (y + 0.5) * tall)) for x, y in np.ndindex(6, 6))
+
+
+def test_an_animal_is_no_face_whoever_sighted_it():
+    cat = skimage.data.chelsea()
+    assert built_in(cat) == []
+    assert face_at(cat, Sighting(245, 165, 260, 0.1, 0.95)) is None
+
+
+def test_a_dog_beside_a_person_is_left_alone(shared_data):
+    (face,) = built_in(read_photo(shared_data.parent / "faults/dog-beside-person.jpg").pixels)
+    assert face.problem is None
+
+
+def test_a_clear_face_of_24_pixels_may_be_altered(portrait):
+    small = cv2.resize(portrait, None, fx=0.27, fy=0.27, interpolation=cv2.INTER_AREA)
+    found = at(built_in(np.pad(small, ((0, 200), (0, 200), (0, 0)))), NOSE * 0.27)
+    assert found.problem is None and found.box[2] < 27
 
 
 def test_a_masked_face_that_was_sighted_upside_down_is_covered(portrait, face):
     masked = cv2.fillPoly(portrait.copy(), [face.landmarks[MASK, :2].astype(np.int32)], (235, 235, 235))
     (seen,) = sight_faces(portrait, detector="built-in")
-    assert face_at(masked, replace(seen, angle=np.pi)).problem
+    assert face_at(masked, replace(seen, angle=np.pi, profile=None)).problem

@@ -3,12 +3,10 @@ import functools
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 
 from guise.core.detection import fitness
 from guise.core.detection.detect import find_faces
-from guise.core.detection.faint import evened
-from guise.core.detection.sighting import Sighting
-from guise.core.detection.survey import Level
 from guise.core.domain.face import share_inside
 
 find = functools.partial(find_faces, detector="built-in")
@@ -40,16 +38,11 @@ def test_noise_in_the_dark_is_no_face():
     assert find(np.clip(noise, 0, 255).astype(np.uint8)) == []
 
 
-def test_the_flat_cheeks_of_a_well_lit_face_stay_as_they_are(head):
-    large = cv2.resize(head[80:170, 85:170], None, fx=4, fy=4)
-    cheeks = np.s_[140:220, 40:300]
-    assert (evened(Level(large, np.eye(3))).image[cheeks] != large[cheeks]).mean() < 0.1
-    assert np.ptp(evened(Level(large // 24, np.eye(3))).image) > 5 * np.ptp(large // 24)
-
-
-def test_the_dark_hair_around_a_well_lit_face_stays_as_it_is(head):
-    image = head // 24
-    image[100:150, 100:150] = head[90:140, 100:150]
-    level, hair = Level(image, np.diag([2.0, 2, 1])), np.s_[80:95, 110:140]
-    for face, stays in ((Sighting(250, 250, 100, 0, 0.5), True), (Sighting(250, 120, 100, 0, 0.5), False)):
-        assert np.array_equal(evened(level, [face]).image[hair], image[hair]) == stays
+@pytest.mark.parametrize(("darkest", "levels"), [(110, 24), (215, 40), (239, 16)])
+def test_a_small_washed_out_face_in_a_well_lit_picture(head, darkest, levels):
+    canvas = skimage.data.coffee()
+    canvas[40:150, 440:550] = np.rint(
+        darkest + cv2.resize(head, (110, 110), interpolation=cv2.INTER_AREA) / 255 * levels
+    )
+    (face,) = find(canvas)
+    assert share_inside((483, 82, 24, 24), face.box) == 1
