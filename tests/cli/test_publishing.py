@@ -180,16 +180,22 @@ class Page(HTMLParser):
     def __init__(self, name):
         super().__init__()
         self.tags, self.text, self.images = [], "", []
+        self.cards = []  # the images and the texts of each figure
         self.feed(Path(name).read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
+        if tag == "figure":
+            self.cards.append(([], []))
         if tag == "img":
             content = base64.b64decode(dict(attributes)["src"].removeprefix("data:image/jpeg;base64,"))
             self.images.append(np.asarray(Image.open(io.BytesIO(content))))
+            self.cards[-1][0].append(self.images[-1])
 
     def handle_data(self, data):
         self.text += data
+        if self.cards:
+            self.cards[-1][1].append(data)
 
 
 def test_the_review_shows_every_face_as_saved_with_the_worst_first(guise, pair):
@@ -202,8 +208,8 @@ def test_the_review_shows_every_face_as_saved_with_the_worst_first(guise, pair):
     guise(line)
     page = Page("r.html")
     kinds = [each["class"] for tag, each in page.tags if tag == "figure"]
-    assert (kinds[0], len(kinds), len(page.images)) == ("exposed", 6, 9) and NAME in page.text
-    before, after = page.images[-4:-2]
+    assert (kinds[0], len(kinds), len(page.images)) == ("exposed", 6, 9)
+    ((before, after),) = (images for images, texts in page.cards if NAME in texts)
     assert np.ptp(after[80:110, 80:110]) < 20 < np.ptp(before[80:110, 80:110])
     assert not {"script", "link"} & {tag for tag, _ in page.tags} and not any(
         "onerror" in each for _, each in page.tags

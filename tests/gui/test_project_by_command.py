@@ -1,5 +1,5 @@
 import guise
-from guise.gui.work import stage
+from guise import stage
 from tests.gui.driver import export_to, pick
 from tests.gui.test_projects import edit_two_faces
 
