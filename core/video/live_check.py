@@ -34,7 +34,7 @@ class LiveCheck:
             return True
         if self._passed is None or analysis.study is None or now - self._passed[0] < _SOONEST:
             return False
-        before, pose = self._passed[1], analysis.study.sample.pose
+        before, pose = self._passed[1], analysis.study.alignment.pose
         turn = math.hypot(pose.yaw - before.yaw, pose.pitch - before.pitch)
         return pose.scale > _NEARER * before.scale or turn > _TURNED
 
@@ -63,7 +63,7 @@ class LiveCheck:
                 person.attempt = replace(person.attempt, draw=attempt.draw + (recipe.identity == "replace"))
             return
         person.attempt, person.settled, self.outcome = attempt, True, outcome
-        self._passed = now, analysis.study.sample.pose
+        self._passed = now, analysis.study.alignment.pose
         near = (outcome.similarity or 0) >= (check.cover_bar(matcher) + matcher.catch_threshold) / 2
         if near and not recipe.recognisable_by_choice:
             self._due = now + _SOON

@@ -98,11 +98,12 @@ def test_a_signal_ends_a_recording_in_good_order(guise, camera, monkeypatch, req
 
 @pytest.mark.parametrize(("option", "words"), [("", "unchanged"), ("--disguise-voice", "are disguised")])
 def test_a_recording_takes_the_microphone_plain_or_disguised(guise, clip, monkeypatch, option, words):
-    microphone = clips.FakeMicrophone(monkeypatch)
+    # Between the low voices and the high ones, where none has a harmonic. At 440 Hz, those of 110 and 220 do.
+    microphone = clips.FakeMicrophone(monkeypatch, lambda seconds: 0.3 * np.sin(2 * np.pi * 150 * seconds))
     assert guise("camera --list --microphone")[1] == "0: Desk Mic\n1: Line In\n"
     assert guise("camera --source in.mp4 -o out.mp4 --disguise-voice")[0] == 2
     status, out, _ = guise(f"camera --source in.mp4 -o out.mp4 --preset cover --microphone {option}")
     (wave,) = containers.waves(Path("out.mp4"))
     assert status == 0 and words in out and not microphone.is_open and wave.std() > 0.1
     assert len(wave) / 48_000 == pytest.approx(0.48, abs=0.1)
-    assert (containers.pitches(Path("out.mp4")) == [440]) == (not option)
+    assert (containers.pitches(Path("out.mp4")) == [150]) == (not option)
