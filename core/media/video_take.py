@@ -7,6 +7,7 @@ import contextlib
 import functools
 import io
 import math
+import struct
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import av
 from av.container import OutputContainer
+from PIL import GifImagePlugin, Image
 
 from guise.core.domain.errors import OutputError
 from guise.core.media.file_locks import claimed
@@ -24,7 +26,13 @@ from guise.core.media.video_export import VideoExport
 from guise.core.media.video_frame import Frame, VideoFormat
 from guise.core.media.video_growing import GrowingFile
 from guise.core.media.video_sound_writer import SoundWriter, lossy_stream
-from guise.core.media.video_writer import VideoWriter, abandon, container_for, container_options
+from guise.core.media.video_writer import (
+    BRIEFEST_GIF_FRAME,
+    VideoWriter,
+    abandon,
+    container_for,
+    container_options,
+)
 
 _PIECE = 0.2  # seconds of pictures that reach the disk together
 _ROUNDING = 0.002  # seconds by which a container may move a packet
@@ -36,12 +44,12 @@ _PIECEWISE = {"mp4": _FRAGMENTS, "mov": _FRAGMENTS, "matroska": _CLUSTERS, "webm
 # The drafts go on with the file's clock, and have no index after them.
 _GOING_ON = {"movflags": f"{_OWN_INDEX}+frag_discont+skip_trailer", "avoid_negative_ts": "disabled"}
 _DRAFTS = {"mp4": _GOING_ON, "mov": _GOING_ON, "matroska": {"live": "1"}, "webm": {"live": "1"}}
-_GIF_END = b";"
+_GIF_HEAD, _GIF_END = struct.Struct("<6sHH3x"), b";"
 _PICTURE, _SOUND = 0, 1  # the tracks' numbers
 
 
 def _filler(kind: str, size: int) -> bytes:
-    """MP4's `free` box or Matroska's Void. A GIF's tail never shrinks."""
+    """MP4's `free` box or Matroska's Void. In a GIF it follows the end, where anything may stand."""
     head = (8 + size).to_bytes(4) + b"free" if kind in ("mp4", "mov") else b"\xec\x01" + size.to_bytes(7)
     return head + bytes(size)
 
@@ -65,10 +73,7 @@ class _Packet:
 
 
 class Take:
-    """Made by `write_take`. `write` may have a thread of its own.
-
-    A GIF's frames build on one another, so it takes no drafts.
-    """
+    """Made by `write_take`. `write` may have a thread of its own."""
 
     def __init__(
         self, file: GrowingFile, output: OutputContainer, video: VideoFormat, sound_rate: int
@@ -76,7 +81,8 @@ class Take:
         self._file, self._output, self._kind = file, output, output.format.name
         self.seconds = 0.0
         """How much of the recording is on the disk."""
-        self._lock, self._end = threading.Lock(), 0.0
+        self._lock, self._end, self._size = threading.Lock(), 0.0, video.size
+        self._last_muxed = Fraction(0)  # when that picture starts
         self._failure: OSError | None = None
         self._drafts: deque[_Packet] = deque()
         self._sounds: deque[_Packet] = deque()  # those that the frames have not reached
@@ -92,11 +98,13 @@ class Take:
 
     def draft(self, frame: Frame) -> None:
         """Add a frame that stands in for one still to be written, after the sound that goes with it."""
-        end = self._end if self._file.waiting.removeprefix(self._header) else 0
         if self._kind in _DRAFTS:
             self._drafter.write(frame, key=True)
-            end = float(frame.time + frame.duration)
-        if end >= self.seconds + _PIECE or (end and not self.seconds):
+        else:  # FFmpeg's frames of a GIF build on one another
+            image = Image.fromarray(frame.pixels).quantize(method=Image.Quantize.FASTOCTREE)
+            content = b"".join(GifImagePlugin.getdata(image, include_color_table=True))
+            self._drafts.append(_Packet(_PICTURE, frame.time, frame.duration, Fraction(1, 100), content))
+        if (end := float(frame.time + frame.duration)) >= self.seconds + _PIECE or not self.seconds:
             self._secure(end)
 
     def write(self, frame: Frame) -> None:
@@ -117,7 +125,8 @@ class Take:
     def _mux(self, packets: list[av.Packet]) -> None:
         with self._lock:
             for packet in packets:
-                self._sound_until((packet.pts or 0) * packet.time_base)
+                self._last_muxed = (packet.pts or 0) * packet.time_base
+                self._sound_until(self._last_muxed)
                 self._output.mux(packet)
 
     def _sound_until(self, time: float | Fraction) -> None:
@@ -129,11 +138,24 @@ class Take:
             if self._failure:
                 raise self._failure
             try:
-                self._file.secure(b"" if last else self._tail() if self._kind in _DRAFTS else _GIF_END)
+                self._file.secure(
+                    b"" if last else self._tail() if self._kind in _DRAFTS else self._gif_tail()
+                )
             except OSError as error:
                 self._failure = error
                 raise
             self.seconds = max(self.seconds, seconds)
+
+    def _gif_tail(self) -> bytes:
+        """The muxer holds its last picture back, and gives out no header before the first."""
+        time, parts = self._last_muxed, [] if self._file.tell() else [_GIF_HEAD.pack(b"GIF89a", *self._size)]
+        self._drafts = deque(each for each in self._drafts if each.start + each.duration > time)
+        for draft in self._drafts:
+            ticks = min(round((draft.start + draft.duration - time) / draft.tick), 0xFFFF)
+            if ticks >= BRIEFEST_GIF_FRAME:
+                parts += [b"!\xf9\4\4%b\0\0" % ticks.to_bytes(2, "little"), draft.content]
+                time += ticks * draft.tick
+        return b"".join([*parts, _GIF_END])
 
     def _tail(self) -> bytes:
         """The drafts that come after what the muxer has given out, which only reading it back can tell."""

@@ -29,7 +29,7 @@ _CONTAINERS = dict(zip(VIDEO_SUFFIXES, ("mp4", "mp4", "mov", "matroska", "webm",
 _PROMPT = {"libx264": {"tune": "zerolatency", "forced-idr": "1"}, "libvpx-vp9": {"lag-in-frames": "0"}}
 _TICKS = {"matroska": Fraction(1, 1000), "webm": Fraction(1, 1000), "gif": Fraction(1, 100)}  # seconds
 _LEAST_CLOCK = 1000  # ticks a second
-_BRIEFEST_GIF_FRAME = 2  # ticks; players show a briefer one for a tenth of a second
+BRIEFEST_GIF_FRAME = 2  # ticks; players show a briefer one for a tenth of a second
 _MOST_GIF_REPEATS = 65_535
 
 
@@ -124,7 +124,7 @@ class VideoWriter:
         pts = round(frame.time / self._tick)
         end, least = round((frame.time + frame.duration) / self._tick), 1
         if self._palette:
-            least = _BRIEFEST_GIF_FRAME
+            least = BRIEFEST_GIF_FRAME
             if self._last is not None and end <= self._last + least:
                 self._notes["A GIF plays at most 50 frames a second, so some were left out."] = None
                 return
