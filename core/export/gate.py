@@ -187,7 +187,7 @@ class Gate:
 
     def _is_original(self, path: Path) -> bool:
         """For a file that is in no list of exports: the list may be another computer's, or deleted."""
-        from guise.core.export.originals import from_a_camera, same_but_for_faces, sketch_of
+        from guise.core.export.originals import from_a_camera, holds_a_picture, looks_exported
 
         if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
@@ -202,9 +202,8 @@ class Gate:
             return False
         if ledger.was_input(path):
             return True
-        if (sketch := sketch_of(path)) is None:  # nor is what holds no picture, such as a file cut short
-            return False
-        return not any(same_but_for_faces(sketch, other) for other in map(sketch_of, sources) if other)
+        # Nor is what holds no picture, such as a file cut short.
+        return holds_a_picture(path) and not any(looks_exported(path, each) for each in sources)
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

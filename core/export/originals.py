@@ -2,12 +2,14 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from guise.core.domain.arrays import Array
+from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import InputError
 from guise.core.export.inputs import is_video, photo_header
 from guise.core.media.photo import read_photo
@@ -18,6 +20,8 @@ _FOREIGN_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo,
 _CELLS = 64  # along each side of a sketch
 _SAME, _DETAIL = 2, 6  # grey levels: what compression does to a cell's mean, and a step that is no noise
 _LEAST_SAME = 0.15  # of the cells with detail; in a close portrait, all but hair and clothes is altered
+_BLOCK = 8  # pixels
+_PAINTED = 20  # grey levels; a new face moves some block's mean by about 60, and hard compression by up to 15
 
 
 def from_a_camera(path: Path) -> bool:
@@ -34,26 +38,44 @@ def from_a_camera(path: Path) -> bool:
     return False
 
 
-def sketch_of(path: Path) -> tuple[tuple[int, ...], Array] | None:
-    """The size and the coarse brightness of a photo or a video's first frame. None for anything else."""
-    try:
+def _pictures(path: Path) -> Iterator[Pixels]:
+    """A photo, or a video's frames as far as they can be read. Nothing for any other file."""
+    with contextlib.suppress(InputError):
         if is_video(path):
             from guise.core.media.video import VideoReader
 
             with VideoReader(path, quick=True) as reader:
-                pixels = next(reader.frames()).pixels
+                yield from (frame.pixels for frame in reader.frames())
         else:
-            pixels = read_photo(path).pixels
-    except (InputError, StopIteration):
-        return None
-    small = Image.fromarray(pixels).convert("L").resize((_CELLS, _CELLS), Image.Resampling.BOX)
-    return pixels.shape, np.asarray(small, float)
+            yield read_photo(path).pixels
 
 
-def same_but_for_faces(one: tuple[tuple[int, ...], Array], other: tuple[tuple[int, ...], Array]) -> bool:
-    """Whether two sketches agree where they have detail. Portraits on one backdrop agree only elsewhere."""
-    detail = np.maximum(*(np.hypot(*np.gradient(cells)) for _, cells in (one, other))) > _DETAIL
-    same = np.abs(one[1] - other[1]) <= _SAME
+def holds_a_picture(path: Path) -> bool:
+    return next(_pictures(path), None) is not None
+
+
+def looks_exported(path: Path, source: Path) -> bool:
+    """Whether a file shows its source, with a part painted over. A mere re-save may be somebody's master."""
+    for number, (one, other) in enumerate(zip(_pictures(path), _pictures(source), strict=False)):
+        if one.shape != other.shape or not (number or _mostly_same(one, other)):
+            return False
+        blocks = [np.asarray(_grey(each).reduce(_BLOCK)) for each in (one, other)]
+        if cv2.absdiff(*blocks).max() > _PAINTED:
+            return True
+    return False
+
+
+def _grey(pixels: Pixels) -> Image.Image:
+    return Image.fromarray(pixels).convert("L")
+
+
+def _mostly_same(*pictures: Pixels) -> bool:
+    """Whether two agree where they have detail. Portraits on one backdrop agree only elsewhere."""
+    one, other = (
+        np.asarray(_grey(each).resize((_CELLS, _CELLS), Image.Resampling.BOX), float) for each in pictures
+    )
+    detail = np.maximum(*(np.hypot(*np.gradient(cells)) for cells in (one, other))) > _DETAIL
+    same = np.abs(one - other) <= _SAME
     # Any two pictures cross each other's brightness here and there, but not over a whole neighbourhood.
     same = np.lib.stride_tricks.sliding_window_view(np.pad(same, 1, "edge"), (3, 3)).all(axis=(2, 3))
-    return one[0] == other[0] and bool(same[detail].mean() >= _LEAST_SAME if detail.any() else same.all())
+    return bool(same[detail].mean() >= _LEAST_SAME if detail.any() else same.all())

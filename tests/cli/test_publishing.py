@@ -280,7 +280,8 @@ def test_an_export_in_no_list_is_replaced_and_an_untagged_original_is_not(guise,
     ledger.path().unlink()
     assert guise(line)[0] == 0
     (output,), own = Path("pub").iterdir(), pixels("a.png")
-    for original in (pixels("b.jpg")[:256], np.roll(own, 9, axis=1), own // 4 * 3, own[:200]):
+    resaved = pixels(stills.saved(Path("resaved.jpg"), own, quality=50))
+    for original in (pixels("b.jpg")[:256], np.roll(own, 9, axis=1), own // 4 * 3, own[:200], resaved):
         stills.saved(output, original)
         refused(guise, line, "an original is never replaced")
 
