@@ -198,8 +198,7 @@ def _replaced(trial: Trial) -> str:
                 for key in ATTRIBUTES
             ]
         found += [
-            bool(sight_faces(pixels, detector="built-in"))
-            for pixels in itertools.compress(pictures, altered)
+            bool(sight_faces(pixels, detector="built-in")) for pixels in itertools.compress(pictures, altered)
         ]
     rows += [
         ["a detector finds the altered face", rate(np.array(found)), ""],

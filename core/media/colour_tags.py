@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import ExifTags, Image
 
+from guise.core.domain.arrays import Array
 from guise.core.media import colour, icc
 
 HDR_TRANSFERS = (16, 18)  # PQ and HLG
@@ -51,6 +52,13 @@ def by_codes(primaries: int, transfer: int) -> bytes | None:
     points, curve = _PRIMARIES.get(primaries, _SRGB), _curve(transfer)
     plain = points == _SRGB and curve == colour.SRGB_CURVE
     return None if plain else icc.profile("RGB", icc.colorants_of(points), curve)
+
+
+def luminances(primaries: int) -> Array:
+    """The shares of red, green and blue in white, for a code of ITU-T H.273."""
+    x, y = np.reshape(_PRIMARIES.get(primaries, _SRGB), (4, 2)).T
+    colours = np.array([x, y, 1 - x - y]) / y
+    return np.linalg.solve(colours[:, 1:], colours[:, 0])
 
 
 def by_png_chunks(chunks: Mapping[bytes, bytes]) -> bytes | None:

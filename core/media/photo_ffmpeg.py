@@ -10,7 +10,6 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from PIL import ExifTags, Image
 
-from guise.core.domain.arrays import Array
 from guise.core.media import rare_matrices
 from guise.core.media.colour import SRGB_CURVE
 
@@ -33,8 +32,9 @@ _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
     (0, -1, 1, 0): 8,
 }
 _DEEP = 0xFFFF
-_SIGNED, _FLOATS = 2, 3  # TIFF's sample formats
-_INKS = 5  # its photometric interpretation for CMYK
+_TAG = ExifTags.Base
+_FLOATS, _INKS = 3, 5  # in TIFF's sample format and photometric interpretation
+_SAMPLE_FORMATS = {2: "i", _FLOATS: "f"}
 
 
 @contextlib.contextmanager
@@ -58,21 +58,41 @@ def opened(file: BinaryIO, most_pixels: int, *, heif: bool = False) -> Iterator[
         raise ValueError(error.strerror) from error
 
 
-def _tiff_levels(tiff: bytes, layout: str) -> Array:
-    """What each 16-bit code of a frame means, from 0 to 1. FFmpeg does not look at the samples' format."""
+def _tiff_picture(tiff: bytes, frame: av.VideoFrame) -> Image.Image | None:
+    """For deep colour. FFmpeg unpacks the samples, but does not look at their format, or at planes' inks."""
     (tags := Image.Exif()).load(tiff)
-    kind, codes = np.max(tags.get(ExifTags.Base.SampleFormat, 1)), np.arange(_DEEP + 1, dtype=np.uint16)
-    inks, half = (
-        tags.get(ExifTags.Base.PhotometricInterpretation) == _INKS,
-        np.max(tags.get(ExifTags.Base.BitsPerSample, 1)) == 16,
-    )
-    if half and not inks and kind in (_SIGNED, _FLOATS):
-        return np.nan_to_num(
-            codes.view(np.float16) if kind == _FLOATS else codes.view(np.int16) / 0x7FFF
-        ).clip(0, 1)
-    if kind == _SIGNED or (kind == _FLOATS) != ("f32" in layout) or (inks and layout.startswith("gbr")):
+    kind, bits = (np.max(tags.get(tag, 1)) for tag in (_TAG.SampleFormat, _TAG.BitsPerSample))
+    inks, planar = tags.get(_TAG.PhotometricInterpretation) == _INKS, frame.format.is_planar
+    if bits not in (16, 32) or (inks and bits == 16 and not planar):
+        return None
+    # Its only predictors are those for its own two formats.
+    if tags.get(_TAG.Predictor, 1) not in (1, (bits == 16 and 2) or (kind == _FLOATS and 3)):
         raise ValueError("its samples are of a kind that FFmpeg misreads")
-    return codes / _DEEP
+    count, order = len(frame.format.components), ">" if frame.format.is_big_endian else "<"
+    sample = f"{order}{_SAMPLE_FORMATS.get(kind, 'u')}{bits // 8}"
+    planes = [np.frombuffer(each, sample).reshape(frame.height, -1) for each in frame.planes]  # type: ignore[call-overload]
+    if planar:
+        values = np.dstack([planes[each.plane][:, : frame.width] for each in frame.format.components])
+    else:
+        values = planes[0][:, : frame.width * count].reshape(frame.height, -1, count)
+    levels = np.nan_to_num(values) if kind == _FLOATS else values / np.float32(np.iinfo(sample).max)
+    mode = "CMYK" if inks else ("L", "LA", "RGB", "RGBA")[count - 1]
+    return Image.frombytes(mode, values.shape[1::-1], np.rint(255 * levels.clip(0, 1)).astype(np.uint8))
+
+
+def _picture(frame: av.VideoFrame, *, linear: bool) -> Image.Image:
+    light = np.linspace(0, 1, _DEEP + 1)
+    gamma, scale, offset, slope, knee = SRGB_CURVE
+    shown = np.where(light < knee * slope, light / slope, (light ** (1 / gamma) - offset) / scale)
+    if frame.format.components[0].bits <= 8:  # swscale would widen these inexactly
+        deep = frame.to_ndarray(format="rgba").astype(np.uint16) * np.uint16(_DEEP // 255)
+    else:
+        deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
+    values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
+    values[..., 3] = np.rint(255 * light).astype(np.uint8)[deep[..., 3]]
+    return Image.fromarray(
+        values if any(each.is_alpha for each in frame.format.components) else values[..., :3]
+    )
 
 
 def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
@@ -85,28 +105,11 @@ def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
     frames = [*first.decode(), *stream.decode(None)] if first else []
     if not frames or not isinstance(frame := frames[0], av.VideoFrame):
         raise ValueError("no picture")
-    tiff = first and stream.name == "tiff"
-    light = (
-        _tiff_levels(bytes(first or b""), frame.format.name).astype(float)
-        if tiff
-        else np.linspace(0, 1, _DEEP + 1)
-    )
-    gamma, scale, offset, slope, knee = SRGB_CURVE
-    shown = np.where(light < knee * slope, light / slope, (light ** (1 / gamma) - offset) / scale)
     linear = stream.name in ("exr", "hdr", "pfm", "phm") or (
         stream.name == "psd" and "f32" in frame.format.name
     )
-    if frame.colorspace in rare_matrices.MATRICES:
-        deep = rare_matrices.signal_of(frame)
-    elif frame.format.components[0].bits <= 8:  # swscale would widen these inexactly
-        deep = frame.to_ndarray(format="rgba").astype(np.uint16) * np.uint16(_DEEP // 255)
-    else:
-        deep = np.asarray(frame.to_ndarray(format="rgba64le"), np.uint16)
-    values = np.rint(255 * (shown if linear else light)).astype(np.uint8)[deep]
-    values[..., 3:] = np.rint(255 * light).astype(np.uint8)[deep[..., 3:]]
-    image = Image.fromarray(
-        values if any(each.is_alpha for each in frame.format.components) else values[..., :3]
-    )
+    deep = _tiff_picture(bytes(first), frame) if first and stream.name == "tiff" else None
+    image = deep or _picture(rare_matrices.converted(frame), linear=linear)
     extras: Any = frame.side_data
     image.info["icc_profile"] = bytes(extras.get(Type.ICC_PROFILE) or b"")
     matrix = np.frombuffer(bytes(extras.get(Type.DISPLAYMATRIX) or bytes(36)), np.int32)

@@ -12,12 +12,15 @@ _READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in 
 _END_MARKER = b"\xff\xd9"
 _TAG = ExifTags.Base
 _YCBCR, _PLANES, _UNSIGNED = 6, 2, 1  # in TIFF's photometric interpretation, configuration and sample format
-_YCGCO, _ICTCP = 8, 14  # matrices of ITU-T H.273
+_YCGCO, _UNCONVERTED = 8, (10, 11, 13, 14)  # matrices of ITU-T H.273; libavif and libheif lack the others
 
 
 def pixels_of(image: ImageFile.ImageFile, file: BinaryIO, chunks: dict[bytes, bytes]) -> Image.Image:
     """`chunks` are the file's parts, by name."""
-    if _is_for_ffmpeg(image, chunks):
+    matrix, full = (codes := chunks.get(b"nclx", b"")).ljust(7, b"\0")[5:7]
+    if matrix == _YCGCO and not full:
+        return _limited_ycgco(image, file, codes)
+    if _is_for_ffmpeg(image, chunks, matrix):
         from guise.core.media import photo_ffmpeg
 
         with photo_ffmpeg.opened(
@@ -32,7 +35,7 @@ def pixels_of(image: ImageFile.ImageFile, file: BinaryIO, chunks: dict[bytes, by
     return eight_bits(_loaded(image, file))
 
 
-def _is_for_ffmpeg(image: ImageFile.ImageFile, chunks: dict[bytes, bytes]) -> bool:
+def _is_for_ffmpeg(image: ImageFile.ImageFile, chunks: dict[bytes, bytes], matrix: int) -> bool:
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
         deep = tags.get(_TAG.PlanarConfiguration) == _PLANES and np.max(tags.get(_TAG.BitsPerSample, 1)) > 8
@@ -45,8 +48,18 @@ def _is_for_ffmpeg(image: ImageFile.ImageFile, chunks: dict[bytes, bytes]) -> bo
     plain = image.mode == "RGB" and (
         image.format == "AVIF" or not chunks.keys() & {b"irot", b"imir", b"clap"}
     )
-    matrix, full = chunks.get(b"nclx", b"").ljust(7, b"\0")[5:7]
-    return plain and (matrix == _ICTCP or (matrix == _YCGCO and not full))
+    return plain and matrix in _UNCONVERTED
+
+
+def _limited_ycgco(image: ImageFile.ImageFile, file: BinaryIO, codes: bytes) -> Image.Image:
+    """The libraries know only its full range. So it is read as that, tiles, alpha and all, and stretched."""
+    file.seek(0)
+    content = file.read().replace(b"colrnclx" + codes, b"colrnclx" + codes[:6] + b"\x80")
+    whole = type(image)(io.BytesIO(content))
+    stretch = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).astype(int).tolist()
+    return whole.point(
+        [level for band in whole.getbands() for level in (range(256) if band == "A" else stretch)]
+    )
 
 
 def _loaded(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:

@@ -1,4 +1,6 @@
-"""YCgCo and ICtCp (ITU-T H.273, ITU-R BT.2100) to RGB. FFmpeg decodes them, but does not convert them."""
+"""The matrices of ITU-T H.273 that FFmpeg decodes, but does not convert to RGB."""
+
+import functools
 
 import av
 import cv2
@@ -6,10 +8,13 @@ import numpy as np
 from av.video.reformatter import ColorRange, ColorTrc
 
 from guise.core.domain.arrays import Array
-from guise.core.media.video_hdr import light_table
+from guise.core.media.colour_tags import luminances
+from guise.core.media.video_hdr import HDR_CURVES, light_table
 from guise.core.media.video_yuv import planes_of
 
-YCGCO, ICTCP = MATRICES = 8, 14
+YCGCO, _CONSTANT_2020, _YDZDX, _DERIVED, _CONSTANT_DERIVED, _ICTCP = MATRICES = 8, 10, 11, 12, 13, 14
+_BT2020 = 9  # as primaries
+_FROM_YDZDX = np.array([[0.991902, 0, 2], [1, 0, 0], [1 / 0.986566, 2 / 0.986566, 0]])
 _FROM_YCGCO = np.array([[1, -1, 1], [1, 1, 0], [1, -1, -1]])
 _TO_LMS = np.array([[1688, 2146, 262], [683, 2951, 462], [99, 309, 3688]]) / 4096
 _TO_ICTCP_PQ = np.array([[2048, 2048, 0], [6610, -13613, 7003], [17933, -17390, -543]]) / 4096
@@ -17,20 +22,57 @@ _TO_ICTCP_HLG = np.array([[2048, 2048, 0], [3625, -7465, 3840], [9500, -9212, -2
 _TOP = 0xFFFF
 
 
-def signal_of(frame: av.VideoFrame) -> Array:
-    """A planar frame as RGB (height, width, 3) of 16 bits, still on its own transfer curve."""
+def applies_to(frame: av.VideoFrame) -> bool:
+    return frame.colorspace in MATRICES and len(frame.planes) >= 3 and not frame.format.is_rgb
+
+
+def converted(frame: av.VideoFrame) -> av.VideoFrame:
+    """A frame that FFmpeg can go on with: the same, or RGB of 16 bits, still on its own transfer curve."""
+    if not applies_to(frame):
+        return frame
     bits, size = frame.format.components[0].bits, (frame.width, frame.height)
-    planes = planes_of(frame, "<u2" if bits > 8 else "u1")[:3]
-    samples = cv2.merge([cv2.resize(plane.astype(np.float32), size) for plane in planes]) / 2 ** (bits - 8)
-    full = frame.color_range == ColorRange.JPEG
+    planes = [
+        cv2.resize(plane.astype(np.float32), size) for plane in planes_of(frame, "<u2" if bits > 8 else "u1")
+    ]
+    samples, full = cv2.merge(planes[:3]) / 2 ** (bits - 8), frame.color_range == ColorRange.JPEG
     samples -= (0 if full else 16, 128, 128)
     samples /= (2**bits - 1) / 2 ** (bits - 8) if full else (219, 224, 224)
-    if frame.colorspace == YCGCO:
-        return _deep(cv2.transform(samples, _FROM_YCGCO.astype(float)))
-    hlg = frame.color_trc == ColorTrc.ARIB_STD_B67
-    cones = _deep(cv2.transform(samples, np.linalg.inv(_TO_ICTCP_HLG if hlg else _TO_ICTCP_PQ)))
-    curve = light_table(ColorTrc.ARIB_STD_B67) ** (1 / 1.2) if hlg else light_table(ColorTrc.SMPTE2084)
-    light = cv2.transform(curve[cones], np.linalg.inv(_TO_LMS))
+    signal = np.dstack([_signal(samples, frame), *(_deep(alpha / (2**bits - 1)) for alpha in planes[3:])])
+    return av.VideoFrame.from_ndarray(signal, "rgba64le" if planes[3:] else "rgb48le")
+
+
+def _signal(samples: Array, frame: av.VideoFrame) -> Array:
+    matrix, hlg = frame.colorspace, frame.color_trc == ColorTrc.ARIB_STD_B67
+    if matrix in (YCGCO, _YDZDX):
+        return _deep(cv2.transform(samples, _FROM_YCGCO.astype(float) if matrix == YCGCO else _FROM_YDZDX))
+    curve = _curve(ColorTrc.SMPTE2084 if matrix == _ICTCP and not hlg else frame.color_trc)
+    if matrix == _ICTCP:
+        cones = _deep(cv2.transform(samples, np.linalg.inv(_TO_ICTCP_HLG if hlg else _TO_ICTCP_PQ)))
+        return _encoded(cv2.transform(curve[cones], np.linalg.inv(_TO_LMS)), curve)
+    shares = luminances(_BT2020 if matrix == _CONSTANT_2020 else frame.color_primaries)
+    if matrix == _DERIVED:  # the same sums as for constant luminance, but of the signal itself
+        curve = _curve(ColorTrc.LINEAR)
+    luma, signal = samples[..., 0], np.empty(samples.shape, np.uint16)
+    green = curve[_deep(luma)]
+    for channel, difference in ((2, samples[..., 1]), (0, samples[..., 2])):
+        own, rest = _encoded(np.array([shares[channel], 1 - shares[channel]]) * curve[-1], curve) / _TOP
+        signal[..., channel] = _deep(luma + 2 * difference * np.where(difference > 0, 1 - own, rest))
+        green = green - shares[channel] * curve[signal[..., channel]]
+    signal[..., 1] = _encoded(green / shares[1], curve)
+    return signal
+
+
+@functools.cache
+def _curve(transfer: int) -> Array:
+    """The scene's light for each 16-bit signal value. The standard range is taken to be on BT.709's curve."""
+    if transfer in HDR_CURVES:
+        return light_table(transfer) ** (1 / 1.2 if transfer == ColorTrc.ARIB_STD_B67 else 1)
+    signal = np.linspace(0, 1, _TOP + 1, dtype=np.float32)
+    bent = np.where(signal < 0.081, signal / 4.5, ((signal + 0.099) / 1.099) ** (1 / 0.45))
+    return signal if transfer == ColorTrc.LINEAR else bent
+
+
+def _encoded(light: Array, curve: Array) -> Array:
     return np.minimum(np.searchsorted(curve, light), _TOP).astype(np.uint16)
 
 

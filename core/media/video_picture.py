@@ -68,12 +68,6 @@ def _is_rgb(frame: av.VideoFrame) -> bool:
     return frame.format.is_rgb or frame.format.has_palette or frame.colorspace in (0, *rare_matrices.MATRICES)
 
 
-def _convertible(frame: av.VideoFrame) -> av.VideoFrame:
-    if frame.colorspace not in rare_matrices.MATRICES:
-        return frame
-    return av.VideoFrame.from_ndarray(rare_matrices.signal_of(frame), "rgb48le")
-
-
 def _chroma_of(frame: av.VideoFrame) -> tuple[int, int]:
     """Pixels to a colour sample, across and down."""
     many = 8
@@ -125,7 +119,7 @@ class Developer:
         return functools.partial(self._master, frame, layout) if same else None
 
     def _master(self, frame: av.VideoFrame, layout: Layout) -> Array:
-        frame = _convertible(frame)
+        frame = rare_matrices.converted(frame)
         frame.colorspace = self.stored.colour.matrix  # from RGB, the converted frame inherits it
         across, down = chroma = _chroma_of(frame) if _chroma_of(frame) in CHROMAS else (1, 1)
         wide = frame.reformat(
@@ -169,7 +163,9 @@ class Developer:
         has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
         # Planes, since swscale's exact conversion to interleaved pixels takes over twice as long.
         planar = ("gbrap" if has_alpha else "gbrp") + ("16le" if hdr else "")
-        rgb = self._reformatter.reformat(_convertible(frame), format=planar, interpolation=_EXACT, threads=1)
+        rgb = self._reformatter.reformat(
+            rare_matrices.converted(frame), format=planar, interpolation=_EXACT, threads=1
+        )
         green, blue, red, *alpha = video_yuv.planes_of(rgb, "<u2" if hdr else "u1")
         pixels: Array = cv2.merge([red, green, blue])
         if hdr != (self.stored.colour.transfer in HDR_CURVES):

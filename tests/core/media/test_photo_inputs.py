@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import struct
 import subprocess
@@ -55,6 +56,8 @@ def test_one_of_those_that_is_cut_short_is_refused(tmp_path, pixels, codec, stor
         ("f4", 1, {}),
         ("f2", 1, {}),
         ("i2", 2**15 - 1, {}),
+        ("u4", 2**32 - 1, {}),
+        ("i4", 2**31 - 1, {"planarconfig": "separate", "byteorder": ">", "compression": "zlib"}),
         ("u2", 2**16 - 1, {"planarconfig": "separate"}),
         ("u2", 2**16 - 1, {"planarconfig": "separate", "compression": "zlib"}),
     ],
@@ -69,6 +72,42 @@ def test_a_deep_colour_tiff_is_read_rightly(tmp_path, pixels, kind, white, how):
     source.write_bytes(source.read_bytes()[:-500])
     with pytest.raises(InputError):
         read_photo(source)
+
+
+@pytest.mark.parametrize("kind", ["u2", "u4"])
+def test_deep_inks_in_planes_are_read_rightly(tmp_path, pixels, kind):
+    inks = np.dstack([255 - pixels, pixels[..., :1] // 4])
+    Image.frombytes("CMYK", (96, 128), inks).save(tmp_path / "plain.tif")
+    values = inks.transpose(2, 0, 1).astype(kind) * (np.iinfo(kind).max // 255)
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="separated", planarconfig="separate")
+    assert distance(read_photo(tmp_path / "a.tif").pixels, read_photo(tmp_path / "plain.tif").pixels) < 0.1
+
+
+def test_a_predictor_that_ffmpeg_would_misread_is_refused(tmp_path, pixels):
+    values = pixels.astype("u4") << 24
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", compression="zlib", predictor=True)
+    with pytest.raises(InputError, match="8 or 16 bits"):
+        read_photo(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("tile_size", [0, 64])
+def test_a_transparent_heic_in_limited_ycgco(tmp_path, pixels, tile_size):
+    red, green, blue = np.moveaxis(pixels / 255, 2, 0)
+    luma, colours = (red + 2 * green + blue) / 4, np.dstack([(2 * green - red - blue) / 4, (red - blue) / 2])
+    # Without a matrix, green, blue and red are stored as they are, in that order.
+    stored = np.dstack(
+        [128 + 224 * colours[..., 1], 16 + 219 * luma, 128 + 224 * colours[..., 0], 255 + 0 * red]
+    )
+    stored[:8, :, 3], how = (
+        0,
+        {"quality": -1, "chroma": 444, "matrix_coefficients": 0, "tile_size": tile_size},
+    )
+    content = bytearray(saved(source := tmp_path / "a.heic", np.uint8(stored.round()), **how).read_bytes())
+    for found in re.finditer(b"colrnclx", bytes(content)):
+        content[found.end() + 5 : found.end() + 7] = 8, 0
+    source.write_bytes(content)
+    shown = read_photo(source).pixels
+    assert distance(shown[8:], pixels[8:]) < 1.5 and (shown[:8] == 255).all()
 
 
 @pytest.mark.parametrize("how", [{}, {"byteorder": ">", "compression": "zlib"}])

@@ -153,6 +153,31 @@ def test_ycgco_which_ffmpeg_does_not_convert_is_read(tmp_path, layout):
     assert distance(read(copy(tmp_path / "a.mkv", tmp_path / "b.mkv", codec="ffv1"))[0].pixels, shown) < 1.5
 
 
+@pytest.mark.parametrize("matrix", [10, 12, 13])
+def test_constant_luminance_and_matrices_that_follow_the_primaries_are_read(tmp_path, matrix):
+    """By the sums and the numbers of ITU-R BT.2020, table 4."""
+    shown, shares = pictures(1)[0], [0.2627, 0.678, 0.0593]
+    signal = shown / 255
+    light = np.where(signal < 0.081, signal / 4.5, ((signal + 0.099) / 1.099) ** (1 / 0.45)) @ shares
+    luma = (
+        signal @ shares if matrix == 12 else np.where(light < 0.018, 4.5 * light, 1.099 * light**0.45 - 0.099)
+    )
+    blue, red = signal[..., 2] - luma, signal[..., 0] - luma
+    colours = [blue / np.where(blue > 0, 1.5816, 1.9404), red / np.where(red > 0, 0.9936, 1.7184)]
+    samples = [
+        64 + 876 * luma,
+        *(512 + 896 * each for each in ([blue / 1.8814, red / 1.4746] if matrix == 12 else colours)),
+    ]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=96, height=64, pix_fmt="yuv444p10le")
+        stream.colorspace, stream.color_primaries, stream.color_range = matrix, 9, 1
+        frame = av.VideoFrame(96, 64, "yuv444p10le")
+        for plane, each in zip(planes_of(frame, "<u2"), samples, strict=True):
+            plane[:] = np.round(each)
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert distance(read(copy(tmp_path / "a.mkv", tmp_path / "b.mkv", codec="ffv1"))[0].pixels, shown) < 1
+
+
 def test_a_turned_source_keeps_its_samples(tmp_path):
     source = containers.save(
         tmp_path / "a.mov",
