@@ -12,9 +12,11 @@ from guise.core.media.files import Slot, same_file, staged
 from guise.core.media.video import Frame, VideoReader
 from guise.core.media.video_copy import copy_video
 from guise.core.media.video_export import VideoExport, check_video_name
+from guise.core.media.video_frame import moment
 from guise.core.model_set import Models
 from guise.core.schemes.plan import Options
 from guise.core.video.analysis import analyse_video
+from guise.core.video.clothes import CLOTHING
 from guise.core.video.edit import Edit
 from guise.core.video.edit_file import SavedEdit
 from guise.core.video.painting import FrameFace, Shown, paint
@@ -139,6 +141,12 @@ def _write(
                 copy.write(frame, shown.frame.pixels)
         report.written, report.sound, report.notes = True, copy.has_sound, copy.notes
     first = video.frame_at(start)
+    worn = (each for each in edit.tracklets if each.dismissed and video.logs[each.track].worn)
+    seen = {
+        max(each.first, first) for each in worn if each.last >= first and each.first < first + report.frames
+    }
+    if moments := dict.fromkeys(moment(video.times[n] - video.times[first]) for n in sorted(seen)):
+        report.notes = [*report.notes, CLOTHING.format(", ".join(moments))]
     report.exposures = {
         person: [(start - first, end - first) for start, end in spans]
         for person, spans in renderer.exposures.items()

@@ -139,6 +139,7 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
                 logs.append(before[name][1].log)
             track, logger = following[name] = before[name]
             faces[track] = each.face
+            logger.place_among(pixels, each.face, (other.face for other in tracked.faces))
             if logger.add(number, time, pixels, each.face, jumped=each.jumped or bool(tracked.cut)):
                 records.put(f"portrait {track} {number}", _portrait(pixels, each.face))
         records.put(f"frame {number}", _packed(faces))

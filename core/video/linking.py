@@ -85,9 +85,10 @@ def link(logs: Mapping[int, TrackLog], times: Array, matcher: Matcher) -> tuple[
     tracklets = []
     for number, pieces in tracks.items():
         for (person, sure), group in itertools.groupby(pieces, lambda piece: (piece.person, piece.sure)):
-            alike, doubtful = list(group), logs[number].confidence < SURE
+            alike, worn = list(group), logs[number].worn
+            doubtful = worn or logs[number].confidence < SURE
             tracklets.append(
-                Tracklet(number, alike[0].first, alike[-1].last, numbers[person], sure, doubtful)
+                Tracklet(number, alike[0].first, alike[-1].last, numbers[person], sure, doubtful, worn)
             )
     return tuple(tracklets)
 

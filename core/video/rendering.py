@@ -61,17 +61,19 @@ class NewPerson:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Frames of a tracklet that have one outcome."""
+    """Frames of a tracklet that have one outcome. It is `worn` as in `TrackLog`."""
 
     tracklet: Tracklet
     first: int
     last: int
     outcome: Outcome
+    worn: bool = False
 
     @property
     def needs_a_look(self) -> bool:
         outcome = self.outcome
-        return outcome.risk >= Risk.DOUBT or (outcome.action == "covered" and bool(outcome.concerns))
+        covered = outcome.action == "covered" and bool(outcome.concerns)
+        return self.worn or covered or outcome.risk >= Risk.DOUBT
 
 
 @dataclass(eq=False)
@@ -137,7 +139,7 @@ class VideoRenderer:
                     plan = replace(
                         plan, analysis=replace(plan.analysis, problem=None, child=known[2]), attempt=known[0]
                     )
-                yield Stretch(each, first, end - 1, self._with_evidence(plan).outcome)
+                yield Stretch(each, first, end - 1, self._with_evidence(plan).outcome, log.worn)
 
     def person(self, edit: Edit, number: int, *, hurried: bool = False) -> NewPerson | None:
         """None for someone who is never seen clearly. If `hurried`, as while a slider moves, a recipe that

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,8 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.model_set import Models
 from guise.core.tracking.motion import likeness, thumbnail
+from guise.core.tracking.track import LOST
+from guise.core.video.clothes import is_worn
 
 _VIEW_EVERY = 0.25  # seconds between templates
 CHANGED = 0.7
@@ -32,11 +34,13 @@ class TrackLog:
 
     From each of `starts` on it has the matching one of `problems`. At `breaks` it may have become someone
     else. `samples` and `keys` are as in `Schedule`. `views` have the `templates`, and `portraits` a crop.
+    It is `worn` if it never showed as anything but a part of someone's clothes.
     """
 
     first: int
     last: int = -1
     confidence: float = 0.0
+    worn: bool = False
     starts: list[int] = field(default_factory=list)
     problems: list[str | None] = field(default_factory=list)
     breaks: list[int] = field(default_factory=list)
@@ -78,10 +82,15 @@ class TrackLogger:
         self.log, self._models = TrackLog(first), models
         self._schedule: Schedule | None = None
         self._viewed: tuple[float, Array] | None = None
-        self._hidden = False
+        self._hidden = self._seen = False
         self._portraits: list[tuple[Array, float, Array]] = []
         self._portrayed = self._blinked = -math.inf
         self._eyes: tuple[float, float] | None = None
+
+    def place_among(self, pixels: Pixels, face: Face, others: Iterable[Face]) -> None:
+        """Note whether it has been on someone's clothes whenever it was seen."""
+        if face.problem != LOST and (self.log.worn or not self._seen):
+            self.log.worn, self._seen = is_worn(pixels, face, others), True
 
     def add(self, frame: int, time: float, pixels: Pixels, face: Face, *, jumped: bool) -> bool:
         """Returns whether a portrait is to be kept from this frame."""
