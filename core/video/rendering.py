@@ -21,6 +21,7 @@ from guise.core.protect.pipeline import Analysis
 from guise.core.schemes.plan import Options
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
+from guise.core.video.light import steadily_lit
 from guise.core.video.painting import FrameFace, Shown, paint
 from guise.core.video.recipes import recipe_for
 from guise.core.video.settling import Portraits, portraits_of, settle
@@ -233,6 +234,10 @@ class VideoRenderer:
 
         painted = [key_of(each) for each in keys if each] or [key_of(latest)]
         analysis = in_frame(number, plan.analysis.face, self.models, latest.sample, painted)
+        assert analysis.study is not None
+        shares = tuple((key.sample, share) for key, share in analysis.study.keys)
+        sample = self._frames.get((latest, shares), lambda: steadily_lit(latest.sample, shares))
+        analysis = replace(analysis, study=replace(analysis.study, sample=sample))
         return replace(plan, analysis=analysis, recipe=new.recipe, attempt=new.attempt)
 
     def close(self) -> None:
