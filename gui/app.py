@@ -78,7 +78,9 @@ def open_window(preferences: Preferences) -> MainWindow:
     apply_theme(preferences.choice("theme", THEMES))
     window = MainWindow(preferences)
     window.resize(_SIZE.boundedTo(window.screen().availableSize()))
-    window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
+    remembered = window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
+    if not remembered and window.size() != _SIZE:  # its title bar would push the status bar off the screen
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.offer.make(offer_once(window.context))
     window.show()
     QApplication.processEvents()

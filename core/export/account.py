@@ -16,12 +16,14 @@ from guise.core.media.files import Slot, write_bytes
 from guise.core.version import VERSION
 
 _METHOD = (
-    "Faces were found automatically. An altered face is a synthetic one, drawn by a statistical model and a "
-    "neural network in the pose, expression and light of the original. A face that could not be altered "
-    "safely was covered. Each file was made anew, without the original's location, device tags or previews."
+    "Faces were found automatically, or marked by hand. An altered face is a synthetic one, drawn by a "
+    "statistical model and a neural network in the pose, expression and light of the original. A face that "
+    "could not be altered safely was covered. Each file was made anew, without the original's location, "
+    "device tags or previews."
 )
 _LIMITS = (
     "A face that was not found is unchanged, and is not counted here.",
+    "Age is estimated from the face, and a child may have been taken for an adult.",
     "Hair, body, clothes, voice, surroundings and the story itself can still identify someone.",
     "Gender, race and age are apparent ones: statistics of appearance, and no facts about anyone.",
 )
@@ -77,7 +79,7 @@ def _settings(
         "Identity": [_identity(each) for each in altering],
         **{f"Apparent {name}": [_target(getattr(each, name)) for each in altering] for name in ATTRIBUTES},
         "Spectacles": [_DONE[each.spectacles] for each in altering],
-        "Children": [_DONE[each.children] for each in altering],
+        "Faces that were taken for a child's": [_DONE[each.children] for each in altering],
         "Cover": [f"{each.cover}, over the {each.cover_area}" for each in recipes],
         "Sound": [
             _SOUND[settings.video.sound] if each.details["sound"] else "none"

@@ -47,13 +47,13 @@ def _image(pixels: Pixels, side: int, words: str) -> Element:
     return tag("img", src=f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}", alt=words)
 
 
-def _cut(pixels: Pixels, box: Box) -> Pixels:
-    """A square around a box, moved or cropped to lie within the picture."""
-    side = round(max(box[2:]) * _CONTEXT) + 1
+def cut_around(pixels: Pixels, box: Box, context: float = _CONTEXT) -> Pixels:
+    """What the picture has of a square around a box. Moved inwards, it would show a neighbour instead."""
+    side = round(max(box[2:]) * context) + 1
     left, top = (
-        round(max(0, min(box[a] + (box[a + 2] - side) / 2, pixels.shape[1 - a] - side))) for a in (0, 1)
+        round(np.clip(box[a] + (box[a + 2] - side) / 2, 1 - side, pixels.shape[1 - a] - 1)) for a in (0, 1)
     )
-    return pixels[top : top + side, left : left + side]
+    return pixels[max(top, 0) : top + side, max(left, 0) : left + side]
 
 
 def _views(
@@ -72,9 +72,11 @@ def _views(
         yield from ((n, old.pixels, new.pixels) for n, (old, new) in enumerate(pairs) if n in frames)
 
 
-def _place(kind: str, entry: Entry, **attributes: str) -> Element:
-    saved = (" → ", tag("bdi", str(entry.output))) if entry.output else ()
-    return tag(kind, tag("bdi", str(entry.input)), *saved, **attributes)
+def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Without the folders that they all lie in, which mean nothing to a colleague."""
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len([*itertools.takewhile(lambda names: len(set(names)) == 1, levels)])
+    return {path: Path(*path.parts[shared:]).as_posix() for path in paths}
 
 
 def _card(outcome: Outcome, images: Sequence[Element], name: str, file: Element) -> Element:
@@ -87,11 +89,17 @@ def _card(outcome: Outcome, images: Sequence[Element], name: str, file: Element)
     ]
     first = tag("span", tag("strong", title), *(f" · {each}" for each in remarks if each))
     caption = tag("figcaption", first, tag("span", tag("bdi", name)) if name else None, file)
-    return tag(f"figure.{outcome.risk.name.lower()}", tag("div", *images), caption)
+    plain = outcome.verdict == Verdict.DISMISSED and not outcome.risk  # green would say that it is hidden
+    return tag("figure" if plain else f"figure.{outcome.risk.name.lower()}", tag("div", *images), caption)
 
 
 def _cards(
-    number: int, entry: Entry, names: Sequence[str], pasted: Pixels | None, video: VideoExport
+    anchor: str,
+    place: Element,
+    entry: Entry,
+    names: Sequence[str],
+    pasted: Pixels | None,
+    video: VideoExport,
 ) -> tuple[list[_Card], Element]:
     """One for each face and region, and one for the whole file."""
     outcomes = [*entry.faces, *entry.regions, *entry.dismissed] if entry.output else []
@@ -103,18 +111,18 @@ def _cards(
             whole = _image(after, _WHOLE, "the whole picture") if whole is None else whole
             for n in (n for n, own in enumerate(frames) if own == frame):
                 views = {"before": before, "after": after}.items()
-                images[n] = [_image(_cut(view, outcomes[n].box), _FACE, words) for words, view in views]
+                images[n] = [_image(cut_around(view, outcomes[n].box), _FACE, words) for words, view in views]
     except GuiseError as error:
         concerns = [*concerns, f"cannot be shown: {error}"]
-    link = _place("a.dim", entry, href=f"#file-{number}")
+    link = tag("a.dim", place, href=f"#{anchor}")
     padded = itertools.chain(names, itertools.repeat(""))
     cards = [
         (each, _card(each, images.get(n, ()), name, link))
         for (n, each), name in zip(enumerate(outcomes), padded, strict=False)
     ]
     risk = max((each.risk for each in outcomes), default=Risk.EXPOSED if entry.output else Risk.DOUBT)
-    caption = tag("figcaption", _place("span.dim", entry), *(tag("span", each) for each in concerns))
-    return cards, tag(f"figure.{risk.name.lower()}", tag("div", whole), caption, id=f"file-{number}")
+    caption = tag("figcaption", tag("span.dim", place), *(tag("span", each) for each in concerns))
+    return cards, tag(f"figure.{risk.name.lower()}", tag("div", whole), caption, id=anchor)
 
 
 def _section(title: str, words: str, cards: Sequence[Element], kind: str = "div.cards") -> Element | None:
@@ -136,15 +144,20 @@ def write_review(
 ) -> None:
     """For its owner's eyes only. By input, `people` has a name for each face, and `pasted` the pixels of a
     picture that has no file. `total` also counts the files that a stopped export did not reach."""
+    inputs = _short_names([entry.input for entry in entries])
+    outputs = _short_names([entry.output for entry in entries if entry.output])
 
     def cards_of(number: int, entry: Entry) -> tuple[list[_Card], Element]:
         names, pixels = (people or {}).get(entry.input, ()), (pasted or {}).get(entry.input)
-        return _cards(number, entry, names, pixels, video or VideoExport())
+        saved = (" → ", tag("bdi", outputs[entry.output])) if entry.output else ()
+        place = tag("span", tag("bdi", inputs[entry.input]), *saved)
+        return _cards(f"file-{number}", place, entry, names, pixels, video or VideoExport())
 
     with ThreadPoolExecutor(_READERS) as pool:
         files = list(zip(entries, pool.map(cards_of, itertools.count(1), entries), strict=True))
     faces = [card for _, (cards, _) in files for card in cards]
     faces.sort(key=lambda card: (-card[0].risk, not card[0].doubtful, not card[0].concerns))
+    calm = [(each, card) for each, card in faces if each.risk == Risk.NONE]
     pair = "Before on the left, and on the right what was saved."
     content = page(
         "review",
@@ -159,7 +172,12 @@ def write_review(
             "div.cards.wide",
         ),
         _section("Spared", pair, [card for each, card in faces if each.risk == Risk.CHOSEN]),
-        _section("Hidden", pair, [card for each, card in faces if each.risk == Risk.NONE]),
+        _section(
+            "Dismissed",
+            "These were left as they were. See that none is a face.",
+            [card for each, card in calm if each.verdict == Verdict.DISMISSED],
+        ),
+        _section("Hidden", pair, [card for each, card in calm if each.verdict != Verdict.DISMISSED]),
         _section(
             "Whole pictures, as saved",
             "Look for missed faces, reflections, badges, tattoos and plates.",

@@ -54,7 +54,7 @@ class SummaryDialog(Dialog):
         if rows:
             self.resize(_WIDTH, 600 if len(rows) > _FEW else 400)
             self.list.setAccessibleName("Files that need a look")
-            self.list.setHeaderLabels(["Picture", "Needs a look"])
+            self.list.setHeaderLabels(["Picture", "What happened"])
             self.list.setRootIsDecorated(False)
             self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             self.column.addWidget(self.list, 1)

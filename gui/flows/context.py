@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QMainWindow
 
 from guise import Cancelled, GuiseError, ModelError
+from guise.assets import FOLDER
 from guise.core.recognition.matcher import Matcher
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog, time_left
@@ -41,6 +42,12 @@ class Context:
 
     def say(self, text: str) -> None:
         self.window.statusBar().showMessage(f"  {text}", _STATUS_TIME)
+
+    def folder_of(self, picture: Picture) -> Path:
+        """The folder that it was opened with. A job's files go by it, and not by an earlier job's."""
+        if picture.pasted is not None or picture.path.is_relative_to(FOLDER):
+            return self.chooser.start()
+        return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
 
     def guarded(self, step: Callable[..., object], *arguments: Any) -> None:
         """Run a step of a flow. An error that the user can act on ends it with a message."""

@@ -24,7 +24,6 @@ from guise.gui.dialogs.outdated import offer_removal
 from guise.gui.dialogs.progress import ProgressDialog, Result, time_left
 from guise.gui.dialogs.summary import SummaryDialog
 from guise.gui.flows.context import Context
-from guise.gui.flows.opening import SAMPLE
 from guise.gui.state import export_plan, export_summary
 from guise.gui.state.picture import Picture
 from guise.gui.work.library import CHANGED
@@ -88,7 +87,7 @@ class Exporter:
             session.pictures if ready else [current],
             everything=everything,
             file=self._name_for(current),
-            folder=session.export.place or _beside(self._folder_for(current)),
+            folder=session.export.place or _beside(context.folder_of(current)),
             last=session.export,
             people=session.names,
         )
@@ -101,11 +100,6 @@ class Exporter:
         session = self._context.session
         return [each for each in session.pictures if everything or each is session.current]
 
-    def _folder_for(self, picture: Picture) -> Path:
-        if picture.pasted is not None or picture.path == SAMPLE:
-            return self._context.chooser.start()
-        return picture.path.parents[min(len(picture.relative.parts), len(picture.path.parents)) - 1]
-
     def _name_for(self, picture: Picture) -> Path:
         from guise.core.export.inputs import photo_header
 
@@ -114,7 +108,7 @@ class Exporter:
             suffix = header.format.suffixes[0] if (header := photo_header(picture.path)) else ".jpg"
         # A name often identifies. Only this job's own exports say where the next one goes.
         earlier = [path.parent for each, path in self._files.items() if each in self._context.session.opened]
-        folder = earlier[-1] if earlier else self._folder_for(picture)
+        folder = earlier[-1] if earlier else self._context.folder_of(picture)
         names = (folder / f"picture-{number}{suffix}" for number in itertools.count(1))
         return self._files.get(picture) or next(name for name in names if not os.path.lexists(name))
 
@@ -145,7 +139,6 @@ class Exporter:
         session.mark_exported(
             choice if several else replace(choice, place=last.place, rename=last.rename, review=last.review)
         )
-        context.chooser.remember("export", place.parent)
         opened = {real(picture.path) for picture in session.opened}
         outdated = [each for each in report.leftovers.outdated if real(each.path) not in opened]
         left = replace(report.leftovers, outdated=offer_removal(context.window, outdated))

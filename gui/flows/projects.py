@@ -14,6 +14,15 @@ from guise.gui.state.video import VideoSession
 FILTER = f"Guise projects (*{SUFFIX})"
 
 
+def _suggestion(context: Context, video: VideoSession | None) -> Path:
+    """Among the originals, which are as private as it is."""
+    if video and video.source:
+        return video.source.with_suffix(SUFFIX)
+    first, *others = context.session.pictures
+    folder = context.folder_of(first)
+    return folder / f"{folder.name if others else first.path.stem}{SUFFIX}"
+
+
 def save(context: Context, video: VideoSession | None = None, *, rename: bool = False) -> None:
     session = video or context.session
     if not video and (pasted := sum(picture.pasted is not None for picture in context.session.pictures)):
@@ -22,8 +31,9 @@ def save(context: Context, video: VideoSession | None = None, *, rename: bool = 
             raise Cancelled
     path = session.path
     if path is None or rename:
-        suggestion = path or context.chooser.start("project") / f"Untitled{SUFFIX}"
-        path = context.chooser.new_file("project", "Save project", FILTER, suggestion)
+        path = context.chooser.new_file(
+            "project", "Save project", FILTER, path or _suggestion(context, video)
+        )
     if path is None:
         raise Cancelled
     question = None

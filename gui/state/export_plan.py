@@ -14,7 +14,6 @@ _WARNINGS = {
     Verdict.DISMISSED: "{} dismissed though clearly detected, and left unaltered",
     Verdict.CLOSE: "{} too close to call: try another face, or a cover",
     Verdict.UNCHECKED: "{} not checked",
-    Verdict.SPARED: "{} spared, and recognisable as you asked",
 }
 _NAMED = 6  # people
 _DOUBTFUL = "{} doubtful (perhaps not a face), and hidden to be safe"
@@ -30,7 +29,7 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
     groups: dict[tuple[Risk, str], list[Picture]] = {}
     for picture in pictures:
         for outcome in map(picture.outcome, picture.listed):
-            if outcome.risk:
+            if outcome.risk >= Risk.DOUBT and outcome.verdict != Verdict.SPARED:
                 groups.setdefault((outcome.risk, _WARNINGS.get(outcome.verdict, _DOUBTFUL)), []).append(
                     picture
                 )
@@ -38,19 +37,21 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
         line(text.format(counted(len(where), "face")), where, tone_of(risk))
         for (risk, text), where in sorted(groups.items(), key=lambda group: -group[0][0])
     ]
-    spared = [e for each in pictures for e in each.faces if each.outcome(e).verdict == Verdict.SPARED]
-    if named := Counter(
-        people[e.person] for e in spared if people and e.person is not None and people[e.person]
-    ):
-        others = [f"{left} without a name"] if (left := len(spared) - named.total()) else []
-        who = ", ".join([*(f"{name} in {count}" for name, count in named.most_common(_NAMED)), *others])
-        lines.append((f"Spared: {who}{'…' if len(named) > _NAMED else '.'}", tone_of(Risk.CHOSEN)))
     errors = Counter(check.error for each in pictures for check in each.checks.values() if check.error)
     lines += [(f"The result cannot be checked: {error}", "warning") for error in list(errors)[:1]]
     if faceless := [picture for picture in pictures if is_faceless(picture)]:
         lines.append(line(f"No face was found in {counted(len(faceless), 'picture')}", faceless, "warning"))
     if failed := [picture for picture in pictures if picture.error]:
         lines.append(line(f"{counted(len(failed), 'file')} could not be read", failed, "warning"))
+    if spared := [(p, e) for p in pictures for e in p.faces if p.outcome(e).verdict == Verdict.SPARED]:
+        text = f"{counted(len(spared), 'face')} spared, and recognisable as you asked"
+        tone = tone_of(max(picture.outcome(edit).risk for picture, edit in spared))
+        names = Counter(
+            people[edit.person] if people and edit.person is not None else "" for _, edit in spared
+        )
+        who = some_of([f"{count} of {name}" for name, count in names.most_common() if name], _NAMED)
+        rest = f"; {names['']} with no name" * ("" in names)
+        lines.append((f"{text}: {who}{rest}.", tone) if who else line(text, [p for p, _ in spared], tone))
     if len(pictures) > 1 and (left := sum(picture.unreviewed for picture in pictures)):
         lines.append((f"{counted(left, 'face')} not marked as reviewed.", "muted"))
     return lines

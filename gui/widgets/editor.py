@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 from guise import Face
 from guise.core.domain.outcome import CHILD
 from guise.gui.actions import Actions
+from guise.gui.images import from_jpeg
 from guise.gui.state import editing, regions, wording
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
@@ -106,7 +107,9 @@ class Editor(QWidget):
         problem = unread or self._tools.model_error or self._preview.error
         statuses = [(each, wording.face_status(picture, each)) for each in picture.edits]
         marks = [Mark(each.face, status.word, status.tone, each is edit) for each, status in statuses]
-        self.canvas.show_marks(marks, problem or ("Finding faces…" if picture.waiting else "Altering…"))
+        small = picture.result.thumbnail if picture.result and picture.finished and not problem else None
+        message = problem or ("Finding faces…" if picture.waiting else "Altering…")
+        self.canvas.show_marks(marks, message, from_jpeg(small) if small else None)
         if edit and edit.face is not self._selected:
             self.canvas.viewport.reveal(edit.face.box)
         self._selected = edit.face if edit else None

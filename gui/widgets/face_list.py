@@ -1,13 +1,12 @@
 """The current picture's faces before and after, each with what became of it, and then its regions."""
 
-from PySide6.QtCore import QModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QRect, QSize
 from PySide6.QtGui import QPainter, QShowEvent
 
 from guise.gui.icons import icon
 from guise.gui.state import wording
 from guise.gui.state.picture import Edit
 from guise.gui.state.session import Session
-from guise.gui.theme import colour
 from guise.gui.widgets.tiles import PADDING, Tiles, draw_badge, draw_line, draw_picture, fitting
 
 _PORTRAIT = 48  # pixels
@@ -53,7 +52,7 @@ class FaceList(Tiles[Edit | int]):
         text = place.adjusted(2 * (_PORTRAIT + PADDING), 0, 0, 0)
         reason = status.detail if isinstance(row, int) else picture.outcome(row).reason
         above = QRect(
-            text.x(), text.y() - 3 + (not reason) * self.fontMetrics().height() // 2, text.width(), 1
+            text.x(), text.y() - 1 + (not reason) * self.fontMetrics().height() // 2, text.width(), 1
         )
         draw_line(painter, above, 0, name, "text", left=True)
         draw_line(painter, above, 1, status.word, status.tone, left=True, bold=True)
@@ -61,8 +60,8 @@ class FaceList(Tiles[Edit | int]):
             font = painter.font()
             font.setPointSizeF(font.pointSizeF() * 0.88)
             painter.setFont(font)
-            painter.setPen(colour("muted"))
-            painter.drawText(text, Qt.AlignmentFlag.AlignBottom, fitting(painter, text.width(), reason, ""))
+            below = above.translated(0, 2 * self.fontMetrics().height() + 1)
+            draw_line(painter, below, 0, fitting(painter, text.width(), reason, ""), "muted", left=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

@@ -31,6 +31,7 @@ class PictureView(QWidget):
         self.before: QImage | None = None
         self.after: QImage | None = None
         self.message = ""
+        self.sketch: QImage | None = None
         self.view = VIEWS[0]
         self.comparing = self.landmarks = False
         self.outlines = True
@@ -56,10 +57,10 @@ class PictureView(QWidget):
         self.before, self.after = before, after
         self.update(self._visible(self._panes[-1]).toAlignedRect() if only_after else self.rect())
 
-    def show_marks(self, marks: Sequence[Mark], message: str) -> None:
-        """`message` stands in for the result while there is none."""
-        if (marks, message) != (self._marks, self.message):
-            self._marks, self.message = marks, message
+    def show_marks(self, marks: Sequence[Mark], message: str, sketch: QImage | None = None) -> None:
+        """`message` stands in for the result while there is none, or `sketch`, a small copy of it."""
+        if (marks, message) != (self._marks, self.message) or sketch is not self.sketch:
+            self._marks, self.message, self.sketch = marks, message, sketch
             self.update()
 
     def show_regions(self, regions: Sequence[Region], selected: int | None) -> None:
@@ -133,6 +134,12 @@ class PictureView(QWidget):
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
+            if self.before is None and self.sketch:
+                pane = self._panes[-1]
+                size = self.sketch.size().toSizeF().scaled(pane.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                (place := QRectF(QPointF(), size)).moveCenter(pane.center())
+                painter.drawImage(place, self.sketch)
+                return
             if self.before is None:
                 overlay.draw_message(painter, QRectF(self.rect()), self.message)
                 return

@@ -16,10 +16,10 @@ _COLUMNS = 3
 _KEYS = (
     "Space: reviewed",
     "Shift+Space: all in sight",
-    "R: another face",
+    "R: another",
     "H: cover",
     "S: spare",
-    "Delete: not a face",
+    "Del: no face",
     "Enter: edit",
 )
 
@@ -39,7 +39,7 @@ class ReviewSheet(QFrame):
         self.mark.setToolTip("Any later edit of the face clears the mark")
         self.mark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         keys = plain_label(
-            "  ·  ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in _KEYS), "muted", wrap=True
+            " · ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in _KEYS), "muted", wrap=True
         )
         keys.setFont(self.grid.font())
         keys.setContentsMargins(14, 4, 14, 6)
@@ -140,11 +140,12 @@ class ReviewSheet(QFrame):
         numbers = [number for number, (_, face) in enumerate(rows) if face in chosen]
         self.grid.show_rows(rows, sorted(numbers, key=lambda number: rows[number][1] is not session.selected))
         done, total = review.progress(session)
-        self.count.setText(f"{done} of {counted(total, 'face')} reviewed")
+        more = any(each.waiting for each in session.pictures)
+        self.count.setText(f"{done} of {counted(total, 'face')} reviewed{', more to come' * more}")
         self.bar.setRange(0, max(total, 1))
         self.bar.setValue(done)
         empty = sum(is_faceless(each) and each.needs_a_look for each in session.pictures)
-        self.left.setText(f"N: {counted(empty, 'picture')} with no face" if empty else "")
+        self.left.setText(f"No face in {counted(empty, 'picture')} (N)" if empty else "")
         self.mark.setEnabled(bool(chosen))
         marked = bool(chosen) and all(picture.reviewed(edit) for picture, edit in session.chosen)
         self.mark.setText("Clear the mark" if marked else "Mark as reviewed")

@@ -14,11 +14,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from guise import Attempt, Recipe, Region, UsageError
+from guise import Attempt, Face, Recipe, Region, UsageError
+from guise.core.detection import detect
 from guise.core.export import ledger
 from guise.core.export.boxes import read_boxes
 from guise.core.export.job import Job, Settings
 from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, digest_of, save_project
+from guise.core.export.review import cut_around
 from guise.core.export.single import export_photo, faces_of
 from guise.core.media.photo import read_photo
 from tests import clips, stills
@@ -219,6 +221,29 @@ def test_the_review_shows_every_face_as_saved_with_the_worst_first(guise, pair):
     assert len(Page("r.html").images) == 9
     refused(guise, "alter a.png -o o.png --summary r.html", "is a review sheet")
     refused(guise, "alter a.png -o o.png --summary s.html --review s.html", "a name of its own")
+
+
+def test_the_review_has_short_names_and_does_not_call_what_was_dismissed_hidden(guise, pair, monkeypatch):
+    def with_a_doubt(pixels, real=detect.find_faces, **options):
+        return [*real(pixels, **options), Face((9, 200, 40, 40), 0.5, problem="too small", doubtful=True)]
+
+    monkeypatch.setattr(detect, "find_faces", with_a_doubt)
+    pair["files"][0]["faces"].append({"box": [9, 200, 40, 40], "action": "dismiss"})
+    Path("boxes.json").write_text(json.dumps(pair))
+    guise(
+        "alter --boxes boxes.json --preset cover --review r.html -o",
+        Path("pub/two.png").absolute(),
+        Path("two.png").absolute(),
+    )
+    text = Page("r.html").text
+    assert "Dismissed (1)" in text and "Hidden (2)" in text
+    assert "two.png → two.png" in text and str(Path.cwd()) not in text
+
+
+def test_the_cut_of_a_face_at_the_edge_does_not_reach_over_its_neighbour():
+    columns = np.broadcast_to(np.arange(250, dtype=np.uint8)[:, None], (200, 250, 3))
+    assert cut_around(columns, (-40, 50, 100, 100), 1.5).max() <= 86
+    assert cut_around(columns, (190, 50, 100, 100), 1.5).min() >= 164
 
 
 def test_the_summary_has_true_counts_and_nothing_private(guise, pair):

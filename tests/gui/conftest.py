@@ -55,6 +55,7 @@ def new_user(qapp, tmp_path, monkeypatch):
         windows.append(window := open_window(Preferences(tmp_path / "state")))
         if not offer:
             window.offer.hide()
+        window.showNormal()
         window.resize(1280, 720)
         window.activateWindow()
         return Driver(window)

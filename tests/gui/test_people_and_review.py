@@ -132,3 +132,14 @@ def test_the_filmstrip_and_the_lists_show_results_of_pictures_that_were_never_op
     middle = after[len(after) // 2, len(after) // 2].astype(int)
     assert after[55:-55, 55:-55].std(axis=(0, 1)).max() < 3
     assert (np.abs(tile - middle).max(axis=2) < 6).sum() > 400
+
+
+def test_a_small_result_stands_in_while_a_picture_opens_but_never_an_outdated_one(user, folder):
+    user.drop(folder)
+    user.finished()
+    session, last = user.session, user.session.pictures[-1]
+    session.show(last)
+    assert user.canvas.before is None and user.canvas.sketch is from_jpeg(last.result.thumbnail)
+    assert to_pixels(user.canvas.grab().toImage())[100:-100, 250:-250].std() > 30
+    user.window.controls.change("cover", {"action": "cover"})
+    assert user.canvas.sketch is None

@@ -49,6 +49,15 @@ def test_the_library_exports_a_project_as_the_window_does(new_user, pair, tmp_pa
     assert (tmp_path / "library.png").read_bytes() == (tmp_path / "window.png").read_bytes()
 
 
+def test_a_project_is_suggested_among_its_own_pictures(user, pair, folder, tmp_path):
+    user.drop(pair)
+    user.command("save", press("Save"))
+    user.command("close_all")
+    user.drop(folder)
+    user.command("save", press("Save"))
+    assert {*tmp_path.rglob("*.guise")} >= {tmp_path / "pair.guise", folder / "march.guise"}
+
+
 def test_a_damaged_project_is_named_and_left_as_it_is_and_the_open_work_stays(user, pair, tmp_path):
     path = tmp_path / "day.guise"
     user.drop(pair)
