@@ -23,9 +23,6 @@ def tell(parent: QWidget, text: str) -> None:
 
 
 def warn(parent: QWidget, text: str) -> None:
-    """The core's errors are worded to follow "guise:", and many begin with a path."""
-    if text.partition(" ")[0].isalpha():
-        text = text[0].upper() + text[1:]
     message_box(parent, text, QMessageBox.Icon.Warning).exec()
 
 

@@ -19,52 +19,43 @@ from PySide6.QtWidgets import (
 from guise import Face
 from guise.gui.dialogs.base import Dialog
 from guise.gui.icons import icon
-from guise.gui.images import from_jpeg
 from guise.gui.labels import plain_label, plain_tooltip
 from guise.gui.state.picture import Picture
 from guise.gui.theme import colour
+from guise.gui.widgets.tiles import PADDING, draw_line, draw_picture
 
 _SIDE = 108  # pixels
-_PADDING = 6  # pixels
 _TICK = 22  # pixels
 
 
 def portrait(jpeg: bytes, side: int) -> QPixmap:
-    image = QImage.fromData(jpeg).scaledToWidth(2 * side, Qt.TransformationMode.SmoothTransformation)
+    image = QImage.fromData(jpeg).scaledToHeight(2 * side, Qt.TransformationMode.SmoothTransformation)
     image.setDevicePixelRatio(2)
     return QPixmap.fromImage(image)
 
 
 class _Cell(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(_SIDE + 2 * _PADDING, _SIDE + 2 * _PADDING + option.fontMetrics.height() + 2)
+        return QSize(_SIDE + 2 * PADDING, _SIDE + 2 * PADDING + option.fontMetrics.height() + 2)
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
         cell, ticked = option.rect, bool(option.state & QStyle.StateFlag.State_Selected)
-        place = QRect(cell.x() + _PADDING, cell.y() + _PADDING, _SIDE, _SIDE)
+        place = QRect(cell.x() + PADDING, cell.y() + PADDING, _SIDE, _SIDE)
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.setPen(colour("accent" if option.state & QStyle.StateFlag.State_HasFocus else "raised"))
         painter.setBrush(colour("tint" if ticked else "raised"))
         painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 7, 7)
-        if jpeg := index.data(Qt.ItemDataRole.UserRole):
-            painter.drawImage(place, from_jpeg(jpeg))
-        else:
-            painter.fillRect(place, colour("canvas"))
-            painter.setPen(colour("muted"))
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, "Not open")
+        draw_picture(painter, place, index.data(Qt.ItemDataRole.UserRole), "Not open")
         tick = QRect(place.x() + 4, place.y() + 4, _TICK, _TICK)
         painter.setPen(colour("raised" if ticked else "muted"))
         painter.setBrush(colour("primary" if ticked else "raised"))
         painter.drawRoundedRect(tick, 5, 5)
         if ticked:
             icon("tick").paint(painter, tick.adjusted(3, 3, -3, -3))
-        line = QRect(place.x(), place.bottom() + 3, _SIDE, option.fontMetrics.height())
-        painter.setPen(colour("text"))
-        text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, _SIDE)
-        painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+        draw_line(painter, place, 0, index.data(), "text")
         painter.restore()
 
 

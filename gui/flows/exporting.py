@@ -139,6 +139,7 @@ class Exporter:
         session.mark_exported(
             choice if several else replace(choice, place=last.place, rename=last.rename, review=last.review)
         )
+        context.chooser.remember("export", place.parent)
         opened = {real(picture.path) for picture in session.opened}
         outdated = [each for each in report.leftovers.outdated if real(each.path) not in opened]
         left = replace(report.leftovers, outdated=offer_removal(context.window, outdated))

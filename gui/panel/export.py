@@ -2,30 +2,22 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QDialogButtonBox,
-    QFileDialog,
-    QRadioButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton, QWidget
 
 from guise import GuiseError
 from guise.core.suppression import wording
+from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label
 from guise.scoring import Scores
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     """Saves the template that `scores` holds, whatever the panel has moved on to since."""
 
     def __init__(self, scores: Scores, parent: QWidget) -> None:
-        super().__init__(parent)
+        about = f"The file holds z_ind, which still identifies the face. {wording.SCOPE}"
+        super().__init__(parent, "Export template", about)
         self._scores = scores
-        self.setWindowTitle("Export template")
-        self.setMinimumWidth(420)
         edited, self.original = QRadioButton("The edited face"), QRadioButton("The original face")
         edited.setChecked(True)
         self.extras = {
@@ -33,19 +25,11 @@ class ExportDialog(QDialog):
             "z_dep": QCheckBox("Add the gendered part, z_dep (undoes the suppression)"),
         }
         self._problem = plain_label(role="danger", wrap=True)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self._save)
-        buttons.rejected.connect(self.reject)
-        about = f"The file holds z_ind, which still identifies the face. {wording.SCOPE}"
-        column = QVBoxLayout(self)
-        for widget in (plain_label(about, wrap=True), edited, self.original, *self.extras.values()):
-            column.addWidget(widget)
-        column.addWidget(self._problem)
-        column.addWidget(buttons)
+        for widget in (edited, self.original, *self.extras.values(), self._problem):
+            self.column.addWidget(widget)
+        self.finish("Save…")
 
-    def _save(self) -> None:
+    def accept(self) -> None:
         name, _ = QFileDialog.getSaveFileName(
             self, "Export template", "template.npz", "NumPy archive (*.npz)"
         )
@@ -61,4 +45,4 @@ class ExportDialog(QDialog):
         except GuiseError as error:
             self._problem.setText(str(error))
         else:
-            self.accept()
+            super().accept()

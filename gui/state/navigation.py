@@ -23,11 +23,10 @@ def step_face(session: Session, step: int) -> None:
             session.show_region(index - len(faces))
 
 
-def next_to_review(session: Session) -> bool:
-    """Go to the next picture that needs a look, round past the end. False if there is none."""
+def next_to_review(session: Session) -> None:
+    """Go to the next picture that needs a look, round past the end."""
     start = session.pictures.index(session.current) + 1 if session.current else 0
     for picture in session.pictures[start:] + session.pictures[:start]:
         if picture.needs_a_look:
             session.show(picture, next((edit.face for edit in picture.worries), None))
-            return True
-    return False
+            return

@@ -70,7 +70,7 @@ def test_a_doubtful_face_that_is_spared_is_never_called_hidden(user, photo, monk
     user.key(Qt.Key.Key_S)
     assert face_status(user.session.current, user.session.edit).word == "Spared"
     warnings = [text for text, _ in export_plan.warnings(user.session.pictures)]
-    assert [("spared" in text, "hidden" in text) for text in warnings] == [(True, False), (False, True)]
+    assert [("spared" in text, "hidden" in text) for text in warnings] == [(False, True), (True, False)]
 
 
 @pytest.mark.parametrize("answer", ["Remove them", "Keep them"])
