@@ -1,4 +1,4 @@
-"""Opening, analysing and scrubbing a clip of one minute and one of ten, each in a process of its own.
+"""Opening, analysing and scrubbing small clips of one minute and of ten, and a short one at 720p.
 
 python -m benchmarks.video_length
 """
@@ -19,6 +19,7 @@ import psutil
 from benchmarks.loaded import MODELS
 from benchmarks.speed_process import peak_bytes
 from benchmarks.tables import markdown
+from benchmarks.video_speed import clip_720p
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video import Frame, VideoFormat, VideoReader
 from guise.core.media.video_writer import write_video
@@ -27,15 +28,18 @@ from guise.core.video.analysis import analyse_video
 from guise.core.video.edit import Edit
 from guise.core.video.rendering import VideoRenderer
 
-_HEADER = ("minutes", "open, ms", "analyse, s", "scrub: median, ms", "scrub: slowest tenth, ms", "peak, MB")
-_RATE, _JUMPS = 10, 30
+_HEADER = ("clip", "open, ms", "analyse, s", "scrub: median, ms", "scrub: slowest tenth, ms", "peak, MB")
+_RATE, _JUMPS = 5, 30
+_HEAD = (slice(10, 190), slice(190, 430))  # of sign-sorry.mkv
 
 
 def _clip(data: Path, path: Path, minutes: int) -> Path:
+    if not minutes:
+        return clip_720p(data, path)
     with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
-        pictures, size = [frame.pixels for frame in reader.frames()][::3], reader.format.size
+        pictures = [frame.pixels[_HEAD].copy() for frame in reader.frames()][::3]
     tick = Fraction(1, _RATE)
-    with write_video(path, VideoFormat(size, 1 / tick, tick)) as writer:
+    with write_video(path, VideoFormat(pictures[0].shape[1::-1], 1 / tick, tick)) as writer:
         for number, pixels in zip(range(minutes * 60 * _RATE), itertools.cycle(pictures + pictures[::-1])):
             writer.write(Frame(pixels, number * tick, tick))
     return path
@@ -63,7 +67,7 @@ def _measure(path: Path) -> tuple[int, ...]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("minutes", nargs="*", type=int, default=[1, 10])
+    parser.add_argument("minutes", nargs="*", type=int, default=[1, 10, 0], help="0 is 5 s at 720p")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     args, rows = parser.parse_args(), []
     for minutes in args.minutes:
@@ -72,7 +76,9 @@ def main() -> None:
             ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
         ):
             clip = _clip(args.data, Path(folder) / "clip.mp4", minutes)
-            rows.append((minutes, *pool.submit(_measure, clip).result()))
+            rows.append(
+                (f"{minutes} min" if minutes else "5 s at 720p", *pool.submit(_measure, clip).result())
+            )
     print(markdown(_HEADER, rows))
 
 

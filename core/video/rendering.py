@@ -2,7 +2,7 @@
 
 import itertools
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from guise.core.model_set import Models
 from guise.core.protect.check import judged
 from guise.core.protect.pipeline import Analysis
 from guise.core.schemes.plan import Options
+from guise.core.tracking.track import LOST
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
 from guise.core.video.light import steadily_lit
@@ -62,19 +63,39 @@ class NewPerson:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Frames of a tracklet that have one outcome. It is `worn` as in `TrackLog`."""
+    """Frames of a tracklet that have one outcome. It is `worn` as in `TrackLog`, and `lost` where
+    only its place is held."""
 
     tracklet: Tracklet
     first: int
     last: int
     outcome: Outcome
     worn: bool = False
+    lost: bool = False
 
     @property
     def needs_a_look(self) -> bool:
         outcome = self.outcome
         covered = outcome.action == "covered" and bool(outcome.concerns)
         return self.worn or covered or outcome.risk >= Risk.DOUBT
+
+
+def moments(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """By time, one for each row of a person's stretches that need a look: the first in which the face shows.
+
+    Shown only its empty place, someone would dismiss a real face.
+    """
+    rows: list[list[Stretch]] = []
+    for each in sorted(stretches, key=lambda each: (each.tracklet.person, each.first)):
+        if each.needs_a_look:
+            if not rows or (rows[-1][-1].tracklet.person, rows[-1][-1].last + 1) != (
+                each.tracklet.person,
+                each.first,
+            ):
+                rows.append([])
+            rows[-1].append(each)
+    firsts = (min(row, key=lambda each: each.lost) for row in rows)
+    return sorted(firsts, key=lambda each: (each.first, each.tracklet.person))
 
 
 @dataclass(eq=False)
@@ -140,7 +161,8 @@ class VideoRenderer:
                     plan = replace(
                         plan, analysis=replace(plan.analysis, problem=None, child=known[2]), attempt=known[0]
                     )
-                yield Stretch(each, first, end - 1, self._with_evidence(plan).outcome, log.worn)
+                outcome, lost = self._with_evidence(plan).outcome, log.run_at(first)[1] == LOST
+                yield Stretch(each, first, end - 1, outcome, log.worn, lost)
 
     def person(self, edit: Edit, number: int, *, hurried: bool = False) -> NewPerson | None:
         """None for someone who is never seen clearly. If `hurried`, as while a slider moves, a recipe that

@@ -236,9 +236,10 @@ class VideoHost:
         return camera
 
     def _show_face(self, shown: Shown | None, face: FrameFace | None) -> None:
-        """In the panel: the selected face, or else the largest that is altered."""
+        """In the panel: the selected face, or if nobody is selected the largest that is altered."""
         altered = [each for each in shown.faces if each.action == "altered"] if shown else []
-        face = face or max(altered, key=lambda each: each.analysis.face.box[3], default=None)
+        if self.session.person is None:
+            face = max(altered, key=lambda each: each.analysis.face.box[3], default=None)
         if (
             shown
             and shown.original
@@ -249,5 +250,6 @@ class VideoHost:
                 shown.original.pixels, shown.frame.pixels, points - (shown.margin, 0), face.outcome
             )
         else:
-            self._scores.clear(f"This face is {face.action}." if face else "No altered face is in view.")
+            absent = "No altered face is in view." if self.session.person is None else "They are not in view."
+            self._scores.clear(f"This face is {face.action}." if face else absent)
         self._controls.show_live_reading(face.analysis.reading if face else {})

@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 from guise import GuiseError, Outcome, UsageError
 from guise.core.export.job import MOST_CHARACTERS
 from guise.core.export.report import Entry, counted
+from guise.core.media.video_copy import VOICE_NOTES
 from guise.core.media.video_export import (
     DEFAULT_VIDEO_QUALITY,
     VIDEO_SUFFIXES,
@@ -161,10 +162,12 @@ class VideoExportDialog(Dialog):
             field.setEnabled(self.trim.isChecked())
         self.quality.setEnabled(self.codec.currentData() != "ffv1")
         try:
-            speaks, problem = self.export.sound == "keep" and self._has_sound, ""
+            export, problem = self.export, ""
         except GuiseError as error:
-            speaks, problem = False, str(error)
-        self.note.setText(problem or "The sound is unchanged, and a voice identifies a person." * speaks)
+            export, problem = self._export, str(error)
+        in_spans = export.sound == "disguise" and bool(export.voice_spans)
+        warning = VOICE_NOTES["spans"] * in_spans or VOICE_NOTES["keep"] * (export.sound == "keep")
+        self.note.setText(problem or warning * self._has_sound)
         set_role(self.note, "danger" if problem else "warning")
         self._accept.setEnabled(not problem)
 

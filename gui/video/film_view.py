@@ -13,7 +13,7 @@ from guise import Face
 from guise.core.export.report import counted
 from guise.core.video.edit import Tracklet
 from guise.core.video.painting import FrameFace, Shown
-from guise.core.video.rendering import Stretch
+from guise.core.video.rendering import Stretch, moments
 from guise.gui.actions import Actions
 from guise.gui.dialogs.progress import time_left
 from guise.gui.images import to_qimage
@@ -220,6 +220,8 @@ class FilmView(QWidget):
         if face is None or tracklet is None:
             return Status(name, "not in this frame", "muted"), [own.rename]
         status, offered = self._status_of(face), [own.rename]
+        if tracklet.dismissed and session.video.logs[tracklet.track].worn:
+            status = replace(status, detail="taken for a part of someone's clothes, so left as it is")
         if tracklet.dismissed or tracklet.doubtful:
             offered = [commands.confirm] + [commands.dismiss] * (not tracklet.dismissed)
         elif not tracklet.sure:
@@ -229,21 +231,19 @@ class FilmView(QWidget):
         return Status(f"{name}. {status.word}", status.detail, status.tone), offered
 
     def _overview(self) -> tuple[Status, list[QAction]]:
-        lanes = self._session.edit.lanes.values()
-        if not (count := sum(not all(each.dismissed for each in lane) for lane in lanes)):
+        lanes = [lane for lane in self._session.edit.lanes.values() if not all(t.dismissed for t in lane)]
+        if not lanes:
             return Status("No face was found", "if one was missed, draw a box around it", "warning"), []
-        people = "1 person" if count == 1 else f"{count} people"
+        doubtful = sum(all(each.doubtful or each.dismissed for each in lane) for lane in lanes)
+        people = "1 person" if (count := len(lanes) - doubtful) == 1 else f"{count} people"
+        people += f", and {doubtful} doubtful" * bool(doubtful)
         if moments := len(self.moments()):
             detail = f"{counted(moments, 'moment')} to look at. Click a face or a lane to choose someone"
             return Status(people, detail, "warning"), [self._commands.review]
         return Status(people, "click a face or a lane to choose someone", "muted"), []
 
     def moments(self) -> list[Stretch]:
-        """The first of each row of one person's stretches that need a look, by time."""
-        wanted = [each for each in self.stretches if each.needs_a_look]
-        ends = {(each.tracklet.person, each.last + 1) for each in wanted}
-        firsts = (each for each in wanted if (each.tracklet.person, each.first) not in ends)
-        return sorted(firsts, key=lambda each: (each.first, each.tracklet.person))
+        return moments(self.stretches)
 
     def _show_menu(self, point: QPoint) -> None:
         commands, own, menu = self._commands, self.own, QMenu(self)

@@ -25,7 +25,7 @@ from guise.gui.labels import plain_tooltip
 from guise.gui.state.video import Lane
 from guise.gui.theme import colour
 
-_NAMES_IN_LINES, _ROWS = 8, 4
+_NAMES_IN_LINES, _LEAST_ROWS, _MOST_ROWS = 8, 4, 7
 _PAD, _LEAST_BAR, _TICK_ROOM = 8, 3, 70  # pixels
 _TICKS = (0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)  # seconds
 _WHEEL_ZOOM, _LEAST_FRAMES = 1.003, 20  # for each eighth of a degree; in view
@@ -89,7 +89,7 @@ class Timeline(QAbstractScrollArea):
         if frame != self._frame and not across.value() <= frame < across.value() + self._span:
             across.setValue(frame - self._span // 4)
         for index in (n for n, row in enumerate(self.rows) if row.lane == lane != self._lane):
-            down.setValue(min(max(down.value(), index - _ROWS + 1), index))
+            down.setValue(min(max(down.value(), index - self._in_view + 1), index))
         self._frame, self._lane, self._marks = frame, lane, marks
         self.viewport().update()
 
@@ -105,6 +105,10 @@ class Timeline(QAbstractScrollArea):
         return self.seconds_at(first), self.seconds_at(last + 1) if last + 1 < self.length else math.inf
 
     @property
+    def _in_view(self) -> int:
+        return min(max(len(self.rows), _LEAST_ROWS), _MOST_ROWS)
+
+    @property
     def _line(self) -> int:
         return self.fontMetrics().height() + 10
 
@@ -116,10 +120,10 @@ class Timeline(QAbstractScrollArea):
         across, down = self.horizontalScrollBar(), self.verticalScrollBar()
         across.setRange(0, len(self._seconds) - self._span)
         across.setPageStep(self._span)
-        down.setRange(0, max(len(self.rows) - _ROWS, 0))
-        down.setPageStep(_ROWS)
+        down.setRange(0, max(len(self.rows) - self._in_view, 0))
+        down.setPageStep(self._in_view)
         self.setFixedHeight(
-            (_ROWS + 1) * self._line + 4 + across.sizeHint().height() * (across.maximum() > 0)
+            (self._in_view + 1) * self._line + 4 + across.sizeHint().height() * (across.maximum() > 0)
         )
         self.viewport().update()
 
@@ -151,7 +155,7 @@ class Timeline(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(0, 0, width, height, colour("surface"))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for index, row in itertools.islice(enumerate(self.rows), first, first + _ROWS):
+            for index, row in itertools.islice(enumerate(self.rows), first, first + self._in_view):
                 self._paint_row(painter, row, self.y_of(index))
             painter.setClipRect(self._left - 1, 0, width, height)
             if self._marks:

@@ -11,7 +11,7 @@ import pytest
 from guise.core.detection.attributes import Reading
 from guise.core.detection.detect import find_faces
 from guise.core.domain.errors import InputError
-from guise.core.domain.outcome import CHILD, Risk
+from guise.core.domain.outcome import CHILD, Outcome, Risk
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
 from guise.core.media.video import VideoReader
@@ -20,10 +20,10 @@ from guise.core.schemes.plan import Options
 from guise.core.video import analysis, cache
 from guise.core.video.alter import alter_video
 from guise.core.video.analysis import analyse_video
-from guise.core.video.edit import Edit
+from guise.core.video.edit import Edit, Tracklet
 from guise.core.video.edit_file import edit_values, read_edit
 from guise.core.video.masks import with_keyframe
-from guise.core.video.rendering import VideoRenderer
+from guise.core.video.rendering import Stretch, VideoRenderer, moments
 from guise.core.video.restoring import edit_for, listing, saved_from
 from tests import clips
 from tests.loaded import MODELS
@@ -223,3 +223,10 @@ def test_the_cache_is_private_spares_a_second_pass_and_can_be_cleared(tmp_path, 
     assert analysed(keep=True) == (3, tracklets)
     cache.clear()
     assert not cache.stored()
+
+
+def test_the_review_goes_to_where_a_doubtful_face_shows_and_not_to_its_empty_place():
+    tracklet, doubtful = Tracklet(0, 0, 40, 1), Outcome((0, 0, 9, 9), "covered", doubtful=True)
+    spans = (0, 9, True), (10, 12, False), (13, 20, True), (30, 40, True)
+    stretches = [Stretch(tracklet, first, last, doubtful, lost=lost) for first, last, lost in spans]
+    assert [each.first for each in moments(stretches)] == [10, 30]
