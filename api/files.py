@@ -22,6 +22,7 @@ from guise.core.export.report import counted, read_written
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
 from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.file_locks import folded
 from guise.core.video.edit_file import SavedEdit
 from guise.options import File, ListingOptions, Options, understood
 from guise.request import Given, gate_of, laid_over, models_of, recipe_of, schemes_of, settings_of
@@ -70,14 +71,15 @@ def _video_project(project: projects.Project, given: Given, settings: Settings) 
     """Its edit under the options that were given, and the settings with its sound unless they set one."""
     assert project.video is not None
     edit, export = project.video.edit, project.video.export
-    names = {str(each).casefold() for each in given.get("spare", ())}
-    if unknown := names - {each.person.name.casefold() for each in edit.people}:
+    names = {folded(str(each)) for each in given.get("spare", ())}
+    if unknown := names - {folded(each.person.name) for each in edit.people}:
         raise UsageError(f"--spare: nobody in this project is called '{min(unknown)}'")
     if settings.video.sound == "keep":
         video = replace(settings.video, sound=export.sound, voice_spans=export.voice_spans)
         settings = replace(settings, video=video)
     edits = {name: value for name, value in given.items() if name != "seed"}
-    return edit.changed(lambda recipe: laid_over(recipe, edits), names), settings
+    spared = {each.person.name.casefold() for each in edit.people if folded(each.person.name) in names}
+    return edit.changed(lambda recipe: laid_over(recipe, edits), spared), settings
 
 
 def _project_marks(project: projects.Project, given: Given) -> dict[Path, Marks]:
@@ -95,11 +97,11 @@ def _project_marks(project: projects.Project, given: Given) -> dict[Path, Marks]
 
 def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Path, Marks], Given]:
     """The marks with the people spared whom `spare` names, and the options with only its photos left."""
-    known = {name.casefold() for each in marks.values() for name in each.people if name}
+    known = {folded(name) for each in marks.values() for name in each.people if name}
     names, photos = set(), []
     for each in given.get("spare", ()):
-        if isinstance(each, str) and each.casefold() in known and not os.path.isfile(each):  # noqa: PTH113
-            names.add(each.casefold())
+        if isinstance(each, str) and folded(each) in known and not os.path.isfile(each):  # noqa: PTH113
+            names.add(folded(each))
         else:
             photos.append(each)
     return {path: each.sparing(names) for path, each in marks.items()}, {**given, "spare": photos}

@@ -10,6 +10,7 @@ from guise.core.domain.face import Box, Face, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
 from guise.core.export.project import SavedFace, boxed, digest_of, find_again, overlap, pair_faces
+from guise.core.media.file_locks import folded
 from guise.core.video.edit_file import SavedEdit, read_edit
 
 if TYPE_CHECKING:
@@ -40,10 +41,10 @@ class Marks:
         return "" if face is None or face.person is None else self.people[face.person]
 
     def sparing(self, names: Collection[str]) -> "Marks":
-        """With the people of these names, in lower case, spared."""
+        """With the people of these names, which are `folded`, spared."""
         faces = [
             replace(face, recipe=replace(face.recipe, action="spare"), confirmed=True)
-            if self.name_of(face).casefold() in names
+            if folded(self.name_of(face)) in names
             else face
             for face in self.faces
         ]

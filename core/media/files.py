@@ -163,7 +163,7 @@ def staged(slot: Slot, *beside: Slot) -> Iterator[Path]:
             error.args = (str(error).replace(folder.name + os.sep, ""),)
             raise
         parts = {each: folder / each.path.name for each in (slot, *beside)}
-        _publish({each: part for each, part in parts.items() if part.exists()})
+        _publish({each: part for each, part in parts.items() if stamp_of(part)})
 
 
 def write_bytes(path: Path | Slot, content: bytes, *, private: bool = False) -> None:

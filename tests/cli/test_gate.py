@@ -232,3 +232,9 @@ def test_one_photo_is_restored_into_a_folder(guise):
     guise(f"alter a.png -o out.png {KEYED}")
     assert guise("restore out.png -o back/ --key-file k.key")[0] == 0
     assert (pixels("back/out.png") == pixels("a.png")).all()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows limits the whole path")
+def test_a_name_that_leaves_no_room_for_a_recovery_file_is_written(guise):
+    shutil.copy("a.png", name := "x" * 251 + ".png")
+    assert guise(f"alter {name} -o pub/")[0] == 0 and files("pub") == [name]

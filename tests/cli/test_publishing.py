@@ -91,8 +91,8 @@ def test_other_boxes_outdate_an_export(guise, pair):
 
 def test_a_name_spares_and_a_reviewers_word_beats_a_match(guise, pair):
     first, second = pair["files"][0]["faces"]
-    first["action"], second["name"] = "cover", "Grace"
-    alter_with(guise, pair, "--spare GRACE --spare a.png")
+    first["action"], second["name"] = "cover", "Gra\N{COMBINING CIRCUMFLEX ACCENT}ce"
+    alter_with(guise, pair, "--spare GRÂCE --spare a.png")
     assert [each["action"] for each in report()["files"][0]["faces"]] == ["covered", "spared"]
 
 
