@@ -74,6 +74,11 @@ def _is_scratch(folder: Path, inputs: Sequence[Path]) -> bool:
     return lies_in(folder, temporary) and not any(lies_in(folder, place) for place in work)
 
 
+def _is_copy(path: Path, sources: Sequence[Path]) -> bool:
+    """To replace a copy of an input is no loss."""
+    return any(each.is_file() and filecmp.cmp(path, each, shallow=False) for each in sources)
+
+
 @dataclass(frozen=True)
 class Gate:
     """A run's files.
@@ -143,15 +148,16 @@ class Gate:
     def check_replacing(self, slots: Sequence[Slot], *, named: bool) -> None:
         """Raise UsageError if a file in these slots must stay, whatever the user asks.
 
-        Unless the user `named` it, it may be an original, since cameras use the same names again.
+        Any may be an original, since cameras use the same names again. One that the user `named` is taken
+        for that only by its tags.
         """
         for output in (slot.path for slot in slots if slot.seen):
             if why := objection(output, Kind.OTHER):
                 raise UsageError(why)
-            if not named and output.is_file() and not ledger.knows(output) and self._is_original(output):
+            if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
                 raise UsageError(
                     f"{output}: is no export of Guise's, and an original is never replaced; "
-                    "choose another output folder, or move the file away"
+                    "choose another output, or move the file away"
                 )
 
     def _spare_inputs(self, outputs: Sequence[Path]) -> None:
@@ -185,10 +191,12 @@ class Gate:
             slot.check()
             check_writable(slot.path.parent)
 
-    def _is_original(self, path: Path) -> bool:
+    def _is_original(self, path: Path, *, named: bool) -> bool:
         """For a file that is in no list of exports: the list may be another computer's, or deleted."""
         from guise.core.export.originals import from_a_camera, holds_a_picture, looks_exported
 
+        if named:
+            return from_a_camera(path) and not _is_copy(path, self.inputs)
         if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
         numbered = self._numbered(path.parent).get(path.stem)
@@ -198,11 +206,11 @@ class Gate:
             if numbered
             else [each for each in self.inputs if each.stem in stems and each.is_file()]
         )
-        if any(filecmp.cmp(path, each, shallow=False) for each in sources):  # a copy of its input is no loss
+        if _is_copy(path, sources):
             return False
         if ledger.was_input(path):
             return True
-        # Nor is what holds no picture, such as a file cut short.
+        # What holds no picture, such as a file cut short, is no loss.
         return holds_a_picture(path) and not any(looks_exported(path, each) for each in sources)
 
     @functools.cached_property
