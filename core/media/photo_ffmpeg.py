@@ -76,8 +76,8 @@ def _tiff_picture(tiff: bytes, frame: av.VideoFrame) -> Image.Image | None:
     else:
         values = planes[0][:, : frame.width * count].reshape(frame.height, -1, count)
     levels = np.nan_to_num(values) if kind == _FLOATS else values / np.float32(np.iinfo(sample).max)
-    mode = "CMYK" if inks else ("L", "LA", "RGB", "RGBA")[count - 1]
-    return Image.frombytes(mode, values.shape[1::-1], np.rint(255 * levels.clip(0, 1)).astype(np.uint8))
+    mode, size = "CMYK" if inks else ("L", "LA", "RGB", "RGBA")[count - 1], (frame.width, frame.height)
+    return Image.frombytes(mode, size, np.rint(255 * levels.clip(0, 1)).astype(np.uint8).tobytes())
 
 
 def _picture(frame: av.VideoFrame, *, linear: bool) -> Image.Image:

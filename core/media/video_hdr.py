@@ -19,7 +19,10 @@ HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 WHITE_LEVEL = 228  # what reference white is mapped to
 _WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)
 _KNEE = 0.5  # of reference white; light below it, skin included, is kept as it is
-_PEAK = 16.0  # of reference white; brighter than this is plain white
+_PEAK = 10_000 / _WHITE  # the most that PQ holds
+# The levels above white that are spread evenly over the stops. An export keeps the highlights, so the search
+# must see a face in them: this leaves it three levels a stop.
+_EVEN_LEVELS = 18
 _LEVELS = 1 << 16
 _BAND = 16  # rows at a time, which stay in the processor's cache
 _TO_BT709 = np.array(  # from BT.2020 primaries, in linear light (ITU-R BT.2407)
@@ -44,9 +47,11 @@ def light_table(curve: int) -> Array:
 def _signal_table() -> Array:
     """The 8-bit value for light up to the peak, indexed by its square root for the shadows' sake."""
     light = np.linspace(0, 1, _LEVELS) ** 2 * _PEAK
-    over = np.maximum(light - _KNEE, 0) / (1 - _KNEE)
+    over, glare = np.maximum(light.clip(max=1) - _KNEE, 0) / (1 - _KNEE), light.clip(min=1)
     rolled = np.minimum(light, _KNEE) + (1 - _KNEE) * over / (1 + over)
-    return np.round(255 * (rolled / rolled[-1]) ** (1 / 2.4)).astype(np.uint8)  # BT.1886's gamma
+    levels = WHITE_LEVEL * (rolled / rolled[-1]) ** (1 / 2.4)  # BT.1886's gamma
+    levels += (255 - WHITE_LEVEL - _EVEN_LEVELS) * (1 - glare**-3)  # goes on at the same slope
+    return np.round(levels + _EVEN_LEVELS * np.log(glare) / np.log(_PEAK)).astype(np.uint8)
 
 
 def tone_map(signal: Array, curve: int) -> Pixels:

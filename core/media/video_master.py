@@ -16,6 +16,8 @@ from guise.core.media.video_yuv import from_unit_rgb, planes_of
 BLACK = (16 << 8, 128 << 8, 128 << 8)
 _NEAR = 200  # the frame's height over the distance at which a change counts for a pixel
 _CLEAR_CHANGE = 6  # grey levels; from here on, nothing is kept of the source's finer steps
+_SHOWN = (14 << 8, 237 << 8)  # luma from black to white, with room for an encoder's noise
+_RINGING = 5  # pixels; what passes those at an edge is narrower
 
 
 def difference(original: Pixels, painted: Pixels) -> Pixels:
@@ -24,8 +26,24 @@ def difference(original: Pixels, painted: Pixels) -> Pixels:
     Some pixels of a new face equal the old one's by chance. They must not count as unchanged.
     """
     red, green, blue = cv2.split(cv2.absdiff(original, painted))
-    side = 2 * max(min(original.shape[:2]) // _NEAR, 2) + 1
-    return cv2.dilate(cv2.max(cv2.max(red, green), blue), np.ones((side, side), np.uint8))
+    return cv2.dilate(cv2.max(cv2.max(red, green), blue), np.ones(_near(original), np.uint8))
+
+
+def _near(picture: Array) -> tuple[int, int]:
+    side = 2 * max(min(picture.shape[:2]) // _NEAR, 2) + 1
+    return side, side
+
+
+def clip_unseen(luma: Array) -> bool:
+    """Flatten areas beyond black or white, where a face would not be found. Whether there were any."""
+    if _SHOWN[0] <= luma.min() and luma.max() <= _SHOWN[1]:
+        return False
+    shown = luma.clip(*_SHOWN)
+    areas = cv2.morphologyEx(
+        (luma != shown).view(np.uint8), cv2.MORPH_OPEN, np.ones((_RINGING,) * 2, np.uint8)
+    )
+    np.copyto(luma, shown, where=areas > 0)
+    return bool(areas.any())
 
 
 def master_of(pixels: Pixels, colour: Colour, brightest: int = 0) -> Array:
@@ -47,7 +65,9 @@ def lay_in(master: Array, colour: Colour, original: Pixels, painted: Pixels, cha
         x, y, width, height = cv2.boundingRect(outline)
         area = np.s_[y : y + height, x : x + width]
         new = master_of(painted[area], colour, int(original[area][share[area] > 0].max(initial=0)))
-        weight = (share[area] / np.float32(_CLEAR_CHANGE))[..., None]
+        # Only the rim is blended. A faint face is covered by faint changes, and must go all the same.
+        inside = cv2.blur((share[area] > 0).astype(np.float32), _near(master))
+        weight = np.maximum(share[area] / np.float32(_CLEAR_CHANGE), inside * (share[area] > 0))[..., None]
         master[area] = new * weight + master[area] * (1 - weight) + 0.5
         share[area] = 0  # rectangles may overlap
 

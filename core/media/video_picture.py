@@ -17,7 +17,7 @@ from guise.core.media import rare_matrices, video_yuv
 from guise.core.media.animation import FLATTENED, PAGE, flatten, in_srgb
 from guise.core.media.video_frame import BT709, CHROMAS, Colour, Storage
 from guise.core.media.video_hdr import HDR_CURVES, light_of, tone_map
-from guise.core.media.video_master import BLACK
+from guise.core.media.video_master import BLACK, clip_unseen
 
 _BT2020 = 9  # as a matrix
 _UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
@@ -129,6 +129,8 @@ class Developer:
             threads=1,
         )
         luma, *colours = video_yuv.planes_of(wide, "<u2")
+        if clip_unseen(luma := luma.copy()):
+            self.notes["Areas beyond black or white, which players do not show, were flattened."] = None
         # swscale would shift the colour samples to their stated sites, and they would not come back.
         full = (each.repeat(across, 1).repeat(down, 0)[: frame.height, : frame.width] for each in colours)
         return self._arranged(cv2.merge([luma, *full]), layout, BLACK)

@@ -1,0 +1,71 @@
+"""A deep export keeps the source's own samples. No face may hide in what the search cannot see of them."""
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from guise.core.detection.detect import find_faces
+from guise.core.media.video import VideoReader
+from guise.core.media.video_copy import copy_video
+from guise.core.media.video_export import VideoExport
+from guise.core.media.video_yuv import planes_of
+from tests.containers import read
+
+PQ, HLG = 16, 18
+FACE = np.s_[80:170, 90:170]
+
+
+@pytest.fixture
+def grey(portrait):
+    return cv2.cvtColor(portrait[:256, 96:352], cv2.COLOR_RGB2GRAY) / 255
+
+
+def filmed(path, levels, curve=1):
+    """One grey frame of ten bits, from 8-bit levels that are not rounded."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=256, height=256, pix_fmt="yuv420p10le")
+        stream.color_range, stream.color_trc = 1, curve
+        frame = av.VideoFrame(256, 256, "yuv420p10le")
+        luma, blue, red = planes_of(frame, "<u2")
+        luma[:], blue[:], red[:] = np.rint(4 * levels), 512, 512
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return path
+
+
+def exported(source, paint=lambda pixels: pixels):
+    """The luma of a lossless copy, and the notes on it."""
+    output = source.with_name("out.mkv")
+    with VideoReader(source) as reader, copy_video(reader, output, VideoExport(codec="ffv1")) as copy:
+        for frame in copy.frames():
+            copy.write(frame, paint(frame.pixels.copy()))
+    with av.open(str(output)) as container:
+        return planes_of(next(container.decode(video=0)), "<u2")[0].copy(), " ".join(copy.notes)
+
+
+@pytest.mark.parametrize("darkest", [1, 239])
+def test_a_face_beyond_black_or_white_is_flattened(tmp_path, grey, darkest):
+    luma, notes = exported(filmed(tmp_path / "a.mkv", darkest + 12 * grey))
+    assert np.ptp(luma) == 0 and "flattened" in notes
+
+
+def test_ringing_at_an_edge_is_kept(tmp_path, grey):
+    levels = 16 + 219 * grey
+    levels[:, 100:102] = 250
+    luma, notes = exported(filmed(tmp_path / "a.mkv", levels))
+    assert np.array_equal(luma, np.rint(4 * levels)) and "flattened" not in notes
+
+
+@pytest.mark.parametrize(("curve", "darkest"), [(PQ, 195), (HLG, 200)])
+def test_a_face_in_the_highlights_of_hdr_is_found(tmp_path, grey, curve, darkest):
+    (frame,) = read(filmed(tmp_path / "a.mkv", darkest + (235 - darkest) * grey, curve))
+    assert find_faces(frame.pixels)
+
+
+def test_a_faint_face_does_not_stay_under_its_cover(tmp_path, grey):
+    def cover(pixels):
+        pixels[FACE] = pixels.max() + 1
+        return pixels
+
+    luma, _ = exported(filmed(tmp_path / "a.mkv", 100 + 3 * grey), cover)
+    assert np.ptp(luma[FACE]) == 0
