@@ -69,13 +69,15 @@ def serve() -> NoReturn:
     ours.set()
     tune_for_pictures()
     answers, calls = os.fdopen(os.dup(_STDOUT), "wb"), queue.SimpleQueue[bytes]()
+    # Off standard input: on Windows, a library cannot load while a thread waits on that.
+    asked = os.fdopen(os.dup(_STDIN), "rb")
+    discard(_STDIN)
     discard(_STDOUT)
 
     def listen() -> None:
         try:
-            with os.fdopen(_STDIN, "rb") as asked:
-                while True:
-                    calls.put(pickle.load(asked))
+            while True:
+                calls.put(pickle.load(asked))
         finally:  # the parent has done, or was killed
             os._exit(0)
 

@@ -1,6 +1,7 @@
 import functools
 import os
 import signal
+import stat
 import threading
 
 import pytest
@@ -54,3 +55,10 @@ def test_processes_share_the_cores_between_them(monkeypatch):
     with Workers([PORTRAIT] * 2, asked=2) as workers:
         read = functools.partial(os.getenv, default="unset")
         assert list(workers.map(read, ["OMP_NUM_THREADS"], crashed=repr, cancel=threading.Event())) == ["3"]
+
+
+def test_a_worker_does_not_wait_on_standard_input():
+    """On Windows, numpy would then never finish loading."""
+    with Workers([PORTRAIT] * 2, asked=2) as workers:
+        (status,) = workers.map(os.fstat, [0], crashed=repr)
+    assert not stat.S_ISFIFO(status.st_mode)
