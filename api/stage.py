@@ -17,6 +17,7 @@ from guise.core.domain.errors import Cancelled
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
 from guise.core.export.project import SavedPicture, digest_of, find_again
+from guise.core.export.review import cut_around
 from guise.core.media.formats import FORMATS
 from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
 from guise.core.model_set import Models
@@ -47,11 +48,7 @@ def _small_jpeg(pixels: Pixels, side: int) -> bytes:
 
 def portrait_of(pixels: Pixels, box: Box, context: float = _PORTRAIT_CONTEXT) -> bytes:
     """A face and a little around it, as a small JPEG."""
-    x, y, width, height = box
-    side = round(min(max(width, height) * context + 1, *pixels.shape[:2]))
-    left = round(min(max(x + (width - side) / 2, 0), pixels.shape[1] - side))
-    top = round(min(max(y + (height - side) / 2, 0), pixels.shape[0] - side))
-    return _small_jpeg(pixels[top : top + side, left : left + side], _PORTRAIT)
+    return _small_jpeg(cut_around(pixels, box, context), _PORTRAIT)
 
 
 def warm_up() -> None:

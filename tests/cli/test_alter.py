@@ -65,9 +65,9 @@ def test_keeping_everything_gives_the_same_pixels_and_says_so(guise):
 def test_a_seed_repeats_the_result_whatever_the_files_name_and_form(guise):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.rot90(pixels("a.png"))).save("Zoë <b> 写.JPG", "TIFF", exif=exif)
+    Image.fromarray(np.rot90(pixels("a.png"))).save("Zoë [b] 写.JPG", "TIFF", exif=exif)
     guise(f"alter a.png -o 1.png {QUICK}")
-    guise(f"alter -o 2.png {QUICK}", "Zoë <b> 写.JPG")
+    guise(f"alter -o 2.png {QUICK}", "Zoë [b] 写.JPG")
     guise("alter a.png -o 3.png --no-verify")
     assert np.array_equal(pixels("1.png"), pixels("2.png"))
     assert not np.array_equal(pixels("1.png"), pixels("3.png"))
