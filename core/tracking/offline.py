@@ -73,7 +73,7 @@ def search_ahead(frames: Iterable[Frame], detector: str) -> Iterator[Searched]:
 
 def follow(searched: Iterable[Searched]) -> Iterator[TrackedFrame]:
     """The other half."""
-    tracker, tiles = Tracker(_HOLD, _HOLD_BEHIND), TileSearch(eager=False)
+    tracker, tiles = Tracker(_HOLD, _HOLD_BEHIND, looks_back=True), TileSearch(eager=False)
     waiting: deque[TrackedFrame] = deque()
     for each in searched:
         frame, change = each.frame, each.change

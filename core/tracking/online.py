@@ -27,7 +27,7 @@ class OnlineTracker:
         self._detector = detector
         self._changes, self._tracker, self._tiles = (
             ChangeDetector(),
-            Tracker(_HOLD, _HOLD_BEHIND),
+            Tracker(_HOLD, _HOLD_BEHIND, looks_back=False),
             TileSearch(eager=True),
         )
         self._searcher = ThreadPoolExecutor(1, "search")

@@ -46,6 +46,7 @@ _RETRY = 0.07  # seconds between attempts to fit a mesh to a covered face
 _SPREAD, _MOST_SPREAD = 1.0, 0.2  # a lost face's cover widens by this share of itself a second, up to this
 # The shares of a sighting's place, larger size and smaller size that a covered face's box takes on.
 _CLEAR_PULL, _FAINT_PULL = (0.3, 0.4, 0.04), (0.1, 0.05, 0.0)
+_LEAVING = 1.0  # of itself that a face takes out of the picture in a second; a sway takes less
 _MOSTLY = 0.7  # of a box
 _ROUGH_MARGIN = 0.06  # of the box; the mesh of a profile stops short of the nose
 
@@ -117,8 +118,19 @@ class Track:
         motions = (flow(before, after, self.box, guess) for guess in guesses)
         return next((motion for motion in motions if motion is not None), shift(guesses[0]))
 
-    def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool, pan: Array | None) -> None:
-        """Step to the next frame, `seconds` away. `pan` is as in `Change`."""
+    def _is_leaving(self, pixels: Pixels, seconds: float, pan: Array | None) -> bool:
+        """Whether its own course or the camera's takes the face over the picture's edge."""
+        course, picture = self.velocity * seconds if pan is None else pan, (0, 0, *pixels.shape[1::-1])
+        now, then = (
+            share_inside(box, picture) for box in (self._anchor, move_box(self._anchor, shift(course)))
+        )
+        return then <= max(now - _LEAVING * seconds, 0)
+
+    def advance(
+        self, before: Pixels, after: Pixels, seconds: float, *, cut: bool, pan: Array | None, may_leave: bool
+    ) -> None:
+        """Step to the next frame, `seconds` away. `pan` is as in `Change`. If it `may_leave`, a face that
+        goes out of the picture takes its cover along."""
         motion = self._motion(before, after, self.velocity * seconds * (not cut), pan)
         start, looks, landmarks = centre_of(self.box), self._looks, self.face.landmarks
         self._unsighted += seconds
@@ -129,7 +141,8 @@ class Track:
         else:
             landmarks = None
         if landmarks is None:
-            self._coast(after, move_box(self.box, motion), seconds)
+            leaving = may_leave and self._is_leaving(after, seconds, pan)
+            self._coast(after, move_box(self.box, motion), seconds, leaving=leaving)
         else:
             face = face_from_mesh(after, landmarks, self.confidence, slack=_SLACK if self.alterable else 0)
             self._adopt(after, face)
@@ -145,7 +158,7 @@ class Track:
                 (centre_of(self.box) - start) / max(seconds, _SHORTEST_STEP) - self.velocity
             )
 
-    def _coast(self, pixels: Pixels, box: Box, seconds: float) -> None:
+    def _coast(self, pixels: Pixels, box: Box, seconds: float, *, leaving: bool) -> None:
         """Go on without a mesh. The flow may be following a passing hand, so the old place stays covered."""
         self.box = box
         moved, stayed = (likeness(self._looks, thumbnail(pixels, place)) for place in (box, self._anchor))
@@ -154,6 +167,8 @@ class Track:
             self.box = self._anchor = box if moved >= stayed else self._anchor
             if self._haste == 1 or self._intact:  # else this may be the likeness of the face in front
                 seconds *= float(np.interp(max(moved, stayed), *_AGEING))
+        elif leaving:
+            self._anchor = box
         self._go_unseen(seconds)
 
     def _go_unseen(self, seconds: float) -> None:

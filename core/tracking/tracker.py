@@ -31,8 +31,12 @@ class Tracked:
 class Tracker:
     """Call `advance` with each frame, then `admit` with what detectors saw in it, then read `faces`."""
 
-    def __init__(self, hold: float, hold_behind: float) -> None:
-        """How many seconds a lost face's place stays covered: in the open, and behind another's face."""
+    def __init__(self, hold: float, hold_behind: float, *, looks_back: bool) -> None:
+        """How many seconds a lost face's place stays covered: in the open, and behind another's face.
+
+        Unless it `looks_back`, that is also so where one left the picture, since it may be back at once.
+        """
+        self._looks_back = looks_back
         self._hold, self._haste = hold, hold / hold_behind
         self._tracks: list[Track] = []
         self._numbers: Iterator[int] = itertools.count(1)
@@ -85,7 +89,7 @@ class Tracker:
         height, width = pixels.shape[:2]
         earlier = {track: copy.copy(track) for track in self._tracks}
         for track in self._tracks:
-            track.advance(before, pixels, seconds, cut=cut, pan=pan)
+            track.advance(before, pixels, seconds, cut=cut, pan=pan, may_leave=self._looks_back)
         self._look_again(pixels)
         for one, other in itertools.combinations(self._tracks, 2):
             seen = [track for track in (one, other) if track.face.problem != LOST]

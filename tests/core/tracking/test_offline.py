@@ -45,6 +45,13 @@ def test_someone_entering_is_hidden_from_their_first_pixel(eileen):
     assert scenes[-1].faces[0].face.problem is None
 
 
+def test_someone_who_walks_out_takes_their_cover_along_and_is_hidden_when_they_return(eileen):
+    places = [*range(200, 500, 20), *range(500, 200, -20)]
+    scenes = track([clips.stage(ROOM, (eileen, x, 40)) for x in places])
+    assert not any(bare_pixels(s, clips.features(x, 40)) for s, x in zip(scenes, places, strict=True))
+    assert not any(s.faces for s, x in zip(scenes, places, strict=True) if x > 440)
+
+
 def test_a_face_that_detectors_miss_at_first_is_traced_back(eileen, monkeypatch):
     pictures = [clips.stage(ROOM, (eileen, 40 + 12 * n, 40)) for n in range(12)]
     search = offline.sight_faces
