@@ -83,7 +83,7 @@ def _card(outcome: Outcome, images: Sequence[Element], name: str, file: Element)
     title = _TITLES[outcome.verdict] if outcome.kind == "face" else "Region, covered"
     remarks = [
         outcome.reason if outcome.kind == "face" else None,
-        "perhaps not a face" if outcome.doubtful else None,
+        "perhaps not a face" if outcome.doubtful and outcome.action != "dismissed" else None,
         "looks like a child" if outcome.child and outcome.action != "covered" else None,
         None if outcome.similarity is None else f"similarity {outcome.similarity:.2f}",
     ]

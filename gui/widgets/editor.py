@@ -132,5 +132,5 @@ class Editor(QWidget):
         if outcome.action == "spared":
             return [actions.spare_person] * (len(self._session.pictures) > 1)
         if outcome.reason == CHILD:
-            return [actions.adult]
+            return [actions.adult] * (not picture.facts[edit.face].problem)
         return [actions.figures] * (outcome.similarity is not None)

@@ -15,6 +15,7 @@ from guise.gui.widgets.overlay import Mark
 VIEWS = ("pair", "split", "result")
 
 _MARGIN = 12  # pixels around and between the panes
+_SKETCH = 0.6  # opacity; its blur must not be taken for a cover
 
 
 class PictureView(QWidget):
@@ -138,6 +139,7 @@ class PictureView(QWidget):
                 pane = self._panes[-1]
                 size = self.sketch.size().toSizeF().scaled(pane.size(), Qt.AspectRatioMode.KeepAspectRatio)
                 (place := QRectF(QPointF(), size)).moveCenter(pane.center())
+                painter.setOpacity(_SKETCH)
                 painter.drawImage(place, self.sketch)
                 return
             if self.before is None:
