@@ -131,6 +131,6 @@ class Editor(QWidget):
             return [actions.confirm] if edit.dismissed else [actions.confirm, actions.dismiss]
         if outcome.action == "spared":
             return [actions.spare_person] * (len(self._session.pictures) > 1)
-        if outcome.reason == CHILD:
-            return [actions.adult] * (not picture.facts[edit.face].problem)
+        if outcome.reason == CHILD and (facts := picture.facts.get(edit.face)):
+            return [actions.adult] * (not facts.problem)
         return [actions.figures] * (outcome.similarity is not None)
