@@ -19,6 +19,7 @@ from benchmarks.speed_parts import HEADER, PARTS, Bench, Row
 from benchmarks.speed_stages import stages
 from benchmarks.tables import markdown
 from guise.core.export.workers import THREAD_LIMITS, usable_cores
+from guise.core.model_files import FOLDER_VARIABLE
 
 _STAGES = "stages"
 
@@ -37,14 +38,19 @@ def _apart(part: str, args: argparse.Namespace) -> list[Row]:
     """Run a part in a process and a folder of its own, so that none inherits another's libraries or heat."""
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as work, ProcessPoolExecutor(1, spawn) as process:
-        bench = Bench(args.data, Path(work), args.deface, args.backend)
+        # No optional model is installed there, and the user's list of exports stays as it is.
+        os.environ.update(dict.fromkeys((FOLDER_VARIABLE, "XDG_STATE_HOME"), str(Path(work) / "own")))
+        (folder := Path(work) / "files").mkdir()
+        bench = Bench(args.data.resolve(), folder, args.deface, args.backend)
         return process.submit(stages if part == _STAGES else PARTS[part], bench).result()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     names = [*PARTS, _STAGES]
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(names)} (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(names)} (default: all but the last)"
+    )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--backend", choices=BACKENDS, help="deface's (default: the faster in a trial)")
     add_deface_option(parser)
@@ -53,7 +59,7 @@ def main() -> None:
         parser.error(f"no part named {unknown.pop()}")
     if not args.data.is_dir():
         parser.error(f"{args.data}: no such folder; --data names the measurement data")
-    chosen = args.parts or names
+    chosen = args.parts or PARTS
     limits = (*THREAD_LIMITS, "OPENBLAS_NUM_THREADS")
     for name in limits:  # both tools run as they would for a user
         os.environ.pop(name, None)

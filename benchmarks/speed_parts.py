@@ -1,29 +1,32 @@
 """The rows of the speed table. Each part imports what it needs, as it runs in a process of its own."""
 
 import json
+import os
+import shutil
 import statistics
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from benchmarks import speed_inputs
 from benchmarks.peers import BACKENDS, run_deface
 from benchmarks.speed_process import Cost, run_guise
 
 Row = tuple[str, ...]
-HEADER = ("work", "Guise", "deface 1.5.0", "goal", "met")
-_REPEATS = 5
+HEADER = ("work", "Guise", "compared with", "ratio", "goal", "met")
+_REPEATS = 3
 _TRIAL = 12  # one file in this many decides deface's back end
-_TRIAL_FRAMES, _TRIAL_STEPS = (2, 10), 18  # and two short clips do for the video of 150 frames
-_LIVE = {
-    "live": "the same, played as a camera at 30 a second",
-    "strict": "the camera in strict mode",
-    "edited": "the camera with gender and age changed too",
-}
+_TRIAL_FRAMES = (2, 8)  # and two short clips do for a video
+_FRAMES, _FEW_FRAMES = 300, 150
+_PHONE_PHOTOS = 8
 _MEMORY_NOISE = 1.1  # a larger sample has a larger worst case, which is not growth
+_ROOT = Path(__file__).parents[1]
+_RELEASE = "927a520"
+_SLIDER = "import benchmarks.window as w, pathlib, sys; print(*w.slider_times(pathlib.Path(sys.argv[1])))"
 
 
 @dataclass(frozen=True)
@@ -35,126 +38,117 @@ class Bench:
     deface: Path | None
     backend: str | None
 
+    def run(self, source: Path, *options: str) -> tuple[Cost, list[dict[str, Any]]]:
+        """The cost of `guise alter`, and the faces in its report."""
+        output, report = self.work / "altered" / source.name, self.work / "report.json"
+        shutil.rmtree(output.parent, ignore_errors=True)
+        output.parent.mkdir()
+        report.unlink(missing_ok=True)
+        cost = run_guise("alter", source, "-o", output, "--seed", 1, "--report", report, *options)
+        return cost, [face for file in json.loads(report.read_bytes())["files"] for face in file["faces"]]
+
     def alter(self, source: Path, *options: str) -> tuple[Cost, str]:
         """The command's cost and what became of the faces, since covering them all would be quick."""
-        output, report = source.with_stem(f"{source.stem}-altered"), self.work / "report.json"
-        fixed = ("--overwrite", "--seed", 1, "--detector", "built-in", "--report", report)
-        cost = run_guise("alter", source, "-o", output, *fixed, *options)
-        files = json.loads(report.read_bytes())["files"]
-        actions = Counter(face["action"] for file in files for face in file["faces"])
+        cost, faces = self.run(source, *options)
+        actions = Counter(face["action"] for face in faces)
         return cost, ", ".join(f"{count} {action}" for action, count in sorted(actions.items()))
 
-    def fastest(self, few: Sequence[Path], more: Sequence[Path], steps: float) -> str:
-        """deface's back end for work that goes past `few` by `steps` times as much as `more` does."""
+    def blur(
+        self, files: Sequence[Path], few: Sequence[Path], more: Sequence[Path], steps: float
+    ) -> tuple[float, str] | None:
+        """deface's seconds and faster back end, for `files` that go past `few` by `steps` times as much as
+        `more` does."""
+        if (deface := self.deface) is None:
+            return None
 
         def foreseen(backend: str) -> float:
-            assert self.deface is not None
-            short, long = (run_deface(self.deface, files, backend=backend) for files in (few, more))
+            short, long = (run_deface(deface, trial, backend=backend) for trial in (few, more))
             return short + steps * (long - short)
 
-        return self.backend or (min(BACKENDS, key=foreseen) if self.deface else BACKENDS[0])
+        backend = self.backend or min(BACKENDS, key=foreseen)
+        return run_deface(deface, files, backend=backend), f"deface, {backend}"
 
 
 def _met(condition: object) -> str:
     return "yes" if condition else "**no**"
 
 
-def _beside_deface(bench: Bench, name: str, files: Sequence[Path]) -> tuple[Row, Cost]:
+def _at_most(ratio: float, goal: float) -> Row:
+    return f"{ratio:.2f}", f"at most {goal:g}", _met(ratio <= goal)
+
+
+def _at_least(ratio: float, goal: float) -> Row:
+    return f"{ratio:.2f}", f"at least {goal:g}", _met(ratio >= goal)
+
+
+def _alone(name: str, ours: str) -> Row:
+    return name, ours, "", "", "", ""
+
+
+def _beside_deface(bench: Bench, kind: str, files: Sequence[Path], goal: float) -> tuple[Row, Cost]:
     cost, faces = bench.alter(files[0].parent)
-    ours, goal = f"{cost.seconds:.1f} s ({faces})", "no slower"
-    if bench.deface is None:
-        return (name, ours, "not run", goal, ""), cost
-    trial = files[::_TRIAL]
-    backend = bench.fastest(trial[:1], trial, (len(files) - 1) / (len(trial) - 1))
-    theirs = run_deface(bench.deface, files, backend=backend)
-    return (name, ours, f"{theirs:.1f} s ({backend})", goal, _met(cost.seconds <= theirs)), cost
+    name, ours = f"{len(files)} {kind}", f"{cost.seconds:.1f} s ({faces})"
+    trial = files[:: min(_TRIAL, len(files) // 2)]
+    if not (blurred := bench.blur(files, trial[:1], trial, (len(files) - 1) / (len(trial) - 1))):
+        return _alone(name, ours), cost
+    theirs, peer = blurred
+    return (name, ours, f"{theirs:.1f} s ({peer})", *_at_most(cost.seconds / theirs, goal)), cost
 
 
-def _tenfold(name: str, few: Cost, many: Cost, *, flat: bool) -> Row:
-    ratio = many.seconds / few.seconds
-    ours = (
-        f"{few.seconds:.1f} to {many.seconds:.1f} s (x {ratio:.1f}); "
-        f"{few.megabytes:.0f} to {many.megabytes:.0f} MB"
-    )
-    holds = ratio <= 11 and (not flat or many.megabytes <= _MEMORY_NOISE * few.megabytes)
-    return name, ours, "", "x 11" + ("; no growth" if flat else ""), _met(holds)
+def _tenfold(name: str, few: Cost, many: Cost, *, flat: bool) -> list[Row]:
+    time = name, f"{many.seconds:.1f} s", f"{few.seconds:.1f} s", *_at_most(many.seconds / few.seconds, 11)
+    memory = "the same, memory", f"{many.megabytes:.0f} MB", f"{few.megabytes:.0f} MB"
+    return [time, (*memory, *_at_most(many.megabytes / few.megabytes, _MEMORY_NOISE))] if flat else [time]
+
+
+def thumbnails(bench: Bench) -> list[Row]:
+    files = speed_inputs.portraits(bench.data, bench.work / "small", 100, speed_inputs.THUMBNAIL)
+    return [_beside_deface(bench, "portraits of 335 x 410", files, 1)[0]]
 
 
 def portraits(bench: Bench) -> list[Row]:
     files = speed_inputs.portraits(bench.data, bench.work / "many", 200)
-    row, many = _beside_deface(bench, "200 portraits, the check included", files)
+    row, many = _beside_deface(bench, "portraits of 675 x 675", files, 0.4)
     few, _ = bench.alter(speed_inputs.portraits(bench.data, bench.work / "few", 20)[0].parent)
-    return [row, _tenfold("from 20 to 200 files", few, many, flat=True)]
+    return [row, *_tenfold("200 of them, against 20", few, many, flat=True)]
 
 
 def scenes(bench: Bench) -> list[Row]:
     files = speed_inputs.scenes(bench.data, bench.work / "scenes")
-    return [_beside_deface(bench, f"{len(files)} everyday scenes, the check included", files)[0]]
+    return [_beside_deface(bench, "everyday scenes", files, 0.7)[0]]
+
+
+def phone(bench: Bench) -> list[Row]:
+    files = speed_inputs.phone_photos(bench.data, bench.work / "phone", _PHONE_PHOTOS)
+    return [_beside_deface(bench, "photos of 12 megapixels", files, 0.3)[0]]
+
+
+def _clip(bench: Bench, frames: int) -> Path:
+    from benchmarks.video_speed import clip_720p
+
+    return clip_720p(bench.data, bench.work / f"{frames}.mp4", frames)
 
 
 def video(bench: Bench) -> list[Row]:
-    from benchmarks.video_speed import clip_720p, rates
+    from benchmarks.video_speed import camera_rate
 
-    short, long = ([clip_720p(bench.data, bench.work / f"{count}.mp4", count)] for count in _TRIAL_FRAMES)
-    backend = bench.fastest(short, long, _TRIAL_STEPS)
-    found = rates(bench.data, bench.work, bench.deface, backend)
-
-    def row(key: str, name: str, least: int = 0) -> Row:
-        ours = f"{found[key]:.1f} ({found['altered']:.0%} of frames altered)"
-        goal = "twice deface" + (f"; {least}" if least else "")
-        if (theirs := found.get(f"deface {key}")) is None:
-            return name, ours, "not run", goal, ""
-        return name, ours, f"{theirs:.1f} ({backend})", goal, _met(found[key] >= max(2 * theirs, least))
-
-    return [
-        row("file", "720p video with one face, frames a second", 25),
-        row("command", "the same 5-second clip, with start-up"),
-        *((name, f"{found[key]:.1f}", "", "25", _met(found[key] >= 25)) for key, name in _LIVE.items()),
-    ]
+    cost, people = bench.run(clip := _clip(bench, _FRAMES))
+    rate, share = _FRAMES / cost.seconds, max(each["frames"]["altered"] for each in people) / _FRAMES
+    name, ours = f"{_FRAMES} frames of 720p with one face", f"{rate:.1f} a second ({share:.0%} altered)"
+    rows, (few, more) = [_alone(name, ours)], _TRIAL_FRAMES
+    if blurred := bench.blur([clip], [_clip(bench, few)], [_clip(bench, more)], _FRAMES / (more - few)):
+        theirs, peer = _FRAMES / blurred[0], blurred[1]
+        rows = [(name, ours, f"{theirs:.1f} ({peer})", *_at_least(rate / theirs, 8))]
+    for name, strict in (("the camera, with gender and age changed", False), ("the same, strict", True)):
+        live, share = camera_rate(clip, strict=strict)
+        ours = f"{live:.1f} a second ({share:.0%} altered)"
+        rows.append((name, ours, f"{rate:.1f} (the file)", *_at_least(live / rate, 1)))
+    return rows
 
 
 def frames(bench: Bench) -> list[Row]:
-    from benchmarks.video_speed import growth
-
-    (short, *few), (long, *many) = growth(bench.data, bench.work)
-    return [_tenfold(f"from {short} to {long} frames", Cost(*few), Cost(*many), flat=True)]
-
-
-def slider(bench: Bench) -> list[Row]:
-    from benchmarks.window import slider_times
-
-    median, slow = np.percentile(slider_times(bench.data), (50, 95))
-    name = "slider to repainted preview, 12 megapixels: median; 95th percentile"
-    return [(name, f"{median:.0f}; {slow:.0f} ms", "", "33; 60 ms", _met(median <= 33 and slow <= 60))]
-
-
-def _within(name: str, times: Sequence[float], goal: float) -> Row:
-    seconds = statistics.median(times)
-    return name, f"{seconds:.2f} s", "", f"{goal:g} s", _met(seconds <= goal)
-
-
-def launch(_: Bench) -> list[Row]:
-    from benchmarks.window import launch_times
-
-    return [_within("launch to a usable window", launch_times(), 2)]
-
-
-def start(bench: Bench) -> list[Row]:
-    (file,) = speed_inputs.portraits(bench.data, bench.work / "one", 1)
-    version = [run_guise("--version").seconds for _ in range(_REPEATS)]
-    one = [bench.alter(file, "--no-verify")[0].seconds for _ in range(_REPEATS)]
-    return [
-        _within("`guise --version`", version, 0.3),
-        _within("`guise alter --no-verify`, one portrait", one, 3),
-    ]
-
-
-def large(bench: Bench) -> list[Row]:
-    cost, faces = bench.alter(
-        speed_inputs.group_photo(bench.data, bench.work / "a.jpg", (8000, 6000), 20, 20)
-    )
-    ours = f"{cost.megabytes:.0f} MB, {cost.seconds:.1f} s ({faces})"
-    return [("48 megapixels with 20 faces", ours, "", "1500 MB", _met(cost.megabytes < 1500))]
+    few, many = (bench.run(_clip(bench, count))[0] for count in (_FEW_FRAMES, 10 * _FEW_FRAMES))
+    return _tenfold(f"{10 * _FEW_FRAMES} frames, against {_FEW_FRAMES}", few, many, flat=True)
 
 
 def faces(bench: Bench) -> list[Row]:
@@ -162,20 +156,45 @@ def faces(bench: Bench) -> list[Row]:
         bench.alter(speed_inputs.group_photo(bench.data, bench.work / "a.jpg", (3000, 2400), count, 50))[0]
         for count in (5, 50)
     )
-    return [_tenfold("from 5 to 50 faces in one photo", few, many, flat=False)]
+    return _tenfold("50 faces in a photo, against 5", few, many, flat=False)
 
 
-def templates(_: Bench) -> list[Row]:
-    from benchmarks.template_speed import timings
+def large(bench: Bench) -> list[Row]:
+    photo = speed_inputs.group_photo(bench.data, bench.work / "a.jpg", (8000, 6000), 20, 20)
+    cost, faces = bench.alter(photo)
+    ours = f"{cost.megabytes:.0f} MB, {cost.seconds:.1f} s ({faces})"
+    return [("48 megapixels with 20 faces", ours, "", "", "under 1500 MB", _met(cost.megabytes < 1500))]
 
-    device, times = timings()
-    return [
-        (f"{name}, on {device}: a template in batches; alone", f"{batched:.3f}; {alone:.2f} ms", "", "", "")
-        for name, batched, alone in times
-    ]
+
+def _slider_median(tree: Path, data: Path) -> float:
+    """Milliseconds, by the benchmark that a `tree` of Guise's source has for its own window."""
+    command, environment = [sys.executable, "-c", _SLIDER, str(data)], os.environ | {"PYTHONPATH": str(tree)}
+    done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"the slider's benchmark failed in {tree}: {done.stderr}")
+    return statistics.median(map(float, done.stdout.split()))
+
+
+def slider(bench: Bench) -> list[Row]:
+    subprocess.run(["git", "archive", "-o", archive := bench.work / "a.tar", _RELEASE], cwd=_ROOT, check=True)
+    shutil.unpack_archive(archive, bench.work / _RELEASE, filter="data")
+    ours, theirs = (_slider_median(tree, bench.data) for tree in (_ROOT, bench.work / _RELEASE))
+    name = "slider to repainted preview, 12 megapixels"
+    return [(name, f"{ours:.0f} ms", f"{theirs:.0f} ms ({_RELEASE})", *_at_most(ours / theirs, 0.5))]
+
+
+def start(bench: Bench) -> list[Row]:
+    from benchmarks.window import launches
+
+    (file,) = speed_inputs.portraits(bench.data, bench.work / "one", 1)
+    times = {
+        "launch to a usable window": [usable for usable, _ in launches(_REPEATS)],
+        "`guise alter`, one portrait": [bench.run(file)[0].seconds for _ in range(_REPEATS)],
+    }
+    return [_alone(name, f"{statistics.median(seconds):.2f} s") for name, seconds in times.items()]
 
 
 PARTS: dict[str, Callable[[Bench], list[Row]]] = {
     part.__name__: part
-    for part in (portraits, scenes, video, frames, slider, launch, start, large, faces, templates)
+    for part in (thumbnails, portraits, scenes, phone, video, frames, faces, large, slider, start)
 }

@@ -1,9 +1,11 @@
 """The time and memory of the `guise` command, from its start to its exit."""
 
 import contextlib
+import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from dataclasses import dataclass
@@ -34,7 +36,7 @@ def peak_bytes(process: psutil.Process) -> int:
 
 
 def run_guise(*arguments: object) -> Cost:
-    """Run the command. One that fails has no time worth reporting."""
+    """Run the command with an empty cache. One that fails has no time worth reporting."""
     peaks: dict[int, int] = {}
     ended = threading.Event()
 
@@ -46,7 +48,16 @@ def run_guise(*arguments: object) -> Cost:
 
     command = [*_PROGRAM, *map(str, arguments)]
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        subprocess.Popen(
+            command,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"XDG_CACHE_HOME": cache},
+        ) as process,
+    ):
         watcher = threading.Thread(target=watch, args=(psutil.Process(process.pid),), daemon=True)
         watcher.start()
         _, complaints = process.communicate()

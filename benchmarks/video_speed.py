@@ -1,4 +1,4 @@
-"""Frames a second at 720p beside deface, and how time and memory grow with a video's length."""
+"""The 720p clip that the speed benchmark times, and the camera's frame rate on it."""
 
 import itertools
 import time
@@ -9,24 +9,20 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from benchmarks.loaded import MODELS
-from benchmarks.peers import run_deface
-from benchmarks.speed_process import Cost, run_guise
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.media.camera import play_file
+from guise.core.media.camera import Feed
 from guise.core.media.video import Frame, VideoFormat, VideoReader
 from guise.core.media.video_writer import write_video
-from guise.core.video.alter import alter_video
+from guise.core.process import ours
 from guise.core.video.live import Live
 from guise.core.video.live_faces import LiveFaces
 
 _RATE = 30
-_FRAMES = 150
-_START_FRAMES = 2  # a clip whose time is all start-up
 _EDITED = Recipe(gender=Target(("male",)), age=Target(("old",)), seed=1)
 _CROP = (slice(0, 240), slice(90, 517))  # of sign-sorry.mkv; at 720p the face is then about 200 pixels tall
 
 
-def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
+def clip_720p(data: Path, path: Path, frames: int) -> Path:
     """Someone signing, played forwards and backwards to fill the length."""
     with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
         crops = [frame.pixels[_CROP] for frame in reader.frames()]
@@ -39,44 +35,29 @@ def clip_720p(data: Path, path: Path, frames: int = _FRAMES) -> Path:
     return path
 
 
-def _command(source: Path) -> Cost:
-    return run_guise("alter", source, "-o", source.with_name("altered.mp4"), "--overwrite", "--seed", 1)
+class _EagerFeed(Feed):
+    """A camera that has the next frame as soon as it is asked, so that its own rate is no limit."""
+
+    def __init__(self, reader: VideoReader) -> None:
+        self.format, self._frames = reader.format, reader.frames()
+
+    def take(self) -> Frame | None:
+        return next(self._frames, None)
+
+    def interrupt(self) -> None:
+        """Nothing waits."""
 
 
-def rates(data: Path, work: Path, deface: Path | None, backend: str) -> dict[str, float]:
-    """Frames a second with default settings, and the share of frames `altered` and not covered.
-
-    A `command` counts from its start to its exit, and a `file` leaves out the loading of models.
-    """
+def camera_rate(clip: Path, *, strict: bool) -> tuple[float, float]:
+    """Frames a second from the first one shown, with gender and age changed, and the share altered."""
     threadpool_limits(1, "blas")  # as the program does at its start
-    clip, tiny = clip_720p(data, work / "720p.mp4"), clip_720p(data, work / "tiny.mp4", _START_FRAMES)
-    recipe = Recipe(seed=1)
-    for source in (tiny, clip):  # the first loads the models
-        start = time.perf_counter()
-        report = alter_video(source, work / "out.mp4", recipe, MODELS)
-    found = {"file": _FRAMES / (time.perf_counter() - start)}
-    found["altered"] = max(face.details["frames"]["altered"] for face in report.faces) / _FRAMES
-    found["command"] = _FRAMES / _command(clip).seconds
-    for name, asked, strict in (
-        ("live", recipe, False),
-        ("strict", recipe, True),
-        ("edited", _EDITED, False),
-    ):
-        live = Live(LiveFaces(asked, MODELS, clip), strict)
-        with play_file(clip) as feed:
-            moments = [time.perf_counter() for _ in live.run(feed)]
-        found[name] = (len(moments) - 1) / (moments[-1] - moments[0])
-    if deface:
-        starting, whole = (run_deface(deface, [source], backend=backend) for source in (tiny, clip))
-        found["deface file"] = (_FRAMES - _START_FRAMES) / (whole - starting)
-        found["deface command"] = _FRAMES / whole
-    return found
-
-
-def growth(data: Path, work: Path) -> list[tuple[int, float, float]]:
-    """Frames, seconds and peak megabytes of `guise alter`, for the clip and for one ten times as long."""
-    rows = []
-    for frames in (_FRAMES, 10 * _FRAMES):
-        cost = _command(clip_720p(data, work / "long.mp4", frames))
-        rows.append((frames, cost.seconds, cost.megabytes))
-    return rows
+    ours.set()
+    with VideoReader(clip, quick=True) as reader:
+        moments, altered = zip(
+            *(
+                (time.perf_counter(), any(each.outcome.action == "altered" for each in shown.faces))
+                for shown in Live(LiveFaces(_EDITED, MODELS, clip), strict).run(_EagerFeed(reader))
+            ),
+            strict=True,
+        )
+    return (len(moments) - 1) / (moments[-1] - moments[0]), sum(altered) / len(altered)

@@ -39,17 +39,18 @@ VIEWS = {"before and after": "pair", "after only": "result", "after only, at ful
 
 # The real program, which says when its window answers events, and when it shows an altered face.
 _LAUNCH = """
-import os, cli.main, gui.app
+import os
+import guise.cli.main, guise.gui.app
 from PySide6.QtCore import QTimer
 
-def open_window(preferences, real=gui.app.open_window):
+def open_window(preferences, real=guise.gui.app.open_window):
     window = real(preferences)
     QTimer.singleShot(0, lambda: print(flush=True))
     window.preview.rendered.connect(lambda _, after: after is None or print(flush=True) or os._exit(0))
     return window
 
-gui.app.open_window = open_window
-cli.main.start()
+guise.gui.app.open_window = open_window
+guise.cli.main.start()
 """
 
 
@@ -71,11 +72,6 @@ def launches(count: int = _LAUNCHES) -> list[list[float]]:
         if len(runs[-1]) < 2:
             raise RuntimeError("the window did not get as far as an altered face")
     return runs
-
-
-def launch_times() -> list[float]:
-    """Seconds from the start of the process to a painted window that answers events."""
-    return [usable for usable, _ in launches()]
 
 
 def _wait(condition: Callable[[], object]) -> None:

@@ -61,7 +61,7 @@ def _devices(models: Models) -> _Lines:
         chosen = models.but(device=device)
         yield f"{device}: {chosen.built_in.device}{'' if number else ', which auto takes'}", True
         for trial in try_networks(chosen):
-            compared = "" if device == "cpu" else f"  {trial.difference:.4%} from the CPU's result"
+            compared = f"  {trial.difference:.2%} from the CPU's result in full precision"
             words = f"  {trial.notice}" if trial.notice else compared
             yield f"  {trial.network:<18}{1000 * trial.seconds:7.1f} ms{words}", trial.passed
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import onnx
 
 from guise import models as shipped_models
-from guise.core.devices import TOLERANCE
+from guise.core.devices import TOLERANCE, choose_device
 from guise.core.domain.arrays import Array
 from guise.core.model_set import Models
 from guise.core.model_store import kind_of_model, read_model
+from guise.core.networks import ROUNDING
 from guise.core.recognition.crops import INNER_POINTS, INNER_SIZE
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import DEFAULT_VARIANT
@@ -26,29 +26,37 @@ _Run = Callable[[Models], tuple[tuple[Array, ...], str | None]]
 
 @dataclass(frozen=True)
 class Trial:
-    """One call's median `seconds`. `difference` is over the length of the CPU's result, and `notice` says
-    what was done about a GPU that failed."""
+    """One call's median `seconds`. `difference` is over the length of the CPU's result in full precision,
+    and `notice` says what was done about a GPU that failed."""
 
     network: str
     seconds: float
     difference: float
     notice: str | None
+    tolerance: float
 
     @property
     def passed(self) -> bool:
-        return self.notice is None and self.difference <= TOLERANCE
+        return self.notice is None and self.difference <= self.tolerance
 
 
-def _graph_run(file: str, kind: str, graph: Array) -> _Run:
-    random, declared = np.random.default_rng(0), onnx.load_from_string(graph.tobytes()).graph.input
-    inputs = [random.random([n.dim_value for n in each.type.tensor_type.shape.dim], "f") for each in declared]
-    return lambda models: ((network := models.network(file, kind))(*inputs), network.notice)
+def _trial(name: str, run: _Run, models: Models, expected: tuple[Array, ...], tolerance: float) -> Trial:
+    pairs = zip(run(models)[0], expected, strict=True)
+    difference = np.max([np.linalg.norm(ours - right) / np.linalg.norm(right) for ours, right in pairs])
+    times = timeit.repeat(functools.partial(run, models), number=1, repeat=_REPEATS)
+    return Trial(name, statistics.median(times), float(difference), run(models)[1], tolerance)
+
+
+def _graph_trial(file: str, kind: str, models: Models) -> Trial:
+    network = models.network(file, kind)
+    noise = np.random.default_rng(0).random(network.facts["input"], "f")
+    tolerance = ROUNDING if choose_device(models.choice.device) == "cpu" else TOLERANCE
+    return _trial(
+        kind, lambda _: (network(noise), network.notice), models, network.in_full_precision(noise), tolerance
+    )
 
 
 def _runs(cpu: Models) -> Iterator[tuple[str, _Run]]:
-    for path in sorted(shipped_models.FOLDER.glob("*.safetensors")):
-        if (kind := kind_of_model(path)) and "graph" in (arrays := read_model(path, kind).arrays):
-            yield kind, _graph_run(path.name, kind, arrays["graph"])
     face = np.random.default_rng(0).integers(0, 256, (*INNER_SIZE[::-1], 3), np.uint8), INNER_POINTS
     yield "recogniser", lambda models: ((models.built_in.embed([face]),), models.built_in.notice)
     templates, suppressors = cpu.built_in.embed([face]), dict[Models, Suppressor]()
@@ -63,9 +71,9 @@ def _runs(cpu: Models) -> Iterator[tuple[str, _Run]]:
 
 def try_networks(models: Models) -> Iterator[Trial]:
     """On the device that these models were chosen for."""
+    for path in sorted(shipped_models.FOLDER.glob("*.safetensors")):
+        if (kind := kind_of_model(path)) and "graph" in read_model(path, kind).arrays:
+            yield _graph_trial(path.name, kind, models)
     cpu = models.but(device="cpu")
     for name, run in _runs(cpu):
-        pairs = zip(run(models)[0], run(cpu)[0], strict=True)
-        difference = np.max([np.linalg.norm(ours - right) / np.linalg.norm(right) for ours, right in pairs])
-        times = timeit.repeat(functools.partial(run, models), number=1, repeat=_REPEATS)
-        yield Trial(name, statistics.median(times), float(difference), run(models)[1])
+        yield _trial(name, run, models, run(cpu)[0], TOLERANCE)

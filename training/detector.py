@@ -30,13 +30,13 @@ def main() -> None:
     material, models = load(options.data, options.cache), _ROOT / "models"
     if options.proposer_steps:
         network = fit_proposer(Composer(material), options.proposer_steps)
-        save_network(network, [torch.randn(1, 4, 64, 64)], models / proposer.PROPOSER_FILE, proposer.KIND)
+        save_network(network, torch.randn(1, 4, 64, 64), models / proposer.PROPOSER_FILE, proposer.KIND)
     mistakes = mistakes_of(
         functools.partial(proposer.propose, Detector().proposer, least=_MINED_FROM), material
     )
     network = fit_judge(Composer(material, seed=1), mistakes, options.judge_steps)
     example = torch.randn(1, 3, judge.SIDE, judge.SIDE)
-    save_network(network, [example], models / judge.JUDGE_FILE, judge.KIND)
+    save_network(network, example, models / judge.JUDGE_FILE, judge.KIND)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import copy
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ import torch
 from onnx import numpy_helper
 
 from guise.core.model_store import Stored, write_model
-from guise.core.networks import Network
+from guise.core.networks import ROUNDING, Network
+from guise.training.lite_graph import in_bytes, sides_of
 
 _OPSET = 13  # all of whose common operators OpenCV 4.11 reads
 _HALVED_FROM = 1024  # values; smaller tensors save no room, and may be scales that need their precision
@@ -30,45 +31,40 @@ def _halve_weights(graph: onnx.GraphProto) -> None:
             graph.node.insert(0, onnx.helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT))
 
 
+def stored_graph(model: onnx.ModelProto, facts: Mapping[str, Any]) -> Stored:
+    contents = {"graph": model.SerializeToString(), "lite": in_bytes(model.graph)}
+    arrays = {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
+    ranks = [len(sides_of(each)) for each in model.graph.output]
+    return Stored(arrays, {**facts, "input": sides_of(model.graph.input[0]), "ranks": ranks})
+
+
 def save_network(
     module: torch.nn.Module,
-    example_inputs: Sequence[torch.Tensor],
+    example: torch.Tensor,
     path: Path,
     kind: str,
     facts: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write `module`, then check that OpenCV gives torch's outputs for the examples.
+    """Write `module`, then check that the file gives torch's outputs for an `example` of its input.
 
-    Other sizes of input work as long as `forward` never reads a size: upsample by `scale_factor`, for one.
+    Other sizes of input work as long as `forward` only convolves and pools.
     """
-    module = copy.deepcopy(module).cpu().float().eval()
-    examples = tuple(example.detach().cpu().float() for example in example_inputs)
+    module, example = copy.deepcopy(module).cpu().float().eval(), example.detach().cpu().float()
     with torch.no_grad():
-        result = module(*examples)
-    expected = [result] if isinstance(result, torch.Tensor) else list(result)
-    inputs = [f"input{number}" for number in range(len(examples))]
-    outputs = [f"output{number}" for number in range(len(expected))]
+        result = module(example)
+    expected = [each.numpy() for each in ([result] if isinstance(result, torch.Tensor) else result)]
+    names = [f"output{number}" for number in range(len(expected))]
 
     file: Any = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            module,
-            examples,
-            file,
-            input_names=inputs,
-            output_names=outputs,
-            opset_version=_OPSET,
-            dynamo=False,
-        )
+        torch.onnx.export(module, (example,), file, output_names=names, opset_version=_OPSET, dynamo=False)
     model = onnx.load_from_string(file.getvalue())
     _halve_weights(model.graph)
-    graph = np.frombuffer(model.SerializeToString(), np.uint8)
-    write_model(path, kind, Stored({"graph": graph}, {**(facts or {}), "inputs": inputs, "outputs": outputs}))
+    write_model(path, kind, stored_graph(model, facts or {}))
 
-    found = Network(path, kind)(*(example.numpy() for example in examples))
-    for name, ours, theirs in zip(outputs, found, (tensor.numpy() for tensor in expected), strict=True):
-        if ours.shape != theirs.shape or not np.linalg.norm(ours - theirs) <= _TOLERANCE * np.linalg.norm(
-            theirs
-        ):
-            path.unlink()
-            raise ValueError(f"OpenCV and torch disagree on {name} of this {kind}")
+    network = Network(path, kind)
+    for run, tolerance in ((network.in_full_precision, _TOLERANCE), (network, ROUNDING)):
+        for name, ours, theirs in zip(names, run(example.numpy()), expected, strict=True):
+            if not np.linalg.norm(ours - theirs) <= tolerance * np.linalg.norm(theirs):
+                path.unlink()
+                raise ValueError(f"the file and torch disagree on {name} of this {kind}")

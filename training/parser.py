@@ -22,7 +22,7 @@ def main() -> None:
     scenes = Scenes(torch.tensor(faceless_photos(options.data, test=False)), _PROPS)
     network = ParserNetwork(imagenet_weights())
     steps = fit_parser(network, scenes, labelled, unlabelled, options.seconds)
-    save_network(network, [torch.rand(1, 3, CROP.side, CROP.side)], options.output, KIND, {"steps": steps})
+    save_network(network, torch.rand(1, 3, CROP.side, CROP.side), options.output, KIND, {"steps": steps})
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def main() -> None:
     weights = {name: values.contiguous() for name, values in reader.state_dict().items()}
     save_file(weights, options.cache / f"{options.output.stem}-torch.safetensors")
     example = torch.rand(1, 3, CROP.side, CROP.side)
-    save_network(reader, [example], options.output, KIND, {"steps": steps})
+    save_network(reader, example, options.output, KIND, {"steps": steps})
 
 
 if __name__ == "__main__":

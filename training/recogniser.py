@@ -1,5 +1,6 @@
 """Rebuild models/recogniser.safetensors: `python -m training.recogniser --data FOLDER`."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,14 +11,19 @@ from torch.nn.functional import normalize
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from guise import models
-from guise.core.model_store import Stored, write_model
+from guise.core.domain.arrays import Array
+from guise.core.model_store import Stored, fingerprint, write_model
+from guise.core.recognition import network_lite
+from guise.core.recognition.crops import INNER_SIZE
 from guise.core.recognition.matcher import RECOGNISER_FILE
 from guise.core.recognition.network import FaceNetwork
 from guise.core.recognition.recogniser import KIND
 from guise.core.recognition.verification import accuracy, calibrate, pair_scores
 from guise.training.face_sets import FaceSet, data_parser, load_face_set
+from guise.training.lite_graph import LiteGraph
 from guise.training.recogniser_fit import BACKBONE, features_of, fine_tune, plain_crops, within_whitening
 
+_BLOCKS = [f"layer{stage}.{block}" for stage in (1, 2, 3) for block in (0, 1)]
 _STEPS = 1800
 # Both were chosen on the validation people.
 _SHRINK = 1.5  # of the last whitening
@@ -49,6 +55,30 @@ def whiten(network: FaceNetwork, train: FaceSet) -> None:
     network.head.bias.copy_(matrix @ (network.head.bias - mean))
 
 
+def lite_features(weights: Mapping[str, Array]) -> bytes:
+    """`FaceNetwork.features`, as a LiteRT model for one crop. Eight bits would move stored templates."""
+    graph = LiteGraph((1, *INNER_SIZE[::-1], 3))
+
+    def layer(x: int, name: str, stride: int) -> int:
+        weight = weights[f"{name}.weight"]
+        return graph.convolve(x, weight, weights[f"{name}.bias"], stride, weight.shape[-1] // 2)
+
+    x = graph.max_pool(graph.rectified(layer(0, "conv1", 2)), 3, 2, 1)
+    for block in _BLOCKS:
+        halves = f"{block}.downsample.0.weight" in weights
+        inner = layer(graph.rectified(layer(x, f"{block}.conv1", 2 if halves else 1)), f"{block}.conv2", 1)
+        x = graph.rectified(
+            graph.combine("Add", inner, layer(x, f"{block}.downsample.0", 2) if halves else x)
+        )
+    return graph.content([x])
+
+
+def save_features(weights: Mapping[str, Array], folder: Path) -> None:
+    arrays = {"lite": np.frombuffer(lite_features(weights), np.uint8)}
+    stored = Stored(arrays, {"recogniser": fingerprint(weights)})
+    write_model(folder / network_lite.FEATURES_FILE, network_lite.KIND, stored)
+
+
 def save(network: FaceNetwork, validation: FaceSet, test: FaceSet, path: Path) -> dict[str, float]:
     """Store the weights in half precision, with thresholds from `validation` and accuracy from `test`."""
     arrays = {name: weight.half().numpy() for name, weight in network.state_dict().items()}
@@ -57,6 +87,7 @@ def save(network: FaceNetwork, validation: FaceSet, test: FaceSet, path: Path) -
     facts = calibrate(seen[0], validation.people)
     facts["accuracy"] = accuracy(*pair_scores(seen[1], test.people), facts["balanced_threshold"])
     write_model(path, KIND, Stored(arrays, {**facts, "backbone": BACKBONE}))
+    save_features(arrays, path.parent)
     return facts
 
 

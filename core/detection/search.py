@@ -138,7 +138,7 @@ def _on_collar(place: Sighting, face: Sighting) -> bool:
 def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> tuple[Sighting, float, bool]:
     """The place at the tilt at which BlazeFace sees it best, that score, and whether the tilt is settled.
 
-    Upside down, a mask looks like a forehead. So only the picture's usual `turns` has the benefit of the doubt.
+    Upside down, a mask looks like a forehead. So only the usual `turns` has the benefit of the doubt.
     """
     exposure = exposure_for(pixels, place)
 

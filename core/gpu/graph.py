@@ -1,4 +1,4 @@
-"""An ONNX graph as a torch module. OpenCV, which runs it on the CPU, has no GPU code in its wheels."""
+"""An ONNX graph as a torch module, for a GPU."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,46 +20,24 @@ def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None = None, **of: Any) 
     return functional.conv2d(x, weight, bias, of["strides"], _even(of["pads"]), of["dilations"], of["group"])
 
 
-def _pooling(pool: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    return lambda x, **of: pool(
-        x, of["kernel_shape"], of["strides"], _even(of["pads"]), ceil_mode=bool(of["ceil_mode"])
-    )
+def _max_pool(x: Tensor, **of: Any) -> Tensor:
+    return functional.max_pool2d(x, of["kernel_shape"], of["strides"], _even(of["pads"]))
 
 
-def _resize(x: Tensor, _: None, scales: Tensor, *, mode: bytes, **of: Any) -> Tensor:
-    name = {b"linear": "bilinear", b"nearest": "nearest"}[mode]
-    return functional.interpolate(x, scale_factor=scales[2:].tolist(), mode=name)
-
-
-def _slice(x: Tensor, *bounds: Tensor) -> Tensor:
-    for start, end, axis, *step in zip(*(each.tolist() for each in bounds), strict=True):
-        x = x[(slice(None),) * (axis % x.ndim) + (slice(start, end, *step),)]
-    return x
-
-
-# As torch's exporter writes them. A `Runner` compares the results with OpenCV's.
+# As torch's exporter writes them. `guise doctor` compares the results with OpenCV's.
 _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,
-    "AveragePool": _pooling(functional.avg_pool2d),
     "Cast": lambda x, to: x.float(),
-    "Clip": torch.clamp,
-    "Concat": lambda *parts, axis: torch.cat(parts, axis),
     "Conv": _convolve,
-    "DepthToSpace": lambda x, blocksize, mode: functional.pixel_shuffle(x, blocksize),
     "Div": torch.div,
     "Flatten": lambda x, axis: x.flatten(axis),
     "Gemm": lambda x, weight, bias=None, **of: functional.linear(x, weight, bias),
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
     "Identity": lambda x: x,
-    "LeakyRelu": lambda x, alpha: functional.leaky_relu(x, alpha),
-    "MaxPool": _pooling(functional.max_pool2d),
-    "Mul": torch.mul,
+    "MaxPool": _max_pool,
     "Relu": torch.relu,
-    "Resize": _resize,
-    "Sigmoid": torch.sigmoid,
-    "Slice": _slice,
+    "Resize": lambda x, _, scales, **of: functional.interpolate(x, None, scales[2:].tolist(), "bilinear"),
     "Sub": torch.sub,
-    "Tanh": torch.tanh,
 }
 
 

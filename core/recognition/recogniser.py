@@ -9,9 +9,10 @@ import numpy as np
 from guise.core.devices import choose_device
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import ModelError
+from guise.core.model_files import shipped
 from guise.core.model_store import fingerprint, read_model
 from guise.core.recognition.crops import inner_crop, without_context
-from guise.core.recognition.network_lite import LiteNetwork
+from guise.core.recognition.network_lite import FEATURES_FILE, LiteNetwork
 from guise.core.recognition.verification import unit
 
 if TYPE_CHECKING:
@@ -37,7 +38,11 @@ class Recogniser:
         stored = read_model(path, KIND)
         self.id, device = fingerprint(stored.arrays), choose_device(device)
         try:
-            self._runner = LiteNetwork(stored.arrays) if device == "cpu" else _on_gpu(stored.arrays, device)
+            self._runner = (
+                LiteNetwork(stored.arrays, self.id, shipped(FEATURES_FILE))
+                if device == "cpu"
+                else _on_gpu(stored.arrays, device)
+            )
             self._size = len(stored.arrays["head.bias"])
             self.accuracy: float = stored.facts["accuracy"]
             self.threshold: float = stored.facts["threshold"]

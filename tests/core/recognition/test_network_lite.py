@@ -8,12 +8,12 @@ import torch
 from guise.core import devices
 from guise.core.domain.errors import ModelError
 from guise.core.model_files import shipped
-from guise.core.model_store import Stored, read_model, write_model
+from guise.core.model_store import Stored, fingerprint, read_model, write_model
 from guise.core.recognition import recogniser
 from guise.core.recognition.crops import inner_crop, without_context
 from guise.core.recognition.matcher import RECOGNISER_FILE
 from guise.core.recognition.network import FaceNetwork
-from guise.core.recognition.network_lite import LiteNetwork
+from guise.core.recognition.network_lite import FEATURES_FILE, LiteNetwork
 from guise.core.suppression import suppressor
 
 
@@ -25,7 +25,8 @@ def stored():
 def test_it_gives_torchs_templates(stored, views):
     crops = np.stack([without_context(inner_crop(*view)) for view in views])
     expected = FaceNetwork.with_weights(stored.arrays)(torch.from_numpy(crops)).detach().numpy()
-    assert LiteNetwork(stored.arrays)(crops)[0] == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+    network = LiteNetwork(stored.arrays, fingerprint(stored.arrays), shipped(FEATURES_FILE))
+    assert network(crops)[0] == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("variant", ["hardened", "paper"])
