@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.tables import markdown, rate
-from guise.core.detection.attributes import AGE_BANDS, CHILD_BAR, CLASSES, AttributeReader, Reading
+from guise.core.detection.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading, is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.training.fairface import Portrait, load_portraits
 from guise.training.head_sets import age_bands, load_minors
@@ -80,11 +80,11 @@ def main() -> None:
         (p, reader.read(p.pixels, p.landmarks)) for p in load_minors(options.data, options.cache, test=True)
     ]
     rows = [
-        (band, rate(np.array([r.child >= CHILD_BAR for p, r in minors if bands[p.path] in among])))
+        (band, rate(np.array([is_child(r.child) for p, r in minors if bands[p.path] in among])))
         for band, among in {"under 10": AGE_BANDS[:2], "10 to 19": AGE_BANDS[2:3]}.items()
     ]
     rows += [
-        (f"{race} adults", rate(np.array([r.child >= CHILD_BAR for _, r in pairs])))
+        (f"{race} adults", rate(np.array([is_child(r.child) for _, r in pairs])))
         for race, pairs in groups.items()
     ]
     print(markdown(["labelled", "taken for a child"], rows))

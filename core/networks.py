@@ -1,6 +1,7 @@
 """Guise's own networks at run time. A file holds one twice: in 8 bits for LiteRT, which takes two fifths
 of the time that full precision would on the CPU, and as an ONNX graph, which torch runs on a GPU."""
 
+import functools
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,7 +81,8 @@ class Network:
         if (device := choose_device(device)) != "cpu":
             from guise.core.gpu import graph, runner
 
-            self._runner = runner.Runner(graph.Graph(self._graph.tobytes()), device, batch=_GPU_BATCH)
+            network = graph.Graph(self._graph.tobytes())
+            self._runner = runner.Runner(network, device, batch=_GPU_BATCH, on_cpu=self.in_full_precision)
 
     @property
     def notice(self) -> str | None:
@@ -99,7 +101,10 @@ class Network:
         )
 
     def in_full_precision(self, batch: Array) -> tuple[Array, ...]:
-        """The same by OpenCV, slowly: what the CPU's and a GPU's outputs are checked against."""
-        network = cv2.dnn.readNetFromONNX(self._graph)
-        network.setInput(np.ascontiguousarray(batch, np.float32))
-        return tuple(network.forward([f"output{number}" for number in range(len(self.facts["ranks"]))]))
+        """The same by OpenCV, for one thread at a time: what other outputs are checked against."""
+        self._exact.setInput(np.ascontiguousarray(batch, np.float32))
+        return tuple(self._exact.forward([f"output{number}" for number in range(len(self.facts["ranks"]))]))
+
+    @functools.cached_property
+    def _exact(self) -> cv2.dnn.Net:
+        return cv2.dnn.readNetFromONNX(self._graph)

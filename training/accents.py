@@ -18,6 +18,8 @@ _LINED, _BEARDED, _MADE_UP = 6, 12, 24  # faces in each accent
 _SURE = 0.9  # the reader's share from which a source counts as of a class
 _LINE_BLUR, _HAIR_BLUR = 3.0, 1.2  # canvas pixels
 _BRIGHTEST_LINE = 0.09  # log units; the generated faces' ridges shine
+_CREASE = np.array([1, -0.5, -0.5], np.float32)  # light that bounces in a crease reddens; grey is dirt
+_BEARD_SHADE = 0.06  # log units by which a beard darkens at least
 _LINE_DEPTH, _BEARD_COLOUR = 0.5, 0.5  # of the sources'
 
 
@@ -64,14 +66,15 @@ def fit_accents(
     places = skin, zones.beard * ramp(inside, 0, 5), np.maximum(zones.eyes, zones.lips)
     fine = [
         plane * on_canvas(place, FINE)[..., None]
-        for plane, place in zip(
-            (np.dstack([lines, 0 * lines, 0 * lines]), beard, make_up), places, strict=True
-        )
+        for plane, place in zip((lines[..., None] * _CREASE, beard, make_up), places, strict=True)
     ]
     accents = np.array([shrink(each, FINE) for each in fine])
-    return accents, np.array(
-        [beyond_canvas(a[..., 0], b[..., 0].copy()) for a, b in zip(fine, accents, strict=True)]
+    bands = [beyond_canvas(a[..., 0], b[..., 0].copy()) for a, b in zip(fine, accents, strict=True)]
+    # The light that is fitted to a bearded face is too dark, which leaves its chin too bright.
+    accents[1, ..., 0] -= np.maximum(
+        blur(accents[1, ..., 0].copy(), _LINE_BLUR) + _BEARD_SHADE * places[1], 0
     )
+    return accents, np.array(bands)
 
 
 def fit_skin(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis) -> Array:

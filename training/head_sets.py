@@ -16,12 +16,13 @@ from guise.core.domain.face import keypoints_of
 from guise.core.geometry.topology import OVAL
 from guise.core.media.photo import read_photo
 from guise.core.tables import read_table
+from guise.training.face_sets import load_face_set
 from guise.training.fairface import REGION, Portrait, load_portraits
 from guise.training.parser_scenes import label_of
 from guise.training.reader_network import HEADS
 
 SIDE = 256  # pixels; CelebAMask-HQ's, as kept in the data folder
-_PHOTO_SIDE = 160
+_PHOTO_SIDE, _FAIRFACE_SIDE = 160, 224
 _TEST_EVERY = {"fairface-minors": 4, "parsing": 10, "no-faces": 10}
 _CELEBA = HeadCrop(SIDE, width=1, drop=0.1)
 _EYE_TO_MOUTH = 0.5  # of half the side, in a typical CelebA-HQ portrait
@@ -64,6 +65,19 @@ def load_minors(data: Path, cache: Path, *, test: bool) -> list[Portrait]:
     ]
 
 
+def press_portraits(data: Path, cache: Path) -> list[Portrait]:
+    """A photo of each of LFW's `train` people. They teach gender alone, in other light than FairFace's.
+
+    That all are adults is not taught: the reader would learn that nobody in a press photo is a child.
+    """
+    faces = load_face_set(data, "lfw", cache).split("train")
+    faces = faces.where(np.unique(faces.people, return_index=True)[1])
+    return [
+        Portrait(Path(file), {"gender": gender, "race": None, "age": None}, "", mesh)
+        for file, gender, mesh in zip(faces.files, faces.genders, faces.landmarks, strict=True)
+    ]
+
+
 def age_bands(data: Path) -> dict[Path, str]:
     return {
         data / folder / row["file"]: row["age"]
@@ -91,7 +105,8 @@ def reader_faces(data: Path, portraits: list[Portrait]) -> list[Array]:
     bands, rows = age_bands(data), []
     for portrait in portraits:
         pixels = portrait.pixels
-        known = {**portrait.labels, "band": bands[portrait.path], "fairface race": portrait.race}
+        pixels = np.pad(pixels, [(0, _FAIRFACE_SIDE - side) for side in pixels.shape[:2]] + [(0, 0)], "edge")
+        known = {**portrait.labels, "band": bands.get(portrait.path), "fairface race": portrait.race}
         labels = [names.index(known[head]) if known[head] in names else -1 for head, names in HEADS.items()]
         to_picture = _placement(attributes.CROP, portrait.landmarks, len(pixels))
         rows.append((pixels.transpose(2, 0, 1), to_picture.astype(np.float32), np.array(labels)))

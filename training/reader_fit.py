@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from guise.core.detection.attributes import CROP
+from guise.core.detection.attributes import CHILD_BANDS, CROP
 from guise.training.distortions import chance, degrade, jitter, recolour, shadow, uniform, warp
 from guise.training.reader_network import HEADS, ReaderNetwork
 from guise.training.resnet import freeze_start
@@ -16,6 +16,8 @@ from guise.training.timed import for_training, mixed_precision, side_at, timed_s
 _SMALL_SIDE = 96  # pixels; see `side_at`
 _RATE = 1.5e-3
 _BALANCE = 0.5  # a class is drawn by its size to this power; at 0 the few old faces are learnt by heart
+_MINORS = 0.16  # of the faces drawn; by their number they would be 0.05
+_DEGRADED = 0.2  # for each kind of damage; faces are altered from 26 pixels
 _NEIGHBOURS = 0.12  # of an age label goes to each next band, since annotators often differ by one
 
 
@@ -43,7 +45,9 @@ def _targets(labels: Tensor) -> list[Tensor]:
 def _draw_weights(labels: Tensor) -> Tensor:
     """Evens out the combinations of gender, race and age."""
     _, group, sizes = labels[:, :3].unique(dim=0, return_inverse=True, return_counts=True)
-    return sizes[group].float() ** (_BALANCE - 1)
+    weights, band = sizes[group].float() ** (_BALANCE - 1), labels[:, list(HEADS).index("band")]
+    minor = (band >= 0) & (band < len(CHILD_BANDS))
+    return torch.where(minor, _MINORS / minor.sum(), (1 - _MINORS) * weights / weights[~minor].sum())
 
 
 def _views(faces: Faces, chosen: Tensor, side: int) -> Tensor:
@@ -66,6 +70,10 @@ def _mixer(count: int, share: float) -> tuple[Callable[[Tensor], Tensor], Callab
 
 
 def _cross_entropy(logits: list[Tensor], targets: list[Tensor]) -> Tensor:
+    """Of every head, and of the bands once more as child or adult, which is the mistake that costs most."""
+    band, ends = list(HEADS).index("band"), (slice(len(CHILD_BANDS)), slice(len(CHILD_BANDS), None))
+    logits = [*logits, torch.stack([logits[band][:, end].logsumexp(1) for end in ends], 1)]
+    targets = [*targets, torch.stack([targets[band][:, end].sum(1) for end in ends], 1)]
     return torch.stack([F.cross_entropy(a.float(), b) for a, b in zip(logits, targets, strict=True)]).sum()
 
 
@@ -79,7 +87,7 @@ def fit_reader(reader: ReaderNetwork, faces: Faces, seconds: float, batch: int =
         chosen = torch.multinomial(weights, batch, replacement=True)
         mix_pictures, mix_rows = _mixer(batch, 0.3)
         crops = _views(faces, chosen, side_at(gone, _SMALL_SIDE, CROP.side))
-        crops = mix_pictures(degrade(recolour(shadow(crops, 0.1), 0.7), 0.1))
+        crops = mix_pictures(degrade(recolour(shadow(crops, 0.1), 0.7), _DEGRADED))
         with mixed_precision():
             logits = reader.all_heads(crops.contiguous(memory_format=torch.channels_last))
         optimiser.zero_grad()

@@ -7,7 +7,7 @@ import numpy as np
 from guise.core.analysis.gist import Gist, gist_of
 from guise.core.analysis.sample import Sample, expression_of, take_sample
 from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
-from guise.core.detection.attributes import CHILD_BAR
+from guise.core.detection.attributes import is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Face
@@ -169,4 +169,4 @@ def analyse(pixels: Pixels, face: Face, models: Models, *, steady: Analysis | No
         else:
             study = _at_rest(pixels, alignment, models)
     child = study.gist.child if study else models.reader.read(pixels, face.landmarks).child
-    return Analysis(face, models, study, None if study else face.problem or "hidden", child >= CHILD_BAR)
+    return Analysis(face, models, study, None if study else face.problem or "hidden", is_child(child))

@@ -15,7 +15,7 @@ from guise.core.analysis.gist import Gist
 from guise.core.analysis.look import Look, look_of
 from guise.core.analysis.sample import Sample, expression_of
 from guise.core.analysis.stillness import glimpse_of, looks_the_same, poses_the_same
-from guise.core.detection.attributes import CHILD_BAR
+from guise.core.detection.attributes import is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.geometry.alignment import Alignment
@@ -87,7 +87,7 @@ def in_frame(frame: int, face: Face, models: Models, sample: Sample, keys: Seque
     assert face.landmarks is not None
     alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
     study = Study(alignment, sample, keys[0], frame + 1, keys[1] if len(keys) > 1 else None)
-    return Analysis(face, models, study, child=study.gist.child >= CHILD_BAR)
+    return Analysis(face, models, study, child=is_child(study.gist.child))
 
 
 def pooled(portraits: Sequence[Analysis]) -> tuple[Gist, list[Analysis]]:
@@ -98,6 +98,6 @@ def pooled(portraits: Sequence[Analysis]) -> tuple[Gist, list[Analysis]]:
     )
     keys = (replace(study.key, gist=replace(gist, look=study.gist.look)) for study in studies)
     return gist, [
-        replace(each, study=replace(study, key=key), child=gist.child >= CHILD_BAR)
+        replace(each, study=replace(study, key=key), child=is_child(gist.child))
         for each, study, key in zip(portraits, studies, keys, strict=True)
     ]

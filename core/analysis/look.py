@@ -84,8 +84,9 @@ def _tones(pixels: Pixels) -> tuple[float, Array]:
     tints, terms = coarse.reshape(-1, 3).astype(np.float32) - greys[:, None], _GREYS[greys]
     curve = np.linalg.solve(terms.T @ terms + 0.01 * np.eye(terms.shape[1]), terms.T @ tints)
     off = np.sqrt(np.mean((tints - terms @ curve) ** 2))
+    levels = np.minimum(np.arange(256), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).max())  # the paper's white
     held = np.clip(np.arange(256), greys.min(), greys.max())  # a polynomial says nothing beyond its data
-    return float(ramp(off, *_MONOCHROME)), np.arange(256)[:, None] + _GREYS[held] @ curve
+    return float(ramp(off, *_MONOCHROME)), levels[:, None] + _GREYS[held] @ curve
 
 
 def contrast_of(sample: Sample, zones: Zones) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from guise.core.detection.head_crop import HeadCrop
@@ -13,6 +14,7 @@ from guise.core.networks import Network, as_batch
 KIND = "attribute reader"
 READER_FILE = "attribute-reader.safetensors"
 CROP = HeadCrop(side=128, width=0.68, drop=0.5)  # brow to chin: just inside FairFace's own crops
+_SOFT = 0.9  # pixels of blur on a second, mirrored look: FairFace is softer than a studio portrait
 CLASSES = {
     "gender": ("female", "male"),
     "race": ("black", "east-asian", "south-asian", "white"),
@@ -20,8 +22,12 @@ CLASSES = {
 }
 AGE_BANDS = ("0-2", "3-9", "10-19", "20-29", "30-39", "40-49", "50-59", "60-69", "70+")
 CHILD_BANDS = AGE_BANDS[:3]
-CHILD_BAR = 0.3
-"""From this chance on, a face counts as a child's. One in fifty of FairFace's tuning adults reaches it."""
+CHILD_BAR = 0.4
+"""From this chance on, a face counts as a child's. Under 4% of each race's tuning adults reach it."""
+
+
+def is_child(chance: float) -> bool:
+    return chance >= CHILD_BAR
 
 
 @dataclass(frozen=True)
@@ -54,9 +60,11 @@ class AttributeReader:
 
     def read(self, pixels: Pixels, landmarks: Array) -> Reading:
         """The face with this mesh (478, 2 or 3), in pixels."""
-        outputs = self._network(as_batch(CROP.cut(pixels, landmarks)))
+        crop = CROP.cut(pixels, landmarks)
+        views = crop, cv2.GaussianBlur(crop[:, ::-1], (0, 0), _SOFT)
+        outputs = self._network(np.concatenate([*map(as_batch, views)]))
         *classes, bands = (
-            dict(zip(names, _softmax(logits[0].astype(float)).tolist(), strict=True))
+            dict(zip(names, _softmax(logits.mean(axis=0, dtype=float)).tolist(), strict=True))
             for names, logits in zip((*CLASSES.values(), AGE_BANDS), outputs, strict=True)
         )
         return Reading(dict(zip(CLASSES, classes, strict=True)), bands)

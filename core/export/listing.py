@@ -44,11 +44,11 @@ class Detection:
 
 
 def _detection(pixels: Pixels, face: Face, models: "Models") -> Detection:
-    from guise.core.detection.attributes import CHILD_BAR, CLASSES
+    from guise.core.detection.attributes import CLASSES, is_child
 
     reading = None if face.landmarks is None else models.reader.read(pixels, face.landmarks)
     apparent = {name: reading.likeliest(name) if reading else None for name in CLASSES}
-    child = reading is not None and reading.child >= CHILD_BAR
+    child = reading is not None and is_child(reading.child)
     return Detection(
         face.box,
         float(face.confidence),

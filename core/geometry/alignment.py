@@ -8,10 +8,11 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.pose import Pose
-from guise.core.geometry.reference import CELLS, HEIGHT, WIDTH, Reference
+from guise.core.geometry.reference import CELL, CELLS, HEIGHT, WIDTH, Reference, fill
 from guise.core.geometry.sampling import fetch
 from guise.core.geometry.spline import Spline, grid
 from guise.core.geometry.topology import CONTROLS
+from guise.core.geometry.zones import ramp
 
 # The head's frame is the picture, turned and scaled to lie on the canvas. A turned head reaches beyond that.
 _LEFT, _TOP, _STEP, _GRID = -18, 4, 3.5, (74, 65)
@@ -20,6 +21,7 @@ _CELL_CENTRES = grid(0, 0, WIDTH, HEIGHT, CELLS).reshape(*CELLS, 2).astype(np.fl
 _SMOOTHING = 0.002
 _ROUNDS, _DAMPING = 5, 0.45  # of the inversion; undamped, it would overshoot on a turned head's far side
 _FARTHEST_CORRECTION = 2.0  # canvas pixels in a round
+_FOLDED = (4, 9)  # canvas pixels by which the way to the canvas and back misses
 _ALIASING = 1.25  # picture pixels to a sample, from which the picture is made smaller first
 
 
@@ -46,6 +48,14 @@ class Alignment:
     def to_canvas(self, points: Array) -> Array:
         """Where `points` (rows, columns, 2) of the head's frame lie on the canvas."""
         return points + fetch(self._bend, ((points - _POINTS[0]) / _STEP).astype(np.float32))
+
+    def unfolded(self, points: Array, on_canvas: Array) -> Array:
+        """1 at `points` (rows, columns, 2) of the head's frame, but 0 where the spline folds back onto the
+        canvas: beyond a turned head's far cheek, it would show that cheek again."""
+        home = fetch(self.cells.astype(np.float32), ((on_canvas + 0.5) / CELL - 0.5).astype(np.float32))
+        hull = cv2.convexHull(((self._upright - _POINTS[0]) / _STEP).astype(np.float32))[:, 0]
+        inside = fetch(fill([hull], _GRID[::-1]), ((points - _POINTS[0]) / _STEP).astype(np.float32))
+        return np.maximum(inside, 1 - ramp(np.linalg.norm(home - points, axis=-1), *_FOLDED)).astype("f")
 
     @cached_property
     def _upright(self) -> Array:

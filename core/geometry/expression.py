@@ -10,6 +10,7 @@ from guise.core.geometry.topology import BROWS, CONTROLS, EYES, LIPS, MOUTH
 _NARROWEST_OPEN_EYE = 5.5
 _HIGHEST_RESTING_BROW = 29.0
 _BROW_PLAY = 0.9
+_MOUTH_PLAY = 0.14  # of its width; a mouth that is stretched further grins or pouts
 _THICKEST_BROW = 5.5  # the mean face's; stretched further, a brow is a smudge
 
 _PLACE = {point: place for place, point in enumerate(CONTROLS.tolist())}
@@ -57,6 +58,9 @@ def respect(shape: Array, change: Array) -> Array:
     droop = change[corners, 1].mean() - change[middle, 1].mean()
     across = (shape[mouth, 0] - shape[middle, 0].mean()) / (np.ptp(shape[corners, 0]) / 2 + 1e-6)
     change[mouth, 1] -= droop * across**2
+    widening = change[corners, 0] @ (-1, 1) / 2
+    widest = _MOUTH_PLAY * np.ptp(shape[corners, 0]) / 2
+    change[mouth, 0] -= (widening - widest * np.tanh(widening / widest)) * across
     for brow in _BROWS:  # a brow that tilts or arches reads as anger or worry
         rise = change[brow, 1]
         edges = np.repeat(rise.reshape(2, -1).mean(axis=1), len(brow) // 2)

@@ -18,6 +18,7 @@ FINE = 2
 """The face model's lightness lies on a canvas with this many samples to a pixel each way."""
 CELL = 4  # canvas pixels to a value of anything smooth, such as light or a spline
 CELLS = (HEIGHT // CELL, WIDTH // CELL)
+_UNDER_LIP = 200  # the lower lip hides this point whenever the mouth is wide open
 
 
 def fill(outlines: list[Array], size: tuple[int, ...]) -> Array:
@@ -47,6 +48,7 @@ class Reference:
         """For splines that start from a picture: `least` at each control point, and far more at those that
         the head's turn hides. They lie behind other points there, and would fold the map."""
         shown = (self._normals @ pose.rotation[2]) / self._normals[:, 2]
+        shown[CONTROLS == _UNDER_LIP] = -1
         return least * 10 ** np.interp(shown, (-0.1, 0.45), (3, 0))
 
     @cached_property

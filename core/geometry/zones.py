@@ -11,6 +11,7 @@ from guise.core.geometry.topology import BROWS, EYES, LIPS, MOUTH
 
 _BEARD = [2, 327, 426, 411, 352, 454, 323, 361, 397, 379, 400, 152]
 _BEARD += [176, 150, 172, 132, 93, 234, 123, 187, 206, 98]
+_NOSE = [168, 412, 420, 279, 358, 327, 2, 98, 129, 49, 198, 188]
 _FEATURES = [9, 295, 353, 346, 426, 422, 200, 202, 206, 117, 124, 65]
 
 
@@ -58,6 +59,9 @@ class Zones:
         self.openings = [blur(reference.region(eye), 0.7) for eye in EYES]
         self.eyes = blur(grow(reference.region(*EYES), 4), 2)
         self.lids = blur(grow(reference.region(*EYES), 9), 3)
+        self.under_eyes = blur(grow(reference.region(*EYES), 14), 3) * ramp(
+            rows, *reference.shape[[159, 230], 1]
+        )
         self.brows = blur(grow(reference.region(*BROWS), 3), 2)
         middle = grow(reference.region([8, 151, 10]), 8)
         self.mid_brow = blur(middle, 2.5)
@@ -68,5 +72,7 @@ class Zones:
         self.muzzle = self.features * ramp(rows, *reference.shape[[5, 2], 1])
         self.skin = (1 - self.eyes) * (1 - self.brows) * (1 - self.lips) * ramp(reference.inside, 1, 5)
         self.plain = ramp(blur(self.skin * (1 - self.muzzle) * (1 - self.beard), 3), 0.8, 1)
+        nose = blur(grow(reference.region(_NOSE), 1), 1.5)
+        self.folds = self.skin * (1 - nose) * ramp(rows, *reference.shape[[197, 5], 1])
         # As far as a face may go: a little beyond the mesh at the sides and chin, and up to the hairline.
         self.reach = 1 - ramp(reference.outside, 6 + 2 * self.forehead, 11 + 19 * self.forehead)

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -39,16 +39,24 @@ class Runner:
 
     `half` allows half precision on a GPU. GPU kernels are chosen by shape, and some have given wrong answers
     without an error, so one row of each new shape of batch is compared with the CPU's. `notice` says what was
-    done about a GPU that failed.
+    done about a GPU that failed. `on_cpu` is another way to run the same network there.
     """
 
-    def __init__(self, network: torch.nn.Module, device: str, *, batch: int, half: bool = False) -> None:
+    def __init__(
+        self,
+        network: torch.nn.Module,
+        device: str,
+        *,
+        batch: int,
+        half: bool = False,
+        on_cpu: Callable[..., tuple[Array, ...]] | None = None,
+    ) -> None:
         self.notice: str | None = None
         # Stays on the CPU: weights cannot be fetched back from a GPU that has failed.
         self._network = network.eval().requires_grad_(False)
         self._gpu_network: torch.nn.Module | None = None
         self._device = torch.device(device)
-        self._on_cpu = lambda *inputs: _run(network, inputs, _CPU)
+        self._on_cpu = on_cpu or (lambda *inputs: _run(network, inputs, _CPU))
         self._batch = self._full_batch = batch
         self._half = half
         self._compared: set[tuple[tuple[int, ...], ...]] = set()

@@ -10,7 +10,7 @@ ACCENTS = ("lines", "beard", "make-up")
 _PRONOUNCED = (1.1, 1.5)
 _BEARD, _MAKE_UP = 0.7, 1.0
 _LINES, _OLDER_LINES = {"middle": 0.24, "old": 0.45}, 0.6
-_MOST_LINES = 1.0  # more is a caricature
+_MOST_LINES = 0.8  # more is a caricature
 
 
 def amounts_for(shares: dict[str, dict[str, float]]) -> Array:

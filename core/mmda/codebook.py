@@ -12,7 +12,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.proportions import BUILD
-from guise.core.geometry.reference import CELL
+from guise.core.geometry.reference import CELL, CELLS
 from guise.core.geometry.zones import blur, ramp
 from guise.core.model_store import Stored, read_model, write_model
 
@@ -28,6 +28,8 @@ _STRAIN, _EASING = (
 )  # a feature stretched by more looks bent, and is smoothed over these cells
 _UNLIKELY = 0.05  # the chance of a class below which an entry suits it no worse
 _MOST_BEND, _MOST_SPREAD = 1.8, 1.1  # deviations along any one of the flows, and over all of them
+_ASYMMETRY = 0.35  # of a flow; the face model holds half a face, and no real one is its own mirror image
+_SIDE = np.tanh(np.linspace(-3, 3, CELLS[1], dtype=np.float32))[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,10 @@ class Part:
         scores = self.people @ person + np.log(self.classes + _UNLIKELY) @ (self.says * classes)
         *best, runner_up = np.argsort(-scores)[: _MIXED + 1]
         weights = np.expm1((scores[best] - scores[runner_up]) / _SOFTNESS).astype(np.float32)
-        # Entries are about orthogonal, so a mix with weights of unit length is as distinct as each.
-        return weights / (np.linalg.norm(weights) + 1e-6) @ self.levels[best] * self.steps
+        entries = self.levels[best] * self.steps
+        mix, size = weights @ entries, weights @ np.linalg.norm(entries, axis=1) / (weights.sum() + 1e-9)
+        # As bold as one entry: a plain mean would be fainter, and a sum of alike entries a caricature.
+        return mix * (size / (np.linalg.norm(mix) + 1e-9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +89,7 @@ class Codebook:
         amounts = person[-len(self.flows) - BUILD : -BUILD]
         amounts = _MOST_BEND * np.tanh(amounts / max(_spread(amounts) / _MOST_SPREAD, 1) / _MOST_BEND)
         flow = np.tensordot(amounts.astype(np.float32), self.flows, 1)
+        flow += _ASYMMETRY * _SIDE * np.tensordot(np.roll(amounts, 1).astype(np.float32), self.flows, 1)
         strain = np.linalg.norm(np.gradient(flow, CELL, axis=(0, 1)), axis=(0, 3))
         eased = ramp(blur(strain, 1), *_STRAIN)[..., None]
         return flow + eased * (blur(flow, _EASING) - flow)

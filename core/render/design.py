@@ -20,6 +20,7 @@ from guise.core.render.sketch import Likeness, relief_of
 
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
 _SIGMA_GIVEN_UP, _SHAPE_ADDED = 0.3, 0.3  # at the check's greatest effort
+_SURELY_MALE = 3  # the power of that share by which parts are picked
 _BROAD_MODES = 25  # of shape; the rest move no point by a pixel
 _FARTHEST_SHAPE = 1.2  # deviations over those, as for a distinctive real face
 _OWN_SHAPE = 1.65  # the mesh leans towards the mean face, so it shows only part of what is to be taken away
@@ -70,6 +71,12 @@ def sharpened(shares: Array) -> Array:
     return shares**2 / (shares**2).sum()
 
 
+def _for_picking(classes: Shares) -> Array:
+    """A man without stubble still looks like a man. So in doubt, parts are picked as for a woman."""
+    male = classes["gender"][CLASSES["gender"].index("male")] ** _SURELY_MALE
+    return np.concatenate([*{**classes, "gender": np.array([1 - male, male])}.values()])
+
+
 def _likeness(model: FaceModel, modes: Array, residual: Array, classes: Shares, own: float) -> Likeness:
     """A face of which the share `own` is the face model's plain drawing, as for someone who keeps their
     identity. The rest is from the codebook, if the model has one."""
@@ -77,7 +84,7 @@ def _likeness(model: FaceModel, modes: Array, residual: Array, classes: Shares, 
     identity = _identity_vector(model, residual.astype(float).tobytes())
     if model.codebook and own < 1:
         person = model.person_of(residual)
-        picked = model.codebook.texture(person, np.concatenate([*classes.values()]), len(vector))
+        picked = model.codebook.texture(person, _for_picking(classes), len(vector))
         relief = (1 - own) * _relief(model, residual.astype(float).tobytes())
         identity, flow = own * identity + (1 - own) * picked, (1 - own) * model.codebook.flow(person)
     named = {name: dict(zip(CLASSES[name], shares.tolist(), strict=True)) for name, shares in classes.items()}

@@ -109,7 +109,8 @@ def lay(
     window = Window.around(placed((moved[OVAL, None] + _MARGINS).reshape(-1, 2), to_picture), picture.shape)
     cells, shape = window.cells(MAP_STEP * unit)
     cells = placed(cells, np.linalg.inv(to_picture)).astype(np.float32).reshape(*shape, 2)
-    where = window.refine(alignment.to_canvas(cells + field.back_at(cells)))
+    cells = cells + field.back_at(cells)
+    where = window.refine(on_face := alignment.to_canvas(cells))
     points, area = placed(moved, to_picture) - window.corner, window.of(picture)
 
     paintings = tuple((key, design_of(key), share) for key, share in study.keys)
@@ -126,6 +127,7 @@ def lay(
         face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
     opacity = fetch(_opacity(study.sample, design.keeps_spectacles), where)
+    opacity *= window.refine(alignment.unfolded(cells, on_face))
     _keep_openings(opacity, study, points, unit)
     if (painting := painting_of(study.key, design, basis)).kept is not None:
         edits = ((painting_of(key, each, basis).edit, share) for key, each, share in paintings)

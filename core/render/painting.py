@@ -14,18 +14,20 @@ from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.model import Basis
+from guise.core.render.complexion import mottling_of, with_complexion
 from guise.core.render.design import Design
 from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
 
 _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
-_CONTRAST_GAIN, _OF_CONTRAST = (0.7, 1.3), 0.8  # the rest of a photo's contrast is the person's own
+_CONTRAST_GAIN, _OF_CONTRAST = (0.4, 1.2), 0.85  # the rest of a photo's contrast is the person's own
 _SHARPEST, _SOFTEST = 1.5, 2.2  # gain of the canvas's finest band; canvas pixels of blur
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
 _PIXEL_BLUR = 0.5  # picture pixels: no photo is sharper
 _SEAM_BLUR, _SEAM_SHARE, _NOT_SKIN = 4, 0.04, 0.4  # cells (less would draw the old jaw); of a cell; log units
+_OF_ACCENT = 0.7  # about what is left of one once it is held to the photo's contrast and hue
 _EDIT_BLUR = 0.6  # canvas pixels; the photo's own finest lines lie elsewhere than the face model's
 _OF_EDIT, _BRIGHTEST_EDIT = np.array([1.1, 0.7, 0.7]), 0.16  # of lightness and colours; log units
 _RETOUCHED_FEATURES = 0.9  # of a lid's own fold, or of the lips' own edge
@@ -81,9 +83,9 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     return tinted(texture, np.array([gain, min(gain, 1), min(gain, 1)]))
 
 
-def _joined(face: Array, around: Array, masks: Masks) -> Array:
-    """The `face`, brought near its edge to the colour of the skin `around` it."""
-    step = around - face
+def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
+    """The `face`, brought near its edge to the colour of the skin `around` it. A beard is not made up for."""
+    step = around - (face if accent is None else face - _OF_ACCENT * accent)
     edge = 4 * masks.region * (1 - masks.region) * (1 - np.maximum(masks.things, masks.frames))
     edge *= 1 - ramp(np.abs(step[..., 0]), _NOT_SKIN / 2, _NOT_SKIN)
     steps, shares = (blur(shrink(each, CELL), _SEAM_BLUR) for each in (step * cv2.merge([edge] * 3), edge))
@@ -95,13 +97,14 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture = _as_photographed(texture, likeness.accent, look, weights, sample.pose.scale)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
+    texture = with_complexion(texture, likeness.accent, sample, basis)
     (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)
     if tone.any():  # the neck and ears follow the face; hair, eyes and background do not
         skin = sample.alignment.on_canvas(sample.head.skin, np.linalg.inv(sample.head.to_head))
         around = around - (1 - skin * (1 - np.maximum(*zones.openings)))[..., None] * tone
         shading += retone(shading, tone) - tone
     face = tinted(texture + on_canvas(shading), np.array([1, look.colour, look.colour]))
-    return cv2.blendLinear(_joined(face, around, sample.masks), around, hole, 1 - hole)
+    return cv2.blendLinear(_joined(face, likeness.accent, around, sample.masks), around, hole, 1 - hole)
 
 
 def _retouched(design: Design, zones: Zones) -> Array:
@@ -137,6 +140,7 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
         drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
         pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
         face[..., 0] += pores * masks.region * shrink(design.new.codebook.skin, FINE)
+        face += masks.region[..., None] * mottling_of(key.sample, design.seed, basis)
     return Painting(face, tone, edit, kept, pores)
 
 

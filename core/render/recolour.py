@@ -5,7 +5,7 @@ import numpy as np
 
 from guise.core.analysis.analysis import Study
 from guise.core.analysis.look import Look
-from guise.core.analysis.sample import FLARE
+from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import EYES, IRISES, MOUTH
@@ -17,20 +17,32 @@ from guise.core.render.window import Window, scaled
 
 _SURE = (0.2, 0.8)  # the parser's shares between which a pixel comes to count as skin or hair
 _CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck may go on beyond it
+_HAIR_BEYOND, _HAIR_SAMPLE = 0.2, (96, 96)  # of the parser's crop; pixels at which colours are compared
+_LIKE_HAIR, _LEAST_SPREAD = (2.6, 3.8), 0.02  # deviations from the hair's colour; log units
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
+_DARK_HAIR, _HAIR_SHINE = 20, 0.3  # the grey level that stays, and the share of what is lighter
+_BROWN = np.array([1.08, 0.97, 0.92])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
+def _placed_in(study: Study, scale: float, window: Window) -> Array:
+    """The map (2, 3) from the parser's crop to a window of the picture."""
+    matrix: Array = np.dot(study.alignment.to_picture(scale), study.sample.head.to_head)[:2]
+    matrix[:, 2] -= window.corner
+    return matrix
+
+
 def _on_picture(
-    study: Study, shares: Array, scale: float, shape: tuple[int, ...], others: Array
+    study: Study, shares: Array, scale: float, shape: tuple[int, ...], others: Array, margin: int = 0
 ) -> tuple[Window, Array]:
-    """The window that some `shares` of the parser's crop fall in, and their mask there."""
+    """The window that some `shares` of the parser's crop and a `margin` fall in, and their mask there."""
     edge = ramp(
         np.minimum(steps := np.linspace(0, 1, len(shares), dtype=np.float32), steps[::-1]), 0, _CROP_EDGE
     )
     mask = cv2.multiply(ramp(shares, *_SURE), np.outer(edge, edge))
     x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
-    to_picture: Array = np.dot(study.alignment.to_picture(scale), study.sample.head.to_head)[:2]
+    to_picture = _placed_in(study, scale, Window(0, 0, *shape[1::-1]))
+    to_picture[:, 2] -= to_picture[:, :2] @ (margin, margin)
     corners = np.array([[across, down] for across in (x - 1, x + width) for down in (y - 1, y + height)])
     window = Window.around(placed(corners, to_picture), shape)
     to_picture[:, 2] -= window.corner
@@ -48,15 +60,40 @@ def tint_skin(picture: Pixels, study: Study, tone: Array, scale: float, others: 
     area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
 
 
+def _hair(picture: Pixels, study: Study, scale: float, others: Array) -> tuple[Window, Array]:
+    """As `_on_picture`. Hair that runs out of the parser's crop is followed by its colour."""
+    hair, margin = study.sample.head.hair, round(_HAIR_BEYOND * len(study.sample.head.hair))
+    window, reach = _on_picture(study, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
+    seen = cv2.warpAffine(ramp(hair, *_SURE), _placed_in(study, scale, window), window.size)
+    small, weights = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen))
+    if weights.sum() < 4:
+        return window, np.minimum(seen, reach)
+    colours = log_colour(small).reshape(-1, 3)
+    spread = np.cov(colours.T, aweights=weights.ravel()) + _LEAST_SPREAD**2 * np.eye(3)
+    off = colours - np.average(colours, axis=0, weights=weights.ravel())
+    distance = np.sqrt((off @ np.linalg.inv(spread) * off).sum(axis=1)).reshape(weights.shape)
+    alike = window.refine(1 - ramp(blur(distance.astype(np.float32), 0.7), *_LIKE_HAIR))
+    return window, np.minimum(reach, np.maximum(seen, alike))
+
+
 def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, amount = _on_picture(study, study.sample.head.hair, scale, picture.shape, others)
+    window, amount = _hair(picture, study, scale, others)
     amount *= grey
     area, levels = window.of(picture), np.arange(256)
     white = float(np.clip(1.25 * np.exp(study.sample.tone[0]), 130, 215))
     curve = np.maximum(white * (levels / white) ** 0.42, levels).astype(np.uint8)
     silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
     area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
+
+
+def darken_hair(picture: Pixels, study: Study, share: float, scale: float, others: Array) -> None:
+    """Turn fair or red hair towards dark brown, keeping its strands."""
+    window, amount = _hair(picture, study, scale, others)
+    area, levels = window.of(picture), np.arange(256)
+    curve = np.minimum(levels, _DARK_HAIR + _HAIR_SHINE * (levels - _DARK_HAIR))[:, None, None] * _BROWN
+    grey = cv2.cvtColor(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    area[:] = cv2.blendLinear(cv2.LUT(grey, curve.astype(np.uint8)), area, share * amount, 1 - share * amount)
 
 
 def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:

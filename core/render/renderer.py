@@ -19,6 +19,7 @@ from guise.core.render.warp import Field, field_of, placed, warp
 from guise.core.render.window import Window
 
 _GREYEST = 0.7  # of the hair's colour goes when a young face is made old
+_DARKEST = 0.85  # of the way to dark brown that fair hair goes when a white face is made another
 _FAIREST = 0.5  # of the way to grey-blue that dark eyes go; not every fair face has fair eyes
 _HEAD = np.array([[-80, -60], [272, -60], [-80, 330], [272, 330]])  # all that can change, in the head's frame
 
@@ -54,9 +55,12 @@ def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
     study, design = face.study, face.design
     if (tone := painting_of(study.key, design, face.model.basis).tone).any():
         recolour.tint_skin(picture, study, tone, scale, face.others)
+    fairer = design.gain("race", "white")
+    if (darker := -fairer * (1 - design.new.classes["age"]["old"])) > 0:
+        recolour.darken_hair(picture, study, _DARKEST * darker, scale, face.others)
     if (older := design.gain("age", "old")) > 0:
         recolour.grey_hair(picture, study, _GREYEST * older, scale, face.others)
-    if fairer := design.gain("race", "white"):
+    if fairer:
         recolour.tint_irises(picture, study, min(fairer, _FAIREST * fairer), scale)
 
 

@@ -11,7 +11,7 @@ from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.sampling import fetch
-from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.geometry.zones import blur, grow, on_canvas, ramp, shrink
 from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.model import Basis
@@ -24,6 +24,11 @@ _COLOUR = (
 _RELIEF_BLURS, _DEEPEST_RELIEF = (1.2, 7), 0.08  # of two canvas pixels; log units
 _BEARD_RELIEF, _FOREHEAD_RELIEF = 0.2, 0.4  # shares; there it would be a shadow of a moustache, or a bruise
 _MARK_BLUR, _DEEPEST_MARK = 1.5, 0.01  # cells; log units
+# By term. Few sources frown or look aside, so past these the regression adds only their wrinkles.
+_MOST_EXPRESSION = np.array([1.5, 3, 2.5, 2.5, 1.5, 0.4, 0.6, 0.4])
+_RIDGE, _OF_RIDGES = 4, 0.85  # canvas pixels from its middle to its edge; the share that goes
+_DARKEST_RINGS = 0.05  # log units under the eyes; more is the sources' tinted lenses
+_BRIGHTEST_CHIN = 0.03  # log units; more is light that was fitted too dark, to a beard
 _TEMPLES = 0.7  # of the typical face's shade there is the sources' hair
 _PARTING, _LIP_LINE = 0.85, -0.6  # of what is lighter than this between closed lips is the sources' teeth
 
@@ -63,6 +68,15 @@ def _without_bindi(texture: Array, basis: Basis) -> Array:
     return cv2.blendLinear(plain, texture, basis.zones.mid_brow, 1 - basis.zones.mid_brow)
 
 
+def _without_ridges(texture: Array, basis: Basis) -> Array:
+    """Most sources smile. Where their folds are taken away, a bright line is left, which no skin has."""
+    lightness = cv2.extractChannel(texture, 0)
+    soft = blur(lightness, 0.8)
+    ridges = soft - blur(grow(grow(soft, -_RIDGE), _RIDGE), 0.8)
+    texture[..., 0] = lightness - _OF_RIDGES * basis.zones.folds * np.maximum(ridges, 0)
+    return texture
+
+
 @dataclass(frozen=True, eq=False)
 class Likeness:
     """A face's `vector`, the `flow` (cells, 2) that gives its features their own shapes, its `relief`, and
@@ -86,6 +100,9 @@ class Likeness:
         texture[..., 0] -= _PARTING * self.basis.zones.parting * np.maximum(texture[..., 0] - _LIP_LINE, 0)
         if self.relief is not None:
             texture[..., 0] += self.relief
+        shade = on_canvas(blur(shrink(texture[..., 0] - self.basis.typical[..., 0], CELL), 0.7))
+        texture[..., 0] -= self.basis.zones.under_eyes * np.minimum(shade + _DARKEST_RINGS, 0)
+        texture[..., 0] -= self.basis.zones.beard * np.maximum(shade - _BRIGHTEST_CHIN, 0)
         return shares * _without_bindi(texture, self.basis) + rest
 
     def _bent(self, plane: Array, fineness: int) -> Array:
@@ -96,9 +113,9 @@ class Likeness:
 
     def texture(self, expression: Array) -> Array:
         """On the canvas, with these terms of expression."""
-        return self._bent(
-            self._at_rest + np.tensordot(expression.astype("f"), _expressions(self.basis), 1), 1
-        )
+        held = (_MOST_EXPRESSION * np.tanh(expression / _MOST_EXPRESSION)).astype("f")
+        texture = self._at_rest + np.tensordot(held, _expressions(self.basis), 1)
+        return self._bent(_without_ridges(texture, self.basis), 1)
 
     @cached_property
     def accent(self) -> Array | None:

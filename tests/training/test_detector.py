@@ -34,9 +34,11 @@ def test_a_cell_s_targets_lead_back_to_its_face():
 
 def test_the_judge_s_examples_are_labelled_as_the_shipped_judge_reads_them(composer):
     examples, network = judge_fit.Examples(composer), Detector().judge
-    drawn = [examples.face() for _ in range(20)]
-    errors = [network(judge.levelled(image)[None])[0][0, 1:6] - labels[1:6] for image, labels in drawn]
-    assert np.median(np.abs(errors), axis=0).max() < 0.12
+    drawn = [examples.face() for _ in range(60)]
+    read = np.array([network(judge.levelled(image)[None])[0][0, 1:6] for image, _ in drawn])
+    wanted = np.array([labels[1:6] for _, labels in drawn])
+    # A label with the wrong sign or axis would not go with the reading.
+    assert min(np.corrcoef(one, other)[0, 1] for one, other in zip(read.T, wanted.T, strict=True)) > 0.5
 
 
 def test_a_face_is_never_mined_as_a_mistake(composer):

@@ -32,10 +32,7 @@ def test_each_set_of_probabilities_is_whole(reader, faces):
         assert sum(chances.values()) == pytest.approx(1)
 
 
-SMALL_FACES = pytest.mark.xfail(reason="a known limit: see models/attribute-reader.md", strict=True)
-
-
-@pytest.mark.parametrize("scale", [pytest.param(0.5, marks=SMALL_FACES), 4])
+@pytest.mark.parametrize("scale", [0.5, 4])
 def test_the_size_of_the_picture_hardly_matters(reader, faces, scale):
     pixels, mesh = faces[0]
     resized = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -47,9 +47,9 @@ def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatc
     monkeypatch.delitem(graph._OPERATORS, "Resize")
     monkeypatch.setattr("guise.core.checkup._REPEATS", 1)
     assert main(["doctor"]) == 1
-    failed = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
-    assert "differ from the CPU's" in failed["attribute"] and "Resize" in failed["face"]
-    assert not {"recogniser", "PFRNet", "faces"} & set(failed)
+    failed = {line[:22].strip(): line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
+    assert "differ from the CPU's" in failed["attribute reader"] and "Resize" in failed["face parser"]
+    assert not {"recogniser", "PFRNet", "face proposer"} & set(failed)
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

@@ -215,6 +215,6 @@ def test_someone_who_is_chosen_is_spared_while_unbroken_and_a_stranger_after_a_g
 def test_someone_who_has_looked_like_a_child_stays_covered(new_faces, eileen, monkeypatch):
     live, picture, actions = new_faces(), clips.stage(ROOM, (eileen, 60, 40)), []
     for now, bar in enumerate((0, 1, 0, 1)):
-        monkeypatch.setattr("guise.core.analysis.analysis.CHILD_BAR", bar)
+        monkeypatch.setattr("guise.core.detection.attributes.CHILD_BAR", bar)
         actions.append(assign(live, picture, now)[0].action)
     assert actions == ["covered"] * 4
