@@ -23,6 +23,7 @@ FACE, SURE, CLEAR = 0.5, 0.75, 0.8
 # Evidence is in the judge's log odds. All were set on the `tune` part of benchmarks/detection.py.
 _EVIDENCE, _SCORES = (-6.0, -0.2, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
 _HOPELESS, _PLAIN = -2.8, 6.0  # past these, another look by the judge seldom changes the verdict
+_UNCONVINCED, _WIDER = 1.0, 1.8  # between a beard and a hat, the proposer takes the eyes for the whole face
 _PAST_SAVING = -2.2  # and under this, nor does BlazeFace
 _PROPOSER_WEIGHT = 0.5  # of its own log odds
 _BLAZE_WEIGHT, _BLAZE_EVEN = 5.0, 0.35  # of BlazeFace's score, beyond the one that tells nothing
@@ -31,6 +32,7 @@ _TURNED = 1.5  # against a face that lies another way up than the picture's othe
 _COMPANY, _ALIKE = 1.2, 0.6  # for one beside a sure face whose size is within about this logarithm of its own
 _SPECK, _LONE_SPECK = 24, 3.0  # pixels; and against anything smaller that has no such company
 _COLLAR = 2.0  # against what may be a sure face's collar
+_BODY = 1.5  # and against what may be its hand or shirt, if BlazeFace sees nothing there
 _CHANCE = 0.3  # how much more is asked with each doubling of the places where a face that size could be
 _FEW_PLACES = 1000  # up to which nothing more is asked: faces of 32 pixels in a megapixel
 
@@ -41,6 +43,7 @@ _RIVAL, _LEAD = 0.6, 0.08  # the score, and the lead, with which another way up 
 _ALONE = 0.25  # the score under which a place is worth a look only in company
 _PART = 0.6  # the score under which what lies in a sure face is its eye or its ear
 _TOUCHING = 0.32  # of two sizes together; faces cheek to cheek are 0.4 apart
+_GLIMPSED, _BESIDE = 0.15, 2.5  # BlazeFace's least score beside a face; how much that face flatters the place
 _VOTERS = 50  # sure faces that count as company, and say which way up the picture is
 
 
@@ -72,6 +75,10 @@ class Detector:
         for each in distinct(found):
             if each.score >= SURE or not any(_is_part(each, other) for other in kept if other.score >= SURE):
                 kept.append(each)
+        for number, face in enumerate(kept[:_VOTERS]):
+            if face.score >= SURE:
+                kept[number], *others = self._with_neighbours(pixels, face, kept)
+                kept += others
         return kept
 
     def weigh(
@@ -79,6 +86,9 @@ class Detector:
     ) -> Sighting:
         """A place as closer looks show it. `evidence` speaks for it so far, and `others` are sure faces."""
         first = judge.opinion_of(self.judge, pixels, place)
+        if first.face < _UNCONVINCED and place.score >= _ALONE:
+            wider = judge.opinion_of(self.judge, pixels, replace(place, size=_WIDER * place.size))
+            first = wider if wider.face >= _PLAIN else first
         if evidence + first.face + _COMPANY * _company(place, others) < _HOPELESS:
             return replace(place, score=0.0, profile=False)
         askew = _apart(first.place.angle, place.angle) > _ASKEW
@@ -94,9 +104,30 @@ class Detector:
             last = judge.opinion_of(self.judge, pixels, place)
             place = replace(last.place, angle=place.angle)
         evidence += _BLAZE_WEIGHT * (seen - _BLAZE_EVEN) - _TURNED * (place.quarter_turns != turns)
+        evidence -= _BODY * (seen < _BLAZE_EVEN and any(_on_body(place, each) for each in others))
         # A mesh that lay across the face would leave the person recognisable, and mislead the check too.
         score = min(float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if settled else SURE)
         return replace(place, score=score, profile=last.profile > 0)
+
+    def _with_neighbours(self, pixels: Pixels, face: Sighting, known: Sequence[Sighting]) -> list[Sighting]:
+        """Cheek to cheek or half behind, two faces look like one to the proposer. BlazeFace parts them."""
+        (view,) = look(pixels, [face.region(_SURROUND)], grid=2, exposure=exposure_for(pixels, face))
+        rest = [each for each in known if each is not face]
+        view = [
+            each for each in view if _company(each, [face]) > 0.5 and not any(_is_part(each, b) for b in rest)
+        ]
+        if (own := next(filter(face.is_same, view), None)) is None:
+            return [face]
+        others = []
+        for place in (each for each in view if each is not own and each.score >= _GLIMPSED):
+            opinion = judge.opinion_of(self.judge, pixels, place)
+            evidence = opinion.face + _BLAZE_WEIGHT * (place.score - _BLAZE_EVEN) - _BESIDE
+            # Unless BlazeFace is sure of its tilt and place, a mesh could slide onto the first face.
+            score = min(
+                float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if place.score >= _UPRIGHT else SURE
+            )
+            others += [replace(place, score=score, profile=opinion.profile > 0)] * (score >= FACE)
+        return [replace(face, x=own.x, y=own.y, size=own.size), *others] if others else [face]
 
     def _weigh_all(
         self, pixels: Pixels, places: dict[Sighting, float], known: list[Sighting]
@@ -133,6 +164,11 @@ def _on_collar(place: Sighting, face: Sighting) -> bool:
     """On a face's chin, or under it and smaller: someone who stood there would be nearer."""
     offset = complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
     return abs(offset - 0.7j) < 0.3 or (place.size < 0.75 * face.size and abs(offset - 1j) < 0.6)
+
+
+def _on_body(place: Sighting, face: Sighting) -> bool:
+    offset = complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
+    return abs(offset.real) < 1.5 and 1 < offset.imag < 4
 
 
 def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> tuple[Sighting, float, bool]:

@@ -45,6 +45,19 @@ def face(portrait):
     return at(built_in(portrait), NOSE)
 
 
+@pytest.mark.parametrize("apart", [55, 60])
+def test_a_face_half_behind_another_is_found(portrait, portrait2, apart):
+    canvas = cv2.resize(portrait2, None, fx=0.45, fy=0.45, interpolation=cv2.INTER_AREA)
+    behind, front = np.array([119, 100]), np.array([119 - apart, 112])
+    shifted = cv2.warpAffine(portrait, np.column_stack([np.eye(2), front - NOSE]), canvas.shape[1::-1])
+    head = cv2.ellipse(
+        np.zeros(canvas.shape[:2], np.uint8), ((front - (0, 10)).tolist(), (100, 140), 0), 1, -1
+    )
+    canvas[head > 0] = shifted[head > 0]
+    faces = built_in(canvas)
+    assert at(faces, (*behind, 15, 0)) is not at(faces, front - (15, 0))
+
+
 def test_a_portrait_gives_one_clear_face(portrait, portrait2):
     for pixels in (portrait, portrait2):
         (found,) = built_in(pixels)

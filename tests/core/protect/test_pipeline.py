@@ -236,10 +236,18 @@ def test_a_thing_in_front_stays_in_front_and_keeps_its_colour(portrait, analysis
     assert cv2.absdiff(result, pixels)[head].mean() < 6
 
 
-def test_hair_takes_no_skin_tone(portrait, analysis):
+def test_hair_takes_no_skin_tone(portrait, analysis, monkeypatch):
+    monkeypatch.setattr("guise.core.render.renderer._DARKEST", 0)
     fringe = np.s_[45:60, 200:245]
     result = altered(portrait, analysis, identity="keep", race=Target(("black",), 2))
     assert result[fringe].mean() == pytest.approx(portrait[fringe].mean(), rel=0.05)
+
+
+def test_another_race_darkens_fair_hair_to_its_top_and_not_the_wall(portrait, analysis):
+    result = altered(portrait, analysis, race=Target(("east-asian",), 2))
+    for hair in (np.s_[45:60, 200:245], np.s_[22:28, 215:245]):
+        assert result[hair].mean() < 0.7 * portrait[hair].mean()
+    assert np.array_equal(result[:8, 180:280], portrait[:8, 180:280])
 
 
 @pytest.mark.parametrize("seed", range(3))
