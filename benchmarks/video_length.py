@@ -35,7 +35,7 @@ _HEAD = (slice(10, 190), slice(190, 430))  # of sign-sorry.mkv
 
 def _clip(data: Path, path: Path, minutes: int) -> Path:
     if not minutes:
-        return clip_720p(data, path)
+        return clip_720p(data, path, 150)
     with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
         pictures = [frame.pixels[_HEAD].copy() for frame in reader.frames()][::3]
     tick = Fraction(1, _RATE)

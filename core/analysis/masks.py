@@ -19,7 +19,6 @@ _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
 _LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
 _THIN_FRAME = (10, 24)  # grey levels by which a line beside a lens stands out if it is a frame
 _FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the face, and is less surely seen
-_LEAST_THING = 400  # canvas pixels; a smaller island is a shadow or a mark, which must not stay
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +68,9 @@ def _from_outside(things: Array, inside: Array) -> Array:
     beyond, sureness = (
         np.bincount(labels.ravel(), each.ravel()) / np.maximum(areas, 1) for each in (inside == 0, things)
     )
-    return (
-        things * ((beyond >= _FROM_OUTSIDE) | ((sureness >= _SURE_THING) & (areas >= _LEAST_THING)))[labels]
-    )
+    kept = (beyond >= _FROM_OUTSIDE) | (sureness >= _SURE_THING)
+    kept[0] = False  # the faintest traces, which are shadows' edges
+    return things * kept[labels]
 
 
 def _with_thin_frames(frames: Array, spectacles: Array, flat: Pixels, zones: Zones) -> Array:

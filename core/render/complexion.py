@@ -50,7 +50,7 @@ def _of_photo(sample: Sample, basis: Basis) -> tuple[Array, Array]:
         photo[..., 0] - shrink(basis.typical, CELL)[..., 0],
     )
     cheeks = _mean(shade, shown * (1 - beard) * (1 - forehead))
-    shown *= 1 - beard * ramp(np.float32(abs(_mean(shade, shown * beard) - cheeks)), *_BEARDED)
+    shown *= 1 - beard * ramp(np.asarray(abs(_mean(shade, shown * beard) - cheeks)), *_BEARDED)
     return photo, shown
 
 

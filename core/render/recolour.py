@@ -9,7 +9,7 @@ from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import EYES, IRISES, MOUTH
-from guise.core.geometry.zones import blur, ramp
+from guise.core.geometry.zones import blur, grow, ramp
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.render.tone import toned_levels
 from guise.core.render.warp import placed
@@ -18,7 +18,8 @@ from guise.core.render.window import Window, scaled
 _SURE = (0.2, 0.8)  # the parser's shares between which a pixel comes to count as skin or hair
 _CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck may go on beyond it
 _HAIR_BEYOND, _HAIR_SAMPLE = 0.2, (96, 96)  # of the parser's crop; pixels at which colours are compared
-_LIKE_HAIR, _LEAST_SPREAD = (2.6, 3.8), 0.02  # deviations from the hair's colour; log units
+_LIKE_HAIR = (0.5, 2.0)  # deviations by which a colour is nearer the hair's than the background's
+_LEAST_SPREAD, _FEWEST_SAMPLES = 0.02, 8  # log units; pixels
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _DARK_HAIR, _HAIR_SHINE = 20, 0.3  # the grey level that stays, and the share of what is lighter
 _BROWN = np.array([1.08, 0.97, 0.92])
@@ -60,20 +61,25 @@ def tint_skin(picture: Pixels, study: Study, tone: Array, scale: float, others: 
     area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
 
 
+def _distances(colours: Array, weights: Array) -> Array:
+    """Mahalanobis's, from each of some `colours` (rows, columns, 3) to those that have `weights`."""
+    rows = colours.reshape(-1, 3)
+    spread = np.cov(rows.T, aweights=weights.ravel()) + _LEAST_SPREAD**2 * np.eye(3)
+    off = colours - np.average(rows, axis=0, weights=weights.ravel())
+    return np.sqrt((off @ np.linalg.inv(spread) * off).sum(axis=2)).astype(np.float32)
+
+
 def _hair(picture: Pixels, study: Study, scale: float, others: Array) -> tuple[Window, Array]:
     """As `_on_picture`. Hair that runs out of the parser's crop is followed by its colour."""
     hair, margin = study.sample.head.hair, round(_HAIR_BEYOND * len(study.sample.head.hair))
     window, reach = _on_picture(study, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
     seen = cv2.warpAffine(ramp(hair, *_SURE), _placed_in(study, scale, window), window.size)
-    small, weights = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen))
-    if weights.sum() < 4:
+    small, hair, reached = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen, reach))
+    around = grow((reached - hair > 0.5).astype(np.float32), _HAIR_SAMPLE[0] // 10) * (reached == 0)
+    if min(hair.sum(), around.sum()) < _FEWEST_SAMPLES:
         return window, np.minimum(seen, reach)
-    colours = log_colour(small).reshape(-1, 3)
-    spread = np.cov(colours.T, aweights=weights.ravel()) + _LEAST_SPREAD**2 * np.eye(3)
-    off = colours - np.average(colours, axis=0, weights=weights.ravel())
-    distance = np.sqrt((off @ np.linalg.inv(spread) * off).sum(axis=1)).reshape(weights.shape)
-    alike = window.refine(1 - ramp(blur(distance.astype(np.float32), 0.7), *_LIKE_HAIR))
-    return window, np.minimum(reach, np.maximum(seen, alike))
+    lead = _distances(log_colour(small), around) - _distances(log_colour(small), hair)
+    return window, np.minimum(reach, np.maximum(seen, window.refine(ramp(blur(lead, 0.7), *_LIKE_HAIR))))
 
 
 def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
