@@ -30,7 +30,7 @@ from guise.core.video.rendering import VideoRenderer
 
 _HEADER = ("clip", "open, ms", "analyse, s", "scrub: median, ms", "scrub: slowest tenth, ms", "peak, MB")
 _RATE, _JUMPS = 5, 30
-_HEAD = (slice(10, 190), slice(190, 430))  # of sign-sorry.mkv
+_SIZE, _HEAD = (240, 180), (slice(10, 190), slice(190, 430))  # of sign-sorry.mkv
 
 
 def _clip(data: Path, path: Path, minutes: int) -> Path:
@@ -39,7 +39,7 @@ def _clip(data: Path, path: Path, minutes: int) -> Path:
     with VideoReader(data / "video" / "sign-sorry.mkv") as reader:
         pictures = [frame.pixels[_HEAD].copy() for frame in reader.frames()][::3]
     tick = Fraction(1, _RATE)
-    with write_video(path, VideoFormat(pictures[0].shape[1::-1], 1 / tick, tick)) as writer:
+    with write_video(path, VideoFormat(_SIZE, 1 / tick, tick)) as writer:
         for number, pixels in zip(range(minutes * 60 * _RATE), itertools.cycle(pictures + pictures[::-1])):
             writer.write(Frame(pixels, number * tick, tick))
     return path

@@ -120,7 +120,10 @@ class Track:
 
     def _is_leaving(self, pixels: Pixels, seconds: float, pan: Array | None) -> bool:
         """Whether its own course or the camera's takes the face over the picture's edge."""
-        course, picture = self.velocity * seconds if pan is None else pan, (0, 0, *pixels.shape[1::-1])
+        course, picture = (
+            self.velocity * seconds if pan is None else pan,
+            (0, 0, pixels.shape[1], len(pixels)),
+        )
         now, then = (
             share_inside(box, picture) for box in (self._anchor, move_box(self._anchor, shift(course)))
         )

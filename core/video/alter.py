@@ -142,11 +142,10 @@ def _write(
         report.written, report.sound, report.notes = True, copy.has_sound, copy.notes
     first = video.frame_at(start)
     worn = (each for each in edit.tracklets if each.dismissed and video.logs[each.track].worn)
-    seen = {
-        max(each.first, first) for each in worn if each.last >= first and each.first < first + report.frames
-    }
-    if moments := dict.fromkeys(moment(video.times[n] - video.times[first]) for n in sorted(seen)):
-        report.notes = [*report.notes, CLOTHING.format(", ".join(moments))]
+    inside = (each for each in worn if each.last >= first and each.first < first + report.frames)
+    if starts := sorted({max(video.logs[each.track].first, first) for each in inside}):
+        moments = ", ".join(moment(video.times[start] - video.times[first]) for start in starts)
+        report.notes = [*report.notes, CLOTHING.format(moments)]
     report.exposures = {
         person: [(start - first, end - first) for start, end in spans]
         for person, spans in renderer.exposures.items()
