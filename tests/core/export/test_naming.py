@@ -83,3 +83,10 @@ def test_neutral_names_say_nothing_and_last_from_one_export_to_the_next(tmp_path
     assert os.name == "nt" or stat.S_IMODE(table.stat().st_mode) == 0o600
     rows = {row["new_name"]: row["original"] for row in read_table(table, ["new_name", "original"])}
     assert rows[first[0]] == str(folder / "Anna" / "=home.JPG")
+
+
+def test_a_version_1_table_keeps_its_numbers(tmp_path):
+    folder, out = tree(tmp_path / "in", "a.jpg", "photo.jpg", "speaker.jpg"), tmp_path / "out"
+    table = (Path(__file__).parent / "fixtures" / "names-1.csv").read_bytes()
+    names_table(out).write_bytes(table.replace(b"FOLDER/", f"{folder}{os.sep}".encode()))
+    assert planned([folder], out, rename=True) == ["0004.jpg", "0001.jpg", "0002.jpg"]
