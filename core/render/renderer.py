@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from guise.core.analysis.analysis import Key, Study
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
+from guise.core.media.samples import differing
 from guise.core.mmda.model import FaceModel
 from guise.core.render import recolour
 from guise.core.render.design import Design, design_of
@@ -64,10 +64,6 @@ def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
         recolour.tint_irises(picture, study, min(fairer, _FAIREST * fairer), scale)
 
 
-def _differs(area: Pixels, before: Pixels) -> Array:
-    return cv2.inRange(cv2.absdiff(area, before), (0, 0, 0), (0, 0, 0)) == 0  # type: ignore[call-overload]
-
-
 def render_faces(
     picture: Pixels, faces: Sequence[NewFace], scale: float = 1.0, changed: Array | None = None
 ) -> None:
@@ -90,7 +86,7 @@ def render_faces(
     for face, field in zip(faces, fields, strict=True):
         lay(picture, face.study, face.design_for, field, face.model.basis, scale)
     for look, window, before in watched:
-        differs = _differs(window.of(picture), before)
+        differs = differing(window.of(picture), before)
         if look.colour < 1:
             recolour.hold_to_tones(window.of(picture), differs, look)
         if changed is not None:

@@ -25,6 +25,15 @@ def test_a_slider_glides_and_no_person_is_bolder_than_the_entries(seed):
     assert np.linalg.norm(texture(0 * person, WOMAN)) < 1e-3 * size
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_mix_of_alike_entries_is_no_bolder_than_they_are(seed):
+    model = MODELS.face_model
+    for part in model.codebook.parts:
+        boldest = np.linalg.norm(part.levels * part.steps, axis=1).max()
+        alike = np.sqrt(len(part.people.T)) * part.people[seed]
+        assert np.linalg.norm(part.pattern(alike / 8, MAN)) <= 1.001 * boldest
+
+
 def test_a_flow_stays_small_however_far_a_person_is_pushed():
     model = MODELS.face_model
     assert max(np.abs(model.codebook.flow(9 * model.people.draw(seed))).max() for seed in range(30)) < 12
