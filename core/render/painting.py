@@ -21,7 +21,8 @@ from guise.core.render.tone import held_to_hue, retone, tone_change
 
 _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
-_CONTRAST_GAIN, _OF_CONTRAST = (0.4, 1.2), 0.85  # the rest of a photo's contrast is the person's own
+# Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
+_CONTRAST_GAIN, _OF_CONTRAST = (0.7, 1.2), 0.85  # the rest of a photo's contrast is the person's own
 _SHARPEST, _SOFTEST = 1.5, 2.2  # gain of the canvas's finest band; canvas pixels of blur
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
