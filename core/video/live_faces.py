@@ -112,7 +112,9 @@ class LiveFaces:
             recipe = self._asked(who.person)
             if any(who.reference is each for each in references):
                 recipe = replace(recipe, action="spare")
-            return FrameFace(tracked.track, number, replace(analysis, study=None, problem=problem), recipe)
+            child = who.person.child if who.person else analysis.child  # a hand before a face has no age
+            hidden = replace(analysis, study=None, problem=problem, child=child)
+            return FrameFace(tracked.track, number, hidden, recipe)
 
         problem = state.problem(analysis.problem, now)
         if analysis.problem or (keypoints := analysis.face.keypoints) is None:

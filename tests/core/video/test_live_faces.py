@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from guise.core.detection.attributes import Reading
 from guise.core.detection.detect import find_faces
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import UsageError
@@ -131,7 +132,9 @@ def hand_scene(eileen):
 
 @pytest.fixture
 def unseen_by_the_parser(monkeypatch):
+    """The patch of skin then stands for a face: an adult's, whatever the reader makes of it."""
     monkeypatch.setattr("guise.core.analysis.analysis._LEAST_VISIBLE", 0)
+    monkeypatch.setattr(Reading, "child", 0.0)
 
 
 @pytest.mark.usefixtures("unseen_by_the_parser")
