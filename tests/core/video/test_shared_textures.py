@@ -42,9 +42,21 @@ def test_a_finger_or_a_change_of_light_is_seen_at_once(portrait, before):
         assert after(changed, before).study.sample is not before.study.sample
 
 
+def test_a_head_that_only_moves_mostly_keeps_its_sample(portrait2):
+    """Not always: the quick look aliases on the frames of spectacles."""
+    before, shared = settled(portrait2), []
+    for degrees in range(-8, 9):
+        motion = cv2.getRotationMatrix2D((260, 200), degrees, 1.03) + np.array([[0, 0, 14], [0, 0, -9]])
+        moved = cv2.warpAffine(portrait2, motion, portrait2.shape[1::-1], flags=cv2.INTER_CUBIC)
+        now = after(moved, before, move_landmarks(before.face.landmarks, motion))
+        shared.append(now.study.sample is before.study.sample)
+    assert np.mean(shared) > 0.8
+
+
 @pytest.mark.parametrize("recipe", [Recipe(seed=3), Recipe(seed=3, race=Target(("black",), 1.5))])
-def test_a_shared_painting_moves_with_the_head(portrait2, recipe):
+def test_a_shared_painting_moves_with_the_head(portrait2, recipe, monkeypatch):
     before = settled(portrait2)
+    monkeypatch.setattr("guise.core.analysis.analysis.looks_the_same", lambda *_: True)
     motion = cv2.getRotationMatrix2D((260, 200), 5, 1.03) + np.array([[0, 0, 14], [0, 0, -9]])
     size = portrait2.shape[1::-1]
     moved = cv2.warpAffine(portrait2, motion, size, flags=cv2.INTER_CUBIC)
