@@ -195,7 +195,7 @@ def test_editing_a_person_reaches_their_faces_in_every_picture(user, folder):
     user.click_face(user.session.current.edits[1].face)
     user.click(user.window.sidebar.scope.buttons["person"])
     user.wait(lambda: "3 faces in 3 pictures" in words(user.window.sidebar))
-    user.slide(user.window.sidebar.attributes["age"].slider, 1.0)
+    user.slide(user.window.sidebar.attributes["age"].slider, 0.0)  # her own reading lies at the other end
     aged = [[edit.recipe.age is not None for edit in each.edits] for each in user.session.pictures]
     assert aged == [[False, True], [True, False], [True]]
     user.command("undo")
