@@ -237,7 +237,11 @@ class Exporter:
 
     def _keep_existing(self, paths: Sequence[Path], several: bool) -> bool:
         if several:
-            text = f"The folder has {counted(len(paths), 'file')} with these names, such as {paths[0].name}."
+            others = f" and {counted(len(paths) - 1, 'other file')} of this export" * (len(paths) > 1)
+            text = (
+                f"The folder already has {paths[0].name}{others}. "
+                "Files that you keep get none of your later edits: a face hidden since then still shows."
+            )
             answer = ask.choose(self._context.window, text, "Replace", "Keep them and export the rest")
         else:
             answer = ask.choose(self._context.window, f"{paths[0].name} exists already.", "Replace")

@@ -98,6 +98,7 @@ def test_another_face_makes_the_earlier_file_outdated(user, folder, tmp_path):
     user.command("export_all", export_to(tmp_path / "out"), press("Done"))
     user.key(Qt.Key.Key_R)
     user.command("export_all", press("Export"), press("Keep them"), press("Done"))
+    assert "already has a.png. Files that you keep get none of your later edits" in user.said[-2]
     assert "Wrote 2 of 3" in user.said[-1] and not user.session.current.exported
 
 
