@@ -73,10 +73,10 @@ def _sighted(pixels: Pixels, near: Array) -> Array:
 
 def _reading(pixels: Pixels, analysis: Analysis | None) -> Array:
     model = MODELS.face_model
-    if analysis is not None and analysis.study is not None:
-        mesh = fit_mesh(pixels, Region.around(analysis.study.landmarks), passes=1)
-        if (study := analyse(pixels, replace(analysis.face, landmarks=mesh), MODELS).study) is not None:
-            return model.people.read(study.gist.parameters)
+    if analysis is not None and analysis.fit is not None:
+        mesh = fit_mesh(pixels, Region.around(analysis.fit.landmarks), passes=1)
+        if (fit := analyse(pixels, replace(analysis.face, landmarks=mesh), MODELS).fit) is not None:
+            return model.people.read(fit.traits.parameters)
     return np.zeros(model.people.reader.shape[1])
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from guise.core.analysis.gist import shares_in
 from guise.core.analysis.look import contrast_of
 from guise.core.analysis.sample import Sample, expression_of, log_colour, shape_of, take_sample
+from guise.core.analysis.traits import shares_in
 from guise.core.analysis.vector import completed
 from guise.core.detection.attributes import AttributeReader, Reading
 from guise.core.detection.parser import FaceParser

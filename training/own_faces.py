@@ -64,10 +64,10 @@ def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -
         pixels = read_photo(path).pixels
         face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
         analysis = None if face is None else analyse(pixels, face, models)
-        if analysis is None or analysis.study is None:
+        if analysis is None or analysis.fit is None:
             left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")
             continue
-        vectors.append(vector_of(analysis.study.sample, shipped.basis))
+        vectors.append(vector_of(analysis.fit.sample, shipped.basis))
         labels.append({attribute: row[attribute] or None for attribute in ATTRIBUTES})
     if not any(all(label.values()) for label in labels):
         raise InputError(f"{table}: no usable face has all of gender, race and age")

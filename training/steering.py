@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from guise.core.analysis.gist import shares_in
+from guise.core.analysis.traits import shares_in
 from guise.core.detection.detect import face_from_mesh
 from guise.core.domain.arrays import Array
 from guise.core.domain.face import keypoints_of
@@ -33,7 +33,7 @@ def fit_slopes(sources: Iterable[Source], models: Models) -> Array:
     for number, source in enumerate(sources):
         pixels = source.pixels
         analysis = analyse(pixels, face_from_mesh(pixels, source.landmarks, 1.0), models)
-        if analysis.study is None:
+        if analysis.fit is None:
             continue
         drawn, views = np.array([model.people.draw(number, draw) for draw in range(_PEOPLE)]), []
         for residual in drawn @ model.people.variety:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, gist_of
 from guise.core.analysis.sample import Sample, expression_of, take_sample
 from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
+from guise.core.analysis.traits import Traits, traits_of
 from guise.core.detection.attributes import is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST, Attempt
@@ -20,7 +20,7 @@ from guise.core.model_set import Models
 SHARING = 8  # video frames that may have one sample between them
 KEY_FRAMES = (4, 24)  # video frames from one painting to the next: at least, and at most
 FADE = 4  # video frames over which a new painting takes over
-_REFRESH = (4, 48)  # video frames from one measurement of the gist to the next: at first, and at most
+_REFRESH = (4, 48)  # video frames from one measurement of the traits to the next: at first, and at most
 _LEAST_SHARE = 0.08  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
 
@@ -30,22 +30,22 @@ class Key:
     """A photo, or the video `frame`, on which the new face is painted. The frames after it borrow that."""
 
     sample: Sample
-    gist: Gist
+    traits: Traits
     frame: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class _History:
-    """A `glimpse` of the frame that was last `sampled`, how often the gist was measured, and when last."""
+    """A `glimpse` of the frame that was last `sampled`, how often the traits were measured, and when last."""
 
     glimpse: Array
     sampled: int
-    gists: int = 1
+    readings: int = 1
     refreshed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Fit:
     """The measurements of a face that can be altered.
 
     In a video, `frames` counts the frames before this one. Only the `alignment` is always this frame's own:
@@ -64,8 +64,8 @@ class Study:
         return self.alignment.landmarks
 
     @property
-    def gist(self) -> Gist:
-        return self.key.gist
+    def traits(self) -> Traits:
+        return self.key.traits
 
     @property
     def keys(self) -> list[tuple[Key, float]]:
@@ -78,11 +78,11 @@ class Study:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """A face with its `study`, or with the `problem` for which it must be covered."""
+    """A face with its `fit`, or with the `problem` for which it must be covered."""
 
     face: Face
     models: Models = field(repr=False)
-    study: Study | None = field(default=None, repr=False)
+    fit: Fit | None = field(default=None, repr=False)
     problem: str | None = None
     child: bool = False
 
@@ -92,7 +92,7 @@ class Analysis:
 
     @property
     def alterable(self) -> bool:
-        return self.study is not None
+        return self.fit is not None
 
     def outcome(self, recipe: Recipe, attempt: Attempt = FIRST) -> Outcome:
         """What rendering does to this face, before any check."""
@@ -101,10 +101,10 @@ class Analysis:
     @property
     def reading(self) -> dict[str, dict[str, float]]:
         """Apparent gender, race and age, as each class's share of the face. Empty if it cannot be altered."""
-        if self.study is None:
+        if self.fit is None:
             return {}
         return {
-            attribute: dict(zip(names, self.study.gist.shares(attribute).tolist(), strict=True))
+            attribute: dict(zip(names, self.fit.traits.shares(attribute).tolist(), strict=True))
             for attribute, names in self.model.classes.items()
         }
 
@@ -112,7 +112,7 @@ class Analysis:
     def residual(self) -> Array:
         """The identity vector s; zero if the face cannot be altered."""
         space = self.model.space
-        return (np.zeros_like(space.spread) if self.study is None else self.study.gist.parameters)[
+        return (np.zeros_like(space.spread) if self.fit is None else self.fit.traits.parameters)[
             space.residual
         ]
 
@@ -130,8 +130,8 @@ def visible_sample(pixels: Pixels, alignment: Alignment, models: Models) -> Samp
     )
 
 
-def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Study) -> Study | None:
-    """The study of a video frame, given the `last` one's."""
+def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Fit) -> Fit | None:
+    """The fit of a video frame, given the `last` one's."""
     frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, models.face_model.basis)
     history = last.history or _History(glimpse, -SHARING)
     same = looks_the_same((history.glimpse, glimpse), (last.sample.expression, expression_of(alignment)))
@@ -143,30 +143,32 @@ def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Study
     history = replace(history, glimpse=glimpse, sampled=frames)
     if age < KEY_FRAMES[0] or (age < KEY_FRAMES[1] and paints_the_same(last.key.sample, sample)):
         return replace(last, alignment=alignment, sample=sample, frames=frames, history=history)
-    gist = last.gist
-    if frames - history.refreshed >= min(_REFRESH[0] * history.gists, _REFRESH[1]):
-        gist = gist.towards(gist_of(pixels, sample, models), max(1 / (history.gists + 3), _LEAST_SHARE))
-        history = replace(history, gists=history.gists + 1, refreshed=frames)
-    return Study(alignment, sample, Key(sample, gist, frames), frames, last.key, history)
+    traits = last.traits
+    if frames - history.refreshed >= min(_REFRESH[0] * history.readings, _REFRESH[1]):
+        traits = traits.towards(
+            traits_of(pixels, sample, models), max(1 / (history.readings + 3), _LEAST_SHARE)
+        )
+        history = replace(history, readings=history.readings + 1, refreshed=frames)
+    return Fit(alignment, sample, Key(sample, traits, frames), frames, last.key, history)
 
 
-def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Study | None:
-    """The study of a photo or a first frame."""
+def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Fit | None:
+    """The fit of a photo or a first frame."""
     if (sample := visible_sample(pixels, alignment, models)) is None:
         return None
-    return Study(alignment, sample, Key(sample, gist_of(pixels, sample, models)))
+    return Fit(alignment, sample, Key(sample, traits_of(pixels, sample, models)))
 
 
 def analyse(pixels: Pixels, face: Face, models: Models, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.landmarks is None:
         return Analysis(face, models, problem=face.problem or "no landmarks")
-    study = None
+    fit = None
     if face.problem is None:
         alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
-        if steady is not None and steady.model is models.face_model and steady.study is not None:
-            study = _in_motion(pixels, alignment, models, steady.study)
+        if steady is not None and steady.model is models.face_model and steady.fit is not None:
+            fit = _in_motion(pixels, alignment, models, steady.fit)
         else:
-            study = _at_rest(pixels, alignment, models)
-    child = study.gist.child if study else models.reader.read(pixels, face.landmarks).child
-    return Analysis(face, models, study, None if study else face.problem or "hidden", is_child(child))
+            fit = _at_rest(pixels, alignment, models)
+    child = fit.traits.child if fit else models.reader.read(pixels, face.landmarks).child
+    return Analysis(face, models, fit, None if fit else face.problem or "hidden", is_child(child))

@@ -1,6 +1,6 @@
 """A face in a video file, where any frame may be asked for first.
 
-The analysis pass chooses the frames in which a face is sampled and painted. A frame's study then follows from
+The analysis pass chooses the frames in which a face is sampled and painted. A frame's fit then follows from
 at most three earlier frames, so it is the same however it was reached.
 """
 
@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from guise.core.analysis.analysis import KEY_FRAMES, SHARING, Analysis, Key, Study, visible_sample
-from guise.core.analysis.gist import Gist
+from guise.core.analysis.analysis import KEY_FRAMES, SHARING, Analysis, Fit, Key, visible_sample
 from guise.core.analysis.look import Look, look_of
 from guise.core.analysis.sample import Sample, expression_of
 from guise.core.analysis.stillness import glimpse_of, looks_the_same, poses_the_same
+from guise.core.analysis.traits import Traits
 from guise.core.detection.attributes import is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
@@ -69,9 +69,9 @@ class Measured:
     sample: Sample
     look: Look | None
 
-    def key(self, gist: Gist) -> Key:
+    def key(self, traits: Traits) -> Key:
         """The renderer's caches go by identity, so keep what this gives."""
-        return Key(self.sample, replace(gist, look=self.look or gist.look), self.frame + 1)
+        return Key(self.sample, replace(traits, look=self.look or traits.look), self.frame + 1)
 
 
 def measure(frame: int, pixels: Pixels, landmarks: Array, models: Models, *, key: bool) -> Measured | None:
@@ -86,18 +86,18 @@ def in_frame(frame: int, face: Face, models: Models, sample: Sample, keys: Seque
     """A face's analysis from its latest sample, and its latest key followed by the one that fades."""
     assert face.landmarks is not None
     alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
-    study = Study(alignment, sample, keys[0], frame + 1, keys[1] if len(keys) > 1 else None)
-    return Analysis(face, models, study, child=is_child(study.gist.child))
+    fit = Fit(alignment, sample, keys[0], frame + 1, keys[1] if len(keys) > 1 else None)
+    return Analysis(face, models, fit, child=is_child(fit.traits.child))
 
 
-def pooled(portraits: Sequence[Analysis]) -> tuple[Gist, list[Analysis]]:
-    """One person's gist, as the mean over portraits that can be altered, and those portraits with it."""
-    studies = [each.study for each in portraits if each.study]
-    gist = functools.reduce(
-        lambda mean, each: mean.towards(each[1].gist, 1 / each[0]), enumerate(studies, 1), studies[0].gist
+def pooled(portraits: Sequence[Analysis]) -> tuple[Traits, list[Analysis]]:
+    """One person's traits, as the mean over portraits that can be altered, and those portraits with it."""
+    fits = [each.fit for each in portraits if each.fit]
+    traits = functools.reduce(
+        lambda mean, each: mean.towards(each[1].traits, 1 / each[0]), enumerate(fits, 1), fits[0].traits
     )
-    keys = (replace(study.key, gist=replace(gist, look=study.gist.look)) for study in studies)
-    return gist, [
-        replace(each, study=replace(study, key=key), child=is_child(gist.child))
-        for each, study, key in zip(portraits, studies, keys, strict=True)
+    keys = (replace(fit.key, traits=replace(traits, look=fit.traits.look)) for fit in fits)
+    return traits, [
+        replace(each, fit=replace(fit, key=key), child=is_child(traits.child))
+        for each, fit, key in zip(portraits, fits, keys, strict=True)
     ]

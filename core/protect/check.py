@@ -122,14 +122,14 @@ def protect(
     altered = [n for n, outcome in enumerate(planned()) if outcome.action == "altered"]
     if matcher is None or not altered:
         return Protected(render(pixels, analyses, recipes, final, regions=regions), final, planned())
-    views = [(pixels, keypoints_of(study.landmarks)) for n in altered if (study := analyses[n].study)]
+    views = [(pixels, keypoints_of(fit.landmarks)) for n in altered if (fit := analyses[n].fit)]
     originals = dict(zip(altered, matcher.embed(views), strict=True))
     result = np.empty_like(pixels)
     matches: dict[int, _Match] = {}
 
     def take(number: int, attempt: Attempt) -> None:
-        if (study := analyses[number].study) and not recipes[number].recognisable_by_choice:
-            final[number] = _steered(attempt, final[number], study.gist.template)
+        if (fit := analyses[number].fit) and not recipes[number].recognisable_by_choice:
+            final[number] = _steered(attempt, final[number], fit.traits.template)
 
     def similarities(numbers: Sequence[int]) -> dict[int, float]:
         """Render these faces alone, and match the altered ones, aligned afresh as a recogniser would."""

@@ -19,11 +19,11 @@ __all__ = ["Analysis", "analyse", "keypoints_after", "render"]
 
 def keypoints_after(analysis: Analysis, recipe: Recipe, attempt: Attempt = FIRST) -> Array | None:
     """Where `render` leaves an altered face's keypoints. A crop aligned on the old ones would flatter it."""
-    if (study := analysis.study) is None or analysis.outcome(recipe, attempt).action != "altered":
+    if (fit := analysis.fit) is None or analysis.outcome(recipe, attempt).action != "altered":
         return None
     if recipe.changes_nothing:
-        return keypoints_of(study.landmarks)
-    return keypoints_of(NewFace(study, analysis.model, recipe, attempt, np.zeros((0, 4))).landmarks())
+        return keypoints_of(fit.landmarks)
+    return keypoints_of(NewFace(fit, analysis.model, recipe, attempt, np.zeros((0, 4))).landmarks())
 
 
 def render(
@@ -47,9 +47,9 @@ def render(
     asked = list(zip(analyses, recipes, attempts or [FIRST] * len(recipes), strict=True))
     actions = [analysis.outcome(recipe, attempt).action for analysis, recipe, attempt in asked]
     faces = [
-        NewFace(analysis.study, analysis.model, recipe, attempt, np.delete(boxes, number, axis=0))
+        NewFace(analysis.fit, analysis.model, recipe, attempt, np.delete(boxes, number, axis=0))
         for number, (analysis, recipe, attempt) in enumerate(asked)
-        if actions[number] == "altered" and analysis.study is not None and not recipe.changes_nothing
+        if actions[number] == "altered" and analysis.fit is not None and not recipe.changes_nothing
     ]
     covers = [
         (footprint(out, analysis.face, recipe.cover_area, scale, analysis.models), recipe.cover)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist, Shares, reader_knows, shares_in
+from guise.core.analysis.traits import Shares, Traits, reader_knows, shares_in
 from guise.core.caching import face_cache
 from guise.core.detection.attributes import CLASSES
 from guise.core.domain.arrays import Array
@@ -116,52 +116,54 @@ def _classes(old: Shares, models: Models, modes: Array, recipe: Recipe) -> Share
     return classes
 
 
-def _towards(gist: Gist, attempt: Attempt) -> Array | None:
+def _towards(traits: Traits, attempt: Attempt) -> Array | None:
     """The change of person that makes a face more like the old one. None under a user's face model."""
-    steering = gist.models.face_model.steering_for(gist.models.built_in.id)
-    template = gist.template if attempt.lean is None else np.array(attempt.lean)
-    classes = np.concatenate([*gist.apparent.values()])
+    steering = traits.models.face_model.steering_for(traits.models.built_in.id)
+    template = traits.template if attempt.lean is None else np.array(attempt.lean)
+    classes = np.concatenate([*traits.apparent.values()])
     return steering.towards(template, classes, edits.effort(attempt)) if steering else None
 
 
-def _shift(gist: Gist, model: FaceModel, held: Array, residual: Array, identity: Array) -> Array:
+def _shift(traits: Traits, model: FaceModel, held: Array, residual: Array, identity: Array) -> Array:
     """The moves that give a face, whose attributes are `held`, the shape of a new identity."""
     encoding, proportions = model.basis.encoding, model.basis.proportions
-    before = proportions.measure(gist.outline - encoding.shape_of(model.space.displace_modes(held)))
+    before = proportions.measure(traits.outline - encoding.shape_of(model.space.displace_modes(held)))
     after = proportions.measure(encoding.shape_of(identity)) / _shape_spread(model)
     after /= max(np.sqrt(np.mean(after[:_BROAD_MODES] ** 2)) / _FARTHEST_SHAPE, 1)
     return proportions.between(_OWN_SHAPE * before, after) + proportions.build(model.person_of(residual))
 
 
 @face_cache(32)
-def design_of(gist: Gist, model: FaceModel, recipe: Recipe, attempt: Attempt) -> Design:
+def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt) -> Design:
     """Apply a recipe to a face's parameters, and synthesise the result."""
     space, basis, detail = model.space, model.basis, edits.kept_detail(recipe)
     held = np.zeros_like(space.spread)
     for attribute in ATTRIBUTES:
-        held = space.with_shares(held, attribute, sharpened(gist.shares(attribute)))
+        held = space.with_shares(held, attribute, sharpened(traits.shares(attribute)))
     effort = edits.effort(attempt)
     modes = edits.set_attributes(model, (_KEPT_SIGMA - _SIGMA_GIVEN_UP * effort) * held, recipe)
-    residual = edits.new_residual(model, gist.parameters, recipe, attempt, _towards(gist, attempt))
+    residual = edits.new_residual(model, traits.parameters, recipe, attempt, _towards(traits, attempt))
     identity = _identity_vector(model, residual.astype(float).tobytes())
     own = (
-        _identity_vector(model, gist.parameters[space.residual].astype(float).tobytes())
+        _identity_vector(model, traits.parameters[space.residual].astype(float).tobytes())
         if detail
         else identity
     )
 
-    apparent = {attribute: sharpened(shares) for attribute, shares in gist.apparent.items()}
-    classes = _classes(apparent, gist.models, modes, recipe)
+    apparent = {attribute: sharpened(shares) for attribute, shares in traits.apparent.items()}
+    classes = _classes(apparent, traits.models, modes, recipe)
     new = _accented(
         _likeness(model, modes, residual, classes, detail), model, modes, _KEPT_SIGMA * held, detail
     )
     old = _likeness(
-        model, _KEPT_SIGMA * held, gist.parameters[space.residual] if detail else residual, apparent, 1
+        model, _KEPT_SIGMA * held, traits.parameters[space.residual] if detail else residual, apparent, 1
     )
 
     turn = edits.set_attributes(model, held, recipe) - held
     shift = basis.encoding.shape_of(space.displace_modes(turn) + detail * (identity - own))
-    shift = shift + (1 - detail) * (1 + _SHAPE_ADDED * effort) * _shift(gist, model, held, residual, identity)
+    shift = shift + (1 - detail) * (1 + _SHAPE_ADDED * effort) * _shift(
+        traits, model, held, residual, identity
+    )
     # Among the sources, the old and the men are darker. That is no reason to darken anyone.
     race = turn * np.isin(np.arange(len(turn)), np.r_[space.slices["race"]])
     tone, spectacles = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import cv2
 import numpy as np
 
-from guise.core.analysis.analysis import Key, Study
+from guise.core.analysis.analysis import Fit, Key
 from guise.core.analysis.look import DETAILED, grain_of
 from guise.core.analysis.sample import FLARE, Sample
 from guise.core.caching import face_cache
@@ -59,10 +59,10 @@ def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], b
     return cv2.add(levels, (-FLARE,) * 4, dtype=cv2.CV_8U)  # type: ignore[call-overload]
 
 
-def _keep_openings(opacity: Array, study: Study, points: Array, unit: float) -> None:
+def _keep_openings(opacity: Array, fit: Fit, points: Array, unit: float) -> None:
     """Let the picture's own eyes and the inside of its mouth through, in place: gaze, blinks and speech."""
     gap = np.asarray(np.linalg.norm(points[14] - points[13]) / unit)
-    for outline, share in zip((*EYES, MOUTH), (*study.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
+    for outline, share in zip((*EYES, MOUTH), (*fit.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
         if share > 0:
             window = Window.around(points[outline], opacity.shape, 2 + 2 * unit)
             opening = blur(fill([points[outline] - window.corner], window.size), max(_EDGE * unit, 0.3))
@@ -89,23 +89,23 @@ def _grained(face: Pixels, grain: float, seed: int) -> Pixels:
     )
 
 
-def interpolation_for(study: Study, scale: float) -> int:
+def interpolation_for(fit: Fit, scale: float) -> int:
     """Linear is four times faster, and its softness does not show in a preview or in motion."""
-    return cv2.INTER_LINEAR if scale < 1 or study.frames else cv2.INTER_CUBIC
+    return cv2.INTER_LINEAR if scale < 1 or fit.frames else cv2.INTER_CUBIC
 
 
 def lay(
     picture: Pixels,
-    study: Study,
+    fit: Fit,
     design_of: Callable[[Key], Design],
     field: Field,
     basis: Basis,
     scale: float,
 ) -> None:
     """Put the new face on a `picture` that has been resized by `scale`, and warped by `field`."""
-    alignment, design, look = study.alignment, design_of(study.key), study.gist.look
+    alignment, design, look = fit.alignment, design_of(fit.key), fit.traits.look
     to_picture, unit = alignment.to_picture(scale), alignment.pose.scale * scale
-    moved = field.moved(alignment.head.remove(study.landmarks[:, :2]))
+    moved = field.moved(alignment.head.remove(fit.landmarks[:, :2]))
     window = Window.around(placed((moved[OVAL, None] + _MARGINS).reshape(-1, 2), to_picture), picture.shape)
     cells, shape = window.cells(MAP_STEP * unit)
     cells = placed(cells, np.linalg.inv(to_picture)).astype(np.float32).reshape(*shape, 2)
@@ -113,8 +113,8 @@ def lay(
     where = window.refine(on_face := alignment.to_canvas(cells))
     points, area = placed(moved, to_picture) - window.corner, window.of(picture)
 
-    paintings = tuple((key, design_of(key), share) for key, share in study.keys)
-    colours, quality = _colours(study.sample, paintings, basis), interpolation_for(study, scale)
+    paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
+    colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
     if (shrinking := unit / min(alignment.pose.scale, 1)) < 0.75:  # a preview, which would alias
         colours = blur(colours, 0.4 / shrinking)
     face = fetch(colours, where, quality)
@@ -122,14 +122,14 @@ def lay(
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
         gain = cv2.exp(fetch(band, FINE * where + np.float32((FINE - 1) / 2), quality))
         face = cv2.multiply(face, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
-    if not study.frames:  # in a video it would flicker, or slide over the skin
+    if not fit.frames:  # in a video it would flicker, or slide over the skin
         lacking = (look.grain * min(scale, 1)) ** 2 - grain_of(face, points, unit) ** 2
         face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
-    opacity = fetch(_opacity(study.sample, design.keeps_spectacles), where)
+    opacity = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
     opacity *= window.refine(alignment.unfolded(cells, on_face))
-    _keep_openings(opacity, study, points, unit)
-    if (painting := painting_of(study.key, design, basis)).kept is not None:
+    _keep_openings(opacity, fit, points, unit)
+    if (painting := painting_of(fit.key, design, basis)).kept is not None:
         edits = ((painting_of(key, each, basis).edit, share) for key, each, share in paintings)
         edit = _mixed((plane, share) for plane, share in edits if plane is not None)
         # The picture's skin has its new tone already.

@@ -94,7 +94,7 @@ def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> A
 
 
 def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
-    sample, look, zones = key.sample, key.gist.look, basis.zones
+    sample, look, zones = key.sample, key.traits.look, basis.zones
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture = _as_photographed(texture, likeness.accent, look, weights, sample.pose.scale)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
@@ -120,7 +120,7 @@ def _retouched(design: Design, zones: Zones) -> Array:
 @face_cache(24)
 def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
     """Paint the new face, and also the old one for a face of which some is kept."""
-    tone = tone_change(design.tone, key.sample.tone, basis.skin_line, key.gist.look.colour)
+    tone = tone_change(design.tone, key.sample.tone, basis.skin_line, key.traits.look.colour)
     face = _paint(key, design.new, tone, basis)
     face, edit, kept = tinted(face, plus=tone), None, None
     if design.detail:
@@ -136,7 +136,7 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
             kept *= 1 - removed_frames(key.sample.masks)
     pores = 0.0
     if design.new.codebook:
-        masks, wanted = key.sample.masks, min(key.gist.look.roughness, _ROUGHEST)
+        masks, wanted = key.sample.masks, min(key.traits.look.roughness, _ROUGHEST)
         wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
         drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
         pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
@@ -148,7 +148,7 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
 @face_cache(16)
 def detail_of(key: Key, design: Design, basis: Basis) -> Array:
     """The log lightness on the fine canvas that a painting lacks: as much of it as the photo has."""
-    band, wanted = design.new.band, key.gist.look.detail
+    band, wanted = design.new.band, key.traits.look.detail
     if design.new.codebook:
         band = band + painting_of(key, design, basis).pores * beyond_canvas(
             design.new.codebook.skin, shrink(design.new.codebook.skin, FINE)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from guise.core.analysis.analysis import Study
+from guise.core.analysis.analysis import Fit
 from guise.core.analysis.look import Look
 from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
@@ -26,15 +26,15 @@ _BROWN = np.array([1.08, 0.97, 0.92])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
-def _placed_in(study: Study, scale: float, window: Window) -> Array:
+def _placed_in(fit: Fit, scale: float, window: Window) -> Array:
     """The map (2, 3) from the parser's crop to a window of the picture."""
-    matrix: Array = np.dot(study.alignment.to_picture(scale), study.sample.head.to_head)[:2]
+    matrix: Array = np.dot(fit.alignment.to_picture(scale), fit.sample.head.to_head)[:2]
     matrix[:, 2] -= window.corner
     return matrix
 
 
 def _on_picture(
-    study: Study, shares: Array, scale: float, shape: tuple[int, ...], others: Array, margin: int = 0
+    fit: Fit, shares: Array, scale: float, shape: tuple[int, ...], others: Array, margin: int = 0
 ) -> tuple[Window, Array]:
     """The window that some `shares` of the parser's crop and a `margin` fall in, and their mask there."""
     edge = ramp(
@@ -42,21 +42,21 @@ def _on_picture(
     )
     mask = cv2.multiply(ramp(shares, *_SURE), np.outer(edge, edge))
     x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
-    to_picture = _placed_in(study, scale, Window(0, 0, *shape[1::-1]))
+    to_picture = _placed_in(fit, scale, Window(0, 0, *shape[1::-1]))
     to_picture[:, 2] -= to_picture[:, :2] @ (margin, margin)
     corners = np.array([[across, down] for across in (x - 1, x + width) for down in (y - 1, y + height)])
     window = Window.around(placed(corners, to_picture), shape)
     to_picture[:, 2] -= window.corner
-    clear = window.clear_of(others, 8 * study.sample.pose.scale * scale)
+    clear = window.clear_of(others, 8 * fit.sample.pose.scale * scale)
     return window, cv2.warpAffine(mask, to_picture, window.size) * clear
 
 
-def tint_skin(picture: Pixels, study: Study, tone: Array, scale: float, others: Array) -> None:
+def tint_skin(picture: Pixels, fit: Fit, tone: Array, scale: float, others: Array) -> None:
     """Carry a change of `tone` over the face, ears and neck, but for the eyes and the open mouth."""
-    window, amount = _on_picture(study, study.sample.head.skin, scale, picture.shape, others)
-    points = scaled(study.landmarks, scale) - window.corner
+    window, amount = _on_picture(fit, fit.sample.head.skin, scale, picture.shape, others)
+    points = scaled(fit.landmarks, scale) - window.corner
     openings = fill([points[outline] for outline in (*EYES, MOUTH)], window.size)
-    amount *= 1 - blur(openings, max(0.5 * study.sample.pose.scale * scale, 0.3))
+    amount *= 1 - blur(openings, max(0.5 * fit.sample.pose.scale * scale, 0.3))
     area = window.of(picture)
     area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
 
@@ -69,11 +69,11 @@ def _distances(colours: Array, weights: Array) -> Array:
     return np.sqrt((off @ np.linalg.inv(spread) * off).sum(axis=2)).astype(np.float32)
 
 
-def _hair(picture: Pixels, study: Study, scale: float, others: Array) -> tuple[Window, Array]:
+def _hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Window, Array]:
     """As `_on_picture`. Hair that runs out of the parser's crop is followed by its colour."""
-    hair, margin = study.sample.head.hair, round(_HAIR_BEYOND * len(study.sample.head.hair))
-    window, reach = _on_picture(study, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
-    seen = cv2.warpAffine(ramp(hair, *_SURE), _placed_in(study, scale, window), window.size)
+    hair, margin = fit.sample.head.hair, round(_HAIR_BEYOND * len(fit.sample.head.hair))
+    window, reach = _on_picture(fit, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
+    seen = cv2.warpAffine(ramp(hair, *_SURE), _placed_in(fit, scale, window), window.size)
     small, hair, reached = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen, reach))
     around = grow((reached - hair > 0.5).astype(np.float32), _HAIR_SAMPLE[0] // 10) * (reached == 0)
     if min(hair.sum(), around.sum()) < _FEWEST_SAMPLES:
@@ -82,20 +82,20 @@ def _hair(picture: Pixels, study: Study, scale: float, others: Array) -> tuple[W
     return window, np.minimum(reach, np.maximum(seen, window.refine(ramp(blur(lead, 0.7), *_LIKE_HAIR))))
 
 
-def grey_hair(picture: Pixels, study: Study, grey: float, scale: float, others: Array) -> None:
+def grey_hair(picture: Pixels, fit: Fit, grey: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, amount = _hair(picture, study, scale, others)
+    window, amount = _hair(picture, fit, scale, others)
     amount *= grey
     area, levels = window.of(picture), np.arange(256)
-    white = float(np.clip(1.25 * np.exp(study.sample.tone[0]), 130, 215))
+    white = float(np.clip(1.25 * np.exp(fit.sample.tone[0]), 130, 215))
     curve = np.maximum(white * (levels / white) ** 0.42, levels).astype(np.uint8)
     silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
     area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
 
 
-def darken_hair(picture: Pixels, study: Study, share: float, scale: float, others: Array) -> None:
+def darken_hair(picture: Pixels, fit: Fit, share: float, scale: float, others: Array) -> None:
     """Turn fair or red hair towards dark brown, keeping its strands."""
-    window, amount = _hair(picture, study, scale, others)
+    window, amount = _hair(picture, fit, scale, others)
     area, levels = window.of(picture), np.arange(256)
     curve = np.minimum(levels, _DARK_HAIR + _HAIR_SHINE * (levels - _DARK_HAIR))[:, None, None] * _BROWN
     grey = cv2.cvtColor(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
@@ -108,11 +108,11 @@ def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:
     area[changed] = np.clip(toned + look.colour * (area[changed] - toned) + 0.5, 0, 255)
 
 
-def tint_irises(picture: Pixels, study: Study, fairness: float, scale: float) -> None:
+def tint_irises(picture: Pixels, fit: Fit, fairness: float, scale: float) -> None:
     """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
-    points, skin = scaled(study.landmarks, scale), np.exp(study.sample.tone[0])
+    points, skin = scaled(fit.landmarks, scale), np.exp(fit.sample.tone[0])
     wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
-    wanted += (1 - study.gist.look.colour) * (wanted.mean() - wanted)
+    wanted += (1 - fit.traits.look.colour) * (wanted.mean() - wanted)
     for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):
         window = Window.around(points[eye], picture.shape, 2)
         x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guise.core.analysis.analysis import Key, Study
+from guise.core.analysis.analysis import Fit, Key
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
@@ -28,40 +28,40 @@ _HEAD = np.array([[-80, -60], [272, -60], [-80, 330], [272, 330]])  # all that c
 class NewFace:
     """One face to alter. `others` (n, 4) are the boxes of the picture's other faces, which must not move."""
 
-    study: Study
+    fit: Fit
     model: FaceModel
     recipe: Recipe
     attempt: Attempt
     others: Array
 
     def design_for(self, key: Key) -> Design:
-        return design_of(key.gist, self.model, self.recipe, self.attempt)
+        return design_of(key.traits, self.model, self.recipe, self.attempt)
 
     @property
     def design(self) -> Design:
-        return self.design_for(self.study.key)
+        return self.design_for(self.fit.key)
 
     def field(self, scale: float) -> Field:
-        field = field_of(self.study.sample, self.design)
-        return field.clear_of(self.others, self.study.alignment.to_picture(scale))
+        field = field_of(self.fit.sample, self.design)
+        return field.clear_of(self.others, self.fit.alignment.to_picture(scale))
 
     def landmarks(self) -> Array:
         """Where the mesh (478, 2) lies once the face is rendered."""
-        head = self.study.alignment.head
-        return placed(self.field(1).moved(head.remove(self.study.landmarks[:, :2])), head.matrix)
+        head = self.fit.alignment.head
+        return placed(self.field(1).moved(head.remove(self.fit.landmarks[:, :2])), head.matrix)
 
 
 def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
-    study, design = face.study, face.design
-    if (tone := painting_of(study.key, design, face.model.basis).tone).any():
-        recolour.tint_skin(picture, study, tone, scale, face.others)
+    fit, design = face.fit, face.design
+    if (tone := painting_of(fit.key, design, face.model.basis).tone).any():
+        recolour.tint_skin(picture, fit, tone, scale, face.others)
     fairer = design.gain("race", "white")
     if (darker := -fairer * (1 - design.new.classes["age"]["old"])) > 0:
-        recolour.darken_hair(picture, study, _DARKEST * darker, scale, face.others)
+        recolour.darken_hair(picture, fit, _DARKEST * darker, scale, face.others)
     if (older := design.gain("age", "old")) > 0:
-        recolour.grey_hair(picture, study, _GREYEST * older, scale, face.others)
+        recolour.grey_hair(picture, fit, _GREYEST * older, scale, face.others)
     if fairer:
-        recolour.tint_irises(picture, study, min(fairer, _FAIREST * fairer), scale)
+        recolour.tint_irises(picture, fit, min(fairer, _FAIREST * fairer), scale)
 
 
 def render_faces(
@@ -71,20 +71,20 @@ def render_faces(
 
     Each pixel that this changes is set in `changed`, a boolean mask of the picture's size.
     """
-    heads = [face.study.alignment.to_picture(scale) for face in faces]
+    heads = [face.fit.alignment.to_picture(scale) for face in faces]
     watched = []
     for face, to_picture in zip(faces, heads, strict=True):
-        if changed is not None or face.study.gist.look.colour < 1:
+        if changed is not None or face.fit.traits.look.colour < 1:
             window = Window.around(placed(_HEAD, to_picture), picture.shape)
-            watched.append((face.study.gist.look, window, window.of(picture).copy()))
+            watched.append((face.fit.traits.look, window, window.of(picture).copy()))
     for face in faces:
         _recolour(picture, face, scale)
     # Every face is moved before any is painted, or a neighbour's warp would soften the paint.
     fields = [face.field(scale) for face in faces]
     for face, field, to_picture in zip(faces, fields, heads, strict=True):
-        warp(picture, field, to_picture, interpolation_for(face.study, scale))
+        warp(picture, field, to_picture, interpolation_for(face.fit, scale))
     for face, field in zip(faces, fields, strict=True):
-        lay(picture, face.study, face.design_for, field, face.model.basis, scale)
+        lay(picture, face.fit, face.design_for, field, face.model.basis, scale)
     for look, window, before in watched:
         differs = differing(window.of(picture), before)
         if look.colour < 1:

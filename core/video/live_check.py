@@ -32,9 +32,9 @@ class LiveCheck:
         """Its time has come, or the face shows much that the last check did not see."""
         if now >= self._due:
             return True
-        if self._passed is None or analysis.study is None or now - self._passed[0] < _SOONEST:
+        if self._passed is None or analysis.fit is None or now - self._passed[0] < _SOONEST:
             return False
-        before, pose = self._passed[1], analysis.study.alignment.pose
+        before, pose = self._passed[1], analysis.fit.alignment.pose
         turn = math.hypot(pose.yaw - before.yaw, pose.pitch - before.pitch)
         return pose.scale > _NEARER * before.scale or turn > _TURNED
 
@@ -48,7 +48,7 @@ class LiveCheck:
         """A face that has been shown is not drawn again: it is strengthened or covered."""
         self._due, self.exposed, self._passed, self.outcome = now + _EVERY, False, None, None
         recipe = person.recipe
-        assert recipe is not None and analysis.study is not None
+        assert recipe is not None and analysis.fit is not None
         if matcher is None or analysis.outcome(recipe).action != "altered":
             return
         result = check.protect(
@@ -63,7 +63,7 @@ class LiveCheck:
                 person.attempt = replace(person.attempt, draw=attempt.draw + (recipe.identity == "replace"))
             return
         person.attempt, person.settled, self.outcome = attempt, True, outcome
-        self._passed = now, analysis.study.alignment.pose
+        self._passed = now, analysis.fit.alignment.pose
         near = (outcome.similarity or 0) >= (check.cover_bar(matcher) + matcher.catch_threshold) / 2
         if near and not recipe.recognisable_by_choice:
             self._due = now + _SOON

@@ -113,7 +113,7 @@ class LiveFaces:
             if any(who.reference is each for each in references):
                 recipe = replace(recipe, action="spare")
             child = who.person.child if who.person else analysis.child  # a hand before a face has no age
-            hidden = replace(analysis, study=None, problem=problem, child=child)
+            hidden = replace(analysis, fit=None, problem=problem, child=child)
             return FrameFace(tracked.track, number, hidden, recipe)
 
         problem = state.problem(analysis.problem, now)

@@ -252,14 +252,14 @@ class VideoRenderer:
             return plan
 
         def key_of(measured: Measured) -> Key:
-            return self._frames.get((measured, new.portraits), lambda: measured.key(new.portraits.gist))
+            return self._frames.get((measured, new.portraits), lambda: measured.key(new.portraits.traits))
 
         painted = [key_of(each) for each in keys if each] or [key_of(latest)]
         analysis = in_frame(number, plan.analysis.face, self.models, latest.sample, painted)
-        assert analysis.study is not None
-        shares = tuple((key.sample, share) for key, share in analysis.study.keys)
+        assert analysis.fit is not None
+        shares = tuple((key.sample, share) for key, share in analysis.fit.keys)
         sample = self._frames.get((latest, shares), lambda: steadily_lit(latest.sample, shares))
-        analysis = replace(analysis, study=replace(analysis.study, sample=sample))
+        analysis = replace(analysis, fit=replace(analysis.fit, sample=sample))
         return replace(plan, analysis=analysis, recipe=new.recipe, attempt=new.attempt)
 
     def close(self) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from guise.core.analysis.gist import Gist
 from guise.core.analysis.keyframes import pooled
+from guise.core.analysis.traits import Traits
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
@@ -25,9 +25,9 @@ _ROUNDS = 4  # of going on with the portrait that is hidden least
 
 @dataclass(frozen=True, eq=False)
 class Portraits:
-    """One person's `gist` and mean `template`, and `views` (pixels, analysis, template) that tell most."""
+    """One person's `traits` and mean `template`, and `views` (pixels, analysis, template) that tell most."""
 
-    gist: Gist
+    traits: Traits
     template: Array = field(repr=False)
     views: Sequence[tuple[Pixels, Analysis, Array]] = field(repr=False)
 
@@ -57,9 +57,9 @@ def portraits_of(video: VideoAnalysis, lane: Sequence[Tracklet], models: Models)
             found.append((pixels, analysis, templates_[index]))
     if not found:
         return None
-    gist, analyses = pooled([analysis for _, analysis, _ in found])
+    traits, analyses = pooled([analysis for _, analysis, _ in found])
     views = [(pixels, new, template) for (pixels, _, template), new in zip(found, analyses, strict=True)]
-    return Portraits(gist, mean, views)
+    return Portraits(traits, mean, views)
 
 
 def settle(

@@ -59,7 +59,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_poor_light_leaves_none_of_the_features_unpainted(portrait, mesh, change):
     pixels, model = CHANGES[change](portrait, mesh).astype(np.uint8), MODELS.face_model
-    visible = analyse(pixels, find_faces(portrait)[0], MODELS).study.sample.masks.visible
+    visible = analyse(pixels, find_faces(portrait)[0], MODELS).fit.sample.masks.visible
     assert visible[model.basis.zones.features > 0.9].min() > 0.99
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from guise.core.analysis.gist import Gist
+from guise.core.analysis.traits import Traits
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
@@ -38,15 +38,15 @@ def test_faces_and_recipes_that_were_decided_are_taken_as_they_are(tmp_path, por
 
 
 def test_nothing_of_a_face_outlives_its_export(tmp_path, portrait):
-    def gists():
+    def readings():
         gc.collect()
-        return {each for each in gc.get_objects() if type(each) is Gist}
+        return {each for each in gc.get_objects() if type(each) is Traits}
 
-    before = gists()
+    before = readings()
     job = Job(Path("pasted"), tmp_path / "a.png", Recipe(seed=1), pixels=portrait)
     (entry,) = export_all([job], Settings(models=MODELS))
     assert entry.faces[0].similarity is not None
-    assert gists() <= before
+    assert readings() <= before
 
 
 def test_progress_counts_up_to_the_whole(jobs):

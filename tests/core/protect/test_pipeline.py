@@ -87,7 +87,7 @@ def test_an_edit_shows_in_the_picture(portrait, analysis, attribute, name):
 
 
 def test_a_new_face_keeps_the_pose_and_the_smile(portrait, analysis):
-    before, mesh = analysis.study, refitted(altered(portrait, analysis), analysis)
+    before, mesh = analysis.fit, refitted(altered(portrait, analysis), analysis)
     pose = analysis.model.basis.reference.pose(mesh)
     assert abs(pose.yaw - before.sample.pose.yaw) < 0.06 and abs(pose.pitch - before.sample.pose.pitch) < 0.12
     assert np.ptp(mesh[MOUTH, 1]) == pytest.approx(np.ptp(before.landmarks[MOUTH, 1]), rel=0.25)

@@ -31,7 +31,7 @@ def test_a_sample_is_taken_again_within_eight_frames(portrait, before):
     shared = []
     for _ in range(16):
         last, before = before, after(portrait, before)
-        shared.append(before.study.sample is last.study.sample)
+        shared.append(before.fit.sample is last.fit.sample)
     assert shared == ([True] * 7 + [False]) * 2
 
 
@@ -39,14 +39,14 @@ def test_a_finger_or_a_change_of_light_is_seen_at_once(portrait, before):
     x, y = before.face.landmarks[205, :2].astype(int)
     finger = cv2.line(portrait.copy(), (x - 50, y), (x, y), (120, 80, 60), 8)
     for changed in (finger, cv2.convertScaleAbs(portrait, alpha=0.94)):
-        assert after(changed, before).study.sample is not before.study.sample
+        assert after(changed, before).fit.sample is not before.fit.sample
 
 
 def test_a_head_that_only_shifts_keeps_its_sample(portrait2):
     before, motion = settled(portrait2), np.array([[1.0, 0, 14], [0, 1, -9]])
     moved = cv2.warpAffine(portrait2, motion, portrait2.shape[1::-1])
     now = after(moved, before, move_landmarks(before.face.landmarks, motion))
-    assert now.study.sample is before.study.sample
+    assert now.fit.sample is before.fit.sample
 
 
 @pytest.mark.parametrize("recipe", [Recipe(seed=3), Recipe(seed=3, race=Target(("black",), 1.5))])
@@ -57,7 +57,7 @@ def test_a_shared_painting_moves_with_the_head(portrait2, recipe, monkeypatch):
     size = portrait2.shape[1::-1]
     moved = cv2.warpAffine(portrait2, motion, size, flags=cv2.INTER_CUBIC)
     now = after(moved, before, move_landmarks(before.face.landmarks, motion))
-    assert now.study.sample is before.study.sample
+    assert now.fit.sample is before.fit.sample
     wanted = cv2.warpAffine(render(portrait2, [before], [recipe]), motion, size, flags=cv2.INTER_CUBIC)
     x, y, width, height = map(int, now.face.box)
     face = np.s_[y : y + height, x : x + width]
@@ -69,15 +69,15 @@ def test_a_new_painting_fades_in(portrait, before):
     shares = []
     for _ in range(40):
         before = after(portrait, before)
-        assert sum(share for _, share in before.study.keys) == pytest.approx(1)
-        shares.append(before.study.keys[0][1])
+        assert sum(share for _, share in before.fit.keys) == pytest.approx(1)
+        shares.append(before.fit.keys[0][1])
     assert shares[(start := np.argmin(shares)) : start + 4] == pytest.approx([0.25, 0.5, 0.75, 1])
 
 
 def test_a_borrowed_painting_follows_the_light(portrait, before):
     dimmed = cv2.convertScaleAbs(portrait, alpha=0.6)
     now = after(dimmed, before)
-    assert now.study.key is before.study.key
+    assert now.fit.key is before.fit.key
     x, y = before.face.landmarks[50, :2].astype(int)
     cheeks = [
         render(*each, [Recipe(seed=3)])[y - 3 : y + 4, x - 3 : x + 4].mean()

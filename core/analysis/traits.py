@@ -28,7 +28,7 @@ def reader_knows(model: FaceModel, attribute: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Gist:
+class Traits:
     """`parameters` is the paper's y under the face model, and `apparent` the reader's account of the face.
     `outline` is its shape without its expression, as offsets from the model's mean. `child` is the chance
     that it is a child's, and `template` the built-in recogniser's."""
@@ -47,8 +47,8 @@ class Gist:
             return self.apparent[attribute]
         return model.space.likely_shares(attribute, self.parameters)
 
-    def towards(self, other: "Gist", share: float) -> "Gist":
-        """A step from this gist to `other`."""
+    def towards(self, other: "Traits", share: float) -> "Traits":
+        """A step from these traits to `other`."""
         return replace(
             self,
             apparent={
@@ -62,12 +62,12 @@ class Gist:
         )
 
 
-def gist_of(pixels: Pixels, sample: Sample, models: Models) -> Gist:
+def traits_of(pixels: Pixels, sample: Sample, models: Models) -> Traits:
     """Measure one picture of a face."""
     model = models.face_model
     vector, reading = vector_of(sample, model.basis), models.reader.read(pixels, sample.alignment.landmarks)
     outline = model.basis.encoding.shape_of(vector - model.space.mean)
-    return Gist(
+    return Traits(
         models,
         model.space.decompose(vector),
         shares_in(reading),
