@@ -40,6 +40,7 @@ _ASKEW = math.radians(35)  # of tilt; the judge aims badly from further off, and
 _SURROUND = 3.0  # the side of BlazeFace's look, in sizes of the face
 _UPRIGHT = 0.82  # its score that a face seen the wrong way up seldom reaches
 _RIVAL, _LEAD = 0.6, 0.08  # the score, and the lead, with which another way up wins
+_UPSIDE_DOWN = 0.77  # the score from which a face that lies so is not an upright one in a dark mask
 _ALONE = 0.25  # the score under which a place is worth a look only in company
 _PART = 0.6  # the score under which what lies in a sure face is its eye or its ear
 _TOUCHING = 0.32  # of two sizes together; faces cheek to cheek are 0.4 apart
@@ -197,7 +198,8 @@ def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> t
             best = own = rival
     place = replace(place, angle=best.angle)
     agreed = _apart(own.angle, place.angle) < _ASKEW
-    return place, own.score, agreed and own.score >= (_BLAZE_EVEN if place.quarter_turns == turns else _RIVAL)
+    least = (_BLAZE_EVEN, _RIVAL, _UPSIDE_DOWN, _RIVAL)[(place.quarter_turns - turns) % 4]
+    return place, own.score, agreed and own.score >= least
 
 
 def _is_part(place: Sighting, face: Sighting) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import skimage.data
 
-from guise.core.detection import fitness
+from guise.core.detection import fitness, search
 from guise.core.detection.detect import (
     face_at,
     face_from_mesh,
@@ -226,6 +226,20 @@ def test_a_clear_face_of_24_pixels_may_be_altered(portrait):
     small = cv2.resize(portrait, None, fx=0.27, fy=0.27, interpolation=cv2.INTER_AREA)
     found = at(built_in(np.pad(small, ((0, 200), (0, 200), (0, 0)))), NOSE * 0.27)
     assert found.problem is None and found.box[2] < 27
+
+
+def test_a_face_that_is_only_faintly_upside_down_gets_no_new_face(portrait, monkeypatch):
+    """A dark mask passes for hair, and the eyes look the same either way up."""
+    turned, look = np.rot90(portrait, 2).copy(), search.look
+    assert at(built_in(turned), 511 - NOSE).problem is None
+
+    def faintly(*arguments, **options):
+        return [
+            [replace(each, score=0.75 * each.score) for each in view] for view in look(*arguments, **options)
+        ]
+
+    monkeypatch.setattr(search, "look", faintly)
+    assert at(built_in(turned), 511 - NOSE).problem == fitness.UNCLEAR
 
 
 def test_a_masked_face_that_was_sighted_upside_down_is_covered(portrait, face):
