@@ -1,5 +1,7 @@
 """A face that was found in a picture."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +15,14 @@ Box = tuple[float, float, float, float]
 _KEYPOINTS = ((33, 133), (362, 263), (1, 4), (61, 61), (291, 291))
 _WITHIN = 0.9  # of a face's box, in one that is covered; the cover's margin takes the rest
 _SAME = 0.7  # of each of two boxes, in the other
+
+
+def box_of(values: Iterable[float]) -> Box:
+    """A box from a stored file."""
+    x, y, width, height = map(float, values)
+    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
+        raise ValueError("a box has no size")
+    return x, y, width, height
 
 
 def share_inside(one: Box, other: Box) -> float:

@@ -14,7 +14,7 @@ from typing import Any
 
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.errors import GuiseError, InputError
-from guise.core.domain.face import Box, Face
+from guise.core.domain.face import Box, Face, box_of
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.media.files import cause_of, file_digest, real, unreadable, write_bytes
@@ -364,13 +364,6 @@ def _recipe(values: Mapping[str, Any]) -> tuple[Recipe, Attempt]:
     return Recipe.from_dict(fields), attempt
 
 
-def _box(values: Any) -> Box:
-    x, y, width, height = map(float, values)
-    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
-        raise ValueError("a box has no size")
-    return x, y, width, height
-
-
 def _face(values: Mapping[str, Any]) -> SavedFace:
     if (before := values["before_sparing"]) not in ("alter", "cover"):
         raise ValueError("before_sparing must be alter or cover")
@@ -378,10 +371,10 @@ def _face(values: Mapping[str, Any]) -> SavedFace:
     person = None if values["person"] is None else int(values["person"])
     flags = {name: _of_kind(bool, name, values[name]) for name in _FLAGS}
     return SavedFace(
-        _box(values["box"]), recipe, attempt=attempt, before_sparing=before, person=person, **flags
+        box_of(values["box"]), recipe, attempt=attempt, before_sparing=before, person=person, **flags
     )
 
 
 def _region(values: Mapping[str, Any]) -> Region:
     stroke = tuple((float(x), float(y)) for x, y in values["stroke"])
-    return Region(_box(values["box"]), values["shape"], values["cover"], stroke, float(values["radius"]))
+    return Region(box_of(values["box"]), values["shape"], values["cover"], stroke, float(values["radius"]))

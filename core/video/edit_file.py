@@ -11,7 +11,7 @@ from typing import Any
 
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
-from guise.core.domain.face import Box
+from guise.core.domain.face import Box, box_of
 from guise.core.domain.recipe import ACTIONS, Recipe
 from guise.core.domain.region import Region
 from guise.core.video.edit import Person, Span
@@ -145,19 +145,12 @@ def _action(values: Mapping[str, Any], allowed: tuple[str, ...] = (*ACTIONS, "di
     return action or None
 
 
-def _box(values: Any) -> Box:
-    x, y, width, height = map(float, values)
-    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
-        raise ValueError("a box has no size")
-    return x, y, width, height
-
-
 def _path(values: Mapping[str, Any]) -> Path:
     """From `boxes`, or from one `box` that stays in its place. Its frames are those that are stated."""
-    boxes = {_count(frame): _box(box) for frame, *box in values.get("boxes") or ()}
+    boxes = {_count(frame): box_of(box) for frame, *box in values.get("boxes") or ()}
     if not boxes:
-        boxes = {_count(values.get("first_frame", 0)): _box(values["box"])}
-        boxes[_count(values["last_frame"])] = _box(values["box"])
+        boxes = {_count(values.get("first_frame", 0)): box_of(values["box"])}
+        boxes[_count(values["last_frame"])] = box_of(values["box"])
     first, last = _count(values.get("first_frame", min(boxes))), _count(values.get("last_frame", max(boxes)))
     if last < first:
         raise ValueError(f"frames {first} to {last} end before they start")
@@ -199,7 +192,7 @@ def _mask(values: Mapping[str, Any]) -> SavedMask:
     stroke = tuple((float(x), float(y)) for x, y in values.get("stroke") or ())
     style = {name: str(values[name]).strip().lower() for name in ("shape", "cover") if name in values}
     region = Region(
-        path[0][1] if path else _box(values["box"]),
+        path[0][1] if path else box_of(values["box"]),
         stroke=stroke,
         radius=float(values.get("radius", 0)),
         **style,

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SETTLE = 250  # milliseconds without a change, after which the sliders count as at rest
 _MOST_PIXELS = 24_000_000  # of a preview, however far the user zooms in
-_DRAFT_FACE = 160  # pixels wide; a wider face needs the fine canvas, which a slider cannot wait for
+_DRAFT_FACE = 240  # pixels wide; painting a wider face takes longer than a slider can wait
 _WORTH_CONVERTING = 2_000_000  # pixels; of a larger preview little is on screen
 
 
