@@ -78,8 +78,7 @@ def _video_project(project: projects.Project, given: Given, settings: Settings) 
         video = replace(settings.video, sound=export.sound, voice_spans=export.voice_spans)
         settings = replace(settings, video=video)
     edits = {name: value for name, value in given.items() if name != "seed"}
-    spared = {each.person.name.casefold() for each in edit.people if folded(each.person.name) in names}
-    return edit.changed(lambda recipe: laid_over(recipe, edits), spared), settings
+    return edit.changed(lambda recipe: laid_over(recipe, edits), names), settings
 
 
 def _project_marks(project: projects.Project, given: Given) -> dict[Path, Marks]:

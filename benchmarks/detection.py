@@ -32,7 +32,8 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.photo import read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
-from guise.training.detector_sets import FAIRFACE_USED, LAST_CFP_PERSON, labelled_scenes, part_of, rows_of
+from guise.training.detector_sets import FAIRFACE_USED, LAST_CFP_PERSON, labelled_scenes, part_of
+from guise.training.face_sets import rows_of
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side

@@ -9,7 +9,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.media.photo import read_photo
-from guise.training.detector_sets import rows_of
+from guise.training.face_sets import rows_of
 
 Labelled = tuple[Pixels, Array]
 """A picture and its labels (n, 5): x, y, width, height, and whether the face is to be left out."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from guise.core.gpu.runner import Runner
 
 ROUNDING = 0.08
-"""Of an output's length: the most that 8 bits may cost on noise. On faces they cost about a third of that."""
+"""Of an output's length: the most that 8 bits may cost on noise."""
 
 _GPU_BATCH = 256  # rows
 _IDLE_COPIES = 8  # each holds the weights and its buffers; enough for a few threads at a few sizes

@@ -1,6 +1,5 @@
 """What the detector learns from, and which pictures are set aside from it."""
 
-import csv
 import math
 import zlib
 from collections import defaultdict
@@ -14,6 +13,7 @@ import numpy as np
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.sampling import sample_affine
+from guise.training.face_sets import rows_of
 
 HEAD_SIDE, HEAD_SIZE = 96, 44  # pixels: a head's canvas, and the face in its middle
 LAST_CFP_PERSON, FAIRFACE_USED = 400, 3400  # the rest are for measuring
@@ -55,11 +55,6 @@ def part_of(file: Path) -> str:
     lot = zlib.crc32(file.name.encode()) % 100
     train, tune = (35, 50) if file.parent.name == "wider" else (55, 68)
     return "train" if lot < train else "tune" if lot < tune else "test"
-
-
-def rows_of(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def labelled_scenes(data: Path) -> dict[Path, Array]:

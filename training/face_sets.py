@@ -49,9 +49,9 @@ class FaceSet:
 
 def load_face_set(data: Path, name: str, cache: Path) -> FaceSet:
     """The photos of `data/name` (lfw, cfp or fairface) in which the mesh finds a face."""
-    rows = [row for row in _labels(data / name) if row.get("view") != "profile"]
+    rows = [row for row in rows_of(data / name / "labels.csv") if row.get("view") != "profile"]
     files = np.array([str(data / name / row["file"]) for row in rows])
-    in_cfp = {row["lfw_person"] for row in _labels(data / "cfp")}
+    in_cfp = {row["lfw_person"] for row in rows_of(data / "cfp" / "labels.csv")}
     people = [row.get("lfw_person") or row.get("person") or row["file"] for row in rows]
     splits = [row.get("split", "train") for row in rows]
     for index, person in enumerate(people):
@@ -69,8 +69,8 @@ def load_face_set(data: Path, name: str, cache: Path) -> FaceSet:
     return whole.where(np.isfinite(keypoints).all(axis=(1, 2)))
 
 
-def _labels(folder: Path) -> list[dict[str, str]]:
-    with (folder / "labels.csv").open(newline="", encoding="utf-8") as file:
+def rows_of(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 

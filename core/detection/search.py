@@ -20,7 +20,7 @@ from guise.core.networks import Network
 FACE, SURE, CLEAR = 0.5, 0.75, 0.8
 """The scores from which a place is reported, is beyond doubt, and may be given a new face."""
 
-# Evidence is in the judge's log odds. All were set on the `tune` part of benchmarks/detection.py.
+# Evidence is in the judge's log odds. The numbers were set on the `train` and `tune` scenes.
 _EVIDENCE, _SCORES = (-6.0, -0.2, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
 _HOPELESS, _PLAIN = -2.8, 6.0  # past these, another look by the judge seldom changes the verdict
 _UNCONVINCED, _WIDER = 1.0, 1.8  # between a beard and a hat, the proposer takes the eyes for the whole face
@@ -33,6 +33,7 @@ _COMPANY, _ALIKE = 1.2, 0.6  # for one beside a sure face whose size is within a
 _SPECK, _LONE_SPECK = 24, 3.0  # pixels; and against anything smaller that has no such company
 _COLLAR = 2.0  # against what may be a sure face's collar
 _BODY = 1.5  # and against what may be its hand or shirt, if BlazeFace sees nothing there
+_BODY_SIDE, _BODY_DROP = 1.5, (1.0, 4.0)  # a body's place, in sizes of its face
 _CHANCE = 0.3  # how much more is asked with each doubling of the places where a face that size could be
 _FEW_PLACES = 1000  # up to which nothing more is asked: faces of 32 pixels in a megapixel
 
@@ -105,9 +106,9 @@ class Detector:
             last = judge.opinion_of(self.judge, pixels, place)
             place = replace(last.place, angle=place.angle)
         evidence += _BLAZE_WEIGHT * (seen - _BLAZE_EVEN) - _TURNED * (place.quarter_turns != turns)
-        evidence -= _BODY * (seen < _BLAZE_EVEN and any(_on_body(place, each) for each in others))
+        evidence -= _BODY * (seen < _BLAZE_EVEN and any(on_body(place, each) for each in others))
         # A mesh that lay across the face would leave the person recognisable, and mislead the check too.
-        score = min(float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if settled else SURE)
+        score = _score(evidence, settled=settled)
         return replace(place, score=score, profile=last.profile > 0)
 
     def _with_neighbours(self, pixels: Pixels, face: Sighting, known: Sequence[Sighting]) -> list[Sighting]:
@@ -124,9 +125,7 @@ class Detector:
             opinion = judge.opinion_of(self.judge, pixels, place)
             evidence = opinion.face + _BLAZE_WEIGHT * (place.score - _BLAZE_EVEN) - _BESIDE
             # Unless BlazeFace is sure of its tilt and place, a mesh could slide onto the first face.
-            score = min(
-                float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if place.score >= _UPRIGHT else SURE
-            )
+            score = _score(evidence, settled=place.score >= _UPRIGHT)
             others += [replace(place, score=score, profile=opinion.profile > 0)] * (score >= FACE)
         return [replace(face, x=own.x, y=own.y, size=own.size), *others] if others else [face]
 
@@ -148,6 +147,11 @@ class Detector:
         return found
 
 
+def _score(evidence: float, *, settled: bool) -> float:
+    """A face whose tilt and place are not `settled` may be sure, but gets no new face."""
+    return min(float(np.interp(evidence, _EVIDENCE, _SCORES)), 1 if settled else SURE)
+
+
 def _prior(pixels: Pixels, place: Sighting, others: Sequence[Sighting]) -> float:
     """People come with people of like size. And false faces must not grow with a camera's megapixels."""
     company = _company(place, others)
@@ -161,15 +165,20 @@ def _company(place: Sighting, others: Sequence[Sighting]) -> float:
     return max((math.exp(-((math.log(place.size / each.size) / _ALIKE) ** 2)) for each in others), default=0)
 
 
+def _offset(place: Sighting, face: Sighting) -> complex:
+    """Beside and below a face, in its sizes."""
+    return complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
+
+
 def _on_collar(place: Sighting, face: Sighting) -> bool:
     """On a face's chin, or under it and smaller: someone who stood there would be nearer."""
-    offset = complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
+    offset = _offset(place, face)
     return abs(offset - 0.7j) < 0.3 or (place.size < 0.75 * face.size and abs(offset - 1j) < 0.6)
 
 
-def _on_body(place: Sighting, face: Sighting) -> bool:
-    offset = complex(place.x - face.x, place.y - face.y) / cmath.rect(face.size, face.angle)
-    return abs(offset.real) < 1.5 and 1 < offset.imag < 4
+def on_body(place: Sighting, face: Sighting) -> bool:
+    offset = _offset(place, face)
+    return abs(offset.real) < _BODY_SIDE and _BODY_DROP[0] < offset.imag < _BODY_DROP[1]
 
 
 def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> tuple[Sighting, float, bool]:

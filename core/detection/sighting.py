@@ -34,9 +34,9 @@ class Sighting:
     keypoints: Array | None = field(default=None, repr=False)
     profile: bool | None = None
 
-    def region(self, margin: float, turn: float = 0.0) -> Region:
-        """The square of `margin` sizes around the face, turned by `turn` radians from the face's own tilt."""
-        return Region(self.x, self.y, self.size * margin, self.angle + turn)
+    def region(self, margin: float) -> Region:
+        """The square of `margin` sizes around the face, at its tilt."""
+        return Region(self.x, self.y, self.size * margin, self.angle)
 
     @property
     def quarter_turns(self) -> int:

@@ -1,5 +1,6 @@
 """`FaceNetwork` for the CPU. Importing torch would cost each process two seconds and 200 MB."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,9 +27,13 @@ class LiteNetwork:
         stored = read_model(features, KIND)
         if stored.facts["recogniser"] != weights_id:
             raise RuntimeError("the features are another network's")
-        threads = cv2.getNumThreads()  # OpenCV knows a worker's share of cores
-        self._few, self._many = Lite(stored.arrays["lite"]), Lite(stored.arrays["lite"], threads)
+        self._features = stored.arrays["lite"]
+        self._few = Lite(self._features)
         self._head, self._bias = (weights[f"head.{part}"].astype(np.float32) for part in ("weight", "bias"))
+
+    @functools.cached_property
+    def _many(self) -> Lite:
+        return Lite(self._features, cv2.getNumThreads())  # OpenCV knows a worker's share of cores
 
     def __call__(self, crops: Array) -> tuple[Array]:
         """Templates (N, 512), not yet of unit length, for float32 crops (N, height, width, 3)."""

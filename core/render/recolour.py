@@ -26,10 +26,10 @@ _BROWN = np.array([1.08, 0.97, 0.92])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
-def _placed_in(fit: Fit, scale: float, window: Window) -> Array:
-    """The map (2, 3) from the parser's crop to a window of the picture."""
+def _from_crop(fit: Fit, scale: float, corner: Array | int = 0) -> Array:
+    """The map (2, 3) from the parser's crop to the picture, or to its window at this `corner`."""
     matrix: Array = np.dot(fit.alignment.to_picture(scale), fit.sample.head.to_head)[:2]
-    matrix[:, 2] -= window.corner
+    matrix[:, 2] -= corner
     return matrix
 
 
@@ -42,7 +42,7 @@ def _on_picture(
     )
     mask = cv2.multiply(ramp(shares, *_SURE), np.outer(edge, edge))
     x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
-    to_picture = _placed_in(fit, scale, Window(0, 0, *shape[1::-1]))
+    to_picture = _from_crop(fit, scale)
     to_picture[:, 2] -= to_picture[:, :2] @ (margin, margin)
     corners = np.array([[across, down] for across in (x - 1, x + width) for down in (y - 1, y + height)])
     window = Window.around(placed(corners, to_picture), shape)
@@ -73,12 +73,13 @@ def _hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Windo
     """As `_on_picture`. Hair that runs out of the parser's crop is followed by its colour."""
     hair, margin = fit.sample.head.hair, round(_HAIR_BEYOND * len(fit.sample.head.hair))
     window, reach = _on_picture(fit, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
-    seen = cv2.warpAffine(ramp(hair, *_SURE), _placed_in(fit, scale, window), window.size)
+    seen = cv2.warpAffine(ramp(hair, *_SURE), _from_crop(fit, scale, window.corner), window.size)
     small, hair, reached = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen, reach))
     around = grow((reached - hair > 0.5).astype(np.float32), _HAIR_SAMPLE[0] // 10) * (reached == 0)
     if min(hair.sum(), around.sum()) < _FEWEST_SAMPLES:
         return window, np.minimum(seen, reach)
-    lead = _distances(log_colour(small), around) - _distances(log_colour(small), hair)
+    colours = log_colour(small)
+    lead = _distances(colours, around) - _distances(colours, hair)
     return window, np.minimum(reach, np.maximum(seen, window.refine(ramp(blur(lead, 0.7), *_LIKE_HAIR))))
 
 

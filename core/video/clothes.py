@@ -6,14 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from guise.core.detection.faint import colours_at
-from guise.core.detection.search import CLEAR
+from guise.core.detection.search import CLEAR, on_body
 from guise.core.detection.sighting import Sighting
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.tracking.motion import centre_of
 
 CLOTHING = "Something like a face was taken for a part of someone's clothes, and left as it is: see {}."
-_BESIDE, _BELOW = 1.5, (1.0, 4.0)  # a body's place, in sizes of its face
 _LARGER = 1.3  # than that face; a child in someone's arms is smaller
 # Redness is the logarithm of red over blue. The wearer's own tells what the light does to skin.
 _LEAST_REDNESS = 0.15  # under which, as in grey film or blue light, skin cannot be told
@@ -28,8 +27,7 @@ def is_worn(pixels: Pixels, face: Face, others: Iterable[Face]) -> bool:
     place = _place_of(face)
     for wearer in (each for each in others if each.confidence >= CLEAR and each.landmarks is not None):
         head = _place_of(wearer)
-        beside, below = abs(place.x - head.x) / head.size, (place.y - head.y) / head.size
-        if beside < _BESIDE and _BELOW[0] < below < _BELOW[1] and place.size > _LARGER * head.size:
+        if on_body(place, head) and place.size > _LARGER * head.size:
             return _lacks_skin(pixels, place, head)
     return False
 
