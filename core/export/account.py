@@ -17,7 +17,7 @@ from guise.core.version import VERSION
 
 _METHOD = (
     "Faces were found automatically, or marked by hand. An altered face is a synthetic one, drawn by a "
-    "statistical model and a neural network in the pose, expression and light of the original. A face that "
+    "statistical model in the pose, expression and light of the original. A face that "
     "could not be altered safely was covered. Each file was made anew, without the original's location, "
     "device tags or previews."
 )
