@@ -4,7 +4,9 @@ import argparse
 import contextlib
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -127,6 +129,21 @@ def _warnings(shown: "Shown") -> set[str]:
     return set(Entry(Path(), None, WRITTEN, faces=faces).concerns)
 
 
+def _for(seconds: float, frames: "Iterator[Shown]") -> "Iterator[Shown]":
+    """Where frames were dropped up to the end, the last is given again, to last until then."""
+    if (last := next(frames, None)) is None:
+        return
+    yield last
+    end = last.frame.time + Fraction(seconds).limit_denominator()
+    for shown in frames:
+        if shown.frame.time >= end:
+            if (time := end - last.frame.duration) > last.frame.time + last.frame.duration / 2:
+                original = last.original and replace(last.original, time=time)
+                yield replace(last, frame=replace(last.frame, time=time), original=original)
+            return
+        yield (last := shown)
+
+
 def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | None") -> int:
     """Run until the time is up, the source ends or the user interrupts. Whatever was recorded is kept."""
     from guise.core.media.camera_virtual import VirtualCamera
@@ -136,7 +153,7 @@ def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | 
 
     warned: set[str] = set()
     count, with_faces, failed = 0, 0, False
-    began, zero = time.monotonic(), None
+    began = time.monotonic()
     with on_stop_signal(lambda _: feed.interrupt()), contextlib.ExitStack() as stack:
         virtual = (
             stack.enter_context(contextlib.closing(VirtualCamera(feed.format))) if args.virtual else None
@@ -152,10 +169,7 @@ def _stream(args: argparse.Namespace, live: "Live", feed: "Feed", slot: "Slot | 
                     print(printable(note))
 
         frames = stack.enter_context(contextlib.closing(live.run(feed)))
-        for shown in frames:
-            zero = shown.frame.time if zero is None else zero
-            if args.seconds and shown.frame.time - zero >= args.seconds:
-                break
+        for shown in _for(args.seconds, frames) if args.seconds else frames:
             if virtual:
                 virtual.send(shown.frame.pixels)
             if recording:

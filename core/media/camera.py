@@ -86,7 +86,8 @@ def find_camera(wanted: str) -> Camera:
 class Feed:
     """Frames as they come, read on a thread of their own. One that is not taken in time is dropped.
 
-    `frames` is given the event that ends the feed, and must release its source when it finishes.
+    `frames` is given the event that ends the feed, and must release its source when it finishes. A source
+    that `waits` is not asked for a second frame until the first has been taken.
     """
 
     def __init__(
@@ -95,12 +96,14 @@ class Feed:
         video: VideoFormat,
         frames: Callable[[threading.Event], Generator[Frame, None, None]],
         patience: float | None = None,
+        *,
+        waits: bool = False,
     ) -> None:
         self.name, self.format = name, video
         self.dropped = 0
         self.zero = 0.0
         """What `time.monotonic` read when the frames' clock read 0; known from the first frame on."""
-        self._patience = patience
+        self._patience, self._waits = patience, waits
         self._newest: Frame | None = None
         self._error: Exception | None = None
         self._closing = threading.Event()
@@ -113,10 +116,12 @@ class Feed:
         try:
             for frame in frames:
                 with self._changed:
-                    self.zero = self.zero or time.monotonic() - frame.time
                     self.dropped += self._newest is not None
                     self._newest = frame
+                    if not self._waits:
+                        self.zero = self.zero or time.monotonic() - frame.time
                     self._changed.notify_all()
+                    self._changed.wait_for(lambda: self.zero or self._ended)
         except Exception as error:
             self._error = error
         finally:
@@ -130,6 +135,9 @@ class Feed:
             if not self._changed.wait_for(lambda: self._newest or self._ended, self._patience):
                 raise InputError(f"the camera {self.name} has stopped sending pictures")
             frame, self._newest = self._newest, None
+            if frame and not self.zero:
+                self.zero = time.monotonic() - frame.time
+                self._changed.notify_all()
         if frame is None and self._error:
             raise self._error
         return frame
@@ -161,19 +169,19 @@ def open_feed(source: str) -> Feed:
 
 
 def play_file(path: Path, since: float | None = None) -> Feed:
-    """A file's frames, each at its own moment, as if from a camera."""
+    """A file's frames, each at its own moment, as if from a camera. It starts when the first is taken."""
     reader = VideoReader(path, quick=True)
 
     def frames(closing: threading.Event) -> Generator[Frame, None, None]:
         with reader:
             zero = None
             for frame in reader.frames(since):
-                zero = time.monotonic() - frame.time if zero is None else zero
-                if closing.wait(zero + frame.time - time.monotonic()):
+                if closing.wait(0 if zero is None else zero + frame.time - time.monotonic()):
                     return
                 yield frame
+                zero = time.monotonic() - frame.time if zero is None else zero
 
-    return Feed(path.name, reader.format, frames)
+    return Feed(path.name, reader.format, frames, waits=True)
 
 
 def open_camera(camera: Camera) -> Feed:

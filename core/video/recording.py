@@ -48,6 +48,7 @@ class Recording:
         self._to_draft: queue.SimpleQueue[Shown | None] = queue.SimpleQueue()
         self._take: Take | None = None
         self._first: Frame | None = None
+        self._unqueued: dict[queue.SimpleQueue[Shown | None], Shown] = {}  # the last frame, if it was dropped
         self._error: Exception | None = None
         self._ready = threading.Event()
         self._thread = threading.Thread(target=self._write, args=(place, video, live))
@@ -105,11 +106,15 @@ class Recording:
         self._first = self._first or frame
         self.seconds = float(frame.time + frame.duration - self._first.time)
         for waiting in (self._to_keep, self._to_draft):
+            self._unqueued[waiting] = shown
             if waiting.qsize() < _BACKLOG:
-                waiting.put(shown)
+                waiting.put(self._unqueued.pop(waiting))
 
     def finish(self) -> bool:
         """Complete the file with what there is. False if there is none."""
+        while self._unqueued:  # no later frame will make the one before last longer
+            waiting, last = self._unqueued.popitem()
+            waiting.put(last)
         self._to_draft.put(None)
         self._thread.join()
         self.seconds = self._take.seconds if self._take else 0.0

@@ -1,11 +1,14 @@
 import signal
 import sys
+import time
 import types
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
+from guise.core.media.camera import Feed
 from guise.core.video.recording import Recording
 from tests import clips, containers
 
@@ -107,3 +110,15 @@ def test_a_recording_takes_the_microphone_plain_or_disguised(guise, clip, monkey
     assert status == 0 and words in out and not microphone.is_open and wave.std() > 0.1
     assert len(wave) / 48_000 == pytest.approx(0.48, abs=0.1)
     assert (containers.pitches(Path("out.mp4")) == [150]) == (not option)
+
+
+@pytest.mark.parametrize(("option", "seconds"), [("", 0.48), ("--seconds 0.32", 0.32)])
+def test_a_recording_keeps_its_time_on_a_busy_computer(guise, clip, monkeypatch, option, seconds):
+    def late(feed, real=Feed.take):
+        time.sleep(0.6)  # the whole clip would have passed
+        return real(feed)
+
+    monkeypatch.setattr(Feed, "take", late)
+    assert guise(f"camera --source in.mp4 -o out.mp4 --preset cover {option}")[0] == 0
+    with av.open("out.mp4") as container:
+        assert container.duration / av.time_base == pytest.approx(seconds, abs=0.01)

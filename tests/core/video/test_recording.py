@@ -1,6 +1,7 @@
 import contextlib
 import os
 import shutil
+import threading
 import time
 from dataclasses import replace
 from types import SimpleNamespace
@@ -34,6 +35,17 @@ def test_a_recording_plays_at_true_speed_though_frames_were_dropped(tmp_path, li
         recording.add(Shown(Frame(SHOWN[0], moment * clips.TICK, 40 * clips.TICK), None))
     assert recording.finish() and recording.seconds == pytest.approx(1.04)
     assert clips.load(tmp_path / "a.mp4")[1] == pytest.approx([0, 0.04, 0.4, 1])
+
+
+def test_a_recording_keeps_its_end_though_the_look_back_has_fallen_behind(tmp_path):
+    released = threading.Event()
+    slow = SimpleNamespace(looking_back=lambda shown: released.wait() and (each.frame for each in shown))
+    recording = Recording(tmp_path / "a.mp4", FORMAT, slow)
+    for frame in clips.frames(SHOWN * 2, rate=25):
+        recording.add(Shown(frame, None))
+    released.set()
+    assert recording.finish() and recording.seconds == pytest.approx(3.2)
+    assert clips.load(tmp_path / "a.mp4")[1][-1] == pytest.approx(3.16)
 
 
 def test_an_empty_recording_leaves_no_file_and_a_bad_place_is_told_at_once(tmp_path, live):
