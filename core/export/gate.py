@@ -156,8 +156,8 @@ class Gate:
                 raise UsageError(why)
             if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
                 raise UsageError(
-                    f"{output}: is no export of Guise's, and an original is never replaced; "
-                    "choose another output, or move the file away"
+                    f"{output}: is no export of Guise's, or was edited since, and an original is never "
+                    "replaced; choose another output, or move the file away"
                 )
 
     def _spare_inputs(self, outputs: Sequence[Path]) -> None:
@@ -211,7 +211,9 @@ class Gate:
         if ledger.was_input(path):
             return True
         # What holds no picture, such as a file cut short, is no loss.
-        return holds_a_picture(path) and not any(looks_exported(path, each) for each in sources)
+        # Where the list has an input's exports, a file that only looks like one has been worked on since.
+        unlisted = (each for each in sources if not ledger.was_input(each))
+        return holds_a_picture(path) and not any(looks_exported(path, each) for each in unlisted)
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

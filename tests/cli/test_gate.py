@@ -149,6 +149,18 @@ def test_an_original_elsewhere_is_known_by_its_tags_or_as_an_earlier_input(guise
     assert guise("alter a.png -o card --overwrite")[0] == 0  # a mere copy of the input is no loss
 
 
+@pytest.mark.parametrize("more", ["", "--rename", "--resume"])
+def test_an_export_that_was_retouched_is_kept_wherever_it_was_moved(guise, more):
+    guise(f"alter a.png -o pub/ {more}")
+    (export,), retouched = Path("pub").iterdir(), pixels(Path("pub", *files("pub"))).copy()
+    retouched[-20:, :40] = 0
+    Image.fromarray(retouched).save(export)
+    refused(guise, f"alter a.png -o pub/ --overwrite {more}", "edited since")
+    shutil.copytree("pub", "moved")
+    if more != "--rename":
+        refused(guise, f"alter a.png -o moved/ --overwrite {more}", "edited since")
+
+
 @pytest.mark.parametrize("more", ["", "--overwrite"])
 def test_of_two_runs_for_one_name_the_second_is_refused(guise, monkeypatch, more):
     def overtaken(job, settings, real=export.examine):
