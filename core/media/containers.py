@@ -88,7 +88,8 @@ def _properties(box: bytes) -> dict[int, list[tuple[bytes, bytes]]]:
 
 
 def heif_parts(file: BinaryIO) -> Parts:
-    """For HEIC and AVIF. A `colr` property goes by its kind, such as `nclx`, and a clip by `moov`."""
+    """For HEIC and AVIF. A `colr` property goes by its kind, such as `nclx`, a clip by `moov`, and tiles or
+    further pictures by `iref`."""
     meta, clip = _meta(file)
     main, properties = int.from_bytes(meta.get(b"pitm", b"")[4:], "big"), _properties(meta.get(b"iprp", b""))
     links, tiles = meta.get(b"iref", bytes(4)), {}
@@ -111,6 +112,8 @@ def heif_parts(file: BinaryIO) -> Parts:
             name == b"auxC" and any(end in urn for end in _ALPHA) for name, urn in properties.get(item, ())
         )
         parts.others += kind in _PICTURE_ITEMS and item not in pieces and not alpha
+    if parts.others or main in tiles:
+        parts.chunks[b"iref"] = b""
     return parts
 
 

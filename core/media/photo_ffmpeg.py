@@ -51,8 +51,6 @@ def opened(file: BinaryIO, most_pixels: int, *, heif: bool = False) -> Iterator[
         with av.open(file, "r", options=options) as container:
             if not (container.streams.video and container.streams.video[0].width):
                 raise ValueError("no picture")
-            if heif and len(container.streams.video) > 1:  # which of them is the whole is not told
-                raise ValueError("tiles or previews with this colour matrix are not read")
             yield container
     except av.FFmpegError as error:
         raise ValueError(error.strerror) from error

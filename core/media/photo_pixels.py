@@ -44,11 +44,9 @@ def _is_for_ffmpeg(image: ImageFile.ImageFile, chunks: dict[bytes, bytes], matri
             1,
         )
         return len(image.getbands()) > 1 and not image.use_load_libtiff and bool(deep or shared)
-    # FFmpeg gives only the plain picture: without transparency, and without libheif's turn and crop.
-    plain = image.mode == "RGB" and (
-        image.format == "AVIF" or not chunks.keys() & {b"irot", b"imir", b"clap"}
-    )
-    return plain and matrix in _UNCONVERTED
+    # FFmpeg gives only one plain picture: without transparency, and without libheif's turn and crop.
+    beyond = {b"iref"} if image.format == "AVIF" else {b"iref", b"irot", b"imir", b"clap"}
+    return image.mode == "RGB" and not chunks.keys() & beyond and matrix in _UNCONVERTED
 
 
 def _limited_ycgco(image: ImageFile.ImageFile, file: BinaryIO, codes: bytes) -> Image.Image:
@@ -92,12 +90,9 @@ def eight_bits(image: Image.Image) -> Image.Image:
         return image
     stored: Any = getattr(image, "tag_v2", {})
     values = np.asarray(image)
-    if (
-        getattr(image, "use_load_libtiff", False)
-        and stored.prefix == b"MM"
-        and values.itemsize == 4 == stored[_TAG.BitsPerSample][0] // 8
-    ):
-        values = values.byteswap()  # libtiff has done so, and Pillow does it again
+    if getattr(image, "use_load_libtiff", False) and stored.prefix == b"MM" and values.itemsize == 4:
+        # libtiff has swapped the bytes, and Pillow does it again.
+        values = (values.astype(np.int16) if stored[_TAG.BitsPerSample][0] == 16 else values).byteswap()
     if image.mode == "I" and stored and stored.get(_TAG.SampleFormat, (_UNSIGNED,))[0] == _UNSIGNED:
         values = values.view(np.uint32)
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):

@@ -42,6 +42,7 @@ _PARTS = {
 }
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
 _DECLINED = (SyntaxError, IndexError, TypeError, struct.error)  # by a reader of Pillow's
+_NO_CONVERSION = ("Reformat failed", "Unsupported color conversion")  # as libavif and libheif say
 _LOADING = threading.Lock()
 
 
@@ -116,6 +117,8 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]
         if getattr(error, "errno", None):
             raise InputError(f"{path}: cannot be read ({cause_of(error)})") from error
         problem = f"damaged ({cause_of(error)})" if image else "not a picture that Guise can read, or damaged"
+        if any(words in str(error) for words in _NO_CONVERSION):
+            problem = "its colours are stored in a way that cannot be converted; save it as JPEG or PNG"
         if start.startswith(_MANY_KINDS):
             problem += "; if other programs open it, save it as RGB with 8 or 16 bits"
         raise InputError(f"{path}: {problem}") from error

@@ -7,6 +7,7 @@ import subprocess
 import av
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
@@ -90,6 +91,26 @@ def test_a_predictor_that_ffmpeg_would_misread_is_refused(tmp_path, pixels):
         read_photo(tmp_path / "a.tif")
 
 
+@pytest.mark.parametrize("matrix", [10, 11, 13, 14, 15, 16, 17])
+@pytest.mark.parametrize(("suffix", "tiled"), [(".avif", False), (".heic", False), (".heic", True)])
+def test_a_rare_matrix_is_refused_only_where_no_library_converts_it(tmp_path, pixels, suffix, tiled, matrix):
+    stored = pixels if tiled else np.dstack([pixels, pixels[..., 0]])
+    content = bytearray(saved(source := tmp_path / f"a{suffix}", stored, tile_size=64 * tiled).read_bytes())
+    for found in re.finditer(b"colrnclx", bytes(content)):
+        content[found.end() + 5] = matrix
+    source.write_bytes(content)
+    (frame := av.VideoFrame(16, 16, "yuv444p")).colorspace = matrix
+    with pytest.raises(av.FFmpegError):
+        frame.reformat(format="gbrp")
+    try:
+        Image.open(source).load() if suffix == ".avif" else pillow_heif.open_heif(source).to_pillow()
+    except (RuntimeError, ValueError, SyntaxError):
+        with pytest.raises(InputError, match=r"cannot be converted|not a picture that Guise can read"):
+            read_photo(source)
+    else:
+        assert read_photo(source).pixels.shape == pixels.shape
+
+
 @pytest.mark.parametrize("tile_size", [0, 64])
 def test_a_transparent_heic_in_limited_ycgco(tmp_path, pixels, tile_size):
     red, green, blue = np.moveaxis(pixels / 255, 2, 0)
@@ -111,8 +132,8 @@ def test_a_transparent_heic_in_limited_ycgco(tmp_path, pixels, tile_size):
 
 
 @pytest.mark.parametrize("how", [{}, {"byteorder": ">", "compression": "zlib"}])
-@pytest.mark.parametrize(("kind", "white"), [("f4", 1), ("i4", 2**31 - 1), ("u4", 2**32 - 1)])
-def test_a_grey_tiff_of_thirty_two_bits_is_read_rightly_or_refused(tmp_path, kind, white, how):
+@pytest.mark.parametrize(("kind", "white"), [("f4", 1), ("i2", 32767), ("i4", 2**31 - 1), ("u4", 2**32 - 1)])
+def test_a_deep_grey_tiff_is_read_rightly_or_refused(tmp_path, kind, white, how):
     ramp = np.linspace(0, 1, 256)[None]
     tifffile.imwrite(source := tmp_path / "a.tif", (ramp * white).astype(kind), **how)
     if how and kind == "u4":
