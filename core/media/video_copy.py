@@ -19,7 +19,9 @@ from guise.core.media.files import real, same_file
 from guise.core.media.video import VideoReader
 from guise.core.media.video_edits import GLIMPSE, SLIVER
 from guise.core.media.video_export import VIDEO_SUFFIXES, VideoExport, check_video_name, suffix_for
+from guise.core.media.video_fine import Sighter, erase_fine_faces
 from guise.core.media.video_frame import Colour, Frame, Storage, moment
+from guise.core.media.video_hdr import HDR_CURVES
 from guise.core.media.video_sound import Soundtrack
 from guise.core.media.video_sound_writer import SoundWriter, Treatment, sound_stream
 from guise.core.media.video_writer import VideoWriter, write_video
@@ -40,7 +42,7 @@ class VideoCopy:
         self._reader, self._output, self._export = reader, output, export
         start, end = (reader.start + each for each in export.trim or (0, math.inf))
         self._since, self._until = start, end
-        self.zero = Fraction(0)
+        self.zero, self._levelled = Fraction(0), False
         if export.trim:
             if not (first := next(self._part(masters=False), None)):
                 raise InputError(
@@ -93,8 +95,8 @@ class VideoCopy:
                 frame, time=start, duration=(Fraction(until) if end > until + GLIMPSE else end) - start
             )
 
-    def write(self, frame: Frame, painted: Pixels) -> None:
-        """Add one of `frames`, as it was `painted`."""
+    def write(self, frame: Frame, painted: Pixels, sight: Sighter | None = None) -> None:
+        """Add one of `frames`, as it was `painted`. `sight` searches what is kept beyond its 8 bits."""
         writer, original = self._writer, frame.pixels
         colour, masters = writer.encoding.colour, writer.encoding.from_masters
         shown = Frame(painted, frame.time - self.zero, frame.duration)
@@ -103,7 +105,10 @@ class VideoCopy:
             return
         change, master = video_master.difference(original, painted), None
         if masters and frame.master:
-            video_master.lay_in(master := frame.master(), colour, original, painted, change)
+            master, stored = frame.master(), self._reader.format.stored
+            if sight and (stored.bits > 8 or colour.transfer in HDR_CURVES):
+                self._levelled |= erase_fine_faces(master, stored.bits, original, sight)
+            video_master.lay_in(master, colour, original, painted, change)
         elif masters:
             master = video_master.master_of(painted, colour)
         writer.write(shown, master)
@@ -123,6 +128,7 @@ class VideoCopy:
             f"Saved as {self._output.suffix.lower()}, since the original's format cannot be written.": (
                 reader.path.suffix.lower() not in VIDEO_SUFFIXES
             ),
+            "Patterns too faint for 8 bits were erased where they resembled a face.": self._levelled,
             "The time code was left out; ProRes and FFV1 keep it.": (
                 reader.format.timecode and not writer.encoding.for_editors
             ),

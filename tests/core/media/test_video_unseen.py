@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 from guise.core.detection.detect import find_faces
+from guise.core.domain.recipe import Recipe
 from guise.core.media.video import VideoReader
 from guise.core.media.video_copy import copy_video
 from guise.core.media.video_export import VideoExport
 from guise.core.media.video_yuv import planes_of
+from guise.core.model_set import Models
+from guise.core.video.alter import alter_video
 from tests.containers import read
 
 PQ, HLG = 16, 18
@@ -21,14 +24,14 @@ def grey(portrait):
     return cv2.cvtColor(portrait[:256, 96:352], cv2.COLOR_RGB2GRAY) / 255
 
 
-def filmed(path, levels, curve=1):
-    """One grey frame of ten bits, from 8-bit levels that are not rounded."""
+def filmed(path, levels, curve=1, bits=10):
+    """One grey frame, from 8-bit levels that are not rounded."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("ffv1", 25, width=256, height=256, pix_fmt="yuv420p10le")
+        stream = container.add_stream("ffv1", 25, width=256, height=256, pix_fmt=f"yuv420p{bits}le")
         stream.color_range, stream.color_trc = 1, curve
-        frame = av.VideoFrame(256, 256, "yuv420p10le")
+        frame = av.VideoFrame(256, 256, stream.pix_fmt)
         luma, blue, red = planes_of(frame, "<u2")
-        luma[:], blue[:], red[:] = np.rint(4 * levels), 512, 512
+        luma[:], blue[:], red[:] = np.rint(levels * 2 ** (bits - 8)), *[2 ** (bits - 1)] * 2
         container.mux(stream.encode(frame) + stream.encode(None))
     return path
 
@@ -69,3 +72,38 @@ def test_a_faint_face_does_not_stay_under_its_cover(tmp_path, grey):
 
     luma, _ = exported(filmed(tmp_path / "a.mkv", 100 + 3 * grey), cover)
     assert np.ptp(luma[FACE]) == 0
+
+
+def altered(source, codec):
+    output, export = source.with_name("out.mkv"), VideoExport(codec=codec, quality=100)
+    report = alter_video(source, output, Recipe(), Models(), export=export, copy_faceless=True)
+    with av.open(str(output)) as container:
+        return planes_of(next(container.decode(video=0)), "<u2")[0].copy(), report
+
+
+@pytest.mark.parametrize(
+    ("codec", "bits", "darkest", "span", "curve"),
+    [
+        *((codec, 10, 127.7, 0.8, 1) for codec in ("ffv1", "prores", "hevc")),
+        ("ffv1", 10, 16, 0.8, 1),
+        ("ffv1", 10, 210, 2, PQ),
+        ("ffv1", 12, 100, 0.3, 1),
+        ("ffv1", 16, 100, 0.03, 1),
+        ("ffv1", 16, 100, 0.9, 1),
+    ],
+)
+def test_a_face_in_steps_finer_than_8_bits_is_erased(tmp_path, grey, codec, bits, darkest, span, curve):
+    levels = darkest + span * grey
+    levels[:, -20:] = 235
+    luma, report = altered(filmed(tmp_path / "a.mkv", levels, curve, bits), codec)
+    assert not report.faces and "erased" in " ".join(report.notes)
+    assert np.abs(np.diff(luma[FACE][::10, ::10].astype(int), 2)).max() <= 2  # a mere slope is left
+    assert not find_faces(
+        cv2.merge([cv2.normalize(luma[:, :220], None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)] * 3)
+    )
+
+
+def test_fine_steps_that_show_no_face_are_kept(tmp_path):
+    levels = 100 + np.linspace(0, 9, 256) + np.random.default_rng(0).normal(0, 0.3, (256, 256))
+    luma, report = altered(filmed(tmp_path / "a.mkv", levels), "ffv1")
+    assert np.array_equal(luma, np.rint(4 * levels)) and "erased" not in " ".join(report.notes)
