@@ -149,7 +149,7 @@ class Gate:
         """Raise UsageError if a file in these slots must stay, whatever the user asks.
 
         Any may be an original, since cameras use the same names again. One that the user `named` is taken
-        for that only by its tags.
+        for that only by its tags, or if it has been an input.
         """
         for output in (slot.path for slot in slots if slot.seen):
             if why := objection(output, Kind.OTHER):
@@ -196,7 +196,7 @@ class Gate:
         from guise.core.export.originals import from_a_camera, holds_a_picture, looks_exported
 
         if named:
-            return from_a_camera(path) and not _is_copy(path, self.inputs)
+            return (from_a_camera(path) or ledger.was_input(path)) and not _is_copy(path, self.inputs)
         if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
         numbered = self._numbered(path.parent).get(path.stem)

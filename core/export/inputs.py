@@ -90,7 +90,7 @@ def _walk(folder: Path, skip: Path | None) -> Iterator[Path | PassedOver]:
         return
     for child in children:
         if _is_hidden(child):
-            yield PassedOver(child, "hidden")
+            yield PassedOver(child, "not downloaded from iCloud" if child.suffix == ".icloud" else "hidden")
         elif not os.path.isdir(child):  # noqa: PTH112
             kind = kind_of(child) or Kind.OTHER
             if kind is not Kind.OTHER and child.suffix.lower() not in PHOTO_SUFFIXES:

@@ -58,14 +58,14 @@ def _boxes(content: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _meta(file: BinaryIO) -> tuple[dict[bytes, bytes], bool]:
-    """The boxes in the file's `meta` box, and whether it holds a clip as well."""
+    """The boxes in the file's `meta` box, and whether it holds more, such as a clip."""
     meta, clip, start = {}, False, file.seek(0)
     while len(head := file.read(8)) == 8:
         size, name = struct.unpack(">I4s", head)
         size = int.from_bytes(file.read(8), "big") if size == 1 else size
         if name == b"meta":
             meta = dict(_boxes(file.read(min(size or _MOST_META, _MOST_META))[4:]))
-        clip |= name in (b"moov", b"mpvd")
+        clip |= name not in (b"ftyp", b"meta", b"mdat", b"free", b"skip")
         if not 8 <= size < 2**62:
             break
         start = file.seek(start + size)

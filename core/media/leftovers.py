@@ -22,6 +22,7 @@ _LAYOUT_TAGS |= {338, 339, 347, *range(529, 533), 34675}
 _PHOTOSHOP_PREVIEWS = {0x0409, 0x040C}
 _LAYERS = 37724  # Photoshop's, in a TIFF
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # of JPEG, other than the restarts within a scan
+_PACKED, _BLANK = ("PNG", "WEBP", "HEIF", "AVIF"), 512  # their decoders take so many zeros for pixels
 _PADDING = 16  # bytes after the picture that are not worth a word
 
 
@@ -86,6 +87,8 @@ def leftovers(image: Image.Image, exif: Image.Exif, parts: Parts, file: BinaryIO
     end = jpeg_end(file.read()) if image.format == "JPEG" else parts.end
     if (b"moov" in parts.chunks and not others) or (end and file.seek(0, 2) > end + _PADDING):
         notes.append("Data after the picture, such as a motion clip, was dropped.")
+    elif image.format in _PACKED and file.seek(max(file.seek(0, 2) - _BLANK, 0)) and not any(file.read()):
+        notes.append("The file's end is blank, as after an unfinished download: it may be damaged there.")
     if tags := _tags(image, exif, parts):
         notes.append(f"Its tags were dropped: {', '.join(tags)}.")
     return notes

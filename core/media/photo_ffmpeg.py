@@ -17,7 +17,7 @@ from guise.core.media.colour import SRGB_CURVE
 _DEMUXERS = ",".join(
     f"{name}_pipe"
     for name in (
-        *("bmp", "cri", "dds", "dpx", "exr", "gem", "hdr", "j2k", "jpeg", "jpegls", "pcx", "pfm"),
+        *("bmp", "cri", "dds", "dpx", "exr", "gem", "hdr", "j2k", "jpeg", "jpegls", "pcx", "pfm", "png"),
         *("pgmyuv", "pgx", "phm", "pictor", "psd", "qdraw", "sgi", "sunrast", "tiff", "vbn", "xbm", "xwd"),
     )
 )

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
 from guise.core.media import leftovers
 
 _READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
-_END_MARKER = b"\xff\xd9"
+_HUFFMAN, _SCAN, _END_MARKER = b"\xff\xc4", b"\xff\xda", b"\xff\xd9"
 _TAG = ExifTags.Base
 _YCBCR, _PLANES, _UNSIGNED = 6, 2, 1  # in TIFF's photometric interpretation, configuration and sample format
 _YCGCO, _UNCONVERTED = 8, (10, 11, 13, 14)  # matrices of ITU-T H.273; libavif and libheif lack the others
@@ -73,7 +73,12 @@ def _loaded(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
         whole.load()
         return whole
 
-    if not image.info.get("progressive") or leftovers.jpeg_end(content):
+    end, progressive = leftovers.jpeg_end(content), image.info.get("progressive")
+    last_scan = content.rfind(_SCAN, 0, end)
+    single = not progressive and content[last_scan + 4] == image.layers
+    if end and single and _HUFFMAN in content[:last_scan][-500:]:  # an arithmetic code needs the marker
+        content = content[: end - 2].rstrip(b"\xff")  # at the marker, libjpeg would fill the rest with grey
+    if end or not progressive:
         return ending_in(_READ_AHEAD)
     # libjpeg shows no progressive file before the marker. Its scans are whole if no filler gets into them.
     first, second = (ending_in(filler * 256 + _END_MARKER) for filler in (b"\0", b"\x6d"))

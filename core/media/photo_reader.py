@@ -40,6 +40,7 @@ _PARTS = {
     "HEIF": containers.heif_parts,
     "AVIF": containers.heif_parts,
 }
+_ALSO_FFMPEGS = {"mjpeg": "JPEG", "tiff": "TIFF", "bmp": "BMP", "png": "PNG"}  # where Pillow declines one
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
 _DECLINED = (SyntaxError, IndexError, TypeError, struct.error)  # by a reader of Pillow's
 _NO_CONVERSION = ("Reformat failed", "Unsupported color conversion")  # as libavif and libheif say
@@ -148,7 +149,7 @@ def read_header(path: Path) -> Header:
 
         with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
             stream = container.streams.video[0]
-            format = FORMATS.get({"mjpeg": "JPEG", "tiff": "TIFF", "bmp": "BMP"}.get(str(stream.name), ""))
+            format = FORMATS.get(_ALSO_FFMPEGS.get(str(stream.name), ""))
             return Header(format or FORMATS["PNG"], stream.width * stream.height, writable=bool(format))
 
 

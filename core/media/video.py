@@ -25,6 +25,9 @@ _ROUNDING = 1e-6  # seconds; a frame's time as a float may fall just before it
 _PLAYLIST_SUFFIXES = (".ffconcat", ".m3u8", ".mpd")
 _PHOTO_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"II*", b"MM\0*", b"BM")
 _PHOTO_KINDS = ("image2", "image2pipe", "ico", "fits", "iff", "alias_pix", "brender_pix", "msp", "txd")
+# FFmpeg takes a document or a raw file with a JPEG inside for Motion JPEG, and an archive for a stream in it.
+_PHOTO_KINDS += ("mjpeg",)
+_ARCHIVES, _TAR = (b"PK\3\4", b"Rar!", b"7z\xbc\xaf"), 257
 _TEXT_KINDS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg draws these as a terminal would
 _PHOTO_BRANDS = ("mif1", "heic", "heix", "avif", "crx ")  # HEIC, AVIF and Canon raw share MP4's container
 
@@ -34,10 +37,12 @@ def is_video(path: Path) -> bool:
     try:
         if path.is_file():
             with path.open("rb") as file:
-                head = file.read(12)
+                head = file.read(_TAR + 5)
             if is_animated(path) or path.suffix.lower() in MOTION_JPEG_SUFFIXES:
                 return True
-            if head.startswith(_PHOTO_STARTS) or head[8:] == b"WEBP":
+            if head.startswith(_PHOTO_STARTS) or head[8:12] == b"WEBP":
+                return False
+            if head.startswith(_ARCHIVES) or head[_TAR:] == b"ustar":
                 return False
         with open_container(path) as container:
             kind, tracks = kind_of(container), picture_tracks(container)

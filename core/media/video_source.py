@@ -115,7 +115,8 @@ def _heard(container: InputContainer, picture: VideoStream, off: set[int]) -> li
     own = container.streams.best("audio", picture)
     if any(container.streams.best("audio", other) is not own for other in container.streams.video):
         return [track for track in known if track is own]  # a broadcast of several programmes
-    return [track for track in chosen if track in known] or known[:1]
+    playing = [track for track in chosen if track in known] or known[:1]
+    return playing if kind == "mov" else playing[:1]  # elsewhere the flag only offers a choice
 
 
 def left_out(container: InputContainer, tracks: Tracks) -> list[str]:

@@ -63,7 +63,13 @@ def is_broadcast(container: InputContainer) -> bool:
 
 def is_open_ended(container: InputContainer) -> bool:
     """Whether nothing says where the file ends, so that it may well begin or end inside a picture."""
-    return is_broadcast(container) or not container.duration
+    return is_broadcast(container) or not container.duration or _in_fragments(container)
+
+
+def _in_fragments(container: InputContainer) -> bool:
+    """Whether it is an MP4 whose header does not list all its pictures, as a recorder writes it."""
+    tracks = container.streams.video if kind_of(container) == "mov" else ()
+    return any(each.frames < len(each.index_entries) for each in tracks)
 
 
 def rate_of(tracks: Tracks) -> Fraction:
@@ -94,7 +100,7 @@ def check_whole(path: Path, container: InputContainer) -> None:
             short = size < int.from_bytes(file.read(8)[4:], "little") < 0xFFFFFFFF
     else:
         ends = (stream.index_entries[-1] for stream in container.streams if len(stream.index_entries))
-        short = any(entry.pos + entry.size > size for entry in ends)
+        short = any(entry.pos + entry.size > size for entry in ends) and not _in_fragments(container)
     if short:
         raise cut_short(path)
 

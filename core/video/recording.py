@@ -39,7 +39,7 @@ class Recording:
     ) -> None:
         """`live` is where the frames come from. It closes the `microphone`, also when it raises, which it
         does at once where `place` cannot be written."""
-        self.seconds = 0.0
+        self.seconds, self._left_out = 0.0, 0
         self.path = place.path if isinstance(place, Slot) else place
         self._microphone, self._export = microphone, VideoExport()
         if microphone and microphone.disguise:
@@ -106,6 +106,7 @@ class Recording:
         self._first = self._first or frame
         self.seconds = float(frame.time + frame.duration - self._first.time)
         for waiting in (self._to_keep, self._to_draft):
+            self._left_out += waiting is self._to_keep and waiting in self._unqueued
             self._unqueued[waiting] = shown
             if waiting.qsize() < _BACKLOG:
                 waiting.put(self._unqueued.pop(waiting))
@@ -123,12 +124,13 @@ class Recording:
 
     @property
     def notes(self) -> list[str]:
-        """Sentences on its sound."""
+        """Sentences on its sound, and on frames that it lacks."""
+        notes = [f"Saving fell behind, and left out {self._left_out} of its frames."] * bool(self._left_out)
         if not (self._microphone and self._take):
-            return []
+            return notes
         if not self._take.sound:
-            return ["A GIF has no sound, so the microphone was left out."]
-        return [*self._microphone.notes, VOICE_NOTES[self._export.sound]]
+            return [*notes, "A GIF has no sound, so the microphone was left out."]
+        return [*notes, *self._microphone.notes, VOICE_NOTES[self._export.sound]]
 
 
 def _drafted(shown: Shown) -> Frame:

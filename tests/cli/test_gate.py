@@ -143,7 +143,7 @@ def test_an_original_elsewhere_is_known_by_its_tags_or_as_an_earlier_input(guise
     guise("alter card/a.png -o once.png")
     for name in ("a.png", "b.jpg", "c.mp4"):
         refused(guise, f"alter {name} -o card --overwrite", "an original is never replaced")
-    for name in ("b.jpg", "c.mp4"):
+    for name in ("a.png", "b.jpg", "c.mp4"):
         refused(guise, f"alter {name} -o card/{name} --overwrite", "an original is never replaced")
     shutil.copy("card/a.png", "a.png")
     assert guise("alter a.png -o card --overwrite")[0] == 0  # a mere copy of the input is no loss

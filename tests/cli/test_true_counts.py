@@ -123,7 +123,7 @@ def test_files_that_were_deleted_during_the_run_do_not_count(guise, monkeypatch)
 
 
 def test_a_folder_accounts_for_every_file(guise):
-    folder_of(("a.png", ".hidden.png"))
+    folder_of(("a.png", ".hidden.png"), ("empty.png", ".IMG_1.HEIC.icloud"))
     Path("in/notes.txt").write_text("who is who")
     for suffix in (".avi", ".mp4", ".mts", ".ts"):
         clips.save(Path(f"in/a{suffix}"), [pixels("a.png")] * 3)
@@ -139,7 +139,11 @@ def test_a_folder_accounts_for_every_file(guise):
         True,
         True,
     ]
-    assert all(words in out for words in ("Passed over 2", "notes.txt", "a.ts is a-4.mp4"))
+    assert all(words in out for words in ("Passed over 3", "notes.txt", "a.ts is a-4.mp4"))
     passed = report()["passed_over"]
-    assert [each["reason"] for each in passed] == ["hidden", "not a photo or video"]
+    assert [each["reason"] for each in passed] == [
+        "not downloaded from iCloud",
+        "hidden",
+        "not a photo or video",
+    ]
     assert json.loads(guise("detect in --json --jobs 1")[1])["passed_over"] == passed

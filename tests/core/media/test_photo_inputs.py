@@ -84,6 +84,15 @@ def test_deep_inks_in_planes_are_read_rightly(tmp_path, pixels, kind):
     assert distance(read_photo(tmp_path / "a.tif").pixels, read_photo(tmp_path / "plain.tif").pixels) < 0.1
 
 
+def test_a_png_whose_tag_has_a_wrong_checksum_is_read_as_viewers_read_it(tmp_path, pixels):
+    content = saved(source := tmp_path / "a.png", pixels).read_bytes()
+    source.write_bytes(content[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + content[33:])
+    assert np.array_equal(read_photo(source).pixels, pixels) and read_photo(source).writable
+    source.write_bytes(source.read_bytes()[:-500])
+    with pytest.raises(InputError, match="damaged"):
+        read_photo(source)
+
+
 def test_a_predictor_that_ffmpeg_would_misread_is_refused(tmp_path, pixels):
     values = pixels.astype("u4") << 24
     tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", compression="zlib", predictor=True)
@@ -238,6 +247,33 @@ def test_a_jpeg_needs_its_pixels_but_no_end_marker(tmp_path, pixels, options):
         source.write_bytes(content[:-missing])
         with pytest.raises(InputError, match="damaged"):
             read_photo(source)
+
+
+@pytest.mark.parametrize("how", [{}, {"optimize": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_that_lacks_pixels_is_refused_though_it_has_its_end_marker(tmp_path, pixels, how):
+    content = saved(source := tmp_path / "a.jpg", pixels, **how).read_bytes()
+    assert np.array_equal(read_photo(source).pixels, Image.open(source))
+    source.write_bytes(content[: len(content) // 2] + content[-2:])
+    with pytest.raises(InputError, match="truncated"):
+        read_photo(source)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".heic", ".avif"])
+def test_an_unfinished_download_does_not_pass_in_silence(tmp_path, portrait, suffix):
+    content = saved(source := tmp_path / f"a{suffix}", portrait[:240, 70:390]).read_bytes()
+    assert not read_photo(source).notes
+    source.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    try:
+        told = read_photo(source).notes
+    except InputError as error:
+        told = error
+    assert "damaged" in str(told)
+
+
+def test_a_clip_that_is_appended_to_a_heic_is_told_of(tmp_path, pixels):
+    content = saved(source := tmp_path / "a.heic", pixels).read_bytes()
+    source.write_bytes(content + b"\0\0\0\x18sefdMotionPhoto_Data")
+    assert "motion clip" in str(read_photo(source).notes)
 
 
 def test_a_heic_that_only_exif_turns(tmp_path, pixels):

@@ -9,7 +9,7 @@ from PIL import Image
 from guise.core.domain.errors import InputError, OutputError, UsageError
 from guise.core.media.video import Frame, VideoFormat, VideoReader, is_video
 from guise.core.media.video_writer import write_video
-from tests import clips
+from tests import clips, containers
 from tests.containers import copy, distance, pictures, read
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm", ".gif"]
@@ -143,6 +143,18 @@ def test_a_truncated_file_is_refused(tmp_path, name, share):
     with pytest.raises(InputError, match=rf"{name}: .*(cut short|not a complete)"):
         copy(source, tmp_path / "out.mp4")
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("flags", ["frag_keyframe+empty_moov", "frag_keyframe"])
+@pytest.mark.parametrize("share", [0.6, 0.75, 0.9])
+def test_a_recording_in_fragments_is_read_as_far_as_it_got(tmp_path, flags, share):
+    source = containers.save(
+        tmp_path / "in.mp4", pictures(40), tones=[("aac", 440)], movflags=flags, frag_duration="300000"
+    )
+    source.write_bytes(source.read_bytes()[: int(source.stat().st_size * share)])
+    kept = clips.load(copy(source, tmp_path / "out.mp4"))[0]
+    assert len(kept) >= 40 * share - 10 and distance(kept, pictures(40)[: len(kept)]) < 7
+    assert "cut short" in containers.notes(source)
 
 
 def test_a_browser_recording_that_states_no_length_is_read(tmp_path):

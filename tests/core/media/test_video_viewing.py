@@ -1,7 +1,9 @@
 """What a viewer would see and hear is what is read, whatever the file holds besides."""
 
 import contextlib
+import shutil
 import struct
+import zipfile
 from fractions import Fraction
 
 import av
@@ -61,6 +63,21 @@ def test_text_and_sound_are_no_videos(tmp_path):
     (tmp_path / "notes.txt").write_text("FFmpeg would draw this as a terminal does.\n" * 200)
     containers.save(tmp_path / "talk.m4a", [], None, tones=[("aac", 440)])
     assert not is_video(tmp_path / "notes.txt") and not is_video(tmp_path / "talk.m4a")
+
+
+def test_documents_and_archives_that_hold_pictures_are_no_videos(tmp_path):
+    (folder := tmp_path / "packed").mkdir()
+    Image.fromarray(pictures(1)[0]).save(tmp_path / "scan.pdf")
+    Image.fromarray(pictures(1)[0]).save(photo := tmp_path / "a.jpg")
+    (tmp_path / "a.raf").write_bytes(b"FUJIFILMCCD-RAW " + bytes(200) + photo.read_bytes())
+    clip = containers.save(folder / "a.ts", pictures(40))
+    shutil.make_archive(tmp_path / "clips", "tar", folder)
+    for name, content in (("story.docx", photo), ("clips.zip", clip)):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.write(content, content.name)
+    found, passed = inputs.search([tmp_path])
+    assert [each.path.name for each in found if inputs.is_video(each.path)] == ["a.ts"]
+    assert [each.path.name for each in passed] == ["clips.tar", "clips.zip", "scan.pdf", "story.docx"]
 
 
 @pytest.mark.parametrize("name", ["list.m3u8", "list.mp4", "list.ffconcat"])
@@ -201,6 +218,17 @@ def test_only_the_tracks_that_are_switched_on_are_read(tmp_path, name):
         assert len(container.streams) == 2 and container.streams.audio[0].language == "deu"
     assert "sound track that is switched off" in containers.notes(source)
     assert "further picture track" in containers.notes(source)
+
+
+def test_of_matroskas_default_sound_tracks_only_the_one_that_plays_is_read(tmp_path):
+    def as_screen_recorders_do(container, _):
+        for stream in container.streams.audio:
+            stream.disposition = Disposition.default
+
+    tones = [("aac", 440), ("aac", 880)]
+    source = containers.save(tmp_path / "in.mkv", pictures(), tones=tones, prepare=as_screen_recorders_do)
+    assert pitches(copy(source, tmp_path / "out.mkv")) == [440]
+    assert "not the one that plays" in containers.notes(source)
 
 
 def test_matroskas_disabled_tracks_are_not_read(tmp_path):

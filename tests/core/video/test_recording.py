@@ -45,7 +45,8 @@ def test_a_recording_keeps_its_end_though_the_look_back_has_fallen_behind(tmp_pa
         recording.add(Shown(frame, None))
     released.set()
     assert recording.finish() and recording.seconds == pytest.approx(3.2)
-    assert clips.load(tmp_path / "a.mp4")[1][-1] == pytest.approx(3.16)
+    times = clips.load(tmp_path / "a.mp4")[1]
+    assert times[-1] == pytest.approx(3.16) and f"left out {80 - len(times)} of" in recording.notes[0]
 
 
 def test_an_empty_recording_leaves_no_file_and_a_bad_place_is_told_at_once(tmp_path, live):
