@@ -104,19 +104,23 @@ def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[Tracked
     for earlier in frames:
         if not back.faces:
             return
+        # A face that was in view beside the traced ones is not the earlier self of any.
+        beside = {each.track for each in later.faces if each.face.problem != LOST}
+        beside -= {each.track for each in back.faces}
+        selves = [each for each in earlier.faces if each.track not in beside]
         back.advance(
             earlier.frame.pixels,
             float(later.frame.time - earlier.frame.time),
             cut=bool(later.cut),
             pan=None if later.pan is None else -later.pan,
-            others=[each.face for each in earlier.faces],
+            others=[each.face for each in earlier.faces if each.track in beside],
         )
         if later.cut == Cut.CERTAIN:
             back.drop_vanished()
         # Going backwards, a jump belongs to the later frame.
         jumps = {each.track for each in back.faces if each.jumped}
         later.faces = [replace(each, jumped=True) if each.track in jumps else each for each in later.faces]
-        back.drop([each.track for each in back.faces if _already_hidden(each, earlier.faces)])
+        back.drop([each.track for each in back.faces if _already_hidden(each, selves)])
         taken = {each.track for each in earlier.faces}
         for each in back.faces:
             # A track that had gone astray keeps what it had there, and this place is covered as well.
@@ -126,7 +130,7 @@ def _trace_back(tracker: Tracker, surprises: list[Track], waiting: deque[Tracked
 
 
 def _already_hidden(traced: Tracked, faces: list[Tracked]) -> bool:
-    """Whether the trace has met a face that is known: its own earlier self, or the one it came out behind."""
+    """Whether the trace has met its own earlier self among these faces."""
     box = traced.face.box
     if traced.face.problem == LOST:  # its cover is wide, so ask about the middle
         box = grow(box, -0.3)

@@ -89,7 +89,7 @@ class Track:
     @property
     def place(self) -> Sighting:
         """Where the face is thought to be, in the detectors' terms."""
-        return _as_sighting(self.box, self._angle)
+        return as_sighting(self.box, self._angle)
 
     @property
     def vanished(self) -> bool:
@@ -196,7 +196,7 @@ class Track:
 
     def could_be(self, sighting: Sighting) -> bool:
         """Whether a sighting is of this face, where it is thought to be or where it was last seen."""
-        return sighting.is_same(self.place) or sighting.is_same(_as_sighting(self._anchor, self._angle))
+        return sighting.is_same(self.place) or sighting.is_same(as_sighting(self._anchor, self._angle))
 
     def sighted(self, pixels: Pixels, sighting: Sighting) -> bool:
         """Take a detector's word. True if the face was not where it was thought to be."""
@@ -234,7 +234,7 @@ def _nudged(box: Box, sighting: Sighting) -> Box:
     return (x - width / 2, y - height / 2, width, height)
 
 
-def _as_sighting(box: Box, angle: float) -> Sighting:
+def as_sighting(box: Box, angle: float) -> Sighting:
     x, y, width, height = box
     return Sighting(x + width / 2, y + height / 2, math.sqrt(width * height), angle, 1.0)
 

@@ -12,7 +12,7 @@ from guise.core.detection.sighting import Sighting, distinct
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face, share_inside
 from guise.core.tracking.motion import collide, grow
-from guise.core.tracking.track import CLEAR, LOST, SURE, Track
+from guise.core.tracking.track import CLEAR, LOST, SURE, Track, as_sighting
 
 CROSSING = "crossing another face"
 _FAINT = 0.25  # least score that keeps a known face alive
@@ -81,7 +81,7 @@ class Tracker:
     ) -> None:
         """Follow the known faces into a frame that is `seconds` from the last.
 
-        `pan` is as in `Change`. `others` are faces in that frame that another tracker has followed.
+        `pan` is as in `Change`. `others` are other people's faces, which another tracker has followed.
         """
         before, self._pixels = self._pixels, pixels
         if before is None:
@@ -90,7 +90,8 @@ class Tracker:
         earlier = {track: copy.copy(track) for track in self._tracks}
         for track in self._tracks:
             track.advance(before, pixels, seconds, cut=cut, pan=pan, may_leave=self._looks_back)
-        self._look_again(pixels)
+        taken = [as_sighting(face.box, 0) for face in others if face.landmarks is not None]
+        self._look_again(pixels, taken)
         for one, other in itertools.combinations(self._tracks, 2):
             seen = [track for track in (one, other) if track.face.problem != LOST]
             if len(seen) == 2 and one.place.is_same(other.place):
@@ -101,7 +102,8 @@ class Tracker:
         faces = (*others, *(track.face for track in self._tracks))
         in_front = [face.box for face in faces if face.landmarks is not None]
         for track in self._tracks:
-            if track.face.problem == LOST and any(map(track.is_behind, in_front)):
+            lost = track.face.problem == LOST
+            if any(map(track.is_behind, in_front) if lost else map(track.place.is_same, taken)):
                 track.pass_behind(earlier[track], seconds, self._haste)
         self._tracks = [
             track
@@ -109,12 +111,12 @@ class Tracker:
             if not track.expired(self._hold) and share_inside(track.face.box, (0, 0, width, height)) > 0
         ]
 
-    def _look_again(self, pixels: Pixels) -> None:
+    def _look_again(self, pixels: Pixels, taken: Sequence[Sighting]) -> None:
         unsure = [track for track in self._tracks if track.wants_a_look]
         regions = [track.place.region(_SURROUND) for track in unsure]
         views = look(pixels, regions, grid=2 if len(regions) <= 4 else 3)
         for sighting in distinct(each for view in views for each in view if each.score >= _FAINT):
-            if track := self._owner(sighting):
+            if (track := self._owner(sighting)) and not any(map(sighting.is_same, taken)):
                 track.sighted(pixels, sighting)
 
     def _owner(self, sighting: Sighting) -> Track | None:

@@ -22,6 +22,7 @@ from guise.core.tracking.motion import grow
 from guise.core.tracking.offline import TrackedFrame, follow, search_ahead
 from guise.core.version import VERSION
 from guise.core.video.cache import Records, secret_of
+from guise.core.video.holds import Holds
 from guise.core.video.linking import link
 from guise.core.video.panorama import Seam
 from guise.core.video.stages import ahead, opencv_on_one_thread
@@ -70,6 +71,8 @@ class VideoAnalysis:
         meshes, faces = iter(np.frombuffer(rest, np.float16).reshape(-1, _POINTS, 3)), {}
         for track, box, tilt, origin in json.loads(header):
             log, mesh = self.logs[track], next(meshes) + np.array(origin) if origin else None
+            if not log.first <= frame <= log.last:
+                continue
             keypoints = None if mesh is None else keypoints_of(mesh)
             faces[track] = Face(tuple(box), log.confidence, mesh, keypoints, log.run_at(frame)[1], tilt=tilt)
         return faces
@@ -122,7 +125,7 @@ def _packed(faces: dict[int, Face]) -> bytes:
 
 def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) -> None:
     logs: list[TrackLog] = []
-    times, cuts = [], []
+    times, cuts, holds = [], [], Holds()
     following: dict[tuple[int, int], tuple[int, TrackLogger]] = {}
     for number, tracked in enumerate(frames):
         pixels, time, faces = tracked.frame.pixels, float(tracked.frame.time), {}
@@ -139,10 +142,13 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
                 logs.append(before[name][1].log)
             track, logger = following[name] = before[name]
             faces[track] = each.face
-            logger.place_among(pixels, each.face, (other.face for other in tracked.faces))
+            logger.place_among(number, pixels, each.face, [n.face for n in tracked.faces if n is not each])
             if logger.add(number, time, pixels, each.face, jumped=each.jumped or bool(tracked.cut)):
                 records.put(f"portrait {track} {number}", _portrait(pixels, each.face))
         records.put(f"frame {number}", _packed(faces))
+        holds.see(time, pixels, faces)
+    for track, empty in holds.finish().items():
+        logs[track].shorten(*empty)
     for track, log in enumerate(logs):
         records.put(f"templates {track}", np.array(log.templates, np.float32).tobytes())
     records.put("times", np.array(times, float).tobytes())

@@ -11,13 +11,15 @@ from guise.core.domain.region import Region
 from guise.core.media.video import Frame
 from guise.core.protect.pipeline import Analysis, render
 from guise.core.render.label import draw_label
+from guise.core.video.in_front import uncover
 from guise.core.video.panorama import Seam
 from guise.core.video.strict import blur_all_but
 
 
 @dataclass(frozen=True, eq=False)
 class FrameFace:
-    """One face in one frame. `checked` is set where the result was matched against the original."""
+    """One face in one frame. `checked` is set where the result was matched against the original,
+    and `in_front` where no other face can be before it."""
 
     track: int
     person: int | None
@@ -27,6 +29,7 @@ class FrameFace:
     checked: Outcome | None = None
     dismissed: bool = False
     maybe_spared: bool = False
+    in_front: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -74,6 +77,9 @@ def paint(
         [face.recipe for face in kept],
         [face.attempt for face in kept],
     )
+    for face in kept if len(kept) > 1 else ():
+        if face.in_front and face.action == "spared" and (mesh := face.analysis.face.landmarks) is not None:
+            uncover(painted, wide, mesh)
     if strict:
         meshes = [face.analysis.face.landmarks for face in kept if face.action != "covered"]
         painted = blur_all_but(painted, [mesh for mesh in meshes if mesh is not None])

@@ -221,7 +221,8 @@ class VideoRenderer:
         analysis = Analysis(replace(face, doubtful=tracklet.doubtful), self.models, problem=problem)
         recipe = replace(asked, action=action)
         plan = FrameFace(tracklet.track, tracklet.person, analysis, recipe)
-        return replace(plan, dismissed=tracklet.dismissed, maybe_spared=doubt), alterable
+        in_front = not face.problem and number not in self.video.logs[tracklet.track].overlaps
+        return replace(plan, dismissed=tracklet.dismissed, maybe_spared=doubt, in_front=in_front), alterable
 
     def _anchors(self, track: int, number: int) -> list[int]:
         """The frames of a face's latest sample, its latest key and, while that fades in, the key before."""

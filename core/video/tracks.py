@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,7 @@ from guise.core.model_set import Models
 from guise.core.tracking.motion import likeness, thumbnail
 from guise.core.tracking.track import LOST
 from guise.core.video.clothes import is_worn
+from guise.core.video.in_front import Overlaps
 
 _VIEW_EVERY = 0.25  # seconds between templates
 CHANGED = 0.7
@@ -34,7 +35,8 @@ class TrackLog:
 
     From each of `starts` on it has the matching one of `problems`. At `breaks` it may have become someone
     else. `samples` and `keys` are as in `Schedule`. `views` have the `templates`, and `portraits` a crop.
-    It is `worn` if it never showed as anything but a part of someone's clothes.
+    It is `worn` if it never showed as anything but a part of someone's clothes. At `overlaps`, another face
+    may be before it.
     """
 
     first: int
@@ -48,6 +50,7 @@ class TrackLog:
     keys: list[int] = field(default_factory=list)
     views: list[int] = field(default_factory=list)
     blinks: list[int] = field(default_factory=list)
+    overlaps: list[int] = field(default_factory=list)
     portraits: list[int] = field(default_factory=list)
     templates: list[Array] = field(default_factory=list, repr=False)
 
@@ -69,6 +72,15 @@ class TrackLog:
             for at in sorted({start, *(edge for edge in (first, last + 1) if start < edge <= end)}):
                 self.note(at, own or (problem if first <= at <= last else None))
 
+    def shorten(self, at_start: int, at_end: int) -> None:
+        """By so many frames, in which it is lost."""
+        runs = list(self.runs())
+        self.first, self.last, self.starts, self.problems = self.first + at_start, self.last - at_end, [], []
+        for start, end, problem in runs:
+            if start <= self.last and end >= self.first:
+                self.note(max(start, self.first), problem)
+        self.breaks = [frame for frame in self.breaks if self.first < frame <= self.last]
+
     def note(self, frame: int, problem: str | None) -> None:
         if not self.starts or self.problems[-1] != problem:
             self.starts.append(frame)
@@ -80,6 +92,7 @@ class TrackLogger:
 
     def __init__(self, first: int, models: Models) -> None:
         self.log, self._models = TrackLog(first), models
+        self._overlaps = Overlaps(self.log.overlaps)
         self._schedule: Schedule | None = None
         self._viewed: tuple[float, Array] | None = None
         self._hidden = self._seen = False
@@ -87,8 +100,9 @@ class TrackLogger:
         self._portrayed = self._blinked = -math.inf
         self._eyes: tuple[float, float] | None = None
 
-    def place_among(self, pixels: Pixels, face: Face, others: Iterable[Face]) -> None:
-        """Note whether it has been on someone's clothes whenever it was seen."""
+    def place_among(self, frame: int, pixels: Pixels, face: Face, others: Sequence[Face]) -> None:
+        """Note whether another may be before it, and whether it has always been on someone's clothes."""
+        self._overlaps.see(frame, pixels, face, others)
         if face.problem != LOST and (self.log.worn or not self._seen):
             self.log.worn, self._seen = is_worn(pixels, face, others), True
 

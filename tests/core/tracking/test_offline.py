@@ -75,6 +75,22 @@ def test_a_face_stays_hidden_while_something_passes_before_it(eileen):
     assert any(each.face.problem is None for each in scenes[-1].faces)
 
 
+def test_a_face_that_is_first_found_before_a_larger_one_is_traced_back(portrait, portrait2, monkeypatch):
+    large, small, places = (
+        clips.head(portrait, 300),
+        clips.head(portrait2, 70)[:, 15:55],
+        range(300, 150, -12),
+    )
+    pictures = [clips.stage(ROOM, (large, -20, -45), (small, x - 10, 105)) for x in places]
+    search = offline.sight_faces
+    found = {id(pictures[0]): search(clips.stage(ROOM, (large, -20, -45)))}
+    found[id(pictures[-1])] = search(clips.stage(ROOM, (small, places[-1] - 10, 105)))
+    monkeypatch.setattr(offline.TileSearch, "search", lambda *_: [])
+    monkeypatch.setattr(offline, "sight_faces", lambda p, **_: found.get(id(p), []))
+    for scene, x in zip(track(pictures), places, strict=True):
+        assert bare_pixels(scene, clips.features(x - 25, 105, 70)) == 0
+
+
 def test_a_face_in_a_single_frame_is_found(grace):
     scenes = track([clips.stage(ROOM, *[(grace, 200, 50)] * (n == 3)) for n in range(6)])
     assert bare_pixels(scenes[3], clips.features(200, 50)) == 0

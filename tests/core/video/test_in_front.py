@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from guise.core.domain.recipe import Recipe
+from guise.core.media.video import VideoReader
+from guise.core.schemes.plan import Options
+from guise.core.video.analysis import analyse_video
+from guise.core.video.edit import Edit
+from guise.core.video.rendering import VideoRenderer
+from tests import clips
+from tests.loaded import MODELS
+
+PLACES = range(290, 120, -10)
+
+
+@pytest.fixture
+def frames(tmp_path, eileen, portrait2):
+    """Grace, who is covered, comes from the right to pass before or behind Eileen, who is spared."""
+
+    def run(*, before):
+        grace, host = clips.head(portrait2, 100)[:, 22:78], (eileen[:, :92], 90, 40)
+        layers = ([host, (grace, x + 22, 55)] for x in PLACES)
+        pictures = [clips.stage(clips.backdrop(), *each[:: 1 if before else -1]) for each in layers]
+        path = clips.save(tmp_path / "talk.mp4", pictures)
+        with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
+            edit = Edit(Recipe(seed=1, action="cover", cover="solid"), video.tracklets).treated(1, "spare")
+            renderer = VideoRenderer(path, video, MODELS, Options(), checked=False)
+            shown = [renderer.show(edit, n) for n in range(len(video))]
+            renderer.close()
+        return [(each.original.pixels, each.frame.pixels) for each in shown]
+
+    return run
+
+
+def test_the_cover_of_someone_behind_stays_off_a_spared_face(frames):
+    assert not any(clips.change(*pair, clips.features(90, 40)) for pair in frames(before=False))
+
+
+def test_someone_who_passes_before_a_spared_face_stays_covered(frames):
+    for (_, painted), x in zip(frames(before=True), PLACES, strict=True):
+        assert np.ptp(painted[clips.features(x, 55, 100)], axis=(0, 1)).max() == 0
