@@ -45,15 +45,16 @@ def _clip(data: Path, path: Path, minutes: int) -> Path:
     return path
 
 
-def _measure(path: Path) -> tuple[int, ...]:
-    """In processor time, over all threads."""
+def _measure(path: Path, near: bool) -> tuple[int, ...]:
+    """In processor time, over all threads. Unless `near`, no frame is remembered, as after a far jump."""
     began = time.process_time()
     with VideoReader(path, quick=True) as reader:
         reader.frame_at(reader.start)
     opened = time.process_time()
     with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
         analysed, jumps = time.process_time(), []
-        edit, renderer = Edit(Recipe(seed=1), video.tracklets), VideoRenderer(path, video, MODELS, Options())
+        edit = Edit(Recipe(seed=1), video.tracklets)
+        renderer = VideoRenderer(path, video, MODELS, Options(), scrubbing=near)
         renderer.show(edit, 0)
         for frame in random.Random(1).sample(range(len(video)), _JUMPS):
             start = time.process_time()
@@ -70,15 +71,14 @@ def main() -> None:
     parser.add_argument("minutes", nargs="*", type=int, default=[1, 10, 0], help="0 is 5 s at 720p")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     args, rows = parser.parse_args(), []
-    for minutes in args.minutes:
+    for minutes, near in [*((each, True) for each in args.minutes), *[(0, False)] * (0 in args.minutes)]:
         with (
             tempfile.TemporaryDirectory() as folder,
             ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
         ):
             clip = _clip(args.data, Path(folder) / "clip.mp4", minutes)
-            rows.append(
-                (f"{minutes} min" if minutes else "5 s at 720p", *pool.submit(_measure, clip).result())
-            )
+            name = f"{minutes} min" if minutes else "5 s at 720p" if near else "the same, far jumps"
+            rows.append((name, *pool.submit(_measure, clip, near).result()))
     print(markdown(_HEADER, rows))
 
 

@@ -65,15 +65,25 @@ class VideoReader:
 
     Opening reads through the file once, for damage, joined recordings and the largest frame. A `quick`
     reader, for a preview, leaves that out if the file is large. `go_on` is called meanwhile, and may raise.
+    One that is to `remember` keeps the frames that it last decoded, so that `frame_at` goes back cheaply.
     """
 
-    def __init__(self, path: Path, *, quick: bool = False, go_on: Callable[[], object] | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        quick: bool = False,
+        remember: bool = False,
+        go_on: Callable[[], object] | None = None,
+    ) -> None:
         self.path = path
         with contextlib.ExitStack() as stack:
             self._stack = stack.enter_context(contextlib.ExitStack())
             animated = path.is_file() and Animation.reads(path)
             self._source = source = (
-                Animation(path) if animated else PictureTrack(path, self._stack, quick=quick, go_on=go_on)
+                Animation(path)
+                if animated
+                else PictureTrack(path, self._stack, quick=quick, remember=remember, go_on=go_on)
             )
             stack.pop_all()
         self.format: VideoFormat = source.format

@@ -47,6 +47,8 @@ _COARSE_TICK = Fraction(1, 1000)  # seconds; a longer tick has no room for a fie
 _MAX_INTERLACED_RATE = 31  # frames a second; a higher rate already counts the fields
 _SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on no key frame
 _NEXT_FEW = 0.3  # seconds of frames that are decoded sooner than a file is opened and sought in
+_KEPT_FRAMES, _KEPT_BYTES = 250, 300e6  # the usual most from one key frame to the next; 96 frames of 1080p
+_EXACT = 1e-5  # seconds within which a time is a frame's own
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
 _SURVEYED: dict[tuple[object, ...], tuple[Timeline, tuple[int, int]]] = {}  # the last file's
 
@@ -131,8 +133,16 @@ class PictureTrack:
     """What `VideoReader` needs of a source. `stack` gets all that has to be closed."""
 
     def __init__(
-        self, path: Path, stack: contextlib.ExitStack, *, quick: bool, go_on: Callable[[], object] | None
+        self,
+        path: Path,
+        stack: contextlib.ExitStack,
+        *,
+        quick: bool,
+        remember: bool,
+        go_on: Callable[[], object] | None,
     ) -> None:
+        self._remember, self._passed = remember, dict[float, Decoded]()
+        stack.callback(self._passed.clear)
         self._path, self._scrubbing = path, stack.enter_context(contextlib.ExitStack())
         self._near, self._rest = (
             deque[Decoded](),
@@ -187,6 +197,8 @@ class PictureTrack:
 
     def frame_at(self, time: float) -> Frame:
         """Goes on from the last frame that it gave, unless that is further than the key frame before."""
+        if passed := [each for start, each in self._passed.items() if 0 <= time - start < _EXACT]:
+            return self._developed(passed[0], masters=False)
         ahead = self._near and self._near[0].time <= time
         if not (ahead and self._last_key(time) <= self._near[0].time + _NEXT_FEW):
             for hurry_until in (time - _NEXT_FEW, -math.inf):  # a frame that stays long may be passed over
@@ -217,8 +229,17 @@ class PictureTrack:
         decoded = self._progressive(unread or self._read(self._open(stack)))
         with self._converting():
             for frame, following in itertools.pairwise(itertools.chain(decoded, [None])):
+                # Fields are woven from their neighbours, which a hurry passes over.
+                if frame and self._remember and not (frame.parity and frame.time < hurry_until):
+                    self._keep(frame)
                 if frame and (since is None or following is None or following.time > since):
                     yield frame
+
+    def _keep(self, frame: Decoded) -> None:
+        self._passed[float(frame.time)] = frame
+        size = sum(plane.buffer_size for plane in frame.picture.planes)
+        while len(self._passed) > min(_KEPT_FRAMES, _KEPT_BYTES // size):
+            del self._passed[next(iter(self._passed))]
 
     def _developed(self, frame: Decoded, *, masters: bool) -> Frame:
         with self._converting():

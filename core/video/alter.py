@@ -81,7 +81,7 @@ def alter_video(
             part = start - _LEAD_IN, end + _LEAD_IN
         video = stack.enter_context(analyse_video(reader, models, part=part, progress=stage(0, _ANALYSED)))
         edit = edit_for(video, recipe, models.matcher, saved, options.references)
-        renderer = VideoRenderer(source, video, models, options, checked=verify)
+        renderer = VideoRenderer(source, video, models, options, checked=verify, scrubbing=False)
         stack.callback(renderer.close)
         for _ in range(_RENDERINGS):
             report, runs, first = _write(

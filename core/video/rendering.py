@@ -110,6 +110,8 @@ class VideoRenderer:
     models: Models
     options: Options
     checked: bool = True
+    scrubbing: bool = True
+    """Whether frames are asked for in any order, which is worth some memory."""
     exposures: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
     """For each person, the first and last frames of the spans in which a saved frame still matched."""
     latest: dict[int, tuple[Attempt, float | None, bool] | None] = field(default_factory=dict)
@@ -122,7 +124,7 @@ class VideoRenderer:
 
     @cached_property
     def _reader(self) -> VideoReader:
-        return VideoReader(self.source)
+        return VideoReader(self.source, remember=self.scrubbing)
 
     def frame(self, number: int) -> Frame:
         """An original."""

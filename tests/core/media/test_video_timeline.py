@@ -367,12 +367,13 @@ def test_a_break_in_the_chain_of_pages_or_tags_is_damage(tmp_path, name, codec, 
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.gif"])
-def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_files(tmp_path, name):
+@pytest.mark.parametrize("remember", [False, True])
+def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_files(tmp_path, name, remember):
     shown = [np.roll(pictures(1)[0], 2 * step, axis=1) for step in range(45)]
     options, source = {"g": "20", "bf": "3", "b_strategy": "0"}, tmp_path / name
     clips.save(source, shown) if name == "a.gif" else containers.save(source, shown, options=options)
     frames, opened = read(source), len(psutil.Process().open_files())
-    with VideoReader(source) as reader:
+    with VideoReader(source, remember=remember) as reader:
         for number in [*random.Random(0).choices(range(45), k=12), 30, 31, 31, 33, 44, 0]:
             found = reader.frame_at(float(frames[number].time))
             assert found.time == frames[number].time and np.array_equal(found.pixels, frames[number].pixels)

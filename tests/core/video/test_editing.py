@@ -107,6 +107,14 @@ def test_any_frame_is_previewed_exactly_as_it_is_exported(
         assert np.array_equal(renderer.show(edit, frame).frame.pixels, painted[frame])
 
 
+def test_stepping_back_decodes_nothing_again(edit, new_renderer, monkeypatch):
+    renderer = new_renderer()
+    renderer.show(edit, 3)
+    renderer.show(edit, 9)
+    monkeypatch.setattr("guise.core.media.video_track._Decoder", None)
+    assert renderer.show(edit, 8).frame.time < renderer.show(edit, 9).frame.time
+
+
 def test_a_reference_spares_one_person_in_every_frame_and_nobody_else(video, eileen, new_renderer):
     photo = clips.stage(clips.backdrop(), (eileen, 60, 40))
     reference = MODELS.matcher.embed([(photo, find_faces(photo)[0].keypoints)])[0]
