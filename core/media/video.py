@@ -26,7 +26,7 @@ _PLAYLIST_SUFFIXES = (".ffconcat", ".m3u8", ".mpd")
 _PHOTO_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"II*", b"MM\0*", b"BM")
 _PHOTO_KINDS = ("image2", "image2pipe", "ico", "fits", "iff", "alias_pix", "brender_pix", "msp", "txd")
 # FFmpeg takes a document or a raw file with a JPEG inside for Motion JPEG, and an archive for a stream in it.
-_PHOTO_KINDS += ("mjpeg",)
+_WRAPPED_JPEG = "mjpeg"
 _ARCHIVES, _TAR = (b"PK\3\4", b"Rar!", b"7z\xbc\xaf"), 257
 _TEXT_KINDS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg draws these as a terminal would
 _PHOTO_BRANDS = ("mif1", "heic", "heix", "avif", "crx ")  # HEIC, AVIF and Canon raw share MP4's container
@@ -51,7 +51,7 @@ def is_video(path: Path) -> bool:
             brands = brands_of(container)
             if any(brand in brands for brand in _PHOTO_BRANDS):
                 return "msf1" in brands and any(track.frames > 1 for track in tracks)  # a sequence
-            if kind.endswith("_pipe") or kind in _PHOTO_KINDS + _TEXT_KINDS:
+            if kind.endswith("_pipe") or kind in (*_PHOTO_KINDS, *_TEXT_KINDS, _WRAPPED_JPEG):
                 return False
             if any(track.codec_context is None or track.width for track in tracks):
                 return True

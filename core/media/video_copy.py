@@ -18,7 +18,13 @@ from guise.core.media.file_locks import folded
 from guise.core.media.files import real, same_file
 from guise.core.media.video import VideoReader
 from guise.core.media.video_edits import GLIMPSE, SLIVER
-from guise.core.media.video_export import VIDEO_SUFFIXES, VideoExport, check_video_name, suffix_for
+from guise.core.media.video_export import (
+    DEFAULT_VIDEO_QUALITY,
+    VIDEO_SUFFIXES,
+    VideoExport,
+    check_video_name,
+    suffix_for,
+)
 from guise.core.media.video_fine import Sighter, erase_fine_faces
 from guise.core.media.video_frame import Colour, Frame, Storage, moment
 from guise.core.media.video_hdr import HDR_CURVES
@@ -107,7 +113,10 @@ class VideoCopy:
         if masters and frame.master:
             master, stored = frame.master(), self._reader.format.stored
             if sight and (stored.bits > 8 or colour.transfer in HDR_CURVES):
-                self._levelled |= erase_fine_faces(master, stored.bits, original, sight)
+                usual = not (
+                    writer.encoding.for_editors or (self._export.quality or 0) > DEFAULT_VIDEO_QUALITY
+                )
+                self._levelled |= erase_fine_faces(master, stored.bits, original, sight, compressed=usual)
             video_master.lay_in(master, colour, original, painted, change)
         elif masters:
             master = video_master.master_of(painted, colour)

@@ -27,9 +27,11 @@ def grey(portrait):
 def filmed(path, levels, curve=1, bits=10):
     """One grey frame, from 8-bit levels that are not rounded."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("ffv1", 25, width=256, height=256, pix_fmt=f"yuv420p{bits}le")
+        stream = container.add_stream(
+            "ffv1", 25, width=len(levels), height=len(levels), pix_fmt=f"yuv420p{bits}le"
+        )
         stream.color_range, stream.color_trc = 1, curve
-        frame = av.VideoFrame(256, 256, stream.pix_fmt)
+        frame = av.VideoFrame(*levels.shape, stream.pix_fmt)
         luma, blue, red = planes_of(frame, "<u2")
         luma[:], blue[:], red[:] = np.rint(levels * 2 ** (bits - 8)), *[2 ** (bits - 1)] * 2
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -74,8 +76,8 @@ def test_a_faint_face_does_not_stay_under_its_cover(tmp_path, grey):
     assert np.ptp(luma[FACE]) == 0
 
 
-def altered(source, codec):
-    output, export = source.with_name("out.mkv"), VideoExport(codec=codec, quality=100)
+def altered(source, codec, quality=100):
+    output, export = source.with_name("out.mkv"), VideoExport(codec=codec, quality=quality)
     report = alter_video(source, output, Recipe(), Models(), export=export, copy_faceless=True)
     with av.open(str(output)) as container:
         return planes_of(next(container.decode(video=0)), "<u2")[0].copy(), report
@@ -107,3 +109,11 @@ def test_fine_steps_that_show_no_face_are_kept(tmp_path):
     levels = 100 + np.linspace(0, 9, 256) + np.random.default_rng(0).normal(0, 0.3, (256, 256))
     luma, report = altered(filmed(tmp_path / "a.mkv", levels), "ffv1")
     assert np.array_equal(luma, np.rint(4 * levels)) and "erased" not in " ".join(report.notes)
+
+
+@pytest.mark.parametrize("side", [96, 160, 224, 320, 640])
+def test_none_is_left_by_the_usual_compression_of_a_large_frame(tmp_path, grey, side):
+    levels = np.full((1080, 1080), 127.7)
+    levels[200 : 200 + side, 200 : 200 + side] += 0.8 * cv2.resize(grey, (side, side))
+    luma, _ = altered(filmed(tmp_path / "a.mkv", levels), None, None)
+    assert not find_faces(cv2.merge([np.uint8(np.clip(40 * (luma - 510.0), 0, 255))] * 3))
