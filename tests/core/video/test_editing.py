@@ -98,7 +98,7 @@ def test_any_frame_is_previewed_exactly_as_it_is_exported(
     )
     painted = []
     monkeypatch.setattr(
-        "guise.core.media.video_copy.VideoCopy.write", lambda _, __, pixels: painted.append(pixels)
+        "guise.core.media.video_copy.VideoCopy.write", lambda _, __, pixels, ___: painted.append(pixels)
     )
     saved = read_edit(json.loads(json.dumps(edit_values(saved_from(edit, video)))))
     alter_video(film, tmp_path / "out.mkv", RECIPE, MODELS, verify=False, saved=saved, export=VideoExport())
