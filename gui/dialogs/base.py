@@ -25,10 +25,10 @@ class Dialog(QDialog):
         if cancel:
             self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         button = self.buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
-        button.setDefault(True)
         set_role(button, "primary")
         self.column.addSpacing(4)
         self.column.addWidget(self.buttons)
+        button.setDefault(True)  # only now does the dialog hear of it
         return button
 
     def run(self) -> bool:

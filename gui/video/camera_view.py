@@ -96,11 +96,13 @@ class CameraView(QWidget):
         self._on = True
         self._show_state()
         self._blank("Starting the camera…")
-        self.bar.microphones.clear()
-        self.bar.microphones.addItem("No microphone")
+        microphones, chosen = self.bar.microphones, self.bar.microphones.currentText()
+        microphones.clear()
+        microphones.addItem("No microphone")
         with contextlib.suppress(GuiseError):  # sound cannot be used at all
             for name in list_microphones():
-                self.bar.microphones.addItem(name, name)
+                microphones.addItem(name, name)
+        microphones.setCurrentText(chosen)
         self.player.stream(wanted, self._context.tools.models, self.close_camera, self._lost, self._tap)
 
     def restart(self) -> None:

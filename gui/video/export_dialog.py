@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFormLayout,
     QHBoxLayout,
+    QHeaderView,
     QLineEdit,
     QPushButton,
     QSpinBox,
@@ -90,7 +91,7 @@ class VideoExportDialog(Dialog):
         super().__init__(parent, "Export the video")
         self._chooser, self._export, self._has_sound = chooser, export, has_sound
         self.setMinimumWidth(_WIDTH)
-        self.place, browse = QLineEdit(str(place)), QPushButton("Choose…")
+        self.place, browse = QLineEdit(str(place)), QPushButton("Choose…", autoDefault=False)
         self.codec = QComboBox()
         for codec, words in _CODECS.items():
             self.codec.addItem(words, codec)
@@ -204,6 +205,7 @@ class VideoSummary(Dialog):
                 self.list, [name_of(face.details["person"]), status.word, _frames_of(face)]
             )
             item.setForeground(1, colour(status.tone))
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.list.itemActivated.connect(self._pick)
         rows = min(len(self._faces), _MOST_ROWS) + 1
         self.list.setFixedHeight(self.list.header().sizeHint().height() + rows * self.list.sizeHintForRow(0))

@@ -31,11 +31,11 @@ class FilmActions:
         }
         self.disguise = new("Disguise the &voices", "Disguise every voice in the marked part", "V")
         self.confine = new("Keep only this part of the &mask", "Take the mask off the rest of the video")
-        self.part = QMenu("In the &marked part", self.menu)
+        self.part = QMenu("In the mar&ked part", self.menu)
         self.part.menuAction().setIconText("Marked part")
         self.part.addActions([*self.treat.values(), self.disguise, self.confine])
-        self.rename = new("N&ame…", "Give this person a name, which is in no export", "F2")
-        self.merge = QMenu("Is the &same person as", self.menu)
+        self.rename = new("Na&me…", "Give this person a name, which is in no export", "F2")
+        self.merge = QMenu("Is t&he same person as", self.menu)
         self.split = new("Someone &else from here", "Give this track a lane of its own, from this frame on")
         self.same = new("It is &them", "Confirm that this track shows this person (or press Y)")
         groups: list[list[QAction]] = [

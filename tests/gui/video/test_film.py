@@ -83,7 +83,7 @@ class Editor:
             for name, value in fields.items():
                 field = getattr(dialog, name)
                 field.setChecked(value) if value is True else field.setCurrentIndex(field.findData(value))
-            press("Export")(dialog)
+            QTest.keyClick(dialog.place, Qt.Key.Key_Return)
 
         self.user.click(self.user.window.toolbar.export, fill, *answers)
         self.rest()

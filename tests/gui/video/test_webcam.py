@@ -93,6 +93,8 @@ def test_a_snapshot_and_a_recording_with_sound_that_outlives_the_camera(user, ca
     assert "unplugged" in view.picture.words and "so far is in take.mp4" in view.picture.words
     with av.open(str(tmp_path / "take.mp4")) as take:
         assert take.streams.audio and len(list(take.decode(video=0))) > 1 and not camera.is_open
+    user.click(bar.power)
+    assert bar.microphones.currentIndex() == 1
 
 
 def test_a_busy_camera_can_be_tried_again(user, camera):
