@@ -14,6 +14,7 @@ _QUORUM = 10  # points of the grid that must agree on a motion
 _MAX_ZOOM = 1.2  # from one frame to the next
 _OVERLAP = 0.3  # of either box
 _THUMBNAIL = 20  # pixels a side
+_LEAP, _LEAPT = 14, 0.8  # pixels of a thumbnail that are searched, and the likeness that it must keep
 _FLAT = 3.0  # grey levels of spread below which a picture has no pattern to compare
 _OUTLINE_WIDTH = 160  # pixels
 _MOST_PAN = 0.35  # of the picture, from one frame to the next
@@ -80,6 +81,14 @@ def flow(before: Pixels, after: Pixels, box: Box, guess: Array) -> Array | None:
     if motion is None or agreeing.sum() < _QUORUM or not 1 / _MAX_ZOOM < np.hypot(*motion[:, 0]) < _MAX_ZOOM:
         return None
     return motion
+
+
+def leap(before: Pixels, after: Pixels, box: Box) -> Array | None:
+    """The shift (2,) to where the content of `box` shows again, within about half its size, or None."""
+    step = sum(box[2:]) / 2 / _THUMBNAIL
+    around = _grey_crop(after, centre_of(box), step, _THUMBNAIL + 2 * _LEAP)
+    _, best, _, where = cv2.minMaxLoc(cv2.matchTemplate(around, thumbnail(before, box), cv2.TM_CCOEFF_NORMED))
+    return np.subtract(where, _LEAP) * step if best >= _LEAPT else None
 
 
 def thumbnail(pixels: Pixels, box: Box) -> Array:

@@ -17,6 +17,7 @@ from guise.core.tracking.motion import (
     enclose,
     flow,
     grow,
+    leap,
     likeness,
     move_box,
     move_landmarks,
@@ -108,7 +109,7 @@ class Track:
         return self._unseen > hold * (1 if self.confidence >= CLEAR else _DOUBTFUL_HOLD)
 
     def _motion(self, before: Pixels, after: Pixels, course: Array, pan: Array | None) -> Array:
-        """The face may have gone with the whole picture, kept its course or stopped short."""
+        """The face may have gone with the whole picture, kept its course, stopped short or set off."""
         reach = max(self.box[2:])
         guesses = [np.clip(course, -reach, reach)]
         if np.abs(course).max() > _UNSETTLED * reach:
@@ -116,7 +117,14 @@ class Track:
         if pan is not None:
             guesses.insert(0, pan)
         motions = (flow(before, after, self.box, guess) for guess in guesses)
-        return next((motion for motion in motions if motion is not None), shift(guesses[0]))
+        motion = next((motion for motion in motions if motion is not None), None)
+        if (
+            motion is None
+            and self.face.landmarks is not None
+            and (by := leap(before, after, self.box)) is not None
+        ):
+            motion = flow(before, after, self.box, by)
+        return shift(guesses[0]) if motion is None else motion
 
     def _is_leaving(self, pixels: Pixels, seconds: float, pan: Array | None) -> bool:
         """Whether its own course or the camera's takes the face over the picture's edge."""

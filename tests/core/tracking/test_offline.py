@@ -91,6 +91,13 @@ def test_a_face_that_is_first_found_before_a_larger_one_is_traced_back(portrait,
         assert bare_pixels(scene, clips.features(x - 25, 105, 70)) == 0
 
 
+def test_a_face_that_sets_off_at_a_run_keeps_its_track(eileen):
+    scenes = track([clips.stage(ROOM, (eileen, x, 40)) for x in (10, 10, 45, 80, 115, 150)])
+    assert [[(each.track, each.face.problem) for each in scene.faces] for scene in scenes] == [
+        [(1, None)]
+    ] * 6
+
+
 def test_a_face_in_a_single_frame_is_found(grace):
     scenes = track([clips.stage(ROOM, *[(grace, 200, 50)] * (n == 3)) for n in range(6)])
     assert bare_pixels(scenes[3], clips.features(200, 50)) == 0
