@@ -49,8 +49,8 @@ class _Place:
 
     def may_hold(self, portrait: tuple[Array, float]) -> bool:
         """Whether a half of the face is somewhere in it, in any light."""
-        zoom = portrait[1] / self.step
-        face = cv2.resize(portrait[0], np.maximum(np.multiply(portrait[0].shape[1::-1], zoom), 2).astype(int))
+        face, step = portrait
+        face = cv2.resize(face, [max(int(side * step / self.step), 2) for side in face.shape[1::-1]])
         halves = [*np.array_split(face, 2), *np.array_split(face, 2, axis=1)]
         return any(
             cv2.matchTemplate(self.looks, half, cv2.TM_CCOEFF_NORMED).max() >= _REMAINS
