@@ -104,6 +104,8 @@ class Detector:
         place, seen, settled = _way_up(pixels, last.place, turns, thorough=evidence > 0)
         if _apart(place.angle, last.place.angle) > _ASKEW:
             last = judge.opinion_of(self.judge, pixels, place)
+            # The two have differed. Unless BlazeFace is sure and the judge comes round, either may be right.
+            settled &= seen >= _UPRIGHT and _apart(last.place.angle, place.angle) < _ASKEW
             place = replace(last.place, angle=place.angle)
         evidence += _BLAZE_WEIGHT * (seen - _BLAZE_EVEN) - _TURNED * (place.quarter_turns != turns)
         evidence -= _BODY * (seen < _BLAZE_EVEN and any(on_body(place, each) for each in others))
