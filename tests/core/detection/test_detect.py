@@ -242,6 +242,18 @@ def test_a_face_that_is_only_faintly_upside_down_gets_no_new_face(portrait, monk
     assert at(built_in(turned), 511 - NOSE).problem == fitness.UNCLEAR
 
 
+def test_a_face_whose_way_up_is_disputed_gets_no_new_face(portrait, monkeypatch):
+    turned = np.rot90(portrait, 2).copy()
+    (seen,) = sight_faces(turned, detector="built-in")
+    assert seen.score >= search.CLEAR
+
+    def only_upright(pixels, regions, **options):
+        return [[replace(seen, angle=0.0, score=0.8)] if abs(each.angle) < 0.1 else [] for each in regions]
+
+    monkeypatch.setattr(search, "look", only_upright)
+    assert search.FACE <= search.Detector().weigh(turned, seen, evidence=5).score < search.CLEAR
+
+
 def test_a_masked_face_that_was_sighted_upside_down_is_covered(portrait, face):
     masked = cv2.fillPoly(portrait.copy(), [face.landmarks[MASK, :2].astype(np.int32)], (235, 235, 235))
     (seen,) = sight_faces(portrait, detector="built-in")
