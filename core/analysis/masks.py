@@ -16,6 +16,7 @@ _THING_SEEN, _THING_REACH = (0.05, 0.4), 12  # shares; pixels of the parser's cr
 _FEATHER, _WISPS = 1.8, 5  # canvas pixels
 _MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
 _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
+_IRIS_SHARE, _CLOUDED = 0.15, (0.48, 0.62)  # of an opening; its level over the skin's, 0.3 in a clear eye
 _LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
 _THIN_FRAME = (10, 24)  # grey levels by which a line beside a lens stands out if it is a frame
 _FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the face, and is less surely seen
@@ -83,6 +84,13 @@ def _with_thin_frames(frames: Array, spectacles: Array, flat: Pixels, zones: Zon
     return np.maximum(frames, rim * lines)
 
 
+def _clouded(flat: Pixels, zones: Zones) -> float:
+    """How far a lens's glare has wiped out the eyes. Without the spectacles, they would look blind."""
+    grey = cv2.cvtColor(flat, cv2.COLOR_RGB2GRAY)
+    darkest = max(np.quantile(grey[eye > 0.6], _IRIS_SHARE) for eye in zones.openings)
+    return float(ramp(darkest / (np.median(grey[zones.plain > 0.8]) + 1), *_CLOUDED))
+
+
 def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones) -> Masks:
     """Whatever lies within the mesh counts as face unless the parser sees something in front of it: real
     skin that is left alone gives the person away."""
@@ -107,4 +115,6 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     region *= 1 - wisps * zones.forehead * (1 - zones.brows)
     hidden = np.maximum(np.maximum(hair, things), frames)
     eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
+    if frames.any():
+        eyes *= 1 - _clouded(flat, zones)
     return Masks(region, things, frames, eyes.astype(np.float32))
