@@ -110,6 +110,10 @@ class Models:
 
         return self._store.once(AttributeReader, None, self.choice.device)
 
+    def shipped(self, load: Callable[[Path], Model], file: str) -> Model:
+        """A shipped model that is no network."""
+        return self._store.once(load, shipped(file))
+
     def network(self, file: str, kind: str) -> Network:
         """Any other of the shipped networks."""
         return self._store.once(_load_network, file, kind, self.choice.device)

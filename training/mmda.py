@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from guise.core.analysis.look import contrast_of
+from guise.core.analysis.look import contrasts_of
 from guise.core.analysis.sample import Sample, expression_of, log_colour, shape_of, take_sample
 from guise.core.analysis.traits import shares_in
 from guise.core.analysis.vector import completed
@@ -125,7 +125,7 @@ def _vectors(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis)
         ]
     )
     missed = refine(textures, np.array([sample.masks.visible for sample in samples]), basis.reference)
-    contrasts = np.array([contrast_of(sample, basis.zones)[0] for sample in samples])
+    contrasts = np.array([contrasts_of(sample, basis.zones)[1:3].sum() for sample in samples])
     gains = (np.median(contrasts) / contrasts).astype("f") ** _EVENING
     faces = (
         Appearance.of(completed(gain * texture.astype("f"), sample, basis), sample.tone, sample.shape + miss)

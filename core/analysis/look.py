@@ -1,6 +1,7 @@
 """How a photograph shows a face: a new face must be as soft, flat, grey and grainy as the real one."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,10 +13,9 @@ from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 
 DETAILED = 1.1
 """Picture pixels to a canvas pixel from which a face holds detail that the canvas does not."""
-BAND_EDGES = (1.2, 4.0)
-"""Blurs, in canvas pixels, between which lies the shading of the features."""
 PORE_BLUR = 2.0
 """Canvas pixels; what is finer is the skin's texture, and not the face's relief."""
+_BAND_EDGES = (0.7, 1.4, 2.8, 5.6)  # blurs, in canvas pixels
 _GRAIN_REACH = (3, 48)  # picture pixels: least and most
 _SMOOTH_SKIN = [50, 280, 151]  # the cheeks and forehead
 _MONOCHROME = (
@@ -27,19 +27,22 @@ _GREYS = np.vander(np.linspace(-1, 1, 256), 5).astype(np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """`contrast` is the size of the features' shading, `sharpness` the canvas's finest band over that, and
-    `detail` the size of what is finer still, all in log lightness, as is the `roughness`
-    of plain skin. `grain` is the deviation of the skin's
+    """`contrasts` are the sizes of the features' `bands_of`, and `detail` the size of what is finer than the
+    canvas, all in log lightness, as is the `roughness` of plain skin. `grain` is the deviation of the skin's
     pixel noise in grey levels. `colour` is 0 for a photo that lies on one curve of `tones` (256, 3), such
     as grey or sepia, and 1 for one in colour."""
 
-    contrast: float
-    sharpness: float
+    contrasts: Array
     detail: float
     roughness: float
     grain: float
     colour: float
     tones: Array
+
+    @property
+    def sharpness(self) -> float:
+        """The finest band over the third: about 0.2 in a blurred photo, and 0.45 in a sharp one."""
+        return float(self.contrasts[0] / (self.contrasts[2] + 1e-5))
 
     def towards(self, other: "Look", share: float) -> "Look":
         """A step from this look to `other`."""
@@ -89,15 +92,17 @@ def _tones(pixels: Pixels) -> tuple[float, Array]:
     return float(ramp(off, *_MONOCHROME)), levels[:, None] + _GREYS[held] @ curve
 
 
-def contrast_of(sample: Sample, zones: Zones) -> tuple[float, float]:
-    """A look's contrast and sharpness."""
+def bands_of(plane: Array) -> list[Array]:
+    """What a plane holds at each of four scales, the finest first."""
+    return [finer - coarser for finer, coarser in pairwise([plane, *(blur(plane, at) for at in _BAND_EDGES)])]
+
+
+def contrasts_of(sample: Sample, zones: Zones) -> Array:
     lightness, weights = (
         cv2.extractChannel(log_colour(sample.pixels), 0),
         measured_part(sample.masks.visible, zones),
     )
-    soft = blur(lightness, BAND_EDGES[0])
-    contrast = size_of(soft - blur(soft, BAND_EDGES[1]), weights) + 0.004
-    return contrast, (size_of(lightness - soft, weights) + 0.001) / contrast
+    return np.array([size_of(band, weights) for band in bands_of(lightness)])
 
 
 def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
@@ -111,4 +116,4 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
         detail = size_of(beyond_canvas(*planes), on_canvas(measured_part(sample.masks.visible, zones), FINE))
     roughness = roughness_of(cv2.extractChannel(log_colour(sample.pixels), 0), sample.masks.visible, zones)
     grain = grain_of(pixels, alignment.landmarks, alignment.pose.scale)
-    return Look(*contrast_of(sample, zones), detail, roughness, grain, *_tones(sample.pixels))
+    return Look(contrasts_of(sample, zones), detail, roughness, grain, *_tones(sample.pixels))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from guise.core.analysis.analysis import Key
-from guise.core.analysis.look import BAND_EDGES, Look, beyond_canvas, measured_part, roughness_of, size_of
+from guise.core.analysis.look import Look, bands_of, beyond_canvas, measured_part, roughness_of, size_of
 from guise.core.analysis.masks import Masks
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
@@ -15,15 +15,19 @@ from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.model import Basis
 from guise.core.render.complexion import mottling_of, with_complexion
-from guise.core.render.design import Design
+from guise.core.render.design import Design, sharpened
+from guise.core.render.shading import SHADING_FILE, load_shading
 from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
 
 _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
+# By band, the finest first. The rest of a photo's finest is noise, which pores and grain stand for.
+_OF_BANDS, _OF_CONTRAST = np.array([0.7, 0.85, 1, 1.05]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
-_CONTRAST_GAIN, _OF_CONTRAST = (0.7, 1.2), 0.85  # the rest of a photo's contrast is the person's own
-_SHARPEST, _SOFTEST = 1.5, 2.2  # gain of the canvas's finest band; canvas pixels of blur
+_LEAST_GAIN, _MOST_GAIN = 0.85, 1.3
+_SLIGHTEST, _SOFTEST = 0.6, 2.2  # canvas pixels of blur; the bands' gains see to any less
+_PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
 _PIXEL_BLUR = 0.5  # picture pixels: no photo is sharper
@@ -66,22 +70,21 @@ def _surroundings(sample: Sample, basis: Basis) -> tuple[Array, Array]:
 
 
 def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: Array, scale: float) -> Array:
-    """A `texture` with about the contrast and focus of a photo that has `scale` pixels to a canvas pixel.
-    An `accent` is treated alike, but does not count in the measure, which would smooth it away."""
-    lightness = cv2.extractChannel(texture, 0)
-    soft = blur(lightness, BAND_EDGES[0])
-    contrast = size_of(soft - blur(soft, BAND_EDGES[1]), weights) + 0.004
-    sharper = look.sharpness * contrast / (size_of(lightness - soft, weights) + 0.001)
-    # A blur of sigma leaves about 1 / (1 + sigma squared / 2) of the sharpness.
-    sigma = max(np.sqrt(2 * max(1 / sharper - 1, 0)), _PIXEL_BLUR * np.sqrt(max(scale**-2 - 1, 0)))
-    texture = texture.copy() if accent is None else texture + accent
-    if sigma > 0.3:
-        texture = blur(texture, min(sigma, _SOFTEST))
-    else:
-        texture[..., 0] += (min(sharper, _SHARPEST) - 1) * (lightness - soft)
-    flattened = 1 + 0.12 * min(sigma, _SOFTEST) ** 2  # what the blur took of the contrast
-    gain = np.clip((flattened * look.contrast / contrast) ** _OF_CONTRAST, *_CONTRAST_GAIN)
-    return tinted(texture, np.array([gain, min(gain, 1), min(gain, 1)]))
+    """A `texture` with about the contrast, at each scale, of a photo that has `scale` pixels to a canvas
+    pixel. An `accent` counts only in the measure of focus: that of contrast would smooth it away."""
+    bands = bands_of(cv2.extractChannel(texture, 0))
+    sizes = np.array([size_of(band, weights) for band in bands]) + 1e-5
+    gains = (_OF_BANDS * look.contrasts / sizes + 1e-3) ** _OF_CONTRAST
+    gains = np.minimum(gains * max(_LEAST_GAIN / gains[-1], 1), _MOST_GAIN)
+    if accent is not None:
+        bands = bands_of(cv2.extractChannel(texture := texture + accent, 0))
+        gains[:2] *= sizes[:2] / [size_of(band, weights) + 1e-5 for band in bands[:2]]
+    broad, colour = gains[-1], min(gains[-2], 1)
+    texture = tinted(texture, np.array([broad, colour, colour]))
+    for gain, band in zip((gains - broad).tolist(), bands, strict=True):
+        texture[..., 0] += gain * band
+    sigma = _PIXEL_BLUR * np.sqrt(max(scale**-2 - 1, 0))
+    return blur(texture, min(sigma, _SOFTEST)) if sigma > _SLIGHTEST else texture
 
 
 def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
@@ -93,9 +96,18 @@ def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> A
     return face + on_canvas(steps / (shares[..., None] + _SEAM_SHARE))
 
 
+def _shading(key: Key, likeness: Likeness, tone: Array) -> Array:
+    changes = {
+        name: np.array([*likeness.classes[name].values()]) - sharpened(shares)
+        for name, shares in key.traits.apparent.items()
+    }
+    return key.traits.models.shipped(load_shading, SHADING_FILE).on(key.sample, tone, changes)
+
+
 def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     sample, look, zones = key.sample, key.traits.look, basis.zones
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
+    texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
     texture = _as_photographed(texture, likeness.accent, look, weights, sample.pose.scale)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
     texture = with_complexion(texture, likeness.accent, sample, basis)
@@ -138,6 +150,7 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
     if design.new.codebook:
         masks, wanted = key.sample.masks, min(key.traits.look.roughness, _ROUGHEST)
         wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
+        wanted *= np.interp(key.traits.look.sharpness, *_PORES_SHOW)
         drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
         pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
         face[..., 0] += pores * masks.region * shrink(design.new.codebook.skin, FINE)

@@ -94,8 +94,10 @@ def test_a_new_face_keeps_the_pose_and_the_smile(portrait, analysis):
 
 
 def test_the_check_knows_where_the_features_went(portrait, analysis):
-    found = keypoints_of(refitted(altered(portrait, analysis), analysis))
-    expected = keypoints_after(analysis, Recipe(seed=1))
+    found = np.array(
+        [keypoints_of(refitted(altered(portrait, analysis, seed=n), analysis)) for n in range(4)]
+    )
+    expected = [keypoints_after(analysis, Recipe(seed=n)) for n in range(4)]
     assert np.abs(expected - found).mean() < 0.6 * np.abs(analysis.face.keypoints - found).mean()
 
 
@@ -189,6 +191,23 @@ def test_a_new_face_takes_dark_glasses_off_and_has_eyes(in_dark_glasses, identit
 def test_dark_glasses_stay_whole_while_any_of_the_face_does(in_dark_glasses, fields):
     pixels, lenses, analysis = in_dark_glasses
     assert np.median(altered(pixels, analysis, **fields)[lenses]) < 40
+
+
+def test_eyes_that_glare_has_wiped_out_are_painted_anew(portrait2):
+    clear, glaring = analysed(portrait2), portrait2.copy()
+    eyes = fill([clear.face.landmarks[eye] for eye in EYES], portrait2.shape[1::-1])
+    glaring[cv2.dilate(eyes, None, iterations=2) > 0] = (170, 190, 200)
+    result = altered(glaring, analyse(glaring, clear.face, MODELS))
+    assert clear.fit.sample.masks.eyes.min() > 0.9
+    assert np.quantile(result[eyes > 0.5].mean(axis=1), 0.15) < 100
+
+
+def test_a_new_face_is_as_soft_as_its_photo(portrait2):
+    soft = cv2.GaussianBlur(portrait2, (0, 0), 2.5)
+    sharp, blurred = (
+        analysed(altered(each, analysed(each))).fit.traits.look.sharpness for each in (portrait2, soft)
+    )
+    assert blurred < 0.6 * sharp
 
 
 def test_fair_hair_is_not_taken_for_skin(portrait, analysis):

@@ -1,0 +1,61 @@
+"""What real photos show that the face model, which is unlit and symmetric, does not.
+
+Light from one side throws the nose's shadow, a turned head shows one nostril, and dark skin has a sheen. All
+are learnt as means over thousands of faces, so none draws the old face again.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from guise.core.analysis.sample import Sample
+from guise.core.analysis.traits import Shares
+from guise.core.domain.arrays import Array
+from guise.core.geometry.zones import on_canvas, shrink
+from guise.core.model_store import Stored, read_model, write_model
+
+SHADING_FILE = "shading.safetensors"
+_KIND = "shading"
+_USUAL_TONE = np.array([4.95, 0.3, 0.35])  # of the training photos, as are the spreads
+_TONE_SPREAD, _YAW_SPREAD = np.array([0.25, 0.12, 0.18]), 0.2
+# Of what a change of class does to real photos. The face model draws it too, and more would be a caricature.
+_OF_CHANGE = {"gender": 0.3, "race": 0.55}
+
+
+def light_of(sample: Sample) -> Array:
+    """The lightness of a face's light, less its tone, on cells of twice the size."""
+    return shrink(sample.light[..., 0] - sample.tone[0], 2)
+
+
+def terms_of(light: Array, yaw: float, tone: Array, classes: Shares) -> Array:
+    """What the shading is linear in. `light` is in deviations along its ways."""
+    yaw, tone = yaw / _YAW_SPREAD, (tone - _USUAL_TONE) / _TONE_SPREAD
+    shares = (classes[name] - classes[name].mean() for name in _OF_CHANGE)
+    return np.concatenate([light, yaw * light, [yaw], tone, *shares], dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """`lights` read the main ways in which light varies off `light_of`. Each of `terms_of` adds one of the
+    `patterns`, which are log colour on a canvas of half the size."""
+
+    lights: Array
+    patterns: Array
+
+    def on(self, sample: Sample, tone: Array, classes: Shares) -> Array:
+        """For a face in a sample's light, after these changes of its `tone` and of its `classes`' shares.
+
+        A class that is kept adds nothing: it would bring the face nearer to the old one.
+        """
+        light = np.tensordot(self.lights, light_of(sample), 2)
+        changes = {name: share * classes[name] for name, share in _OF_CHANGE.items()}
+        terms = terms_of(light, sample.pose.yaw, sample.tone + tone, changes)
+        return on_canvas(np.tensordot(terms, self.patterns, 1))
+
+    def save(self, path: Path) -> None:
+        write_model(path, _KIND, Stored({name: each.astype("f2") for name, each in vars(self).items()}, {}))
+
+
+def load_shading(path: Path) -> Shading:
+    return Shading(**{name: each.astype(np.float32) for name, each in read_model(path, _KIND).arrays.items()})
