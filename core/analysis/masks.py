@@ -116,5 +116,5 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     hidden = np.maximum(np.maximum(hair, things), frames)
     eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
     if frames.any():
-        eyes *= 1 - _clouded(flat, zones)
+        eyes = eyes - eyes * _clouded(flat, zones)
     return Masks(region, things, frames, eyes.astype(np.float32))

@@ -77,7 +77,8 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     gains = (_OF_BANDS * look.contrasts / sizes + 1e-3) ** _OF_CONTRAST
     gains = np.minimum(gains * max(_LEAST_GAIN / gains[-1], 1), _MOST_GAIN)
     if accent is not None:
-        bands = bands_of(cv2.extractChannel(texture := texture + accent, 0))
+        texture = cv2.add(texture, accent)
+        bands = bands_of(cv2.extractChannel(texture, 0))
         gains[:2] *= sizes[:2] / [size_of(band, weights) + 1e-5 for band in bands[:2]]
     broad, colour = gains[-1], min(gains[-2], 1)
     texture = tinted(texture, np.array([broad, colour, colour]))
@@ -150,7 +151,7 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
     if design.new.codebook:
         masks, wanted = key.sample.masks, min(key.traits.look.roughness, _ROUGHEST)
         wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
-        wanted *= np.interp(key.traits.look.sharpness, *_PORES_SHOW)
+        wanted *= float(np.interp(key.traits.look.sharpness, *_PORES_SHOW))
         drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
         pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
         face[..., 0] += pores * masks.region * shrink(design.new.codebook.skin, FINE)

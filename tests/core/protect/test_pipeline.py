@@ -194,12 +194,14 @@ def test_dark_glasses_stay_whole_while_any_of_the_face_does(in_dark_glasses, fie
 
 
 def test_eyes_that_glare_has_wiped_out_are_painted_anew(portrait2):
-    clear, glaring = analysed(portrait2), portrait2.copy()
+    clear = analysed(portrait2)
     eyes = fill([clear.face.landmarks[eye] for eye in EYES], portrait2.shape[1::-1])
-    glaring[cv2.dilate(eyes, None, iterations=2) > 0] = (170, 190, 200)
+    veil = 0.7 * cv2.GaussianBlur(cv2.dilate(eyes, None, iterations=4), (0, 0), 2)[..., None]
+    glaring = (portrait2 + veil * (np.array([200, 180, 170]) - portrait2)).astype(np.uint8)
     result = altered(glaring, analyse(glaring, clear.face, MODELS))
     assert clear.fit.sample.masks.eyes.min() > 0.9
-    assert np.quantile(result[eyes > 0.5].mean(axis=1), 0.15) < 100
+    for x, y, _ in refitted(result, clear)[[468, 473]].astype(int):
+        assert result[y - 2 : y + 3, x - 2 : x + 3].mean() < 90
 
 
 def test_a_new_face_is_as_soft_as_its_photo(portrait2):
