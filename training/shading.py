@@ -18,7 +18,7 @@ from guise.core.render.design import sharpened
 from guise.core.render.shading import SHADING_FILE, Shading, light_of, terms_of
 from guise.training.face_sets import data_parser, load_face_set
 from guise.training.fairface import load_portraits
-from guise.training.sources import Source, is_bare, load_sources
+from guise.training.sources import Source, is_bare, load_sources, one_of_each
 
 _LIGHTS = 2  # ways; the next ones are partly the old face's relief, and a recogniser reads them
 _OUTLIER = 0.9  # log units from the typical face
@@ -79,9 +79,7 @@ def fit_shading(faces: Sequence[Seen], inside: Array) -> Shading:
 
 def main() -> None:
     args, models = data_parser(__doc__).parse_args(), Models()
-    lfw = load_face_set(args.data, "lfw", args.cache).split("train")
-    rows = np.unique(lfw.people, return_index=True)[1]
-    sources = [Source(Path(lfw.files[row]), lfw.landmarks[row].astype(float)) for row in rows]
+    sources = one_of_each(load_face_set(args.data, "lfw", args.cache).split("train"))
     sources += [Source(each.path, each.landmarks) for each in load_portraits(args.data, "model", args.cache)]
     faces = list(_seen(sources + load_sources(args.data / "parsing", args.cache), models))
     print(len(faces), "faces")

@@ -16,6 +16,7 @@ from guise.core.geometry.topology import CONTROLS
 from guise.core.geometry.zones import Zones, blur, on_canvas, ramp
 from guise.core.media.photo import read_photo
 from guise.core.mmda.model import Basis
+from guise.training.face_sets import FaceSet
 
 _REGIONS = ((0.53, 0.85), (0.42, 0.5))  # the centre's height and the side, as shares of the picture's height
 _ROUNDS = 2
@@ -44,6 +45,12 @@ def load_sources(folder: Path, cache: Path) -> list[Source]:
         cache.mkdir(parents=True, exist_ok=True)
         np.save(stored, [_mesh(read_photo(path).pixels) for path in paths])
     return [Source(*pair) for pair in zip(paths, np.load(stored), strict=True) if np.isfinite(pair[1]).all()]
+
+
+def one_of_each(faces: FaceSet) -> list[Source]:
+    """Each person's first photo."""
+    rows = np.unique(faces.people, return_index=True)[1]
+    return [Source(Path(faces.files[row]), faces.landmarks[row].astype(float)) for row in rows]
 
 
 def _mesh(pixels: Pixels) -> Array:

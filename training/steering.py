@@ -15,7 +15,7 @@ from guise.core.model_set import Models
 from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.training.face_sets import data_parser, load_face_set
 from guise.training.fairface import load_portraits
-from guise.training.sources import Source
+from guise.training.sources import Source, one_of_each
 
 _FACES = 220  # from each set, on which people are painted
 _PEOPLE = 8  # painted on each face
@@ -59,9 +59,7 @@ def fit_centres(sources: Iterable[Source], models: Models) -> Array:
 
 def main() -> None:
     args = data_parser(__doc__).parse_args()
-    lfw = load_face_set(args.data, "lfw", args.cache).split("train")
-    rows = np.unique(lfw.people, return_index=True)[1]
-    press = [Source(Path(lfw.files[row]), lfw.landmarks[row].astype(float)) for row in rows]
+    press = one_of_each(load_face_set(args.data, "lfw", args.cache).split("train"))
     everyday = [Source(each.path, each.landmarks) for each in load_portraits(args.data, "model", args.cache)]
     models = Models()
     steering = Steering(

@@ -1,13 +1,14 @@
 """Altering a video file from end to end: analyse, render, check what was saved, and cover what matched."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from guise.core.detection.detect import sight_faces
+from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.face import Box
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
@@ -134,14 +135,16 @@ def _write(
                 paint(frame, faces, video.seam, strict=strict, regions=edit.regions_at(number), label=label),
             )
 
-    sight = functools.partial(sight_faces, detector=renderer.models.detector)
+    def sight(view: Pixels) -> list[Box]:
+        return [each.box for each in sight_faces(view, detector=renderer.models.detector)]
+
     with copy_video(reader, output, export) as copy:
         start, end = copy.span
         with ahead(planned(copy.frames())) as plans, ahead(painted(plans)) as frames:
             for frame, shown in frames:
                 progress(min(float(frame.time - start) / max(end - start, 1e-3), 1))
                 report.add(shown)
-                copy.write(frame, shown.frame.pixels, lambda view: [each.box for each in sight(view)])
+                copy.write(frame, shown.frame.pixels, sight)
         report.written, report.sound, report.notes = True, copy.has_sound, copy.notes
     first = video.frame_at(start)
     worn = (each for each in edit.tracklets if each.dismissed and video.logs[each.track].worn)

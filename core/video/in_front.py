@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from guise.core.analysis.sample import FLARE
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face, share_inside
 from guise.core.geometry.sampling import sample_affine
@@ -19,7 +20,6 @@ from guise.core.tracking.motion import grow
 _RINGS = np.array([0.96, 0.88, 0.8, 0.72])  # of the way from the middle to the outline; blinks lie within
 _NEAR = 0.3  # of another face's box: as far as its cover and its hair go
 _PATCH = 40  # pixels a side, at which colours are read
-_DARK = 16.0  # levels added before the logarithm, so that noise in dark pixels does not count
 _SAME = 0.12  # log units; an eye, a nostril or hair differs from skin by more
 _WAITING = 250  # frames that are kept to compare with a later one
 _FEATHER = 0.03  # of the face's size
@@ -36,7 +36,7 @@ def _rim(pixels: Pixels, landmarks: Array) -> Array:
     corner, step = points.min(axis=(0, 1)), np.ptp(points, axis=(0, 1)).max() / (_PATCH - 1)
     patch = sample_affine(pixels, np.column_stack([np.eye(2) * step, corner]), (_PATCH, _PATCH))
     x, y = np.moveaxis((points - corner) / step, -1, 0).astype(np.float32)
-    return np.log(cv2.remap(patch, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) + _DARK)
+    return np.log(cv2.remap(patch, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) + FLARE)
 
 
 class Overlaps:
