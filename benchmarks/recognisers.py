@@ -9,6 +9,7 @@ from guise.core.model_set import Models
 from guise.core.protect.check import cover_bar
 from guise.core.recognition.matcher import MATCHERS, Matcher
 from guise.core.recognition.verification import calibrate, pair_scores
+from guise.core.schemes.sparing import spare_bar
 from guise.core.suppression.evaluation import interval, resamples
 from guise.core.suppression.labelled import Labelled
 from guise.training.face_sets import data_parser
@@ -34,7 +35,8 @@ def _reaching(people: Labelled, threshold: float) -> str:
 def _strangers(portraits: list[Portrait], matcher: Matcher) -> str:
     templates = matcher.embed([(each.pixels, keypoints_of(each.landmarks)) for each in portraits])
     scores = pair_scores(templates, np.arange(len(templates)))[1]
-    return f"{(scores >= matcher.threshold).mean():.2%} / {(scores >= matcher.catch_threshold).mean():.0%}"
+    bars = spare_bar(matcher), matcher.threshold, matcher.catch_threshold
+    return " / ".join(f"{(scores >= bar).mean():.2%}" for bar in bars)
 
 
 def main() -> None:
@@ -58,7 +60,7 @@ def main() -> None:
     print(markdown(["accuracy, %", "all", "women", "men"], accuracies))
     print("Pairs that reach each threshold: of one person / of strangers\n")
     print(markdown(["recogniser", "threshold", "value", "all", "women", "men"], rates))
-    print("FairFace's strangers of one race who reach the match / the catch threshold\n")
+    print("FairFace's strangers of one race who reach the spare / the match / the catch threshold\n")
     print(markdown(["recogniser", *races], strangers))
 
 

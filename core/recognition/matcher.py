@@ -26,6 +26,8 @@ class Matcher(Protocol):
     """From here up two faces are one person, with few false alarms."""
     catch_threshold: float
     """Lower, for when a missed match is the costly mistake."""
+    fair_threshold: float
+    """Higher: as few strangers of one race reach it, in everyday photos, for whichever race is worst off."""
 
     @property
     def device(self) -> str:

@@ -52,6 +52,7 @@ class Recogniser:
             self.accuracy: float = calibration.facts["accuracy"]
             self.threshold: float = calibration.facts["threshold"]
             self.catch_threshold: float = calibration.facts["catch_threshold"]
+            self.fair_threshold: float = calibration.facts["fair_threshold"]
         except (RuntimeError, KeyError) as error:
             raise ModelError(f"{path}: these weights do not fit Guise's recogniser") from error
 

@@ -23,6 +23,7 @@ class SFace:
     accuracy = 0.994
     threshold = 0.363
     catch_threshold = 0.235
+    fair_threshold = 0.52
     device = "CPU"
     notice = None
 

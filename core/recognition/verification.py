@@ -1,5 +1,7 @@
 """How well templates tell people apart: pairs, error rates and thresholds."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from guise.core.domain.arrays import Array
@@ -37,6 +39,12 @@ def equal_error(genuine: Array, impostor: Array) -> tuple[float, float]:
 def accuracy(genuine: Array, impostor: Array, threshold: float) -> float:
     """The share of right answers when pairs of one person and of two are equally common."""
     return float(((genuine >= threshold).mean() + (impostor < threshold).mean()) / 2)
+
+
+def fair_threshold(groups: Iterable[Array]) -> float:
+    """The match threshold of whichever group of strangers' templates needs the highest."""
+    scores = (pair_scores(templates, np.arange(len(templates)))[1] for templates in groups)
+    return max(float(np.quantile(each, 1 - FALSE_MATCHES)) for each in scores)
 
 
 def calibrate(templates: Array, people: Array) -> dict[str, float]:

@@ -39,9 +39,9 @@ def reference_template(
     return matcher.embed([(pixels, face.keypoints)])[0]
 
 
-def spare_bar(matcher: Matcher) -> float:
-    """The least similarity to a reference at which a face is spared."""
-    return bar(matcher, _SURE)
+def spare_bar(matcher: Matcher, shoot: float = 0) -> float:
+    """The least similarity to a reference at which a face is spared, given a `shoot_effect`."""
+    return max(bar(matcher, _SURE) + shoot, matcher.fair_threshold)
 
 
 def pooled(templates: Sequence[Array] | Array) -> Array:
@@ -63,7 +63,7 @@ def _sure(similarities: Array, pictures: Sequence[Hashable], matcher: Matcher) -
     ranked = [np.take(faces, np.argsort(-similarities[faces])).tolist() for faces in members(pictures)]
     strangers = ~np.isnan(similarities)
     strangers[[best for best, *_ in ranked if similarities[best] >= matcher.catch_threshold]] = False
-    least = spare_bar(matcher) + shoot_effect(similarities[strangers], matcher)
+    least = spare_bar(matcher, shoot_effect(similarities[strangers], matcher))
     return {
         best
         for best, *others in ranked

@@ -32,7 +32,7 @@ _DOUBT = 1.0  # seconds of doubt on each side of such a change in an unbroken tr
 
 def sure_bar(matcher: Matcher) -> float:
     """The similarity from which a face that comes back into view is surely the same person's."""
-    return bar(matcher, _SURE)
+    return max(bar(matcher, _SURE), spare_bar(matcher))
 
 
 def unit(vector: Array) -> Array:

@@ -10,7 +10,7 @@ from guise.core.schemes.subject import Subject
 
 @pytest.fixture
 def matcher():
-    bars = {"accuracy": 0.99, "threshold": 0.4, "catch_threshold": 0.25}
+    bars = {"accuracy": 0.99, "threshold": 0.4, "catch_threshold": 0.25, "fair_threshold": 0.45}
     return SimpleNamespace(name="test", id="test-1", comparable=lambda templates: templates, **bars)
 
 

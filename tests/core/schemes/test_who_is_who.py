@@ -36,6 +36,12 @@ def test_only_one_clear_match_a_picture_is_spared(matcher):
     assert find_spared([AXES[0]], templates, "aaabcc", matcher) == {1}
 
 
+def test_a_lone_face_is_not_spared_at_a_likeness_that_strangers_of_some_race_reach(matcher):
+    assert find_spared([AXES[0]], [like(0.55, 1)], "a", matcher) == {0}
+    matcher.fair_threshold = 0.6
+    assert find_spared([AXES[0]], [like(0.55, 1), like(0.65, 2)], "ab", matcher) == {1}
+
+
 def test_several_photos_of_a_person_find_what_none_finds_alone(matcher):
     references, (her, stranger) = [like(0.7, n) for n in (1, 2, 3)], (like(0.64, 4), like(0.2, 5))
     assert not any(find_spared([each], [her, stranger], "ab", matcher) for each in references)

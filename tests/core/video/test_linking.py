@@ -12,7 +12,7 @@ from guise.core.video.edit import Edit
 from guise.core.video.linking import DISSOLVING, UNRECOGNISED, link, referenced
 from guise.core.video.tracks import TrackLog
 
-MATCHER = SimpleNamespace(threshold=0.35, catch_threshold=0.16)
+MATCHER = SimpleNamespace(threshold=0.35, catch_threshold=0.16, fair_threshold=0.4)
 AXES = np.eye(4)
 # `a` is something like A, `?` is a hand, `~` is smeared by a swing, and `t` is turned away.
 TEMPLATES = {"A": AXES[0], "B": AXES[1], "?": AXES[2], "a": 0.42 * AXES[0] + 0.907 * AXES[3]}
@@ -103,6 +103,13 @@ def test_what_may_be_a_hand_is_covered_and_a_cover_does_not_blink():
 def test_two_in_view_together_are_two_people_and_a_reference_spares_one():
     edit, logs = linked("AAAA", "  AAAA")
     assert len(edit.lanes) == 2 and len(referenced(edit.lanes, logs, [AXES[0]], MATCHER)) == 1
+
+
+def test_a_likeness_that_strangers_of_some_race_reach_spares_nobody(monkeypatch):
+    (edit, logs), reference = linked("AAAA"), 0.65 * AXES[0] + 0.76 * AXES[1]
+    assert referenced(edit.lanes, logs, [reference], MATCHER)
+    monkeypatch.setattr(MATCHER, "fair_threshold", 0.7)
+    assert not referenced(edit.lanes, logs, [reference], MATCHER)
 
 
 def test_every_frame_has_one_tracklet_and_a_stranger_is_never_surely_someone_else():
