@@ -49,10 +49,15 @@ def _trial(name: str, run: _Run, models: Models, expected: tuple[Array, ...], to
 
 def _graph_trial(file: str, kind: str, models: Models) -> Trial:
     network = models.network(file, kind)
-    noise = np.random.default_rng(0).random(network.facts["input"], "f")
+    shapes = network.facts["input"], *network.facts.get("more inputs", ())
+    noise = [np.random.default_rng(0).random(shape, "f") for shape in shapes]
     tolerance = ROUNDING if choose_device(models.choice.device) == "cpu" else TOLERANCE
     return _trial(
-        kind, lambda _: (network(noise), network.notice), models, network.in_full_precision(noise), tolerance
+        kind,
+        lambda _: (network(*noise), network.notice),
+        models,
+        network.in_full_precision(*noise),
+        tolerance,
     )
 
 
