@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -27,6 +28,16 @@ _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixe
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
+
+
+@dataclass(frozen=True, eq=False)
+class Laid:
+    """Masks of a picture's `window`: the `region` where a face shows, and what of that was `painted`, which
+    is all but its eyes and the inside of its mouth."""
+
+    window: Window
+    region: Array
+    painted: Array
 
 
 @functools.cache
@@ -101,7 +112,7 @@ def lay(
     field: Field,
     basis: Basis,
     scale: float,
-) -> None:
+) -> Laid:
     """Put the new face on a `picture` that has been resized by `scale`, and warped by `field`."""
     alignment, design, look = fit.alignment, design_of(fit.key), fit.traits.look
     to_picture, unit = alignment.to_picture(scale), alignment.pose.scale * scale
@@ -120,15 +131,16 @@ def lay(
     face = fetch(colours, where, quality)
     if unit > DETAILED and look.detail:
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
-        gain = cv2.exp(fetch(band, FINE * where + np.float32((FINE - 1) / 2), quality))
+        finely = window.refine(FINE * design.new.unbent(on_face) + np.float32((FINE - 1) / 2))
+        gain = cv2.exp(fetch(band, finely, quality))
         face = cv2.multiply(face, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
     if not fit.frames:  # in a video it would flicker, or slide over the skin
         lacking = (look.grain * min(scale, 1)) ** 2 - grain_of(face, points, unit) ** 2
         face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
-    opacity = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
-    opacity *= window.refine(alignment.unfolded(cells, on_face, fit.sample.alignment))
-    _keep_openings(opacity, fit, points, unit)
+    region = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
+    region *= window.refine(alignment.unfolded(cells, on_face, fit.sample.alignment))
+    _keep_openings(opacity := region.copy(), fit, points, unit)
     if (painting := painting_of(fit.key, design, basis)).kept is not None:
         edits = ((painting_of(key, each, basis).edit, share) for key, each, share in paintings)
         edit = _mixed((plane, share) for plane, share in edits if plane is not None)
@@ -137,3 +149,4 @@ def lay(
         kept = fetch(painting.kept, where)
         face = cv2.blendLinear(edited, face, kept, 1 - kept)
     area[:] = cv2.blendLinear(face, area, opacity, 1 - opacity)
+    return Laid(window, region, opacity)

@@ -9,7 +9,7 @@ import numpy as np
 
 from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
-from guise.core.geometry.reference import CELL, FINE
+from guise.core.geometry.reference import CELL, FINE, HEIGHT, WIDTH
 from guise.core.geometry.sampling import fetch
 from guise.core.geometry.zones import blur, grow, on_canvas, ramp, shrink
 from guise.core.mmda.codebook import Codebook
@@ -46,9 +46,9 @@ def _expressions(basis: Basis) -> Array:
     return np.array([_inner(basis)[0] * basis.encoding.decode(row).texture for row in basis.expressions])
 
 
-@functools.lru_cache(maxsize=4)
-def _pixels(height: int, width: int) -> Array:
-    return np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float32)
+@functools.cache
+def _pixels() -> Array:
+    return np.stack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT)), axis=-1).astype(np.float32)
 
 
 def _without_bindi(texture: Array, basis: Basis) -> Array:
@@ -95,30 +95,35 @@ class Likeness:
         texture[..., 0] -= self.basis.zones.beard * np.maximum(shade - _BRIGHTEST_CHIN, 0)
         return shares * _without_bindi(texture, self.basis) + rest
 
-    def _bent(self, plane: Array, fineness: int) -> Array:
+    def _bent(self, plane: Array) -> Array:
         if self.flow is None:
             return plane
-        flow = on_canvas(fineness * self.flow, fineness, cv2.INTER_CUBIC)
-        return fetch(plane, _pixels(*plane.shape[:2]) + flow, cv2.INTER_CUBIC)
+        return fetch(plane, _pixels() + on_canvas(self.flow, 1, cv2.INTER_CUBIC), cv2.INTER_CUBIC)
+
+    def unbent(self, points: Array) -> Array:
+        """Where `points` (rows, columns, 2) of the `texture` lie in the `band`, in canvas pixels."""
+        if self.flow is None:
+            return points
+        return points + fetch(self.flow, ((points + 0.5) / CELL - 0.5).astype(np.float32))
 
     def texture(self, expression: Array) -> Array:
         """On the canvas, with these terms of expression."""
         held = (_MOST_EXPRESSION * np.tanh(expression / _MOST_EXPRESSION)).astype("f")
         texture = self._at_rest + np.tensordot(held, _expressions(self.basis), 1)
-        return self._bent(_without_ridges(texture, self.basis), 1)
+        return self._bent(_without_ridges(texture, self.basis))
 
     @cached_property
     def accent(self) -> Array | None:
         """What the accents add to the `texture`."""
         if self.codebook is None or self.amounts is None or not self.amounts.any():
             return None
-        return self._bent(np.tensordot(self.amounts, self.codebook.accents, 1), 1)
+        return self._bent(np.tensordot(self.amounts, self.codebook.accents, 1))
 
     @cached_property
     def band(self) -> Array:
-        """The lightness, on the fine canvas, that the `texture` lacks."""
+        """The lightness, on the fine canvas, that the `texture` lacks. The flow has not bent it."""
         band = beyond_canvas(self._face.lightness, shrink(self._face.lightness, FINE))
         band *= on_canvas(_inner(self.basis)[0][..., 0], FINE)
         if self.codebook and self.amounts is not None:
             band += np.tensordot(self.amounts, self.codebook.accent_bands, 1)
-        return self._bent(band, FINE)
+        return band
