@@ -19,6 +19,7 @@ _BAND_EDGES = (0.7, 1.4, 2.8, 5.6)  # blurs, in canvas pixels
 _EDGE_BLURS = (0.6, 2.0)  # canvas pixels
 _SHADOW_BLUR = 3.0  # cells; what is broader is the colour of the light
 _GRAIN_REACH = (3, 48)  # picture pixels: least and most
+_GRAIN_SHOWS = (0.35, 0.55)  # picture pixels to a canvas pixel; below, the features would pass for grain
 _SMOOTH_SKIN = [50, 280, 151]  # the cheeks and forehead
 _MONOCHROME = (
     1.2,
@@ -138,7 +139,8 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
         contrasts_of(lightness, weights),
         detail,
         roughness_of(lightness, visible, zones),
-        grain_of(pixels, alignment.landmarks, alignment.pose.scale),
+        grain_of(pixels, alignment.landmarks, alignment.pose.scale)
+        * float(ramp(np.asarray(alignment.pose.scale), *_GRAIN_SHOWS)),
         softness_of(lightness, weights),
         warmth_of(texture, visible, zones)[0],
         *_tones(sample.pixels),

@@ -19,7 +19,7 @@ from guise.core.geometry.zones import blur, on_canvas, ramp, tinted
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.design import Design
-from guise.core.render.painting import detail_of, painting_of, removed_frames
+from guise.core.render.painting import SLIGHTEST, detail_of, painting_of, removed_frames
 from guise.core.render.recolour import factors_of, multiplied
 from guise.core.render.warp import MAP_STEP, Field, placed
 from guise.core.render.window import Window
@@ -27,6 +27,7 @@ from guise.core.render.window import Window
 _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
+_PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
 
 
@@ -126,8 +127,8 @@ def lay(
 
     paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
     colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
-    if (shrinking := unit / min(alignment.pose.scale, 1)) < 0.75:  # a preview, which would alias
-        colours = blur(colours, 0.4 / shrinking)
+    if (sigma := np.sqrt(max((_PIXEL_BLUR / unit) ** 2 - look.softness**2, 0))) > SLIGHTEST:
+        colours = blur(colours, sigma)
     face = fetch(colours, where, quality)
     if unit > DETAILED and look.detail:
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)

@@ -34,7 +34,7 @@ _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
 _LEAST_GAIN, _MOST_GAIN = 0.7, 1.3
-_SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
+SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
@@ -92,7 +92,7 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     for gain, band in zip((gains - broad).tolist(), bands, strict=True):
         texture[..., 0] += gain * band
     sigma = np.sqrt(max(look.softness**2 - softness_of(cv2.extractChannel(texture, 0), weights) ** 2, 0))
-    return blur(texture, min(sigma, _SOFTEST)) if sigma > _SLIGHTEST else texture
+    return blur(texture, min(sigma, _SOFTEST)) if sigma > SLIGHTEST else texture
 
 
 def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
