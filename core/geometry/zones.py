@@ -1,5 +1,6 @@
 """Soft masks of the parts of a face, on the reference canvas."""
 
+import functools
 import math
 
 import cv2
@@ -19,6 +20,13 @@ def ramp(values: Array, low: float | Array, high: float | Array) -> Array:
     """0 up to `low`, 1 from `high`, and a smooth step between."""
     share = ((values - low) / (high - low)).clip(0, 1)
     return share * share * (3 - 2 * share)
+
+
+@functools.cache
+def fading_border(size: tuple[int, int], depth: int) -> Array:
+    """A plane of `size` (width, height) that falls to 0 at its edge, over `depth` pixels."""
+    across, down = (ramp(np.minimum(np.arange(n), np.arange(n)[::-1]), 0, depth) for n in size)
+    return np.outer(down, across).astype(np.float32)
 
 
 def blur(plane: Array, sigma: float) -> Array:

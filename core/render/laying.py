@@ -15,7 +15,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, fill
 from guise.core.geometry.sampling import fetch
 from guise.core.geometry.topology import EYES, MOUTH, OVAL
-from guise.core.geometry.zones import blur, on_canvas, ramp, tinted
+from guise.core.geometry.zones import blur, fading_border, on_canvas, ramp, tinted
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.design import Design
@@ -25,6 +25,7 @@ from guise.core.render.warp import MAP_STEP, Field, placed
 from guise.core.render.window import Window
 
 _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
+_BORDER = 5  # canvas pixels; beyond the canvas's edge, its last pixels would repeat
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
@@ -41,19 +42,12 @@ class Laid:
     painted: Array
 
 
-@functools.cache
-def _border() -> Array:
-    """Falls to 0 at the canvas's edge, beyond which its last pixels would repeat."""
-    rows, columns = (ramp(np.minimum(np.arange(n), np.arange(n)[::-1]), 0, 5) for n in (HEIGHT, WIDTH))
-    return np.outer(rows, columns).astype(np.float32)
-
-
 @face_cache(8)
 def _opacity(sample: Sample, keeps_spectacles: bool) -> Array:
-    masks = sample.masks
+    masks, border = sample.masks, fading_border((WIDTH, HEIGHT), _BORDER)
     if keeps_spectacles:
-        return masks.visible * _border()
-    return np.maximum(masks.region, removed_frames(masks)) * (1 - masks.things) * _border()
+        return masks.visible * border
+    return np.maximum(masks.region, removed_frames(masks)) * (1 - masks.things) * border
 
 
 def _mixed(shares: Iterable[tuple[Array, float]]) -> Array:

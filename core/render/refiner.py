@@ -3,7 +3,6 @@
 It sees only the altered picture, so it can tell no more of the old face than that does.
 """
 
-import functools
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +12,7 @@ from guise.core.analysis.analysis import Fit
 from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.sampling import sample_affine
-from guise.core.geometry.zones import ramp, tinted
+from guise.core.geometry.zones import fading_border, tinted
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.networks import Network
 from guise.core.render.design import Design
@@ -47,12 +46,6 @@ class View:
     numbers: Array
 
 
-@functools.cache
-def _frame() -> Array:
-    across, down = (ramp(np.minimum(np.arange(n), np.arange(n)[::-1]), 0, _EDGE) for n in SIZE)
-    return np.outer(down, across).astype(np.float32)
-
-
 def _to_window(laid: Laid, fit: Fit, scale: float) -> Array:
     matrix: Array = (fit.alignment.to_picture(scale) @ TO_HEAD)[:2]
     matrix[:, 2] -= laid.window.corner
@@ -69,7 +62,7 @@ def view_of(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float)
     )
     classes = (share for shares in design.new.classes.values() for share in shares.values())
     size = np.log(np.clip(fit.key.sample.pose.scale * scale, *_SCALES))
-    return View(pixels, region * _frame(), painted, np.array([*classes, size], np.float32))
+    return View(pixels, region * fading_border(SIZE, _EDGE), painted, np.array([*classes, size], np.float32))
 
 
 def inputs_of(view: View) -> tuple[Array, Array]:

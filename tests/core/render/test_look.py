@@ -7,7 +7,7 @@ from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.zones import blur
 from guise.core.protect.pipeline import analyse, render
-from guise.core.render import painting
+from guise.core.render import laying, painting
 from tests.loaded import MODELS
 
 
@@ -31,8 +31,30 @@ def test_softness_is_an_edges_blur_whatever_the_noise(sigma):
 def test_a_new_face_is_softer_in_a_photo_that_is_out_of_focus(portrait2, monkeypatch):
     blurred = cv2.GaussianBlur(portrait2, (0, 0), 3.5)
     old, new = looks(blurred)
-    monkeypatch.setattr(painting, "_SLIGHTEST", np.inf)
+    monkeypatch.setattr(painting, "SLIGHTEST", np.inf)
     assert 1.25 * looks(blurred)[1].softness < new.softness < 1.1 * old.softness
+
+
+@pytest.fixture(scope="module")
+def small(portrait):
+    """With a face about 30 pixels wide."""
+    return cv2.resize(portrait, None, fx=0.33, fy=0.33, interpolation=cv2.INTER_AREA)
+
+
+def test_a_small_faces_features_are_not_taken_for_grain(portrait, small):
+    assert analysed(small).fit.traits.look.grain < analysed(portrait).fit.traits.look.grain / 2
+
+
+def test_a_small_new_face_is_not_jagged(small, monkeypatch):
+    analysis = analysed(small)
+    x, y, width, height = np.round(analysis.face.box).astype(int)
+
+    def jaggedness(pixels):
+        return np.abs(cv2.Laplacian(pixels[y : y + height, x : x + width, 1], cv2.CV_32F)).mean()
+
+    smooth = jaggedness(render(small, [analysis], [Recipe(seed=1)]))
+    monkeypatch.setattr(laying, "_PIXEL_BLUR", 0)
+    assert smooth < min(jaggedness(small), jaggedness(render(small, [analysis], [Recipe(seed=1)])))
 
 
 def test_a_new_faces_shadows_are_about_as_warm_as_the_photos(portrait):
