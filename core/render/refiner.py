@@ -11,8 +11,9 @@ import numpy as np
 from guise.core.analysis.analysis import Fit
 from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
+from guise.core.geometry.reference import CELL
 from guise.core.geometry.sampling import sample_affine
-from guise.core.geometry.zones import fading_border, tinted
+from guise.core.geometry.zones import blur, fading_border, ramp, shrink, tinted
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.networks import Network
 from guise.core.render.design import Design
@@ -30,6 +31,7 @@ OUTPUT_UNITS = (0.3, 0.06)
 """Of lightness, and of the colours, in which a fault shows sooner."""
 _SCALES = (0.3, 2.0)  # picture pixels to a canvas pixel, beyond which it learnt from no face
 _MOST_CHANGE = 0.07  # log units, as a root mean square; more looks like stains, above all on old faces
+_RIM_BLUR, _INSIDE = 2, (0.6, 0.95)  # cells; shares of face so near, over which the change sets in
 _NO_CHANGE = 128  # bytes warp several times faster than floats
 _EDGE = 6  # pixels over which the change fades out, for a chin that reaches beyond them
 GAINS, FINE_SIDE = np.array([2.0, 5, 4, 10]), 5
@@ -75,16 +77,21 @@ def inputs_of(view: View) -> tuple[Array, Array]:
     return planes, np.concatenate([2 * view.numbers, 2 * GAINS[:3] * (tone - USUAL_TONE)], dtype="f")
 
 
-def _changes(view: View, network: Network, strength: float) -> Pixels:
-    """The grey levels to add to a view, about `_NO_CHANGE`."""
+def _inside(region: Array) -> Array:
+    """Near the outline the network would shade the head as it was, and a recogniser reads that."""
+    return cv2.resize(ramp(blur(shrink(region, CELL), _RIM_BLUR), *_INSIDE), SIZE)
+
+
+def _changes(view: View, network: Network, strengths: Array) -> Pixels:
+    """The grey levels to add to a view, about `_NO_CHANGE`. `strengths` are each pixel's share of them."""
     planes, numbers = inputs_of(view)
     blocks = network(planes.transpose(2, 0, 1)[None], numbers[None, :, None, None])[0][0]
     lightness = blocks[: BLOCK**2].reshape(BLOCK, BLOCK, *blocks.shape[1:]).transpose(2, 0, 3, 1)
     colours = (cv2.resize(each, SIZE) for each in blocks[BLOCK**2 :])
-    gains = cv2.merge([view.region * each for each in (lightness.reshape(SIZE[::-1]), *colours)])
-    size = cv2.norm(cv2.extractChannel(gains, 0)) * OUTPUT_UNITS[0] / np.sqrt(view.region.sum() + 1)
-    strength /= max(size / _MOST_CHANGE, 1)
-    factors = cv2.exp(cv2.transform(gains, TO_RGB * (strength * np.repeat(OUTPUT_UNITS, (1, 2)))))
+    gains = [view.region * each for each in (lightness.reshape(SIZE[::-1]), *colours)]
+    size = OUTPUT_UNITS[0] * cv2.norm(gains[0]) / np.sqrt(view.region.sum() + 1)
+    to_rgb = TO_RGB * np.repeat(OUTPUT_UNITS, (1, 2)) / max(size / _MOST_CHANGE, 1)
+    factors = cv2.exp(cv2.transform(cv2.merge([strengths * each for each in gains]), to_rgb))
     levels = view.pixels + np.float32(FLARE)
     return cv2.addWeighted(levels * factors, 1, levels, -1, _NO_CHANGE, dtype=cv2.CV_8U)
 
@@ -96,5 +103,5 @@ def refine(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float) 
         return
     view, network = view_of(picture, laid, fit, design, scale), fit.traits.models.network(REFINER_FILE, KIND)
     to_view, area = cv2.invertAffineTransform(_to_window(laid, fit, scale)), laid.window.of(picture)
-    changes = sample_affine(_changes(view, network, 1 - design.detail), to_view, laid.window.size)
-    area[:] = cv2.addWeighted(area, 1, changes, 1, -_NO_CHANGE)
+    changes = _changes(view, network, (1 - design.detail) * _inside(view.region))
+    area[:] = cv2.addWeighted(area, 1, sample_affine(changes, to_view, laid.window.size), 1, -_NO_CHANGE)

@@ -35,12 +35,13 @@ def before_and_after(portrait, analysis, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_it_changes_the_face_and_leaves_hair_and_background(before_and_after, seed):
+def test_it_changes_the_face_and_leaves_its_outline_and_all_beyond(before_and_after, seed):
     before, after, laid = before_and_after(seed=seed, age=Target(("old",), 2))
     region = np.zeros(before.shape[:2], np.float32)
     laid.window.of(region)[:] = laid.region
     changed = (before != after).any(axis=2)
-    assert changed[region > 0.9].mean() > 0.8 and not changed[grow(region, 2) == 0].any()
+    assert changed[grow(region, -8) > 0.9].mean() > 0.8 and not changed[grow(region, 2) == 0].any()
+    assert changed[(region > 0.2) & (region < 0.5) & (grow(region, -3) == 0)].mean() < 0.1
 
 
 def test_on_the_whole_it_makes_the_class_that_was_asked_for_plainer(before_and_after, analysis):
