@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from guise.core.export.report import read_written
 from guise.core.media.photo import read_photo
@@ -137,11 +138,12 @@ def test_a_name_cannot_break_the_line_or_steer_the_terminal(guise):
 
 def test_processes_give_the_same_files_and_each_file_another_face(guise):
     folder_of(("a.png", "1.png"), ("a.png", "2.png"), ("b.jpg", "3.jpg"))
-    guise(f"alter in/3.jpg in/2.png in/1.png -o alone {QUICK} --jobs 1")
+    with threadpool_limits(1, "blas"):  # as the command's start does, which comes too late in this process
+        guise(f"alter in/3.jpg in/2.png in/1.png -o alone {QUICK} --jobs 1")
     guise(f"alter in -o together {QUICK} --jobs 2")
     assert files("alone") == files("together") == ["1.png", "2.png", "3.jpg"]
     for name in files("alone"):
-        assert np.abs(pixels(f"alone/{name}").astype(int) - pixels(f"together/{name}")).mean() < 0.01
+        assert np.array_equal(pixels(f"alone/{name}"), pixels(f"together/{name}"))
     assert np.abs(pixels("alone/1.png").astype(int) - pixels("alone/2.png")).mean() > 0.1
 
 
