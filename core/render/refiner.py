@@ -1,4 +1,4 @@
-"""The network that makes a new face, once it is laid on the picture, look photographed.
+"""The network that retouches a new face towards real photos, once it is laid on the picture.
 
 It sees only the altered picture, so it can tell no more of the old face than that does.
 """
