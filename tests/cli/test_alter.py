@@ -1,12 +1,13 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from guise.core.export.report import read_written
 from guise.core.media.photo import read_photo
@@ -138,8 +139,9 @@ def test_a_name_cannot_break_the_line_or_steer_the_terminal(guise):
 
 def test_processes_give_the_same_files_and_each_file_another_face(guise):
     folder_of(("a.png", "1.png"), ("a.png", "2.png"), ("b.jpg", "3.jpg"))
-    with threadpool_limits(1, "blas"):  # as the command's start does, which comes too late in this process
-        guise(f"alter in/3.jpg in/2.png in/1.png -o alone {QUICK} --jobs 1")
+    # Apart, since this process has worked with more of OpenBLAS's threads than the command allows itself.
+    alone = f"alter in/3.jpg in/2.png in/1.png -o alone {QUICK} --jobs 1"
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "main.py", *alone.split()], check=True)
     guise(f"alter in -o together {QUICK} --jobs 2")
     assert files("alone") == files("together") == ["1.png", "2.png", "3.jpg"]
     for name in files("alone"):
