@@ -23,8 +23,7 @@ from guise.core.render.shading import USUAL_TONE
 REFINER_FILE, KIND = "refiner.safetensors", "refiner"
 SIZE = (160, 208)
 """The width and height of what it sees. A face is about 125 pixels wide there."""
-TO_HEAD = np.array([[1.2, 0, 0.1], [0, 1.2, 6], [0, 0, 1]])
-"""From those pixels to the head's frame."""
+_TO_HEAD = np.array([[1.2, 0, 0.1], [0, 1.2, 6], [0, 0, 1]])  # from those pixels to the head's frame
 BLOCK = 2
 """The network gives its gains in blocks of this side."""
 OUTPUT_UNITS = (0.3, 0.06)
@@ -48,14 +47,19 @@ class View:
     numbers: Array
 
 
+def view_to_picture(fit: Fit, scale: float) -> Array:
+    """The map (3, 3) from a view to the picture resized by `scale`."""
+    return fit.alignment.to_picture(scale) @ _TO_HEAD
+
+
 def _to_window(laid: Laid, fit: Fit, scale: float) -> Array:
-    matrix: Array = (fit.alignment.to_picture(scale) @ TO_HEAD)[:2]
+    matrix = view_to_picture(fit, scale)[:2]
     matrix[:, 2] -= laid.window.corner
     return matrix
 
 
 def view_of(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float) -> View:
-    pixels = sample_affine(picture, (fit.alignment.to_picture(scale) @ TO_HEAD)[:2], SIZE)
+    pixels = sample_affine(picture, view_to_picture(fit, scale)[:2], SIZE)
     region, painted = (
         cv2.warpAffine(
             mask, _to_window(laid, fit, scale), SIZE, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -21,7 +21,7 @@ from guise.core.model_set import Models
 from guise.core.recognition.crops import inner_to_picture
 from guise.core.render.design import sharpened
 from guise.core.render.laying import lay
-from guise.core.render.refiner import SIZE, TO_HEAD, view_of
+from guise.core.render.refiner import SIZE, view_of, view_to_picture
 from guise.core.render.renderer import NewFace, recolour_head
 from guise.core.render.warp import placed, warp
 from guise.training.face_sets import load_face_set
@@ -56,10 +56,10 @@ def _example(pixels: Pixels, fit: Fit, recipe: Recipe) -> Rows:
     for picture in (real, made):
         warp(picture, field, to_picture, cv2.INTER_CUBIC)
     view = view_of(made, lay(made, fit, face.design_for, field, face.model.basis, 1), fit, face.design, 1)
-    mesh = placed(face.landmarks(), np.linalg.inv(to_picture @ TO_HEAD))
+    mesh = placed(face.landmarks(), np.linalg.inv(view_to_picture(fit, 1)))
     return {
         "made": view.pixels,
-        "real": sample_affine(real, (to_picture @ TO_HEAD)[:2], SIZE),
+        "real": sample_affine(real, view_to_picture(fit, 1)[:2], SIZE),
         "masks": cv2.convertScaleAbs(cv2.merge([view.region, view.painted]), alpha=255),
         "numbers": view.numbers,
         "own classes": np.concatenate([*map(sharpened, fit.traits.apparent.values())], dtype="f"),
