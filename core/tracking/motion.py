@@ -96,6 +96,13 @@ def thumbnail(pixels: Pixels, box: Box) -> Array:
     return _grey_crop(pixels, centre_of(box), sum(box[2:]) / 2 / _THUMBNAIL, _THUMBNAIL)
 
 
+def in_picture(pixels: Pixels, box: Box) -> Array:
+    """Which spots of a box's `thumbnail` the picture has. The others only repeat its edge."""
+    steps = (np.arange(_THUMBNAIL) - (_THUMBNAIL - 1) / 2) * sum(box[2:]) / 2 / _THUMBNAIL
+    x, y = centre_of(box)[:, None] + steps
+    return np.outer((y >= 0) & (y < len(pixels)), (x >= 0) & (x < pixels.shape[1]))
+
+
 def outline(pixels: Pixels) -> Array:
     """The whole picture, small and grey, for finding cuts and change."""
     height, width = pixels.shape[:2]

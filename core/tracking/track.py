@@ -17,6 +17,7 @@ from guise.core.tracking.motion import (
     enclose,
     flow,
     grow,
+    in_picture,
     leap,
     likeness,
     move_box,
@@ -37,6 +38,7 @@ _INTACT = 0.88  # and above which nothing has moved in front of it
 _AGEING = ((_ALIKE, 0.95), (0.2, 0.02))  # from such likenesses to the rate at which a hold runs out
 _SAME_FRAME_TO_FRAME = 0.6  # likeness below which this may be another person in the same place
 _SAME_ACROSS_CUT = 0.92
+_COMPARABLE = 0.3  # of a face at the picture's edge must show in both frames: an eye and half the mouth
 _DOUBTFUL_HOLD = 0.3  # share of the hold that a face gets if it was never seen clearly
 _RECHECK = 0.25  # seconds for which the mesh is believed without a detector's word
 _REFIT = 0.07  # seconds for which the flow alone may carry a mesh, if it explains all that changed
@@ -143,7 +145,7 @@ class Track:
     def advance(self, before: Pixels, after: Pixels, seconds: float, *, cut: bool, pan: Array | None) -> None:
         """Step to the next frame, `seconds` away. `pan` is as in `Change`."""
         motion = self._motion(before, after, self.velocity * seconds * (not cut), pan)
-        start, looks = centre_of(self.box), self._looks
+        start, looks, inside = centre_of(self.box), self._looks, in_picture(before, self.box)
         self._unsighted += seconds
         self._untried += seconds
         was_seen = self._unseen == 0
@@ -157,6 +159,8 @@ class Track:
         shown = thumbnail(after, self.box) if face is None else self._looks
         self._resemblance = same = likeness(looks, shown)
         parted = cut and pan is None  # a swing of the camera smears a face, but shows the same scene
+        if not parted and _COMPARABLE <= (inside := inside & in_picture(after, self.box)).mean() < 1:
+            same = likeness(looks[inside], shown[inside])
         self.jumped = same < _SAME_ACROSS_CUT if parted else was_seen and same < _SAME_FRAME_TO_FRAME
         if self.jumped:
             self._unsighted = max(self._unsighted, _GHOST)

@@ -142,3 +142,10 @@ def test_a_face_that_holds_still_stays_covered_long_after_every_network_has_lost
     scenes = list(track_offline(clips.frames(pictures, rate=1), "built-in"))
     assert scenes[-1].faces[0].face.problem
     assert max(bare_pixels(scene, clips.features(60, 40)) for scene in scenes) == 0
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_track_is_not_broken_by_the_edge_of_the_picture_but_by_a_change_of_face(eileen, grace, swapped):
+    pictures = [clips.stage(ROOM, (eileen, x, 40)) for x in range(164, 285, 40)]
+    pictures.append(clips.stage(ROOM, (grace if swapped else eileen, 324, 40)))
+    assert [each.jumped for scene in track(pictures) for each in scene.faces] == [False] * 4 + [swapped]
