@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
@@ -24,11 +25,12 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.video import Frame, VideoFormat, VideoReader
 from guise.core.media.video_writer import write_video
 from guise.core.schemes.plan import Options
+from guise.core.video import cache
 from guise.core.video.analysis import analyse_video
 from guise.core.video.edit import Edit
 from guise.core.video.rendering import VideoRenderer
 
-_HEADER = ("clip", "open, ms", "analyse, s", "scrub: median, ms", "scrub: slowest tenth, ms", "peak, MB")
+_HEADER = ("clip", "open, ms", "analyse, s", "first picture, ms", "exact picture, ms", "peak, MB")
 _RATE, _JUMPS = 5, 30
 _SIZE, _HEAD = (240, 180), (slice(10, 190), slice(190, 430))  # of sign-sorry.mkv
 
@@ -45,25 +47,38 @@ def _clip(data: Path, path: Path, minutes: int) -> Path:
     return path
 
 
-def _measure(path: Path, near: bool) -> tuple[int, ...]:
-    """In processor time, over all threads. Unless `near`, no frame is remembered, as after a far jump."""
+def _measure(path: Path, near: bool) -> tuple[object, ...]:
+    """In processor time, over all threads. Unless `near`, no frame is remembered, as after a far jump.
+
+    Jumps give their median and slowest tenth. As in the window, a far one is drafted first.
+    """
     began = time.process_time()
     with VideoReader(path, quick=True) as reader:
         reader.frame_at(reader.start)
     opened = time.process_time()
-    with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
-        analysed, jumps = time.process_time(), []
+    with (
+        mock.patch.object(cache, "folder", lambda: path.parent),
+        VideoReader(path) as reader,
+        analyse_video(reader, MODELS, keep=True) as video,
+    ):
+        analysed, firsts, exacts = time.process_time(), [], []
         edit = Edit(Recipe(seed=1), video.tracklets)
         renderer = VideoRenderer(path, video, MODELS, Options(), scrubbing=near)
         renderer.show(edit, 0)
         for frame in random.Random(1).sample(range(len(video)), _JUMPS):
             start = time.process_time()
-            renderer.show(edit, frame)
-            jumps.append(1000 * (time.process_time() - start))
+            (renderer.draft if (far := renderer.is_far(edit, frame)) else renderer.show)(edit, frame)
+            firsts.append(1000 * (time.process_time() - start))
+            if far:
+                renderer.show(edit, frame)
+            exacts.append(1000 * (time.process_time() - start))
         renderer.close()
-    scrubs = statistics.median(jumps), statistics.quantiles(jumps, n=10)[-1]
-    figures = 1000 * (opened - began), analysed - opened, *scrubs, peak_bytes(psutil.Process()) / 1e6
-    return tuple(map(round, figures))
+    jumps = (
+        f"{statistics.median(each):.0f} / {statistics.quantiles(each, n=10)[-1]:.0f}"
+        for each in (firsts, exacts)
+    )
+    peak = peak_bytes(psutil.Process()) / 1e6
+    return round(1000 * (opened - began)), round(analysed - opened), *jumps, round(peak)
 
 
 def main() -> None:

@@ -91,6 +91,9 @@ class Animation:
     def frame_at(self, time: float) -> Frame:
         return next(self.frames(time, masters=False))
 
+    def way_to(self, time: float) -> float:
+        return time
+
 
 def check_gif_pictures(path: Path) -> None:
     """Raise InputError for a frame whose code is broken. FFmpeg would draw a part of it, and say nothing."""

@@ -1,6 +1,7 @@
 """Video files and animated pictures to the frames that a viewer would see, with their timestamps."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
@@ -104,6 +105,10 @@ class VideoReader:
     def frame_at(self, time: float) -> Frame:
         """The frame that is on show at this time. It keeps its place, so a step forward is cheap."""
         return self._source.frame_at(time + _ROUNDING)
+
+    def way_to(self, time: float) -> float:
+        """How many pixels `frame_at` would have to decode first, as far as the file's index tells."""
+        return self._source.way_to(time + _ROUNDING) * float(self.format.rate) * math.prod(self.format.size)
 
     def close(self) -> None:
         self._stack.close()

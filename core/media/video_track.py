@@ -197,10 +197,9 @@ class PictureTrack:
 
     def frame_at(self, time: float) -> Frame:
         """Goes on from the last frame that it gave, unless that is further than the key frame before."""
-        if passed := [each for start, each in self._passed.items() if 0 <= time - start < _EXACT]:
-            return self._developed(passed[0], masters=False)
-        ahead = self._near and self._near[0].time <= time
-        if not (ahead and self._last_key(time) <= self._near[0].time + _NEXT_FEW):
+        if passed := self._remembered(time):
+            return self._developed(passed, masters=False)
+        if not self._goes_on_to(time):
             for hurry_until in (time - _NEXT_FEW, -math.inf):  # a frame that stays long may be passed over
                 self._scrubbing.close()
                 self._rest = self._from(time, self._scrubbing, hurry_until)
@@ -211,6 +210,18 @@ class PictureTrack:
             self._near.popleft()
             self._near.extend(itertools.islice(self._rest, 1))
         return self._developed(self._near[0], masters=False)
+
+    def way_to(self, time: float) -> float:
+        if self._remembered(time):
+            return 0
+        return time - (float(self._near[0].time) if self._goes_on_to(time) else self._last_key(time))
+
+    def _remembered(self, time: float) -> Decoded | None:
+        return next((each for start, each in self._passed.items() if 0 <= time - start < _EXACT), None)
+
+    def _goes_on_to(self, time: float) -> bool:
+        ahead = bool(self._near) and self._near[0].time <= time
+        return ahead and self._last_key(time) <= self._near[0].time + _NEXT_FEW
 
     def _last_key(self, time: float) -> float:
         """When decoding would begin after a seek, as far as the index tells."""

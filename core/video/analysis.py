@@ -25,13 +25,15 @@ from guise.core.video.cache import Records, secret_of
 from guise.core.video.holds import Holds
 from guise.core.video.linking import link
 from guise.core.video.panorama import Seam
-from guise.core.video.stages import ahead, opencv_on_one_thread
+from guise.core.video.proxy import proxy_pixels, with_proxy
+from guise.core.video.stages import ahead, opencv_on_one_thread, release_memory
 from guise.core.video.tracks import TrackLog, TrackLogger
 
 _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
 _PORTRAIT_ROOM, _PORTRAIT_FACE = 0.9, 320  # around a face, in its own sizes; its most pixels a side
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 _SLIVER = 1e-6  # seconds; times are compared as floats
+_LAYOUT = 2  # of the records; those of another are not looked for
 _POINTS = 478
 _OUTLINE = 32  # pixels a side of the grey picture with which a frame's record begins
 
@@ -68,6 +70,10 @@ class VideoAnalysis:
 
     def _outline(self, frame: int) -> Array:
         return np.frombuffer(self._records.get(f"frame {frame}"), np.uint8, _OUTLINE**2)
+
+    def proxy(self, frame: int, size: tuple[int, int]) -> Pixels:
+        """A blurred likeness of a frame. Only an analysis that was to be kept has them."""
+        return proxy_pixels(self._records, frame, size)
 
     def faces(self, frame: int) -> dict[int, Face]:
         """By their tracks."""
@@ -182,6 +188,7 @@ def analyse_video(
     made_by = (
         fingerprint,
         VERSION,
+        _LAYOUT,
         [*vars(TrackLog(0))],
         models.matcher.id,
         models.choice.detector,
@@ -198,19 +205,21 @@ def analyse_video(
             if frame.time >= until:
                 return
             progress(min(max(float(frame.time - since) / seconds, 0), 1))
-            yield seam.unroll(frame)
+            yield frame
 
-    records = Records(secret)
+    records, keep = Records(secret), keep and not part
+    frames = map(seam.unroll, with_proxy(read(), reader.format.size, records) if keep else read())
     try:
         with (
             opencv_on_one_thread(),
-            ahead(search_ahead(read(), models.choice.detector), depth=_SEARCH_LEAD) as searched,
+            ahead(search_ahead(frames, models.choice.detector), depth=_SEARCH_LEAD) as searched,
             ahead(follow(searched)) as tracked,
         ):
             _record(map(seam.once, tracked), records, models)
     except BaseException:
         records.close()
         raise
-    if keep and not part:
+    release_memory()
+    if keep:
         records.keep(name)
     return VideoAnalysis(records, fingerprint, seam, models)

@@ -3,7 +3,8 @@
 import itertools
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +30,7 @@ from guise.core.video.settling import Portraits, portraits_of, settle
 
 _Value = TypeVar("_Value")
 _SPARE_ROOM = 16  # things that are remembered besides those that the last frame used
+_FAR = 40e6  # pixels to decode, which take as long as a draft does: 43 frames of 720p
 
 
 class _Recent:
@@ -37,6 +39,9 @@ class _Recent:
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}
         self._used: set[Hashable] = set()
+
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self._values
 
     def get(self, name: Hashable, make: Callable[[], _Value]) -> _Value:
         value: _Value = self._values.pop(name) if name in self._values else make()
@@ -119,7 +124,7 @@ class VideoRenderer:
     settled: dict[Hashable, tuple[Attempt, float | None]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        self._frames, self._people = _Recent(), _Recent()
+        self._frames, self._drafts, self._people = _Recent(), _Recent(), _Recent()
         self._last: tuple[int, Frame] | None = None
 
     @cached_property
@@ -138,6 +143,20 @@ class VideoRenderer:
         return paint(
             self.frame(number), faces, self.video.seam, strict=strict, regions=edit.regions_at(number)
         )
+
+    def is_far(self, edit: Edit, number: int) -> bool:
+        """Whether showing a frame takes so much decoding that a `draft` should come first."""
+        needed = set() if self._last and self._last[0] == number else {number}
+        for track, face in self.video.faces(number).items():
+            if self._plan(edit, edit.tracklet_at(track, number), number, face)[1]:
+                needed |= {n for n in self._anchors(track, number) if (track, n) not in self._frames}
+        return any(self._reader.way_to(float(self.video.times[n])) > _FAR for n in needed)
+
+    def draft(self, edit: Edit, number: int, *, strict: bool = False) -> Shown:
+        """As `show` when hurried, but from the analysis's proxy."""
+        drafter = _Drafter(**{each.name: getattr(self, each.name) for each in fields(self)})
+        drafter._frames, drafter._people, drafter._reader = self._drafts, self._people, self._reader
+        return drafter.show(edit, number, strict=strict, hurried=True)
 
     def _with_evidence(self, face: FrameFace) -> FrameFace:
         known = self.latest.get(face.person or 0)
@@ -268,3 +287,9 @@ class VideoRenderer:
     def close(self) -> None:
         if "_reader" in vars(self):
             self._reader.close()
+
+
+class _Drafter(VideoRenderer):
+    def frame(self, number: int) -> Frame:
+        pixels = self.video.proxy(number, self._reader.format.size)
+        return Frame(pixels, Fraction(self.video.times[number]), 1 / self._reader.format.rate)

@@ -1,7 +1,9 @@
 """Running the stages of a video's way side by side."""
 
 import contextlib
+import ctypes
 import queue
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -32,6 +34,12 @@ def opencv_on_one_thread() -> Iterator[None]:
             usual = _runs.pop()
             if not _runs:
                 cv2.setNumThreads(usual)
+
+
+def release_memory() -> None:
+    """Between passes. glibc keeps what a thread has freed for that thread, and the next pass has new ones."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextlib.contextmanager

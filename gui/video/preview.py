@@ -23,10 +23,14 @@ from guise.gui.video.speaker import sounding
 from guise.gui.work.worker import Worker
 
 _REST = 250  # milliseconds that the sliders rest before faces are checked
+_LINGER = 150  # milliseconds on a far frame before it is decoded, which cannot be broken off
 
 
 class Preview(QObject):
-    """It follows the session. Until the analysis is done, a frame is a draft, made from that frame alone."""
+    """It follows the session. Until the analysis is done, a frame is a draft, made from that frame alone.
+
+    After a far jump, too, a draft comes first.
+    """
 
     opened = Signal()
     shown = Signal(object, int)  # Shown, and the frame's number
@@ -53,6 +57,8 @@ class Preview(QObject):
         self._state: VideoState | None = None
         self._resting = QTimer(self, singleShot=True, interval=_REST)
         self._resting.timeout.connect(self._settle)
+        self._lingering = QTimer(self, singleShot=True, interval=_LINGER)
+        self._lingering.timeout.connect(lambda: self.show(exact=True))
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         session.changed.connect(self._follow)
 
@@ -62,7 +68,8 @@ class Preview(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._pictures.busy or self._background.busy or bool(self.unsettled)
+        working = self._pictures.busy or self._background.busy
+        return working or bool(self.unsettled) or self._lingering.isActive()
 
     def open(self, path: Path, models: Models) -> None:
         self.close()
@@ -178,16 +185,21 @@ class Preview(QObject):
 
         self._background.submit("settle", work, done, self._failure())
 
-    def show(self) -> None:
+    def show(self, *, exact: bool = False) -> None:
         """The session's frame, unless the video is playing."""
         session, reader, renderer, closed = self._session, self.reader, self.renderer, self._closed
         if reader is None or self.playing or (renderer and session.video is None):
             return
         state, number, options = session.state, session.frame, session.schemes
+        self._lingering.stop()
 
-        def work() -> None:
+        def work() -> bool:
+            """Returns whether the exact frame is still to come."""
             if closed.is_set():
-                return
+                return False
+            if renderer and not exact and renderer.is_far(state.edit, number):
+                self._post(closed, renderer.draft(state.edit, number, strict=state.strict), number)
+                return True
             if renderer:
                 shown = renderer.show(state.edit, number, strict=state.strict, hurried=True)
             else:
@@ -195,8 +207,13 @@ class Preview(QObject):
                 frame = reader.frame_at(reader.start + float(number / reader.format.rate))
                 shown = Live(faces, state.strict).still(frame, reader.format)
             self._post(closed, shown, number)
+            return False
 
-        self._pictures.submit("frame", work, lambda _: None, self._failure())
+        def done(drafted: bool) -> None:
+            if drafted and not self._pictures.busy:
+                self._lingering.start()
+
+        self._pictures.submit("frame", work, done, self._failure())
 
     def play(self) -> None:
         """Frames that would be late are skipped, so that the picture keeps up with the sound."""

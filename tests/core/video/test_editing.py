@@ -18,7 +18,7 @@ from guise.core.media.video import VideoReader
 from guise.core.media.video_export import VideoExport
 from guise.core.render.design import design_of
 from guise.core.schemes.plan import Options
-from guise.core.video import analysis, cache
+from guise.core.video import analysis, cache, rendering
 from guise.core.video.alter import alter_video
 from guise.core.video.analysis import analyse_video
 from guise.core.video.edit import Edit, Tracklet
@@ -121,6 +121,23 @@ def test_stepping_back_decodes_nothing_again(edit, new_renderer, monkeypatch):
     renderer.show(edit, 9)
     monkeypatch.setattr("guise.core.media.video_track._Decoder", None)
     assert renderer.show(edit, 8).frame.time < renderer.show(edit, 9).frame.time
+
+
+def test_a_far_frame_is_drafted_without_decoding_and_leaves_no_trace(film, edit, new_renderer, monkeypatch):
+    exact = new_renderer().show(edit, 13)
+    monkeypatch.setattr(rendering, "_FAR", 5 * exact.frame.pixels[..., 0].size)
+    with VideoReader(film) as reader, analyse_video(reader, MODELS, keep=True) as video:
+        renderer = VideoRenderer(film, video, MODELS, Options(), checked=False)
+        assert renderer.is_far(edit, 13) and not renderer.is_far(edit, 2)
+        with monkeypatch.context() as patch:
+            patch.setattr(VideoReader, "frame_at", None)
+            draft = renderer.draft(edit, 13)
+        assert clips.change(draft.original.pixels, exact.original.pixels, np.s_[170:194, 217:247]) < 15
+        for x in places(13):
+            assert clips.change(draft.original.pixels, draft.frame.pixels, clips.features(x, 30)) > 7
+        assert np.array_equal(renderer.show(edit, 13).frame.pixels, exact.frame.pixels)
+        assert not renderer.is_far(edit, 12)
+        renderer.close()
 
 
 def test_a_reference_spares_one_person_in_every_frame_and_nobody_else(video, eileen, new_renderer):

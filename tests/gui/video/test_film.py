@@ -10,7 +10,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 import guise
-from guise.core.video import alter, cache
+from guise.core.media.video import VideoReader
+from guise.core.video import alter, cache, rendering
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.images import to_pixels
 from tests import clips
@@ -113,6 +114,7 @@ def test_the_witness_is_disguised_the_interviewer_kept_and_a_part_handed_on(user
 
     film.export(tmp_path / "out" / "part.mkv", press("Done"), codec="ffv1", matte=True)
     assert "Left recognisable: Person" in user.said[-2] and "1 face spared" in user.said[-1]
+    assert "part-matte.mkv" in user.said[-1] and "Dismissed" not in user.said[-1]
     originals, saved = clips.load(talk)[0], clips.load(tmp_path / "out" / "part.mkv")[0]
     assert len(saved) == len(clips.load(tmp_path / "out" / "part-matte.mkv")[0]) == 6
     assert clips.change(previewed, saved[-1], clips.features(230, 30)) < 3
@@ -163,6 +165,24 @@ def test_tracks_are_split_merged_dismissed_and_found_with_n(user, talk):
     assert "neither saved" in user.said[-1] and user.window.video.title == talk.name
     user.command("close", press("Discard"))
     assert user.window.pages.currentWidget() is user.window.welcome
+
+
+def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
+    film = Editor(user, talk)
+    film.click_head(240)
+    film.key(Key.Key_Delete)
+    film.export(tmp_path / "out.mp4", press("Done"))
+    assert "Dismissed, and left unchanged: 1 detection." in user.said[-1]
+
+
+def test_a_far_jump_shows_a_draft_and_then_the_frame_itself(user, talk, monkeypatch):
+    film, seen = Editor(user, talk), []
+    monkeypatch.setattr(rendering, "_FAR", 0)
+    film.view.preview.shown.connect(lambda shown, number: seen.append((number, shown.original.pixels)))
+    film.go_to(9)
+    with VideoReader(talk) as reader:
+        own = list(reader.frames())[9].pixels
+    assert [(number, np.array_equal(pixels, own)) for number, pixels in seen] == [(9, False), (9, True)]
 
 
 def test_the_export_is_strict_if_asked_checked_and_warns(user, solo, tmp_path):
