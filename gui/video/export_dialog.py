@@ -186,13 +186,16 @@ class VideoExportDialog(Dialog):
 class VideoSummary(Dialog):
     """`picked` is the person whom the user asked to see, if any."""
 
-    def __init__(self, parent: QWidget, entry: Entry, name_of: Callable[[int], str]) -> None:
+    def __init__(
+        self, parent: QWidget, entry: Entry, matte: Path | None, name_of: Callable[[int], str]
+    ) -> None:
         super().__init__(parent, "Export finished")
         assert entry.output is not None
         self.picked: int | None = None
         self.setMinimumWidth(_WIDTH + 200)
         masks = f", with {counted(len(entry.regions), 'mask')}" if entry.regions else ""
         saved = f"Saved {entry.output.name}: {entry.details['seconds']:.1f} s{masks}."
+        saved += f" Its matte is {matte.name}." if matte else ""
         self.column.addWidget(plain_label(saved, "heading", wrap=True))
         self._faces = sorted(entry.faces, key=lambda face: -face.risk)
         self.list = QTreeWidget()
@@ -216,7 +219,9 @@ class VideoSummary(Dialog):
         reminder = (
             "Hair, body, walk, clothes and place are unchanged. Watch the export before you publish it."
         )
-        self.column.addWidget(plain_label("\n".join([*entry.notes, reminder]), "muted", wrap=True))
+        left = f"Dismissed, and left unchanged: {counted(len(entry.dismissed), 'detection')}."
+        notes = [*[left] * bool(entry.dismissed), *entry.notes, reminder]
+        self.column.addWidget(plain_label("\n".join(notes), "muted", wrap=True))
         show = self.buttons.addButton("Show folder", QDialogButtonBox.ButtonRole.ActionRole)
         folder = QUrl.fromLocalFile(entry.output.parent)
         show.clicked.connect(lambda: QDesktopServices.openUrl(folder))
