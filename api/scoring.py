@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guise import wording
+from guise.core import devices
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import GuiseError
 from guise.core.domain.face import Box
@@ -94,7 +95,7 @@ class Scorer:
             except Exception as error:  # torch that will not load, say: editing must go on
                 _LOG.exception("scoring failed")
                 scores.problems.append(f"Scoring failed: {error}")
-        scores.problems = list(dict.fromkeys(scores.problems))
+        scores.problems = list(dict.fromkeys([*scores.problems, *devices.notices]))
         return scores
 
     def score_files(
@@ -140,7 +141,6 @@ class Scorer:
         if scores.request.faces:
             scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)
         scores.device = recogniser.device
-        scores.problems += filter(None, (recogniser.notice, scores.suppressor.runner.notice))
 
 
 def _models_for(request: Request) -> Models:

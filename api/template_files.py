@@ -1,20 +1,18 @@
 """Files of templates, and of the models that the user fits: `guise templates` and `guise train`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from guise.core.devices import choose_device
-from guise.core.domain.arrays import Array
+from guise.core.devices import choose_device, give_notice
 from guise.core.domain.errors import InputError, NoFace, OutputError, UsageError
 from guise.core.export.gate import among_exports
 from guise.core.export.inputs import PassedOver
 from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, check_writable, same_file, staged
-from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.archive import EXTRAS, read_plain, write_archive
 from guise.core.suppression.suppressor import Suppressor
 from guise.loading import models_of
@@ -54,14 +52,6 @@ def _admit(output: Path, kind: Kind, inputs: Iterable[Path], given: Given) -> Sl
     return slot
 
 
-def _extracted(photos: Iterable[Path], matcher: Matcher, warn: Warn) -> Iterator[Array | InputError]:
-    from guise.core.recognition.extract import extract
-
-    yield from extract(photos, matcher)
-    if matcher.notice:
-        warn(matcher.notice)
-
-
 def export_templates(
     inputs: Sequence[Path],
     output: Path,
@@ -70,7 +60,6 @@ def export_templates(
     pfrnet: str,
     include: Collection[str],
     track: Track[Path],
-    warn: Warn,
 ) -> Exported:
     """Of the largest face in each photo, or of those in one file of plain templates."""
     if unknown := sorted(set(include) - set(EXTRAS)):
@@ -83,6 +72,7 @@ def export_templates(
         suppressor.check(plain.recogniser)
         templates, names, passed = plain.templates, plain.names, list[PassedOver]()
     else:
+        from guise.core.recognition.extract import extract
         from guise.core.suppression.gender import load_pair
 
         matcher, suppressor = load_pair(pfrnet, models_of(given), given["matcher"])
@@ -91,15 +81,13 @@ def export_templates(
         passed += [PassedOver(each.path, "a video") for each in videos if each.path not in inputs]
         if not paths:
             raise InputError(f"{inputs[0]}: no photos in this folder")
-        results = dict(zip(map(str, paths), _extracted(track(paths), matcher, warn), strict=True))
+        results = dict(zip(map(str, paths), extract(track(paths), matcher), strict=True))
         failures = [each for each in results.values() if isinstance(each, InputError)]
         names = [name for name, each in results.items() if not isinstance(each, InputError)]
         templates = np.array([results[name] for name in names])
     if names:
         with staged(slot) as part:
             write_archive(part, templates, names, suppressor, sorted(include))
-    if suppressor.runner.notice:
-        warn(suppressor.runner.notice)
     return Exported(len(names), suppressor, failures, passed, among_exports(output, inputs))
 
 
@@ -128,9 +116,11 @@ def fit_pfrnet(
         rows = own_templates.rows_for(labels, rows, plain)
         templates, recogniser = plain.templates, plain.recogniser
     else:
+        from guise.core.recognition.extract import extract
+
         matcher, kept = models_of(given).matcher, []
         photos = track([own_templates.photo_of(labels, row) for row in rows])
-        for result, row in zip(_extracted(photos, matcher, warn), rows, strict=True):
+        for result, row in zip(extract(photos, matcher), rows, strict=True):
             if isinstance(result, NoFace):
                 warn(f"{result}; left out")
             elif isinstance(result, InputError):
@@ -146,7 +136,7 @@ def fit_pfrnet(
     except RuntimeError as error:
         if device == "cpu":
             raise
-        warn(move_to_cpu_in_words(error))
+        give_notice(move_to_cpu_in_words(error))
         fitted = pfrnet_fit.fit(splits.train, splits.validation, settings)
     with staged(slot) as part:
         return recogniser, package(fitted, splits, variant, recogniser, part)

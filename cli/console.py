@@ -2,6 +2,7 @@
 
 import faulthandler
 import io
+import logging
 import os
 import sys
 import warnings
@@ -40,6 +41,14 @@ def list_passed_over(passed: Sequence[Mapping[str, str]]) -> None:
 def complain(message: str) -> None:
     """One line on standard error."""
     print(f"guise: {printable(message)}", file=sys.stderr)
+
+
+class _Complaints(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+COMPLAINTS = _Complaints(logging.WARNING)
 
 
 def drop_output() -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -43,6 +44,7 @@ def _run_command(name: str, arguments: Sequence[str]) -> int:
     command = importlib.import_module(f"guise.cli.{name}")
     parser = _Parser(prog=f"guise {name}", description=f"guise {name}: {COMMANDS[name]}")
     command.add_arguments(parser)
+    logging.getLogger("guise.core.devices").addHandler(console.COMPLAINTS)
     return int(command.run(parser.parse_args(arguments)))
 
 

@@ -45,8 +45,6 @@ def run(args: argparse.Namespace) -> int:
         print(f"{wording.recogniser_in_words(matcher)}. Runs on: {overall.device}.")
         print(f"PFRNet ({suppressor.variant}), measured on {suppressor.results['people']} people:")
         print(*wording.figures_in_words(suppressor.results), wording.SCOPE, sep="\n")
-    for problem in dict.fromkeys(each for scores in (overall, *faces.values()) for each in scores.problems):
-        console.complain(problem)
     if not any(scores.readings for scores in faces.values()):
         console.complain(f"{args.photo}: no face found that can be scored")
         return console.NO_FACE

@@ -40,7 +40,6 @@ def run(args: argparse.Namespace) -> int:
         pfrnet=args.pfrnet,
         include=include,
         track=each_photo,
-        warn=console.complain,
     )
     console.list_passed_over([each.to_dict() for each in done.passed_over])
     for failure in done.failures:

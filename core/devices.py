@@ -1,14 +1,29 @@
 """The one choice of where networks run. torch is imported only where a GPU may come of it."""
 
 import importlib.util
+import logging
 import runpy
 import sys
+import threading
 from pathlib import Path
 
 from guise.core.domain.errors import UsageError
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 TOLERANCE = 0.03  # of a CPU result's length, by which a GPU's may differ; a similarity moves by less
+
+_LOG, _TELLING = logging.getLogger(__name__), threading.Lock()
+
+notices: list[str] = []
+"""What was done about a GPU that failed, for any network of this process or of its workers."""
+
+
+def give_notice(notice: str) -> None:
+    """Each is logged once, as a warning."""
+    with _TELLING:
+        if notice not in notices:
+            notices.append(notice)
+            _LOG.warning(notice)
 
 
 class NoDevice(UsageError):

@@ -109,7 +109,6 @@ def protect_photo(job: Job, settings: Settings, *, to_save: bool = True) -> "tup
         faces=result.outcomes,
         regions=[*map(Outcome.of_region, job.regions)],
         dismissed=job.dismissed,
-        notes=[matcher.notice] if matcher and matcher.notice else [],
         attempts=result.attempts,
     )
     return job, photo, altered, entry

@@ -20,6 +20,7 @@ from typing import NoReturn, Self, TypeVar, cast
 
 import psutil
 
+from guise.core import devices
 from guise.core.process import debugging, discard, ours, tune_for_pictures
 
 Item = TypeVar("Item")
@@ -65,7 +66,7 @@ class Staffing:
 
 
 def serve() -> NoReturn:
-    """Be a worker: answer each pickled call on standard input with its result or its error."""
+    """Be a worker: answer each pickled call on standard input with its result or error, and any notices."""
     ours.set()
     tune_for_pictures()
     answers, calls = os.fdopen(os.dup(_STDOUT), "wb"), queue.SimpleQueue[bytes]()
@@ -88,7 +89,7 @@ def serve() -> NoReturn:
             answer = pickle.loads(calls.get())(), None
         except Exception as error:
             answer = None, error
-        pickle.dump(answer, answers)
+        pickle.dump((*answer, devices.notices), answers)
         answers.flush()
 
 
@@ -135,10 +136,12 @@ class Workers:
         try:
             pickle.dump(call, worker.stdin)
             worker.stdin.flush()
-            result, error = pickle.load(worker.stdout)
+            result, error, notices = pickle.load(worker.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             _stop_worker(self._processes.pop(thread))
             return crashed(item)
+        for notice in notices:
+            devices.give_notice(notice)
         if error:
             raise error
         return cast(Result, result)

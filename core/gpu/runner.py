@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from guise.core.devices import TOLERANCE
+from guise.core.devices import TOLERANCE, give_notice
 from guise.core.domain.arrays import Array
 
 _CPU = torch.device("cpu")
@@ -31,7 +31,7 @@ def _is_out_of_memory(error: RuntimeError) -> bool:
 def move_to_cpu_in_words(error: RuntimeError) -> str:
     first_line = str(error).partition("\n")[0]
     cause = "ran out of memory" if _is_out_of_memory(error) else f"failed ({first_line})"
-    return f"The GPU {cause}, so the work moved to the CPU."
+    return f"The GPU {cause}, so work moved to the CPU."
 
 
 class Runner:
@@ -105,6 +105,7 @@ class Runner:
             else:
                 self._device, self._gpu_network, self._batch = _CPU, None, self._full_batch
                 self.notice = move_to_cpu_in_words(error)
+            give_notice(self.notice)
         return None
 
     def _is_right(self, batch: Sequence[Array], outputs: Sequence[Array]) -> bool:

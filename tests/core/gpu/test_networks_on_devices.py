@@ -1,13 +1,18 @@
 """Without a GPU, torch on the CPU stands in for one: all but the kernels is the code that a GPU runs."""
 
+import functools
+
 import numpy as np
 import pytest
 
+from guise import assets
 from guise.cli.main import main
 from guise.core import devices
 from guise.core.checkup import try_networks
+from guise.core.export.workers import Workers
 from guise.core.gpu import graph, runner
 from guise.core.model_set import Models
+from guise.scoring import Request, Scorer
 
 
 @pytest.fixture
@@ -23,6 +28,7 @@ def pretend_gpu(monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
     monkeypatch.setattr(runner.Runner, "_on_gpu", on_gpu)
+    monkeypatch.setattr("guise.loading._shared", functools.cache(Models))
     return ran
 
 
@@ -50,6 +56,33 @@ def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatc
     failed = {line[:22].strip(): line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
     assert "differ from the CPU's" in failed["attribute reader"] and "Resize" in failed["face parser"]
     assert not {"recogniser", "PFRNet", "face proposer"} & set(failed)
+
+
+@pytest.mark.parametrize(
+    ("command", "operator"), [("alter -o out.png", "Resize"), ("score", "Conv"), ("templates -o t.npz", None)]
+)
+def test_a_command_says_once_that_any_network_left_the_gpu(
+    pretend_gpu, monkeypatch, tmp_path, capsys, command, operator
+):
+    """The parser resizes, the detector convolves, and the recogniser and PFRNet have no graph."""
+
+    def fail(*_, **__):
+        raise RuntimeError("no kernel")
+
+    monkeypatch.chdir(tmp_path)
+    if operator:
+        monkeypatch.setitem(graph._OPERATORS, operator, fail)
+    else:
+        monkeypatch.setattr(runner.Runner, "_on_gpu", fail)
+    assert main([*command.split(), str(assets.FOLDER / "sample.jpg"), "--device", "mps"]) == 0
+    out, err = capsys.readouterr()
+    assert (err, "moved" in out) == ("guise: The GPU failed (no kernel), so work moved to the CPU.\n", False)
+
+
+def test_a_workers_notice_reaches_the_log_once_and_the_windows_panel(caplog):
+    with Workers([1] * 4, asked=2) as workers:
+        assert list(workers.map(devices.give_notice, ["It moved."] * 4, crashed=repr)) == [None] * 4
+    assert caplog.messages == Scorer().score(Request()).problems == ["It moved."]
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])
