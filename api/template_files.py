@@ -75,13 +75,13 @@ def export_templates(
         from guise.core.recognition.extract import extract
         from guise.core.suppression.gender import load_pair
 
-        matcher, suppressor = load_pair(pfrnet, models_of(given), given["matcher"])
+        matcher, suppressor = load_pair(pfrnet, models := models_of(given), given["matcher"])
         photos, videos, passed = photos_and_videos(inputs)
         paths = [each.path for each in photos] + [each.path for each in videos if each.path in inputs]
         passed += [PassedOver(each.path, "a video") for each in videos if each.path not in inputs]
         if not paths:
             raise InputError(f"{inputs[0]}: no photos in this folder")
-        results = dict(zip(map(str, paths), extract(track(paths), matcher), strict=True))
+        results = dict(zip(map(str, paths), extract(track(paths), matcher, models.detector), strict=True))
         failures = [each for each in results.values() if isinstance(each, InputError)]
         names = [name for name, each in results.items() if not isinstance(each, InputError)]
         templates = np.array([results[name] for name in names])
@@ -118,9 +118,10 @@ def fit_pfrnet(
     else:
         from guise.core.recognition.extract import extract
 
-        matcher, kept = models_of(given).matcher, []
+        models = models_of(given)
+        matcher, kept = models.matcher, []
         photos = track([own_templates.photo_of(labels, row) for row in rows])
-        for result, row in zip(extract(photos, matcher), rows, strict=True):
+        for result, row in zip(extract(photos, matcher, models.detector), rows, strict=True):
             if isinstance(result, NoFace):
                 warn(f"{result}; left out")
             elif isinstance(result, InputError):

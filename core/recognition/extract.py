@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from guise.core.detection.detect import find_faces
+from guise.core.detection.search import Detector
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError, NoFace
 from guise.core.media.photo import read_photo
@@ -14,12 +15,13 @@ from guise.core.recognition.matcher import Matcher
 _BATCH = 32  # faces held at once
 
 
-def _largest_face(path: Path) -> View | InputError:
+def _largest_face(path: Path, detector: Detector) -> View | InputError:
     try:
         pixels = read_photo(path).pixels
     except InputError as error:
         return error
-    face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
+    faces = find_faces(pixels, detector=detector)
+    face = max(faces, key=lambda face: face.box[2] * face.box[3], default=None)
     if face is None:
         return NoFace(f"{path}: no face found")
     if face.keypoints is None:
@@ -27,9 +29,9 @@ def _largest_face(path: Path) -> View | InputError:
     return neighbourhood(pixels, face.keypoints)
 
 
-def extract(paths: Iterable[Path], matcher: Matcher) -> Iterator[Array | InputError]:
+def extract(paths: Iterable[Path], matcher: Matcher, detector: Detector) -> Iterator[Array | InputError]:
     """For each path in turn, a template (d,) or the reason why there is none."""
-    stream = map(_largest_face, paths)
+    stream = (_largest_face(path, detector) for path in paths)
     while batch := list(islice(stream, _BATCH)):
         templates = iter(matcher.extract([face for face in batch if not isinstance(face, InputError)]))
         yield from (face if isinstance(face, InputError) else next(templates) for face in batch)

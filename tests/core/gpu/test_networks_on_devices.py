@@ -12,6 +12,7 @@ from guise.core.checkup import try_networks
 from guise.core.export.workers import Workers
 from guise.core.gpu import graph, runner
 from guise.core.model_set import Models
+from guise.loading import models_of
 from guise.scoring import Request, Scorer
 
 
@@ -46,6 +47,13 @@ def test_the_parser_and_the_reader_of_a_set_of_models_follow_its_device(pretend_
         models.parser.parse(portrait, mesh)
         models.reader.read(portrait, mesh)
         assert len(pretend_gpu) == on_gpu
+
+
+def test_templates_are_extracted_with_the_detector_on_the_chosen_device(pretend_gpu, tmp_path):
+    command = ["templates", str(assets.FOLDER / "sample.jpg"), "-o", str(tmp_path / "t.npz")]
+    assert main([*command, "--device", "mps"]) == 0
+    detector = models_of({"device": "mps"}).detector
+    assert {detector.proposer._runner, detector.judge._runner} <= pretend_gpu
 
 
 def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatch, capsys):
