@@ -10,6 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 
 
+def _tensor(stored: onnx.TensorProto) -> Tensor:
+    return torch.tensor(numpy_helper.to_array(stored))
+
+
 def _even(pads: list[int]) -> list[int]:
     if pads[:2] != pads[2:]:
         raise NotImplementedError("padding that differs between two sides")
@@ -37,7 +41,7 @@ _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "MaxPool": _max_pool,
     "Mul": torch.mul,
     "Relu": torch.relu,
-    "Resize": lambda x, _, scales, **of: functional.interpolate(x, None, scales[2:].tolist(), "bilinear"),
+    "Resize": lambda x, scales, **of: functional.interpolate(x, None, scales, "bilinear"),
     "Sub": torch.sub,
 }
 
@@ -46,29 +50,31 @@ class Graph(torch.nn.Module):
     """Gives a tuple of outputs. An operator that it lacks raises NotImplementedError when it is run."""
 
     def __init__(self, content: bytes) -> None:
+        """What depends on no input is done here, as a GPU spends more on starting a step than on its sums."""
         super().__init__()
         graph = onnx.load_from_string(content).graph
-        constants = {tensor.name: tensor for tensor in graph.initializer}
-        constants |= {
-            node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"
-        }
-        self._constants = list(constants)
-        for number, tensor in enumerate(constants.values()):
-            self.register_buffer(str(number), torch.tensor(numpy_helper.to_array(tensor)))
+        constants = {each.name: _tensor(each) for each in graph.initializer}
+        self._steps = []
+        for node in graph.node:
+            operator, arguments, result = node.op_type, list(node.input), node.output[0]
+            attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+            if operator == "Resize":
+                attributes["scales"] = constants[arguments[2]][2:].tolist()
+                del arguments[1:]
+            if operator == "Constant":
+                constants[result] = _tensor(attributes["value"])
+            elif operator in _OPERATORS and constants.keys() >= set(arguments):
+                constants[result] = _OPERATORS[operator](*map(constants.get, arguments), **attributes)
+            else:
+                self._steps.append((operator, arguments, attributes, result))
+        self._constants = sorted(constants.keys() & {name for step in self._steps for name in step[1]})
+        for number, name in enumerate(self._constants):
+            self.register_buffer(str(number), constants[name])
         self._inputs, self._outputs = ([each.name for each in ends] for ends in (graph.input, graph.output))
-        self._steps = [
-            (
-                node.op_type,
-                list(node.input),
-                {each.name: helper.get_attribute_value(each) for each in node.attribute},
-                node.output[0],
-            )
-            for node in graph.node
-            if node.op_type != "Constant"
-        ]
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        values = dict(zip([*self._constants, *self._inputs], [*self.buffers(), *inputs], strict=True))
+        constants = (each for _, each in self.named_buffers(remove_duplicate=False))
+        values = dict(zip([*self._constants, *self._inputs], [*constants, *inputs], strict=True))
         for operator, arguments, attributes, result in self._steps:
             if operator not in _OPERATORS:
                 raise NotImplementedError(f"Guise has no GPU code for ONNX's {operator}")
