@@ -24,6 +24,7 @@ class Cost:
 
     seconds: float
     megabytes: float
+    complaints: str
 
 
 def peak_bytes(process: psutil.Process) -> int:
@@ -66,4 +67,4 @@ def run_guise(*arguments: object) -> Cost:
     watcher.join()
     if process.returncode not in _FINE:
         raise RuntimeError(f"guise ended with status {process.returncode}: {complaints}")
-    return Cost(seconds, sum(peaks.values()) / 1e6)
+    return Cost(seconds, sum(peaks.values()) / 1e6, complaints)
