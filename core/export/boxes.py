@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from guise.core.domain.errors import GuiseError, InputError, UsageError
 from guise.core.domain.face import Box
 from guise.core.domain.recipe import Recipe
@@ -25,21 +27,32 @@ MAX_BYTES = 256 * 2**20
 _ACTIONS = {"alter": "altered", "cover": "covered", "spare": "spared", "dismiss": "dismissed"}
 _SLIP = 0.8  # how alike a field's name is to one that counts, for it to be taken for a typing mistake
 _HARMLESS = ("reason", "frames", "fps", "file_size")
+_HIDING = (
+    "faces",
+    "regions",
+    "box",
+    "boxes",
+    "action",
+    "cover",
+)  # passed over, these would uncover something
+_OF_AN_ENTRY = ("input", "faces", "regions", "sha256")
 
 
 def _lowered(values: Any) -> Any:
     """With every field's name in lower case, and without the empty ones."""
     if isinstance(values, Mapping):
-        given = ((str(name), each) for name, each in values.items() if each not in (None, ""))
-        return {name.strip().lower(): _lowered(each) for name, each in given}
-    return [*map(_lowered, values)] if isinstance(values, list | tuple) else values
+        given = ((str(name).strip().lower(), _lowered(each)) for name, each in values.items())
+        return {name: each for name, each in given if each not in (None, "")}
+    return [*map(_lowered, values)] if isinstance(values, list | tuple | np.ndarray) else values
 
 
-def _fields(values: Any, what: str, known: Sequence[str]) -> Mapping[str, Any]:
-    """Other programs may add fields of their own, but a misspelt one must not uncover anything."""
+def _fields(values: Any, what: str, known: Sequence[str], harmless: Sequence[str] = ()) -> Mapping[str, Any]:
+    """Other programs may add fields of their own, but a misspelt or misplaced one must not uncover anything."""
     if not isinstance(values, Mapping):
         raise UsageError(f"{what} must be an object in braces, not {json.dumps(values, default=str)[:40]}")
-    for name in values.keys() - {*known, *_HARMLESS}:
+    for name in values.keys() - {*known, *harmless, *_HARMLESS}:
+        if name in _HIDING:
+            raise UsageError(f"{what} cannot have the field '{name}'; its fields are {', '.join(known)}")
         if meant := difflib.get_close_matches(name, known, 1, _SLIP):
             raise UsageError(f"{what} has the field '{name}'; did you mean '{meant[0]}'?")
     return values
@@ -66,7 +79,7 @@ def _word(fields: Mapping[str, Any], name: str, usual: str) -> str:
 
 def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     """One file's entry. A face without an action gets the `recipe` as it is."""
-    fields = _fields(_lowered(entry), "an entry", ("input", "faces", "regions", "sha256"))
+    fields = _fields(_lowered(entry), "an entry", _OF_AN_ENTRY)
     faces, regions, people = [], [], list[str]()
     for number, values in enumerate(_list(fields, "faces"), 1):
         face = _fields(values, what := f"face {number}", ("box", "action", "name"))
@@ -79,7 +92,7 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
             SavedFace(_box(face, what), own, False, "action" in face, action == "dismiss", person=number - 1)
         )
     for number, values in enumerate(_list(fields, "regions"), 1):
-        region = _fields(values, what := f"region {number}", ("box", "shape", "cover"))
+        region = _fields(values, what := f"region {number}", ("box", "shape", "cover"), ("action", "boxes"))
         regions.append(
             Region(_box(region, what), _word(region, "shape", "box"), _word(region, "cover", recipe.cover))
         )
@@ -129,7 +142,7 @@ def read_boxes(source: Path | Mapping[str, Any], inputs: Sequence[Path], recipe:
         if _word(fields, "version", "1") not in ("1", "1.0"):
             raise UsageError(f"version {fields['version']} is not known; update Guise to use it")
         for entry in _list(fields, "files"):
-            if not _parts(name := str(_fields(entry, "an entry", ("input",)).get("input", "")).strip()):
+            if not _parts(name := str(_fields(entry, "an entry", _OF_AN_ENTRY).get("input", "")).strip()):
                 raise UsageError("an entry has no input")
             place = f"{title}, {name}"
             marks = marks_of(entry, recipe)

@@ -117,6 +117,11 @@ def test_a_person_is_spared_by_a_picture_or_by_their_box(pixels):
         assert result.faces[0].action == "spared" and np.array_equal(result.pixels, pixels)
 
 
+def test_a_box_may_be_an_array_as_other_detectors_give_it(pixels):
+    (region,) = guise.alter(pixels, boxes={"regions": [{"box": np.array([1, 2, 30, 40])}]}).regions
+    assert region.box == (1, 2, 30, 40)
+
+
 def test_boxes_of_another_picture_or_a_painted_result_cannot_be_saved(pixels):
     with pytest.raises(guise.InputError, match="has changed"):
         guise.alter("a.png", boxes={"sha256": "0" * 64})

@@ -103,6 +103,10 @@ def test_a_name_spares_and_a_reviewers_word_beats_a_match(guise, pair):
         ({"faces": [{"box": [0, 0, 9, 9], "action": "blur"}]}, 2, "two.png: face 1: the action must be"),
         ({"regions": [{"box": [0.1, 0.1, 0.5, 0.5]}]}, 2, "in pixels"),
         ({"regions": {"box": [0, 0, 9, 9]}}, 2, "must be a list"),
+        ({"faces": [{"box": [0, 0, 9, 9], "regions": [{"box": [0, 0, 9, 9]}]}]}, 2, "cannot have the field"),
+        ({"faces": [{"box": [0, 0, 9, 9], "cover": "solid"}]}, 2, "face 1 cannot have the field 'cover'"),
+        ({"box": [0, 0, 9, 9]}, 2, "an entry cannot have the field 'box'"),
+        ({"action": "cover"}, 2, "an entry cannot have the field 'action'"),
         ({"input": "tow.png"}, 2, "not clear which input"),
         ({"input": "a.png"}, 2, "none of the inputs"),
         ({"regions": [{"box": [900, 0, 9, 9]}]}, 1, "lies outside"),
@@ -113,6 +117,11 @@ def test_boxes_that_might_leave_something_uncovered_write_nothing(guise, pair, c
     pair["files"][0] |= change
     result, _, err = alter_with(guise, pair)
     assert (result, Path("out.png").exists()) == (status, False) and words in err
+
+
+def test_regions_that_are_pasted_one_bracket_too_late_are_refused(guise, pair):
+    status, _, err = alter_with(guise, pair | {"regions": [{"box": [0, 0, 9, 9]}]})
+    assert (status, Path("out.png").exists()) == (2, False) and "cannot have the field 'regions'" in err
 
 
 def test_boxes_find_their_files_after_a_move_and_on_another_system(guise):
