@@ -14,7 +14,7 @@ from guise.core.domain.region import Region
 from guise.core.export.project import SavedFace, SavedPicture
 from guise.core.schemes.subject import Subject
 
-CHANGED = "the file has changed since its faces were edited, so they start afresh"
+CHANGED = "the file has changed since its faces were edited, so only its covers and regions are kept"
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice a filmstrip's, for dense screens
 
 

@@ -72,7 +72,7 @@ class Stage:
     def find(self, saved: SavedPicture | None) -> tuple[Found, ...]:
         """Every face. One that a project knew is never lost, and a new one is never skipped."""
         faces = faces_of(self.photo, self._models)
-        known = saved.faces if saved and saved.digest == self.digest else ()
+        known = saved.on(self.digest, self.size).faces if saved else ()
         return tuple(Found(*each) for each in find_again(known, faces, self.face_in))
 
     def face_in(self, box: Box) -> Face:

@@ -66,6 +66,22 @@ class SavedPicture:
     faces: tuple[SavedFace, ...] = ()
     regions: tuple[Region, ...] = ()
 
+    def on(self, digest: str | None, size: tuple[int, int]) -> "SavedPicture":
+        """As it holds for the file that is there now. If that has changed, be it by a caption, only what
+        hides stays, as covers: nothing else is safe on a face that may be someone else's."""
+        if digest == self.digest:
+            return self
+        covers = [
+            SavedFace(
+                face.box, Recipe(action="cover", cover=old.cover, cover_area=old.cover_area), face.drawn
+            )
+            for face in self.faces
+            if not face.dismissed and ((old := face.recipe).action == "cover" or face.drawn)
+        ]
+        faces = tuple(each for each in covers if share_inside(each.box, (0, 0, *size)))
+        regions = tuple(each for each in self.regions if share_inside(each.box, (0, 0, *size)))
+        return replace(self, digest=digest, faces=faces, regions=regions)
+
 
 @dataclass(frozen=True)
 class ExportChoice:

@@ -38,6 +38,9 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
     ]
     errors = Counter(check.error for each in pictures for check in each.checks.values() if check.error)
     lines += [(f"The result cannot be checked: {error}", "warning") for error in list(errors)[:1]]
+    if changed := [picture for picture in pictures if picture.note]:
+        text = f"{counted(len(changed), 'file')} changed after editing: see that the covers still fit"
+        lines.append(line(text, changed, "warning"))
     if faceless := [picture for picture in pictures if is_faceless(picture)]:
         lines.append(line(f"No face was found in {counted(len(faceless), 'picture')}", faceless, "warning"))
     if failed := [picture for picture in pictures if picture.error]:

@@ -276,7 +276,7 @@ class Picture:
 
     @property
     def first_regions(self) -> tuple[Region, ...]:
-        return self.saved.regions if self.saved and self.saved.digest == self.digest else ()
+        return self.saved.on(self.digest, self.size).regions if self.saved and self.size else ()
 
     def to_saved(self, for_all: Settings) -> SavedPicture:
         if self.found is not None:

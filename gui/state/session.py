@@ -170,7 +170,7 @@ class Session:
 
     def renew(self, picture: Picture, note: str) -> None:
         """Start a picture afresh, since its file is no longer the one on which the faces were found."""
-        new = Picture(picture.path, picture.relative, note=note)
+        new = Picture(picture.path, picture.relative, saved=picture.to_saved(self.for_all), note=note)
         self.opened[self.opened.index(picture)] = new
         self._removed = frozenset(new if each is picture else each for each in self._removed)
         self._relist(new if picture is self.current else None)

@@ -2,10 +2,15 @@
 
 import shutil
 import sys
+from pathlib import Path
 
+import pytest
+from PIL import Image
 from PySide6.QtCore import Qt, QTimer
 
 import guise
+from guise import Recipe, Region
+from guise.core.export.project import SavedFace, SavedPicture
 from guise.gui.crash import CrashReporter
 from tests import clips
 from tests.gui.driver import export_to, pick, press
@@ -79,8 +84,42 @@ def test_a_spared_face_is_not_spared_in_another_picture_of_that_name(user, pair,
     shutil.copy(folder / "b.png", pair)
     user.drop(tmp_path / "day.guise")
     user.rest()
-    assert [edit.recipe.action for edit in user.session.current.edits] == ["alter", "alter"]
+    assert [edit.recipe.action for edit in user.session.current.edits if not edit.drawn] == ["alter", "alter"]
     assert "has changed" in user.window.editor.bar.verdict.text()
+
+
+@pytest.mark.parametrize("reopened", [True, False])
+def test_what_was_hidden_stays_hidden_when_another_program_tags_the_file(user, pair, tmp_path, reopened):
+    user.drop(pair)
+    user.rest()
+    user.key(Qt.Key.Key_H)
+    user.key(Qt.Key.Key_B)
+    user.draw_box((10, 200, 40, 40))
+    user.wait(lambda: len(user.session.current.edits) == 3)
+    user.key(Qt.Key.Key_M)
+    user.draw_box((200, 190, 60, 40))
+    user.rest()
+    covered = [edit.face.box for edit in user.session.current.edits if edit.recipe.action == "cover"]
+    regions = user.session.current.regions
+    user.command("save", pick(tmp_path / "day.guise"))
+    Image.open(pair).save(pair, dpi=(300, 300))
+    if reopened:
+        user.drop(tmp_path / "day.guise")
+    else:
+        user.command("export", export_to(tmp_path / "out.png"), press("OK"))
+    user.rest()
+    edits = user.session.current.edits
+    assert [edit.face.box for edit in edits if edit.recipe.action == "cover" and not edit.drawn] == covered
+    assert (len(covered), len(regions), len(edits), user.session.current.regions) == (1, 1, 3, regions)
+    user.command("export", press("Cancel"))
+    assert "1 file changed after editing" in user.said[-1]
+
+
+def test_boxes_that_a_crop_has_left_outside_are_dropped():
+    inside, outside = Region((0, 0, 9, 9)), Region((200, 0, 9, 9))
+    faces = tuple(SavedFace(each.box, Recipe(action="cover")) for each in (inside, outside))
+    now = SavedPicture(Path("a"), Path("a"), "old", faces, (inside, outside)).on("new", (100, 100))
+    assert ([face.box for face in now.faces], now.regions) == ([inside.box], (inside,))
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_survives(
