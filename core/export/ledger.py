@@ -100,14 +100,14 @@ def of_sources(digests: Sequence[bytes]) -> list[Record]:
     return _select("source", digests)
 
 
-def has_size(size: int) -> bool:
-    """Whether any export has this many bytes: a hint that needs no file to be read."""
-    return bool(_select("size", [size]))
+def of_size(size: int) -> list[Record]:
+    """Every export of this many bytes: a hint that needs no file to be read."""
+    return _select("size", [size])
 
 
 def knows(file: Path) -> bool:
     """Whether this file is an export, and unchanged since."""
-    return bool((size := size_of(file)) and has_size(size) and of_output(digest_if_readable(file)))
+    return bool((size := size_of(file)) and of_size(size) and of_output(digest_if_readable(file)))
 
 
 def was_input(file: Path) -> bool:

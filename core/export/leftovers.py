@@ -47,7 +47,7 @@ class Outdated:
 @dataclass(frozen=True)
 class Leftovers:
     """`originals` are the run's inputs, or copies of them. `strangers` are pictures that are no known
-    export, or that have the name of an input which they were not made from.
+    export, that leave someone recognisable, or that have the name of an input which they were not made from.
     """
 
     outdated: Sequence[Outdated] = ()
@@ -83,6 +83,11 @@ def _files(folder: Path, within: Container[Path] | None) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if within is None or here / name in within)
 
 
+def _hides_all(size: int) -> bool:
+    """Whether a file of this size passes for an export in which nobody is recognisable."""
+    return {record.exposes for record in ledger.of_size(size)} == {False}
+
+
 def find_leftovers(
     folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, whole: bool = True
 ) -> Leftovers:
@@ -114,6 +119,6 @@ def find_leftovers(
                 outdated.append(Outdated(path, record.output, record.exposes or hides_fewer))
         elif handed_on and (digest in hidden or real(path) in inputs):
             originals.append(path)
-        elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not ledger.has_size(size)):
+        elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not _hides_all(size)):
             strangers.append(path)
     return Leftovers(outdated, private, originals, [*filter(is_picture, strangers)])

@@ -117,6 +117,12 @@ def test_all_else_that_would_be_handed_on_is_named_and_never_removed(guise):
     assert files("pub") == ["0001.png", *before]
 
 
+def test_a_picture_that_was_withdrawn_from_the_shoot_is_named_if_its_export_shows_someone(guise):
+    guise("alter a.png -o pub/ --rename --spare a.png")
+    out = guise("alter b.jpg -o pub/ --rename --report r.json")[1]
+    assert report()["also_there"]["strangers"] == [str(Path("pub/0001.png"))] and "0001.png" in out
+
+
 def test_files_that_were_deleted_during_the_run_do_not_count(guise, monkeypatch):
     def examine(job, settings, real=export.examine):
         if job.source.name == "b.jpg":
