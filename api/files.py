@@ -22,6 +22,7 @@ from guise.core.export.report import counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
 from guise.core.media.file_locks import folded
+from guise.core.media.files import typed_path
 from guise.core.video.edit_file import SavedEdit
 from guise.exporting import options_of, plan_export
 from guise.loading import models_of
@@ -34,7 +35,7 @@ _NOT_FOR_PROJECTS = ("preset", "identity", "proportions", "people", "boxes", "k"
 
 def _paths(inputs: File | Iterable[File]) -> list[Path]:
     try:
-        paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [*map(Path, inputs)]
+        paths = [*map(typed_path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     except TypeError:
         paths = []
     if not paths:
@@ -131,7 +132,7 @@ def alter_files(
     Setting `cancel` finishes the photos in hand. `on_progress` is called on the caller's thread.
     """
     given: Given = understood(options)
-    paths, place, passed = _paths(inputs), Path(output), list[PassedOver]()
+    paths, place, passed = _paths(inputs), typed_path(output), list[PassedOver]()
     if not os.fspath(output):
         raise UsageError("-o needs the name of a file or folder")
     edit, own_schemes = None, None

@@ -9,6 +9,7 @@ from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageE
 from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
 from guise.core.export.inputs import PassedOver, names_a_folder, search
 from guise.core.export.restoring import save_restored
+from guise.core.media.files import typed_path
 from guise.core.media.formats import format_for
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
 from guise.core.schemes.keys import load_key, new_key
@@ -79,7 +80,7 @@ class KeyFile:
             raise UsageError("-o needs the name of a file or folder")
         if recovery and source.is_dir():
             raise UsageError("--recovery-file goes with one photo, not a folder")
-        place = Path(output)
+        place = typed_path(output)
         folder = place if source.is_dir() or names_a_folder(output) else None
         named = None if folder else format_for(place)
         jobs, passed = _exports_in(source, folder) if folder else ({source: place}, [])

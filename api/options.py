@@ -5,7 +5,6 @@ import difflib
 import functools
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypedDict, get_type_hints
 
 from guise.core.detection import DETECTORS
@@ -13,6 +12,7 @@ from guise.core.devices import DEVICES
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import CHILDREN, COVER_AREAS, COVERS, IDENTITIES, SPECTACLES
 from guise.core.export.workers import MAX_WORKERS
+from guise.core.media.files import typed_path
 from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.media.video_export import CODECS, parse_span
 from guise.core.recognition.matcher import MATCHER_CHOICES
@@ -61,7 +61,7 @@ def _shares(value: Any) -> str:
     )
 
 
-_FILE = _Rule("a file's name", Path, lambda path: "\0" not in str(path))
+_FILE = _Rule("a file's name", typed_path, lambda path: "\0" not in str(path))
 _Flag = Annotated[bool, _Rule("True or False", {True: True, False: False}.__getitem__)]
 _Number = Annotated[float, _Rule("a number like 1.5", float)]
 _Text = Annotated[str, _Rule("text", str.strip)]
@@ -125,7 +125,8 @@ class Options(FindingOptions, SavingOptions, total=False):
     boxes: Annotated[
         File | Mapping[str, Any] | Sequence[Any],
         _Rule(
-            "a file's name", lambda value: value if isinstance(value, Mapping | list | tuple) else Path(value)
+            "a file's name",
+            lambda value: value if isinstance(value, Mapping | list | tuple) else typed_path(value),
         ),
     ]
     people: _File

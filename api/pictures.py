@@ -20,6 +20,7 @@ from guise.core.export.marks import Marks
 from guise.core.export.report import Entry
 from guise.core.export.single import faces_of, protect_photo
 from guise.core.export.workers import Workers
+from guise.core.media.files import typed_path
 from guise.core.media.formats import format_for
 from guise.core.media.photo import photo_from
 from guise.core.suppression.variants import DEFAULT_VARIANT
@@ -52,7 +53,11 @@ class Result:
         The faces are checked again as the file will show them, and the entry has those outcomes. Raises
         NoFace for a picture that is unaltered, unless `copy_faceless`, and OutputError if it is not written.
         """
-        given, output, job = {**self._given, **understood(options, SavingOptions)}, Path(path), self._job
+        given, output, job = (
+            {**self._given, **understood(options, SavingOptions)},
+            typed_path(path),
+            self._job,
+        )
         suffixes = format_for(output).suffixes
         if given.get("rename") or ("format" in given and f".{given['format']}" not in suffixes):
             raise UsageError("rename and format are for alter_files; here the suffix picks the format")
@@ -69,7 +74,7 @@ class Result:
 def detect(picture: Picture, **options: Unpack[FindingOptions]) -> list[Detection]:
     """Every face, from left to right. In a video, those of one frame a second."""
     models = models_of(understood(options, FindingOptions))
-    source = Path(picture) if isinstance(picture, str | os.PathLike) else photo_from(picture)[1]
+    source = typed_path(picture) if isinstance(picture, str | os.PathLike) else photo_from(picture)[1]
     return list(detections(source, models))
 
 

@@ -14,6 +14,7 @@ from guise.core.export.gate import Gate
 from guise.core.export.inputs import Input, PassedOver, is_video, search
 from guise.core.export.job import Settings
 from guise.core.export.presets import load_preset
+from guise.core.media.files import typed_path
 from guise.core.media.photo import photo_from
 from guise.core.media.video_export import VideoExport
 from guise.loading import models_of
@@ -142,7 +143,7 @@ def gate_of(given: Given, inputs: Sequence[Path], private: Sequence[Path] = ()) 
     others = [*given.get("spare", ()), given.get("preset")]
     return Gate(
         inputs,
-        [Path(each) for each in others if isinstance(each, str | os.PathLike)],
+        [typed_path(each) for each in others if isinstance(each, str | os.PathLike)],
         [each for each in private if isinstance(each, Path)],
         **_among(given, Gate),
     )

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from guise import Cancelled, GuiseError, UsageError, __version__
 from guise.cli import console
+from guise.core.media.files import typed_path
 from guise.core.process import check_runtime, debugging, ours, tune_for_pictures
 
 # Only the chosen command's module is imported, which keeps start-up short.
@@ -35,6 +36,7 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, *args: object, **options: object) -> None:
         # An abbreviation that a script relied on would break when an option is added.
         super().__init__(*args, **{**options, "allow_abbrev": False})  # type: ignore[arg-type]
+        self.register("type", Path, typed_path)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see '{self.prog} --help')")

@@ -47,7 +47,7 @@ def _lowered(values: Any) -> Any:
 
 
 def _fields(values: Any, what: str, known: Sequence[str], harmless: Sequence[str] = ()) -> Mapping[str, Any]:
-    """Other programs may add fields of their own, but a misspelt or misplaced one must not uncover anything."""
+    """Other programs may add fields of their own, but a misspelt or misplaced one must uncover nothing."""
     if not isinstance(values, Mapping):
         raise UsageError(f"{what} must be an object in braces, not {json.dumps(values, default=str)[:40]}")
     for name in values.keys() - {*known, *harmless, *_HARMLESS}:

@@ -10,7 +10,7 @@ from pathlib import Path
 from guise.core.domain.errors import InputError
 from guise.core.export.report import some_of
 from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import same_file
+from guise.core.media.files import same_file, typed_path
 from guise.core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
 from guise.core.media.photo_reader import Header, read_header
 from guise.core.media.video_export import VIDEO_SUFFIXES
@@ -137,7 +137,7 @@ def pictures_in(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[I
 
 def names_a_folder(typed: str) -> bool:
     """Whether an output, as it was typed, is a folder: one that exists, or a name that ends in a slash."""
-    return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed)  # noqa: PTH112
+    return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed_path(typed))  # noqa: PTH112
 
 
 def _place(path: Path) -> str:

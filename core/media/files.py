@@ -72,6 +72,11 @@ def check_writable(folder: Path) -> None:
         raise OutputError(f"{folder}: cannot be used as an output folder ({cause_of(error)})") from error
 
 
+def typed_path(name: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder, which neither Python, Windows' shells nor `--option=~/` make of it."""
+    return path.expanduser() if (path := Path(name)).parts[:1] == ("~",) else path
+
+
 def real(path: Path) -> Path:
     """The absolute path with every link followed. Unlike `Path.resolve`, it never raises for a loop."""
     return Path(os.path.realpath(path))

@@ -12,7 +12,7 @@ from PIL import Image
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError, OutputError
 from guise.core.media import colour, photo_writer
-from guise.core.media.files import cause_of, write_bytes
+from guise.core.media.files import cause_of, typed_path, write_bytes
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
 from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, decode, decode_image, open_image
 from guise.core.media.photo_reader import read_header as read_header
@@ -76,7 +76,7 @@ def read_photo(path: Path) -> Photo:
 def photo_from(picture: "str | os.PathLike[str] | Image.Image | Pixels") -> tuple[Path, Photo]:
     """A name for a file, a Pillow image or an array of uint8, and its photo."""
     if isinstance(picture, str | os.PathLike):
-        return Path(picture), read_photo(Path(picture))
+        return (path := typed_path(picture)), read_photo(path)
     if isinstance(picture, np.ndarray):
         if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,), (4,)):
             raise InputError(

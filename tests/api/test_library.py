@@ -117,6 +117,17 @@ def test_a_person_is_spared_by_a_picture_or_by_their_box(pixels):
         assert result.faces[0].action == "spared" and np.array_equal(result.pixels, pixels)
 
 
+def test_a_tilde_is_the_home_folder_and_never_becomes_a_folder_of_that_name(pixels, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    main(["key", "new", "~/k.key"])
+    guise.alter(pixels).save("~/b.png")
+    assert guise.alter_files("~/b.png", "~/pub/", key_file="~/k.key", reversible=True, report="~/r.json").ok
+    assert main(["restore", "~/pub", "--output=~/back", "--key-file=~/k.key"]) == 0
+    assert len(guise.detect("~/back/b.png")) == len(guise.alter("~/b.png").faces) == 1
+    assert Path("home/r.json").exists() and not Path("~").exists()
+
+
 def test_a_box_may_be_an_array_as_other_detectors_give_it(pixels):
     (region,) = guise.alter(pixels, boxes={"regions": [{"box": np.array([1, 2, 30, 40])}]}).regions
     assert region.box == (1, 2, 30, 40)
