@@ -40,7 +40,8 @@ class Record:
     @property
     def exposes(self) -> bool:
         """Whether it leaves a face that was found recognisable."""
-        return any(face.recognisable for face in self.entry.faces)
+        slipped = any(each.concerns for each in self.entry.dismissed)
+        return slipped or any(face.recognisable for face in self.entry.faces)
 
 
 def protected(entry: Entry) -> int:

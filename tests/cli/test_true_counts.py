@@ -123,6 +123,14 @@ def test_a_picture_that_was_withdrawn_from_the_shoot_is_named_if_its_export_show
     assert report()["also_there"]["strangers"] == [str(Path("pub/0001.png"))] and "0001.png" in out
 
 
+def test_a_clear_face_that_was_dismissed_counts_as_recognisable_in_an_earlier_export(guise):
+    (entry,) = json.loads(guise("detect a.png --json")[1])["files"]
+    entry |= {"faces": [entry["faces"][0] | {"action": "dismiss"}], "regions": [{"box": [0, 0, 9, 9]}]}
+    Path("boxes.json").write_text(json.dumps({"files": [entry]}))
+    guise("alter a.png -o pub/ --boxes boxes.json")
+    assert "(someone in it is recognisable)" in guise("alter a.png -o pub/ --rename")[1]
+
+
 def test_files_that_were_deleted_during_the_run_do_not_count(guise, monkeypatch):
     def examine(job, settings, real=export.examine):
         if job.source.name == "b.jpg":
