@@ -4,16 +4,13 @@ import numpy as np
 
 from benchmarks.tables import markdown
 from benchmarks.template_tables import cell
-from guise.core.domain.face import keypoints_of
 from guise.core.model_set import Models
 from guise.core.protect.check import cover_bar
-from guise.core.recognition.matcher import MATCHERS, Matcher
+from guise.core.recognition.matcher import MATCHERS
 from guise.core.recognition.verification import calibrate, pair_scores
-from guise.core.schemes.sparing import spare_bar
 from guise.core.suppression.evaluation import interval, resamples
 from guise.core.suppression.labelled import Labelled
 from guise.training.face_sets import data_parser
-from guise.training.fairface import Portrait, load_portraits
 from guise.training.template_sets import lfw_comparable
 
 
@@ -32,20 +29,11 @@ def _reaching(people: Labelled, threshold: float) -> str:
     return f"{(genuine >= threshold).mean():.1%} / {(impostor >= threshold).mean():.2%}"
 
 
-def _strangers(portraits: list[Portrait], matcher: Matcher) -> str:
-    templates = matcher.embed([(each.pixels, keypoints_of(each.landmarks)) for each in portraits])
-    scores = pair_scores(templates, np.arange(len(templates)))[1]
-    bars = spare_bar(matcher), matcher.threshold, matcher.catch_threshold
-    return " / ".join(f"{(scores >= bar).mean():.2%}" for bar in bars)
-
-
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--matcher", choices=MATCHERS, action="append", help="default: both")
     args = parser.parse_args()
-    accuracies, rates, strangers = [], [], []
-    portraits = load_portraits(args.data, "test", args.cache)
-    races = {race: [p for p in portraits if p.race == race] for race in sorted({p.race for p in portraits})}
+    accuracies, rates = [], []
     for matcher in (Models(matcher=name).matcher for name in args.matcher or MATCHERS):
         validation, test = (lfw_comparable(args, matcher, split) for split in ("validation", "test"))
         levels = calibrate(validation.templates, validation.people) | {"cover bar": cover_bar(matcher)}
@@ -55,13 +43,10 @@ def main() -> None:
             [matcher.name, name, f"{level:.3f}", *(_reaching(group, level) for group in groups)]
             for name, level in levels.items()
         ]
-        strangers.append([matcher.name, *(_strangers(each, matcher) for each in races.values())])
     print(f"{len(test)} photos of {len(set(test.people))} people\n")
     print(markdown(["accuracy, %", "all", "women", "men"], accuracies))
     print("Pairs that reach each threshold: of one person / of strangers\n")
     print(markdown(["recogniser", "threshold", "value", "all", "women", "men"], rates))
-    print("FairFace's strangers of one race who reach the spare / the match / the catch threshold\n")
-    print(markdown(["recogniser", *races], strangers))
 
 
 if __name__ == "__main__":

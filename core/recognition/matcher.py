@@ -23,7 +23,7 @@ class Matcher(Protocol):
     accuracy: float
     """Verification accuracy on people that it never saw, from 0 to 1."""
     threshold: float
-    """From here up two faces are one person, with few false alarms."""
+    """From here up two press photos show one person, with few false alarms."""
     catch_threshold: float
     """Lower, for when a missed match is the costly mistake."""
     fair_threshold: float

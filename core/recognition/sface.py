@@ -16,14 +16,14 @@ _TEMPLATE_SIZE = 128
 
 
 class SFace:
-    """A `Matcher`. Its figures come from `python -m benchmarks.recognisers`, with the quantised file."""
+    """A `Matcher`. `benchmarks.recognisers` and `benchmarks.strangers` give its figures, quantised."""
 
     name = "SFace"
     id = SFACE_ID
     accuracy = 0.994
     threshold = 0.363
     catch_threshold = 0.235
-    fair_threshold = 0.52
+    fair_threshold = 0.53
     device = "CPU"
     notice = None
 

@@ -21,6 +21,9 @@ _WEAK = 0.06  # share of pairs that a recogniser gets wrong, from which weak evi
 _STRANGER = -1.85  # the mean similarity of strangers from different shoots
 _FEW = 4  # pairs of strangers, which chance alone may make alike
 _SPREAD = 2.0  # where their mean rises, their most alike rise this much more
+# On the same scale. benchmarks/strangers.py works them out from the worst race's pairs of strangers.
+_UNEVEN = 0.25  # below `fair_threshold`, where 0.2% of them match, as at the built-in recogniser's threshold
+_LOOSEST = -0.25  # for an id, however few the faces: 0.5% of them reach its `fair_bar`
 
 
 def bar(matcher: Matcher, strictness: float) -> float:
@@ -28,9 +31,19 @@ def bar(matcher: Matcher, strictness: float) -> float:
     return matcher.threshold + strictness * (matcher.threshold - matcher.catch_threshold)
 
 
-def same_person_bar(matcher: Matcher, faces: int) -> float:
-    """The mean similarity from which faces get one id. It rises with the number that might be confused."""
-    return bar(matcher, float(np.clip(0.35 * np.log10(max(faces, 1) / _USUAL_FACES), -0.4, 0.5)))
+def fair_bar(matcher: Matcher, strictness: float = 0) -> float:
+    """`bar`, raised for a recogniser that finds some race's strangers alike in everyday photos.
+
+    It is for taking two faces for one person. The check of an altered face must keep the lower bars.
+    """
+    return bar(matcher, strictness) + max(matcher.fair_threshold - bar(matcher, _UNEVEN), 0)
+
+
+def same_person_bar(matcher: Matcher, faces: int, shoot: float = 0) -> float:
+    """The mean similarity from which faces get one id. It rises with the number that might be confused, and
+    with a `shoot_effect`."""
+    strictness = float(np.clip(0.35 * np.log10(max(faces, 1) / _USUAL_FACES), -0.4, 0.5))
+    return max(bar(matcher, strictness) + shoot, fair_bar(matcher, max(strictness, _LOOSEST)))
 
 
 def shoot_effect(strangers: Array, matcher: Matcher) -> float:
@@ -58,10 +71,9 @@ def cluster_people(
     """The best guess at `cluster`'s numbers, with the help of hair and clothes. It is never sure."""
     if len(pictures) < 2:
         return [0] * len(pictures)
-    similarities, usual = _similarities(templates, pictures), same_person_bar(matcher, len(pictures))
-    usual += shoot_effect(
-        similarities[(similarities >= -1) & (similarities < matcher.catch_threshold)], matcher
-    )
+    similarities = _similarities(templates, pictures)
+    shoot = shoot_effect(similarities[(similarities >= -1) & (similarities < bar(matcher, -1))], matcher)
+    usual = same_person_bar(matcher, len(pictures), shoot)
     need = min((1 - matcher.accuracy) / _WEAK, 1)  # a strong recogniser splits nobody, and could only lose
     if appearances is not None:
         added = resemblance(np.asarray(appearances), np.asarray(appearances))

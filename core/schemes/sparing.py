@@ -10,7 +10,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import resemblance
-from guise.core.schemes.clustering import bar, cluster, members, shoot_effect
+from guise.core.schemes.clustering import bar, cluster, fair_bar, members, shoot_effect
 
 _DOMINANT = 2.0  # a reference's face must have this many times the area of any other in the photo
 # Set on the validation people of benchmarks/who_is_who.py; the first three on the scale of `clustering.bar`.
@@ -78,7 +78,7 @@ def find_spared(
     matcher: Matcher,
 ) -> set[int]:
     """The faces to spare unasked: at most one a picture for each person whom the references show."""
-    people = members(cluster(references, range(len(references)), matcher.threshold))
+    people = members(cluster(references, range(len(references)), fair_bar(matcher)))
     spared = set[int]()
     for reference in (pooled([references[photo] for photo in photos]) for photos in people):
         spared |= _sure(np.array([template @ reference for template in templates]), pictures, matcher)

@@ -7,6 +7,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.clustering import fair_bar
 
 _MOST_PEOPLE = 200  # remembered at a time; beyond it, whoever was seen longest ago is forgotten
 _MOST_VIEWS = 8  # templates of one person: the first, and the latest that were unlike the others
@@ -68,8 +69,7 @@ class Gallery:
             person
             for person in self._people
             if person not in elsewhere
-            and person.similarity(template)
-            >= (self.matcher.catch_threshold if person in likely else self.matcher.threshold)
+            and person.similarity(template) >= fair_bar(self.matcher, -1 if person in likely else 0)
         ]
         return max(found, key=lambda person: person.similarity(template), default=None)
 

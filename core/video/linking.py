@@ -9,7 +9,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.recognition.matcher import Matcher
-from guise.core.schemes.clustering import bar
+from guise.core.schemes.clustering import fair_bar
 from guise.core.schemes.sparing import spare_bar
 from guise.core.tracking.track import LOST, SURE
 from guise.core.tracking.tracker import CROSSING
@@ -23,7 +23,7 @@ LONGEST_HAND = 1.5
 """Seconds for which a face that stops looking like its person is covered, before it counts as another."""
 GAPS = (LOST, CROSSING, DISSOLVING)
 """The problems after which a track may be on someone else."""
-_SURE = 1.3  # on the scale of `clustering.bar`; 1 pair in 3,000 of strangers under one light reaches it
+_SURE = 1.3  # on the scale of `fair_bar`; 1 pair in 3,000 of strangers under one light reaches it
 _MANY_VIEWS = 4  # from which a mean is more like anyone's than one view is, and is asked for more
 _BRIEF = 0.5  # seconds: the longest gap that is bridged, and the least for which a cover comes off
 _DISSOLVE = 2.0  # seconds on each side of a change of person in which a dissolve's ends are looked for
@@ -32,7 +32,7 @@ _DOUBT = 1.0  # seconds of doubt on each side of such a change in an unbroken tr
 
 def sure_bar(matcher: Matcher) -> float:
     """The similarity from which a face that comes back into view is surely the same person's."""
-    return max(bar(matcher, _SURE), spare_bar(matcher))
+    return fair_bar(matcher, _SURE)
 
 
 def unit(vector: Array) -> Array:
@@ -120,7 +120,7 @@ def _pieces(number: int, log: TrackLog, times: Array, matcher: Matcher) -> Itera
         while index < stop and not piece.gap:
             piece.total, piece.views, known = templates[index], 1, index
             for later in range(index + 1, stop):
-                if templates[later] @ unit(piece.total) >= matcher.threshold:
+                if templates[later] @ unit(piece.total) >= fair_bar(matcher):
                     if later > known + 1:  # the mesh may have sat on a hand
                         log.cover(views[known + 1], views[later] - 1, UNRECOGNISED)
                     piece.total, piece.views, known = piece.total + templates[later], piece.views + 1, later
@@ -161,9 +161,9 @@ def _recognise(
         (each for each in scene if each.person), key=lambda each: abs(each.first - piece.first), default=None
     )
     presumed = near.person if near else None
-    usual = spare_bar(matcher) if piece.views >= _MANY_VIEWS else matcher.threshold
+    usual = spare_bar(matcher) if piece.views >= _MANY_VIEWS else fair_bar(matcher)
     for person in sorted(scores, key=lambda person: -scores[person]):
-        least = matcher.catch_threshold if person is presumed else usual
+        least = fair_bar(matcher, -1) if person is presumed else usual
         if scores[person] >= least and person.is_free_for(piece):
             person.take(piece, sure=scores[person] >= sure_bar(matcher))
             piece.likely = not piece.sure

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from guise.core.domain.arrays import Array
 from guise.core.recognition.matcher import Matcher
+from guise.core.schemes.clustering import fair_bar
 from guise.core.schemes.sparing import spare_bar
 from guise.core.video.gallery import Gallery, Identity
-from guise.core.video.linking import LONGEST_HAND
+from guise.core.video.linking import LONGEST_HAND, unit
 from guise.core.video.tracks import CHANGED
 
 _HESITATION = 0.4  # seconds for which a face stays covered if it may be someone who was just lost
@@ -25,6 +26,8 @@ class TrackIdentity:
     jumped: bool = False
     reference: Array | None = None
     """The template of the person to spare whom it shows."""
+    _spared: Array | None = None
+    """The sum of its templates since it was taken for that person, less those that had changed."""
     _hesitating_since: float | None = None
 
     def _hesitates(self, now: float, seconds: float) -> bool:
@@ -49,7 +52,7 @@ class TrackIdentity:
         if known and not self.jumped and (person is None or not self.broken):
             # An unbroken track outweighs the recogniser, unless that is sure of someone else.
             lost = known.similarity(template) < matcher.catch_threshold
-            person = person if person and lost and person.similarity(template) >= matcher.threshold else known
+            person = person if person and lost and person.similarity(template) >= fair_bar(matcher) else known
         # A track's first views, as in a fade, are too poor to tell a hand by.
         if (changed or self.broken) and now - self.began > _HESITATION and known and person is known:
             least = matcher.threshold if self._hesitating_since is None else CHANGED
@@ -70,17 +73,23 @@ class TrackIdentity:
     ) -> None:
         """Note the reference that the face is taken for. None is taken for two faces at once.
 
-        Less likeness will do to go on sparing, while each frame's face is the one of the frame before.
+        Less likeness will do to go on sparing, while each frame's face is the one of the frame before, and
+        the one spared so far: a dissolve turns it into another by degrees.
         """
-        last, self.template = self.template, template
+        last, self.template, before = self.template, template, self.reference
         unbroken = last is not None and template @ last >= spare_bar(matcher)
-        kept = self.reference if unbroken else None
+        likeness = 0 if self._spared is None else template @ unit(self._spared)
+        kept = before if unbroken and likeness >= fair_bar(matcher) else None
         self.reference = next(
             (
                 each
                 for each in references
                 if not any(each is other.reference for other in others)
-                and template @ each >= (matcher.catch_threshold if each is kept else spare_bar(matcher))
+                and template @ each >= (fair_bar(matcher, -1) if each is kept else spare_bar(matcher))
             ),
             None,
         )
+        if self._spared is None or self.reference is not before:
+            self._spared = template
+        elif likeness >= CHANGED:
+            self._spared = self._spared + template

@@ -70,7 +70,7 @@ def test_whatever_people_wear_a_sure_suggestion_is_one_that_the_recogniser_would
 
 
 def test_a_weak_match_joins_only_where_nobody_else_comes_close(matcher):
-    templates = [AXES[0], like(0.32, 1), AXES[5], AXES[6]]
+    templates = [AXES[0], like(0.34, 1), AXES[5], AXES[6]]
     assert cluster_people(templates, "abcd", matcher) == [0, 1, 2, 3]  # a strong recogniser is believed
     matcher.accuracy = 0.93
     assert cluster(templates, "abcd", same_person_bar(matcher, 4)) == [0, 1, 2, 3]
