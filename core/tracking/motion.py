@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, share_inside
@@ -15,6 +16,7 @@ _MAX_ZOOM = 1.2  # from one frame to the next
 _OVERLAP = 0.3  # of either box
 _THUMBNAIL = 20  # pixels a side
 _LEAP, _LEAPT = 14, 0.8  # pixels of a thumbnail that are searched, and the likeness that it must keep
+COMPARABLE = 0.3  # of a face at the picture's edge must show in both frames: an eye and half the mouth
 _FLAT = 3.0  # grey levels of spread below which a picture has no pattern to compare
 _OUTLINE_WIDTH = 160  # pixels
 _MOST_PAN = 0.35  # of the picture, from one frame to the next
@@ -84,10 +86,19 @@ def flow(before: Pixels, after: Pixels, box: Box, guess: Array) -> Array | None:
 
 
 def leap(before: Pixels, after: Pixels, box: Box) -> Array | None:
-    """The shift (2,) to where the content of `box` shows again, within about half its size, or None."""
-    step = sum(box[2:]) / 2 / _THUMBNAIL
-    around = _grey_crop(after, centre_of(box), step, _THUMBNAIL + 2 * _LEAP)
-    _, best, _, where = cv2.minMaxLoc(cv2.matchTemplate(around, thumbnail(before, box), cv2.TM_CCOEFF_NORMED))
+    """The shift (2,) to where the content of `box` shows again, within about half its size, or None.
+
+    Only what the picture has of it in both frames is compared.
+    """
+    step, old = sum(box[2:]) / 2 / _THUMBNAIL, thumbnail(before, box)
+    search = centre_of(box), step, _THUMBNAIL + 2 * _LEAP
+    new, inside = (sliding_window_view(each(after, *search), old.shape) for each in (_grey_crop, _in_picture))
+    both = inside & in_picture(before, box)
+    weights = both / both.sum(axis=(2, 3), keepdims=True).clip(1)
+    one, other = ((each - np.sum(each * weights, axis=(2, 3), keepdims=True)) * both for each in (old, new))
+    shared, *own = (np.sum(each, axis=(2, 3)) for each in (one * other, one**2, other**2))
+    alike = shared / np.sqrt(own[0] * own[1] + 1) * (both.mean(axis=(2, 3)) >= COMPARABLE)
+    _, best, _, where = cv2.minMaxLoc(alike)
     return np.subtract(where, _LEAP) * step if best >= _LEAPT else None
 
 
@@ -98,8 +109,11 @@ def thumbnail(pixels: Pixels, box: Box) -> Array:
 
 def in_picture(pixels: Pixels, box: Box) -> Array:
     """Which spots of a box's `thumbnail` the picture has. The others only repeat its edge."""
-    steps = (np.arange(_THUMBNAIL) - (_THUMBNAIL - 1) / 2) * sum(box[2:]) / 2 / _THUMBNAIL
-    x, y = centre_of(box)[:, None] + steps
+    return _in_picture(pixels, centre_of(box), sum(box[2:]) / 2 / _THUMBNAIL, _THUMBNAIL)
+
+
+def _in_picture(pixels: Pixels, centre: Array, step: float, side: int) -> Array:
+    x, y = centre[:, None] + (np.arange(side) - (side - 1) / 2) * step
     return np.outer((y >= 0) & (y < len(pixels)), (x >= 0) & (x < pixels.shape[1]))
 
 

@@ -12,6 +12,7 @@ from guise.core.detection.sighting import Sighting
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face, share_inside
 from guise.core.tracking.motion import (
+    COMPARABLE,
     centre_of,
     collide,
     enclose,
@@ -38,7 +39,6 @@ _INTACT = 0.88  # and above which nothing has moved in front of it
 _AGEING = ((_ALIKE, 0.95), (0.2, 0.02))  # from such likenesses to the rate at which a hold runs out
 _SAME_FRAME_TO_FRAME = 0.6  # likeness below which this may be another person in the same place
 _SAME_ACROSS_CUT = 0.92
-_COMPARABLE = 0.3  # of a face at the picture's edge must show in both frames: an eye and half the mouth
 _DOUBTFUL_HOLD = 0.3  # share of the hold that a face gets if it was never seen clearly
 _RECHECK = 0.25  # seconds for which the mesh is believed without a detector's word
 _REFIT = 0.07  # seconds for which the flow alone may carry a mesh, if it explains all that changed
@@ -123,12 +123,11 @@ class Track:
             guesses.insert(0, pan)
         motions = (flow(before, after, self.box, guess) for guess in guesses)
         motion = next((motion for motion in motions if motion is not None), None)
-        if (
-            motion is None
-            and self.face.landmarks is not None
-            and (by := leap(before, after, self.box)) is not None
-        ):
+        at_edge = self._unseen == 0 and not in_picture(before, self.box).all()
+        may_leap = motion is None and (self.face.landmarks is not None or at_edge)
+        if may_leap and (by := leap(before, after, self.box)) is not None:
             motion = flow(before, after, self.box, by)
+            guesses = [by] if at_edge else guesses  # there the flow may have too few points to follow
         return shift(guesses[0]) if motion is None else motion
 
     def _is_leaving(self, pixels: Pixels, seconds: float, pan: Array | None) -> bool:
@@ -159,7 +158,7 @@ class Track:
         shown = thumbnail(after, self.box) if face is None else self._looks
         self._resemblance = same = likeness(looks, shown)
         parted = cut and pan is None  # a swing of the camera smears a face, but shows the same scene
-        if not parted and _COMPARABLE <= (inside := inside & in_picture(after, self.box)).mean() < 1:
+        if not parted and COMPARABLE <= (inside := inside & in_picture(after, self.box)).mean() < 1:
             same = likeness(looks[inside], shown[inside])
         self.jumped = same < _SAME_ACROSS_CUT if parted else was_seen and same < _SAME_FRAME_TO_FRAME
         if self.jumped:

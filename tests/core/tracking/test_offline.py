@@ -149,3 +149,12 @@ def test_a_track_is_not_broken_by_the_edge_of_the_picture_but_by_a_change_of_fac
     pictures = [clips.stage(ROOM, (eileen, x, 40)) for x in range(164, 285, 40)]
     pictures.append(clips.stage(ROOM, (grace if swapped else eileen, 324, 40)))
     assert [each.jumped for scene in track(pictures) for each in scene.faces] == [False] * 4 + [swapped]
+
+
+@pytest.mark.parametrize("start", range(-105, -65, 10))
+def test_someone_who_runs_in_over_the_edge_is_one_track_and_leaves_no_cover_behind(eileen, start):
+    places = [(start + 30 * n, 40 + 12 * (n % 2)) for n in range(8)]
+    scenes = track([clips.stage(ROOM, (eileen, *place)) for place in places])
+    assert len({each.track for scene in scenes for each in scene.faces}) == 1
+    assert not any(each.jumped for scene in scenes[3:] for each in scene.faces)
+    assert not any(bare_pixels(s, clips.features(*at)) for s, at in zip(scenes, places, strict=True))
