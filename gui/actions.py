@@ -53,7 +53,7 @@ class Actions(QObject):
         self.close = new("&Close", "Close this picture or video", Key.Close, picture="close")
         self.close_all = new("Close all", "Close every picture", "Ctrl+Shift+W")
         self.clear_cache = new(
-            "Clear v&ideo analyses", "Delete what is kept of the faces in videos that were opened"
+            "Clear v&ideo analyses", "Delete the faces and small copies kept of videos that were opened"
         )
         self.video = QMenu("Vi&deo", window)
         self.quit = new("&Quit", "Leave Guise", "Ctrl+Q")

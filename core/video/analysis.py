@@ -72,7 +72,7 @@ class VideoAnalysis:
         return np.frombuffer(self._records.get(f"frame {frame}"), np.uint8, _OUTLINE**2)
 
     def proxy(self, frame: int, size: tuple[int, int]) -> Pixels:
-        """A blurred likeness of a frame. Only an analysis that was to be kept has them."""
+        """A small copy of an original frame, enlarged. Only an analysis that was to be kept has them."""
         return proxy_pixels(self._records, frame, size)
 
     def faces(self, frame: int) -> dict[int, Face]:

@@ -1,7 +1,7 @@
 """Where analyses are kept: with the user's caches, for their eyes only, and encrypted.
 
-An analysis holds meshes, templates, outlines and a few portraits. Its key comes from the video's bytes, so it
-tells nothing to anyone who lacks the original.
+An analysis holds meshes, templates, a few portraits and a small copy of every frame, original faces and all.
+Its key comes from the video's bytes, so it tells nothing to anyone who lacks the original.
 """
 
 import contextlib

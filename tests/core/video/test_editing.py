@@ -251,11 +251,12 @@ def test_the_cache_is_private_spares_a_second_pass_and_can_be_cleared(tmp_path, 
     ((path, status),) = cache.stored().items()
     assert os.name == "nt" or not (status.st_mode | path.parent.stat().st_mode) & 0o077
     content = path.read_bytes()
-    assert b"JFIF" not in content and b"cuts" not in content
+    assert b"proxy 1" in content and list(path.parent.iterdir()) == [path]
+    assert not any(plain in content for plain in (b"JFIF", b"cuts", b"x264"))  # portraits, index, small copy
     path.write_bytes(content[: len(content) // 2] + bytes(len(content) // 2))
     assert analysed(keep=True) == (3, tracklets)
     cache.clear()
-    assert not cache.stored()
+    assert not any(cache.folder().iterdir())
 
 
 def test_the_review_goes_to_where_a_doubtful_face_shows_and_not_to_its_empty_place():
