@@ -172,6 +172,10 @@ class VideoSession:
         ]
         return min(here, key=lambda each: each.track != self.track, default=None)
 
+    def may_be_no_face(self, tracklet: Tracklet) -> bool:
+        """Whether its track is doubtful, or never shows a clear face: a fist can score as high as one."""
+        return tracklet.doubtful or not (self.video and self.video.logs[tracklet.track].views)
+
     def name_of(self, person: int) -> str:
         return self.edit.person(person).name or f"Person {person}"
 

@@ -166,7 +166,7 @@ class FilmEditor:
         session, export = self._session, self._session.state.export
         if tracklet := session.tracklet:
             track = [each for each in session.edit.lanes[tracklet.person] if each.track == tracklet.track]
-            chosen = track if tracklet.doubtful else [tracklet]  # the rest of a clear track is a face
+            chosen = track if session.may_be_no_face(tracklet) else [tracklet]  # else the rest is a face
             session.commit("dismiss", edit=session.edit.with_tracklets(chosen, dismissed=True))
         elif session.mask:
             session.put_mask("delete mask", None)

@@ -224,6 +224,8 @@ class FilmView(QWidget):
             status = replace(status, detail="taken for a part of someone's clothes, so left as it is")
         if tracklet.dismissed or tracklet.doubtful:
             offered = [commands.confirm] + [commands.dismiss] * (not tracklet.dismissed)
+        elif session.may_be_no_face(tracklet) and not face.maybe_spared:
+            offered.append(commands.dismiss)
         elif not tracklet.sure:
             name, offered = f"Perhaps {name}", [own.same, own.split]
         elif face.outcome.child and face.action == "covered":

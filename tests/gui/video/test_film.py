@@ -175,6 +175,22 @@ def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
     assert "Dismissed, and left unchanged: 1 detection." in user.said[-1]
 
 
+@pytest.mark.parametrize("clear", [True, False])
+def test_a_track_is_dismissed_whole_only_if_it_never_shows_a_clear_face(user, talk, clear):
+    film = Editor(user, talk)
+    film.click_head(240)
+    session, whole = film.session, film.session.tracklet
+    if not clear:
+        log = session.video.logs[whole.track]
+        log.views = log.templates = log.portraits = []
+    split = session.edit.split(whole, 3)
+    session.commit("gap", edit=split.merged(max(split.lanes), whole.person))
+    film.rest()
+    assert film.view.line.buttons[user.window.commands.dismiss].isVisible() != clear
+    film.key(Key.Key_Delete)
+    assert [each.dismissed for each in session.edit.lanes[whole.person]] == [True, not clear, False]
+
+
 def test_a_far_jump_shows_a_draft_and_then_the_frame_itself(user, talk, monkeypatch):
     film, seen = Editor(user, talk), []
     monkeypatch.setattr(rendering, "_FAR", 0)
