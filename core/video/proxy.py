@@ -14,7 +14,7 @@ from guise.core.media.video import Frame
 from guise.core.media.video_frame import BT709
 from guise.core.video.cache import Records
 
-_SIDE = 640  # pixels; enough to find a place by, for a dozen megabytes a minute
+_SIDE = 640  # pixels; enough to find a place by, for some 15 megabytes a minute
 _RUN = 12  # frames from one key frame to the next
 _OPTIONS = {"preset": "ultrafast", "tune": "zerolatency", "qp": "28", "g": str(_RUN), "sc_threshold": "0"}
 
