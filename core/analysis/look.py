@@ -20,6 +20,9 @@ _EDGE_BLURS = (0.6, 2.0)  # canvas pixels
 _SHADOW_BLUR = 3.0  # cells; what is broader is the colour of the light
 _GRAIN_REACH = (3, 48)  # picture pixels: least and most
 _GRAIN_SHOWS = (0.35, 0.55)  # picture pixels to a canvas pixel; below, the features would pass for grain
+# The grain that a new face gets has this much more in its finest band than in the next. Dither has far more,
+# and to match its finest band would take coarse speckles.
+_FINEST_GRAIN = 1.9
 _SMOOTH_SKIN = [50, 280, 151]  # the cheeks and forehead
 _MONOCHROME = (
     1.2,
@@ -102,9 +105,11 @@ def grain_of(pixels: Pixels, points: Array, unit: float) -> float:
     """The pixel noise of the smoother patches of skin, for a face at `unit` pixels to a canvas pixel."""
     reach, levels = int(np.clip(9 * unit, *_GRAIN_REACH)), []
     for x, y in np.clip(points[_SMOOTH_SKIN, :2], reach, None).astype(int):
-        patch = pixels[y - reach : y + reach, x - reach : x + reach, 1].astype(np.float32)
-        if patch.size:
-            levels.append(np.abs(patch - blur(patch, 0.7)).mean())
+        if (patch := pixels[y - reach : y + reach, x - reach : x + reach]).size:
+            patch = cv2.cvtColor(patch.astype(np.float32), cv2.COLOR_RGB2GRAY)  # noise in colour shows less
+            soft = blur(patch, 0.7)
+            fine, coarse = np.abs(patch - soft).mean(), np.abs(soft - blur(patch, 1.4)).mean()
+            levels.append(min(fine, _FINEST_GRAIN * coarse))
     return 1.25 * float(np.quantile(levels or [0], 0.35))  # a mean size to a deviation
 
 

@@ -34,6 +34,7 @@ _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
 _LEAST_GAIN, _MOST_GAIN = 0.7, 1.3
+_MOST_LIFT = 2.0  # over the photo's contrast; in thick haze, more looks like a drawing
 SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
@@ -82,7 +83,7 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     bands = bands_of(cv2.extractChannel(texture, 0))
     sizes = np.array([size_of(band, weights) for band in bands]) + 1e-5
     gains = (_OF_BANDS * look.contrasts / sizes + 1e-3) ** _OF_CONTRAST
-    gains = np.minimum(gains * max(_LEAST_GAIN / gains[-1], 1), _MOST_GAIN)
+    gains = np.minimum(gains * np.clip(_LEAST_GAIN / gains[-1], 1, _MOST_LIFT), _MOST_GAIN)
     if accent is not None:
         texture = cv2.add(texture, accent)
         bands = bands_of(cv2.extractChannel(texture, 0))

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from guise.core.analysis.look import softness_of
 from guise.core.detection.detect import find_faces
@@ -35,6 +36,11 @@ def test_a_new_face_is_softer_in_a_photo_that_is_out_of_focus(portrait2, monkeyp
     assert 1.25 * looks(blurred)[1].softness < new.softness < 1.1 * old.softness
 
 
+def test_a_new_face_in_thick_haze_is_hazy_too(portrait):
+    old, new = looks((150 + 0.3 * portrait).astype(np.uint8))
+    assert new.contrasts.sum() < 2.5 * old.contrasts.sum()
+
+
 @pytest.fixture(scope="module")
 def small(portrait):
     """With a face about 30 pixels wide."""
@@ -43,6 +49,19 @@ def small(portrait):
 
 def test_a_small_faces_features_are_not_taken_for_grain(portrait, small):
     assert analysed(small).fit.traits.look.grain < analysed(portrait).fit.traits.look.grain / 2
+
+
+def test_dither_does_not_make_a_new_face_speckled(portrait):
+    large = cv2.resize(portrait[:256, 96:352], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    dithered = np.array(Image.fromarray(large).convert("P").convert("RGB"))
+    analysis = analysed(dithered)
+
+    def speckles(pixels):
+        green = pixels[..., 1].astype(np.float32)
+        coarse = analysis.fit.alignment.flatten(np.abs(blur(green, 0.7) - blur(green, 1.4)))
+        return np.median(coarse[analysis.model.basis.zones.plain * analysis.fit.sample.masks.visible > 0.9])
+
+    assert speckles(render(dithered, [analysis], [Recipe(seed=1)])) < speckles(dithered)
 
 
 def test_a_small_new_face_is_not_jagged(small, monkeypatch):
