@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
         for number, each in enumerate(faces.items(), start=1):
             _print_face(number, *each)
         print(f"{wording.recogniser_in_words(matcher)}. Runs on: {overall.device}.")
-        print(f"PFRNet ({suppressor.variant}), measured on {suppressor.results['people']} people:")
+        people = suppressor.results["people"]
+        print(f"PFRNet ({suppressor.variant}), measured on {people} people with the built-in recogniser:")
         print(*wording.figures_in_words(suppressor.results), wording.SCOPE, sep="\n")
     if not any(scores.readings for scores in faces.values()):
         console.complain(f"{args.photo}: no face found that can be scored")
