@@ -27,14 +27,7 @@ MAX_BYTES = 256 * 2**20
 _ACTIONS = {"alter": "altered", "cover": "covered", "spare": "spared", "dismiss": "dismissed"}
 _SLIP = 0.8  # how alike a field's name is to one that counts, for it to be taken for a typing mistake
 _HARMLESS = ("reason", "frames", "fps", "file_size")
-_HIDING = (
-    "faces",
-    "regions",
-    "box",
-    "boxes",
-    "action",
-    "cover",
-)  # passed over, these would uncover something
+_HIDING = ("faces", "regions", "box", "boxes", "action", "cover")  # passed over, these would uncover a face
 _OF_AN_ENTRY = ("input", "faces", "regions", "sha256")
 
 
