@@ -11,10 +11,13 @@ from benchmarks.reader import milliseconds
 from benchmarks.tables import markdown, rate
 from guise.core.detection.parser import CROP, IN_FRONT, FaceParser, Part
 from guise.core.domain.arrays import Array
+from guise.core.geometry.reference import fill
+from guise.core.geometry.topology import OVAL
 from guise.training.distortions import warp
 from guise.training.fairface import Portrait, load_portraits
 from guise.training.head_sets import faceless_photos, lower_face, masked_heads
 from guise.training.parser_scenes import Heads, Scenes, label_of
+from guise.training.real_hands import HAND_CORE, hand_mask, press_hands
 
 _ROUNDS = 4  # scenes made from each portrait
 _MUCH = 0.1  # of the lower face
@@ -38,6 +41,15 @@ def _hidden(parser: FaceParser, portrait: Portrait) -> float:
     parsing = parser.parse(pixels, portrait.landmarks)
     share: Array = parsing.in_picture(Part.HAIR, Part.HAT, Part.OCCLUDER, size=(len(pixels), len(pixels)))
     return float(share[lower_face(portrait.landmarks, len(pixels)) > 0].mean())
+
+
+def _on_hands(parser: FaceParser, portrait: Portrait, hands: Array) -> Array:
+    """Whether each pixel of a hand before the face is called something in front."""
+    pixels, mesh = portrait.pixels, portrait.landmarks
+    size = pixels.shape[1], len(pixels)
+    share = parser.parse(pixels, mesh).in_picture(Part.OCCLUDER, size=size)
+    face = fill([mesh[OVAL]], size) > 0.5
+    return share[face & hand_mask(hands, pixels.shape, HAND_CORE)] > 0.5
 
 
 def main() -> None:
@@ -67,6 +79,9 @@ def main() -> None:
         for race in np.unique(races)
     ]
     print(markdown(["FairFace's race", "lower face called hidden", f"faces with over {_MUCH:.0%}"], rows))
+    hands = [_on_hands(parser, *each) for each in press_hands(options.data, options.cache, "test")]
+    count, found = sum(len(each) > 0 for each in hands), np.concatenate(hands).mean()
+    print(f"Of real hands before {count} faces, {found:.0%} is found.")
     print(f"{milliseconds(parser.parse, portraits[0]):.1f} ms a face")
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import starmap
 from pathlib import Path
 
 import cv2
@@ -18,8 +19,9 @@ from guise.core.media.photo import read_photo
 from guise.core.tables import read_table
 from guise.training.face_sets import load_face_set
 from guise.training.fairface import REGION, Portrait, load_portraits
-from guise.training.parser_scenes import label_of
+from guise.training.parser_scenes import Hint, label_of
 from guise.training.reader_network import HEADS
+from guise.training.real_hands import HAND_CORE, HAND_REACH, Handed, hand_mask, press_hands, with_hands
 
 SIDE = 256  # pixels; CelebAMask-HQ's, as kept in the data folder
 _PHOTO_SIDE, _FAIRFACE_SIDE = 160, 224
@@ -40,6 +42,7 @@ _PARTS = {
 _SPECTACLES, _EYES = 3, (4, 5)
 _DARK_LENS = 0.5  # of the skin's brightness
 _WIDEST_RIM = 6  # pixels
+_HAND_WIDTHS = {Hint.NEAR_HAND: HAND_REACH, Hint.HAND: HAND_CORE}
 
 
 def is_test(folder: str, name: str) -> bool:
@@ -162,22 +165,33 @@ def lower_face(landmarks: Array, side: int, shrink: float = 0.85) -> Array:
     return mask
 
 
+def _unmasked(portrait: Portrait, hands: Array) -> tuple[Array, ...]:
+    pixels = portrait.pixels
+    pixels = np.pad(pixels, [(0, max(pixels.shape) - side) for side in pixels.shape[:2]] + [(0, 0)], "edge")
+    landmarks, hands = ((each + 0.5) * SIDE / len(pixels) - 0.5 for each in (portrait.landmarks, hands))
+    hints = Hint.FACE * lower_face(landmarks, SIDE)
+    for hint, width in _HAND_WIDTHS.items():
+        hints[hand_mask(hands, hints.shape, width)] = hint
+    return (
+        cv2.resize(pixels, (SIDE, SIDE)).transpose(2, 0, 1),
+        hints[None].astype(np.uint8),
+        _placement(parser.CROP, landmarks, SIDE).astype(np.float32),
+        ((2 * keypoints_of(landmarks)[:2] + 1) / SIDE - 1).astype(np.float32),
+    )
+
+
+def training_hands(data: Path, cache: Path) -> list[Handed]:
+    everyday = with_hands(load_portraits(data, "model", cache), cache / "hands-model.npy")
+    return everyday + press_hands(data, cache, "train")
+
+
 def unmasked_heads(data: Path, cache: Path, count: int) -> list[Array]:
-    """From FairFace's `model` part, the fields of `parser_scenes.Heads` with `lower_face` for labels."""
-    rows = []
-    for portrait in load_portraits(data, "model", cache)[:count]:
-        pixels = portrait.pixels
-        landmarks = (portrait.landmarks + 0.5) * SIDE / len(pixels) - 0.5
-        eyes = (2 * keypoints_of(landmarks)[:2] + 1) / SIDE - 1
-        rows.append(
-            (
-                cv2.resize(pixels, (SIDE, SIDE)).transpose(2, 0, 1),
-                lower_face(landmarks, SIDE)[None],
-                _placement(parser.CROP, landmarks, SIDE).astype(np.float32),
-                eyes.astype(np.float32),
-            )
-        )
-    return _columns(rows)
+    """The fields of `parser_scenes.Heads` with `Hint`s for labels: the `training_hands`, and so many more
+    from FairFace's `model` part."""
+    handed = training_hands(data, cache)
+    paths = {portrait.path for portrait, _ in handed}
+    plain = [each for each in load_portraits(data, "model", cache) if each.path not in paths][:count]
+    return _columns([*starmap(_unmasked, handed + [(each, np.zeros((0, 21, 3))) for each in plain])])
 
 
 def faceless_photos(data: Path, *, test: bool) -> Array:

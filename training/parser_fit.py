@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from guise.core.detection.parser import CROP, IN_FRONT, Part
 from guise.training.distortions import warp
 from guise.training.parser_network import ParserNetwork
-from guise.training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
+from guise.training.parser_scenes import UNKNOWN, Heads, Hint, Scenes, label_of
 from guise.training.resnet import freeze_start
 from guise.training.timed import for_training, mixed_precision, side_at, timed_steps
 
@@ -23,6 +23,7 @@ _EDGE_WEIGHT = 2.0  # extra, within two pixels of another label
 _FRAME_WEIGHT = 1.0  # extra, since frames are thin and rare
 _OCCLUDER_CREDIT = 0.6  # for that answer where CelebAMask-HQ says background, which is now and then a hand
 _SELF_LABELLING = 0.7  # the share of the time at which FairFace is labelled
+_HANDED = 0.7  # how often a photo with a real hand is drawn, beside 3 for all others
 _SURE = 0.75  # a less likely label of the network's own is not used
 _MESH_PRIOR = 2.0  # added to the logits of face and lens, inside the mesh's lower face
 _RARE_AREA = 0.005  # of a picture; less hat or spectacles than this is a stray label
@@ -50,20 +51,21 @@ def _loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _self_labelled(network: ParserNetwork, heads: Heads) -> Heads:
-    """`heads`, whose labels mark the mesh's lower face with 1, labelled wherever the network is sure."""
+    """`heads`, whose labels are `Hint`s, labelled on hands and wherever the network is sure."""
     network.eval()
     labels = []
     for chosen in torch.arange(len(heads.pictures)).split(16):
-        to_picture = heads.to_picture[chosen]
+        to_picture, hints = heads.to_picture[chosen], heads.labels[chosen]
         crops = warp(heads.pictures[chosen] / 255, to_picture, CROP.side)
         with mixed_precision():
             logits = (network.logits(crops) + network.logits(crops.flip(3)).flip(3)).float() / 2
         to_crop = torch.linalg.inv(to_picture)
         logits = warp(logits, to_crop, heads.pictures.shape[-1])
         for part in (Part.FACE, Part.LENS):
-            logits[:, part] += _MESH_PRIOR * heads.labels[chosen, 0]
+            logits[:, part] += _MESH_PRIOR * (hints[:, 0] == Hint.FACE)
         share, parts = logits.softmax(1).max(1, keepdim=True)
-        label = torch.where(share > _SURE, 2**parts, UNKNOWN)
+        label = torch.where((share > _SURE) & (hints != Hint.NEAR_HAND), 2**parts, UNKNOWN)
+        label = label.masked_fill(hints == Hint.HAND, label_of(Part.OCCLUDER))
         # The edge repeats beyond the picture.
         label = F.pad(label[..., 1:-1, 1:-1], (1, 1, 1, 1), value=UNKNOWN)
         labels.append(
@@ -106,7 +108,10 @@ def fit_parser(
         if pool is labelled and gone > _SELF_LABELLING:
             extra = _self_labelled(network, unlabelled)
             pool = Heads(*map(torch.cat, zip(vars(labelled).values(), vars(extra).values(), strict=True)))
-            weights = torch.cat([2 * _draw_weights(labelled), _draw_weights(extra)])
+            handed = (unlabelled.labels == Hint.HAND).flatten(1).any(1).float()
+            weights = torch.cat(
+                [2 * _draw_weights(labelled), _draw_weights(extra) + _HANDED * F.normalize(handed, 1, 0)]
+            )
         side = side_at(gone, _SMALL_SIDE, CROP.side)
         if recent and recent[0][0].shape[-1] != side:
             recent.clear()

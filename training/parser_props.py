@@ -98,16 +98,31 @@ def _paint(count: int, dark: float) -> Tensor:
     return colour * (1 - 0.85 * chance(count, dark))
 
 
+def _wire_mesh(count: int, x: Tensor, y: Tensor) -> Tensor:
+    """Bright wires and dark holes on a ball, where `x` and `y` go from -1 to 1."""
+    turn, pitch = uniform(count, 0, 3.2), uniform(count, 2.2, 3.6).exp()
+    ways = (x * turn.cos() + y * turn.sin(), y * turn.cos() - x * turn.sin())
+    one, other = ((pitch * way.clamp(-1, 1).asin()).sin() for way in ways)
+    return 1 + uniform(count, 0.2, 0.9) * (torch.maximum(one, other) - 0.4)
+
+
 def microphones(count: int) -> Tensor:
-    """A ball or a foam head on a handle or a thin stalk."""
-    radius, top = uniform(count, 0.07, 0.26), _point(count, 0, -0.3)
-    head = (top, top + _point(count, 0, uniform(count, 0, 0.3) * chance(count, 0.6)), radius)
-    shading, alpha = _solid([head, (top, _point(count, 0, 1.6), radius * uniform(count, 0.15, 0.7))])
+    """A ball of wire mesh with a ring around it, or a foam head with a logo, on a handle or a thin stalk."""
+    radius, top = uniform(count, 0.08, 0.28), _point(count, 0, -0.3)
+    head = (top, top + _point(count, 0, uniform(count, 0, 0.3) * chance(count, 0.5)), radius)
+    shading, alpha = _solid([head, (top, _point(count, 0, 1.6), radius * uniform(count, 0.15, 0.75))])
+    x, y = ((line - top[:, axis, None]) / radius for axis, line in enumerate(coordinates(SIDE)))
+    ring = (y + uniform(count, 0, 0.4) * x**2 - uniform(count, -0.1, 0.5)).abs() < uniform(count, 0, 0.14)
+    metal = torch.lerp(_wire_mesh(count, x, y), uniform(count, 0.2, 1.5), ring.float())
+    # Metal mirrors the lamps, and the face beside it.
+    metal = metal * uniform(count, 0.15, 0.9) * (0.25 * clouds(count, 14, SIDE)).exp()
+    metal = metal * (1 + uniform(count, -0.06, 0.25) * _point(count, 1, 0, -1))
+    logo = (clouds(count, 40, SIDE) > 0.3) * (y.abs() < 0.35) * chance(count, 0.35)
+    foam = torch.lerp(_paint(count, 0.6), _paint(count, 0), logo)
+    foam = foam * (1 + uniform(count, 0, 0.2) * clouds(count, 110, SIDE))
     on_head = (_surface(head)[1] > 0).float()
-    grille = 1 + on_head * uniform(count, 0, 0.35) * clouds(count, 110, SIDE)
-    return torch.cat(
-        [torch.lerp(_paint(count, 0.8), _paint(count, 0.5), on_head) * shading * grille, alpha], 1
-    )
+    colours = torch.lerp(_paint(count, 0.7), torch.lerp(foam, metal, chance(count, 0.6)), on_head)
+    return torch.cat([colours * shading, alpha], 1)
 
 
 def _outline(count: int, half_width: Tensor, half_height: Tensor, ragged: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ A label is a byte with a bit for each `Part` that the pixel may be, since some a
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import torch
 from torch import Tensor
@@ -30,6 +31,14 @@ _HAND_SIZE = 1.15  # a hand before a face is nearer the camera
 _CHUNK = 8  # sprites drawn at once
 
 
+class Hint(IntEnum):
+    """What is known of a pixel in a photo that has no mask."""
+
+    FACE = 1  # the mesh's lower face
+    NEAR_HAND = 2
+    HAND = 3
+
+
 def label_of(*parts: Part) -> int:
     return sum(1 << part for part in parts)
 
@@ -54,12 +63,13 @@ def _is(labels: Tensor, *parts: Part) -> Tensor:
 
 
 class Scenes:
-    """`photos` (N, 3, side, side) uint8 hold no faces. `variety` is the number of props of each kind."""
+    """`photos` (N, 3, side, side) uint8 hold no faces. `variety` is the number of props of each kind that are
+    drawn, beside the sprites of any `real_hands`."""
 
-    def __init__(self, photos: Tensor, variety: int) -> None:
+    def __init__(self, photos: Tensor, variety: int, *real_hands: Tensor) -> None:
         self._photos = photos
         sizes = [len(chunk) for chunk in torch.arange(variety).split(_CHUNK)]
-        self._hands = torch.cat([parser_props.hands(size) for size in sizes])
+        self._hands = torch.cat([*map(parser_props.hands, sizes), *real_hands])
         self._microphones = torch.cat([parser_props.microphones(size) for size in sizes])
         self._cut_outs = torch.cat([parser_props.cut_outs(photos, size) for size in sizes])
         self._masks = torch.cat([parser_props.masks(photos, size) for size in sizes])
@@ -124,8 +134,8 @@ class Scenes:
         for props, to_sprite, share in (
             (self._masks, on_mouth, 0.05),
             (self._cut_outs, _placed(count, turn=1.8, zoom=0.4, reach=0.55, drop=0.4), 0.16),
-            (self._microphones, _placed(count, turn=1.8, zoom=0.4, reach=0.55, drop=0.4), 0.11),
-            (self._hands, _placed(count, turn=1.6, zoom=0.3, reach=0.6, drop=0.45) / _HAND_SIZE, 0.4),
+            (self._microphones, _placed(count, turn=1.8, zoom=0.4, reach=0.55, drop=0.4), 0.16),
+            (self._hands, _placed(count, turn=1.6, zoom=0.3, reach=0.6, drop=0.45) / _HAND_SIZE, 0.33),
         ):
             if len(some := some_of(count, share)):
                 sprites = _some(props, len(some))

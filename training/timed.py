@@ -29,7 +29,8 @@ def side_at(gone: float, small: int, full: int) -> int:
 
 
 def mixed_precision() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16)
+    """Only where the processor has it: elsewhere it is many times slower."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def for_training(network: torch.nn.Module) -> None:

@@ -12,11 +12,12 @@ from guise.core.geometry.reference import fill
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink
 
 _SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
-_THING_SEEN, _THING_REACH = (0.05, 0.4), 12  # shares; pixels of the parser's crop
+_THING_SEEN, _THING_REACH = (0.1, 0.5), 12  # shares; pixels of the parser's crop
 _FEATHER, _WISPS = 1.8, 5  # canvas pixels
 _MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
 _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
 _IRIS_SHARE, _CLOUDED = 0.15, (0.48, 0.62)  # of an opening; its level over the skin's, 0.3 in a clear eye
+_FLAT_EYE = (0.11, 0.16)  # between its iris and its white, over the skin's level; 0.4 behind a clear lens
 _LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
 _THIN_FRAME = (10, 24)  # grey levels by which a line beside a lens stands out if it is a frame
 _FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the face, and is less surely seen
@@ -85,10 +86,11 @@ def _with_thin_frames(frames: Array, spectacles: Array, flat: Pixels, zones: Zon
 
 
 def _clouded(flat: Pixels, zones: Zones) -> float:
-    """How far a lens's glare has wiped out the eyes. Without the spectacles, they would look blind."""
+    """How far glare or a tint has wiped out the eyes. Without the spectacles, they would look blind."""
     grey = cv2.cvtColor(flat, cv2.COLOR_RGB2GRAY)
-    darkest = max(np.quantile(grey[eye > 0.6], _IRIS_SHARE) for eye in zones.openings)
-    return float(ramp(darkest / (np.median(grey[zones.plain > 0.8]) + 1), *_CLOUDED))
+    levels = [np.quantile(grey[eye > 0.6], (_IRIS_SHARE, 1 - _IRIS_SHARE)) for eye in zones.openings]
+    iris, white = np.transpose(levels) / (np.median(grey[zones.plain > 0.8]) + 1)
+    return float(max(ramp(iris.max(), *_CLOUDED), 1 - ramp((white - iris).max(), *_FLAT_EYE)))
 
 
 def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones) -> Masks:

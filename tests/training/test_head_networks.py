@@ -6,9 +6,11 @@ from guise.core.detection import attributes, parser
 from guise.core.detection.parser import Part
 from guise.training import distortions, parser_fit, reader_fit, reader_network
 from guise.training.export import save_network
+from guise.training.fairface import Portrait
 from guise.training.head_sets import _labels
 from guise.training.parser_network import ParserNetwork
-from guise.training.parser_scenes import UNKNOWN, Heads, Scenes, label_of
+from guise.training.parser_scenes import UNKNOWN, Heads, Hint, Scenes, label_of
+from guise.training.real_hands import with_hands
 
 
 @pytest.fixture(autouse=True)
@@ -91,3 +93,24 @@ def test_a_reader_learns_nothing_but_age_from_children(monkeypatch):
     reader_fit.fit_reader(reader, faces, 1, batch=2)
     heads = zip(reader_network.HEADS, reader.heads, strict=True)
     assert [name for name, head in heads if head.weight.grad.any()] == ["age", "band"]
+
+
+def test_a_hand_is_labelled_in_front_whatever_the_network_says():
+    heads = blank_heads(1, Hint.FACE)
+    heads.labels[..., :8, :], heads.labels[..., 8:16, :] = Hint.HAND, Hint.NEAR_HAND
+    network = ParserNetwork()
+    network.head.bias.data[4 * Part.FACE : 4 * Part.FACE + 4] = 20
+    labels = parser_fit._self_labelled(network, heads).labels[0, 0]
+    assert labels[[4, 12, 20], 10].tolist() == [label_of(Part.OCCLUDER), UNKNOWN, label_of(Part.FACE)]
+
+
+@pytest.mark.parametrize(("wrist", "palm", "kept"), [(130, 40, 1), (80, 40, 0), (130, 10, 0)])
+def test_a_tiny_hand_or_one_that_grows_from_the_face_is_taken_for_wrinkles(wrist, palm, kept, tmp_path):
+    mesh, hands = (
+        np.array([(0, 0, 0), (100, 0, 0), (100, 100, 0), (0, 100, 0)]),
+        np.full((1, 2, 21, 3), np.nan),
+    )
+    hands[0, 0] = (50, wrist - palm, 0)
+    hands[0, 0, 0, 1] = wrist
+    np.save(tmp_path / "hands.npy", hands)
+    assert len(with_hands([Portrait(tmp_path, {}, "", mesh)], tmp_path / "hands.npy")) == kept

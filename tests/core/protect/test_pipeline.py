@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from guise.core.analysis.masks import masks_of
 from guise.core.detection.detect import find_faces
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.attempt import Attempt
@@ -204,6 +205,14 @@ def test_eyes_that_glare_has_wiped_out_are_painted_anew(portrait2):
     assert clear.fit.sample.masks.eyes.min() > 0.9
     for x, y, _ in refitted(result, clear)[[468, 473]].astype(int):
         assert result[y - 2 : y + 3, x - 2 : x + 3].mean() < 90
+
+
+def test_eyes_behind_a_lens_that_shows_nothing_of_them_are_painted_anew(portrait2):
+    sample = analysed(portrait2).fit.sample
+    zones, parsing = MODELS.face_model.basis.zones, MODELS.parser.parse(portrait2, sample.alignment.landmarks)
+    tinted = np.where(zones.eyes[..., None] > 0.5, np.uint8(40), sample.pixels)
+    assert masks_of(sample.pixels, parsing, sample.alignment, zones).eyes.min() > 0.9
+    assert not masks_of(tinted, parsing, sample.alignment, zones).eyes.any()
 
 
 def test_a_new_face_is_as_soft_as_its_photo(portrait2):

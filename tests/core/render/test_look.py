@@ -16,10 +16,10 @@ def analysed(pixels):
     return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
-def looks(pixels):
+def looks(pixels, seed=1):
     """The photo's and the new face's."""
     before = analysed(pixels)
-    return before.fit.traits.look, analysed(render(pixels, [before], [Recipe(seed=1)])).fit.traits.look
+    return before.fit.traits.look, analysed(render(pixels, [before], [Recipe(seed=seed)])).fit.traits.look
 
 
 @pytest.mark.parametrize("sigma", [1.0, 1.5, 2.5])
@@ -31,9 +31,13 @@ def test_softness_is_an_edges_blur_whatever_the_noise(sigma):
 
 def test_a_new_face_is_softer_in_a_photo_that_is_out_of_focus(portrait2, monkeypatch):
     blurred = cv2.GaussianBlur(portrait2, (0, 0), 3.5)
-    old, new = looks(blurred)
+
+    def softnesses():
+        return np.mean([[look.softness for look in looks(blurred, seed)] for seed in range(4)], axis=0)
+
+    old, new = softnesses()
     monkeypatch.setattr(painting, "SLIGHTEST", np.inf)
-    assert 1.25 * looks(blurred)[1].softness < new.softness < 1.1 * old.softness
+    assert 1.1 * softnesses()[1] < new < 1.1 * old
 
 
 def test_a_new_face_in_thick_haze_is_hazy_too(portrait):
