@@ -12,7 +12,7 @@ from guise.core.geometry import expression
 from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.pose import Pose
 from guise.core.geometry.topology import CONTROLS
-from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
+from guise.core.mmda.encoding import TO_OPPONENT
 from guise.core.mmda.model import Basis
 
 FLARE = 16.0
@@ -23,11 +23,6 @@ _LOGS = np.log(np.arange(256, dtype=np.float32) + FLARE)
 def log_colour(pixels: Pixels) -> Array:
     """Log lightness, redness and yellowness, in which a change of light or skin tone is a sum."""
     return cv2.transform(cv2.LUT(pixels, _LOGS), TO_OPPONENT)
-
-
-def pixels_of(colours: Array) -> Pixels:
-    """Undoes `log_colour`."""
-    return cv2.add(cv2.exp(cv2.transform(colours, TO_RGB)), (-FLARE,) * 4, dtype=cv2.CV_8U)  # type: ignore[call-overload]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,24 +2,25 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from guise.core.analysis.analysis import Fit, Key
 from guise.core.analysis.look import DETAILED, grain_of
-from guise.core.analysis.sample import Sample, pixels_of
+from guise.core.analysis.sample import FLARE, Sample
 from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, fill
 from guise.core.geometry.sampling import fetch
 from guise.core.geometry.topology import EYES, MOUTH, OVAL
 from guise.core.geometry.zones import blur, fading_border, on_canvas, ramp, tinted
+from guise.core.mmda.encoding import TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.design import Design
 from guise.core.render.painting import SLIGHTEST, detail_of, painting_of, removed_frames
 from guise.core.render.recolour import factors_of, multiplied
-from guise.core.render.refiner import Laid, refined_face
 from guise.core.render.warp import MAP_STEP, Field, placed
 from guise.core.render.window import Window
 
@@ -29,6 +30,16 @@ _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
+
+
+@dataclass(frozen=True, eq=False)
+class Laid:
+    """Masks of a picture's `window`: the `region` where a face shows, and what of that was `painted`, which
+    is all but its eyes and the inside of its mouth."""
+
+    window: Window
+    region: Array
+    painted: Array
 
 
 @face_cache(8)
@@ -46,16 +57,12 @@ def _mixed(shares: Iterable[tuple[Array, float]]) -> Array:
 
 
 @face_cache(8)
-def _colours(
-    sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], basis: Basis, *, moving: bool
-) -> Pixels:
+def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], basis: Basis) -> Pixels:
     """The new face on the canvas, under a `sample`'s light."""
-    face = _mixed(
-        (refined_face(key, design, basis) if moving else painting_of(key, design, basis).face, share)
-        for key, design, share in paintings
-    )
+    face = _mixed((painting_of(key, design, basis).face, share) for key, design, share in paintings)
     painted = _mixed((key.sample.light - key.sample.tone, share) for key, _, share in paintings)
-    return pixels_of(cv2.add(face, on_canvas(sample.light - painted)))
+    levels = cv2.exp(cv2.transform(cv2.add(face, on_canvas(sample.light - painted)), TO_RGB))
+    return cv2.add(levels, (-FLARE,) * 4, dtype=cv2.CV_8U)  # type: ignore[call-overload]
 
 
 def _keep_openings(opacity: Array, fit: Fit, points: Array, unit: float) -> None:
@@ -113,8 +120,7 @@ def lay(
     points, area = placed(moved, to_picture) - window.corner, window.of(picture)
 
     paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
-    colours = _colours(fit.sample, paintings, basis, moving=bool(fit.frames))
-    quality = interpolation_for(fit, scale)
+    colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
     if (sigma := np.sqrt(max((_PIXEL_BLUR / unit) ** 2 - look.softness**2, 0))) > SLIGHTEST:
         colours = blur(colours, sigma)
     face = fetch(colours, where, quality)

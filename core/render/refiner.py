@@ -1,7 +1,6 @@
-"""The network that retouches a new face towards real photos.
+"""The network that retouches a new face towards real photos, once it is laid on the picture.
 
-It sees only the new face, so it can tell no more of the old one than that does. A photo is retouched once the
-face is laid on it. In a video that would halve the frame rate, so each painting is retouched on the canvas.
+It sees only the altered picture, so it can tell no more of the old face than that does.
 """
 
 from dataclasses import dataclass
@@ -9,20 +8,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from guise.core.analysis.analysis import Fit, Key
-from guise.core.analysis.sample import FLARE, log_colour, pixels_of
-from guise.core.caching import face_cache
+from guise.core.analysis.analysis import Fit
+from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.geometry.reference import CELL, HEIGHT, WIDTH
+from guise.core.geometry.reference import CELL
 from guise.core.geometry.sampling import sample_affine
 from guise.core.geometry.zones import blur, fading_border, ramp, shrink, tinted
-from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
-from guise.core.mmda.model import Basis
+from guise.core.mmda.encoding import TO_RGB
 from guise.core.networks import Network
 from guise.core.render.design import Design
-from guise.core.render.painting import painting_of
+from guise.core.render.laying import Laid
 from guise.core.render.shading import USUAL_TONE
-from guise.core.render.window import Window
 
 REFINER_FILE, KIND = "refiner.safetensors", "refiner"
 SIZE = (160, 208)
@@ -39,16 +35,6 @@ _NO_CHANGE = 128  # bytes warp several times faster than floats
 _EDGE = 6  # pixels over which the change fades out, for a chin that reaches beyond them
 GAINS, FINE_SIDE = np.array([2.0, 5, 4, 10]), 5
 """Of log lightness, redness and yellowness, and of the lightness that a box of this side blurs away."""
-
-
-@dataclass(frozen=True, eq=False)
-class Laid:
-    """Masks of a picture's `window`: the `region` where a face shows, and what of that was `painted`, which
-    is all but its eyes and the inside of its mouth."""
-
-    window: Window
-    region: Array
-    painted: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +66,8 @@ def view_of(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float)
         )
         for mask in (laid.region, laid.painted)
     )
-    return _view(pixels, region, painted, design, fit.key.sample.pose.scale * scale)
-
-
-def _view(pixels: Pixels, region: Array, painted: Array, design: Design, unit: float) -> View:
     classes = (share for shares in design.new.classes.values() for share in shares.values())
-    size = np.log(np.clip(unit, *_SCALES))
+    size = np.log(np.clip(fit.key.sample.pose.scale * scale, *_SCALES))
     return View(pixels, region * fading_border(SIZE, _EDGE), painted, np.array([*classes, size], np.float32))
 
 
@@ -104,8 +86,8 @@ def _inside(region: Array) -> Array:
     return cv2.resize(ramp(blur(shrink(region, CELL), _RIM_BLUR), *_INSIDE), SIZE)
 
 
-def _gains(view: View, network: Network, strengths: Array) -> Array:
-    """The log RGB to add to a view. `strengths` are each pixel's share of it."""
+def _changes(view: View, network: Network, strengths: Array) -> Pixels:
+    """The grey levels to add to a view, about `_NO_CHANGE`. `strengths` are each pixel's share of them."""
     planes, numbers = inputs_of(view)
     blocks = network(planes.transpose(2, 0, 1)[None], numbers[None, :, None, None])[0][0]
     lightness = blocks[: BLOCK**2].reshape(BLOCK, BLOCK, *blocks.shape[1:]).transpose(2, 0, 3, 1)
@@ -113,12 +95,8 @@ def _gains(view: View, network: Network, strengths: Array) -> Array:
     gains = [view.region * each for each in (lightness.reshape(SIZE[::-1]), *colours)]
     size = OUTPUT_UNITS[0] * cv2.norm(gains[0]) / np.sqrt(view.region.sum() + 1)
     to_rgb = TO_RGB * np.repeat(OUTPUT_UNITS, (1, 2)) / max(size / _MOST_CHANGE, 1)
-    return cv2.transform(cv2.merge([strengths * each for each in gains]), to_rgb)
-
-
-def _changes(view: View, network: Network, strengths: Array) -> Pixels:
-    """The same in grey levels, about `_NO_CHANGE`."""
-    factors, levels = cv2.exp(_gains(view, network, strengths)), view.pixels + np.float32(FLARE)
+    factors = cv2.exp(cv2.transform(cv2.merge([strengths * each for each in gains]), to_rgb))
+    levels = view.pixels + np.float32(FLARE)
     return cv2.addWeighted(levels * factors, 1, levels, -1, _NO_CHANGE, dtype=cv2.CV_8U)
 
 
@@ -131,17 +109,3 @@ def refine(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float) 
     to_view, area = cv2.invertAffineTransform(_to_window(laid, fit, scale)), laid.window.of(picture)
     changes = _changes(view, network, (1 - design.detail) * _inside(view.region))
     area[:] = cv2.addWeighted(area, 1, sample_affine(changes, to_view, laid.window.size), 1, -_NO_CHANGE)
-
-
-@face_cache(24)
-def refined_face(key: Key, design: Design, basis: Basis) -> Array:
-    """The `Painting.face` of a video's key frame, refined."""
-    face, sample = painting_of(key, design, basis).face, key.sample
-    if design.detail == 1:
-        return face
-    planes = pixels_of(tinted(face, plus=sample.tone)), sample.masks.region, sample.masks.hole(basis.zones)
-    pixels, region, painted = (sample_affine(each, _TO_HEAD[:2], SIZE) for each in planes)
-    view = _view(pixels, region, painted, design, sample.pose.scale)
-    network = key.traits.models.network(REFINER_FILE, KIND)
-    gains = cv2.transform(_gains(view, network, (1 - design.detail) * _inside(view.region)), TO_OPPONENT)
-    return face + cv2.warpAffine(gains, _TO_HEAD[:2], (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC)

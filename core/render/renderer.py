@@ -86,8 +86,7 @@ def render_faces(
         warp(picture, field, to_picture, interpolation_for(face.fit, scale))
     for face, field in zip(faces, fields, strict=True):
         laid = lay(picture, face.fit, face.design_for, field, face.model.basis, scale)
-        if not face.fit.frames:
-            refine(picture, laid, face.fit, face.design, scale)
+        refine(picture, laid, face.fit, face.design, scale)
     for look, window, before in watched:
         differs = differing(window.of(picture), before)
         if look.colour < 1:

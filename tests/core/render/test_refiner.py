@@ -1,10 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import logit
 
-from guise.core.caching import forget_faces
 from guise.core.detection.attributes import CLASSES
 from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
@@ -78,21 +75,3 @@ def test_a_grey_photo_stays_grey(portrait):
     grey = np.repeat(portrait[..., 1:2], 3, axis=2)
     result = render(grey, [analyse(grey, find_faces(grey)[0], MODELS)], [Recipe(seed=1)])
     assert (result != grey).any() and np.ptp(result, axis=2).max() <= 1
-
-
-def test_a_videos_frames_share_one_retouching_that_is_like_a_photos(
-    portrait, analysis, before_and_after, monkeypatch
-):
-    before, after, _ = before_and_after()
-    runs, gains = [], refiner._gains
-    frames = [replace(analysis, fit=replace(analysis.fit, frames=number)) for number in (1, 2, 3)]
-
-    def filmed(strength):
-        monkeypatch.setattr(refiner, "_gains", lambda *given: runs.append(1) or strength * gains(*given))
-        forget_faces()
-        return [render(portrait, [each], [Recipe(seed=1)]) for each in frames][-1].astype(int)
-
-    change = filmed(1) - filmed(0)
-    forget_faces()
-    assert len(runs) == 2
-    assert np.corrcoef(change.ravel(), (after.astype(int) - before).ravel())[0, 1] > 0.5
