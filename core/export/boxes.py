@@ -5,7 +5,7 @@ import difflib
 import json
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.export.marks import Marks
 from guise.core.export.project import SavedFace, digest_of
+from guise.core.media.file_locks import folded
 from guise.core.media.files import real
 from guise.core.typed_json import read_json
 
@@ -27,8 +28,21 @@ MAX_BYTES = 256 * 2**20
 _ACTIONS = {"alter": "altered", "cover": "covered", "spare": "spared", "dismiss": "dismissed"}
 _SLIP = 0.8  # how alike a field's name is to one that counts, for it to be taken for a typing mistake
 _HARMLESS = ("reason", "frames", "fps", "file_size")
-_HIDING = ("faces", "regions", "box", "boxes", "action", "cover")  # passed over, these would uncover a face
-_OF_AN_ENTRY = ("input", "faces", "regions", "sha256")
+# Passed over, these would uncover a face.
+_HIDING = ("faces", "regions", "box", "boxes", "action", "cover", "tracks", "spans")
+_OF_AN_ENTRY = ("input", "faces", "regions", "sha256", "people")
+_FRAMES = ("first_frame", "last_frame")
+
+
+class _Reviewed(Marks):
+    def sparing(self, names: Collection[str]) -> Marks:
+        """In a video too. A reviewer's action overrules a name."""
+        pairs, values = zip(self.faces, super().sparing(names).faces, strict=True), dict(self.values or {})
+        if people := _people(values):
+            values["people"] = [
+                {"action": "spare", **each} if folded(_name(each)) in names else each for each in people
+            ]
+        return replace(self, faces=[own if own.confirmed else spared for own, spared in pairs], values=values)
 
 
 def _lowered(values: Any) -> Any:
@@ -70,6 +84,33 @@ def _word(fields: Mapping[str, Any], name: str, usual: str) -> str:
     return str(fields.get(name, usual)).strip().lower()
 
 
+def _name(fields: Mapping[str, Any]) -> str:
+    return str(fields.get("name", "")).strip()
+
+
+def _people(entry: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+    """A video's. In a photo's entry, another program may mean something else by the word."""
+    people = entry.get("people")
+    return people if isinstance(people, list) and all(isinstance(each, Mapping) for each in people) else ()
+
+
+def _timed(values: Any, what: str, known: Sequence[str], harmless: Sequence[str] = ()) -> Mapping[str, Any]:
+    """For what would hold throughout a video if its times were passed over."""
+    fields = _fields(values, what, known, harmless)
+    if times := [name for name in (*_FRAMES, "start", "end") if name in fields and name not in known]:
+        raise UsageError(f"{what} cannot have the field '{times[0]}'; its fields are {', '.join(known)}")
+    return fields
+
+
+def _check_person(person: Mapping[str, Any], what: str) -> None:
+    """Only the fields' names; their values are read with the video."""
+    _timed(person, what, ("person", "name", "action", "spans", "tracks"))
+    for track in _list(person, "tracks"):
+        _fields(track, f"a track of {what}", ("box", "boxes", "action", "sure", *_FRAMES))
+    for span in _list(person, "spans"):
+        _fields(span, f"a span of {what}", ("action", *_FRAMES))
+
+
 def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     """One file's entry. A face without an action gets the `recipe` as it is."""
     fields = _fields(_lowered(entry), "an entry", _OF_AN_ENTRY)
@@ -80,16 +121,23 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
         if not (action := next((name for name, done in _ACTIONS.items() if word in (name, done)), None)):
             raise UsageError(f"{what}: the action must be one of {', '.join(_ACTIONS)}, not '{word}'")
         own = recipe if action == "dismiss" else replace(recipe, action=action)
-        people.append(str(face.get("name", "")).strip())
+        people.append(_name(face))
         faces.append(
             SavedFace(_box(face, what), own, False, "action" in face, action == "dismiss", person=number - 1)
         )
     for number, values in enumerate(_list(fields, "regions"), 1):
-        region = _fields(values, what := f"region {number}", ("box", "shape", "cover"), ("action", "boxes"))
+        what = f"region {number}"
+        region = _timed(values, what, ("box", "boxes", "shape", "cover", *_FRAMES), ("action",))
+        match _list(region, "boxes"):
+            case [[_, *box], *_]:  # one that moves needs no other
+                region = {"box": box, **region}
         regions.append(
             Region(_box(region, what), _word(region, "shape", "box"), _word(region, "cover", recipe.cover))
         )
-    return Marks(faces, regions, _word(fields, "sha256", "") or None, people, fields)
+    for number, person in enumerate(_people(fields), 1):
+        _check_person(person, f"person {person.get('person', number)}")
+        people.append(_name(person))
+    return _Reviewed(faces, regions, _word(fields, "sha256", "") or None, people, fields)
 
 
 def _parts(path: object) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
-from guise.core.domain.errors import Cancelled, OutputError
-from guise.core.domain.face import Box
+from guise.core.domain.errors import Cancelled, InputError, OutputError
+from guise.core.domain.face import Box, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
@@ -82,6 +82,7 @@ def alter_video(
             part = start - _LEAD_IN, end + _LEAD_IN
         video = stack.enter_context(analyse_video(reader, models, part=part, progress=stage(0, _ANALYSED)))
         edit = edit_for(video, recipe, models.matcher, saved, options.references)
+        _check_masks(edit, *reader.format.size)
         renderer = VideoRenderer(source, video, models, options, checked=verify, scrubbing=False)
         stack.callback(renderer.close)
         for _ in range(_RENDERINGS):
@@ -106,6 +107,14 @@ def alter_video(
                 renderer.exposures.setdefault(person, []).extend(spans)
         stage(1, 1)(0)
     return report
+
+
+def _check_masks(edit: Edit, width: int, height: int) -> None:
+    """One that was marked on a larger copy would be counted as covered, and cover nothing."""
+    for mask in edit.masks:
+        if not any(share_inside(box, (0, 0, width, height)) for box in mask.boxes):
+            listed = ", ".join(f"{edge:g}" for edge in mask.boxes[0])
+            raise InputError(f"the box [{listed}] lies outside its {width} x {height} pixels")
 
 
 def _write(

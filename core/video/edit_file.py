@@ -3,6 +3,7 @@
 Tracks are told by their boxes, so an edit outlives the analysis on which it was made. It is light to import.
 """
 
+import itertools
 import json
 import math
 from collections.abc import Callable, Collection, Mapping
@@ -184,6 +185,10 @@ def _person(values: Mapping[str, Any], place: int, recipe: Callable[[Any], Recip
         )
         for each in values["tracks"]
     )
+    for one, other in itertools.combinations((each for each in tracks if each.action != "dismiss"), 2):
+        together = max(one.path[0][0], other.path[0][0]) <= min(one.path[-1][0], other.path[-1][0])
+        if together and one.action != other.action:  # an action goes by person and frame
+            raise ValueError("two tracks are in view together with different actions; make them two people")
     return SavedPerson(_count(values.get("person", place)), person, tracks, _action(values))
 
 

@@ -119,7 +119,9 @@ def _restored(saved: SavedEdit, video: VideoAnalysis, recipe: Recipe) -> Edit:
             if first >= len(video):
                 raise InputError(f"a track starts at frame {first}, and the video has {len(video)}")
             if track.action and track.action != "dismiss":
-                person = replace(person, spans=(*person.spans, Span(first, last, track.action)))
+                span = Span(first, last, track.action)  # the later wins, and must not lift a span's cover
+                spans = (span, *person.spans) if track.action == "spare" else (*person.spans, span)
+                person = replace(person, spans=spans)
             sure = track.sure or track.action == "spare"
             owner = Tracklet(0, 0, 0, each.number, sure, track.doubtful, action == "dismiss")
             for frame, number in found.items():

@@ -63,3 +63,62 @@ def test_a_lone_box_on_a_video_is_refused(guise, clip):
     )
     status, _, err = guise("alter in.mp4 -o out.mp4 --boxes boxes.json")
     assert status == 1 and "--tracks" in err and not Path("out.mp4").exists()
+
+
+@pytest.fixture
+def reviewed(guise, clip):
+    """Exports the clip with more fields for its person, their track and its entry."""
+    listed = guise("detect in.mp4 --tracks --json")[1]
+
+    def export(person=(), track=(), entry=(), more=""):
+        (own,) = (listing := json.loads(listed))["files"]
+        own["people"][0]["tracks"][0].update(track)
+        own["people"][0].update(person)
+        own.update(entry)
+        Path("boxes.json").write_text(json.dumps(listing))
+        return guise(f"alter in.mp4 -o out.mp4 --boxes boxes.json --report r.json --overwrite {more}")
+
+    return export
+
+
+COVERED = [{"first_frame": 1, "last_frame": 2, "action": "cover"}]
+MOVING = {"boxes": [[0, 290, 90, 99, 30], [2, 292, 90, 99, 30]]}
+TOGETHER = [MOVING | {"action": "cover"}, {"boxes": [[2, 60, 40, 99, 99]], "action": "spare"}]
+
+
+@pytest.mark.parametrize(
+    ("slip", "status", "words"),
+    [
+        ({"person": {"action": "spare", "span": COVERED}}, 2, "did you mean 'spans'"),
+        ({"person": {"action": "spare", "last_frame": 1}}, 2, "cannot have the field 'last_frame'"),
+        ({"person": {"acton": "cover"}}, 2, "did you mean 'action'"),
+        ({"person": {"regions": [MOVING]}}, 2, "person 1 cannot have the field 'regions'"),
+        ({"track": {"action": "spare", "spans": COVERED}}, 2, "a track of person 1 cannot have"),
+        ({"track": {"action": "spare", "lastframe": 1}}, 2, "did you mean 'last_frame'"),
+        ({"entry": {"spans": COVERED}}, 2, "an entry cannot have the field 'spans'"),
+        ({"entry": {"peple": []}}, 2, "did you mean 'people'"),
+        ({"entry": {"regions": [{"box": [0, 0, 9, 9], "end": 1}]}}, 2, "cannot have the field 'end'"),
+        ({"entry": {"regions": [{"box": [900, 0, 9, 9]}]}}, 1, "lies outside"),
+        ({"person": {"tracks": [{"boxes": [[0, 900, 0, 9, 9]]}]}}, 1, "lies outside"),
+        ({"person": {"tracks": TOGETHER}}, 1, "in view together"),
+    ],
+)
+def test_a_slip_among_tracks_writes_nothing(reviewed, slip, status, words):
+    result, _, err = reviewed(**slip)
+    assert (result, Path("out.mp4").exists()) == (status, False) and words in err
+
+
+def test_a_region_needs_only_its_boxes(reviewed):
+    assert reviewed(entry={"regions": [MOVING | {"cover": "solid"}]})[0] == 0
+    assert max(each[LINE].max() for each in clips.load(Path("out.mp4"))[0]) < 100
+
+
+def test_a_spared_track_stays_under_a_spans_cover(reviewed):
+    reviewed({"spans": COVERED}, {"action": "spare"})
+    assert face_in("r.json")["frames"] == {"spared": 1, "altered": 0, "covered": 2}
+
+
+@pytest.mark.parametrize(("action", "verdict"), [(None, "spared"), ("cover", "covered")])
+def test_a_name_spares_unless_an_action_says_otherwise(reviewed, action, verdict):
+    assert reviewed({"name": "Eileen", "action": action}, more="--spare eileen")[0] == 0
+    assert face_in("r.json")["verdict"] == verdict

@@ -96,6 +96,14 @@ def test_a_name_spares_and_a_reviewers_word_beats_a_match(guise, pair):
     assert [each["action"] for each in report()["files"][0]["faces"]] == ["covered", "spared"]
 
 
+def test_an_action_beats_a_name(guise, pair):
+    first, second = pair["files"][0]["faces"]
+    first |= {"name": "Ann", "action": "cover"}
+    second["name"], pair["files"][0]["people"] = "Ann", ["Ann", "of another program"]
+    alter_with(guise, pair, "--spare Ann")
+    assert [each["action"] for each in report()["files"][0]["faces"]] == ["covered", "spared"]
+
+
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [
