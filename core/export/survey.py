@@ -92,10 +92,12 @@ def plan_jobs(
     places = [(job, subject) for job, survey in surveys.items() for subject in survey.subjects]
     subjects = [subject for _, subject in places]
     asked, model = [recipes[job][subject.number - 1] for job, subject in places], settings.models.face_model
-    plan = plan_batch(subjects, asked, options, model=model, matcher=matcher_for(settings), seed=seed)
+    faces = ((job.marks, (surveys[job].job.faces or ())[each.number - 1]) for job, each in places)
+    marks = (own and own.at(face.box) for own, face in faces)
+    decided = {place for place, mark in enumerate(marks) if mark and mark.confirmed}
+    matcher = matcher_for(settings)
+    plan = plan_batch(subjects, asked, options, model=model, matcher=matcher, seed=seed, decided=decided)
     for (job, subject), recipe in zip(places, plan.recipes, strict=True):
-        mark = job.marks and job.marks.at((surveys[job].job.faces or ())[subject.number - 1].box)
-        if not (mark and mark.confirmed and recipe.action == "spare"):  # a reviewer's word beats a match
-            recipes[job][subject.number - 1] = recipe
+        recipes[job][subject.number - 1] = recipe
     planned = {job: replace(survey.job, recipes=recipes[job]) for job, survey in surveys.items()}
     return Planned([planned.get(job) or replace(job, schemes=options) for job in jobs], plan, subjects)

@@ -1,6 +1,6 @@
 """Working out a batch's recipes: the one way into the schemes for the window and the command line."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -79,12 +79,17 @@ def plan_batch(
     model: FaceModel,
     matcher: Matcher,
     seed: int,
+    decided: Collection[int] = (),
 ) -> Plan:
-    """Complete each subject's recipe. Those that are spared or covered take no part in any scheme."""
+    """Complete each subject's recipe. Those that are spared or covered take no part in any scheme.
+
+    A reviewer's word beats a match: no reference spares the subjects whose action they have `decided`.
+    """
     recipes, achieved = list(recipes), dict[str, Any]()
     templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
     for face in find_spared(options.references, templates, pictures, matcher):
-        recipes[face] = replace(recipes[face], action="spare")
+        if face not in decided:
+            recipes[face] = replace(recipes[face], action="spare")
     altered = [face for face, recipe in enumerate(recipes) if recipe.action == "alter"]
     pseudonymous, same, diverse = (
         [face for face in altered if recipes[face].identity == scheme]

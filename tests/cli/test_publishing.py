@@ -96,6 +96,12 @@ def test_a_name_spares_and_a_reviewers_word_beats_a_match(guise, pair):
     assert [each["action"] for each in report()["files"][0]["faces"]] == ["covered", "spared"]
 
 
+def test_a_face_that_a_reviewer_keeps_from_being_spared_takes_part_in_a_scheme(guise, pair):
+    pair["files"][0]["faces"][0]["action"] = "alter"
+    assert alter_with(guise, pair, "--spare a.png --identity l-diverse --l 2")[0] == 0
+    assert report()["achieved"]["l"] == 2 and report()["files"][0]["faces"][0]["action"] != "spared"
+
+
 def test_an_action_beats_a_name(guise, pair):
     first, second = pair["files"][0]["faces"]
     first |= {"name": "Ann", "action": "cover"}
