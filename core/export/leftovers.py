@@ -1,6 +1,7 @@
 """What an output folder holds besides a run's results, since all of it gets handed on with them."""
 
 import itertools
+import math
 import os
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -88,6 +89,12 @@ def _hides_all(size: int) -> bool:
     return {record.exposes for record in ledger.of_size(size)} == {False}
 
 
+def _holds(new: Entry, old: Entry) -> bool:
+    """Whether one export of an input shows all that another does. Another part of a video is other work."""
+    (start, end), (first, last) = (each.details.get("trim", (0, None)) for each in (new, old))
+    return bool(start <= first and (last or math.inf) <= (end or math.inf))
+
+
 def find_leftovers(
     folder: Path, entries: Sequence[Entry], jobs: Sequence[Job], *, whole: bool = True
 ) -> Leftovers:
@@ -96,8 +103,8 @@ def find_leftovers(
     Unless the folder is the output as a `whole`, only an export that hides fewer faces than the new one
     counts: beside a single file, the user may be trying out other looks.
     """
-    hidden = {entry.source: ledger.protected(entry) for entry in entries if entry.output}
-    records = {record.output: record for record in ledger.of_sources(list(hidden))}
+    written = {entry.source: entry for entry in entries if entry.output}
+    records = {record.output: record for record in ledger.of_sources(list(written))}
     sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
     inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
     outputs |= {real(job.matte.path) for job in jobs if job.matte}
@@ -114,10 +121,12 @@ def find_leftovers(
         if whole and ((kind_of(path) or Kind.OTHER).private or path.name.endswith(".names.csv")):
             private.append(path)
         elif (record := records.get(digest)) and real(path) not in inputs:
-            hides_fewer = ledger.protected(record.entry) < hidden[record.source]
-            if whole or hides_fewer:
+            hides_fewer = ledger.protected(record.entry) < ledger.protected(written[record.source])
+            if not _holds(written[record.source], record.entry):
+                strangers += [path] * (record.exposes and (handed_on or hides_fewer))
+            elif whole or hides_fewer:
                 outdated.append(Outdated(path, record.output, record.exposes or hides_fewer))
-        elif handed_on and (digest in hidden or real(path) in inputs):
+        elif handed_on and (digest in written or real(path) in inputs):
             originals.append(path)
         elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not _hides_all(size)):
             strangers.append(path)

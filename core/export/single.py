@@ -4,6 +4,7 @@ Imports come late here, so that a process that only hands out work does not load
 """
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -189,7 +190,10 @@ def export_video(
         )
         status = WRITTEN if report.faces or report.regions else NO_FACE
         written = job.output if report.written else None
-        entry = Entry(job.source, written, status, None, report.faces, report.details, report.notes)
+        details = report.details
+        if trim := settings.video.trim:
+            details["trim"] = [float(each) if math.isfinite(each) else None for each in trim]
+        entry = Entry(job.source, written, status, None, report.faces, details, report.notes)
         entry = replace(entry, regions=report.regions, dismissed=report.dismissed)
         entry = replace(entry, dropped=[ALL_ELSE] if written else [])
         return _describe_video(output, entry, settings)

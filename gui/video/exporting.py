@@ -76,6 +76,7 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
     view.show_lanes()
     view.seek(session.frame)
     offer_removal(context.window, report.leftovers.outdated)
+    entry = replace(entry, notes=[*report.leftovers.warnings, *entry.notes])
     summary = VideoSummary(context.window, entry, how.matte, session.name_of)
     if summary.run() and summary.picked is not None:
         own = [each for each in (*view.moments(), *view.stretches) if each.tracklet.person == summary.picked]

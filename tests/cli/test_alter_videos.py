@@ -122,3 +122,13 @@ def test_a_spared_track_stays_under_a_spans_cover(reviewed):
 def test_a_name_spares_unless_an_action_says_otherwise(reviewed, action, verdict):
     assert reviewed({"name": "Eileen", "action": action}, more="--spare eileen")[0] == 0
     assert face_in("r.json")["verdict"] == verdict
+
+
+def test_another_part_of_a_video_is_not_outdated(guise, clip):
+    Path("parts").mkdir()
+    guise("alter in.mp4 -o parts/first.mp4 --trim 0-0.04")
+    guise("alter in.mp4 -o parts/open.mp4 --trim 0-0.08 --identity keep")
+    guise("alter in.mp4 -o parts/last.mp4 --trim 0.08-")
+    guise("alter in.mp4 -o parts/ --trim 0.04- --remove-outdated --report r.json")
+    assert {path.stem for path in Path("parts").iterdir()} == {"first", "open", "in"}
+    assert json.loads(Path("r.json").read_text())["also_there"]["strangers"] == [str(Path("parts/open.mp4"))]

@@ -218,6 +218,17 @@ def test_the_export_is_strict_if_asked_checked_and_warns(user, solo, tmp_path):
     assert "out.mp4 (someone in it is recognisable)" in user.said[-2] and not (tmp_path / "out.mp4").exists()
 
 
+def test_an_export_that_shows_someone_is_named_but_kept_when_a_part_hides_them(user, solo, tmp_path):
+    film = Editor(user, solo)
+    user.choose_scheme("keep")
+    film.rest()
+    film.export(tmp_path / "out.mp4", press("Done"))
+    user.click(user.window.sidebar.action.buttons["cover"])
+    film.session.marks = 0, 1
+    film.export(tmp_path / "part.mp4", press("Done"))
+    assert "look at" in user.said[-1] and "out.mp4" in user.said[-1] and (tmp_path / "out.mp4").exists()
+
+
 def test_it_plays_with_sound_and_an_export_can_be_cancelled(user, solo, tmp_path, monkeypatch):
     heard = []
     stream = types.SimpleNamespace(start=lambda: None, close=lambda: None, write=heard.append)
