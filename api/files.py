@@ -109,7 +109,10 @@ def _unused(given: Given, recipe: Recipe, report: Report, marks: Mapping[Path, M
     """An option that came to nothing must not pass for one that worked."""
     spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
     keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
+    photos = sum(bool(entry.output) and "frames" not in entry.details for entry in report.files)
     notes = {
+        f"--strict is for videos, and blurred nothing in {counted(photos, 'photo')}.": given.get("strict")
+        and photos,
         "The key was not used: it goes with --reversible or --identity pseudonym.": "key_file" in given
         and not keyed,
         "Nobody was spared: no face is a sure match for --spare.": given["spare"] and not spared,

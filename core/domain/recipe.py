@@ -10,6 +10,7 @@ from guise.core.domain.errors import UsageError
 
 ATTRIBUTES = ("gender", "race", "age")
 IDENTITIES = ("replace", "pseudonym", "keep", "negate", "scale", "noise", "average", "k-same", "l-diverse")
+WITH_STRENGTH = ("replace", "pseudonym", "noise", "scale", "negate")
 UNPROTECTED = ("keep", "scale", "negate")
 """Identity schemes that leave the person recognisable, or that anyone can reverse."""
 COMPUTED = ("pseudonym", "k-same", "l-diverse")

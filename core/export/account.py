@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from guise.core.domain.outcome import Verdict
-from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
+from guise.core.domain.recipe import ATTRIBUTES, WITH_STRENGTH, Recipe, Target
 from guise.core.export.job import Job, Settings
 from guise.core.export.page import page, table, tag
-from guise.core.export.report import FAILED, NO_FACE, WRITTEN, Entry, about_check
+from guise.core.export.report import FAILED, NO_FACE, Entry, about_check
 from guise.core.media.files import Slot, write_bytes
 from guise.core.version import VERSION
 
@@ -67,7 +67,8 @@ def _target(target: Target | None) -> str:
 
 
 def _identity(recipe: Recipe) -> str:
-    strength = "" if recipe.identity_strength == 1 else f", at strength {recipe.identity_strength:g}"
+    usual = recipe.identity_strength == 1 or recipe.identity not in WITH_STRENGTH
+    strength = "" if usual else f", at strength {recipe.identity_strength:g}"
     return _IDENTITIES.get(recipe.identity, recipe.identity) + strength
 
 
@@ -75,6 +76,8 @@ def _settings(
     settings: Settings, recipes: Sequence[Recipe], entries: Sequence[Entry]
 ) -> Iterable[tuple[str, str]]:
     altering = [recipe for recipe in recipes if recipe.action == "alter"]
+    in_spans = settings.video.sound == "disguise" and bool(settings.video.voice_spans)
+    sound = _SOUND[settings.video.sound] + " in chosen parts, and unchanged elsewhere" * in_spans
     choices = {
         "Identity": [_identity(each) for each in altering],
         **{f"Apparent {name}": [_target(getattr(each, name)) for each in altering] for name in ATTRIBUTES},
@@ -82,9 +85,9 @@ def _settings(
         "Faces that were taken for a child's": [_DONE[each.children] for each in altering],
         "Cover": [f"{each.cover}, over the {each.cover_area}" for each in recipes],
         "Sound": [
-            _SOUND[settings.video.sound] if each.details["sound"] else "none"
+            sound if each.details["sound"] else "none"
             for each in entries
-            if each.status == WRITTEN and "sound" in each.details
+            if each.output and "sound" in each.details
         ],
         "IPTC digital source type": ["written where the format allows" if settings.disclose else "left out"],
         "Visible label": ["yes" if settings.label else "no"],

@@ -4,14 +4,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from guise import Recipe
-from guise.core.domain.recipe import COMPUTED, MAX_INTENSITY, UNPROTECTED
+from guise.core.domain.recipe import COMPUTED, MAX_INTENSITY, UNPROTECTED, WITH_STRENGTH
 from guise.gui.labels import plain_label, set_role
 from guise.gui.parts import column, flat_button, named, row
 from guise.gui.state.wording import IDENTITIES
 from guise.gui.widgets.attribute import LABEL_WIDTH, value_label
 from guise.gui.widgets.slider import Slider
-
-_WITH_STRENGTH = ("replace", "pseudonym", "noise", "scale", "negate")
 
 
 class IdentityControl(QWidget):
@@ -40,7 +38,7 @@ class IdentityControl(QWidget):
         column(top, self.scheme, strength, self.note, on=self, gap=4)
 
     def show_recipe(self, recipe: Recipe) -> None:
-        scheme, adjustable = recipe.identity, recipe.identity in _WITH_STRENGTH
+        scheme, adjustable = recipe.identity, recipe.identity in WITH_STRENGTH
         self.scheme.setCurrentIndex(self.scheme.findData(scheme))
         self.another.setEnabled(scheme not in COMPUTED)
         self.choose.setEnabled(scheme not in COMPUTED)

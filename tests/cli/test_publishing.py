@@ -14,15 +14,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from guise import Attempt, Face, Recipe, Region, UsageError
+from guise import Attempt, Entry, Face, Recipe, Region, UsageError
 from guise.core.detection import detect
 from guise.core.export import ledger
+from guise.core.export.account import write_summary
 from guise.core.export.boxes import read_boxes
 from guise.core.export.job import Job, Settings
 from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, digest_of, save_project
 from guise.core.export.review import cut_around
 from guise.core.export.single import export_photo, faces_of
+from guise.core.media.files import Slot
 from guise.core.media.photo import read_photo
+from guise.core.media.video_export import VideoExport
 from tests import clips, stills
 from tests.cli.test_alter import files, folder_of, pixels, report
 from tests.cli.test_gate import refused
@@ -358,3 +361,15 @@ def test_the_times_of_numbered_files_do_not_tell_the_inputs_order(guise):
     times = [Path("pub", name).stat().st_mtime_ns for name in files("pub")]
     inputs, outputs = ([each[key] for each in report()["files"]] for key in ("input", "output"))
     assert times == sorted(times) and inputs == sorted(inputs) and outputs != sorted(outputs)
+
+
+def test_the_summary_claims_no_more_than_was_done(tmp_path):
+    settings = Settings(models=MODELS, video=VideoExport(sound="disguise", voice_spans=((1, 2),)))
+    job = Job(Path("in.mp4"), Path("out.mp4"), Recipe(identity="average", identity_strength=2))
+    entry = Entry(job.source, job.output, "written", details={"sound": True})
+    write_summary(Slot.at(page := tmp_path / "s.html"), [entry], [job], settings, {})
+    assert "unchanged elsewhere" in Page(page).text and "strength" not in Page(page).text
+
+
+def test_strict_mode_does_not_pass_for_having_blurred_a_photo(guise):
+    assert "blurred nothing in 1 photo" in guise("alter a.png -o out.png --strict")[1]
