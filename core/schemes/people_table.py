@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from guise.core.domain.errors import InputError
+from guise.core.media.files import digest_if_readable
 from guise.core.schemes.clustering import members
 from guise.core.schemes.keys import canonical_id
 from guise.core.schemes.subject import Subject
@@ -36,8 +37,11 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
         where, parts = f"{path}, line {row.line}", _parts(row["file"])
         if not (parts and row["person"]):
             continue
-        beside = _full(path.parent / row["file"].replace("\\", "/"))
+        beside = _full(named := path.parent / row["file"].replace("\\", "/"))
         ending = [each for each in by_name.get(parts[-1], ()) if each[-len(parts) :] == parts]
+        if ending and beside not in pictures and os.path.isfile(named):  # noqa: PTH113
+            digest = digest_if_readable(named)  # cameras use a name again, so only a copy stands for it
+            ending = [e for e in ending if digest_if_readable(subjects[pictures[e][0]].picture) == digest]
         found = [beside] if beside in pictures else ending
         if len(found) > 1:
             raise InputError(f"{where}: {len(found)} pictures are named {row['file']}; add the folder")

@@ -129,6 +129,14 @@ def ids(photo_of, tmp_path):
     return read
 
 
+@pytest.mark.parametrize(("beside", "person"), [(b"another photo", None), (b"a photo", "ann")])
+def test_a_row_for_a_file_outside_the_batch_names_only_its_copy(ids, tmp_path, beside, person):
+    for name, content in (("in/x/a.jpg", b"a photo"), ("x/a.jpg", beside)):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(content)
+    assert ids("file,person\nx/a.jpg,Ann\ny/a.jpg,Bo\n")[:2] == [person, "bo"]
+
+
 def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
     text = "File;Person;Face\nin/x/a.jpg;Zoe\u0308;\nY\\A.JPG;zo\u00eb;\nboth.jpg;B;3\nelsewhere.jpg;C;\n"
     assert ids(text) == ["zo\u00eb", "zo\u00eb", None, "b"]
