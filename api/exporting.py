@@ -15,7 +15,7 @@ from guise.core.export.inputs import Input
 from guise.core.export.job import Job, Settings
 from guise.core.export.marks import Marks
 from guise.core.export.naming import check_name, output_suffix, plan_outputs
-from guise.core.export.project import ExportChoice, digest_of
+from guise.core.export.project import ExportChoice
 from guise.core.export.report import Entry, read_written
 from guise.core.media.file_kinds import kind_of
 from guise.core.media.files import real, stamp_of
@@ -114,8 +114,8 @@ def _job_of(picture: "Edited") -> Job:
     saved, faces, refusal = picture.saved, picture.plan.faces, picture.error
     examined = stamp_of(real(saved.path))
     try:  # boxes found in an earlier version of a file would miss the faces in this one
-        if not refusal and picture.pasted is None and digest_of(saved.path) != saved.digest:
-            refusal = CHANGED
+        if not refusal and picture.pasted is None:
+            refusal = None if saved.digest and saved.digest.holds_for(saved.path) else CHANGED
     except GuiseError as error:
         refusal = str(error)
     return Job(
@@ -141,9 +141,9 @@ def free_name(folder: Path, source: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def stamps_at(output: Path) -> object:
-    """What changes when an export, or its recovery file, is written again."""
-    return stamp_of(output), stamp_of(recovery_path(output))
+def stamps_at(source: Path, output: Path) -> object:
+    """What changes when an original, its export or its recovery file is written again."""
+    return stamp_of(real(source)), stamp_of(output), stamp_of(recovery_path(output))
 
 
 def without_options(entry: Entry) -> Entry:

@@ -15,7 +15,8 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import Cancelled
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
-from guise.core.export.project import SavedPicture, digest_of, find_again
+from guise.core.export.digest import Digest
+from guise.core.export.project import SavedPicture, find_again
 from guise.core.export.review import cut_around
 from guise.core.export.single import faces_of
 from guise.core.media.formats import FORMATS
@@ -59,7 +60,7 @@ def warm_up() -> None:
 class Stage:
     def __init__(self, source: Path | Pixels, models: Models) -> None:
         self.photo = read_photo(source) if isinstance(source, Path) else Photo(source)
-        self.digest = digest_of(source) if isinstance(source, Path) else None
+        self.digest = Digest.of(self.photo, source if isinstance(source, Path) else None)
         self.pixels = self.photo.pixels
         self.size = self.pixels.shape[1], self.pixels.shape[0]
         self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)

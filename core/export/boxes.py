@@ -16,10 +16,11 @@ from guise.core.domain.errors import GuiseError, InputError, UsageError
 from guise.core.domain.face import Box
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
+from guise.core.export.digest import Digest
 from guise.core.export.marks import Marks
-from guise.core.export.project import SavedFace, digest_of
+from guise.core.export.project import SavedFace
 from guise.core.media.file_locks import folded
-from guise.core.media.files import real
+from guise.core.media.files import file_digest, real
 from guise.core.typed_json import read_json
 
 VERSION = 1
@@ -137,7 +138,8 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     for number, person in enumerate(_people(fields), 1):
         _check_person(person, f"person {person.get('person', number)}")
         people.append(_name(person))
-    return _Reviewed(faces, regions, _word(fields, "sha256", "") or None, people, fields)
+    digest = _word(fields, "sha256", "")
+    return _Reviewed(faces, regions, Digest(digest) if digest else None, people, fields)
 
 
 def _parts(path: object) -> tuple[str, ...]:
@@ -152,13 +154,14 @@ class _Inputs:
         for path in paths:
             self._by_name.setdefault(_parts(path.absolute())[-1], []).append(path)
 
-    def meant_by(self, name: str, digest: str | None) -> Path | None:
+    def meant_by(self, name: str, digest: Digest | None) -> Path | None:
         """None for a file that exists, and is not in this run. A folder may have been moved or copied."""
         places = [place for place in (real(Path(name)), real(self._folder / name)) if place.is_file()]
         if found := next(filter(None, map(self._by_place.get, places)), None):
             return found
-        parts, digests = _parts(name), {digest, *map(digest_of, places)}
-        same = [each for each in self._by_name.get(parts[-1], ()) if not places or digest_of(each) in digests]
+        parts, digests = _parts(name), [digest, *(Digest(file_digest(each).hex()) for each in places)]
+        same = self._by_name.get(parts[-1], [])
+        same = [each for each in same if not places or Digest(file_digest(each).hex()) in digests]
         for length in range(2, len(parts) + 1):
             if len(same) > 1:
                 same = [each for each in same if _parts(each.absolute())[-length:] == parts[-length:]]

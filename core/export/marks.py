@@ -9,7 +9,8 @@ from guise.core.domain.errors import InputError
 from guise.core.domain.face import Box, Face, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
-from guise.core.export.project import SavedFace, boxed, digest_of, find_again, overlap, pair_faces
+from guise.core.export.digest import Digest
+from guise.core.export.project import SavedFace, boxed, find_again, overlap, pair_faces
 from guise.core.media.file_locks import folded
 from guise.core.video.edit_file import SavedEdit, read_edit
 
@@ -21,14 +22,14 @@ _NEAR = 0.3  # overlap over union; other detectors' boxes of one face reach it, 
 
 @dataclass(frozen=True)
 class Marks:
-    """`digest` is that of the file that they were made on, and `people` are the names that faces point to.
+    """`digest` is that of the picture that they were made on, and `people` the names that faces point to.
 
     `values` is a file of boxes' own entry. Its faces have no seeds yet, and boxes by any detector or hand.
     """
 
     faces: Sequence[SavedFace] = ()
     regions: Sequence[Region] = ()
-    digest: str | None = None
+    digest: Digest | None = None
     people: Sequence[str] = ()
     values: Mapping[str, Any] | None = field(default=None, repr=False)
 
@@ -79,7 +80,7 @@ def video_edit(job: "Job") -> SavedEdit | None:
 
 
 def _check_digest(job: "Job", marks: Marks) -> None:
-    if marks.digest and job.source.is_file() and marks.digest != digest_of(job.source):
+    if marks.digest and job.source.is_file() and not marks.digest.holds_for(job.source):
         raise InputError("it has changed since its faces were reviewed; review it again")
 
 

@@ -17,8 +17,9 @@ from guise.core.domain.errors import GuiseError, InputError
 from guise.core.domain.face import Box, Face, box_of, share_inside
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
+from guise.core.export.digest import Digest
 from guise.core.export.presets import WORDS
-from guise.core.media.files import cause_of, file_digest, real, unreadable, write_bytes
+from guise.core.media.files import cause_of, real, unreadable, write_bytes
 from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.media.video_export import VideoExport
 from guise.core.video.edit_file import SavedEdit, edit_values, read_edit
@@ -57,19 +58,19 @@ class SavedFace:
 class SavedPicture:
     """`name` is its place in an exported folder.
 
-    `digest` is that of the file on which the faces were edited, or None if it was never looked at.
+    `digest` is that of the picture on which the faces were edited, or None if it was never looked at.
     """
 
     path: Path
     name: Path
-    digest: str | None = None
+    digest: Digest | None = None
     faces: tuple[SavedFace, ...] = ()
     regions: tuple[Region, ...] = ()
 
-    def on(self, digest: str | None, size: tuple[int, int]) -> "SavedPicture":
-        """As it holds for the file that is there now. If that has changed, be it by a caption, only what
+    def on(self, digest: Digest, size: tuple[int, int]) -> "SavedPicture":
+        """As it holds for the file that is there now. If that shows another picture, only what
         hides stays, as covers: nothing else is safe on a face that may be someone else's."""
-        if digest == self.digest:
+        if digest.matches(self.digest):
             return self
         covers = [
             SavedFace(
@@ -128,11 +129,6 @@ class Project:
     people: tuple[str, ...] = ()
     export: ExportChoice = ExportChoice()
     video: SavedVideo | None = None
-
-
-def digest_of(path: Path) -> str:
-    """A file's SHA-256. A face spared in one picture must not be spared in another of the same name."""
-    return file_digest(path).hex()
 
 
 def overlap(first: Box, second: Box) -> float:
@@ -214,7 +210,8 @@ def _picture_values(picture: SavedPicture, folder: Path) -> dict[str, Any]:
     return {
         **_place(picture.path, folder),
         "name": picture.name.as_posix(),
-        "sha256": picture.digest,
+        "sha256": picture.digest and picture.digest.file,
+        "pixels_sha256": picture.digest.pixels if picture.digest else "",
         "faces": faces,
         "regions": [vars(region) for region in picture.regions],
     }
@@ -349,7 +346,8 @@ def _picture(values: Mapping[str, Any], folder: Path) -> SavedPicture:
         raise ValueError("a picture's name leads out of the export's folder")
     faces = tuple(map(_face, _of_kind(list, "faces", values["faces"])))
     regions = tuple(map(_region, _of_kind(list, "regions", values["regions"])))
-    digest = None if values["sha256"] is None else _of_kind(str, "sha256", values["sha256"])
+    pixels = _of_kind(str, "pixels_sha256", values.get("pixels_sha256", ""))
+    digest = None if values["sha256"] is None else Digest(_of_kind(str, "sha256", values["sha256"]), pixels)
     if digest is None and (faces or regions):
         raise ValueError("a picture with edits has no sha256")
     return SavedPicture(_find(values, folder), name, digest, faces, regions)

@@ -42,13 +42,8 @@ def _state(picture: Picture, output: Path, settings: Settings) -> object:
     from guise.exporting import stamps_at
 
     doubts = [edit.in_doubt for edit in picture.listed]
-    return (
-        picture.digest,
-        picture.plan,
-        doubts,
-        replace(settings, resume=False, overwrite=False),
-        stamps_at(output),
-    )
+    stamps = stamps_at(picture.path, output)
+    return picture.plan, doubts, replace(settings, resume=False, overwrite=False), stamps
 
 
 class Exporter:

@@ -11,6 +11,7 @@ from pathlib import Path
 from guise import Attempt, Box, Face, Outcome, Recipe, Region, Risk
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST
+from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, SavedPicture, boxed
 from guise.gui.state.settings import Settings, changed
 from guise.plans import Check, Edited, Facts, Found, Plan, Result
@@ -70,7 +71,7 @@ class Picture:
     relative: Path
     pasted: Pixels | None = field(default=None, repr=False)
     saved: SavedPicture | None = None
-    digest: str | None = None
+    digest: Digest | None = None
     size: tuple[int, int] | None = None
     thumbnail: bytes | None = field(default=None, repr=False)
     error: str | None = None
@@ -276,7 +277,9 @@ class Picture:
 
     @property
     def first_regions(self) -> tuple[Region, ...]:
-        return self.saved.on(self.digest, self.size).regions if self.saved and self.size else ()
+        return (
+            self.saved.on(self.digest, self.size).regions if self.saved and self.digest and self.size else ()
+        )
 
     def to_saved(self, for_all: Settings) -> SavedPicture:
         if self.found is not None:

@@ -222,7 +222,7 @@ class Library(QObject):
 
     def _take(self, picture: Picture, survey: _Survey, *, templates: bool) -> None:
         stage = survey.stage
-        if picture.found is not None and picture.digest != stage.digest:
+        if picture.found is not None and not stage.digest.matches(picture.digest):
             self._session.renew(picture, CHANGED)
             return
         picture.digest, picture.size, picture.thumbnail = stage.digest, stage.size, stage.thumbnail
@@ -230,7 +230,7 @@ class Library(QObject):
         picture.templates = {**picture.templates, **(survey.templates if templates else {})}
         self._stages[picture] = stage
         if survey.found is not None:
-            if picture.saved and picture.saved.digest not in (None, stage.digest):
+            if picture.saved and picture.saved.digest and not stage.digest.matches(picture.saved.digest):
                 picture.note = CHANGED
             self._session.set_found(picture, survey.found)
 

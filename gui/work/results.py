@@ -98,7 +98,8 @@ class Results(QObject):
             from guise.stage import Stage
 
             stage = kept or Stage(picture.source, models)
-            return _finish(stage, plan, due, listed, matcher, wanted) if stage.digest == digest else None
+            same = stage.digest.matches(digest)
+            return _finish(stage, plan, due, listed, matcher, wanted) if same else None
 
         def done(answer: tuple[dict[Face, Check], Result] | None) -> None:
             del self._in_work[worker]

@@ -19,8 +19,9 @@ from guise.core.detection import detect
 from guise.core.export import ledger
 from guise.core.export.account import write_summary
 from guise.core.export.boxes import read_boxes
+from guise.core.export.digest import Digest
 from guise.core.export.job import Job, Settings
-from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, digest_of, save_project
+from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, save_project
 from guise.core.export.review import cut_around
 from guise.core.export.single import export_photo, faces_of
 from guise.core.media.files import Slot
@@ -178,9 +179,8 @@ def test_a_project_is_exported_as_the_window_would(guise, pair):
         SavedFace(face.box, recipe, attempt=attempt, person=n)
         for n, (face, recipe, attempt) in enumerate(zip(faces, recipes, attempts, strict=True))
     ]
-    picture = SavedPicture(
-        source, Path("day/two.png"), digest_of(source), tuple(saved), (Region((0, 0, 30, 30), "ellipse"),)
-    )
+    digest, regions = Digest.of(read_photo(source), source), (Region((0, 0, 30, 30), "ellipse"),)
+    picture = SavedPicture(source, Path("day/two.png"), digest, tuple(saved), regions)
     choice = ExportChoice(label="Altered", credit="Agency")
     project = Project(
         Recipe(), (picture, SavedPicture(Path("a.png"), Path("a.png"))), None, ("Eileen", NAME), choice

@@ -5,14 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from PySide6.QtCore import Qt, QTimer
 
 import guise
 from guise import Recipe, Region
+from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, SavedPicture
 from guise.gui.crash import CrashReporter
-from tests import clips
+from tests import clips, stills
 from tests.gui.driver import export_to, pick, press
 
 
@@ -89,7 +90,7 @@ def test_a_spared_face_is_not_spared_in_another_picture_of_that_name(user, pair,
 
 
 @pytest.mark.parametrize("reopened", [True, False])
-def test_what_was_hidden_stays_hidden_when_another_program_tags_the_file(user, pair, tmp_path, reopened):
+def test_what_was_hidden_stays_hidden_when_another_program_retouches_the_file(user, pair, tmp_path, reopened):
     user.drop(pair)
     user.rest()
     user.key(Qt.Key.Key_H)
@@ -99,10 +100,13 @@ def test_what_was_hidden_stays_hidden_when_another_program_tags_the_file(user, p
     user.key(Qt.Key.Key_M)
     user.draw_box((200, 190, 60, 40))
     user.rest()
-    covered = [edit.face.box for edit in user.session.current.edits if edit.recipe.action == "cover"]
+    covered = [
+        pytest.approx(e.face.box, abs=1) for e in user.session.current.edits if e.recipe.action == "cover"
+    ]
     regions = user.session.current.regions
     user.command("save", pick(tmp_path / "day.guise"))
-    Image.open(pair).save(pair, dpi=(300, 300))
+    (retouched := Image.open(pair)).putpixel((0, 0), (1, 2, 3))
+    retouched.save(pair)
     if reopened:
         user.drop(tmp_path / "day.guise")
     else:
@@ -115,10 +119,64 @@ def test_what_was_hidden_stays_hidden_when_another_program_tags_the_file(user, p
     assert "1 file changed after editing" in user.said[-1]
 
 
+def rate(path):
+    """As a photo manager does."""
+    stills.with_chunks(path, {b"tEXt": b"Rating\x005"})
+
+
+@pytest.mark.parametrize("way", ["left open", "opened again", "project", "autosave", "library"])
+def test_every_choice_stays_when_only_the_files_tags_change(user, new_user, pair, tmp_path, way):
+    shown, project, out = edit_two_faces(user, pair), tmp_path / "day.guise", tmp_path / "out.png"
+    chosen = [edit.recipe for edit in user.session.current.edits]
+    assert user.window.autosave.save()
+    shutil.copy(user.window.autosave.path, user.window.autosave.path.with_stem("unsaved-0"))
+    user.command("save", pick(project))
+    rate(pair)
+    if way == "opened again":
+        user.drop(pair)
+    elif way == "project":
+        user.drop(project)
+    elif way == "autosave":
+        user = new_user()
+        user.click(user.window.welcome.recover_button)
+    user.rest()
+    if way == "library":
+        guise.alter_files(project, out)
+    else:
+        user.command("export", export_to(out))
+    assert (stills.as_viewed(out) == shown).all()
+    assert [edit.recipe for edit in user.session.current.edits] == chosen and not user.session.current.note
+    assert chosen[0].age and chosen[1].action == "spare"
+
+
+def test_a_picture_out_of_sight_keeps_its_edits_through_new_tags(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    user.key(Qt.Key.Key_S)
+    first, _, last = user.session.pictures
+    user.do(lambda: user.session.show(last))
+    rate(first.path)
+    first.checks, first.result = {}, None  # as after an edit to all
+    user.do(user.session.changed.emit)
+    user.finished()
+    assert user.session.pictures[0] is first and first.finished
+
+
+def test_a_copyright_notice_that_was_added_since_is_exported_again(user, photo, tmp_path):
+    user.drop(photo)
+    user.rest()
+    user.command("export", export_to(out := tmp_path / "out.png", "keep_credits"))
+    (exif := Image.Exif())[ExifTags.Base.Copyright] = "Agency"
+    Image.open(photo).save(photo, exif=exif)
+    user.command("export", export_to(out, "keep_credits"), press("Replace"))
+    assert b"Agency" in out.read_bytes()
+
+
 def test_boxes_that_a_crop_has_left_outside_are_dropped():
     inside, outside = Region((0, 0, 9, 9)), Region((200, 0, 9, 9))
     faces = tuple(SavedFace(each.box, Recipe(action="cover")) for each in (inside, outside))
-    now = SavedPicture(Path("a"), Path("a"), "old", faces, (inside, outside)).on("new", (100, 100))
+    saved = SavedPicture(Path("a"), Path("a"), Digest("old"), faces, (inside, outside))
+    now = saved.on(Digest("new"), (100, 100))
     assert ([face.box for face in now.faces], now.regions) == ([inside.box], (inside,))
 
 

@@ -13,6 +13,7 @@ from guise.core.domain.errors import InputError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
+from guise.core.export.digest import Digest
 from guise.core.export.project import (
     ExportChoice,
     Project,
@@ -37,7 +38,7 @@ def project_in(folder):
         SavedFace((300, 20, 30, 40), Recipe(seed=4), confirmed=True, dismissed=True),
     )
     pictures = (
-        SavedPicture(folder / "march" / "día 1" / "a.jpg", Path("día 1/a.jpg"), "ab" * 32, faces),
+        SavedPicture(folder / "march" / "día 1" / "a.jpg", Path("día 1/a.jpg"), Digest("ab" * 32), faces),
         SavedPicture(folder / "march" / "b.jpg", Path("b.jpg")),
     )
     return Project(Recipe(cover="solid", seed=1), pictures)

@@ -13,6 +13,7 @@ from guise.core.domain.face import Face
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
+from guise.core.export.digest import Digest
 from guise.core.export.project import Project, SavedFace, SavedPicture
 from guise.gui.state import editing, export_plan, naming, navigation, regions, review
 from guise.gui.state.picture import Picture
@@ -79,7 +80,9 @@ def test_an_edit_to_all_reaches_faces_that_are_found_later_and_undo_takes_it_bac
 def test_an_edit_to_all_reaches_a_projects_faces_before_they_are_found_again():
     kept, spared = (SavedFace(face().box, each) for each in (Recipe(identity="keep"), Recipe(action="spare")))
     session = Session()
-    session.reset(Project(Recipe(), (SavedPicture(Path("a.jpg"), Path("a.jpg"), "sum", (kept, spared)),)))
+    session.reset(
+        Project(Recipe(), (SavedPicture(Path("a.jpg"), Path("a.jpg"), Digest("sum"), (kept, spared)),))
+    )
     session.set_scope("all")
     editing.change(session, "reset", settings_of(Recipe()))
     saved = [each.recipe for each in session.to_project().pictures[0].faces]
@@ -219,7 +222,7 @@ def test_a_mark_needs_a_result_and_does_not_pass_to_a_face_that_a_later_check_dr
 
 def test_a_mark_in_a_picture_that_is_still_to_be_searched_is_cleared_by_an_edit_to_all():
     saved = SavedPicture(
-        Path("a.jpg"), Path("a.jpg"), "sum", (SavedFace(face().box, Recipe(), reviewed=True),)
+        Path("a.jpg"), Path("a.jpg"), Digest("sum"), (SavedFace(face().box, Recipe(), reviewed=True),)
     )
     session = Session()
     session.reset(Project(Recipe(), (saved,)))
