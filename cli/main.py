@@ -1,11 +1,13 @@
 """Choose a sub-command, run it, and turn what went wrong into one line and an exit status."""
 
 import argparse
+import glob
 import importlib
+import itertools
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,6 +32,16 @@ COMMANDS = {
     "doctor": "show what is installed, and check that it works",
     "launcher": "add Guise to the desktop's applications, or remove it",
 }
+_SHELL_EXPANDS = os.name != "nt"  # cmd.exe and PowerShell leave wildcards to the program
+
+
+def _matches(word: str) -> list[str]:
+    """In order, and none that reads as an option. Brackets are part of a name wherever that finds one."""
+    if word.startswith("-") or not set(word) & set("*?["):
+        return []
+    pattern = os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word  # noqa: PTH111
+    found = glob.glob(pattern.replace("[", "[[]")) or glob.glob(pattern)  # noqa: PTH207
+    return [f".{os.sep}{name}" if name.startswith("-") else name for name in sorted(found)]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,6 +49,15 @@ class _Parser(argparse.ArgumentParser):
         # An abbreviation that a script relied on would break when an option is added.
         super().__init__(*args, **{**options, "allow_abbrev": False})  # type: ignore[arg-type]
         self.register("type", Path, typed_path)
+
+    def read(self, words: Sequence[str]) -> argparse.Namespace:
+        return self.parse_args(words if _SHELL_EXPANDS else [*self._expanded(words)])
+
+    def _expanded(self, words: Sequence[str]) -> Iterator[str]:
+        """An option's value stays as it is: whether a caption was in quotes cannot be told here."""
+        valued = {name for action in self._actions if action.nargs != 0 for name in action.option_strings}
+        for before, word in itertools.pairwise(["", *words]):
+            yield from [word] if before in valued else _matches(word) or [word]
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see '{self.prog} --help')")
@@ -47,7 +68,7 @@ def _run_command(name: str, arguments: Sequence[str]) -> int:
     parser = _Parser(prog=f"guise {name}", description=f"guise {name}: {COMMANDS[name]}")
     command.add_arguments(parser)
     logging.getLogger("guise.core.devices").addHandler(console.COMPLAINTS)
-    return int(command.run(parser.parse_args(arguments)))
+    return int(command.run(parser.read(arguments)))
 
 
 def _open_window(arguments: Sequence[str]) -> int:
@@ -62,7 +83,7 @@ def _open_window(arguments: Sequence[str]) -> int:
         "files", nargs="*", type=Path, metavar="FILE", help="photos, videos, folders or a project"
     )
     parser.add_argument("--version", action="version", version=f"guise {__version__}")
-    files = parser.parse_args(arguments).files
+    files = parser.read(arguments).files
     if files and not os.path.lexists(files[0]):
         raise UsageError(f"{files[0]}: no such file or command (see 'guise --help')")
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")

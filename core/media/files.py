@@ -1,6 +1,7 @@
 """Every write ends here: a file appears whole or not at all, and only in the place of what was expected."""
 
 import contextlib
+import errno
 import functools
 import hashlib
 import os
@@ -28,6 +29,8 @@ def cause_of(error: BaseException) -> str:
 
 def unreadable(path: Path, error: OSError) -> InputError:
     """What to raise for a file that the system will not give."""
+    if error.errno == errno.EINVAL and not os.path.lexists(path):  # Windows, of a name with a wildcard
+        error = OSError(errno.ENOENT, os.strerror(errno.ENOENT))
     return InputError(f"{path}: cannot be read ({cause_of(error)})")
 
 
