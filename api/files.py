@@ -105,7 +105,7 @@ def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Pat
     return {path: each.sparing(names) for path, each in marks.items()}, {**given, "spare": photos}
 
 
-def _unused(given: Given, recipe: Recipe, report: Report, marks: Mapping[Path, Marks]) -> list[str]:
+def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: Report) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
     spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
     keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
@@ -183,8 +183,9 @@ def alter_files(
     if "matte" in given and (videos := sum(job.is_video for job in jobs)) != 1:
         raise UsageError(f"--matte is for one video, and the inputs have {videos}")
     batch = plan_export(jobs, place, given, settings, gate, names=names, seed=recipe.seed)
-    report = replace(batch, schemes=schemes, seed=recipe.seed, passed_over=passed).run(on_progress, cancel)
-    return replace(report, notes=[*report.notes, *_unused(given, recipe, report, marks)])
+    unused = functools.partial(_unused, given, recipe, marks)
+    batch = replace(batch, schemes=schemes, seed=recipe.seed, passed_over=passed, remarks=unused)
+    return batch.run(on_progress, cancel)
 
 
 def detect_files(

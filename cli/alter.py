@@ -8,6 +8,7 @@ import guise
 from guise.cli import console
 from guise.cli.options import FINDING, RECIPE, add_options, options_in
 from guise.cli.progress import Bar, interruptible
+from guise.core import devices
 from guise.core.export.report import FAILED, NO_FACE, WRITTEN, counted, notes_of
 
 _OUTDATED = {
@@ -80,7 +81,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _tell(report: guise.Report) -> None:
     if any(entry.output for entry in report.files) or report.total > 1:
-        console.say(str(report), *report.notes)
+        untold = (note for note in report.notes if note not in devices.notices)  # those were said at once
+        console.say(str(report), *untold)
     console.say(*notes_of(report.files))
     console.list_passed_over([each.to_dict() for each in report.passed_over])
     for removed, title in _OUTDATED.items():

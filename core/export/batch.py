@@ -3,11 +3,12 @@
 import contextlib
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from guise.core import devices
 from guise.core.domain.errors import GuiseError
 from guise.core.export.delivery import confirmed
 from guise.core.export.gate import Gate, among_exports
@@ -65,6 +66,7 @@ class Report:
             "complete": self.complete,
             "check": self.check,
             **({"achieved": self.achieved} if self.achieved else {}),
+            "notes": list(self.notes),
             "files": [entry.to_dict() for entry in self.files],
             "passed_over": [each.to_dict() for each in self.passed_over],
             "outdated": [{"path": str(path), "removed": removed} for path, removed in self.outdated.items()],
@@ -77,7 +79,7 @@ class Batch:
     """Jobs whose outputs the `gate` has admitted. `folder` is None where the output is one file.
 
     With `schemes`, a first pass finds every face, and `seed` decides the schemes' draws. Jobs that have an
-    entry among the `earlier` are not done again.
+    entry among the `earlier` are not done again. `remarks` gives further notes for the report.
     """
 
     jobs: Sequence[Job]
@@ -90,6 +92,7 @@ class Batch:
     rename: bool = False
     remove_outdated: bool = False
     earlier: Sequence[Entry] = ()
+    remarks: Callable[[Report], Iterable[str]] = lambda _: ()
 
     def run(
         self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None
@@ -121,8 +124,10 @@ class Batch:
         elif self.folder:
             notes.append(about_numbered(entries))
         notes += [among_exports(slot.path, self.gate.inputs) for kind, slot in pages.items() if kind.private]
+        notes += devices.notices if settings.models.choice.device != "cpu" else ()
         check = {"matcher": settings.models.choice.matcher, "independent_rate": independent_rate()}
         report = Report(entries, len(jobs), check if settings.verify else None, achieved, self.passed_over)
+        notes += self.remarks(report)
         folder, errors = self.folder or jobs[0].output.parent, list[str]()
         leftovers = find_leftovers(folder, entries, jobs, whole=bool(self.folder))
         for each in leftovers.outdated if self.remove_outdated else ():

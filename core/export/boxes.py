@@ -159,9 +159,9 @@ class _Inputs:
         places = [place for place in (real(Path(name)), real(self._folder / name)) if place.is_file()]
         if found := next(filter(None, map(self._by_place.get, places)), None):
             return found
-        parts, digests = _parts(name), [digest, *(Digest(file_digest(each).hex()) for each in places)]
+        parts, known = _parts(name), {digest and digest.file, *(file_digest(each).hex() for each in places)}
         same = self._by_name.get(parts[-1], [])
-        same = [each for each in same if not places or Digest(file_digest(each).hex()) in digests]
+        same = [each for each in same if not places or file_digest(each).hex() in known]
         for length in range(2, len(parts) + 1):
             if len(same) > 1:
                 same = [each for each in same if _parts(each.absolute())[-length:] == parts[-length:]]

@@ -246,3 +246,11 @@ def test_a_video_goes_beside_the_photos_and_its_voice_is_mentioned(guise):
     assert (entry["sound"], entry["faces"][0]["action"]) == (False, "spared")
     assert json.loads(guise("detect in/a.mp4 --json")[1])["files"][0]["faces"][0]["time"] == 0
     assert guise("alter in/a.mp4 -o a.jpg")[0] == 2
+
+
+def test_an_option_that_came_to_nothing_is_printed_and_saved(guise):
+    out = guise("alter a.png -o out.png --spare b.jpg --report r.json")[1]
+    assert (
+        "Nobody was spared" in out
+        and "Nobody was spared" in json.loads(Path("r.json").read_text())["notes"][-1]
+    )

@@ -1,10 +1,12 @@
 """Without a GPU, torch on the CPU stands in for one: all but the kernels is the code that a GPU runs."""
 
 import functools
+import json
 
 import numpy as np
 import pytest
 
+import guise
 from guise import assets
 from guise.cli.main import main
 from guise.core import devices
@@ -85,6 +87,15 @@ def test_a_command_says_once_that_any_network_left_the_gpu(
     assert main([*command.split(), str(assets.FOLDER / "sample.jpg"), "--device", "mps"]) == 0
     out, err = capsys.readouterr()
     assert (err, "moved" in out) == ("guise: The GPU failed (no kernel), so work moved to the CPU.\n", False)
+
+
+def test_the_report_keeps_the_notice_unless_the_cpu_was_asked_for(pretend_gpu, monkeypatch, tmp_path):
+    monkeypatch.delitem(graph._OPERATORS, "Resize")
+    for device, count in (("mps", 1), ("cpu", 0)):
+        place, saved = tmp_path / device / "out.png", tmp_path / f"{device}.json"
+        report = guise.alter_files(assets.FOLDER / "sample.jpg", place, device=device, report=saved)
+        assert sum("moved to the CPU" in note for note in report.notes) == count
+        assert json.loads(saved.read_bytes())["notes"] == report.notes
 
 
 def test_a_workers_notice_reaches_the_log_once_and_the_windows_panel(caplog):
