@@ -127,8 +127,7 @@ class VideoCopy:
     @property
     def notes(self) -> list[str]:
         """Sentences on all that differs from the original, besides what was painted."""
-        reader, writer, export = self._reader, self._writer, self._export
-        voice = "spans" if export.sound == "disguise" and export.voice_spans else export.sound
+        reader, writer, voice = self._reader, self._writer, self._export.voices
         notes = {
             VOICE_NOTES.get(voice, ""): self.has_sound,
             "A GIF has no sound, so it was left out.": (

@@ -60,6 +60,16 @@ class VideoExport:
         if self.matte:
             check_video_name(self.matte)
 
+    @property
+    def voices(self) -> str:
+        """What becomes of them in the part that is kept: one of `SOUNDS`, or `spans` if that varies."""
+        if self.sound != "disguise" or not self.voice_spans:
+            return self.sound
+        since, until = self.trim or (0, math.inf)
+        if any(start <= since and until <= end for start, end in self.voice_spans):
+            return "disguise"
+        return "spans" if any(start < until and since < end for start, end in self.voice_spans) else "keep"
+
 
 def suffix_for(codec: str | None, suffix: str) -> str:
     """`suffix` itself if such a file can be written with this codec, or else the codec's usual one."""

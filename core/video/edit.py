@@ -49,6 +49,8 @@ class Person:
     recipe: Recipe | None = None
     spans: tuple[Span, ...] = ()
     start: Attempt = FIRST
+    covered_before: bool = field(default=False, compare=False)
+    """Whether sparing took them from under a cover."""
 
 
 @dataclass(frozen=True)
@@ -122,18 +124,40 @@ class Edit:
         return replace(self, people={**self.people, number: replace(self.person(number), **changes)})
 
     def treated(self, number: int, action: str, frames: tuple[int, int] | None = None) -> "Edit":
-        """With a person altered, covered or spared: from a first frame to a last, or throughout."""
+        """With a person altered, covered or spared: from a first frame to a last, or throughout.
+
+        Sparing throughout leaves the spans that hide them.
+        """
+        old, asked = self.person(number), self.recipe_of(number)
         if frames:
-            return self.with_person(number, spans=(*self.person(number).spans, Span(*frames, action)))
-        return self.with_person(number, recipe=replace(self.recipe_of(number), action=action), spans=())
+            return self.with_person(number, spans=(*old.spans, Span(*frames, action)))
+        return self.with_person(
+            number,
+            recipe=replace(asked, action=action),
+            spans=old.spans if action == "spare" else (),
+            covered_before=old.covered_before if asked.action == "spare" else asked.action == "cover",
+        )
+
+    def unspared(self, number: int) -> "Edit":
+        """With a person spared nowhere, and back under any cover that was theirs or is everyone's."""
+        old = self.person(number)
+        if (own := old.recipe) and own.action == "spare":
+            own = replace(own, action="cover" if old.covered_before else self.recipe.action)
+        return self.with_person(number, recipe=own, spans=tuple(s for s in old.spans if s.action != "spare"))
 
     def with_tracklets(self, chosen: Iterable[Tracklet], **changes: Any) -> "Edit":
         changed = {each: replace(each, **changes) for each in chosen}
         return replace(self, tracklets=tuple(changed.get(each, each) for each in self.tracklets))
 
     def merged(self, number: int, into: int) -> "Edit":
-        """With one person found to be another, whose treatment they get."""
-        return self.with_tracklets(self.lanes[number], person=into)
+        """With one person found to be another, whose treatment they get. A cover stays on them."""
+        old, lane = self.person(number), self.lanes[number]
+        covers = [(span.first, span.last) for span in old.spans if span.action == "cover"]
+        if old.recipe and old.recipe.action == "cover" != self.recipe_of(into).action:
+            covers = [(each.first, each.last) for each in lane]
+        shared = sorted({(max(a, each.first), min(b, each.last)) for a, b in covers for each in lane})
+        spans = (*self.person(into).spans, *(Span(a, b, "cover") for a, b in shared if a <= b))
+        return self.with_tracklets(lane, person=into).with_person(into, spans=spans)
 
     def split(self, tracklet: Tracklet, frame: int) -> "Edit":
         """With a tracklet, from `frame` on, found to be someone new. A cover stays on them."""

@@ -1,6 +1,6 @@
 """Everyone whom a camera has seen, so that a person keeps one new face through gaps and crossings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
 from guise.core.domain.arrays import Array
@@ -26,6 +26,8 @@ class Identity:
     views: list[Array] = field(repr=False)
     last_seen: float
     asked: Recipe | None = None
+    source: Hashable = None
+    """The `identity_source` of that request."""
     recipe: Recipe | None = None
     attempt: Attempt = FIRST
     settled: bool = False

@@ -18,7 +18,7 @@ from guise.core.video.gallery import Gallery, Identity
 from guise.core.video.linking import GAPS, UNRECOGNISED
 from guise.core.video.live_check import LiveCheck
 from guise.core.video.painting import FrameFace
-from guise.core.video.recipes import recipe_for
+from guise.core.video.recipes import identity_source, recipe_for
 from guise.core.video.reidentifying import TrackIdentity
 from guise.core.video.tracks import CHANGED
 
@@ -107,10 +107,15 @@ class LiveFaces:
         steady = state.analysis if not who.jumped and now - state.analysed < _FRESH else None
         analysis = analyse(pixels, tracked.face, self.models, steady=steady)
 
+        def spared() -> bool:
+            """A choice that names the person comes before a reference."""
+            own = self.own.get(who.person.number) if who.person else None
+            return any(who.reference is each for each in references) and (not own or own.action == "spare")
+
         def unaltered(problem: str | None) -> FrameFace:
             number = who.person.number if who.person else None
             recipe = self._asked(who.person)
-            if any(who.reference is each for each in references):
+            if spared():
                 recipe = replace(recipe, action="spare")
             child = who.person.child if who.person else analysis.child  # a hand before a face has no age
             hidden = replace(analysis, fit=None, problem=problem, child=child)
@@ -119,7 +124,7 @@ class LiveFaces:
         problem = state.problem(analysis.problem, now)
         if analysis.problem or (keypoints := analysis.face.keypoints) is None:
             return unaltered(problem)
-        if problem and who.reference is None:
+        if problem and not spared():
             return unaltered(problem)
         state.analysed, looks = now, thumbnail(pixels, analysis.face.box)
         due = who.broken or state.check.is_due(analysis, now)
@@ -139,9 +144,10 @@ class LiveFaces:
         state.analysis, person = analysis, who.person
         assert person is not None
         person.last_seen, person.child = now, person.child or analysis.child
-        if any(who.reference is each for each in references):
+        if spared():
             return unaltered(None)
-        if person.asked != (asked := self._asked(person)):
+        asked = self._asked(person)
+        if (person.asked, person.source) != (asked, identity_source(asked, self.options)):
             self._make_recipe(person, asked)
             state.check.outdate(now)
         analysis = replace(analysis, child=person.child)
@@ -162,10 +168,10 @@ class LiveFaces:
 
     def _make_recipe(self, person: Identity, asked: Recipe) -> None:
         """A slider changes a person's attributes, and leaves their drawn face as it is."""
-        earlier, before = person.asked, person.recipe
-        if before and earlier and (earlier.seed, earlier.identity) == (asked.seed, asked.identity):
+        source, before = identity_source(asked, self.options), person.recipe
+        if before and source == person.source:
             recipe = replace(asked, seed=before.seed, residual=before.residual)
         else:
             recipe = recipe_for(asked, person.number, person.views[0], self.source, self.models, self.options)
             person.attempt, person.settled = FIRST, False
-        person.asked, person.recipe = asked, recipe
+        person.asked, person.source, person.recipe = asked, source, recipe

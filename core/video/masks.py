@@ -22,6 +22,7 @@ _CHUNK = 60  # frames that are held at a time, to go through them backwards
 _PATCH, _REACH = 40, 40  # pixels: a box's longer side as it is matched, and how far around it is searched
 _FOUND = 0.7  # correlation with the keyframe's patch from which a place is believed over the flow
 _FLAT = 4.0  # grey levels of spread below which a patch would match anywhere
+_WHOLE = 0.99  # of a box in the picture, for it not to be on its way out; boxes are rounded
 _STRAYING = 0.15  # of correlation that a match loses for lying a whole reach away; patterns repeat
 
 
@@ -40,8 +41,9 @@ def with_keyframe(
     """
     old = mask if isinstance(mask, Mask) else Mask(mask, frame, (box,))
     boxes, (start, end) = dict(enumerate(old.boxes, old.first)), video.shot_of(frame)
-    if isinstance(mask, Mask) and frame in boxes:  # the user may have cut it short
-        within = old.first, old.last
+    if isinstance(mask, Mask) and frame in boxes:  # it was cut short by the user, or by straying off the edge
+        inside = [share_inside(boxes[n], (0, 0, *reader.format.size)) > _WHOLE for n in (old.first, old.last)]
+        within = old.first if inside[0] else start, old.last if inside[1] else end
     if within:
         start, end = max(start, within[0]), min(end, within[1])
     before = max((key for key in old.keys if start <= key < frame), default=None)

@@ -1,5 +1,6 @@
 """From what was asked for everyone to one person's recipe."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
         if options.key_file is None:
             raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
         load_key(options.key_file)
+
+
+def identity_source(asked: Recipe, options: Options) -> Hashable:
+    """All of a request that decides which new identity `recipe_for` gives a person."""
+    option = {"pseudonym": options.key_file, "l-diverse": options.diversity}.get(asked.identity)
+    return asked.identity, asked.seed, option
 
 
 def recipe_for(

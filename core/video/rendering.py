@@ -25,7 +25,7 @@ from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
 from guise.core.video.light import steadily_lit
 from guise.core.video.painting import FrameFace, Shown, paint
-from guise.core.video.recipes import recipe_for
+from guise.core.video.recipes import identity_source, recipe_for
 from guise.core.video.settling import Portraits, portraits_of, settle
 
 _Value = TypeVar("_Value")
@@ -195,7 +195,7 @@ class VideoRenderer:
         asked, start = replace(edit.recipe_of(number), action="alter"), edit.person(number).start
         plain = Recipe(identity=asked.identity, seed=asked.seed)  # or a slider would open the registry
         own = self._people.get(
-            (lane, plain),
+            (lane, identity_source(plain, self.options)),
             lambda: recipe_for(plain, number, portraits.template, self.source, self.models, self.options),
         )
         recipe = replace(asked, seed=own.seed, residual=own.residual)

@@ -55,7 +55,7 @@ class VideoHost:
             commands.redo: session.redo,
             commands.spare: partial(session.toggle, "spare"),
             commands.cover: partial(session.toggle, "cover"),
-            commands.adult: partial(controls.change, "alter", {"children": "alter"}),
+            commands.adult: self._alter_adult,
             commands.export: self._export,
         }
         session.changed.connect(context.session.changed.emit)
@@ -109,8 +109,9 @@ class VideoHost:
         if project and project.video:
             if project.model != context.tools.model_path:
                 context.tools.load_model(project.model)
-            if any(each.identity == "pseudonym" for each in (project.recipe, *project.video.edit.recipes)):
-                session.options |= schemes.ask_options(context, "pseudonym")
+            in_use = {each.identity for each in (project.recipe, *project.video.edit.recipes)}
+            for scheme in sorted(in_use & {"pseudonym", "l-diverse"}):  # a project holds no key, and no L
+                session.options |= schemes.ask_options(context, scheme)
         context.model()
         session.modified = session.work_at_risk = recovered
         if project and not recovered:
@@ -180,6 +181,11 @@ class VideoHost:
             film.preview.open(session.source, models)
         elif self.camera and (live := self.camera.player.live) and live.faces.models.choice != models.choice:
             self.camera.restart()
+
+    def _alter_adult(self) -> None:
+        """The selected person only, whomever the sliders reach: the others may be children."""
+        self.session.set_scope("person")
+        self._controls.change("alter", {"children": "alter"})
 
     def _export(self) -> None:
         if film := self.open_film:

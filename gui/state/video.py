@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,11 @@ from guise import Recipe
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.export.project import ExportChoice, Project, SavedVideo
 from guise.core.media.video_export import VideoExport
-from guise.core.video.edit import Edit, Mask, Person, Tracklet
+from guise.core.video.edit import Edit, Mask, Tracklet
 from guise.core.video.edit_file import SavedEdit
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
+from guise.gui.state.settings import changed, keeping_covers, settings_of
 
 if TYPE_CHECKING:
     from guise.core.domain.arrays import Array
@@ -29,15 +30,16 @@ VOICE: Lane = ("voice", 0)
 
 @dataclass(frozen=True)
 class VideoState:
-    """All that undo brings back."""
+    """All that undo brings back. `references` are the templates of those whom a camera is to spare."""
 
     edit: Edit
     export: VideoExport
     strict: bool = False
+    references: tuple[Array, ...] = field(default=(), repr=False)
 
 
 class VideoSession:
-    """A camera has no `source`. A file has no people, and no `video`, until it is analysed.
+    """A camera has no `source`. A file has no lanes, and no `video`, until it is analysed.
 
     `frame` is the one on show, `track` the face that was clicked, and `marks` the first and last frame of the
     marked part. `options` are fields of `core.schemes.plan.Options`. `path` is the project's.
@@ -52,11 +54,10 @@ class VideoSession:
     def reset(self, source: Path | None, recipe: Recipe, project: Project | None = None) -> None:
         saved = project.video if project else None
         export, strict = (saved.export, saved.strict) if saved else (VideoExport(), False)
-        self.source, self.state = source, VideoState(Edit(recipe), export, strict)
-        self.choice, self._saved = (
-            project.export if project else ExportChoice(),
-            saved.edit if saved else None,
-        )
+        self.choice = project.export if project else ExportChoice()
+        self._saved = saved.edit if saved else SavedEdit()
+        people = {each.number: each.person for each in self._saved.people}  # for changes during the analysis
+        self.source, self.state = source, VideoState(Edit(recipe, people=people), export, strict)
         self.video: VideoAnalysis | None = None
         self.path: Path | None = None
         self.version: object = None
@@ -78,13 +79,13 @@ class VideoSession:
     def schemes(self) -> Options:
         from guise.core.schemes.plan import Options
 
-        return Options(**self.options)
+        return Options(**self.options, references=self.state.references)
 
     def analysed(self, video: VideoAnalysis, matcher: Matcher) -> None:
         """Take the people, or give a project's theirs again. Raises InputError if it is another video's."""
         from guise.core.video.restoring import edit_for
 
-        self.state = replace(self.state, edit=edit_for(video, self.edit.recipe, matcher, self._saved))
+        self.state = replace(self.state, edit=edit_for(video, self.edit.recipe, matcher, self.saved_edit()))
         self.video = video
         self.history.clear()
         self.changed.emit()
@@ -92,20 +93,22 @@ class VideoSession:
     def drop_analysis(self) -> None:
         """Keep the edit, for another analysis."""
         self._saved, self.video, self.lane, self.scope = self.saved_edit(), None, None, "all"
-        self.state = replace(self.state, edit=Edit(self.edit.recipe))
+        self.state = replace(self.state, edit=Edit(self.edit.recipe, people=self.edit.people))
         self.history.clear()
 
     def forget_people(self) -> None:
         """For a camera that stops: the next will number them afresh."""
-        self.state = replace(self.state, edit=Edit(self.edit.recipe))
-        self.options.pop("references", None)
+        self.state = replace(self.state, edit=Edit(self.edit.recipe), references=())
         self.history.clear()
         self.select(None)
 
     def saved_edit(self) -> SavedEdit:
         from guise.core.video.restoring import saved_from
 
-        return saved_from(self.edit, self.video) if self.video else self._saved or SavedEdit()
+        if self.video:
+            return saved_from(self.edit, self.video)
+        people = (replace(each, person=self.edit.person(each.number)) for each in self._saved.people)
+        return replace(self._saved, people=tuple(people))
 
     def to_project(self) -> Project:
         assert self.source is not None
@@ -202,6 +205,10 @@ class VideoSession:
         person = None if everyone else self.in_scope
         if person is None:
             edit = replace(edit, recipe=change(edit.recipe))
+            if change(replace(edit.recipe, action="alter")).action == "cover":  # in spans too
+                for number, each in edit.people.items():
+                    spans = (replace(s, action="cover") if s.action == "alter" else s for s in each.spans)
+                    edit = edit.with_person(number, spans=tuple(spans))
         for number in {*edit.people, *attempts} if person is None else [person]:
             old, own = self.edit.recipe_of(number), person is not None or edit.person(number).recipe
             if (new := change(old) if own else edit.recipe) == old:
@@ -215,13 +222,19 @@ class VideoSession:
         self.commit(label, label if dragging else None, edit=edit)
 
     def reset_recipes(self, reset: Callable[[Recipe], Recipe]) -> None:
-        """For everyone, it also ends all sparing."""
-        if self.in_scope is not None:
-            self.change("reset", reset)
+        """It also ends sparing. For everyone, it leaves covers as they are."""
+        if (person := self.in_scope) is not None:
+            edit = self.edit.unspared(person).with_person(person, recipe=reset(self.recipe), start=FIRST)
+            self.commit("reset", edit=edit)
             return
-        self.options.pop("references", None)
-        people = {number: Person(each.name) for number, each in self.edit.people.items()}
-        self.commit("reset", edit=replace(self.edit, recipe=reset(self.edit.recipe), people=people))
+        settings, edit = keeping_covers(settings_of(reset(self.edit.recipe))), self.edit
+        for number in edit.people:
+            each, own = edit.unspared(number).person(number), None
+            asked = each.recipe or edit.recipe
+            if (each.recipe and asked.action == "cover") or any(s.action == "cover" for s in each.spans):
+                own = replace(changed(replace(asked, action="cover"), settings), action=asked.action)
+            edit = edit.with_person(number, recipe=own, spans=each.spans, start=FIRST)
+        self.commit("reset", edit=replace(edit, recipe=changed(edit.recipe, settings)), references=())
 
     def treat(self, action: str, frames: tuple[int, int] | None = None) -> None:
         """Alter, cover or spare the selected person.
@@ -237,20 +250,22 @@ class VideoSession:
         self.commit(action, edit=edit.treated(person, action, frames))
 
     def toggle(self, action: str) -> None:
-        if (person := self.person) is not None:
-            self.treat("alter" if self.edit.recipe_of(person).action == action else action)
+        if (person := self.person) is None:
+            return
+        if (asked := self.edit.recipe_of(person).action) == action == "spare":
+            self.commit("stop sparing", edit=self.edit.unspared(person))
+        else:
+            self.treat("alter" if asked == action else action)
 
     def spare_like(self, reference: Array, matcher: Matcher) -> Sequence[int]:
         """Spare whom a reference shows. Returns those found in a file."""
         from guise.core.video.linking import referenced
 
-        edit = self.edit
-        if self.source is None:
-            self.options["references"] = (*self.options.get("references", ()), reference)
+        edit, references = self.edit, () if self.source else (*self.state.references, reference)
         found = sorted(referenced(edit.lanes, self.video.logs, [reference], matcher)) if self.video else []
         for person in found:
             edit = edit.treated(person, "spare")
-        self.commit("spare", edit=edit)
+        self.commit("spare", edit=edit, references=references)
         return found
 
     def put_mask(self, label: str, mask: Mask | None, *, new: bool = False) -> None:

@@ -191,9 +191,7 @@ class CameraView(QWidget):
         edit = self._session.edit
         exposed = any(edit.recipe_of(person).recognisable_by_choice for person in (0, *edit.people))
         warning = "These settings leave people in this picture recognisable."
-        if (exposed or self._session.options.get("references")) and not ask.choose(
-            self, warning, "Save anyway"
-        ):
+        if (exposed or self._session.state.references) and not ask.choose(self, warning, "Save anyway"):
             return None
         name = f"guise-{datetime.now():%Y%m%d-%H%M%S}{suffix}"
         path = self._context.chooser.new_file(

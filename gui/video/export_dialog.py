@@ -166,8 +166,7 @@ class VideoExportDialog(Dialog):
             export, problem = self.export, ""
         except GuiseError as error:
             export, problem = self._export, str(error)
-        in_spans = export.sound == "disguise" and bool(export.voice_spans)
-        warning = VOICE_NOTES["spans"] * in_spans or VOICE_NOTES["keep"] * (export.sound == "keep")
+        warning = VOICE_NOTES[export.voices] if export.voices in ("spans", "keep") else ""
         self.note.setText(problem or warning * self._has_sound)
         set_role(self.note, "danger" if problem else "warning")
         self._accept.setEnabled(not problem)

@@ -72,7 +72,7 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
     for face in entry.faces:
         spans = [(start + first, end + first) for start, end in face.details["still_matched"]]
         renderer.exposures.setdefault(face.details["person"], []).extend(spans)
-    session.work_at_risk = False
+    session.work_at_risk &= how.trim is not None  # the edits of the rest are in no file
     view.show_lanes()
     view.seek(session.frame)
     offer_removal(context.window, report.leftovers.outdated)

@@ -170,7 +170,7 @@ class FilmEditor:
             session.commit("dismiss", edit=session.edit.with_tracklets(chosen, dismissed=True))
         elif session.mask:
             session.put_mask("delete mask", None)
-        elif span := self._voice_span():
+        elif session.lane == VOICE and (span := self._voice_span()):
             spans = tuple(each for each in export.voice_spans if each != span)
             session.commit("delete span", export=replace(export, voice_spans=spans))
 
@@ -182,7 +182,9 @@ class FilmEditor:
 
     def _disguise(self) -> None:
         session, export = self._session, self._session.state.export
-        if session.marks:
+        if export.sound == "mute" or (export.sound == "disguise" and not export.voice_spans):
+            self._context.say("No voice can be heard as it is. To disguise only a part, choose Keep voices.")
+        elif session.marks:
             spans = (*export.voice_spans, self._view.timeline.span_of(*session.marks))
             session.commit("disguise voices", export=replace(export, sound="disguise", voice_spans=spans))
 

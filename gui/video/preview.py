@@ -141,10 +141,11 @@ class Preview(QObject):
 
     def _follow(self) -> None:
         session, before = self._session, self._state
-        if self.reader is None or session.state is before:
+        stale = self.renderer is not None and vars(self.renderer.options) != vars(session.schemes)
+        if self.reader is None or (session.state is before and not stale):
             return
         self._state = session.state
-        if self.renderer and self._settler and (before is None or before.edit is not session.edit):
+        if self.renderer and self._settler and (stale or before is None or before.edit is not session.edit):
             self.renderer.options = self._settler.options = session.schemes
             self.renderer.exposures.clear()
             stretches = self.renderer.stretches(session.edit)

@@ -21,7 +21,7 @@ from guise.core.schemes.plan import Options
 from guise.core.video import analysis, cache, rendering
 from guise.core.video.alter import alter_video
 from guise.core.video.analysis import analyse_video
-from guise.core.video.edit import Edit, Tracklet
+from guise.core.video.edit import Edit, Mask, Tracklet
 from guise.core.video.edit_file import edit_values, read_edit
 from guise.core.video.masks import with_keyframe
 from guise.core.video.rendering import Stretch, VideoRenderer, moments
@@ -234,6 +234,16 @@ def test_a_mask_is_tracked_both_ways_to_the_cut_and_corrected_by_a_keyframe(film
         corrected = with_keyframe(mask, 10, (185, 165, 40, 34), video, reader)
     assert corrected.keys == (6, 10) and corrected.at(10).box == pytest.approx((185, 165, 40, 34))
     assert np.allclose(corrected.boxes[:7], mask.boxes[:7]) and corrected.at(13).box[2] > 36
+
+
+def test_a_keyframe_brings_back_a_mask_that_strayed_off_the_edge_but_not_one_cut_short(film, video):
+    boxes = [(100 + 9 * n, 170, 30, 24) for n in range(4)]
+    cut, strayed = (
+        Mask(Region(boxes[0]), 0, (*boxes[:3], end), (0,)) for end in (boxes[3], (-20, 9, 30, 24))
+    )
+    with VideoReader(film) as reader:
+        ends = [with_keyframe(each, 2, boxes[2], video, reader).last for each in (cut, strayed)]
+    assert ends == [3, CUT - 1]
 
 
 def test_the_cache_is_private_spares_a_second_pass_and_can_be_cleared(tmp_path, eileen, monkeypatch):

@@ -186,6 +186,10 @@ def test_a_pseudonym_follows_the_key_and_not_the_run(new_faces, eileen, tmp_path
         for name in "aab"
     )
     assert one == again != other
+    live = new_faces(Recipe(identity="pseudonym"), options=Options(key_file=tmp_path / "a"))
+    assign(live, picture, 0)
+    live.options = Options(key_file=tmp_path / "b")
+    assert seeds(assign(live, picture, 0.04)) == other
 
 
 def test_l_diverse_takes_one_of_the_stored_identities(new_faces, eileen):

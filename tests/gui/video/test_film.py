@@ -11,9 +11,11 @@ from PySide6.QtTest import QTest
 
 import guise
 from guise.core.media.video import VideoReader
+from guise.core.media.video_export import VideoExport
 from guise.core.video import alter, cache, rendering
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.images import to_pixels
+from guise.gui.video import preview
 from tests import clips
 from tests.gui.driver import LEFT, NO_KEYS, pick, press
 
@@ -261,3 +263,119 @@ def test_a_damaged_file_is_named_and_the_pictures_come_back(user, photo, solo):
     assert "solo.mp4: not a complete" in user.said[-1] and user.window.video.film.canvas.before is None
     user.command("close")
     assert user.window.pages.currentWidget() is user.window.editor
+
+
+def asked_of(edit, person):
+    """One letter for each frame."""
+    return "".join(edit.action_at(person, n)[0] for n in range(LENGTH))
+
+
+def test_a_cover_stays_until_alter_is_chosen(user, talk):
+    film, sidebar = Editor(user, talk), user.window.sidebar
+    session = film.session
+    session.select(("person", 1))
+    user.window.controls.change("cover", {"cover": "solid"})
+    session.treat("cover", (2, 3))
+    film.key(Key.Key_S)
+    assert asked_of(session.edit, 1) == "ssccssssss"
+    session.select(("person", 2))
+    for key in (Key.Key_H, Key.Key_S, Key.Key_S):
+        film.key(key)
+    assert asked_of(session.edit, 2) == "c" * LENGTH
+    session.select(None)
+    user.command("reset")
+    assert [asked_of(session.edit, n) for n in (1, 2)] == ["aaccaaaaaa", "c" * LENGTH]
+    assert session.edit.recipe_of(1).cover == "solid"
+
+    session.select(("person", 1))
+    session.commit("split", edit=session.edit.split(session.tracklet, 1).treated(3, "cover", (5, 8)))
+    assert asked_of(session.edit.merged(3, 1), 1) == "aaccacaaaa"
+    assert asked_of(session.edit.merged(2, 1), 1) == "c" * LENGTH
+    user.click(sidebar.action.buttons["alter"])
+    assert asked_of(session.edit, 1) == "a" * LENGTH
+
+
+def test_spans_give_way_to_a_cover_for_everyone_and_to_a_reset(user, talk):
+    session = Editor(user, talk).session
+    session.select(("person", 1))
+    session.treat("spare", (0, 4))
+    session.treat("alter", (3, 6))
+    session.set_scope("all")
+    user.click(user.window.sidebar.action.buttons["cover"])
+    assert asked_of(session.edit, 1) == "sssccccccc"
+    session.set_scope("person")
+    user.command("reset")
+    assert "s" not in asked_of(session.edit, 1)
+
+
+def test_one_adult_is_altered_whomever_the_sliders_reach(user, talk):
+    session = Editor(user, talk).session
+    session.select(("person", 1))
+    session.set_scope("all")
+    user.command("adult")
+    assert [session.edit.recipe_of(n).children for n in (1, 2)] == ["alter", "cover"]
+
+
+def test_a_change_during_the_analysis_reaches_the_people_of_a_project(user, talk, tmp_path, monkeypatch):
+    session = Editor(user, talk).session
+    session.select(("person", 1))
+    user.window.controls.change("strength", {"identity": "keep"})
+    user.command("save", pick(tmp_path / "talk.guise"))
+    user.command("close")
+    analyse, go = preview.analyse_video, threading.Event()
+    monkeypatch.setattr(preview, "analyse_video", lambda *given, **how: go.wait() and analyse(*given, **how))
+    user.drop(tmp_path / "talk.guise")
+    user.click(user.window.sidebar.action.buttons["cover"])
+    go.set()
+    user.wait(lambda: session.video)
+    assert asked_of(session.edit, 1) == "c" * LENGTH and session.edit.recipe_of(1).identity == "keep"
+
+
+@pytest.mark.parametrize("sound", ["mute", "disguise"])
+def test_disguising_a_part_never_lets_the_other_voices_out(user, solo, sound):
+    film = Editor(user, solo)
+    film.session.commit("sound", export=(export := VideoExport(sound=sound)))
+    for key in (Key.Key_O, Key.Key_V):
+        film.key(key)
+    assert film.session.marks and film.session.state.export == export
+
+
+def test_delete_takes_no_voice_span_for_someone_who_has_left_during_play(user, talk):
+    film = Editor(user, talk)
+    session = film.session
+    session.commit("sound", export=VideoExport(sound="disguise", voice_spans=((0, 9),)))
+    session.commit("split", edit=session.edit.split(session.edit.lanes[1][1], CUT))
+    session.select(("person", 1))
+    session.frame = CUT  # as playing does it
+    user.command("dismiss")
+    assert session.state.export.voice_spans
+
+
+def test_an_exported_part_tells_of_its_own_voices_and_leaves_the_rest_at_risk(user, talk, tmp_path):
+    film = Editor(user, talk)
+    for key in (Key.Key_O, Key.Key_V, Key.Key_Right, Key.Key_I):
+        film.key(key)
+    film.export(tmp_path / "part.mp4", press("Done"))
+    assert all("The sound is unchanged" in said for said in user.said[-2:])
+    user.command("close", press("Cancel"))
+    film.session.marks = 0, 0
+    film.export(tmp_path / "first.mp4", press("Done"))
+    assert "Voices are disguised." in user.said[-1]
+
+
+def test_the_preview_follows_another_key_and_a_project_asks_for_its_l(user, solo, tmp_path):
+    film, seeds = Editor(user, solo), set()
+    for name in "ab":
+        user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / f"{name}.key"))
+        film.rest()
+        seeds.add(film.view.shown.faces[0].recipe.seed)
+    assert len(seeds) == 2
+
+    def nine(dialog):
+        dialog.number.setValue(9)
+        dialog.accept()
+
+    user.choose_scheme("l-diverse", nine)
+    user.command("save", pick(tmp_path / "solo.guise"))
+    user.drop(tmp_path / "solo.guise", answers=[nine])
+    assert film.session.schemes.diversity == 9

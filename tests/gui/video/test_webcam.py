@@ -59,7 +59,7 @@ def test_people_are_chosen_by_a_click_or_a_photo_and_forgotten_on_stop(user, cam
     user.key(Qt.Key.Key_H)
     showing(user, "altered", "covered")
     user.click(window.sidebar.scope.buttons["all"])
-    user.command("reset")
+    user.click(window.sidebar.action.buttons["alter"])
     user.choose_scheme("k-same", press("OK"))
     assert "batch of photos" in user.said[-1]
     user.choose_scheme("keep")
@@ -67,12 +67,20 @@ def test_people_are_chosen_by_a_click_or_a_photo_and_forgotten_on_stop(user, cam
     Image.fromarray(heads[0]).save(tmp_path / "host.png")
     user.command("spare_photo", pick(tmp_path / "host.png"), press("Spare"))
     showing(user, "spared", "altered")
+    user.command("undo")
+    showing(user, "altered", "altered")
+    user.command("redo")
+    showing(user, "spared", "altered")
+    left = min(view.picture.marks, key=lambda mark: mark.face.box)
+    QTest.mouseClick(view.picture, LEFT, NO_KEYS, view.picture.rect_of(left).center().toPoint())
+    user.key(Qt.Key.Key_H)
+    showing(user, "covered", "altered")
     seen = [weakref.ref(each) for each in (view.shown.original.pixels, view.player.live.faces.gallery)]
     user.click(view.bar.power)
     user.wait(
         lambda: not camera.is_open and gc.collect() >= 0 and not any(each() is not None for each in seen)
     )
-    assert not window.video.session.options
+    assert not window.video.session.schemes.references
 
 
 def test_a_snapshot_and_a_recording_with_sound_that_outlives_the_camera(user, camera, tmp_path, monkeypatch):
