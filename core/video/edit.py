@@ -156,8 +156,8 @@ class Edit:
         if old.recipe and old.recipe.action == "cover" != self.recipe_of(into).action:
             covers = [(each.first, each.last) for each in lane]
         shared = sorted({(max(a, each.first), min(b, each.last)) for a, b in covers for each in lane})
-        spans = (*self.person(into).spans, *(Span(a, b, "cover") for a, b in shared if a <= b))
-        return self.with_tracklets(lane, person=into).with_person(into, spans=spans)
+        spans = [Span(a, b, "cover") for a, b in shared if a <= b]
+        return self.with_tracklets(lane, person=into)._covered(into, spans, self.recipe_of(number))
 
     def split(self, tracklet: Tracklet, frame: int) -> "Edit":
         """With a tracklet, from `frame` on, found to be someone new. A cover stays on them."""
@@ -166,5 +166,14 @@ class Edit:
         others = [each for each in self.tracklets if each != tracklet]
         edit, old = replace(self, tracklets=(*others, *earlier, later)), self.person(tracklet.person)
         covered = old.recipe if old.recipe and old.recipe.action == "cover" else None
-        spans = tuple(span for span in old.spans if span.action == "cover")
-        return edit.with_person(later.person, recipe=covered, spans=spans)
+        edit = edit.with_person(later.person, recipe=covered)
+        spans = [span for span in old.spans if span.action == "cover"]
+        return edit._covered(later.person, spans, self.recipe_of(tracklet.person))
+
+    def _covered(self, number: int, spans: list[Span], like: Recipe) -> "Edit":
+        """With someone else's covers, and their style too unless the person has one of their own."""
+        own, person = self.recipe_of(number), self.person(number)
+        mine, common, theirs = ((each.cover, each.cover_area) for each in (own, self.recipe, like))
+        styled = spans and mine == common != theirs
+        recipe = replace(own, cover=like.cover, cover_area=like.cover_area) if styled else person.recipe
+        return self.with_person(number, recipe=recipe, spans=(*person.spans, *spans))

@@ -47,17 +47,17 @@ class Gallery:
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        self._people: list[Identity] = []
+        self.people: list[Identity] = []
         self._count = 0
 
     def forget_times(self) -> None:
         """After a cut or a seek, nobody is expected more than anyone else."""
-        for person in self._people:
+        for person in self.people:
             person.last_seen = min(person.last_seen, -_JUST_LOST)
 
     def expected(self, now: float, elsewhere: Collection[Identity]) -> list[Identity]:
         """Those who dropped out of sight a moment ago."""
-        return [each for each in self._people if each not in elsewhere and now - each.last_seen < _JUST_LOST]
+        return [each for each in self.people if each not in elsewhere and now - each.last_seen < _JUST_LOST]
 
     def recognise(
         self, template: Array, now: float, elsewhere: Collection[Identity], presumed: Identity | None
@@ -69,15 +69,15 @@ class Gallery:
         likely = [*self.expected(now, elsewhere), presumed]
         found = [
             person
-            for person in self._people
+            for person in self.people
             if person not in elsewhere
             and person.similarity(template) >= fair_bar(self.matcher, -1 if person in likely else 0)
         ]
         return max(found, key=lambda person: person.similarity(template), default=None)
 
     def add(self, template: Array, now: float) -> Identity:
-        if len(self._people) >= _MOST_PEOPLE:
-            self._people.remove(min(self._people, key=lambda person: person.last_seen))
+        if len(self.people) >= _MOST_PEOPLE:
+            self.people.remove(min(self.people, key=lambda person: person.last_seen))
         self._count += 1
-        self._people.append(Identity(self._count, [template], now))
-        return self._people[-1]
+        self.people.append(Identity(self._count, [template], now))
+        return self.people[-1]

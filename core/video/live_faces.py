@@ -93,11 +93,18 @@ class LiveFaces:
         return [self._face(pixels, each, references, now) for each in faces]
 
     def _references(self) -> list[Array]:
-        """The templates of those to spare. Someone who is chosen is known by their face at that moment."""
+        """The templates of those to spare. Someone who is chosen is known by their face at that moment.
+
+        One who is away is known by their first, since the gallery may take a stranger for them.
+        """
+        here = [state.who.person for state in self._tracks.values()]
         spared = {number for number, recipe in self.own.items() if recipe.action == "spare"}
         for who in (state.who for state in self._tracks.values()):
             if who.person and who.person.number in spared and who.template is not None and not who.broken:
                 self._chosen.setdefault(who.person.number, who.template)
+        for person in self.gallery.people:
+            if person.number in spared and person not in here:
+                self._chosen.setdefault(person.number, person.views[0])
         self._chosen = {number: template for number, template in self._chosen.items() if number in spared}
         return [*self.options.references, *self._chosen.values()]
 

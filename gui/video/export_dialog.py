@@ -203,6 +203,8 @@ class VideoSummary(Dialog):
         self.list.setHeaderLabels(["Person", "Result", "Frames"])
         for face in self._faces:
             status = status_of(face)
+            if face.details["frames"].get("dismissed") and status.tone != "danger":
+                status = replace(status, word=f"{status.word}, and partly unchanged", tone="warning")
             item = QTreeWidgetItem(
                 self.list, [name_of(face.details["person"]), status.word, _frames_of(face)]
             )

@@ -204,6 +204,20 @@ def test_what_cannot_be_done_is_refused(identity, words):
         check_request(Recipe(identity=identity), MODELS.face_model, Options())
 
 
+def test_sparing_someone_who_has_left_does_not_pass_to_a_stranger_who_is_taken_for_them(
+    new_faces, eileen, grace, monkeypatch
+):
+    live, (hers, others) = new_faces(), (clips.stage(ROOM, (who, 60, 40)) for who in (eileen, grace))
+    number = assign(live, hers, 0)[0].person
+    known = live._tracks[0].who.person
+    assign(live, ROOM, 1)
+    live.own = {number: Recipe(action="spare")}
+    monkeypatch.setattr(live.gallery, "recognise", lambda *_: known)
+    assert [assign(live, others, now)[0].action for now in (2, 2.04, 2.08)] == ["altered"] * 3
+    assign(live, ROOM, 3)
+    assert assign(live, hers, 4)[0].action == "spared"
+
+
 def test_someone_who_is_chosen_is_spared_while_unbroken_and_a_stranger_after_a_gap_is_not(
     new_faces, eileen, grace
 ):

@@ -173,7 +173,14 @@ def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
     film = Editor(user, talk)
     film.click_head(240)
     film.key(Key.Key_Delete)
-    film.export(tmp_path / "out.mp4", press("Done"))
+
+    def look(summary):
+        results.extend(summary.list.topLevelItem(n).text(1) for n in range(2))
+        summary.accept()
+
+    results = []
+    film.export(tmp_path / "out.mp4", look)
+    assert sum("partly unchanged" in each for each in results) == 1
     assert "Dismissed, and left unchanged: 1 detection." in user.said[-1]
 
 
@@ -291,6 +298,7 @@ def test_a_cover_stays_until_alter_is_chosen(user, talk):
     session.commit("split", edit=session.edit.split(session.tracklet, 1).treated(3, "cover", (5, 8)))
     assert asked_of(session.edit.merged(3, 1), 1) == "aaccacaaaa"
     assert asked_of(session.edit.merged(2, 1), 1) == "c" * LENGTH
+    assert session.edit.recipe_of(3).cover == session.edit.merged(3, 2).recipe_of(2).cover == "solid"
     user.click(sidebar.action.buttons["alter"])
     assert asked_of(session.edit, 1) == "a" * LENGTH
 
