@@ -111,24 +111,19 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
     return Result(altered.pixels, entry.faces, entry.regions, replace(job, attempts=entry.attempts), given)
 
 
-def templates(
-    picture: Picture, *, pfrnet: File = DEFAULT_VARIANT, **options: Unpack[FindingOptions]
-) -> Array:
+def templates(picture: Picture, *, pfrnet: File | None = None, **options: Unpack[FindingOptions]) -> Array:
     """Gender-suppressed templates (faces, 496) of unit length, largest face first.
 
     The first row is the `z_ind` of `guise templates`. Doubtful faces beyond it, and those whose eyes and
     mouth were not found, have none. Raises NoFace if there is no row.
     """
+    from guise.core.recognition.extract import view_of
     from guise.core.suppression.gender import load_pair
 
     given, (source, photo) = understood(options, FindingOptions), photo_from(picture)
     found = sorted(faces_of(photo, models := models_of(given)), key=lambda face: -face.box[2] * face.box[3])
-    points = [
-        face.keypoints
-        for n, face in enumerate(found)
-        if face.keypoints is not None and not (n and face.doubtful)
-    ]
-    if not points:
+    views = [view_of(photo.pixels, face) for n, face in enumerate(found) if not (n and face.doubtful)]
+    if not any(views):
         raise NoFace(f"{source}: no face found")
-    matcher, suppressor = load_pair(os.fspath(pfrnet), models, given.get("matcher", "built-in"))
-    return suppressor.split(matcher.extract([(photo.pixels, each) for each in points]))[0]
+    matcher, suppressor = load_pair(pfrnet or DEFAULT_VARIANT, models, given.get("matcher", "built-in"))
+    return suppressor.split(matcher.extract([*filter(None, views)]))[0]

@@ -80,10 +80,7 @@ class Scores:
 
 
 class Scorer:
-    """Keeps the models that it has loaded. Its work is slow, and for one thread at a time."""
-
-    def __init__(self) -> None:
-        self._pairs: dict[tuple[str, str], tuple[Matcher, Suppressor]] = {}
+    """Its work is slow, and for one thread at a time."""
 
     def score(self, request: Request) -> Scores:
         scores = Scores(request)
@@ -108,6 +105,7 @@ class Scorer:
         from guise.core.detection.detect import find_faces
         from guise.core.media.photo import read_photo
         from guise.core.protect.check import judged
+        from guise.core.recognition.extract import view_of
 
         before, after = read_photo(photo).pixels, read_photo(altered).pixels if altered else None
         overall, models, each = Scores(request), _models_for(request), dict[Box, Scores]()
@@ -118,7 +116,7 @@ class Scorer:
             [] if after is None else [face.keypoints for face in find(after) if face.keypoints is not None]
         )
         for face in find(before):
-            views, outcome = [] if face.keypoints is None else [(before, face.keypoints)], None
+            views, outcome = [view] if (view := view_of(before, face)) else [], None
             if views and after is not None and (found := find_again(models.matcher, views[0], after, others)):
                 views.append(found[1])
                 outcome = judged(
@@ -134,10 +132,7 @@ class Scorer:
     def _read_gender(self, scores: Scores) -> None:
         from guise.core.suppression.gender import load_pair, read_gender
 
-        key = scores.request.variant, scores.request.device
-        if key not in self._pairs:
-            self._pairs[key] = load_pair(key[0], _models_for(scores.request))
-        recogniser, scores.suppressor = self._pairs[key]
+        recogniser, scores.suppressor = load_pair(scores.request.variant, _models_for(scores.request))
         if scores.request.faces:
             scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)
         scores.device = recogniser.device

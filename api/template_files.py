@@ -15,6 +15,8 @@ from guise.core.media.file_kinds import Kind
 from guise.core.media.files import Slot, check_writable, same_file, staged
 from guise.core.suppression.archive import EXTRAS, read_plain, write_archive
 from guise.core.suppression.suppressor import Suppressor
+from guise.core.suppression.variants import suppressor_path
+from guise.core.tables import file_of
 from guise.loading import models_of
 from guise.request import Given, photos_and_videos
 
@@ -35,10 +37,9 @@ class Exported:
     suppressor: Suppressor
     failures: Sequence[InputError]
     passed_over: Sequence[PassedOver]
-    warning: str
 
 
-def _admit(output: Path, kind: Kind, inputs: Iterable[Path], given: Given) -> Slot:
+def _admit(output: Path, kind: Kind, inputs: Sequence[Path], given: Given, warn: Warn) -> Slot:
     """Refuse, before the slow work, an output that could not or must not be written."""
     suffix, slot = ".npz" if kind is Kind.TEMPLATES else ".safetensors", Slot.at(output)
     if output.suffix.lower() != suffix:
@@ -49,6 +50,8 @@ def _admit(output: Path, kind: Kind, inputs: Iterable[Path], given: Given) -> Sl
         raise OutputError(f"{output}: exists already; --overwrite replaces it")
     slot.check(kind)
     check_writable(output.parent)
+    if warning := among_exports(output, inputs):
+        warn(warning)
     return slot
 
 
@@ -60,11 +63,15 @@ def export_templates(
     pfrnet: str,
     include: Collection[str],
     track: Track[Path],
+    warn: Warn,
 ) -> Exported:
     """Of the largest face in each photo, or of those in one file of plain templates."""
     if unknown := sorted(set(include) - set(EXTRAS)):
         raise UsageError(f"--include: unknown '{unknown[0]}'; choose from {', '.join(EXTRAS)}")
-    slot, failures = _admit(output, Kind.TEMPLATES, [*inputs, Path(pfrnet)], given), list[InputError]()
+    slot, failures = (
+        _admit(output, Kind.TEMPLATES, [*inputs, suppressor_path(pfrnet)], given, warn),
+        list[InputError](),
+    )
     if any(path.suffix.lower() == ".npz" for path in inputs):
         if len(inputs) > 1:
             raise UsageError("a .npz file of templates must be the only input")
@@ -88,7 +95,7 @@ def export_templates(
     if names:
         with staged(slot) as part:
             write_archive(part, templates, names, suppressor, sorted(include))
-    return Exported(len(names), suppressor, failures, passed, among_exports(output, inputs))
+    return Exported(len(names), suppressor, failures, passed)
 
 
 def fit_pfrnet(
@@ -105,7 +112,7 @@ def fit_pfrnet(
 ) -> tuple[str, dict[str, Any]]:
     """To the table's photos, or to the templates `stored` in a file. Gives their recogniser's id, and what
     was measured."""
-    slot = _admit(output, Kind.MODEL, filter(None, (labels, stored)), given)
+    slot = _admit(output, Kind.MODEL, [*filter(None, (labels, stored))], given, warn)
     from guise.core.gpu.runner import move_to_cpu_in_words
     from guise.training import own_templates, pfrnet_fit
     from guise.training.pfrnet_package import package
@@ -120,7 +127,7 @@ def fit_pfrnet(
 
         models = models_of(given)
         matcher, kept = models.matcher, []
-        photos = track([own_templates.photo_of(labels, row) for row in rows])
+        photos = track([file_of(labels, row) for row in rows])
         for result, row in zip(extract(photos, matcher, models.detector), rows, strict=True):
             if isinstance(result, NoFace):
                 warn(f"{result}; left out")
@@ -130,7 +137,8 @@ def fit_pfrnet(
                 kept.append((row, result))
         rows = [row for row, _ in kept]
         templates, recogniser = np.array([each for _, each in kept]), matcher.id
-    splits, settings = own_templates.split_by_person(labels, rows, templates), pfrnet_fit.VARIANTS[variant]
+    splits = own_templates.split_by_person(labels, rows, templates, warn)
+    settings = pfrnet_fit.VARIANTS[variant]
     settings = replace(settings, seed=seed, steps=steps or settings.steps)
     try:
         fitted = pfrnet_fit.fit(splits.train, splits.validation, settings, device)
@@ -147,7 +155,7 @@ def fit_face_model(
     table: Path, output: Path, given: Given, *, track: Track[Any], warn: Warn
 ) -> "tuple[FaceModel, int]":
     """Gives the model, and the number of faces that it was fitted to."""
-    slot = _admit(output, Kind.FACE_MODEL, [table], given)
+    slot = _admit(output, Kind.FACE_MODEL, [table], given, warn)
     from guise.core.mmda.storage import save_model
     from guise.training.own_faces import fit_own, read_labels
 

@@ -40,13 +40,14 @@ def run(args: argparse.Namespace) -> int:
         pfrnet=args.pfrnet,
         include=include,
         track=each_photo,
+        warn=console.complain,
     )
     console.list_passed_over([each.to_dict() for each in done.passed_over])
     for failure in done.failures:
         console.complain(str(failure))
     if done.count:
         how = f"{done.suppressor.variant} PFRNet, {done.suppressor.runner.device}"
-        console.say(f"{args.output}: {counted(done.count, 'template')} ({how})", done.warning)
+        console.say(f"{args.output}: {counted(done.count, 'template')} ({how})")
     else:
         console.complain(f"{args.output}: not written, since there is no template")
     if not done.failures:

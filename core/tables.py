@@ -1,20 +1,21 @@
 """Tables that users write or open in a spreadsheet: labels, people's ids and file names."""
 
+import contextlib
 import csv
 import io
+import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import charset_normalizer
-
 from guise.core.domain.errors import InputError
 from guise.core.media.files import unreadable, write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
 _DELIMITERS = ",;\t|"
+_END = "\0"  # in no text; it is read last, and a quote that never closes takes it in
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # OWASP's list of what a spreadsheet would run, even once escaped
 
 
@@ -43,17 +44,23 @@ def _content_of(path: Path) -> bytes:
 
 
 def _text_of(path: Path, content: bytes) -> str:
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
-    return str(text)
+    for encoding in (json.detect_encoding(content), "cp1252"):  # Unicode first: a code page reads anything
+        with contextlib.suppress(UnicodeDecodeError):
+            if _END not in (text := content.decode(encoding)):
+                return text
+    raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
 
 
 def _lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(f"{text}\n{_END}", newline=""), delimiter=delimiter, skipinitialspace=True
+    )
+    first = 1
     try:
         for cells in reader:
-            yield reader.line_num, [_cell(cell) for cell in cells]
+            if cells != [_END]:
+                yield first, [_cell(cell) for cell in cells]
+            first = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
 
@@ -66,6 +73,13 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     """
     _, columns, lines = _header(path, _text_of(path, _content_of(path)), required)
     return _rows(path, columns, lines, {_column(name) for name in required})
+
+
+def file_of(table: Path, row: Row) -> Path:
+    """A row's `file`, from the table, with either kind of slash, and accents as they are or as a Mac's."""
+    name = row["file"].replace("\\", "/")
+    decomposed = table.parent / unicodedata.normalize("NFD", name)
+    return decomposed if os.path.exists(decomposed) else table.parent / name  # noqa: PTH110 (Path's raises)
 
 
 def _header(
@@ -94,6 +108,8 @@ def _rows(
             raise InputError(
                 f"{path}, line {line}: more cells than columns; put quotes around text with a comma"
             )
+        if cells[-1].endswith(_END):
+            raise InputError(f"{path}, line {line}: a closing quote is missing")
         row = Row(
             (name, cell) for name, cell in zip(columns, cells + [""] * len(columns), strict=False) if name
         )
@@ -136,7 +152,7 @@ def extend_table(
     if not has_content(path):
         write_table(path, columns, rows, private=private)
         return
-    text = _text_of(path, content := _content_of(path)).removeprefix("\N{BYTE ORDER MARK}")
+    text = _text_of(path, content := _content_of(path))
     delimiter, theirs, _ = _header(path, text, columns)
     cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)
     added = ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter)

@@ -1,6 +1,5 @@
 """Fitting a face model to a user's own labelled photos."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,18 +15,20 @@ from guise.core.mmda.fitting import fit_model
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
 from guise.core.protect.pipeline import analyse
-from guise.core.tables import Row, read_table
+from guise.core.tables import Row, file_of, read_table
 
 MOST_FACES = 10_000  # fitting takes the cube of this
 MOST_CLASSES = 12
 _SPELLINGS = {"f": "female", "woman": "female", "m": "male", "man": "male"}
+_SIGNS = str.maketrans({"+": " plus ", "<": " under ", "≤": " under ", ">": " over ", "≥": " over "})
 _RESERVED = ("keep", "neutral", RANDOM)
 
 
 def _class_name(cell: str, attribute: str) -> str:
     """A name that can be typed after `--race`, where + and : have meanings of their own."""
-    plain = unicodedata.normalize("NFKC", cell).casefold()
-    name = re.sub(r"[\W_]+", "-", plain.replace("+", " plus ")).strip("-")
+    plain = unicodedata.normalize("NFKC", cell).casefold().translate(_SIGNS)
+    # Marks too, which are the vowels of many scripts.
+    name = "-".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split())
     return _SPELLINGS.get(name, name) if attribute == "gender" else name
 
 
@@ -36,12 +37,11 @@ def read_labels(table: Path) -> list[Row]:
     rows = read_table(table, ("file", *ATTRIBUTES))
     if len(rows) > MOST_FACES:
         raise InputError(f"{table}: {len(rows)} rows; a model takes {MOST_FACES} faces at most")
-    lines: dict[str, int] = {}
+    lines: dict[Path, int] = {}
     for row in rows:
-        row["file"] = row["file"].replace("\\", "/")
-        if not (table.parent / row["file"]).is_file():
+        if not (photo := file_of(table, row)).is_file():
             raise InputError(f"{table}, line {row.line}: there is no photo '{row['file']}'")
-        if (first := lines.setdefault(row["file"], row.line)) != row.line:
+        if (first := lines.setdefault(photo, row.line)) != row.line:
             raise InputError(f"{table}, line {row.line}: '{row['file']}' is already on line {first}")
         for attribute in ATTRIBUTES:
             row[attribute] = _class_name(row[attribute], attribute)
@@ -60,8 +60,7 @@ def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -
     shipped = models.face_model
     vectors, labels = [], []
     for row in rows:
-        path = table.parent / row["file"]
-        pixels = read_photo(path).pixels
+        pixels = read_photo(path := file_of(table, row)).pixels
         face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
         analysis = None if face is None else analyse(pixels, face, models)
         if analysis is None or analysis.fit is None:

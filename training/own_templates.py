@@ -1,22 +1,23 @@
 """A user's table of labels, joined to templates and split by person."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError
-from guise.core.recognition.verification import unit
+from guise.core.recognition.verification import equal_error, unit
 from guise.core.suppression.archive import Plain
 from guise.core.suppression.evaluation import FOLDS, Splits
 from guise.core.suppression.labelled import Labelled
-from guise.core.tables import Row, read_table
+from guise.core.tables import Row, file_of, read_table
 
 _FEMALE = {"female": True, "f": True, "woman": True, "male": False, "m": False, "man": False}
 # So that each fold of the test people has both genders, and a pair of photos of one person.
 LEAST_PEOPLE, LEAST_REPEATED = 50, FOLDS**2
+_WORST_EER = 0.25  # four times the built-in recogniser's; rows that are out of order give up to a half
 
 
 def read_labels(path: Path, *, with_files: bool) -> list[Row]:
@@ -35,15 +36,10 @@ def read_labels(path: Path, *, with_files: bool) -> list[Row]:
     return rows
 
 
-def photo_of(path: Path, row: Row) -> Path:
-    """File names are relative to the table, with either kind of slash."""
-    return path.parent / row["file"].replace("\\", "/")
-
-
 def rows_for(path: Path, rows: Sequence[Row], plain: Plain) -> list[Row]:
     """The row of each stored template: by file name where both have names, and otherwise by order."""
     if plain.named and "file" in rows[0]:
-        known = {os.path.realpath(photo_of(path, row)): row for row in rows} | {
+        known = {os.path.realpath(file_of(path, row)): row for row in rows} | {
             row["file"]: row for row in rows
         }
         found = [known.get(name) or known.get(os.path.realpath(name)) for name in plain.names]
@@ -54,13 +50,30 @@ def rows_for(path: Path, rows: Sequence[Row], plain: Plain) -> list[Row]:
         raise InputError(
             f"{path}: has {len(rows)} rows for {len(plain.templates)} templates; give one each, in order"
         )
+    if _rough_eer(_labelled(rows, unit(plain.templates))) > _WORST_EER:
+        raise InputError(
+            f"{path}: one person's templates are hardly more alike than strangers', so the rows are not in "
+            "their order; or give the table a column file, and the templates their paths"
+        )
     return list(rows)
 
 
-def split_by_person(path: Path, rows: Sequence[Row], templates: Array) -> Splits:
+def _rough_eer(whole: Labelled) -> float:
+    """From two pairs a row: with the person's next photo, and with a stranger's."""
+    whole = whole.where(np.argsort(whole.people, kind="stable"))
+    following, far = (whole.where(np.roll(np.arange(len(whole)), by)) for by in (1, len(whole) // 2))
+    genuine, impostor = ((whole.templates * each.templates).sum(axis=1) for each in (following, far))
+    return equal_error(genuine[whole.people == following.people], impostor[whole.people != far.people])[0]
+
+
+def split_by_person(path: Path, rows: Sequence[Row], templates: Array, warn: Callable[[str], None]) -> Splits:
     """A fifth of the people to test on, and a fifth of the rest for early stopping."""
     whole = _labelled(rows, unit(templates))
-    _check_enough(path, whole)
+    # A copy of a photo would be a pair that cannot be missed, or be both learnt and tested on.
+    firsts = np.sort(np.unique(whole.templates.astype(np.float16), axis=0, return_index=True)[1])
+    if len(copies := np.setdiff1d(np.arange(len(rows)), firsts)):
+        warn(f"{path}, line {rows[copies[0]].line}: repeats a template; {len(copies)} such left out")
+    _check_enough(path, whole := whole.where(firsts))
     if np.ptp(whole.templates, axis=0).max() < np.finfo(np.float16).eps:
         raise InputError(f"{path}: the templates of these rows are all the same")
     test = whole.folds(FOLDS) == 0

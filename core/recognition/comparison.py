@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
@@ -16,6 +17,8 @@ View = tuple[Pixels, Array]
 
 _REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in their diagonal extents
 _JITTER = 0.012  # of that extent: how far two fits to one face differ, which would make it unlike itself
+_THUMBNAIL = 64, 64
+_SAME_FRAMING = 0.95  # correlation of thumbnails: about 1 with new faces, and under 0.9 after a crop or flip
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,18 @@ def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tup
     return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
 
 
+def _framed_alike(*pictures: Pixels) -> bool:
+    one, other = (cv2.resize(each, _THUMBNAIL, interpolation=cv2.INTER_AREA) for each in pictures)
+    return bool(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item() >= _SAME_FRAMING)
+
+
 def find_again(
     matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array]
 ) -> tuple[Likeness, View] | None:
     """The original's face in another file, whose faces have the keypoints `found`.
 
     In a picture of the same proportions it is looked for in its old place, covered or not; but the file may
-    be another photo altogether, so a match anywhere counts.
+    be another photo altogether, so a match anywhere counts, as does any likeness once faces may have moved.
     """
     pixels, keypoints = original
     views = [(altered, points) for points in found]
@@ -80,6 +88,6 @@ def find_again(
     if not math.isclose(*scale, rel_tol=0.01):
         return anywhere
     in_place = closest(matcher, original, [realigned(altered, keypoints * scale[::-1])])
-    if anywhere and (len(views) == 1 or anywhere[0].verdict == "match"):
+    if anywhere and (len(views) == 1 or anywhere[0].verdict == "match" or not _framed_alike(pixels, altered)):
         return max(in_place, anywhere, key=lambda each: each[0].similarity)
     return in_place

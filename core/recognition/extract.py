@@ -1,18 +1,27 @@
 """From photo files to the templates of their largest faces."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from guise.core.detection.detect import find_faces
+from guise.core.detection.fitness import UNCLEAR
 from guise.core.detection.search import Detector
-from guise.core.domain.arrays import Array
+from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError, NoFace
+from guise.core.domain.face import Face
 from guise.core.media.photo import read_photo
 from guise.core.recognition.comparison import View, neighbourhood
 from guise.core.recognition.matcher import Matcher
 
 _BATCH = 32  # faces held at once
+
+
+def view_of(pixels: Pixels, face: Face) -> View | None:
+    """None without keypoints to trust: an unclear face that is not upright may be the other way up."""
+    turned = face.problem == UNCLEAR and math.cos(face.tilt or 0) < math.cos(math.pi / 4)
+    return None if turned or face.keypoints is None else (pixels, face.keypoints)
 
 
 def _largest_face(path: Path, detector: Detector) -> View | InputError:
@@ -24,9 +33,9 @@ def _largest_face(path: Path, detector: Detector) -> View | InputError:
     face = max(faces, key=lambda face: face.box[2] * face.box[3], default=None)
     if face is None:
         return NoFace(f"{path}: no face found")
-    if face.keypoints is None:
+    if (view := view_of(pixels, face)) is None:
         return NoFace(f"{path}: the largest face's eyes and mouth were not found")
-    return neighbourhood(pixels, face.keypoints)
+    return neighbourhood(*view)
 
 
 def extract(paths: Iterable[Path], matcher: Matcher, detector: Detector) -> Iterator[Array | InputError]:

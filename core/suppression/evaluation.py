@@ -17,7 +17,7 @@ from guise.core.suppression.labelled import Labelled
 
 FOLDS = 5
 _RESAMPLES = 200
-_LEVELS = 2000  # thresholds between similarities of -1 and 1
+_LEAST_FOLD = 40  # people; a fold of five finds a threshold that suits its few pairs, and halves the eer
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ def interval(samples: Array) -> list[float] | None:
     return [float(samples[0]), *np.quantile(samples[np.isfinite(samples)], (0.025, 0.975)).tolist()]
 
 
-def _mean_of_folds(test: Labelled, measure: Callable[[Array, Array], Array]) -> Array:
-    folds, counts = test.folds(FOLDS), resamples(test.people)
+def _mean_of_folds(test: Labelled, measure: Callable[[Array, Array], Array], count: int = FOLDS) -> Array:
+    folds, counts = test.folds(count), resamples(test.people)
     with np.errstate(invalid="ignore", divide="ignore"):  # a resample of few people can empty a class
-        return np.mean([measure(folds == fold, counts[:, folds == fold]) for fold in range(FOLDS)], axis=0)
+        return np.mean([measure(folds == fold, counts[:, folds == fold]) for fold in range(count)], axis=0)
 
 
 def gender_errors(test: Labelled, scores: Array) -> Array:
@@ -78,17 +78,18 @@ def equal_errors(test: Labelled) -> Array:
     def measure(rows: Array, counts: Array) -> Array:
         templates, ids = unit(test.templates[rows]), np.unique(test.people[rows], return_inverse=True)[1]
         a, b = np.triu_indices(len(ids), 1)
-        level = (((templates @ templates.T)[a, b] + 1) / 2 * (_LEVELS - 1)).round().astype(int)
-        same, rates = ids[a] == ids[b], []
+        scores, same, rates = (templates @ templates.T)[a, b], ids[a] == ids[b], []
+        bars = np.unique(scores[same])  # no fixed grid: some recognisers' similarities are all near 1
+        level = np.searchsorted(bars, scores, "right")
         (own, own_level), (a, b, level) = (a[same], level[same]), (a[~same], b[~same], level[~same])
         for count in counts:
-            missed = np.bincount(own_level, count[own], _LEVELS).cumsum()
-            refused = np.bincount(level, count[a] * count[b], _LEVELS).cumsum()
+            missed = np.bincount(own_level, count[own], len(bars) + 1).cumsum()
+            refused = np.bincount(level, count[a] * count[b], len(bars) + 1).cumsum()
             missed, accepted = missed / missed[-1], 1 - refused / refused[-1]
             rates.append(np.maximum(missed, accepted).min())
         return np.array(rates)
 
-    return _mean_of_folds(test, measure)
+    return _mean_of_folds(test, measure, min(FOLDS, len(set(test.people)) // _LEAST_FOLD or 1))
 
 
 def pic(fic: Array, eer: Array, plain_fic: Array, plain_eer: Array) -> Array:

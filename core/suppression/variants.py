@@ -1,8 +1,10 @@
 """The PFRNet variants that come with Guise. Importing this does not import torch."""
 
+import os
 from pathlib import Path
 
 from guise.core import model_files as locate
+from guise.core.media.files import typed_path
 
 VARIANTS = ("hardened", "paper")
 DEFAULT_VARIANT = VARIANTS[0]
@@ -12,8 +14,8 @@ def variant_file(variant: str) -> str:
     return f"pfrnet-{variant}.safetensors"
 
 
-def suppressor_path(choice: str | Path) -> Path:
+def suppressor_path(choice: str | os.PathLike[str]) -> Path:
     """A built-in variant's file, or else the path itself."""
     if isinstance(choice, str) and choice.lower() in VARIANTS:
         return locate.shipped(variant_file(choice.lower()))
-    return Path(choice)
+    return typed_path(choice)

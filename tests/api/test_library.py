@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,6 +16,8 @@ from PIL import Image
 import guise
 from guise.cli.alter import add_arguments
 from guise.cli.main import _Parser, main
+from guise.core.suppression import suppressor
+from guise.core.suppression.variants import suppressor_path
 from guise.options import rules
 from tests import stills
 
@@ -155,6 +158,17 @@ def test_templates_are_the_commands(pixels):
     assert np.allclose(guise.templates(pixels), np.load("t.npz")["z_ind"], atol=1e-5)
     with pytest.raises(guise.NoFace):
         guise.templates(pixels[:32, :32])
+
+
+def test_a_pfrnet_is_read_once_and_again_when_its_file_changes(pixels, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    reads, real = [], suppressor.read_model
+    monkeypatch.setattr(suppressor, "read_model", lambda *given: reads.append(given) or real(*given))
+    for variant in ("paper", "hardened"):
+        shutil.copy(suppressor_path(variant), tmp_path / "mine.safetensors")
+        rows = [guise.templates(pixels, pfrnet="~/mine.safetensors") for _ in range(2)]
+    assert len(reads) == 2 and np.array_equal(rows[0], guise.templates(pixels, pfrnet=None))
 
 
 def test_a_batch_tells_its_progress_and_can_be_stopped(pixels):

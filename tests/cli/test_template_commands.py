@@ -1,12 +1,14 @@
 """guise score, guise templates and guise train pfrnet."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from guise.cli.main import main
+from guise.core.detection import detect, fitness
 from tests.templates_data import made_up
 
 
@@ -122,9 +124,27 @@ def test_a_model_fitted_to_own_templates_is_then_used_on_them(own, capsys):
         (lambda text: text.replace("p1;", ";", 1), "line 4: the person is missing"),
         (lambda text: text.replace("Male", "F"), "needs 50 people of each gender"),
         (lambda text: text + "\nextra;F", "301 rows for 300 templates"),
+        (lambda text: text.replace("\np0;F", "", 1) + "\np0;F", "not in their order"),
     ],
 )
 def test_training_names_what_is_wrong_with_the_labels(own, capsys, change, words):
     own.write_text(change(own.read_text()))
     assert main(["train", "pfrnet", "labels.csv", "--templates", "own.npz", "-o", "m.safetensors"]) == 1
     assert words in capsys.readouterr().err
+
+
+def test_copies_of_a_photo_do_not_count_as_further_photos(own, capsys):
+    np.savez("own.npz", template=made_up(people=150).templates[::2].repeat(2, axis=0))
+    assert main(["train", "pfrnet", "labels.csv", "--templates", "own.npz", "-o", "m.safetensors"]) == 1
+    said = capsys.readouterr().err
+    assert "line 3: repeats a template; 150 such" in said and "two photos or more" in said
+
+
+@pytest.mark.parametrize(("turns", "status"), [(0, 0), (2, 3)])
+def test_an_unclear_face_that_may_be_upside_down_is_not_read(here, monkeypatch, portrait, turns, status):
+    def unclear(*given, real=detect.face_at, **options):
+        return (face := real(*given, **options)) and replace(face, problem=fitness.UNCLEAR)
+
+    monkeypatch.setattr(detect, "face_at", unclear)
+    Image.fromarray(np.rot90(portrait[:256, 96:352], turns)).save("c.png")
+    assert main(["templates", "c.png", "-o", "t.npz"]) == main(["score", "c.png"]) == status

@@ -9,6 +9,7 @@ from PIL import Image
 from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.protect.pipeline import analyse, render
+from guise.training.own_faces import read_labels
 from tests.loaded import MODELS
 
 CELLS = list(
@@ -43,7 +44,7 @@ def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
     ("rows", "words"),
     [
         (["a.png,f,x,young", "gone.png,m,y,old"], "line 3: there is no photo 'gone.png'"),
-        (["a.png,f,x,young", "a.png,m,y,old"], "already on line 2"),
+        (["a.png,f,x,young", "./a.png,m,y,old"], "already on line 2"),
         (
             ["a.png,f,x,young", "b.jpg,\N{FULLWIDTH LATIN CAPITAL LETTER F},y,old"],
             "gender needs 2 to 12 classes, and has 1",
@@ -56,3 +57,15 @@ def test_a_wrong_table_gives_one_line(guise, rows, words):
     Path("labels.csv").write_text("\n".join(["file,gender,race,age", *rows]), encoding="utf-8")
     status, _, err = guise("train mmda labels.csv -o own.safetensors")
     assert status == 1 and words in err and err.count("\n") == 1 and not Path("own.safetensors").exists()
+
+
+def test_labels_that_differ_in_a_sign_or_a_vowel_stay_apart(guise):
+    Path("labels.csv").write_text("file,gender,race,age\na.png,f,गोरा,<40\nb.jpg,m,गुरु,≥40", encoding="utf-8")
+    labels = [(row["race"], row["age"]) for row in read_labels(Path("labels.csv"))]
+    assert labels == [("गोरा", "under-40"), ("गुरु", "over-40")]
+
+
+@pytest.mark.parametrize("command", ["train mmda t.csv -o pub/m.safetensors", "templates a.png -o pub/t.npz"])
+def test_a_private_file_among_exports_brings_a_warning(guise, quick, command):
+    assert guise("alter a.png -o pub/")[0] == 0
+    assert "among the exports" in guise(command)[2]

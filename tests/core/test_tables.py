@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guise.core.domain.errors import InputError
-from guise.core.tables import read_table, write_table
+from guise.core.tables import file_of, read_table, write_table
 
 ROWS = [{"file": "café, 1.jpg", "person": "Zoë"}, {"file": "b.jpg", "person": "007"}]
 CLEAN = 'file,person\n"café, 1.jpg",Zoë\nb.jpg,007\n'
@@ -34,6 +34,19 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_few_foreign_letters_in_a_long_table_are_not_taken_for_a_code_page(tmp_path, encoding):
+    rows = "b.jpg,Ann\n" * 50
+    assert read(tmp_path, f"file,person\na,酷长继鞠\n{rows}".encode(encoding))[0]["person"] == "酷长继鞠"
+
+
+@pytest.mark.parametrize("name", ["Zo\xeb.jpg", "Zoe\u0308.jpg"])
+def test_a_row_finds_its_file_in_either_spelling_of_an_accent(tmp_path, name):
+    (tmp_path / name).touch()
+    (row,) = read(tmp_path, f"file,person\n.\\{name},a")
+    assert file_of(tmp_path / "t.csv", row).is_file()
+
+
 def test_rows_know_their_line(tmp_path):
     assert [row.line for row in read(tmp_path, "title\nfile,person\na,b\n\nc\n")] == [3, 5]
 
@@ -46,6 +59,7 @@ def test_rows_know_their_line(tmp_path):
         ("file,person,person\na,b,c\n", "two columns named person"),
         ("file,person\na,Smith, J\n", "line 2: more cells"),
         ('file,person\na,"Smith\nb,Jones\n', "closing quote"),
+        ('file,person,notes\na,Smith,"tall\nb,Jones,\n', "line 2: a closing quote"),
         (b"PK\3\4\0\0\0\x81\x8d", "not a text table"),
     ],
 )

@@ -90,6 +90,17 @@ def test_a_face_is_found_again_in_its_place_or_elsewhere(views):
     assert find_again(matcher, views[0], pixels[:, :100], []) is None
 
 
+def test_a_close_face_is_not_missed_when_the_picture_was_cropped_or_flipped(views, monkeypatch):
+    (pixels, keypoints), matcher, shift = views[0], MODELS.matcher, np.array([0, 250])
+    monkeypatch.setattr(matcher, "threshold", 2)
+    moved = find_again(matcher, views[0], np.roll(pixels, 250, axis=0), [keypoints, keypoints + shift])
+    assert moved[0].verdict == "close" and moved[0].similarity > 0.9
+    pixels, covered = np.hstack([pixels, pixels]), np.hstack([pixels, pixels])
+    covered[70:170, 180:270] = 170
+    twins = [keypoints + np.array([512, 0])] * 2
+    assert find_again(matcher, (pixels, keypoints), covered, twins)[0].verdict == "no-match"
+
+
 def test_the_built_in_recogniser_gives_the_templates_that_users_have_stored():
     """Registries and PFRNet files name it by this id. The values are those of the first release."""
     pixels = np.random.default_rng(0).integers(0, 256, (96, 80, 3), np.uint8)

@@ -22,6 +22,18 @@ def test_the_folds_eer_agrees_with_the_direct_one_and_has_an_interval():
     assert 0 < low < value < high < 2 * value
 
 
+def test_the_eer_is_right_for_a_recogniser_whose_similarities_are_all_near_one():
+    people = made_up(size=16)
+    stored = people.with_templates(people.templates * 20 + 128)  # as in bytes
+    direct = equal_error(*pair_scores(stored.templates, stored.people))[0]
+    assert equal_errors(stored)[0] == pytest.approx(direct, abs=0.01)
+
+
+def test_the_eer_of_few_people_is_not_too_low():
+    few = [equal_errors(made_up(20, 8, seed=seed))[0] for seed in range(40)]
+    assert np.mean(few) == pytest.approx(equal_errors(made_up(size=8))[0], rel=0.12)
+
+
 def test_thresholds_let_through_the_stated_share_of_new_strangers():
     known, new = made_up(), made_up(seed=1)
     levels, (_, impostor) = calibrate(known.templates, known.people), pair_scores(new.templates, new.people)
