@@ -89,7 +89,7 @@ def test_the_figures_are_the_chosen_models_own(panel, qtbot):
 
 def test_a_damaged_suppressor_leaves_the_verdict(request, qtbot, portrait, keypoints, monkeypatch, tmp_path):
     (damaged := tmp_path / "pfrnet.safetensors").write_bytes(b"nonsense")
-    monkeypatch.setattr("guise.core.suppression.suppressor.suppressor_path", lambda choice: damaged)
+    monkeypatch.setattr("guise.core.suppression.gender.suppressor_path", lambda choice: damaged)
     panel = request.getfixturevalue("panel")  # only now: a new one starts loading it at once
     panel.show_face(portrait, portrait, keypoints, outcome(1))
     wait_for(qtbot, panel.match.verdict, "still matches")
