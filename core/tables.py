@@ -1,19 +1,21 @@
 """Tables that users write or open in a spreadsheet: labels, people's ids and file names."""
 
-import contextlib
 import csv
 import io
-import json
+import math
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import charset_normalizer
+
 from guise.core.domain.errors import InputError
 from guise.core.media.files import unreadable, write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the last reads anything
 _DELIMITERS = ",;\t|"
 _END = "\0"  # in no text; it is read last, and a quote that never closes takes it in
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # OWASP's list of what a spreadsheet would run, even once escaped
@@ -44,11 +46,11 @@ def _content_of(path: Path) -> bytes:
 
 
 def _text_of(path: Path, content: bytes) -> str:
-    for encoding in (json.detect_encoding(content), "cp1252"):  # Unicode first: a code page reads anything
-        with contextlib.suppress(UnicodeDecodeError):
-            if _END not in (text := content.decode(encoding)):
-                return text
-    raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if text is None or _END in str(text):
+        raise InputError(f"{path}: not a text table; save it as CSV (UTF-8)")
+    return str(text)
 
 
 def _lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -152,7 +154,7 @@ def extend_table(
     if not has_content(path):
         write_table(path, columns, rows, private=private)
         return
-    text = _text_of(path, content := _content_of(path))
+    text = _text_of(path, content := _content_of(path)).removeprefix("\N{BYTE ORDER MARK}")
     delimiter, theirs, _ = _header(path, text, columns)
     cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)
     added = ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter)

@@ -34,7 +34,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_few_foreign_letters_in_a_long_table_are_not_taken_for_a_code_page(tmp_path, encoding):
     rows = "b.jpg,Ann\n" * 50
     assert read(tmp_path, f"file,person\na,酷长继鞠\n{rows}".encode(encoding))[0]["person"] == "酷长继鞠"
