@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.outcome import OVERRULED
 from guise.core.domain.recipe import Recipe
 from guise.core.export.batch import Report
 from guise.core.export.boxes import read_boxes
@@ -59,7 +60,9 @@ def _project_options(project: Project, given: Given) -> dict[str, Any]:
         raise UsageError(f"--{wrong[0]} does not go with a project, which has decided that for each face")
     choice = project.export
     own = options_of(choice, folder=False)
-    own |= {"model": project.model, "reversible": choice.reversible and "key_file" in given}
+    own |= {"model": project.model, "reversible": choice.reversible and not project.video}
+    if own["reversible"] and not {"key_file", "reversible"} & set(given):
+        raise UsageError("this project's export is reversible; give --key-file, or --no-reversible")
     if video := project.video:
         own |= {name: getattr(video.export, name) for name in ("trim", "codec", "quality", "sdr")}
         own |= {"strict": video.strict}
@@ -108,6 +111,8 @@ def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Pat
 def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: Report) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
     spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
+    overruled = OVERRULED in report.notes or any(OVERRULED in entry.notes for entry in report.files)
+    unknown = not report.complete or any(entry.error for entry in report.files)
     keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
     photos = sum(bool(entry.output) and "frames" not in entry.details for entry in report.files)
     notes = {
@@ -115,7 +120,8 @@ def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: R
         and photos,
         "The key was not used: it goes with --reversible or --identity pseudonym.": "key_file" in given
         and not keyed,
-        "Nobody was spared: no face is a sure match for --spare.": given["spare"] and not spared,
+        "Nobody was spared: no face is a sure match for --spare.": given["spare"]
+        and not (spared or overruled or unknown),
         f"--boxes has no entry for {counted(unlisted, 'input')}.": "boxes" in given and unlisted,
     }
     return [note for note, applies in notes.items() if applies]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageError
+from guise.core.export import ledger
 from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
 from guise.core.export.inputs import PassedOver, names_a_folder, search
 from guise.core.export.restoring import save_restored
-from guise.core.media.files import typed_path
+from guise.core.media.files import digest_if_readable, typed_path
 from guise.core.media.formats import format_for
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
 from guise.core.schemes.keys import load_key, new_key
@@ -48,7 +49,7 @@ class KeyFile:
         return registry.matcher_for_key(self.path)
 
     def people(self) -> registry.Registry:
-        return registry.read_registry(registry.find_registry(self.path, self._key), self._key)
+        return registry.registry_of(self.path)
 
     def correcting_people(self) -> AbstractContextManager[registry.Registry]:
         """The registry, which is saved if the block ends well."""
@@ -89,6 +90,9 @@ class KeyFile:
         if source.is_dir() and lies_in(place, source) and not is_workplace(source):
             raise UsageError(f"{place}: the real faces would lie among the exports; choose a folder outside")
         slots, count = gate.admit(list(jobs.values()), folder), 0
+        for path in (slot.path for slot in slots if slot.seen and overwrite):
+            if any(ledger.protected(each.entry) for each in ledger.of_output(digest_if_readable(path))):
+                raise UsageError(f"{path}: is an export, whose name the real faces must not take")
         for export, slot, own in zip(jobs, slots, recoveries, strict=True):
             try:
                 if slot.seen and not overwrite:

@@ -67,13 +67,16 @@ def guess_people(faces: Sequence[Described], matcher: Matcher) -> dict[Face, int
 
 def apply_schemes(
     subjects: Sequence[Subject], recipes: Sequence[Recipe], options: Mapping[str, Any], models: Models
-) -> tuple[list[Recipe], str]:
-    """Each recipe completed, and a sentence on what that achieves. `options` are the schemes' `Options`."""
+) -> tuple[dict[int, Recipe], str]:
+    """The completed recipes of those that take part, by index, and a sentence on what that achieves.
+
+    `options` are the schemes' `Options`.
+    """
     from guise.core.schemes.plan import Options, plan_batch
 
     model, matcher, seed = models.face_model, models.matcher, secrets.randbits(64)
     plan = plan_batch(subjects, recipes, Options(**options), model=model, matcher=matcher, seed=seed)
-    return plan.recipes, plan.summary
+    return {face: plan.recipes[face] for face in plan.altered}, plan.summary
 
 
 def reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:

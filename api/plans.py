@@ -31,7 +31,7 @@ class Facts:
 
     def subject(self, picture: Path, number: int, template: Array) -> Subject:
         """The face as the schemes take it."""
-        return Subject(picture, number, template, self.residual, self.appearance)
+        return Subject(picture, number, template, self.residual, self.appearance, self.child)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _OPTIONS = {
         "--spare PHOTO...": "leave this person unaltered; or a name from a project or --boxes",
         "--boxes FILE": "faces and regions as 'guise detect --json' lists them, after a review",
         "--key-file FILE": "an existing key, for pseudonym and --reversible",
-        "--reversible": "also write an encrypted recovery file",
+        "--[no-]reversible": "also write an encrypted recovery file",
         "--people TABLE": "a CSV of file, person[, face], for pseudonym and k-same",
         "--k -k N": "for k-same: the fewest people in a group (default: 5)",
         "--l --L -L N": "for l-diverse: the number of identities (default: 10)",
@@ -124,8 +124,10 @@ def run(args: argparse.Namespace) -> int:
     for error in report.errors:
         console.complain(error)
     if not report.complete:
+        dealt_anew = args.seed is None and {"l", "t"} & set(report.achieved or ())
+        advice = "--overwrite starts again" if dealt_anew else "--resume goes on"
         raise guise.Cancelled(
-            f"stopped after {len(report.files)} of {counted(report.total, 'file')}; --resume goes on"
+            f"stopped after {len(report.files)} of {counted(report.total, 'file')}; {advice}"
         )
     if report.errors or any(entry.status == FAILED for entry in report.files):
         return console.FAILED

@@ -26,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     move = action("move", "say that faces belong to someone else")
     move.add_argument("faces", nargs="+", type=int, metavar="FACE", help="numbers from the list")
     move.add_argument("--to", metavar="ID", help="default: a new person")
+    rename = action("rename", "give someone the id, and so the face, that they have in a table")
+    rename.add_argument("person", metavar="ID")
+    rename.add_argument("name", metavar="NAME")
     action("forget", "remove people").add_argument("people", nargs="+", metavar="ID")
     action("delete", "remove the whole registry; the key stays")
 
@@ -47,6 +50,9 @@ def run(args: argparse.Namespace) -> int:
             done = f"Merged into {args.kept}. Alter the pictures again to apply this."
         elif args.action == "move":
             done = f"Moved to {registry.move(args.faces, args.to)}. Alter the pictures again to apply this."
+        elif args.action == "rename":
+            registry.rename(args.person, args.name)
+            done = f"Renamed to {args.name}. Alter the pictures again to apply this."
         else:
             for person in args.people:
                 registry.forget(person)

@@ -47,7 +47,7 @@ class Face:
     of altered, and is always set when there are no landmarks. A `doubtful` face is treated like any other,
     and listed for review. One that `wraps` lies across a panorama's seam: what its box has beyond the right
     edge is at the left. `tilt`, in radians, is known if the box fits this one face, whose cover is then an
-    oval. Otherwise all of the box is covered.
+    oval. Otherwise all of the box is covered. `child` is a reviewer's word, whatever the face looks like.
     """
 
     box: Box
@@ -58,6 +58,7 @@ class Face:
     doubtful: bool = False
     wraps: bool = False
     tilt: float | None = None
+    child: bool = False
 
     def takes_in(self, other: "Face") -> bool:
         """Whether covering this face, or altering it if it can be, deals with the other too."""

@@ -13,6 +13,7 @@ from guise.core.domain.region import Region
 STILL_MATCHED = "still matched after altering"
 BY_CHOICE = "by choice"
 CHILD = "looks like a child"
+OVERRULED = "A face matches --spare, and its action in --boxes overrules that."
 
 
 class Verdict(StrEnum):
@@ -89,11 +90,12 @@ class Outcome:
         cls, face: Face, recipe: Recipe, attempt: Attempt = FIRST, *, problem: str | None, child: bool
     ) -> "Outcome":
         """What rendering does to a face, which a `problem` may keep from being altered."""
+        child = child or face.child
         if recipe.action == "spare" or (recipe.changes_nothing and problem):
             action, reason = "spared", None
         elif recipe.action == "cover":
             action, reason = "covered", problem or BY_CHOICE
-        elif child and recipe.children == "cover" and not recipe.changes_nothing:
+        elif child and recipe.covers_children:
             action, reason = "covered", CHILD
         elif problem or attempt.failed:
             action, reason = "covered", problem or STILL_MATCHED

@@ -114,6 +114,10 @@ class Recipe:
         return self.action == "alter" and self.identity == "keep" and not self.targets
 
     @property
+    def covers_children(self) -> bool:
+        return self.children == "cover" and not self.changes_nothing
+
+    @property
     def recognisable_by_choice(self) -> bool:
         """Whether the user asked for something that does not hide who this is."""
         if self.action != "alter":

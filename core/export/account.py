@@ -127,6 +127,8 @@ def write_summary(
     schemes = {"k (people in a group)": "k", "L (identities)": "l", "People with a pseudonym": "pseudonyms"}
     got = [(name, achieved[key]) for name, key in schemes.items() if key in achieved]
     got += [(f"t for {name}", t) for name, t in achieved.get("t", {}).items()]
+    if left_out := achieved.get("faces_left_out"):
+        got.append(("Faces that these count, though in the end covered or not written", left_out))
     content = page(
         "summary",
         "How the faces were protected",

@@ -22,15 +22,14 @@ from guise.core.export.project import SavedFace
 from guise.core.media.file_locks import folded
 from guise.core.media.files import file_digest, real
 from guise.core.typed_json import read_json
+from guise.core.video.edit_file import action_in, adult_in, child_in
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
-# A report's words will do as well.
-_ACTIONS = {"alter": "altered", "cover": "covered", "spare": "spared", "dismiss": "dismissed"}
 _SLIP = 0.8  # how alike a field's name is to one that counts, for it to be taken for a typing mistake
 _HARMLESS = ("reason", "frames", "fps", "file_size")
 # Passed over, these would uncover a face.
-_HIDING = ("faces", "regions", "box", "boxes", "action", "cover", "tracks", "spans")
+_HIDING = ("faces", "regions", "box", "boxes", "action", "cover", "tracks", "spans", "child")
 _OF_AN_ENTRY = ("input", "faces", "regions", "sha256", "people")
 _FRAMES = ("first_frame", "last_frame")
 
@@ -105,26 +104,29 @@ def _timed(values: Any, what: str, known: Sequence[str], harmless: Sequence[str]
 
 def _check_person(person: Mapping[str, Any], what: str) -> None:
     """Only the fields' names; their values are read with the video."""
-    _timed(person, what, ("person", "name", "action", "spans", "tracks"))
+    _timed(person, what, ("person", "name", "action", "spans", "tracks", "child"))
     for track in _list(person, "tracks"):
-        _fields(track, f"a track of {what}", ("box", "boxes", "action", "sure", *_FRAMES))
+        _fields(track, f"a track of {what}", ("box", "boxes", "action", "sure", "start", "end", *_FRAMES))
     for span in _list(person, "spans"):
-        _fields(span, f"a span of {what}", ("action", *_FRAMES))
+        _timed(span, f"a span of {what}", ("action", *_FRAMES))
 
 
 def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     """One file's entry. A face without an action gets the `recipe` as it is."""
     fields = _fields(_lowered(entry), "an entry", _OF_AN_ENTRY)
-    faces, regions, people = [], [], list[str]()
+    faces, regions, people, children = [], [], list[str](), list[int]()
     for number, values in enumerate(_list(fields, "faces"), 1):
-        face = _fields(values, what := f"face {number}", ("box", "action", "name"))
-        word = _word(face, "action", recipe.action)
-        if not (action := next((name for name, done in _ACTIONS.items() if word in (name, done)), None)):
-            raise UsageError(f"{what}: the action must be one of {', '.join(_ACTIONS)}, not '{word}'")
-        own = recipe if action == "dismiss" else replace(recipe, action=action)
+        face = _fields(values, what := f"face {number}", ("box", "action", "name", "child"))
+        try:
+            action, child = action_in(face), child_in(face)
+        except ValueError as error:
+            raise UsageError(f"{what}: {error}") from None
+        own = recipe if action in (None, "dismiss") else replace(recipe, action=str(action))
+        own = replace(own, children="alter") if adult_in(face) else own
         people.append(_name(face))
+        children += [number - 1] * child
         faces.append(
-            SavedFace(_box(face, what), own, False, "action" in face, action == "dismiss", person=number - 1)
+            SavedFace(_box(face, what), own, False, bool(action), action == "dismiss", person=number - 1)
         )
     for number, values in enumerate(_list(fields, "regions"), 1):
         what = f"region {number}"
@@ -139,7 +141,7 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
         _check_person(person, f"person {person.get('person', number)}")
         people.append(_name(person))
     digest = _word(fields, "sha256", "")
-    return _Reviewed(faces, regions, Digest(digest) if digest else None, people, fields)
+    return _Reviewed(faces, regions, Digest(digest) if digest else None, people, fields, children)
 
 
 def _parts(path: object) -> tuple[str, ...]:

@@ -133,11 +133,14 @@ class Delivery:
             source, digest = self._source, file_digest(output)
             if job.pixels is None and stamp_of(real(job.source)) != self._source_stamp:
                 raise OutputError("it changed while it was being altered, so nothing was saved")
-            made = receipts(job, self._settings, source, digest + _digest_of(self.staged_matte))
+            made = receipts(job, self._settings, source, digest + (of_matte := _digest_of(self.staged_matte)))
             entry = replace(entry, receipts=made, source=source, written=(stamp_of(output), digest))
             recovery = file_digest(recovery_path(output)) if reversible else b""
             if not ledger.add(ledger.Record(digest, output.stat().st_size, source, recovery, entry)):
                 entry = replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER.format(ledger.path())])
+            elif self.staged_matte:  # it is outdated when its video is
+                own = replace(entry, details={**entry.details, "matte": True}, receipts=())
+                ledger.add(ledger.Record(of_matte, self.staged_matte.stat().st_size, source, b"", own))
         if outdated_recovery:
             with contextlib.suppress(OSError):
                 self._recovery.path.unlink()

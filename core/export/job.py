@@ -40,7 +40,7 @@ class Job:
     `slot` and `matte` are as the gate admitted them. `examined` is the input's stamp from when `faces` were
     found. `attempts` are what a preview's check settled on for each face, and `regions` are covered. `seeded`
     says that the seeds were chosen, so that an earlier result from others is outdated. `reported` is what an
-    earlier report says of this output.
+    earlier report says of this output. `numbers` are the faces' in `guise detect`, if not simply in turn.
     """
 
     source: Path
@@ -61,6 +61,7 @@ class Job:
     edit: SavedEdit | None = None
     seeded: bool = False
     reported: "Entry | None" = None
+    numbers: Sequence[int] = ()
 
     @property
     def is_video(self) -> bool:

@@ -38,10 +38,15 @@ class Record:
     entry: Entry
 
     @property
+    def is_matte(self) -> bool:
+        """Then `entry` is its video's."""
+        return "matte" in self.entry.details
+
+    @property
     def exposes(self) -> bool:
         """Whether it leaves a face that was found recognisable."""
         slipped = any(each.concerns for each in self.entry.dismissed)
-        return slipped or any(face.recognisable for face in self.entry.faces)
+        return not self.is_matte and (slipped or any(face.recognisable for face in self.entry.faces))
 
 
 def protected(entry: Entry) -> int:

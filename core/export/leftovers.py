@@ -125,7 +125,8 @@ def find_leftovers(
             if not _holds(written[record.source], record.entry):
                 strangers += [path] * (record.exposes and (handed_on or hides_fewer))
             elif whole or hides_fewer:
-                outdated.append(Outdated(path, record.output, record.exposes or hides_fewer))
+                exposes = record.exposes or (hides_fewer and not record.is_matte)
+                outdated.append(Outdated(path, record.output, exposes))
         elif handed_on and (digest in written or real(path) in inputs):
             originals.append(path)
         elif handed_on and (path.relative_to(folder).with_suffix("") in stems or not _hides_all(size)):

@@ -1,5 +1,7 @@
 """What a person has decided about a picture, in a project or a file of boxes, laid on the faces found now."""
 
+import itertools
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -16,6 +18,7 @@ from guise.core.video.edit_file import SavedEdit, read_edit
 
 if TYPE_CHECKING:
     from guise.core.export.job import Job
+    from guise.core.model_set import Models
 
 _NEAR = 0.3  # overlap over union; other detectors' boxes of one face reach it, and a neighbour's do not
 
@@ -25,6 +28,7 @@ class Marks:
     """`digest` is that of the picture that they were made on, and `people` the names that faces point to.
 
     `values` is a file of boxes' own entry. Its faces have no seeds yet, and boxes by any detector or hand.
+    `children` are the people whom it calls so.
     """
 
     faces: Sequence[SavedFace] = ()
@@ -32,6 +36,7 @@ class Marks:
     digest: Digest | None = None
     people: Sequence[str] = ()
     values: Mapping[str, Any] | None = field(default=None, repr=False)
+    children: Sequence[int] = ()
 
     def at(self, box: Box) -> SavedFace | None:
         """The mark of the face in this box."""
@@ -66,13 +71,33 @@ def _snapped(marks: Sequence[SavedFace], found: Sequence[Face]) -> list[SavedFac
     return [mark if face else snap(mark) for mark, face in zip(marks, paired, strict=True)]
 
 
-def video_edit(job: "Job") -> SavedEdit | None:
+def _numbers(kept: Sequence[Face], found: Sequence[Face]) -> list[int]:
+    """As `guise detect` counts. A box around a face has that face's number, and added ones come last."""
+    free, later = dict(enumerate(found, 1)), itertools.count(len(found) + 1)
+    numbers = []
+    for face in kept:
+        own = (n for n, each in free.items() if each not in kept and face.takes_in(each))
+        numbers.append(found.index(face) + 1 if face in found else next(own, 0) or next(later))
+        free.pop(numbers[-1], None)
+    return numbers
+
+
+def _names_a_child(faces: Sequence[Mapping[str, Any]], job: "Job", models: "Models") -> bool:
+    """Whether a video's listed faces have a child where `guise detect` gives none."""
+    from guise.core.export.listing import detections
+
+    marked = Counter(face["time"] for face in faces if face.get("child"))
+    return bool(marked and marked - Counter(e.time for e in detections(job.source, models) if e.child))
+
+
+def video_edit(job: "Job", models: "Models") -> SavedEdit | None:
     """A project's, or what a file of boxes says of a video. Faces that are just as listed say nothing."""
     if job.marks is None or job.marks.values is None:
         return job.edit
     _check_digest(job, job.marks)
     values = dict(job.marks.values)
-    if any(face.get("action") or "time" not in face for face in values.get("faces") or ()):
+    faces = values.get("faces") or ()
+    if any(face.get("action") or "time" not in face for face in faces) or _names_a_child(faces, job, models):
         raise InputError("a video's faces are marked by their tracks, which 'guise detect --tracks' gives")
     return read_edit(
         values | {"regions": [{"cover": job.recipe.cover} | each for each in values.get("regions") or ()]}
@@ -105,7 +130,11 @@ def settle(job: "Job", found: Sequence[Face], whole: Box, face_in: Callable[[Box
     kept = [(face, mark) for face, mark in rows if not (mark.dismissed or face in within)]
     return replace(
         job,
-        faces=[replace(face, doubtful=False) if mark.confirmed else face for face, mark in kept],
+        faces=[
+            replace(face, doubtful=face.doubtful and not mark.confirmed, child=mark.person in marks.children)
+            for face, mark in kept
+        ],
+        numbers=_numbers([face for face, _ in kept], found),
         recipes=[mark.recipe for _, mark in kept],
         attempts=[mark.attempt for _, mark in kept],
         regions=marks.regions,

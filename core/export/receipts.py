@@ -55,8 +55,13 @@ def _plain(value: object, seeds: bool) -> object:
 def receipts(job: Job, settings: Settings, source: bytes, output: bytes) -> Sequence[str]:
     """Two: one for these settings with any seed, and one for these very seeds."""
     recipes = job.recipes
-    # A photo's pseudonyms are in its seeds. A video's follow from the key, which is among its schemes.
-    pseudonyms = [recipe.seed for recipe in recipes or () if recipe.identity == "pseudonym"]
+    # A photo's pseudonyms are in its seeds. A video's follow from the key and its registry.
+    pseudonyms: list[object] = [recipe.seed for recipe in recipes or () if recipe.identity == "pseudonym"]
+    of_people = (job.recipe, *(job.edit.recipes if job.edit else ()))
+    if job.schemes and job.schemes.key_file and any(each.identity == "pseudonym" for each in of_people):
+        from guise.core.schemes.registry import registry_of
+
+        pseudonyms.append(registry_of(job.schemes.key_file).revision)
     boxes = None if job.faces is None else [[round(edge) for edge in face.box] for face in job.faces]
     asked = [job.recipe] if job.faces is None and not recipes else recipes or job.recipes_for(job.faces or ())
     request: list[object] = [VERSION, source, output, job.output.suffix.lower(), settings, asked, pseudonyms]

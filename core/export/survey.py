@@ -2,13 +2,14 @@
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from guise.core.domain.errors import Cancelled
+from guise.core.domain.errors import Cancelled, InputError, UsageError
 from guise.core.export.delivery import Delivery
 from guise.core.export.job import Job, Settings
-from guise.core.export.report import Entry
+from guise.core.export.report import Entry, counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.single import examine, explain, matcher_for
 from guise.core.export.workers import Workers
@@ -21,7 +22,7 @@ from guise.core.schemes.subject import Subject
 @dataclass(frozen=True)
 class _Survey:
     job: Job
-    subjects: Sequence[Subject] = ()
+    subjects: Mapping[int, Subject] = field(default_factory=dict)  # by their place among the job's faces
 
 
 def _refused(job: Job, why: str) -> _Survey:
@@ -35,15 +36,15 @@ def _survey(job: Job, settings: Settings) -> _Survey:
             Delivery(job, settings).check_before_planning()
         stamp = stamp_of(real(job.source))
         settled, photo, analyses = examine(job, settings)
-        usable = {number: each for number, each in enumerate(analyses, 1) if each.alterable}
+        usable = {place: each for place, each in enumerate(analyses) if each.alterable}
         crops = [
             (photo.pixels, each.face.keypoints) for each in usable.values() if each.face.keypoints is not None
         ]
         templates = matcher_for(settings).embed(crops) if crops else ()
-        subjects = [
-            Subject(job.source, number, template, each.residual, describe(photo.pixels, each.face))
-            for (number, each), template in zip(usable.items(), templates, strict=True)
-        ]
+        numbers, subjects = settled.numbers or range(1, len(analyses) + 1), {}
+        for (place, each), template in zip(usable.items(), templates, strict=True):
+            looks, child = describe(photo.pixels, each.face), each.outcome(job.recipe).child
+            subjects[place] = Subject(job.source, numbers[place], template, each.residual, looks, child)
     except Exception as error:
         return _refused(job, explain(error))
     return _Survey(replace(settled, examined=stamp), subjects)
@@ -51,19 +52,20 @@ def _survey(job: Job, settings: Settings) -> _Survey:
 
 @dataclass(frozen=True)
 class Planned:
-    """The jobs with every face's recipe decided, and the plan that they came from."""
+    """The jobs with every face's recipe decided, and the plan that they came from.
+
+    `taking_part` are the files and places of the faces that it counts.
+    """
 
     jobs: list[Job]
     plan: Plan
-    subjects: Sequence[Subject] = field(repr=False)
+    taking_part: Sequence[tuple[Path, int]] = field(repr=False)
 
     def left_out(self, entries: Sequence[Entry]) -> int:
         """How many faces that the plan counted were covered by the check, or not written."""
         written = {entry.input: entry.faces for entry in entries if entry.output}
         return sum(
-            each.picture not in written or written[each.picture][each.number - 1].action != "altered"
-            for each, recipe in zip(self.subjects, self.plan.recipes, strict=True)
-            if recipe.action == "alter"
+            file not in written or written[file][n].action != "altered" for file, n in self.taking_part
         )
 
 
@@ -89,15 +91,24 @@ def plan_jobs(
     if cancel and cancel.is_set():
         raise Cancelled
     recipes = {job: survey.job.recipes_for(survey.job.faces or ()) for job, survey in surveys.items()}
-    places = [(job, subject) for job, survey in surveys.items() for subject in survey.subjects]
-    subjects = [subject for _, subject in places]
-    asked, model = [recipes[job][subject.number - 1] for job, subject in places], settings.models.face_model
-    faces = ((job.marks, (surveys[job].job.faces or ())[each.number - 1]) for job, each in places)
+    places = [(job, place) for job, survey in surveys.items() for place in survey.subjects]
+    subjects = [surveys[job].subjects[place] for job, place in places]
+    asked, model = [recipes[job][place] for job, place in places], settings.models.face_model
+    faces = ((job.marks, (surveys[job].job.faces or ())[place]) for job, place in places)
     marks = (own and own.at(face.box) for own, face in faces)
     decided = {place for place, mark in enumerate(marks) if mark and mark.confirmed}
     matcher = matcher_for(settings)
-    plan = plan_batch(subjects, asked, options, model=model, matcher=matcher, seed=seed, decided=decided)
-    for (job, subject), recipe in zip(places, plan.recipes, strict=True):
-        recipes[job][subject.number - 1] = recipe
+    try:
+        plan = plan_batch(subjects, asked, options, model=model, matcher=matcher, seed=seed, decided=decided)
+    except (UsageError, InputError) as error:  # such as too few people
+        if not (failed := [each.job for each in surveys.values() if each.job.refusal]):
+            raise
+        first = Entry.failure(failed[0].source, str(failed[0].refusal)).error
+        raise type(error)(
+            f"{error}. That is without {counted(len(failed), 'file')}, such as {first}"
+        ) from error
+    for (job, place), recipe in zip(places, plan.recipes, strict=True):
+        recipes[job][place] = recipe
     planned = {job: replace(survey.job, recipes=recipes[job]) for job, survey in surveys.items()}
-    return Planned([planned.get(job) or replace(job, schemes=options) for job in jobs], plan, subjects)
+    taking_part = [(places[face][0].source, places[face][1]) for face in plan.altered]
+    return Planned([planned.get(job) or replace(job, schemes=options) for job in jobs], plan, taking_part)

@@ -16,7 +16,7 @@ from guise.core.schemes.headcount import k_same_among
 from guise.core.schemes.k_same import DEFAULT_K
 from guise.core.schemes.keys import load_key
 from guise.core.schemes.people_table import ids_from_table
-from guise.core.schemes.registry import find_registry, open_registry
+from guise.core.schemes.registry import find_registry, open_registry, registry_of
 from guise.core.schemes.sparing import find_spared
 from guise.core.schemes.subject import Subject
 
@@ -43,11 +43,14 @@ class Plan:
     """A recipe for each subject, and what was `achieved`, as plain values for the report.
 
     That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; `pseudonyms`, a count; and
-    `unnamed`, the faces that the recogniser, and no table, told apart.
+    `unnamed`, the faces that the recogniser, and no table, told apart. `altered` are the subjects that took
+    part, and `overruled` says that a reviewer kept a match from being spared.
     """
 
     recipes: list[Recipe]
     achieved: dict[str, Any]
+    altered: Sequence[int] = ()
+    overruled: bool = False
 
     @property
     def summary(self) -> str:
@@ -87,10 +90,13 @@ def plan_batch(
     """
     recipes, achieved = list(recipes), dict[str, Any]()
     templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
-    for face in find_spared(options.references, templates, pictures, matcher):
+    for face in (matches := find_spared(options.references, templates, pictures, matcher)):
         if face not in decided:
             recipes[face] = replace(recipes[face], action="spare")
-    altered = [face for face, recipe in enumerate(recipes) if recipe.action == "alter"]
+    covered = {face for face, each in enumerate(subjects) if each.child and recipes[face].covers_children}
+    altered = [
+        face for face, recipe in enumerate(recipes) if recipe.action == "alter" and face not in covered
+    ]
     pseudonymous, same, diverse = (
         [face for face in altered if recipes[face].identity == scheme]
         for scheme in ("pseudonym", "k-same", "l-diverse")
@@ -124,7 +130,7 @@ def plan_batch(
             target: dict[str, Any] = {attribute: Target((name,), options.intensity)}
             recipes[face] = replace(recipes[face], **target)
         achieved.setdefault("t", {})[attribute] = round(total_variation(shares, dealt), 4)
-    return Plan(recipes, achieved)
+    return Plan(recipes, achieved, altered, any(recipes[face].action != "spare" for face in matches))
 
 
 def pseudonym_seeds(
@@ -133,11 +139,11 @@ def pseudonym_seeds(
     matcher: Matcher,
     given: Sequence[str | None] | None = None,
 ) -> list[int]:
-    """`Recipe.seed` for each face. The key's registry is used only if some face has no `given` id."""
+    """`Recipe.seed` for each face. If each has a `given` id, a registry is kept true, and none is begun."""
     if key_file is None:
         raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
     key, ids = load_key(key_file), [person for person in given or () if person]
-    if len(ids) < len(subjects):
+    if len(ids) < len(subjects) or registry_of(key_file).matcher == matcher.id:
         with open_registry(find_registry(key_file, key), key) as registry:
             ids = registry.identify(subjects, matcher, given)
     return [key.pseudonym_seed(person) for person in ids]

@@ -87,11 +87,15 @@ class Record:
 
 @dataclass
 class Registry:
-    """`matcher` is the id of the recogniser that made the templates, and `serial` the last one given out."""
+    """`matcher` is the id of the recogniser that made the templates, and `serial` the last one given out.
+
+    `revision` changes whenever a known face gets another id, or none.
+    """
 
     matcher: str = ""
     serial: int = 0
     records: list[Record] = field(default_factory=list)
+    revision: str = ""
 
     @property
     def people(self) -> dict[str, list[Record]]:
@@ -194,6 +198,13 @@ class Registry:
                 record.person = person
         return person
 
+    def rename(self, person: str, name: str) -> None:
+        """Give someone the id, and so the face, that they have in a table."""
+        if not canonical_id(name):
+            raise UsageError("the new id is empty")
+        for record in self._records_of(person):
+            record.person = canonical_id(name)
+
     def forget(self, person: str) -> None:
         """Remove all trace of someone. If they are seen again, they get a new id and face."""
         gone = self._records_of(person)[0].person
@@ -212,7 +223,14 @@ def read_registry(path: Path, key: Key) -> Registry:
     content = json.loads(key.unseal(path, _KIND))
     for record in content["records"]:
         record["template"] = np.frombuffer(base64.b64decode(record["template"]), "<f2").astype(np.float32)
-    return Registry(content["matcher"], content["serial"], [Record(**each) for each in content["records"]])
+    records = [Record(**each) for each in content["records"]]
+    return Registry(content["matcher"], content["serial"], records, content.get("revision", ""))
+
+
+def registry_of(key_file: Path) -> Registry:
+    """As it is now, to be read."""
+    key = load_key(key_file)
+    return read_registry(find_registry(key_file, key), key)
 
 
 @contextlib.contextmanager
@@ -224,7 +242,11 @@ def open_registry(path: Path, key: Key) -> Iterator[Registry]:
     except OSError as error:
         raise OutputError(f"{path}: cannot be written ({cause_of(error)})") from error
     try:
-        yield (registry := read_registry(path, key))
+        registry = read_registry(path, key)
+        before = {(record.serial, record.person) for record in registry.records}
+        yield registry
+        if not (before and before <= {(record.serial, record.person) for record in registry.records}):
+            registry.revision = secrets.token_hex(8)
         records = [
             {**vars(record), "template": base64.b64encode(record.template.astype("<f2").tobytes()).decode()}
             for record in registry.records

@@ -12,7 +12,7 @@ class Subject:
 
     `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template`
     comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
-    `appearance` is what `describe` gives.
+    `appearance` is what `describe` gives. A `child` is covered, unless their recipe says otherwise.
     """
 
     picture: Path
@@ -20,3 +20,4 @@ class Subject:
     template: Array = field(repr=False)
     residual: Array | None = field(default=None, repr=False)
     appearance: Array | None = field(default=None, repr=False)
+    child: bool = False

@@ -9,7 +9,7 @@ from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.face import Box, share_inside
-from guise.core.domain.outcome import Outcome
+from guise.core.domain.outcome import OVERRULED, Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
 from guise.core.media.video import Frame, VideoReader
@@ -22,6 +22,7 @@ from guise.core.video.analysis import analyse_video
 from guise.core.video.clothes import CLOTHING
 from guise.core.video.edit import Edit
 from guise.core.video.edit_file import SavedEdit
+from guise.core.video.linking import referenced
 from guise.core.video.painting import FrameFace, Shown, paint
 from guise.core.video.recipes import check_request
 from guise.core.video.rendering import VideoRenderer
@@ -105,6 +106,12 @@ def alter_video(
                 break
             for person, spans in found.items():
                 renderer.exposures.setdefault(person, []).extend(spans)
+        for number in referenced(edit.lanes, video.logs, options.references, models.matcher):
+            if {edit.recipe_of(number).action, *(span.action for span in edit.person(number).spans)} != {
+                "spare"
+            }:
+                report.notes = [*report.notes, OVERRULED]
+                break
         stage(1, 1)(0)
     return report
 

@@ -43,12 +43,16 @@ class Span:
 
 @dataclass(frozen=True)
 class Person:
-    """Without a `recipe` they get everyone's. The check begins at `start`, so a slider keeps their face."""
+    """Without a `recipe` they get everyone's. The check begins at `start`, so a slider keeps their face.
+
+    `child` is as in `Face`.
+    """
 
     name: str = ""
     recipe: Recipe | None = None
     spans: tuple[Span, ...] = ()
     start: Attempt = FIRST
+    child: bool = False
     covered_before: bool = field(default=False, compare=False)
     """Whether sparing took them from under a cover."""
 

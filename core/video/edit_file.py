@@ -22,26 +22,37 @@ Path = tuple[tuple[int, Box], ...]
 """Frames in order, each with a box. Between them the box moves evenly."""
 DECIMALS = 1
 """Of a pixel, to which boxes are saved."""
+_DONE = {"altered": "alter", "covered": "cover", "spared": "spare", "dismissed": "dismiss"}
 
 
 @dataclass(frozen=True)
 class SavedTrack:
-    """An `action` of its own overrules the person's."""
+    """An `action` of its own overrules the person's. `seconds` are its start and end, where stated."""
 
     path: Path = field(repr=False)
     sure: bool = True
     doubtful: bool = False
     action: str | None = None
+    seconds: tuple[float | None, ...] = (None, None)
 
 
 @dataclass(frozen=True)
 class SavedPerson:
-    """An `action` overrules that of their recipe."""
+    """An `action` overrules that of their recipe. An `adult` is altered, though they look like a child."""
 
     number: int
     person: Person
     tracks: tuple[SavedTrack, ...]
     action: str | None = None
+    adult: bool = False
+
+    def __post_init__(self) -> None:
+        for one, other in itertools.combinations((e for e in self.tracks if e.action != "dismiss"), 2):
+            together = max(one.path[0][0], other.path[0][0]) <= min(one.path[-1][0], other.path[-1][0])
+            if together and one.action != other.action:  # an action goes by person and frame
+                raise InputError(
+                    "two tracks are in view together with different actions; make them two people"
+                )
 
 
 @dataclass(frozen=True)
@@ -134,17 +145,33 @@ def _count(value: Any) -> int:
     return int(value)
 
 
+def _seconds(values: Mapping[str, Any], name: str) -> float | None:
+    if (value := values.get(name)) is not None and not (isinstance(value, int | float) and value >= 0):
+        raise ValueError(f"{name} must be a number of seconds, not {json.dumps(value)}")
+    return value
+
+
 def _flag(values: Mapping[str, Any], name: str, *, default: bool) -> bool:
     if (value := values.get(name, default)) not in (True, False):
         raise ValueError(f"{name} must be true or false, not {json.dumps(value)}")
     return bool(value)
 
 
-def _action(values: Mapping[str, Any], allowed: tuple[str, ...] = (*ACTIONS, "dismiss")) -> str | None:
-    action = str(values.get("action") or "").strip().lower()
-    if action and action not in allowed:
-        raise ValueError(f"an action is one of {', '.join(allowed)}, not '{action}'")
+def action_in(values: Mapping[str, Any], allowed: tuple[str, ...] = (*ACTIONS, "dismiss")) -> str | None:
+    """Of a face, a person, a track or a span. A report's words will do as well."""
+    word = str("" if values.get("action") is None else values["action"]).strip().lower()
+    if (action := _DONE.get(word, word)) and action not in allowed:
+        raise ValueError(f"the action must be one of {', '.join(allowed)}, not '{word}'")
     return action or None
+
+
+def child_in(values: Mapping[str, Any]) -> bool:
+    return values.get("child") is not None and _flag(values, "child", default=False)
+
+
+def adult_in(values: Mapping[str, Any]) -> bool:
+    """It takes an action too: a "child" that is false may only have been copied from another face."""
+    return values.get("child") is not None and not child_in(values) and action_in(values) == "alter"
 
 
 def _path(values: Mapping[str, Any]) -> Path:
@@ -154,15 +181,20 @@ def _path(values: Mapping[str, Any]) -> Path:
         boxes = {_count(values.get("first_frame", 0)): box_of(values["box"])}
         boxes[_count(values["last_frame"])] = box_of(values["box"])
     first, last = _count(values.get("first_frame", min(boxes))), _count(values.get("last_frame", max(boxes)))
+    return path_within(boxes, first, last)
+
+
+def path_within(boxes: dict[int, Box], first: int, last: int) -> Path:
+    """Cut down or drawn out to these frames."""
     if last < first:
-        raise ValueError(f"frames {first} to {last} end before they start")
+        raise InputError(f"frames {first} to {last} end before they start")
     ends = {end: boxes[min(boxes, key=lambda frame: abs(frame - end))] for end in (first, last)}
     return tuple(sorted(each for each in (boxes | ends).items() if first <= each[0] <= last))
 
 
 def _span(values: Mapping[str, Any]) -> Span:
     first, last = _count(values["first_frame"]), _count(values["last_frame"])
-    if last < first or not (action := _action(values, ACTIONS)):
+    if last < first or not (action := action_in(values, ACTIONS)):
         raise ValueError("a span needs an action, and must not end before it starts")
     return Span(first, last, action)
 
@@ -175,21 +207,21 @@ def _person(values: Mapping[str, Any], place: int, recipe: Callable[[Any], Recip
         recipe(values["recipe"]) if values.get("recipe") else None,
         tuple(map(_span, values.get("spans") or ())),
         Attempt(_count(values.get("draw", 0)), boost),
+        child_in(values),
     )
     tracks = tuple(
         SavedTrack(
             _path(each),
             _flag(each, "sure", default=True),
             _flag(each, "doubtful", default=False),
-            _action(each),
+            action_in(each),
+            tuple(_seconds(each, name) for name in ("start", "end")),
         )
         for each in values["tracks"]
     )
-    for one, other in itertools.combinations((each for each in tracks if each.action != "dismiss"), 2):
-        together = max(one.path[0][0], other.path[0][0]) <= min(one.path[-1][0], other.path[-1][0])
-        if together and one.action != other.action:  # an action goes by person and frame
-            raise ValueError("two tracks are in view together with different actions; make them two people")
-    return SavedPerson(_count(values.get("person", place)), person, tracks, _action(values))
+    return SavedPerson(
+        _count(values.get("person", place)), person, tracks, action_in(values), adult_in(values)
+    )
 
 
 def _mask(values: Mapping[str, Any]) -> SavedMask:

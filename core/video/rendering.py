@@ -239,7 +239,8 @@ class VideoRenderer:
         problem = face.problem or (STILL_MATCHED if exposed and action == "alter" else None)
         if alterable := action == "alter" and not (problem or tracklet.dismissed):
             problem = HIDDEN
-        analysis = Analysis(replace(face, doubtful=tracklet.doubtful), self.models, problem=problem)
+        face = replace(face, doubtful=tracklet.doubtful, child=edit.person(tracklet.person).child)
+        analysis = Analysis(face, self.models, problem=problem)
         recipe = replace(asked, action=action)
         plan = FrameFace(tracklet.track, tracklet.person, analysis, recipe)
         in_front = not face.problem and number not in self.video.logs[tracklet.track].overlaps

@@ -17,13 +17,22 @@ from guise.core.recognition.matcher import Matcher
 from guise.core.tracking.motion import grow
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Mask, Span, Tracklet
-from guise.core.video.edit_file import Path, SavedEdit, SavedMask, SavedPerson, SavedTrack, edit_values
+from guise.core.video.edit_file import (
+    Path,
+    SavedEdit,
+    SavedMask,
+    SavedPerson,
+    SavedTrack,
+    edit_values,
+    path_within,
+)
 from guise.core.video.linking import referenced
 from guise.core.video.report import runs_of
 from guise.core.video.settling import portraits_of
 
 _BOX_EVERY = 12  # frames between a saved track's boxes
 _SAME_FACE = 0.6  # of each of two boxes, in the other
+_ROUNDED = 0.0006  # seconds; a listing has times to the millisecond
 _MARGIN = 0.15  # of a box that no face was found in: room for ears and hair, as under a face's cover
 
 
@@ -103,14 +112,33 @@ def _tracks_along(video: VideoAnalysis, path: Path) -> dict[int, int | None]:
     return found
 
 
+def _timed(track: SavedTrack, video: VideoAnalysis) -> SavedTrack:
+    """Where a time and its frame disagree, the one that is no longer as it was listed holds."""
+    seconds, frames = video.times - video.times[0], [track.path[0][0], track.path[-1][0]]
+    for side, (name, edge) in enumerate((("start", "first"), ("end", "last"))):
+        if (time := track.seconds[side]) is not None:
+            timed = int(np.searchsorted(seconds, time + (_ROUNDED if side else -_ROUNDED))) - side
+            edited = {timed, frames[side]} - {getattr(each, edge) for each in video.tracklets}
+            if timed != frames[side] and len(edited) != 1:
+                raise InputError(
+                    f"a track's {name}, {time:g} s, is frame {timed}, "
+                    f"but its {edge}_frame is {frames[side]}; make them agree"
+                )
+            frames[side] = min(edited, default=timed)
+    return replace(track, path=path_within(dict(track.path), *frames))
+
+
 def _restored(saved: SavedEdit, video: VideoAnalysis, recipe: Recipe) -> Edit:
     """What a saved track does not account for is someone new, and where it finds no face it is covered."""
     if saved.fingerprint not in (None, video.fingerprint):
         raise InputError("its people were marked in another video, or in this one before it changed")
     masks, people = [_mask(each, len(video)) for each in saved.masks], {}
     owners: dict[tuple[int, int], Tracklet] = {}
-    for each in saved.people:
+    for stated in saved.people:
+        each = replace(stated, tracks=tuple(_timed(track, video) for track in stated.tracks))
         person = each.person
+        if each.adult:
+            person = replace(person, recipe=replace(person.recipe or recipe, children="alter"))
         if each.action and each.action != "dismiss":
             person = replace(person, recipe=replace(person.recipe or recipe, action=each.action))
         for track in each.tracks:

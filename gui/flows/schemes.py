@@ -84,7 +84,8 @@ def _apply(
     asked = [changed(edit.recipe, settings) for _, edit in subjects]
     work = partial(apply_schemes, list(subjects.values()), asked, options, context.tools.models)
     recipes, summary = ProgressDialog(context.window, f"Working out {label}").work(work)
-    planned = dict(zip(subjects, recipes, strict=True))
+    if not (planned := {face: recipes[index] for index, face in enumerate(subjects) if index in recipes}):
+        raise UsageError("None of these faces can be altered: they look like children, who are covered.")
     # A face that a scheme cannot take is covered, even if it was kept before.
     others = {"identity": "replace"} if settings else {}
     edits = [

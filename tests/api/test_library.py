@@ -47,7 +47,9 @@ def test_the_library_gives_what_the_command_writes(pixels):
 def test_the_command_and_the_library_have_the_same_options():
     add_arguments(parser := _Parser())
     flags = {name[2:].replace("-", "_") for name in re.findall(r"(?<= )--[a-z-]+", parser.format_help())}
-    assert flags - {"help", "output", "json", "no_rename"} == set(rules(guise.Options)) - {"verify"}
+    assert flags - {"help", "output", "json", "no_rename", "no_reversible"} == set(rules(guise.Options)) - {
+        "verify"
+    }
     assert all(getattr(guise, name) for name in guise.__all__)
 
 

@@ -95,6 +95,11 @@ TOGETHER = [MOVING | {"action": "cover"}, {"boxes": [[2, 60, 40, 99, 99]], "acti
         ({"person": {"regions": [MOVING]}}, 2, "person 1 cannot have the field 'regions'"),
         ({"track": {"action": "spare", "spans": COVERED}}, 2, "a track of person 1 cannot have"),
         ({"track": {"action": "spare", "lastframe": 1}}, 2, "did you mean 'last_frame'"),
+        ({"track": {"child": True}}, 2, "cannot have the field 'child'"),
+        ({"person": {"spans": [COVERED[0] | {"end": 9}]}}, 2, "cannot have the field 'end'"),
+        ({"track": {"end": "0:01"}}, 1, "end must be a number of seconds"),
+        ({"track": {"end": 0.01, "last_frame": 1}}, 1, "is frame 0, but its last_frame is 1"),
+        ({"entry": {"faces": [{"box": [60, 40, 99, 99], "time": 0, "child": True}]}}, 1, "by their tracks"),
         ({"entry": {"spans": COVERED}}, 2, "an entry cannot have the field 'spans'"),
         ({"entry": {"peple": []}}, 2, "did you mean 'people'"),
         ({"entry": {"regions": [{"box": [0, 0, 9, 9], "end": 1}]}}, 2, "cannot have the field 'end'"),
@@ -132,3 +137,49 @@ def test_another_part_of_a_video_is_not_outdated(guise, clip):
     guise("alter in.mp4 -o parts/ --trim 0.04- --remove-outdated --report r.json")
     assert {path.stem for path in Path("parts").iterdir()} == {"first", "open", "in"}
     assert json.loads(Path("r.json").read_text())["also_there"]["strangers"] == [str(Path("parts/open.mp4"))]
+
+
+@pytest.mark.parametrize(
+    ("edited", "spared"), [({}, 3), ({"end": 0.05}, 2), ({"start": 0.05}, 1), ({"last_frame": 0}, 1)]
+)
+def test_a_track_is_spared_only_within_its_edited_times_or_frames(reviewed, edited, spared):
+    assert reviewed({"action": "spared"}, edited)[0] == 0
+    faces = json.loads(Path("r.json").read_text())["files"][0]["faces"]
+    assert sum(each["frames"]["spared"] for each in faces) == spared
+
+
+@pytest.mark.parametrize("word", [{"child": True}, {"action": "covered"}])
+def test_a_reviewers_word_covers_a_person(reviewed, word):
+    assert reviewed(word)[0] == 0
+    assert face_in("r.json")["frames"]["covered"] == 3 and face_in("r.json")["child"] == ("child" in word)
+
+
+@pytest.mark.parametrize(("action", "verdict"), [(None, "covered"), ("alter", "unchecked")])
+def test_only_an_action_lifts_a_childs_cover(reviewed, monkeypatch, action, verdict):
+    monkeypatch.setattr("guise.core.analysis.keyframes.is_child", lambda _: True)
+    reviewed({"action": action}, more="--no-verify")
+    assert face_in("r.json")["verdict"] == verdict
+
+
+def test_a_match_that_was_overruled_is_not_denied(reviewed):
+    out = reviewed({"action": "cover"}, more="--spare a.png")[1]
+    assert "overrules" in out and "sure match" not in out
+
+
+def test_a_matte_is_outdated_with_its_video(guise, clip):
+    guise("alter in.mp4 -o out/old.mp4 --matte out/old-matte.mp4 --identity keep")
+    out = guise("alter in.mp4 -o out/ --matte out/matte.mp4 --remove-outdated")[1]
+    assert {path.stem for path in Path("out").iterdir()} == {"in", "matte"}
+    assert "old-matte.mp4 (someone" not in out
+
+
+def test_a_video_is_not_done_once_its_person_has_another_id(guise, clip):
+    guise("key new k.key")
+    keyed = "--identity pseudonym --key-file k.key --no-verify --resume --overwrite"
+    guise(f"alter in.mp4 -o out.mp4 {keyed}")
+    person = guise("people list --key-file k.key")[1].split()[0]
+    guise(f"alter b.jpg -o out.jpg {keyed}")
+    assert "(1 earlier)" in guise(f"alter in.mp4 -o out.mp4 {keyed}")[1]
+    assert guise(f"people rename {person} Eileen --key-file k.key")[0] == 0
+    assert "Wrote 1 of 1 file." in guise(f"alter in.mp4 -o out.mp4 {keyed}")[1]
+    assert guise("people list --key-file k.key")[1].split()[0] == "eileen"

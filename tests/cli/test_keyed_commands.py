@@ -1,6 +1,7 @@
 """`guise key`, `guise people` and `guise restore`, each after a real `guise alter`."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -89,3 +90,13 @@ def test_a_new_download_does_not_take_over_a_registry(photos, key, tmp_path, mon
     assert alter(key, "after.png") == 0
     assert guise("key", "new", tmp_path / "new.key") == 0
     assert alter(tmp_path / "new.key", "new.png") == 1 and "SFace" in capsys.readouterr().err
+
+
+def test_real_faces_never_take_an_exports_name(photos, key, tmp_path, capsys):
+    out, public = tmp_path / "out", tmp_path / "public"
+    guise("alter", photos / "a.png", "-o", f"{out}/", "--reversible", "--key-file", key, "--no-verify")
+    before = (shutil.copytree(out, public) / "a.png").read_bytes()
+    assert guise("restore", out, "-o", public, "--key-file", key, "--overwrite") == 2
+    assert "is an export" in capsys.readouterr().err and (public / "a.png").read_bytes() == before
+    for _ in range(2):
+        assert guise("restore", out, "-o", tmp_path / "back", "--key-file", key, "--overwrite") == 0

@@ -16,7 +16,7 @@ from PIL import Image
 
 from guise import Attempt, Entry, Face, Recipe, Region, UsageError
 from guise.core.detection import detect
-from guise.core.export import ledger
+from guise.core.export import batch, ledger
 from guise.core.export.account import write_summary
 from guise.core.export.boxes import read_boxes
 from guise.core.export.digest import Digest
@@ -124,6 +124,7 @@ def test_an_action_beats_a_name(guise, pair):
         ({"faces": [{"box": [0, 0, 9, 9], "regions": [{"box": [0, 0, 9, 9]}]}]}, 2, "cannot have the field"),
         ({"faces": [{"box": [0, 0, 9, 9], "cover": "solid"}]}, 2, "face 1 cannot have the field 'cover'"),
         ({"box": [0, 0, 9, 9]}, 2, "an entry cannot have the field 'box'"),
+        ({"faces": [{"box": [0, 0, 9, 9], "child": "yes"}]}, 2, "face 1: child must be true or false"),
         ({"action": "cover"}, 2, "an entry cannot have the field 'action'"),
         ({"input": "tow.png"}, 2, "not clear which input"),
         ({"input": "a.png"}, 2, "none of the inputs"),
@@ -373,3 +374,72 @@ def test_the_summary_claims_no_more_than_was_done(tmp_path):
 
 def test_strict_mode_does_not_pass_for_having_blurred_a_photo(guise):
     assert "blurred nothing in 1 photo" in guise("alter a.png -o out.png --strict")[1]
+
+
+@pytest.mark.parametrize("change", ["dismissed", "added"])
+def test_a_table_counts_faces_as_detect_printed_them(guise, pair, change):
+    faces = pair["files"][0]["faces"]
+    if change == "added":
+        faces.append({"box": [5, 200, 30, 30]})
+    faces[0]["action"] = "dismiss" if change == "dismissed" else "cover"
+    guise("key new k.key")
+    Path("t.csv").write_text("file,person,face\ntwo.png,Grace,2")
+    assert alter_with(guise, pair, "--identity pseudonym --key-file k.key --people t.csv")[0] == 0
+    assert report()["achieved"] == {"pseudonyms": 1, "unnamed": 0, "faces_left_out": 0}
+
+
+@pytest.mark.parametrize(("more", "action"), [("", "covered"), ("--children alter", "altered")])
+def test_a_reviewer_can_say_that_a_face_is_a_childs(guise, pair, more, action):
+    pair["files"][0]["faces"][0]["child"] = True
+    alter_with(guise, pair, more)
+    faces = report()["files"][0]["faces"]
+    assert [(each["child"], each["action"]) for each in faces] == [(True, action), (False, "altered")]
+
+
+def test_only_an_action_lifts_a_childs_cover(guise, pair, monkeypatch):
+    monkeypatch.setattr("guise.core.analysis.analysis.is_child", lambda _: True)
+    pair["files"][0]["faces"][0]["action"] = "alter"
+    alter_with(guise, pair)
+    assert [each["action"] for each in report()["files"][0]["faces"]] == ["altered", "covered"]
+
+
+def test_a_covered_child_counts_towards_no_scheme_and_enters_no_registry(guise, pair):
+    pair["files"][0]["faces"][0]["child"] = True
+    status, _, err = alter_with(guise, pair, "--identity k-same --k 2")
+    assert status == 2 and "these pictures have 1" in err
+    guise("key new k.key")
+    alter_with(guise, pair, "--identity pseudonym --key-file k.key")
+    (person,) = json.loads(guise("people list --key-file k.key --json")[1])["people"]
+    assert [each["face"] for each in person["faces"]] == [2]
+
+
+def test_a_match_is_not_denied_where_it_was_overruled_or_not_written(guise, pair):
+    pair["files"][0]["faces"][0]["action"] = "cover"
+    out = alter_with(guise, pair, "--spare a.png")[1]
+    assert "overrules" in out and "sure match" not in out
+    status, out, _ = guise("alter two.png -o out.png --spare a.png")
+    assert status == 1 and "sure match" not in out
+
+
+def test_a_scheme_with_too_few_people_names_the_files_that_it_could_not_count(guise):
+    guise("alter a.png -o out/")
+    status, _, err = guise("alter a.png b.jpg -o out --identity k-same --k 2")
+    assert status == 2 and "without 1 file" in err and "already exists" in err
+
+
+def test_a_stopped_scheme_is_not_overstated_nor_promised_to_go_on(guise, monkeypatch):
+    monkeypatch.setattr(batch, "export_all", lambda jobs, settings, **_: [export_photo(jobs[0], settings)])
+    status, _, err = guise("alter a.png b.jpg -o out --identity l-diverse --l 2 --summary s.html")
+    assert status == 130 and "--overwrite starts again" in err
+    assert "in the end covered or not written" in Path("s.html").read_text()
+
+
+def test_a_reversible_project_is_not_silently_exported_without_recovery(guise):
+    picture = SavedPicture(Path("a.png").absolute(), Path("a.png"))
+    save_project(Project(Recipe(), (picture,), export=ExportChoice(reversible=True)), Path("p.guise"))
+    status, _, err = guise("alter p.guise -o out.png")
+    assert status == 2 and "--no-reversible" in err
+    assert guise("alter p.guise -o out.png --no-reversible")[0] == 0
+    guise("key new k.key")
+    assert guise("alter p.guise -o two.png --key-file k.key")[0] == 0
+    assert [each.name for each in Path().glob("*.recovery")] == ["two.png.recovery"]

@@ -1,5 +1,7 @@
 """The identity schemes and sparing, in the real window."""
 
+from dataclasses import replace
+
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -131,3 +133,12 @@ def test_a_person_is_spared_only_where_that_is_confirmed(user, folder, tmp_path,
     Image.fromarray(heads[1]).save(tmp_path / "speaker.jpg")
     user.command("spare_photo", pick(tmp_path / "speaker.jpg"), all_but_one)
     assert [recipe.action for recipe in recipes(user)] == ["alter", "spare", "alter", "alter", "spare"]
+
+
+def test_a_covered_child_is_left_out_of_a_scheme(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    picture, edit = user.session.faces[0]
+    picture.facts = {**picture.facts, edit.face: replace(picture.facts[edit.face], child=True)}
+    user.choose_scheme("l-diverse", number(2), press("OK"))
+    assert [each.identity for each in recipes(user)] == ["replace", *["l-diverse"] * 4]

@@ -88,6 +88,12 @@ def test_given_ids_decide_alone_and_leave_no_registry(photo_of, matcher, key_fil
     assert pseudonym_seeds([photo_of(0, 0), photo_of(0, 1)], key_file, matcher, ["a", None]) == seeds
 
 
+def test_a_table_that_names_every_face_corrects_an_existing_registry(photo_of, matcher, key_file):
+    pseudonym_seeds([photo_of(0, 0)], key_file, matcher)
+    named = pseudonym_seeds([photo_of(0, 0)], key_file, matcher, ["a"])
+    assert pseudonym_seeds([photo_of(0, 1)], key_file, matcher) == named
+
+
 def test_corrections_hold_when_the_pictures_are_altered_again(photo_of, matcher, key_file):
     subjects, path, key = (
         [photo_of(0, 0), photo_of(0, 1), photo_of(1, 0)],
