@@ -29,9 +29,9 @@ class Facts:
     child: bool
     appearance: Array = field(repr=False)
 
-    def subject(self, picture: Path, number: int, template: Array) -> Subject:
+    def subject(self, picture: Path, number: int, template: Array, beside: Sequence[Array] = ()) -> Subject:
         """The face as the schemes take it."""
-        return Subject(picture, number, template, self.residual, self.appearance, self.child)
+        return Subject(picture, number, template, self.residual, self.appearance, self.child, beside)
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,10 @@ class Registry:
         }
         names, known = list(means), np.array(list(means.values()))
         present = {(subject.picture, person) for subject, person in zip(subjects, ids, strict=True)}
+        seen = np.array([record.template for record in self.records])
+        for subject in (subjects[n] for n in new if names and subjects[n].beside):
+            copies = np.flatnonzero((seen @ np.transpose(subject.beside)).max(axis=1) >= COPY)
+            present |= {(subject.picture, self.records[n].person) for n in copies}
         described = [each for n in new if (each := subjects[n].appearance) is not None]
         labels = cluster_people(
             [subjects[n].template for n in new],

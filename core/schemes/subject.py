@@ -1,5 +1,6 @@
 """What the schemes need to know of a face. It holds no pixels, so that a whole batch fits in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,7 @@ class Subject:
     `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template`
     comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
     `appearance` is what `describe` gives. A `child` is covered, unless their recipe says otherwise.
+    `beside` are templates of those in view with it, who are other people.
     """
 
     picture: Path
@@ -21,3 +23,4 @@ class Subject:
     residual: Array | None = field(default=None, repr=False)
     appearance: Array | None = field(default=None, repr=False)
     child: bool = False
+    beside: Sequence[Array] = field(default=(), repr=False)

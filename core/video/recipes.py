@@ -1,6 +1,6 @@
 """From what was asked for everyone to one person's recipe."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,13 +33,23 @@ def identity_source(asked: Recipe, options: Options) -> Hashable:
 
 
 def recipe_for(
-    asked: Recipe, person: int, template: Array, source: Path, models: Models, options: Options
+    asked: Recipe,
+    person: int,
+    template: Array,
+    source: Path,
+    models: Models,
+    options: Options,
+    beside: Iterable[Array | None] = (),
 ) -> Recipe:
-    """With a seed of the person's own. `source` names the video in a pseudonym's registry."""
+    """With a seed of the person's own. `source` names the video in a pseudonym's registry.
+
+    `beside` are the templates of those who are in view with them.
+    """
     check_request(asked, models.face_model, options)
     recipe = asked.reseeded("person", person)
     if recipe.identity == "pseudonym":
-        (seed,) = pseudonym_seeds([Subject(source, person, template)], options.key_file, models.matcher)
+        subject = Subject(source, person, template, beside=[each for each in beside if each is not None])
+        (seed,) = pseudonym_seeds([subject], options.key_file, models.matcher)
         return replace(recipe, seed=seed)
     if recipe.identity == "l-diverse":
         return replace(

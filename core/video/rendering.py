@@ -24,6 +24,7 @@ from guise.core.tracking.track import LOST
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
 from guise.core.video.light import steadily_lit
+from guise.core.video.linking import mean_template
 from guise.core.video.painting import FrameFace, Shown, paint
 from guise.core.video.recipes import identity_source, recipe_for
 from guise.core.video.settling import Portraits, portraits_of, settle
@@ -194,9 +195,16 @@ class VideoRenderer:
             return None
         asked, start = replace(edit.recipe_of(number), action="alter"), edit.person(number).start
         plain = Recipe(identity=asked.identity, seed=asked.seed)  # or a slider would open the registry
+        beside = (
+            mean_template([each for each in other if not each.dismissed], self.video.logs)
+            for n, other in edit.lanes.items()
+            if n != number and any(a.meets(b) for a in lane for b in other)
+        )
         own = self._people.get(
             (lane, identity_source(plain, self.options)),
-            lambda: recipe_for(plain, number, portraits.template, self.source, self.models, self.options),
+            lambda: recipe_for(
+                plain, number, portraits.template, self.source, self.models, self.options, beside
+            ),
         )
         recipe = replace(asked, seed=own.seed, residual=own.residual)
         if (name := (lane, recipe, start)) not in self.settled:

@@ -14,12 +14,13 @@ from guise.gui.dialogs.schemes import NumberDialog, ProportionsDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.models import follow_key
 from guise.gui.state import editing
-from guise.gui.state.picture import Placed
+from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.settings import Settings, changed
 from guise.gui.state.wording import IDENTITIES
 from guise.people import apply_schemes
 
 if TYPE_CHECKING:
+    from guise.core.domain.arrays import Array
     from guise.core.schemes.subject import Subject
 
 _FOR_NOW = "This holds for the faces as they are now: apply it again if you add pictures or change them."
@@ -27,8 +28,15 @@ _FOR_NOW = "This holds for the faces as they are now: apply it again if you add 
 
 def subjects_among(faces: Sequence[Placed]) -> dict[Placed, Subject]:
     """Those of the faces that can be altered, as the schemes take them."""
+
+    def beside(picture: Picture, edit: Edit) -> list[Array]:
+        others = (picture.templates.get(each.face) for each in picture.faces if each.face is not edit.face)
+        return [each for each in others if each is not None]
+
     return {
-        (picture, edit): facts.subject(picture.path, picture.edits.index(edit) + 1, template)
+        (picture, edit): facts.subject(
+            picture.path, picture.edits.index(edit) + 1, template, beside(picture, edit)
+        )
         for picture, edit in faces
         if (template := picture.templates.get(edit.face)) is not None
         and (facts := picture.facts[edit.face]).problem is None

@@ -143,7 +143,7 @@ def test_another_part_of_a_video_is_not_outdated(guise, clip):
     ("edited", "spared"), [({}, 3), ({"end": 0.05}, 2), ({"start": 0.05}, 1), ({"last_frame": 0}, 1)]
 )
 def test_a_track_is_spared_only_within_its_edited_times_or_frames(reviewed, edited, spared):
-    assert reviewed({"action": "spared"}, edited)[0] == 0
+    assert reviewed({"action": "spare"}, edited)[0] == 0
     faces = json.loads(Path("r.json").read_text())["files"][0]["faces"]
     assert sum(each["frames"]["spared"] for each in faces) == spared
 
@@ -183,3 +183,14 @@ def test_a_video_is_not_done_once_its_person_has_another_id(guise, clip):
     assert guise(f"people rename {person} Eileen --key-file k.key")[0] == 0
     assert "Wrote 1 of 1 file." in guise(f"alter in.mp4 -o out.mp4 {keyed}")[1]
     assert guise("people list --key-file k.key")[1].split()[0] == "eileen"
+
+
+def test_lookalikes_in_view_together_get_two_pseudonyms(guise, portrait, portrait2, monkeypatch):
+    monkeypatch.setattr("guise.core.schemes.registry.same_person_bar", lambda *_: -0.9)
+    heads = (clips.head(portrait), 30, 40), (clips.head(portrait2), 220, 40)
+    clips.save(Path("in.mp4"), [clips.stage(clips.backdrop(), *heads)] * 3)
+    guise("key new k.key")
+    assert (
+        "2 altered" in guise("alter in.mp4 -o out.mp4 --identity pseudonym --key-file k.key --no-verify")[1]
+    )
+    assert len(json.loads(guise("people list --key-file k.key --json")[1])["people"]) == 2

@@ -1,5 +1,6 @@
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,12 @@ def test_two_faces_of_one_picture_never_join_one_known_person(photo_of, matcher,
     pseudonym_seeds([photo_of(0, 0)], key_file, matcher)
     twins = [photo_of(0, 1, "both.jpg", 1), photo_of(0, 2, "both.jpg", 2)]
     assert len(set(pseudonym_seeds(twins, key_file, matcher))) == 2
+
+
+def test_nor_do_they_when_they_come_one_by_one(photo_of, matcher, key_file):
+    first, twin = photo_of(0, 1, "both.jpg", 1), photo_of(0, 2, "both.jpg", 2)
+    own = pseudonym_seeds([first], key_file, matcher)
+    assert pseudonym_seeds([replace(twin, beside=[first.template])], key_file, matcher) != own
 
 
 def test_given_ids_decide_alone_and_leave_no_registry(photo_of, matcher, key_file):
