@@ -60,6 +60,8 @@ def export_to(place, *ticks):
 class Driver:
     """Each action takes the answers to the dialogs that it opens. `said` has the text of those dialogs."""
 
+    _acting = None  # with two windows, the idle one's driver would close the other's dialogs
+
     def __init__(self, window):
         self.window, self.session, self.canvas = window, window.session, window.editor.canvas
         self.said = []
@@ -67,9 +69,10 @@ class Driver:
         self._watch = QTimer(window, interval=20)
         self._watch.timeout.connect(self._look)
         self._watch.start()
+        Driver._acting = id(self)
 
     def _look(self):
-        dialog = QApplication.activeModalWidget()
+        dialog = QApplication.activeModalWidget() if Driver._acting == id(self) else None
         if dialog is None or isinstance(dialog, ProgressDialog) or any(dialog is each for each in self._seen):
             return
         self._seen.append(dialog)
@@ -86,6 +89,7 @@ class Driver:
 
     def wait(self, condition):
         deadline, loop = time.monotonic() + PATIENCE, QEventLoop()
+        Driver._acting = id(self)
         while True:
             QTimer.singleShot(10, loop.quit)
             loop.exec()
