@@ -153,7 +153,9 @@ def alter_files(
         if project.video:
             from guise.core.schemes.plan import Options as Schemes
 
-            own_schemes = Schemes(key_file=given.get("key_file"))
+            own_schemes = Schemes(
+                diversity=project.video.diversity or Schemes.diversity, key_file=given.get("key_file")
+            )
             found = [Input(project.video.path, Path(project.video.path.name))]
             (edit, settings), given = _video_project(project, given, settings), {**given, "spare": []}
         one = len(found) == 1 and bool(place.suffix)

@@ -93,7 +93,7 @@ def main(files: Sequence[Path] = (), *, camera: str | None = None, recipe: Recip
     application = make_application()
     preferences = Preferences(platformdirs.user_state_path("Guise", appauthor=False))
     window = open_window(preferences)
-    CrashReporter(preferences.folder / "guise.log", window.autosave.save, window).install()
+    CrashReporter(preferences.folder / "guise.log", window.keep_work, window).install()
     application.styleHints().colorSchemeChanged.connect(
         lambda: apply_theme(preferences.choice("theme", THEMES))
     )

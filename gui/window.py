@@ -297,11 +297,15 @@ class MainWindow(QMainWindow):
         elif self.session.current:
             self.session.remove(self.session.current)
 
+    def keep_work(self) -> bool:
+        """Whether there is now a copy of the edits on show."""
+        return (self.video.autosave if self.video.open_film else self.autosave).save()
+
     def _recover(self) -> None:
         """Take over the newest work that a crash left behind."""
         for path in self.autosave.abandoned()[:1]:
             self.opener.open_project(path, recovered=True)
-            if (self.video.autosave if self.video.open_film else self.autosave).save():
+            if self.keep_work():
                 path.unlink()
         self.commands.recover.setVisible(bool(self.autosave.abandoned()))
 

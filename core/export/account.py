@@ -39,6 +39,7 @@ _VERDICTS = {
 _DONE = {"remove": "removed", "keep": "kept", "cover": "covered", "alter": "altered like anyone else"}
 _IDENTITIES = {"replace": "a new person each time", "pseudonym": "one new person for each", "keep": "kept"}
 _SOUND = {"keep": "unchanged", "mute": "removed", "disguise": "voices disguised"}
+_SOUND["spans"] = "voices disguised in chosen parts, and unchanged elsewhere"
 
 
 def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
@@ -76,8 +77,6 @@ def _settings(
     settings: Settings, recipes: Sequence[Recipe], entries: Sequence[Entry]
 ) -> Iterable[tuple[str, str]]:
     altering = [recipe for recipe in recipes if recipe.action == "alter"]
-    in_spans = settings.video.sound == "disguise" and bool(settings.video.voice_spans)
-    sound = _SOUND[settings.video.sound] + " in chosen parts, and unchanged elsewhere" * in_spans
     choices = {
         "Identity": [_identity(each) for each in altering],
         **{f"Apparent {name}": [_target(getattr(each, name)) for each in altering] for name in ATTRIBUTES},
@@ -85,7 +84,7 @@ def _settings(
         "Faces that were taken for a child's": [_DONE[each.children] for each in altering],
         "Cover": [f"{each.cover}, over the {each.cover_area}" for each in recipes],
         "Sound": [
-            sound if each.details["sound"] else "none"
+            _SOUND[settings.video.voices] if each.details["sound"] else "none"
             for each in entries
             if each.output and "sound" in each.details
         ],

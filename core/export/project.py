@@ -30,7 +30,7 @@ MAX_PROJECT_BYTES = 256 * 2**20  # over 20,000 faces that each hold an identity 
 _FLAGS = ("drawn", "confirmed", "dismissed", "reviewed")
 _EXPORT_FLAGS = ("keep_credits", "rename", "reversible", "disclose", "review", "summary")
 _EXPORT_TEXTS = ("label", "caption", "credit")
-_KINDS = {bool: "true or false", str: "text", list: "a list"}
+_KINDS = {bool: "true or false", int: "a whole number", str: "text", list: "a list"}
 _EXACT = 2**53  # a float holds every whole number up to here
 _SAME_FACE = 0.6  # overlap over union; two faces cheek to cheek stay well below it
 
@@ -108,12 +108,13 @@ class ExportChoice:
 
 @dataclass(frozen=True)
 class SavedVideo:
-    """Of `export`, the secret of the voice is never saved."""
+    """Of `export`, the secret of the voice is never saved. `diversity` is any L that was chosen."""
 
     path: Path
     edit: SavedEdit
     export: VideoExport
     strict: bool = False
+    diversity: int | None = None
 
 
 @dataclass(frozen=True)
@@ -230,6 +231,7 @@ def _video_values(video: SavedVideo, folder: Path) -> dict[str, Any]:
         "voice_spans": spans[1:],
         "matte": export.matte and _place(export.matte, folder),
         "strict": video.strict,
+        "l": video.diversity,
         **edit_values(video.edit),
     }
 
@@ -306,7 +308,10 @@ def _video(values: Mapping[str, Any], folder: Path) -> SavedVideo:
     )
     marks = {name: values[name] for name in ("people", "regions", "fingerprint")}
     edit = read_edit(marks, lambda own: _recipe({"draw": 0, "boost": 0, **own})[0])
-    return SavedVideo(_find(values, folder), edit, export, _of_kind(bool, "strict", values["strict"]))
+    diversity = None if values.get("l") is None else _of_kind(int, "l", values["l"])
+    return SavedVideo(
+        _find(values, folder), edit, export, _of_kind(bool, "strict", values["strict"]), diversity
+    )
 
 
 def _of_kind(kind: type, name: str, value: Any) -> Any:

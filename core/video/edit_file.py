@@ -107,6 +107,7 @@ def edit_values(saved: SavedEdit) -> dict[str, Any]:
             recipe=each.person.recipe and each.person.recipe.to_dict(),
             draw=each.person.start.draw,
             boost=each.person.start.boost,
+            covered_before=each.person.covered_before,
             spans=[
                 {"first_frame": s.first, "last_frame": s.last, "action": s.action} for s in each.person.spans
             ],
@@ -208,6 +209,7 @@ def _person(values: Mapping[str, Any], place: int, recipe: Callable[[Any], Recip
         tuple(map(_span, values.get("spans") or ())),
         Attempt(_count(values.get("draw", 0)), boost),
         child_in(values),
+        _flag(values, "covered_before", default=False),
     )
     tracks = tuple(
         SavedTrack(

@@ -61,7 +61,7 @@ def reference_for_video(context: Context) -> Array:
     _, template = _ask_reference(context)
     text = (
         "Whoever the recogniser takes for this person will be left recognisable. It makes mistakes, "
-        "so watch the result before you share it. Reset alters everyone again."
+        "so watch the result before you share it. Reset ends all sparing."
     )
     if not ask.choose(context.window, text, "Spare"):
         raise Cancelled

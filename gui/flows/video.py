@@ -109,9 +109,10 @@ class VideoHost:
         if project and project.video:
             if project.model != context.tools.model_path:
                 context.tools.load_model(project.model)
-            in_use = {each.identity for each in (project.recipe, *project.video.edit.recipes)}
-            for scheme in sorted(in_use & {"pseudonym", "l-diverse"}):  # a project holds no key, and no L
-                session.options |= schemes.ask_options(context, scheme)
+            if any(each.identity == "pseudonym" for each in (project.recipe, *project.video.edit.recipes)):
+                session.options |= schemes.ask_options(context, "pseudonym")
+            if project.video.diversity:
+                session.options["diversity"] = project.video.diversity
         context.model()
         session.modified = session.work_at_risk = recovered
         if project and not recovered:

@@ -112,7 +112,13 @@ class VideoSession:
 
     def to_project(self) -> Project:
         assert self.source is not None
-        video = SavedVideo(self.source, self.saved_edit(), self.state.export, self.state.strict)
+        video = SavedVideo(
+            self.source,
+            self.saved_edit(),
+            self.state.export,
+            self.state.strict,
+            self.options.get("diversity"),
+        )
         return Project(self.edit.recipe, model=self.model_path, export=self.choice, video=video)
 
     def mark_saved(self, path: Path) -> None:

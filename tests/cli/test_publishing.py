@@ -364,12 +364,14 @@ def test_the_times_of_numbered_files_do_not_tell_the_inputs_order(guise):
     assert times == sorted(times) and inputs == sorted(inputs) and outputs != sorted(outputs)
 
 
-def test_the_summary_claims_no_more_than_was_done(tmp_path):
-    settings = Settings(models=MODELS, video=VideoExport(sound="disguise", voice_spans=((1, 2),)))
+@pytest.mark.parametrize("trim", [None, (3, 4)])
+def test_the_summary_claims_no_more_than_was_done(tmp_path, trim):
+    settings = Settings(models=MODELS, video=VideoExport(trim, sound="disguise", voice_spans=((1, 2),)))
     job = Job(Path("in.mp4"), Path("out.mp4"), Recipe(identity="average", identity_strength=2))
     entry = Entry(job.source, job.output, "written", details={"sound": True})
     write_summary(Slot.at(page := tmp_path / "s.html"), [entry], [job], settings, {})
-    assert "unchanged elsewhere" in Page(page).text and "strength" not in Page(page).text
+    text = Page(page).text
+    assert "unchanged" in text and ("disguised" in text) == (trim is None) and "strength" not in text
 
 
 def test_strict_mode_does_not_pass_for_having_blurred_a_photo(guise):

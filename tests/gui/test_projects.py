@@ -186,7 +186,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_work_survives(
     shown, log = edit_two_faces(user, pair), tmp_path / "guise.log"
     for hook in ("sys.excepthook", "threading.excepthook"):
         monkeypatch.setattr(hook, sys.excepthook)  # so that they are put back
-    CrashReporter(log, user.window.autosave.save, user.window).install()
+    CrashReporter(log, user.window.keep_work, user.window).install()
     secret = "0.123, 0.456"
 
     def fault():

@@ -10,9 +10,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 import guise
+from guise import Recipe
+from guise.core.export.project import load_project
 from guise.core.media.video import VideoReader
 from guise.core.media.video_export import VideoExport
-from guise.core.video import alter, cache, rendering
+from guise.core.video import alter, cache, recipes, rendering
+from guise.core.video.edit import Edit
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.images import to_pixels
 from guise.gui.video import preview
@@ -371,7 +374,7 @@ def test_an_exported_part_tells_of_its_own_voices_and_leaves_the_rest_at_risk(us
     assert "Voices are disguised." in user.said[-1]
 
 
-def test_the_preview_follows_another_key_and_a_project_asks_for_its_l(user, solo, tmp_path):
+def test_the_preview_follows_another_key_and_a_project_keeps_its_l(user, solo, tmp_path, monkeypatch):
     film, seeds = Editor(user, solo), set()
     for name in "ab":
         user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / f"{name}.key"))
@@ -385,5 +388,21 @@ def test_the_preview_follows_another_key_and_a_project_asks_for_its_l(user, solo
 
     user.choose_scheme("l-diverse", nine)
     user.command("save", pick(tmp_path / "solo.guise"))
-    user.drop(tmp_path / "solo.guise", answers=[nine])
+    user.drop(tmp_path / "solo.guise")
     assert film.session.schemes.diversity == 9
+    sizes, deal = [], recipes.l_diverse
+    monkeypatch.setattr(recipes, "l_diverse", lambda *given: sizes.append(given[2]) or deal(*given))
+    film.rest()
+    sizes.clear()
+    guise.alter_files(tmp_path / "solo.guise", tmp_path / "out.mp4")
+    assert set(sizes) == {9}
+
+
+def test_a_cover_under_sparing_is_in_the_copy_that_an_error_keeps(user, solo):
+    film = Editor(user, solo)
+    film.session.select(("person", 1))
+    film.session.treat("cover")
+    film.session.toggle("spare")
+    assert user.window.keep_work()
+    (saved,) = load_project(user.window.video.autosave.path).video.edit.people
+    assert Edit(Recipe(), people={1: saved.person}).unspared(1).recipe_of(1).action == "cover"
