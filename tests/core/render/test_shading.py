@@ -25,15 +25,19 @@ def test_the_nose_is_darker_on_the_side_away_from_the_light(portrait2, side, mon
     across = np.clip((np.arange(portrait2.shape[1]) - left) / width, 0, 1)
     lit = (portrait2 * np.exp(-1.2 * (across if side > 0 else 1 - across))[:, None]).astype(np.uint8)
 
-    def step():
+    def painted():
         forget_faces()
-        result = render(lit, [analyse(lit, analysis.face, MODELS)], [Recipe(seed=1)])
-        canvas = np.log(analysed(result).fit.sample.pixels[..., 1] + 16.0)
+        return render(lit, [analyse(lit, analysis.face, MODELS)], [Recipe(seed=1)])
+
+    # One alignment serves both: a second fit of the mesh could differ by as much as the shading does.
+    alignment = analysed(shaded := painted()).fit.alignment
+
+    def step(result):
+        canvas = np.log(alignment.flatten(result)[..., 1] + 16.0)
         return side * np.subtract(*(canvas[each].mean() for each in _BESIDE_THE_NOSE))
 
-    shaded = step()
     monkeypatch.setattr(Shading, "on", lambda *_: 0)
-    assert shaded > step() + 0.015
+    assert step(shaded) > step(painted()) + 0.015
 
 
 def test_a_fit_finds_what_a_light_does_and_not_what_a_smile_does(portrait2, tmp_path):
