@@ -40,13 +40,14 @@ class Autosave(QObject):
     def save(self) -> bool:
         """Whether there is now a copy. A full disk must not interrupt the editing."""
         self._revision = self._session.revision
-        if not self._session.modified:
+        project = self._session.to_project() if self._session.modified else None
+        if not (project and (project.pictures or project.video)):  # it holds no pasted picture
             self.path.unlink(missing_ok=True)
             return False
         if not self._lock.isLocked():
             self._lock.tryLock(0)
         try:
-            save_project(self._session.to_project(), self.path)
+            save_project(project, self.path)
         except OutputError:
             return False
         return True

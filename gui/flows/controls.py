@@ -101,8 +101,6 @@ class Controls(QObject):
     def reset(self) -> None:
         if self.live:
             self.live.reset_recipes(lambda recipe: changed(recipe, settings_of(Recipe())))
-        elif self._session.scope == "face":
-            self.change("reset", settings_of(Recipe()))
         else:
             self.apply_preset("reset", Recipe())
 

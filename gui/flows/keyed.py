@@ -36,7 +36,7 @@ def edit_registry(context: Context) -> None:
         # The registry is saved by now, so those who were forgotten are not put back in it.
         people = registry.identify(list(subjects.values()), context.matcher())
         edits = [
-            (picture, replace(edit, recipe=replace(edit.recipe, seed=seed)))
+            (picture, picture.settled(edit).asking(replace(edit.recipe, seed=seed)))
             for (picture, edit), seed in zip(subjects, key.seeds_of(people), strict=True)
         ]
         session.commit("correct pseudonyms", edits)

@@ -36,8 +36,9 @@ def spare_people(context: Context) -> None:
         session, [face for person in people if person not in guesses for face in person.faces]
     )
     for person in guesses:
+        context.wait_for_faces()
         picture, edit = best_of(person.faces)
-        _confirm(context, picture.facts[edit.face].portrait, [(picture, edit)], person.faces)
+        _confirm(context, picture.before(edit.face), [(picture, edit)], person.faces)
 
 
 def spare_selected_person(context: Context) -> None:
@@ -46,9 +47,7 @@ def spare_selected_person(context: Context) -> None:
     session = context.session
     if (picture := session.current) and (edit := session.edit) and edit in picture.faces:
         theirs = [each for each in session.faces if each[1].person == edit.person]
-        _confirm(
-            context, picture.facts[edit.face].portrait, [(picture, edit)] if edit.person is None else theirs
-        )
+        _confirm(context, picture.before(edit.face), [(picture, edit)] if edit.person is None else theirs)
 
 
 def spare_from_photo(context: Context) -> None:
@@ -80,7 +79,7 @@ def _ask_reference(context: Context) -> tuple[bytes, Array]:
 
 def _confirm(
     context: Context,
-    portrait: bytes,
+    portrait: bytes | None,
     known: list[Placed],
     guessed: Sequence[Placed] = (),
     references: Sequence[Array] = (),
@@ -102,10 +101,11 @@ def _confirm(
     ticked = [
         number
         for number, (each, (_, edit)) in enumerate(zip(found, offered, strict=True))
-        if (each.sure or edit.recipe.action == "spare") and not (known and edit.person not in (None, person))
+        if (each.sure and not known)
+        or (edit.person in (None, person) and (each.sure or edit.recipe.action == "spare"))
     ]
     first = sum(each.sure or each.face in likely for each in found)
-    if (dialog := SpareDialog(context.window, portrait, cells, ticked, first)).run():
+    if (dialog := SpareDialog(context.window, portrait or b"", cells, ticked, first)).run():
         ticked = dialog.gallery.ticked
         unticked = [
             face for row, face in enumerate(offered) if row not in ticked and face[1].person in (None, person)

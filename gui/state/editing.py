@@ -10,17 +10,22 @@ from guise import Box, Face, Recipe, UsageError
 from guise.core.domain.recipe import COMPUTED
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
-from guise.gui.state.settings import Settings, changed
+from guise.gui.state.settings import Settings, changed, keeps_covers, protecting
 from guise.plans import Check
 
 Faces = Iterable[Placed]
 
 
-def in_scope(session: Session) -> list[Placed]:
-    """The faces that an edit reaches. Spared people are left out of edits to a whole picture, or to all."""
+def in_scope(session: Session, *, absent: bool = False) -> list[Placed]:
+    """The faces that an edit reaches. Spared people are left out of edits to a whole picture, or to all.
+
+    `absent` adds to such edits the dismissed faces and the closed pictures, which may come back.
+    """
     if session.scope in ("picture", "all"):
-        pictures = session.pictures if session.scope == "all" else filter(None, [session.current])
-        return [(each, edit) for each in pictures for edit in each.faces if edit.recipe.action != "spare"]
+        every = session.opened if absent else session.pictures
+        pictures = every if session.scope == "all" else filter(None, [session.current])
+        faces = ((each, edit) for each in pictures for edit in (each.listed if absent else each.faces))
+        return [(picture, edit) for picture, edit in faces if edit.recipe.action != "spare"]
     if session.scope == "person":
         return [face for person in session.chosen_people for face in person.faces]
     return [(picture, edit) for picture, edit in session.chosen if not edit.dismissed]
@@ -51,14 +56,10 @@ def change(
         raise ValueError("faces are spared one by one, with `spare`")
     for_all = settings if session.scope == "all" else None
     gesture = tuple(settings) if dragging else None
-    rewrite(
-        session,
-        label,
-        [face for face in in_scope(session) if not here or face[0] is session.current],
-        lambda old: changed(old, settings),
-        for_all=for_all,
-        gesture=gesture,
-    )
+    faces = [face for face in in_scope(session, absent=True) if not here or face[0] is session.current]
+    if keeps_covers(settings):
+        faces = [(p, sparing(p, e, False) if e.recipe.action == "spare" else e) for p, e in faces]
+    rewrite(session, label, faces, lambda old: changed(old, settings), for_all=for_all, gesture=gesture)
 
 
 def another_face(session: Session) -> None:
@@ -106,7 +107,7 @@ def toggle(session: Session, action: str) -> None:
 
 
 def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:
-    edit = Edit(face, session.default.reseeded(secrets.randbits(64)), drawn)
+    edit = Edit(face, protecting(session.default).reseeded(secrets.randbits(64)), drawn)
     session.commit("add face", [(picture, edit)])
     if picture is session.current:
         session.show(picture, face)

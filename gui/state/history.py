@@ -1,7 +1,7 @@
 """Undo and redo over whole states."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 State = TypeVar("State")
@@ -34,6 +34,11 @@ class History(Generic[State]):
             self._past.append((label, before))
         self._gesture = gesture
         self._future.clear()
+
+    def amend(self, change: Callable[[State], State]) -> None:
+        """For what is no step, and must hold whatever is undone or redone."""
+        self._past = deque(((label, change(state)) for label, state in self._past), _DEPTH)
+        self._future = [(label, change(state)) for label, state in self._future]
 
     def clear(self) -> None:
         self._past.clear()

@@ -13,7 +13,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST
 from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, SavedPicture, boxed
-from guise.gui.state.settings import Settings, changed
+from guise.gui.state.settings import Settings, changed, protecting
 from guise.plans import Check, Edited, Facts, Found, Plan, Result
 
 
@@ -40,17 +40,12 @@ class Edit:
             attempt = FIRST
         elif recipe.identity_strength != old.identity_strength:
             attempt = Attempt(attempt.draw)
-        return replace(self, recipe=recipe, attempt=attempt, reviewed=self.reviewed and recipe == old)
+        same = recipe == old or self.dismissed
+        return replace(self, recipe=recipe, attempt=attempt, reviewed=self.reviewed and same)
 
     @property
     def in_doubt(self) -> bool:
         return self.face.doubtful and not (self.confirmed or self.dismissed)
-
-
-def _caught_up(face: SavedFace, for_all: Settings) -> SavedFace:
-    """A project's face, with what was set for all while its picture was still to be searched."""
-    recipe = changed(face.recipe, for_all) if for_all and face.recipe.action != "spare" else face.recipe
-    return face if recipe == face.recipe else replace(face, recipe=recipe, reviewed=False)
 
 
 def _edit_from(face: Face, old: SavedFace) -> Edit:
@@ -76,6 +71,8 @@ class Picture:
     thumbnail: bytes | None = field(default=None, repr=False)
     error: str | None = None
     note: str | None = None
+    renewed: bool = False
+    """Its `saved` faces are this session's own, and so have had what was set for all, and later edits."""
     seen: bool = False
     found: tuple[Found, ...] | None = None
     edits: tuple[Edit, ...] = ()
@@ -264,10 +261,18 @@ class Picture:
         """Drop all that was read from its file."""
         self.facts, self.templates, self.checks, self.thumbnail, self.result = {}, {}, {}, None, None
 
+    def _caught_up(self, face: SavedFace, for_all: Settings) -> SavedFace:
+        """A project's face, with what was set for all while its picture was still to be searched."""
+        if not for_all or self.renewed or face.recipe.action == "spare":
+            return face
+        recipe = changed(face.recipe, for_all)
+        return face if recipe == face.recipe else replace(face, recipe=recipe, reviewed=False)
+
     def first_edits(self, default: Recipe, for_all: Settings) -> tuple[Edit, ...]:
         """The edits with which the faces start: those saved, or else `default` with a seed for each face."""
+        default = protecting(default) if self.note else default
         edits = tuple(
-            _edit_from(each.face, _caught_up(each.saved, for_all))
+            _edit_from(each.face, self._caught_up(each.saved, for_all))
             if each.saved
             else Edit(each.face, default.reseeded(self._salt, index))
             for index, each in enumerate(self.found or ())
@@ -285,7 +290,7 @@ class Picture:
         if self.found is not None:
             return self._as_saved
         saved = self.saved or SavedPicture(self.path, self.relative)
-        return replace(saved, faces=tuple(_caught_up(face, for_all) for face in saved.faces))
+        return replace(saved, faces=tuple(self._caught_up(face, for_all) for face in saved.faces))
 
     def to_export(self, people: Sequence[str]) -> Edited:
         confirmed = {edit.face for edit in self.faces if edit.confirmed}

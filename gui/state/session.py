@@ -11,7 +11,7 @@ from guise.gui.state.events import Event
 from guise.gui.state.history import History
 from guise.gui.state.people import Person, key_of, people_among
 from guise.gui.state.picture import Edit, Picture, Placed
-from guise.gui.state.settings import Settings, changed
+from guise.gui.state.settings import Settings, changed, protecting
 from guise.plans import Found
 
 SCOPES = ("face", "person", "picture", "all")
@@ -154,8 +154,11 @@ class Session:
         """Append those that are not open yet, and show the first of all that were given."""
         known = {picture.path: picture for picture in self.opened}
         given = [known.setdefault(picture.path, picture) for picture in pictures]
-        if len(known) > len(self.opened) and self.default.recognisable_by_choice:  # newcomers start protected
-            self.default = changed(self.default, {"identity": "replace", "identity_strength": 1.0})
+        if len(known) > len(self.opened):
+            self.default = protecting(self.default)
+            self.history.amend(lambda state: replace(state, default=protecting(state.default)))
+        if back := self._removed.intersection(given):
+            self.history.amend(lambda state: replace(state, removed=state.removed - back))
         self.opened, self._removed = list(known.values()), self._removed - set(given)
         self.revision += self.path is not None and not set(given) <= set(self.pictures)
         self._relist(given[0] if given else None)
@@ -170,7 +173,8 @@ class Session:
 
     def renew(self, picture: Picture, note: str) -> None:
         """Start a picture afresh, since its file is no longer the one on which the faces were found."""
-        new = Picture(picture.path, picture.relative, saved=picture.to_saved(self.for_all), note=note)
+        saved = picture.to_saved(self.for_all)
+        new = Picture(picture.path, picture.relative, saved=saved, note=note, renewed=True)
         self.opened[self.opened.index(picture)] = new
         self._removed = frozenset(new if each is picture else each for each in self._removed)
         self._relist(new if picture is self.current else None)

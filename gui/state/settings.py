@@ -28,6 +28,16 @@ def keeping_covers(settings: Settings) -> dict[str, Any]:
     return others | {_UNLESS_COVERED: {name: settings[name] for name in _OF_COVERS}}
 
 
+def keeps_covers(settings: Settings) -> bool:
+    return _UNLESS_COVERED in settings
+
+
+def protecting(recipe: Recipe) -> Recipe:
+    """The recipe for newcomers, whom nobody has chosen to leave recognisable."""
+    exposes = recipe.recognisable_by_choice
+    return replace(recipe, identity="replace", identity_strength=1.0) if exposes else recipe
+
+
 def changed(recipe: Recipe, settings: Settings) -> Recipe:
     """The recipe with new settings, and without what only held for its old identity scheme."""
     fields = dict(settings)

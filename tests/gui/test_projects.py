@@ -13,6 +13,7 @@ from guise import Recipe, Region
 from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, SavedPicture
 from guise.gui.crash import CrashReporter
+from guise.gui.images import to_qimage
 from tests import clips, stills
 from tests.gui.driver import export_to, pick, press
 
@@ -219,3 +220,10 @@ def test_unsaved_work_on_a_video_is_recovered(user, new_user, portrait, tmp_path
     session = user.window.video.session
     assert session.source == clip and session.state.strict and session.work_at_risk
     assert not left.exists() and user.window.video.autosave.path.exists()
+
+
+def test_no_recovery_is_promised_for_a_pasted_picture(user, heads):
+    user.do(lambda: user.window.opener.open_image(to_qimage(heads[0].copy())))
+    user.rest()
+    user.key(Qt.Key.Key_H)
+    assert not user.window.keep_work() and not user.window.autosave.path.exists()

@@ -62,6 +62,18 @@ def test_a_cover_outlasts_presets_reset_and_sparing_but_not_alter(user, pair):
     assert treatment()[0] == "alter"
 
 
+@pytest.mark.parametrize("spared", [False, True])
+def test_one_faces_cover_outlasts_reset_and_presets_also_under_sparing(user, photo, spared):
+    user.drop(photo)
+    user.surveyed()
+    cover_solid(user)
+    for step in (lambda: user.command("reset"), lambda: preset(user, "Older")):
+        if spared:
+            user.key(Qt.Key.Key_S)
+        step()
+        assert (user.session.edit.recipe.action, user.session.edit.recipe.cover) == ("cover", "solid")
+
+
 def test_a_doubtful_face_that_is_spared_is_never_called_hidden(user, photo, monkeypatch):
     doubts = [Face((x, 9, 40, 40), 0.5, problem="too small", doubtful=True) for x in (9, 99)]
     monkeypatch.setattr(stage.Stage, "find", lambda *_: tuple(map(stage.Found, doubts)))

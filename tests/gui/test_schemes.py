@@ -10,7 +10,7 @@ from guise.core.domain.recipe import IDENTITIES
 from guise.core.schemes.registry import registry_path
 from guise.gui.dialogs.gallery import Cell, SpareDialog
 from guise.gui.flows.opening import SAMPLE
-from guise.gui.state import wording
+from guise.gui.state import naming, review, wording
 from tests.gui.driver import export_to, pick, press
 
 
@@ -48,8 +48,13 @@ def test_pseudonyms_follow_people_and_the_registry_corrects_them(user, folder, t
         dialog.merge.click()
         dialog.accept()
 
+    user.finished()
+    user.do(lambda: review.mark(user.session, user.session.faces))
+    seen = recipes(user)
     user.command("people", press("Use story.key"), merge)
     assert len({recipe.seed for recipe in recipes(user)}) == 1
+    marks = [edit.reviewed for _, edit in user.session.faces]
+    assert marks == [old == new for old, new in zip(seen, recipes(user), strict=True)]
 
     def split(dialog):
         dialog.faces.show_rows(dialog.faces.rows, [0])
@@ -142,3 +147,29 @@ def test_a_covered_child_is_left_out_of_a_scheme(user, folder):
     picture.facts = {**picture.facts, edit.face: replace(picture.facts[edit.face], child=True)}
     user.choose_scheme("l-diverse", number(2), press("OK"))
     assert [each.identity for each in recipes(user)] == ["replace", *["l-diverse"] * 4]
+
+
+def test_someone_spared_from_a_photo_does_not_become_another_spared_person(user, folder, tmp_path, heads):
+    user.drop(folder)
+    user.surveyed()
+    session = user.session
+    user.do(lambda: naming.name(session, [session.faces[n] for n in (1, 2, 4)], "Ada"))
+    user.do(lambda: naming.spare_people(session, [session.faces[n] for n in (1, 2, 4)]))
+    Image.fromarray(heads[0]).save(tmp_path / "speaker.jpg")
+    user.command("spare_photo", pick(tmp_path / "speaker.jpg"), lambda dialog: dialog.go.click())
+    assert {recipe.action for recipe in recipes(user)} == {"spare"}
+    assert [session.name_of(edit) for _, edit in session.faces] == ["", "Ada", "Ada", "", "Ada"]
+
+
+def test_a_guess_can_be_spared_while_its_pictures_are_read_again(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    user.key(Qt.Key.Key_W)
+    user.wait(lambda: len(user.session.people) == 2)
+
+    def change_model_and_spare():
+        user.window.tools.model_loaded.emit(None)
+        user.window.commands.spare.trigger()
+
+    user.do(change_model_and_spare, lambda dialog: dialog.go.click())
+    assert "spare" in {recipe.action for recipe in recipes(user)}

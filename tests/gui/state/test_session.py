@@ -251,3 +251,54 @@ def test_a_guess_never_spares_a_face_that_is_found_later():
     assert [edit.face for _, edit in editing.in_scope(session)] == [first]
     naming.merge(session, session.faces)
     assert [edit.recipe.action for _, edit in session.faces] == ["spare", "alter"]
+
+
+def for_all(session, **settings):
+    session.set_scope("all")
+    editing.change(session, "all", settings)
+    session.set_scope("face")
+
+
+def test_an_earlier_edit_to_all_takes_no_cover_off_a_file_that_has_changed():
+    session = session_of([face(), face(60)])
+    for_all(session, action="alter", cover="blur", identity="keep")
+    editing.change(session, "cover", {"action": "cover", "cover": "solid"})
+    session.renew(session.current, "changed")
+    saved = session.to_project().pictures[0].faces[0]
+    session.set_found(session.current, (Found(face(), session.current.saved.faces[0]), Found(face(60))))
+    covered, stranger = (edit.recipe for edit in session.current.edits)
+    assert {(each.action, each.cover) for each in (saved.recipe, covered)} == {("cover", "solid")}
+    assert stranger.identity == "replace"
+
+
+@pytest.mark.parametrize("searched", [True, False])
+def test_undo_neither_exposes_a_picture_that_was_dropped_later_nor_closes_one(searched):
+    session = session_of([face()], [face()])
+    for_all(session, identity="keep")
+    session.remove(again := session.pictures[1])
+    editing.change(session, "age", OLD)
+    session.add([again, late := Picture(Path("late.jpg"), Path("late.jpg"))])
+    if searched:
+        session.set_found(late, (Found(face()),))
+    session.undo()
+    if not searched:
+        session.set_found(late, (Found(face()),))
+    assert late.edits[0].recipe.identity == "replace" and again in session.pictures
+
+
+def test_a_missed_face_starts_protected():
+    session = session_of([face()])
+    for_all(session, identity="keep", **OLD)
+    editing.add_face(session, session.current, face(200), (200, 0, 50, 50))
+    assert (session.edit.recipe.identity, session.edit.recipe.age) == ("replace", OLD["age"])
+
+
+def test_an_edit_to_all_holds_for_a_dismissed_face_and_a_closed_picture_that_come_back():
+    session = session_of([face(doubtful=True)], [face()])
+    review.settle(session, is_face=False)
+    session.remove(closed := session.pictures[1])
+    for_all(session, action="cover")
+    assert session.current.unreviewed == 0
+    review.settle(session, is_face=True)
+    session.add([closed])
+    assert [edit.recipe.action for _, edit in session.faces] == ["cover", "cover"]
