@@ -131,7 +131,8 @@ class Exporter:
             return
         pages = {} if report.errors else pages
         passed = session.passed_over if several else {}
-        text = export_summary.text(pictures, replace(report, leftovers=left), choice, pages, passed)
+        closed = [*set(session.opened).difference(session.pictures)]
+        text = export_summary.text(pictures, closed, replace(report, leftovers=left), choice, pages, passed)
         dialog = SummaryDialog(
             context.window, text, export_summary.rows(entries), place if several else place.parent, pages
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from guise import Box, Face, Recipe, UsageError
-from guise.core.domain.recipe import COMPUTED
+from guise.core.domain.recipe import COMPUTED, COVER_AREAS, COVERS
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
 from guise.gui.state.settings import Settings, changed, keeps_covers, protecting
@@ -107,8 +107,13 @@ def toggle(session: Session, action: str) -> None:
 
 
 def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None:
-    edit = Edit(face, protecting(session.default).reseeded(secrets.randbits(64)), drawn)
-    session.commit("add face", [(picture, edit)])
+    """A box around a covered face may take its place, and so must hide no less than its cover."""
+    recipe = protecting(session.default).reseeded(secrets.randbits(64))
+    for old in (e.recipe for e in picture.faces if e.recipe.action == "cover" and face.takes_in(e.face)):
+        cover = max(recipe.cover, old.cover, key=COVERS.index)
+        area = max(recipe.cover_area, old.cover_area, key=COVER_AREAS.index)
+        recipe = replace(recipe, cover=cover, cover_area=area)
+    session.commit("add face", [(picture, Edit(face, recipe, drawn))])
     if picture is session.current:
         session.show(picture, face)
 

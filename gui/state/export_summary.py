@@ -36,6 +36,7 @@ class Row:
 
 def text(
     pictures: Sequence[Picture],
+    closed: Sequence[Picture],
     report: "Report",
     choice: ExportChoice,
     pages: Mapping[str, Path],
@@ -48,7 +49,7 @@ def text(
         lines.append(f"Outdated exports are still there: {some_of([*map(str, leftovers.outdated)], _NAMED)}.")
     if left := report.total - len(report.files):
         lines.append(f"Stopped with {counted(left, 'picture')} to go. Export again to do only those.")
-    if lost := sum(map(_lost_to_groups, pictures)):
+    if lost := _lost_to_groups(pictures, closed):
         lines.append(f"Left out of the k-same groups, which may now be below k: {counted(lost, 'face')}.")
     lines += [_PAGES[page].format(path) for page, path in pages.items()]
     if choice.reversible:
@@ -64,9 +65,14 @@ def about_passed_over(reasons: Mapping[Path, str]) -> str:
     return f"Passed over {len(reasons)}: {names}." if reasons else ""
 
 
-def _lost_to_groups(picture: Picture) -> int:
-    grouped = [edit for edit in picture.edits if edit.recipe.identity == "k-same"]
-    return sum(not picture.exported or picture.outcome(edit).action != "altered" for edit in grouped)
+def _lost_to_groups(pictures: Sequence[Picture], closed: Sequence[Picture]) -> int:
+    groups = {e.recipe.residual for each in pictures for e in each.edits if e.recipe.identity == "k-same"}
+    return sum(
+        picture in closed or not picture.exported or picture.outcome(edit).action != "altered"
+        for picture in (*pictures, *closed)
+        for edit in picture.edits
+        if edit.recipe.residual in groups
+    )
 
 
 def rows(entries: Mapping[Picture, Entry]) -> list[Row]:

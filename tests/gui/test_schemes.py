@@ -87,6 +87,10 @@ def test_batch_schemes_say_what_they_achieved(user, folder, tmp_path):
     user.command("export_all", export_to(tmp_path / "out"), press("Done"))
     assert "below k: 1 face" in user.said[-1]
     user.command("undo")
+    user.command("close")
+    user.command("export_all", export_to(tmp_path / "fewer"), press("Done"))
+    assert "below k: 2 faces" in user.said[-1]
+    user.command("undo")
     user.choose_scheme("l-diverse", number(2), press("OK"))
     assert "L = " in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"l-diverse"}
     user.rest()

@@ -302,3 +302,10 @@ def test_an_edit_to_all_holds_for_a_dismissed_face_and_a_closed_picture_that_com
     review.settle(session, is_face=True)
     session.add([closed])
     assert [edit.recipe.action for _, edit in session.faces] == ["cover", "cover"]
+
+
+def test_a_box_that_takes_the_place_of_a_cover_has_its_style():
+    session = session_of([face()])
+    editing.change(session, "cover", {"action": "cover", "cover": "solid", "cover_area": "head"})
+    editing.add_face(session, session.current, face(problem="no clear face"), (0, 0, 50, 50))
+    assert [(edit.recipe.cover, edit.recipe.cover_area) for _, edit in session.faces] == [("solid", "head")]
