@@ -9,7 +9,7 @@ from guise.core.domain.errors import UsageError
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.clustering import bar, cluster, members, numbered
 from guise.core.schemes.k_same import Sameness, k_same
-from guise.core.schemes.subject import Subject
+from guise.core.schemes.subject import Subject, confirmed_people
 
 # On the scale of `clustering.bar`. Low, because one person counted as two would overstate k.
 _K_SAME_STRICTNESS = -0.75
@@ -27,9 +27,15 @@ def k_same_among(
 
 
 def _people(subjects: Sequence[Subject], named: Sequence[str | None], matcher: Matcher) -> list[Hashable]:
-    """Who each face is: as the table says, or else as the named faces in its cluster, or else its cluster."""
+    """Who each face is: as the table says, or else as the named faces in its cluster, or else its cluster.
+
+    Clusters with faces of one confirmed person are joined.
+    """
     templates, pictures = [each.template for each in subjects], [each.picture for each in subjects]
     clusters = cluster(templates, pictures, bar(matcher, _K_SAME_STRICTNESS))
+    for faces in confirmed_people(subjects):
+        own = {clusters[face] for face in faces}
+        clusters = [min(own) if label in own else label for label in clusters]
     names = {label: name for label, name in zip(clusters, named, strict=True) if name}
     return [name or names.get(label, label) for label, name in zip(clusters, named, strict=True)]
 

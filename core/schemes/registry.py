@@ -19,7 +19,7 @@ from guise.core.media.files import cause_of, real, same_file
 from guise.core.recognition.matcher import SFACE_ID, Matcher
 from guise.core.schemes.clustering import COPY, cluster_people, members, same_person_bar
 from guise.core.schemes.keys import Key, canonical_id, load_key
-from guise.core.schemes.subject import Subject
+from guise.core.schemes.subject import Subject, confirmed_people
 
 _KIND = "registry"
 _SUFFIX = ".people"
@@ -110,6 +110,7 @@ class Registry:
 
         An id that is `given` comes first, then that of the same photograph seen before, so corrections hold.
         The other faces are clustered, and each cluster joins the person it resembles or becomes a new one.
+        The faces of a confirmed person then all get one id.
         """
         if self.records and self.matcher != matcher.id:
             raise ModelError(
@@ -129,6 +130,13 @@ class Registry:
             elif person := ids[index]:
                 self._remember(subject, person)
         self._identify_new(subjects, ids, matcher)
+        for faces in confirmed_people(subjects):  # the id that is oldest may have been published
+            own = {ids[face] for face in faces}
+            oldest = next((record.person for record in self.records if record.person in own), None)
+            self.identify(
+                [replace(subjects[face], person=None) for face in faces], matcher, [oldest] * len(faces)
+            )
+            ids = [oldest if face in faces else person for face, person in enumerate(ids)]
         return [str(person) for person in ids]
 
     def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], matcher: Matcher) -> None:

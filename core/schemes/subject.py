@@ -14,7 +14,8 @@ class Subject:
     `number` is its place among all the picture's faces, from 1, as `guise detect` lists them. `template`
     comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
     `appearance` is what `describe` gives. A `child` is covered, unless their recipe says otherwise.
-    `beside` are templates of those in view with it, who are other people.
+    `beside` are templates of those in view with it, who are other people. The faces that the user has
+    confirmed as one `person` share that number.
     """
 
     picture: Path
@@ -24,3 +25,10 @@ class Subject:
     appearance: Array | None = field(default=None, repr=False)
     child: bool = False
     beside: Sequence[Array] = field(default=(), repr=False)
+    person: int | None = None
+
+
+def confirmed_people(subjects: Sequence[Subject]) -> list[list[int]]:
+    """The places of each confirmed person's faces."""
+    people = dict.fromkeys(each.person for each in subjects if each.person is not None)
+    return [[face for face, each in enumerate(subjects) if each.person == person] for person in people]

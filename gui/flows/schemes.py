@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -66,6 +67,9 @@ def choose_identity(context: Context, scheme: str) -> None:
     options, session = ask_options(context, scheme), context.session
     context.wait_for_faces()
     reached = editing.in_scope(session) if scheme == "pseudonym" else session.faces
+    people = {edit.person for _, edit in reached} - {None}  # their other faces must keep the same pseudonym
+    others = [(p, e) for p, e in session.faces if e.person in people and e.recipe.identity == scheme]
+    reached = [*dict.fromkeys([*others, *reached])]
     _apply(context, IDENTITIES[scheme][0].rstrip("…"), reached, {"identity": scheme}, options)
 
 
@@ -90,7 +94,8 @@ def _apply(
     if not (subjects := subjects_among(faces)):
         raise UsageError("None of these faces can be altered.")
     asked = [changed(edit.recipe, settings) for _, edit in subjects]
-    work = partial(apply_schemes, list(subjects.values()), asked, options, context.tools.models)
+    confirmed = [replace(subject, person=edit.person) for (_, edit), subject in subjects.items()]
+    work = partial(apply_schemes, confirmed, asked, options, context.tools.models)
     recipes, summary = ProgressDialog(context.window, f"Working out {label}").work(work)
     if not (planned := {face: recipes[index] for index, face in enumerate(subjects) if index in recipes}):
         raise UsageError("None of these faces can be altered: they look like children, who are covered.")

@@ -177,3 +177,22 @@ def test_a_guess_can_be_spared_while_its_pictures_are_read_again(user, folder):
 
     user.do(change_model_and_spare, lambda dialog: dialog.go.click())
     assert "spare" in {recipe.action for recipe in recipes(user)}
+
+
+def test_people_who_were_merged_count_once_towards_k(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    user.do(lambda: naming.merge(user.session, user.session.faces[:2]))
+    user.choose_scheme("k-same", number(2), press("OK"))
+    assert "Achieved" not in user.said[-1] and {recipe.identity for recipe in recipes(user)} == {"replace"}
+
+
+def test_a_face_that_was_merged_with_someone_takes_their_pseudonym(user, folder, tmp_path):
+    user.drop(folder)
+    user.surveyed()
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"), press("OK"))
+    first, faces = recipes(user)[0].seed, user.session.faces
+    user.do(lambda: naming.merge(user.session, [faces[0], faces[-1]]))
+    user.do(lambda: user.session.show(faces[-1][0]))
+    user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
+    assert [recipe.seed == first for recipe in recipes(user)] == [True, False, False, False, True]
