@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from guise import wording
 from guise.core import devices
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import GuiseError
-from guise.core.domain.face import Box
+from guise.core.domain.face import Box, Face
 from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
 from guise.core.protect.rates import independent_rate
@@ -79,6 +79,10 @@ class Scores:
         write_archive(path, self.readings[not original].template[None], [], self.suppressor, include)
 
 
+def _keypoints(faces: Iterable[Face]) -> list[Array]:
+    return [face.keypoints for face in faces if face.keypoints is not None]
+
+
 class Scorer:
     """Its work is slow, and for one thread at a time."""
 
@@ -112,12 +116,15 @@ class Scorer:
         self._load_matcher(overall)
         self._read_gender(overall)
         find = functools.partial(find_faces, detector=models.detector)
-        others = (
-            [] if after is None else [face.keypoints for face in find(after) if face.keypoints is not None]
-        )
-        for face in find(before):
+        faces, there = find(before), [] if after is None else _keypoints(find(after))
+        for face in faces:
+            others = _keypoints(other for other in faces if other is not face)
             views, outcome = [view] if (view := view_of(before, face)) else [], None
-            if views and after is not None and (found := find_again(models.matcher, views[0], after, others)):
+            if (
+                view
+                and after is not None
+                and (found := find_again(models.matcher, view, after, there, others))
+            ):
                 views.append(found[1])
                 outcome = judged(
                     Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True

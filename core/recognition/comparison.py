@@ -19,6 +19,7 @@ _REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in 
 _JITTER = 0.012  # of that extent: how far two fits to one face differ, which would make it unlike itself
 _THUMBNAIL = 64, 64
 _SAME_FRAMING = 0.95  # correlation of thumbnails: about 1 with new faces, and under 0.9 after a crop or flip
+_SAME_PLACE = 0.2  # of the extent; a new face's eyes and mouth lie nearer to the old one's
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,15 @@ def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tup
     return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
 
 
-def _framed_alike(*pictures: Pixels) -> bool:
+def _correlation(*pictures: Pixels) -> float:
     one, other = (cv2.resize(each, _THUMBNAIL, interpolation=cv2.INTER_AREA) for each in pictures)
-    return bool(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item() >= _SAME_FRAMING)
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item())
 
 
 def find_again(
-    matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array]
+    matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array], others: Sequence[Array] = ()
 ) -> tuple[Likeness, View] | None:
-    """The original's face in another file, whose faces have the keypoints `found`.
+    """The original's face in another file, whose faces have the keypoints `found`. `others` stood beside it.
 
     In a picture of the same proportions it is looked for in its old place, covered or not; but the file may
     be another photo altogether, so a match anywhere counts, as does any likeness once faces may have moved.
@@ -84,10 +85,16 @@ def find_again(
     pixels, keypoints = original
     views = [(altered, points) for points in found]
     anywhere = closest(matcher, original, views) if views else None
-    scale = np.divide(altered.shape[:2], pixels.shape[:2])
+    scale = np.divide(altered.shape[:2], pixels.shape[:2])[::-1]
     if not math.isclose(*scale, rel_tol=0.01):
         return anywhere
-    in_place = closest(matcher, original, [realigned(altered, keypoints * scale[::-1])])
-    if anywhere and (len(views) == 1 or anywhere[0].verdict == "match" or not _framed_alike(pixels, altered)):
+    in_place = closest(matcher, original, [realigned(altered, keypoints * scale)])
+    # A large cover changes a thumbnail as a crop does. Someone else in their old place tells the two apart.
+    framing = _correlation(pixels, altered)
+    stayed = framing > _correlation(pixels, cv2.flip(altered, 1)) and any(
+        np.abs(now / scale - then).mean() < _SAME_PLACE * _extent(then) for now in found for then in others
+    )
+    moved = not stayed and (len(views) == 1 or framing < _SAME_FRAMING)
+    if anywhere and (moved or anywhere[0].verdict == "match"):
         return max(in_place, anywhere, key=lambda each: each[0].similarity)
     return in_place
