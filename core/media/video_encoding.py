@@ -56,6 +56,8 @@ def encoding_for(kind: str, video: VideoFormat, export: VideoExport) -> Encoding
     masters = deep or (codec in _FOR_EDITORS and not export.sdr)
     light = stored.light if hdr and deep else Light()
     encoder, options = _encoder(codec, export.quality or DEFAULT_VIDEO_QUALITY, bits, chroma, light)
+    if masters and stored.siting and chroma == CHROMAS.get(stored.chroma):  # the samples are the source's
+        options["chroma_sample_location"] = stored.siting
     notes = {
         "HDR was tone-mapped to the standard range.": hdr and not deep,
         f"Its {stored.bits} bits a sample became {bits}.": stored.bits > bits and not (hdr and not deep),

@@ -53,13 +53,15 @@ class Light:
 
 @dataclass(frozen=True)
 class Storage:
-    """What a source holds beyond 8-bit RGB. `chroma` is the pixels to a colour sample, across and down."""
+    """What a source holds beyond 8-bit RGB. `chroma` is the pixels to a colour sample, across and down,
+    and `siting` FFmpeg's word for where it lies among them, if that is off their centre."""
 
     bits: int = 8
     chroma: tuple[int, int] = (2, 2)
     colour: Colour = field(default_factory=Colour)
     light: Light = field(default_factory=Light)
     full_range: bool = False
+    siting: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A decoded frame to the picture that a player would show: colour, transparency, crop, shape, rotation."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ _UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
 # Repeating the colour samples keeps the writer from blurring them.
 _EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.POINT
 _MIXED = "It changes between HDR and the standard range; all was brought to the first's."
+_RAMP = np.arange(4) * 64
 _FLIPS = {(False, False): None, (False, True): 0, (True, False): 1, (True, True): -1}  # OpenCV's codes
 
 
@@ -76,6 +78,20 @@ def _chroma_of(frame: av.VideoFrame) -> tuple[int, int]:
     return many // frame.format.chroma_width(many), many // frame.format.chroma_height(many)
 
 
+def _siting_of(frame: av.VideoFrame, layout: Layout) -> str:
+    """PyAV does not give the tag, but swscale obeys it: a ramp of colour shows where it puts the samples."""
+    small = frame.width <= 8  # it would be its own probe, and be painted over
+    if small or _is_rgb(frame) or layout != Layout((0, 0, *layout.size), False, None, layout.size):
+        return ""
+    with contextlib.suppress(av.FFmpegError):
+        _, blue, red = video_yuv.planes_of(probe := frame.reformat(8, 8, "yuv420p", threads=1))
+        blue[:], red[:] = _RAMP, _RAMP[:, None]
+        _, *spread = video_yuv.planes_of(probe.reformat(format="yuv444p", threads=1))
+        left, top = (each[4, 4] == _RAMP[2] for each in spread)
+        return ("top" if top else "") + ("left" if left else "")
+    return ""
+
+
 class Developer:
     """Turns one track's frames into pixels of one size. A frame of another is fitted in, unstretched."""
 
@@ -98,7 +114,8 @@ class Developer:
         bits, (across, down) = max(first.format.components[0].bits, 8), _chroma_of(first)
         chroma = (down, across) if layout.transposed else (across, down)
         full = _is_rgb(first) or first.color_range == ColorRange.JPEG
-        self.stored = Storage(bits, chroma, Colour() if self._profile else own, light_of(first), full)
+        siting = _siting_of(first, layout)
+        self.stored = Storage(bits, chroma, Colour() if self._profile else own, light_of(first), full, siting)
         self._opaque = True
         if first.side_data.get(Type.DOVI_METADATA) or first.side_data.get(Type.DYNAMIC_HDR_PLUS):
             self.notes["The metadata of Dolby Vision or HDR10+ was left out."] = None

@@ -117,3 +117,18 @@ def test_none_is_left_by_the_usual_compression_of_a_large_frame(tmp_path, grey, 
     levels[200 : 200 + side, 200 : 200 + side] += 0.8 * cv2.resize(grey, (side, side))
     luma, _ = altered(filmed(tmp_path / "a.mkv", levels), None, None)
     assert not find_faces(cv2.merge([np.uint8(np.clip(40 * (luma - 510.0), 0, 255))] * 3))
+
+
+@pytest.mark.parametrize("codec", ["ffv1", "hevc"])
+@pytest.mark.parametrize(("siting", "across", "down"), [("left", 1, 2), ("topleft", 1, 1)])
+def test_colour_samples_keep_their_stated_sites(tmp_path, codec, siting, across, down):
+    source, output = tmp_path / "a.mkv", tmp_path / "b.mkv"
+    with av.open(str(source), "w") as container:
+        shape = {"width": 64, "height": 64, "pix_fmt": "yuv420p10le"}
+        stream = container.add_stream("ffv1", 25, {"chroma_sample_location": siting}, **shape)
+        frame = av.VideoFrame.from_ndarray(np.full((64, 64, 3), 99, np.uint8))
+        container.mux(stream.encode(frame) + stream.encode(None))
+    with VideoReader(source) as reader, copy_video(reader, output, VideoExport(codec=codec)) as copy:
+        for frame in copy.frames():
+            copy.write(frame, frame.pixels)
+    assert bytes([0x55, 0xB7, 0x81, across, 0x55, 0xB8, 0x81, down]) in output.read_bytes()  # Matroska's tags
