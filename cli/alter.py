@@ -124,7 +124,9 @@ def run(args: argparse.Namespace) -> int:
     for error in report.errors:
         console.complain(error)
     if not report.complete:
-        dealt_anew = args.seed is None and {"l", "t"} & set(report.achieved or ())
+        dealt_anew = args.seed is None and (
+            args.identity == "l-diverse" or {"l", "t"} & set(report.achieved or ())
+        )
         advice = "--overwrite starts again" if dealt_anew else "--resume goes on"
         raise guise.Cancelled(
             f"stopped after {len(report.files)} of {counted(report.total, 'file')}; {advice}"

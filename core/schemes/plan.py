@@ -26,7 +26,8 @@ class Options:
     """What the schemes need besides the recipes.
 
     `diversity` is the paper's L, and `intensity` the sigma of classes dealt by `proportions`. `references`
-    are templates of people to spare. `table` names people, for pseudonyms and k-same.
+    are templates of people to spare. `table` names people, for pseudonyms and k-same. `identities` is the
+    seed of the L identities that a batch's videos share with its photos.
     """
 
     k: int = DEFAULT_K
@@ -36,6 +37,7 @@ class Options:
     references: Sequence[Array] = field(default=(), repr=False)
     key_file: Path | None = None
     table: Path | None = None
+    identities: int | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import Recipe
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
-from guise.core.schemes.diversity import l_diverse
+from guise.core.schemes.diversity import in_turn
 from guise.core.schemes.keys import load_key
 from guise.core.schemes.plan import Options, pseudonym_seeds
 from guise.core.schemes.subject import Subject
@@ -52,7 +52,7 @@ def recipe_for(
         (seed,) = pseudonym_seeds([subject], options.key_file, models.matcher)
         return replace(recipe, seed=seed)
     if recipe.identity == "l-diverse":
-        return replace(
-            recipe, residual=l_diverse(models.face_model, person, options.diversity, asked.seed)[-1]
-        )
+        seed = asked.seed if options.identities is None else options.identities
+        turn = asked.reseeded("first turn").seed + person
+        return replace(recipe, residual=in_turn(models.face_model, turn, options.diversity, seed))
     return recipe

@@ -194,3 +194,17 @@ def test_lookalikes_in_view_together_get_two_pseudonyms(guise, portrait, portrai
         "2 altered" in guise("alter in.mp4 -o out.mp4 --identity pseudonym --key-file k.key --no-verify")[1]
     )
     assert len(json.loads(guise("people list --key-file k.key --json")[1])["people"]) == 2
+
+
+def test_a_batch_of_videos_and_photos_has_l_identities_in_all(guise, portrait, monkeypatch):
+    heads = [(clips.head(portrait), left, 40) for left in (20, 260)]
+    for name in "xyz":
+        clips.save(Path(f"{name}.mp4"), [clips.stage(clips.backdrop(), *heads)] * 3)
+    drawn, model = [], type(models_of({}).face_model)
+    draw = model.draw_identity
+    monkeypatch.setattr(model, "draw_identity", lambda *given: drawn.append(given[1:3]) or draw(*given))
+    command = "alter a.png x.mp4 y.mp4 z.mp4 -o out --identity l-diverse --l 2 --no-verify --jobs 1"
+    assert guise(command)[0] == 0
+    assert len(drawn) == 7 and len(set(drawn)) == 2
+    assert all(one != other for one, other in zip(drawn[1::2], drawn[2::2], strict=True))
+    assert guise(f"{command} --resume")[2].count("other settings") == 4  # or there would be two more

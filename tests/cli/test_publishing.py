@@ -445,3 +445,23 @@ def test_a_reversible_project_is_not_silently_exported_without_recovery(guise):
     guise("key new k.key")
     assert guise("alter p.guise -o two.png --key-file k.key")[0] == 0
     assert [each.name for each in Path().glob("*.recovery")] == ["two.png.recovery"]
+
+
+@pytest.mark.parametrize("mark", [{"child": True}, {"action": "spare"}, {"box": [0, 0, 20, 20]}])
+def test_resume_skips_a_photo_in_which_a_face_got_no_pseudonym(guise, pair, mark):
+    pair["files"][0]["faces"][0] |= mark
+    Path("boxes.json").write_text(json.dumps(pair))
+    guise("key new k.key")
+    command = "alter two.png -o out.png --boxes boxes.json --identity pseudonym --key-file k.key --resume"
+    assert guise(command)[0] == 0 and "(1 earlier)" in guise(command)[1]
+
+
+def test_score_takes_nobody_else_for_a_face_under_a_large_cover(guise):
+    stills.saved(Path("two.png"), np.hstack([pixels("a.png"), pixels("b.jpg")[:256]]))
+    covered = pixels("two.png").copy()
+    covered[:, :256] = 0
+    stills.saved(Path("out.png"), covered)
+    hidden, spared = (
+        each["female"] for each in json.loads(guise("score two.png out.png --json")[1])["faces"]
+    )
+    assert hidden["altered"]["plain"] != pytest.approx(spared["altered"]["plain"], abs=1e-3)

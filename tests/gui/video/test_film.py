@@ -390,8 +390,8 @@ def test_the_preview_follows_another_key_and_a_project_keeps_its_l(user, solo, t
     user.command("save", pick(tmp_path / "solo.guise"))
     user.drop(tmp_path / "solo.guise")
     assert film.session.schemes.diversity == 9
-    sizes, deal = [], recipes.l_diverse
-    monkeypatch.setattr(recipes, "l_diverse", lambda *given: sizes.append(given[2]) or deal(*given))
+    sizes, deal = [], recipes.in_turn
+    monkeypatch.setattr(recipes, "in_turn", lambda *given: sizes.append(given[2]) or deal(*given))
     film.rest()
     sizes.clear()
     guise.alter_files(tmp_path / "solo.guise", tmp_path / "out.mp4")
