@@ -1,7 +1,6 @@
 """What a person has decided about a picture, in a project or a file of boxes, laid on the faces found now."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -14,13 +13,14 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, boxed, find_again, overlap, pair_faces
 from guise.core.media.file_locks import folded
-from guise.core.video.edit_file import SavedEdit, read_edit
+from guise.core.video.edit_file import SavedEdit, child_in, read_edit
 
 if TYPE_CHECKING:
     from guise.core.export.job import Job
     from guise.core.model_set import Models
 
 _NEAR = 0.3  # overlap over union; other detectors' boxes of one face reach it, and a neighbour's do not
+_SAME_MOMENT = 0.5  # seconds; a listing's frames are a second apart, and its times may have been rounded
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,14 @@ def _names_a_child(faces: Sequence[Mapping[str, Any]], job: "Job", models: "Mode
     """Whether a video's listed faces have a child where `guise detect` gives none."""
     from guise.core.export.listing import detections
 
-    marked = Counter(face["time"] for face in faces if face.get("child"))
-    return bool(marked and marked - Counter(e.time for e in detections(job.source, models) if e.child))
+    if not (times := [float(face["time"]) for face in faces if child_in(face)]):
+        return False
+    unclaimed = [each.time or 0 for each in detections(job.source, models) if each.child]
+    for time in times:
+        if not (near := [each for each in unclaimed if abs(each - time) < _SAME_MOMENT]):
+            return True
+        unclaimed.remove(near[0])
+    return False
 
 
 def video_edit(job: "Job", models: "Models") -> SavedEdit | None:

@@ -32,7 +32,7 @@ from guise.core.video.settling import portraits_of
 
 _BOX_EVERY = 12  # frames between a saved track's boxes
 _SAME_FACE = 0.6  # of each of two boxes, in the other
-_ROUNDED = 0.0006  # seconds; a listing has times to the millisecond
+_ROUNDED = 0.0056  # seconds; a listing has times to the millisecond, and a spreadsheet may keep hundredths
 _MARGIN = 0.15  # of a box that no face was found in: room for ears and hair, as under a face's cover
 
 
@@ -117,7 +117,8 @@ def _timed(track: SavedTrack, video: VideoAnalysis) -> SavedTrack:
     seconds, frames = video.times - video.times[0], [track.path[0][0], track.path[-1][0]]
     for side, (name, edge) in enumerate((("start", "first"), ("end", "last"))):
         if (time := track.seconds[side]) is not None:
-            timed = int(np.searchsorted(seconds, time + (_ROUNDED if side else -_ROUNDED))) - side
+            off = np.abs(seconds - time)
+            timed = int(off.argmin() if off.min() <= _ROUNDED else np.searchsorted(seconds, time) - side)
             edited = {timed, frames[side]} - {getattr(each, edge) for each in video.tracklets}
             if timed != frames[side] and len(edited) != 1:
                 raise InputError(

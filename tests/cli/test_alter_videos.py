@@ -140,7 +140,14 @@ def test_another_part_of_a_video_is_not_outdated(guise, clip):
 
 
 @pytest.mark.parametrize(
-    ("edited", "spared"), [({}, 3), ({"end": 0.05}, 2), ({"start": 0.05}, 1), ({"last_frame": 0}, 1)]
+    ("edited", "spared"),
+    [
+        ({}, 3),
+        ({"end": 0.05}, 2),
+        ({"start": 0.05}, 1),
+        ({"last_frame": 0}, 1),
+        ({"start": 0.004, "end": 0.076}, 3),
+    ],
 )
 def test_a_track_is_spared_only_within_its_edited_times_or_frames(reviewed, edited, spared):
     assert reviewed({"action": "spare"}, edited)[0] == 0
@@ -208,3 +215,11 @@ def test_a_batch_of_videos_and_photos_has_l_identities_in_all(guise, portrait, m
     assert len(drawn) == 7 and len(set(drawn)) == 2
     assert all(one != other for one, other in zip(drawn[1::2], drawn[2::2], strict=True))
     assert guise(f"{command} --resume")[2].count("other settings") == 4  # or there would be two more
+
+
+def test_a_listed_child_is_taken_back_with_a_rounded_time(guise, clip, monkeypatch):
+    monkeypatch.setattr("guise.core.detection.attributes.Reading.child", 1.0)
+    listing = json.loads(guise("detect in.mp4 --json")[1])
+    listing["files"][0]["faces"][0]["time"] += 0.004
+    Path("boxes.json").write_text(json.dumps(listing))
+    assert guise("alter in.mp4 -o out.mp4 --boxes boxes.json --no-verify")[0] == 0

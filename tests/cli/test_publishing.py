@@ -27,6 +27,7 @@ from guise.core.export.single import export_photo, faces_of
 from guise.core.media.files import Slot
 from guise.core.media.photo import read_photo
 from guise.core.media.video_export import VideoExport
+from guise.loading import models_of
 from tests import clips, stills
 from tests.cli.test_alter import files, folder_of, pixels, report
 from tests.cli.test_gate import refused
@@ -456,12 +457,10 @@ def test_resume_skips_a_photo_in_which_a_face_got_no_pseudonym(guise, pair, mark
     assert guise(command)[0] == 0 and "(1 earlier)" in guise(command)[1]
 
 
-def test_score_takes_nobody_else_for_a_face_under_a_large_cover(guise):
-    stills.saved(Path("two.png"), np.hstack([pixels("a.png"), pixels("b.jpg")[:256]]))
-    covered = pixels("two.png").copy()
-    covered[:, :256] = 0
-    stills.saved(Path("out.png"), covered)
-    hidden, spared = (
-        each["female"] for each in json.loads(guise("score two.png out.png --json")[1])["faces"]
-    )
-    assert hidden["altered"]["plain"] != pytest.approx(spared["altered"]["plain"], abs=1e-3)
+def test_score_takes_nobody_else_for_a_face_under_a_large_cover(guise, monkeypatch):
+    monkeypatch.setattr(models_of({}).matcher, "threshold", 2)  # her twin is then no more than a lookalike
+    stills.saved(Path("two.png"), twins := np.hstack([pixels("a.png")] * 2))
+    twins[:, :256] = 0
+    stills.saved(Path("out.png"), twins)
+    faces = json.loads(guise("score two.png out.png --json")[1])["faces"]
+    assert [each["similarity"] > 0.5 for each in faces] == [False, True]
