@@ -68,10 +68,8 @@ def export_templates(
     """Of the largest face in each photo, or of those in one file of plain templates."""
     if unknown := sorted(set(include) - set(EXTRAS)):
         raise UsageError(f"--include: unknown '{unknown[0]}'; choose from {', '.join(EXTRAS)}")
-    slot, failures = (
-        _admit(output, Kind.TEMPLATES, [*inputs, suppressor_path(pfrnet)], given, warn),
-        list[InputError](),
-    )
+    slot = _admit(output, Kind.TEMPLATES, [*inputs, suppressor_path(pfrnet)], given, warn)
+    failures: list[InputError] = []
     if any(path.suffix.lower() == ".npz" for path in inputs):
         if len(inputs) > 1:
             raise UsageError("a .npz file of templates must be the only input")

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from guise.core.domain.errors import Cancelled, InputError, UsageError
-from guise.core.domain.recipe import Recipe
 from guise.core.export.delivery import Delivery
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import Entry, counted
@@ -108,20 +107,17 @@ def plan_jobs(
         raise type(error)(
             f"{error}. That is without {counted(len(failed), 'file')}, such as {first}"
         ) from error
-    decided_for = dict(zip(places, plan.recipes, strict=True))
-    taking_part = {places[face] for face in plan.altered}
-
-    def final(job: Job, place: int) -> Recipe:
-        """A receipt counts a pseudonym's seed, so a face that got none must not keep one drawn by chance."""
-        recipe = decided_for.get((job, place), recipes[job][place])
-        unused = recipe.identity == "pseudonym" and (job, place) not in taking_part
-        return replace(recipe, seed=0) if unused else recipe
-
-    shared = replace(options, identities=seed)
-    planned = [
-        replace(surveys[job].job, recipes=[final(job, place) for place in range(len(recipes[job]))])
-        if job in surveys
-        else replace(job, schemes=shared if job.recipe.identity == "l-diverse" else options)
-        for job in jobs
-    ]
+    for (job, place), recipe in zip(places, plan.recipes, strict=True):
+        recipes[job][place] = recipe
+    taking_part, planned = {places[face] for face in plan.altered}, []
+    for job in jobs:
+        if job not in surveys:
+            identities = seed if job.recipe.identity == "l-diverse" else None
+            planned.append(replace(job, schemes=replace(options, identities=identities)))
+            continue
+        for place, recipe in enumerate(recipes[job]):
+            # A receipt counts a pseudonym's seed, so a face that got none must not keep one drawn by chance.
+            if recipe.identity == "pseudonym" and (job, place) not in taking_part:
+                recipes[job][place] = replace(recipe, seed=0)
+        planned.append(replace(surveys[job].job, recipes=recipes[job]))
     return Planned(planned, plan, [(job.source, place) for job, place in taking_part])

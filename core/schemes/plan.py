@@ -96,9 +96,7 @@ def plan_batch(
         if face not in decided:
             recipes[face] = replace(recipes[face], action="spare")
     covered = {face for face, each in enumerate(subjects) if each.child and recipes[face].covers_children}
-    altered = [
-        face for face, recipe in enumerate(recipes) if recipe.action == "alter" and face not in covered
-    ]
+    altered = [face for face, each in enumerate(recipes) if each.action == "alter" and face not in covered]
     pseudonymous, same, diverse = (
         [face for face in altered if recipes[face].identity == scheme]
         for scheme in ("pseudonym", "k-same", "l-diverse")

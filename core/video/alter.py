@@ -106,12 +106,10 @@ def alter_video(
                 break
             for person, spans in found.items():
                 renderer.exposures.setdefault(person, []).extend(spans)
-        for number in referenced(edit.lanes, video.logs, options.references, models.matcher):
-            if {edit.recipe_of(number).action, *(span.action for span in edit.person(number).spans)} != {
-                "spare"
-            }:
-                report.notes = [*report.notes, OVERRULED]
-                break
+        matches = referenced(edit.lanes, video.logs, options.references, models.matcher)
+        in_spans = [span.action for n in matches for span in edit.person(n).spans]
+        if {*in_spans, *(edit.recipe_of(n).action for n in matches)} - {"spare"}:
+            report.notes = [*report.notes, OVERRULED]
         stage(1, 1)(0)
     return report
 
