@@ -83,66 +83,59 @@ def _keypoints(faces: Iterable[Face]) -> list[Array]:
     return [face.keypoints for face in faces if face.keypoints is not None]
 
 
-class Scorer:
-    """Its work is slow, and for one thread at a time."""
+def score(request: Request) -> Scores:
+    """It is slow, and for one thread at a time."""
+    scores = Scores(request)
+    for step in (_load_matcher, _read_gender):  # one model's fault leaves the other's figures
+        try:
+            step(scores)
+        except GuiseError as error:
+            scores.problems.append(str(error))
+        except Exception as error:  # torch that will not load, say: editing must go on
+            _LOG.exception("scoring failed")
+            scores.problems.append(f"Scoring failed: {error}")
+    scores.problems = list(dict.fromkeys([*scores.problems, *devices.notices]))
+    return scores
 
-    def score(self, request: Request) -> Scores:
-        scores = Scores(request)
-        for step in (self._load_matcher, self._read_gender):  # one model's fault leaves the other's figures
-            try:
-                step(scores)
-            except GuiseError as error:
-                scores.problems.append(str(error))
-            except Exception as error:  # torch that will not load, say: editing must go on
-                _LOG.exception("scoring failed")
-                scores.problems.append(f"Scoring failed: {error}")
-        scores.problems = list(dict.fromkeys([*scores.problems, *devices.notices]))
-        return scores
 
-    def score_files(
-        self, request: Request, photo: Path, altered: Path | None
-    ) -> tuple[Scores, dict[Box, Scores]]:
-        """The models' own figures, and those of each face in a photo and perhaps in its `altered` version.
+def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Scores, dict[Box, Scores]]:
+    """The models' own figures, and those of each face in a photo and perhaps in its `altered` version.
 
-        Unlike `score`, it raises a model's fault.
-        """
-        from guise.core.detection.detect import find_faces
-        from guise.core.media.photo import read_photo
-        from guise.core.protect.check import judged
-        from guise.core.recognition.extract import view_of
+    Unlike `score`, it raises a model's fault.
+    """
+    from guise.core.detection.detect import find_faces
+    from guise.core.media.photo import read_photo
+    from guise.core.protect.check import judged
+    from guise.core.recognition.extract import view_of
 
-        before, after = read_photo(photo).pixels, read_photo(altered).pixels if altered else None
-        overall, models, each = Scores(request), _models_for(request), dict[Box, Scores]()
-        self._load_matcher(overall)
-        self._read_gender(overall)
-        find = functools.partial(find_faces, detector=models.detector)
-        faces, there = find(before), [] if after is None else _keypoints(find(after))
-        for face in faces:
-            others = _keypoints(other for other in faces if other is not face)
-            views, outcome = [view] if (view := view_of(before, face)) else [], None
-            if (
-                view
-                and after is not None
-                and (found := find_again(models.matcher, view, after, there, others))
-            ):
-                views.append(found[1])
-                outcome = judged(
-                    Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True
-                )
-            each[face.box] = Scores(replace(request, faces=views, outcome=outcome), models.matcher)
-            self._read_gender(each[face.box])
-        return overall, each
+    before, after = read_photo(photo).pixels, read_photo(altered).pixels if altered else None
+    overall, models, each = Scores(request), _models_for(request), dict[Box, Scores]()
+    _load_matcher(overall)
+    _read_gender(overall)
+    find = functools.partial(find_faces, detector=models.detector)
+    faces, there = find(before), [] if after is None else _keypoints(find(after))
+    for face in faces:
+        others = _keypoints(other for other in faces if other is not face)
+        views, outcome = [view] if (view := view_of(before, face)) else [], None
+        if view and after is not None and (found := find_again(models.matcher, view, after, there, others)):
+            views.append(found[1])
+            outcome = judged(Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True)
+        each[face.box] = Scores(replace(request, faces=views, outcome=outcome), models.matcher)
+        _read_gender(each[face.box])
+    return overall, each
 
-    def _load_matcher(self, scores: Scores) -> None:
-        scores.matcher = _models_for(scores.request).matcher
 
-    def _read_gender(self, scores: Scores) -> None:
-        from guise.core.suppression.gender import load_pair, read_gender
+def _load_matcher(scores: Scores) -> None:
+    scores.matcher = _models_for(scores.request).matcher
 
-        recogniser, scores.suppressor = load_pair(scores.request.variant, _models_for(scores.request))
-        if scores.request.faces:
-            scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)
-        scores.device = recogniser.device
+
+def _read_gender(scores: Scores) -> None:
+    from guise.core.suppression.gender import load_pair, read_gender
+
+    recogniser, scores.suppressor = load_pair(scores.request.variant, _models_for(scores.request))
+    if scores.request.faces:
+        scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)
+    scores.device = recogniser.device
 
 
 def _models_for(request: Request) -> Models:

@@ -8,7 +8,7 @@ from typing import Any
 from guise import Box, Verdict, wording
 from guise.cli import console
 from guise.cli.template_options import add_pfrnet_argument, add_recogniser_arguments
-from guise.scoring import Request, Scorer, Scores
+from guise.scoring import Request, Scores, score_files
 
 _VERDICTS = {Verdict.MATCHED: "match", Verdict.CLOSE: "close", Verdict.CLEAR: "no-match"}  # in the JSON
 
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = Request(matcher=args.matcher, device=args.device, variant=args.pfrnet)
-    overall, faces = Scorer().score_files(request, args.photo, args.altered)
+    overall, faces = score_files(request, args.photo, args.altered)
     matcher, suppressor = overall.matcher, overall.suppressor
     assert matcher and suppressor
     if args.json:

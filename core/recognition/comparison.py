@@ -69,9 +69,10 @@ def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tup
     return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
 
 
-def _correlation(*pictures: Pixels) -> float:
+def _correlations(*pictures: Pixels) -> list[float]:
+    """Of two pictures' thumbnails: as they are, and with one mirrored."""
     one, other = (cv2.resize(each, _THUMBNAIL, interpolation=cv2.INTER_AREA) for each in pictures)
-    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item())
+    return [cv2.matchTemplate(one, each, cv2.TM_CCOEFF_NORMED).item() for each in (other, cv2.flip(other, 1))]
 
 
 def find_again(
@@ -90,8 +91,8 @@ def find_again(
         return anywhere
     in_place = closest(matcher, original, [realigned(altered, keypoints * scale)])
     # A large cover changes a thumbnail as a crop does. Someone else in their old place tells the two apart.
-    framing = _correlation(pixels, altered)
-    stayed = framing > _correlation(pixels, cv2.flip(altered, 1)) and any(
+    framing, mirrored = _correlations(pixels, altered)
+    stayed = framing > mirrored and any(
         np.abs(now / scale - then).mean() < _SAME_PLACE * _extent(then) for now in found for then in others
     )
     moved = not stayed and (len(views) == 1 or framing < _SAME_FRAMING)

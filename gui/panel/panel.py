@@ -1,4 +1,4 @@
-"""The side panel's widget: it passes faces to the scorer, and shows what comes back."""
+"""The side panel's widget: it has faces scored, and shows what comes back."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from guise.gui.panel.plot import GenderPlot
 from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
 from guise.gui.parts import SPRING, button, column, flat_button, named
 from guise.gui.work.worker import Worker
-from guise.scoring import Request, Scorer, Scores, views_of
+from guise.scoring import Request, Scores, score, views_of
 
 _VARIANTS = {"hardened": "PFRNet, hardened", "paper": "PFRNet, as published"}
 _SETTLE = 80  # ms without a change before scoring, which leaves the cores to a moving slider
@@ -35,7 +35,7 @@ class ScorePanel(QWidget):
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE)
         self._stale = QTimer(self, singleShot=True, interval=_STALE)
         self._build()
-        self._scorer, self._worker = Scorer(), Worker("scores", self)
+        self._worker = Worker("scores", self)
         self._settle.timeout.connect(self._submit)
         self._stale.timeout.connect(self._dim)
         self._restart()
@@ -101,7 +101,7 @@ class ScorePanel(QWidget):
         self._settle.start()
 
     def _submit(self) -> None:
-        self._worker.submit("scores", partial(self._scorer.score, self._request), self._receive)
+        self._worker.submit("scores", partial(score, self._request), self._receive)
 
     def _dim(self, dimmed: bool = True) -> None:
         for widget in (self.match, self.gender):

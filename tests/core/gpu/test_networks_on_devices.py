@@ -15,7 +15,7 @@ from guise.core.export.workers import Workers
 from guise.core.gpu import graph, runner
 from guise.core.model_set import Models
 from guise.loading import models_of
-from guise.scoring import Request, Scorer
+from guise.scoring import Request, score
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_the_report_keeps_the_notice_unless_the_cpu_was_asked_for(pretend_gpu, m
 def test_a_workers_notice_reaches_the_log_once_and_the_windows_panel(caplog):
     with Workers([1] * 4, asked=2) as workers:
         assert list(workers.map(devices.give_notice, ["It moved."] * 4, crashed=repr)) == [None] * 4
-    assert caplog.messages == Scorer().score(Request()).problems == ["It moved."]
+    assert caplog.messages == score(Request()).problems == ["It moved."]
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])
