@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from guise.core.domain.arrays import Array
+from guise.core.domain.errors import InputError
 
 Box = tuple[float, float, float, float]
 """x, y, width and height, in pixels of the upright picture."""
@@ -23,6 +24,12 @@ def box_of(values: Iterable[float]) -> Box:
     if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
         raise ValueError("a box has no size")
     return x, y, width, height
+
+
+def lies_outside(box: Box, width: float, height: float) -> InputError:
+    """What to raise for a box that was marked on another copy of a picture."""
+    listed = ", ".join(f"{edge:g}" for edge in box)
+    return InputError(f"the box [{listed}] lies outside its {width} x {height} pixels")
 
 
 def share_inside(one: Box, other: Box) -> float:

@@ -38,8 +38,12 @@ _VERDICTS = {
 }
 _DONE = {"remove": "removed", "keep": "kept", "cover": "covered", "alter": "altered like anyone else"}
 _IDENTITIES = {"replace": "a new person each time", "pseudonym": "one new person for each", "keep": "kept"}
-_SOUND = {"keep": "unchanged", "mute": "removed", "disguise": "voices disguised"}
-_SOUND["spans"] = "voices disguised in chosen parts, and unchanged elsewhere"
+_SOUND = {
+    "keep": "unchanged",
+    "mute": "removed",
+    "disguise": "voices disguised",
+    "spans": "voices disguised in chosen parts, and unchanged elsewhere",
+}
 
 
 def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.errors import InputError
-from guise.core.domain.face import Box, Face, share_inside
+from guise.core.domain.face import Box, Face, lies_outside, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
@@ -122,8 +122,7 @@ def settle(job: "Job", found: Sequence[Face], whole: Box, face_in: Callable[[Box
     _check_digest(job, marks)
     boxes = [*(each.box for each in marks.faces), *(each.box for each in marks.regions)]
     if outside := [box for box in boxes if not share_inside(box, whole)]:
-        listed = ", ".join(f"{edge:g}" for edge in outside[0])
-        raise InputError(f"the box [{listed}] lies outside its {whole[2]} x {whole[3]} pixels")
+        raise lies_outside(outside[0], *whole[2:])
     seedless = marks.values is not None
     pairs = find_again(_snapped(marks.faces, found) if seedless else marks.faces, found, face_in)
     rows = []

@@ -8,6 +8,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import UsageError
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import resemblance
+from guise.core.schemes.subject import Subject
 
 MAX_FACES = 20_000  # every pair is compared, which takes 5 GB at this size
 COPY = 0.97  # similarity from which two faces are the same photograph, perhaps saved again
@@ -133,3 +134,9 @@ def members(labels: Sequence[Hashable]) -> list[list[int]]:
     for index, label in enumerate(labels):
         places.setdefault(label, []).append(index)
     return list(places.values())
+
+
+def confirmed_people(subjects: Sequence[Subject]) -> list[list[int]]:
+    """The places of each confirmed person's faces."""
+    groups = members([each.person for each in subjects])
+    return [faces for faces in groups if subjects[faces[0]].person is not None]

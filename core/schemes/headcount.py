@@ -7,9 +7,9 @@ import numpy as np
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import UsageError
 from guise.core.recognition.matcher import Matcher
-from guise.core.schemes.clustering import bar, cluster, members, numbered
+from guise.core.schemes.clustering import bar, cluster, confirmed_people, members, numbered
 from guise.core.schemes.k_same import Sameness, k_same
-from guise.core.schemes.subject import Subject, confirmed_people
+from guise.core.schemes.subject import Subject
 
 # On the scale of `clustering.bar`. Low, because one person counted as two would overstate k.
 _K_SAME_STRICTNESS = -0.75

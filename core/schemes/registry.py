@@ -17,9 +17,9 @@ from guise.core.domain.errors import InputError, ModelError, OutputError, UsageE
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import cause_of, real, same_file
 from guise.core.recognition.matcher import SFACE_ID, Matcher
-from guise.core.schemes.clustering import COPY, cluster_people, members, same_person_bar
+from guise.core.schemes.clustering import COPY, cluster_people, confirmed_people, members, same_person_bar
 from guise.core.schemes.keys import Key, canonical_id, load_key
-from guise.core.schemes.subject import Subject, confirmed_people
+from guise.core.schemes.subject import Subject
 
 _KIND = "registry"
 _SUFFIX = ".people"
@@ -130,13 +130,7 @@ class Registry:
             elif person := ids[index]:
                 self._remember(subject, person)
         self._identify_new(subjects, ids, matcher)
-        for faces in confirmed_people(subjects):  # the id that is oldest may have been published
-            own = {ids[face] for face in faces}
-            oldest = next((record.person for record in self.records if record.person in own), None)
-            self.identify(
-                [replace(subjects[face], person=None) for face in faces], matcher, [oldest] * len(faces)
-            )
-            ids = [oldest if face in faces else person for face, person in enumerate(ids)]
+        self._join_confirmed(subjects, ids)
         return [str(person) for person in ids]
 
     def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], matcher: Matcher) -> None:
@@ -173,6 +167,17 @@ class Registry:
             for face in faces:
                 ids[face] = person
                 self._remember(subjects[face], person)
+
+    def _join_confirmed(self, subjects: Sequence[Subject], ids: list[str | None]) -> None:
+        """For faces that are remembered. Of a person's ids, the oldest may have been published."""
+        if not (people := confirmed_people(subjects)):
+            return
+        known = np.array([record.template for record in self.records])
+        for faces in people:
+            own = {ids[face] for face in faces}
+            if oldest := next((record.person for record in self.records if record.person in own), None):
+                for face in faces:
+                    self.records[(known @ subjects[face].template).argmax()].person = ids[face] = oldest
 
     def _remember(self, subject: Subject, person: str) -> None:
         self.serial += 1

@@ -26,9 +26,3 @@ class Subject:
     child: bool = False
     beside: Sequence[Array] = field(default=(), repr=False)
     person: int | None = None
-
-
-def confirmed_people(subjects: Sequence[Subject]) -> list[list[int]]:
-    """The places of each confirmed person's faces."""
-    people = dict.fromkeys(each.person for each in subjects if each.person is not None)
-    return [[face for face, each in enumerate(subjects) if each.person == person] for person in people]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
-from guise.core.domain.errors import Cancelled, InputError, OutputError
-from guise.core.domain.face import Box, share_inside
+from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.face import Box, lies_outside, share_inside
 from guise.core.domain.outcome import OVERRULED, Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
@@ -118,8 +118,7 @@ def _check_masks(edit: Edit, width: int, height: int) -> None:
     """One that was marked on a larger copy would be counted as covered, and cover nothing."""
     for mask in edit.masks:
         if not any(share_inside(box, (0, 0, width, height)) for box in mask.boxes):
-            listed = ", ".join(f"{edge:g}" for edge in mask.boxes[0])
-            raise InputError(f"the box [{listed}] lies outside its {width} x {height} pixels")
+            raise lies_outside(mask.boxes[0], width, height)
 
 
 def _write(
