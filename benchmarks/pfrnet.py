@@ -1,4 +1,9 @@
-"""PFRNet's tables and plots, on the lfw test people: `python -m benchmarks.pfrnet [PART ...]`."""
+"""PFRNet's tables and plots, on the lfw test people: `python -m benchmarks.pfrnet [PART ...]`.
+
+`losses` and `shapes` are ablations of `paper`. The first moment of z_ind does the work (fic 45.8%, eer 8.4%);
+the loss on z_dep, its size and the second path change little. At the paper's lambda of 0.01, 300 steps do
+nothing (fic 6.2%).
+"""
 
 import argparse
 from collections.abc import Mapping

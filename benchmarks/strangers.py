@@ -1,6 +1,9 @@
 """Strangers of one race who are taken for one person: python -m benchmarks.strangers [--matcher sface]
 
-`--split validation` takes other people of FairFace, and also works out the bars from them.
+`--split validation` takes other people of FairFace, and also works out the bars from them. They are set by
+the worst race of the five with enough faces: for sparing (SFace 0.53, built-in 0.43), for staying one person
+in a film (0.50, 0.34), and the lowest for an id (0.47, 0.29). The check and k-same keep lower bars, since a
+match too many only makes them more careful.
 """
 
 import argparse
