@@ -93,7 +93,11 @@ def equal_errors(test: Labelled) -> Array:
 
 
 def pic(fic: Array, eer: Array, plain_fic: Array, plain_eer: Array) -> Array:
-    """The privacy-gain identity-loss coefficient: the paper's equation 7."""
+    """The privacy-gain identity-loss coefficient: the paper's equation 7.
+
+    Unlike there, a fic past 50% counts as what is left of it once the attacker swaps the answers.
+    """
+    fic, plain_fic = np.minimum(fic, 1 - fic), np.minimum(plain_fic, 1 - plain_fic)
     with np.errstate(invalid="ignore", divide="ignore"):
         return (fic - plain_fic) / plain_fic - (eer - plain_eer) / plain_eer
 

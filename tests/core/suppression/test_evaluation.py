@@ -46,6 +46,10 @@ def test_pic_is_equation_seven():
     assert interval(pic(*np.array([[0.4], [0.03], [0.0], [0.02]]))) is None
 
 
+def test_pic_gains_nothing_from_an_attacker_who_need_only_swap_the_answers():
+    assert pic(*np.array([0.95, 0.02, 0.05, 0.02])) == pytest.approx(0)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_folds_keep_people_whole_and_genders_even(seed):
     people = np.random.default_rng(seed).integers(0, 200, 600)
