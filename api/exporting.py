@@ -56,6 +56,10 @@ def plan_export(
         inputs = [Input(job.source, name) for job, name in zip(jobs, names, strict=True)]
         suffix = f".{given['format']}" if "format" in given else None
         slots = plan_outputs(inputs, place, suffix=suffix, codec=codec, rename=rename, seed=seed, gate=gate)
+        jobs = [
+            replace(job, refusal=job.refusal or gate.refusal(slot))
+            for job, slot in zip(jobs, slots, strict=True)
+        ]
     earlier = read_written(gate.report) if settings.resume and gate.report and kind_of(gate.report) else {}
     jobs = [
         replace(job, output=slot.path, slot=slot, reported=earlier.get(slot.path))

@@ -86,7 +86,7 @@ class Gate:
     `inputs` are the files and folders that it reads pictures from, and `others` whatever else it reads.
     `private` files, such as keys and tables of names, must also stay out of the folder to hand on. So must
     the `report` and the `review`, which the run writes, as it does the `summary`. `overwrite` says that the
-    user asked to replace outputs.
+    user asked to replace outputs, and `resume` that the output folder is this batch's own.
     """
 
     inputs: Sequence[Path] = ()
@@ -96,6 +96,7 @@ class Gate:
     overwrite: bool = False
     review: Path | None = None
     summary: Path | None = None
+    resume: bool = False
 
     @functools.cached_property
     def _named(self) -> dict[Kind, Path]:
@@ -111,7 +112,7 @@ class Gate:
         """The slots for photos and videos in the output `folder`, or for one file that was named outright.
 
         Raises UsageError for a run that would lose a file or hand on a private one. An output that is merely
-        taken is admitted: that fails one file, and not the run.
+        taken is admitted: that fails one file, and not the run. So does a `refusal`.
         """
         slots = [Slot.at(output) for output in outputs]
         private = [path for kind, path in self._named.items() if kind.private]
@@ -125,7 +126,7 @@ class Gate:
                 kept = [path for path in self.private if kind_of(path) is not Kind.OTHER]
             self._keep_out(outputs[0].parent, kept)
         self._check_pages(outputs)
-        if self.overwrite:
+        if self.overwrite and not (self.resume and folder):
             self.check_replacing(slots, named=folder is None)
         for place in dict.fromkeys([*filter(None, [folder]), *(output.parent for output in outputs)]):
             clear_abandoned(place)
@@ -145,20 +146,30 @@ class Gate:
         slot.check()
         return slot
 
-    def check_replacing(self, slots: Sequence[Slot], *, named: bool) -> None:
-        """Raise UsageError if a file in these slots must stay, whatever the user asks.
+    def refusal(self, slot: Slot) -> str | None:
+        """Why a file that is in the way of a resumed batch must stay. It may be an export that is in no list,
+        and that shows too little besides a face to be known by, so the other files go on."""
+        return self._reason_to_keep(slot, named=False) if self.overwrite and self.resume else None
 
-        Any may be an original, since cameras use the same names again. One that the user `named` is taken
-        for that only by its tags, or if it has been an input.
-        """
-        for output in (slot.path for slot in slots if slot.seen):
-            if why := objection(output, Kind.OTHER):
+    def check_replacing(self, slots: Sequence[Slot], *, named: bool) -> None:
+        """Raise UsageError if a file in these slots must stay, whatever the user asks."""
+        for slot in slots:
+            if why := self._reason_to_keep(slot, named=named):
                 raise UsageError(why)
-            if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
-                raise UsageError(
-                    f"{output}: is no export of Guise's, or was edited since, and an original is never "
-                    "replaced; choose another output, or move the file away"
-                )
+
+    def _reason_to_keep(self, slot: Slot, *, named: bool) -> str | None:
+        """Any file may be an original, since cameras use the same names again. One that the user `named` is
+        taken for that only by its tags, or if it has been an input."""
+        if not slot.seen:
+            return None
+        if why := objection(output := slot.path, Kind.OTHER):
+            return why
+        if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
+            return (
+                f"{output}: is no export of Guise's, or was edited since, and an original is never "
+                "replaced; choose another output, or move the file away"
+            )
+        return None
 
     def _spare_inputs(self, outputs: Sequence[Path]) -> None:
         taken = {_identity(path): path for path in outputs if stamp_of(path)}

@@ -269,3 +269,14 @@ def test_one_photo_is_restored_into_a_folder(guise):
 def test_a_name_that_leaves_no_room_for_a_recovery_file_is_written(guise):
     shutil.copy("a.png", name := "x" * 251 + ".png")
     assert guise(f"alter {name} -o pub/")[0] == 0 and files("pub") == [name]
+
+
+def test_a_resumed_batch_goes_on_past_a_file_that_may_be_an_original(guise):
+    """A face that fills its picture leaves nothing by which to know an export that is in no list."""
+    folder_of(("a.png", "a.png"), ("b.jpg", "b.jpg"))
+    Path("pub").mkdir()
+    before = stills.saved(Path("pub/a.png"), pixels("a.png")[::-1]).read_bytes()
+    refused(guise, "alter in -o pub --overwrite", "an original is never replaced")
+    status, _, err = guise("alter in -o pub --resume --overwrite")
+    assert status == 1 and "an original is never replaced" in err
+    assert files("pub") == ["a.png", "b.jpg"] and Path("pub/a.png").read_bytes() == before
