@@ -15,7 +15,7 @@ from guise.core.domain.face import Box, Face
 from guise.core.domain.outcome import Outcome
 from guise.core.model_set import Models
 from guise.core.protect.rates import independent_rate
-from guise.core.recognition.comparison import View, find_again, neighbourhood
+from guise.core.recognition.comparison import Counterpart, View, neighbourhood
 from guise.core.recognition.matcher import Matcher
 from guise.core.suppression.variants import DEFAULT_VARIANT
 from guise.loading import models_of
@@ -113,11 +113,12 @@ def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Sc
     _load_matcher(overall)
     _read_gender(overall)
     find = functools.partial(find_faces, detector=models.detector)
-    faces, there = find(before), [] if after is None else _keypoints(find(after))
+    faces = find(before)
+    counterpart = None if after is None else Counterpart(before, after, _keypoints(find(after)))
     for face in faces:
         others = _keypoints(other for other in faces if other is not face)
         views, outcome = [view] if (view := view_of(before, face)) else [], None
-        if view and after is not None and (found := find_again(models.matcher, view, after, there, others)):
+        if view and counterpart and (found := counterpart.find(models.matcher, view[1], others)):
             views.append(found[1])
             outcome = judged(Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True)
         each[face.box] = Scores(replace(request, faces=views, outcome=outcome), models.matcher)

@@ -69,33 +69,40 @@ def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tup
     return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
 
 
-def _correlations(*pictures: Pixels) -> list[float]:
-    """Of two pictures' thumbnails: as they are, and with one mirrored."""
-    one, other = (cv2.resize(each, _THUMBNAIL, interpolation=cv2.INTER_AREA) for each in pictures)
-    return [cv2.matchTemplate(one, each, cv2.TM_CCOEFF_NORMED).item() for each in (other, cv2.flip(other, 1))]
+class Counterpart:
+    """Another file than the `original`, whose faces have the keypoints `found`."""
 
+    def __init__(self, original: Pixels, altered: Pixels, found: Sequence[Array]) -> None:
+        self._original, self._altered, self._found = original, altered, found
+        one, other = (
+            cv2.resize(each, _THUMBNAIL, interpolation=cv2.INTER_AREA) for each in (original, altered)
+        )
+        self._framing, self._mirrored = (
+            cv2.matchTemplate(one, each, cv2.TM_CCOEFF_NORMED).item() for each in (other, cv2.flip(other, 1))
+        )
 
-def find_again(
-    matcher: Matcher, original: View, altered: Pixels, found: Sequence[Array], others: Sequence[Array] = ()
-) -> tuple[Likeness, View] | None:
-    """The original's face in another file, whose faces have the keypoints `found`. `others` stood beside it.
+    def find(
+        self, matcher: Matcher, keypoints: Array, others: Sequence[Array] = ()
+    ) -> tuple[Likeness, View] | None:
+        """One of the original's faces, beside which the `others` stood.
 
-    In a picture of the same proportions it is looked for in its old place, covered or not; but the file may
-    be another photo altogether, so a match anywhere counts, as does any likeness once faces may have moved.
-    """
-    pixels, keypoints = original
-    views = [(altered, points) for points in found]
-    anywhere = closest(matcher, original, views) if views else None
-    scale = np.divide(altered.shape[:2], pixels.shape[:2])[::-1]
-    if not math.isclose(*scale, rel_tol=0.01):
-        return anywhere
-    in_place = closest(matcher, original, [realigned(altered, keypoints * scale)])
-    # A large cover changes a thumbnail as a crop does. Someone else in their old place tells the two apart.
-    framing, mirrored = _correlations(pixels, altered)
-    stayed = framing > mirrored and any(
-        np.abs(now / scale - then).mean() < _SAME_PLACE * _extent(then) for now in found for then in others
-    )
-    moved = not stayed and (len(views) == 1 or framing < _SAME_FRAMING)
-    if anywhere and (moved or anywhere[0].verdict == "match"):
-        return max(in_place, anywhere, key=lambda each: each[0].similarity)
-    return in_place
+        In a picture of the same proportions it is looked for in its old place, covered or not; but the file
+        may be another photo altogether, so a match anywhere counts, as does any likeness once faces may have
+        moved.
+        """
+        original, views = (self._original, keypoints), [(self._altered, points) for points in self._found]
+        anywhere = closest(matcher, original, views) if views else None
+        scale = np.divide(self._altered.shape[:2], self._original.shape[:2])[::-1]
+        if not math.isclose(*scale, rel_tol=0.01):
+            return anywhere
+        in_place = closest(matcher, original, [realigned(self._altered, keypoints * scale)])
+        # A large cover changes a thumbnail as a crop does. Someone else in their old place tells them apart.
+        stayed = self._framing > self._mirrored and any(
+            np.abs(now / scale - then).mean() < _SAME_PLACE * _extent(then)
+            for now in self._found
+            for then in others
+        )
+        moved = not stayed and (len(views) == 1 or self._framing < _SAME_FRAMING)
+        if anywhere and (moved or anywhere[0].verdict == "match"):
+            return max(in_place, anywhere, key=lambda each: each[0].similarity)
+        return in_place

@@ -6,7 +6,7 @@ from guise.core.detection.mesh import fit_mesh
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import keypoints_of
 from guise.core.media.photo import read_photo
-from guise.core.recognition.comparison import Likeness, closest, find_again, neighbourhood, realigned
+from guise.core.recognition.comparison import Counterpart, Likeness, closest, neighbourhood, realigned
 from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
 from guise.core.recognition.matcher import CAUGHT_STRANGERS
 from guise.core.recognition.sface import SFace
@@ -76,6 +76,10 @@ def test_moving_a_face_does_not_pass_for_changing_it(views):
     moved = np.roll(pixels, 14, axis=1)
     assert closest(matcher, views[0], [(moved, keypoints)])[0].similarity < 0.7
     assert closest(matcher, views[0], [realigned(moved, keypoints)])[0].similarity > 0.9
+
+
+def find_again(matcher, view, altered, found):
+    return Counterpart(view[0], altered, found).find(matcher, view[1])
 
 
 def test_a_face_is_found_again_in_its_place_or_elsewhere(views):
