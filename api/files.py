@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from guise.core.domain.errors import InputError, UsageError
-from guise.core.domain.outcome import OVERRULED
 from guise.core.domain.recipe import Recipe
 from guise.core.export.batch import Report
 from guise.core.export.boxes import read_boxes
@@ -111,17 +110,17 @@ def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Pat
 def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: Report) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
     spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
-    overruled = OVERRULED in report.notes or any(OVERRULED in entry.notes for entry in report.files)
     unknown = not report.complete or any(entry.error for entry in report.files)
     keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
     photos = sum(bool(entry.output) and "frames" not in entry.details for entry in report.files)
     notes = {
+        "A face matches --spare, and its action in --boxes overrules that.": report.overruled,
         f"--strict is for videos, and blurred nothing in {counted(photos, 'photo')}.": given.get("strict")
         and photos,
         "The key was not used: it goes with --reversible or --identity pseudonym.": "key_file" in given
         and not keyed,
         "Nobody was spared: no face is a sure match for --spare.": given["spare"]
-        and not (spared or overruled or unknown),
+        and not (spared or report.overruled or unknown),
         f"--boxes has no entry for {counted(unlisted, 'input')}.": "boxes" in given and unlisted,
     }
     return [note for note, applies in notes.items() if applies]

@@ -13,7 +13,6 @@ from guise.core.domain.region import Region
 STILL_MATCHED = "still matched after altering"
 BY_CHOICE = "by choice"
 CHILD = "looks like a child"
-OVERRULED = "A face matches --spare, and its action in --boxes overrules that."
 
 
 class Verdict(StrEnum):

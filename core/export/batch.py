@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from guise.core import devices
 from guise.core.domain.errors import GuiseError
-from guise.core.domain.outcome import OVERRULED
 from guise.core.export.delivery import confirmed
 from guise.core.export.gate import Gate, among_exports
 from guise.core.export.inputs import PassedOver
@@ -33,6 +32,7 @@ class Report:
 
     `total` also counts the files that a stopped run did not reach. `notes` are sentences on the whole.
     `outdated` says of each outdated export whether it was removed. `errors` are those of no single file.
+    `overruled` says that a reviewer kept a face that matches a reference from being spared.
     """
 
     files: Sequence[Entry]
@@ -44,6 +44,7 @@ class Report:
     leftovers: Leftovers = field(default_factory=Leftovers, repr=False)
     notes: Sequence[str] = ()
     errors: Sequence[str] = ()
+    overruled: bool = False
 
     @property
     def complete(self) -> bool:
@@ -120,8 +121,7 @@ class Batch:
             notes.append(planned.plan.summary)
             if left_out:
                 notes.append(f"That includes {counted(left_out, 'face')} in the end covered or not written.")
-        if planned and planned.plan.overruled:
-            notes.append(OVERRULED)
+        overruled = bool(planned and planned.plan.overruled) or any("overruled" in e.details for e in entries)
         if self.folder and self.rename:
             notes.append(f"The old names are in {names_table(self.folder)}; keep it private.")
         elif self.folder:
@@ -130,7 +130,7 @@ class Batch:
         notes += devices.notices if settings.models.choice.device != "cpu" else ()
         check = {"matcher": settings.models.choice.matcher, "independent_rate": independent_rate()}
         report = Report(entries, len(jobs), check if settings.verify else None, achieved, self.passed_over)
-        notes += self.remarks(replace(report, notes=notes))
+        notes += self.remarks(report := replace(report, overruled=overruled))
         folder, errors = self.folder or jobs[0].output.parent, list[str]()
         leftovers = find_leftovers(folder, entries, jobs, whole=bool(self.folder))
         for each in leftovers.outdated if self.remove_outdated else ():

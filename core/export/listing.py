@@ -1,6 +1,6 @@
 """The faces in a file, as `guise detect` lists them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,8 +52,10 @@ def _detection(pixels: Pixels, face: Face, models: "Models") -> Detection:
     return Detection(face.box, confidence, doubtful, face.problem, apparent, child, landmarks=face.landmarks)
 
 
-def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:
-    """From left to right; in a video, for one frame a second."""
+def detections(
+    source: Path | Photo, models: "Models", when: Callable[[float], bool] = lambda _: True
+) -> Iterator[Detection]:
+    """From left to right; in a video, for one frame a second, of those whose times `when` accepts."""
     if isinstance(source, Photo) or not is_video(source):
         photo = source if isinstance(source, Photo) else read_photo(source)
         yield from (_detection(photo.pixels, face, models) for face in faces_of(photo, models))
@@ -65,7 +67,8 @@ def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:
         for frame in video.frames():
             if frame.time >= due:
                 due, time = float(frame.time + _SAMPLE_SECONDS), round(float(frame.time), 3)
-                yield from (replace(each, time=time) for each in detections(Photo(frame.pixels), models))
+                if when(time):
+                    yield from (replace(each, time=time) for each in detections(Photo(frame.pixels), models))
 
 
 @dataclass(frozen=True)

@@ -83,12 +83,16 @@ def _numbers(kept: Sequence[Face], found: Sequence[Face]) -> list[int]:
 
 
 def _names_a_child(faces: Sequence[Mapping[str, Any]], job: "Job", models: "Models") -> bool:
-    """Whether a video's listed faces have a child where `guise detect` gives none."""
+    """Whether a video's listed faces have a child where `guise detect` gives none.
+
+    A listing does not say which of its words were edited, so the frames with a child are searched again.
+    """
     from guise.core.export.listing import detections
 
     if not (times := [float(face["time"]) for face in faces if child_in(face)]):
         return False
-    unclaimed = [each.time or 0 for each in detections(job.source, models) if each.child]
+    found = detections(job.source, models, lambda now: any(abs(now - time) < _SAME_MOMENT for time in times))
+    unclaimed = [each.time or 0 for each in found if each.child]
     for time in times:
         if not (near := [each for each in unclaimed if abs(each - time) < _SAME_MOMENT]):
             return True

@@ -190,7 +190,7 @@ def export_video(
         )
         status = WRITTEN if report.faces or report.regions else NO_FACE
         written = job.output if report.written else None
-        details = report.details
+        details = report.details | ({"overruled": True} if report.overruled else {})
         if trim := settings.video.trim:
             details["trim"] = [float(each) if math.isfinite(each) else None for each in trim]
         entry = Entry(job.source, written, status, None, report.faces, details, report.notes)

@@ -9,7 +9,7 @@ from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import Cancelled, OutputError
 from guise.core.domain.face import Box, lies_outside, share_inside
-from guise.core.domain.outcome import OVERRULED, Outcome
+from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
 from guise.core.media.video import Frame, VideoReader
@@ -108,8 +108,7 @@ def alter_video(
                 renderer.exposures.setdefault(person, []).extend(spans)
         matches = referenced(edit.lanes, video.logs, options.references, models.matcher)
         in_spans = [span.action for n in matches for span in edit.person(n).spans]
-        if {*in_spans, *(edit.recipe_of(n).action for n in matches)} - {"spare"}:
-            report.notes = [*report.notes, OVERRULED]
+        report.overruled = bool({*in_spans, *(edit.recipe_of(n).action for n in matches)} - {"spare"})
         stage(1, 1)(0)
     return report
 

@@ -48,6 +48,8 @@ class VideoReport:
 
     written: bool = False
     sound: bool = False
+    overruled: bool = False
+    """Whether a reviewer kept someone who matches a reference from being spared."""
     notes: list[str] = field(default_factory=list)
     regions: list[Outcome] = field(default_factory=list)
     spans: list[CoveredSpan] = field(default_factory=list)

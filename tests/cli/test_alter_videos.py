@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from guise.core.export import listing
+from guise.core.export.single import faces_of
 from guise.loading import models_of
 from tests import clips
 
@@ -169,8 +171,21 @@ def test_only_an_action_lifts_a_childs_cover(reviewed, monkeypatch, action, verd
 
 
 def test_a_match_that_was_overruled_is_not_denied(reviewed):
-    out = reviewed({"action": "cover"}, more="--spare a.png")[1]
-    assert "overrules" in out and "sure match" not in out
+    for _ in range(2):
+        out = reviewed({"action": "cover"}, more="--spare a.png --resume")[1]
+        assert "overrules" in out and "sure match" not in out
+    assert "(1 earlier)" in out
+
+
+def test_of_a_listed_video_only_the_frames_with_a_child_are_searched_again(guise, portrait, monkeypatch):
+    clips.save(Path("in.mp4"), [clips.stage(clips.backdrop(), (clips.head(portrait), 60, 40))] * 27)
+    monkeypatch.setattr("guise.core.detection.attributes.is_child", lambda _: True)
+    listed, searched = json.loads(guise("detect in.mp4 --json")[1]), []
+    _, later = listed["files"][0]["faces"]
+    later["child"] = False
+    Path("boxes.json").write_text(json.dumps(listed))
+    monkeypatch.setattr(listing, "faces_of", lambda *given: searched.append(1) or faces_of(*given))
+    assert guise("alter in.mp4 -o out.mp4 --boxes boxes.json --no-verify")[0] == 0 and len(searched) == 1
 
 
 def test_a_matte_is_outdated_with_its_video(guise, clip):
