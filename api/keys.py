@@ -12,9 +12,11 @@ from guise.core.export.inputs import PassedOver, names_a_folder, search
 from guise.core.export.restoring import save_restored
 from guise.core.media.files import digest_if_readable, typed_path
 from guise.core.media.formats import format_for
+from guise.core.recognition.matcher import Matcher
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.recovery import restore
+from guise.core.schemes.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,21 @@ class KeyFile:
     def correcting_people(self) -> AbstractContextManager[registry.Registry]:
         """The registry, which is saved if the block ends well."""
         return registry.open_registry(registry.find_registry(self.path, self._key), self._key)
+
+    def correct_people(self, revision: str, corrections: Iterable[registry.Correction]) -> registry.Registry:
+        """Save what was tried on a `revision` of `people`. Faces that were added meanwhile stay."""
+        with self.correcting_people() as people:
+            if people.revision != revision:
+                raise OutputError("The registry was corrected elsewhere meanwhile, so nothing was saved.")
+            for correct in corrections:
+                correct(people)
+        return people
+
+    def set_apart(self, subjects: Sequence[Subject], matcher: Matcher) -> int:
+        """Remember these faces as one new person's, and give the seed of their pseudonym."""
+        with self.correcting_people() as people:
+            people.identify(subjects, matcher, [person := registry.new_id()] * len(subjects))
+        return self._key.pseudonym_seed(person)
 
     def seeds_of(self, people: Iterable[str]) -> list[int]:
         """`Recipe.seed` for the pseudonym of each of these ids."""

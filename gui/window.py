@@ -197,6 +197,7 @@ class MainWindow(QMainWindow):
         commands.page.chosen.connect(self.session.set_page)
         self.toolbar.pages.chosen.connect(self.session.set_page)
         self.sidebar.identity.choose.clicked.connect(self._choose_face)
+        self.people_view.split_wanted.connect(partial(context.guarded, keyed.split_person, context))
         self.sheet.message.connect(context.say)
         tools.model_failed.connect(partial(models.report_failure, context))
 

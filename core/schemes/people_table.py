@@ -10,7 +10,7 @@ from guise.core.media.files import digest_if_readable
 from guise.core.schemes.clustering import members
 from guise.core.schemes.keys import canonical_id
 from guise.core.schemes.subject import Subject
-from guise.core.tables import Row, read_table
+from guise.core.tables import Row, file_of, read_table
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -37,7 +37,7 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
         where, parts = f"{path}, line {row.line}", _parts(row["file"])
         if not (parts and row["person"]):
             continue
-        beside = _full(named := path.parent / row["file"].replace("\\", "/"))
+        beside = _full(named := file_of(path, row))
         ending = [each for each in by_name.get(parts[-1], ()) if each[-len(parts) :] == parts]
         if ending and beside not in pictures and os.path.isfile(named):  # noqa: PTH113
             digest = digest_if_readable(named)  # cameras use a name again, so only a copy stands for it

@@ -1,5 +1,6 @@
 """Working out a batch's recipes: the one way into the schemes for the window and the command line."""
 
+import os
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from guise.core.schemes.headcount import k_same_among
 from guise.core.schemes.k_same import DEFAULT_K
 from guise.core.schemes.keys import load_key
 from guise.core.schemes.people_table import ids_from_table
-from guise.core.schemes.registry import find_registry, open_registry, registry_of
+from guise.core.schemes.registry import find_registry, open_registry, read_registry
 from guise.core.schemes.sparing import find_spared
 from guise.core.schemes.subject import Subject
 
@@ -139,11 +140,17 @@ def pseudonym_seeds(
     matcher: Matcher,
     given: Sequence[str | None] | None = None,
 ) -> list[int]:
-    """`Recipe.seed` for each face. If each has a `given` id, a registry is kept true, and none is begun."""
+    """`Recipe.seed` for each face. The registry learns the `given` ids too, for a batch without a table.
+
+    If every face has one, a registry that is another recogniser's, or cannot be written, is done without.
+    """
     if key_file is None:
         raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
     key, ids = load_key(key_file), [person for person in given or () if person]
-    if len(ids) < len(subjects) or registry_of(key_file).matcher == matcher.id:
-        with open_registry(find_registry(key_file, key), key) as registry:
+    path = find_registry(key_file, key)
+    if len(ids) < len(subjects) or (
+        os.access(path.parent, os.W_OK) and read_registry(path, key).suits(matcher)
+    ):
+        with open_registry(path, key) as registry:
             ids = registry.identify(subjects, matcher, given)
     return [key.pseudonym_seed(person) for person in ids]

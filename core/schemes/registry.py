@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -103,6 +103,9 @@ class Registry:
         groups = members([record.person for record in self.records])
         return {self.records[group[0]].person: [self.records[n] for n in group] for group in groups}
 
+    def suits(self, matcher: Matcher) -> bool:
+        return not self.records or self.matcher == matcher.id
+
     def identify(
         self, subjects: Sequence[Subject], matcher: Matcher, given: Sequence[str | None] | None = None
     ) -> list[str]:
@@ -112,7 +115,7 @@ class Registry:
         The other faces are clustered, and each cluster joins the person it resembles or becomes a new one.
         The faces of a confirmed person then all get one id.
         """
-        if self.records and self.matcher != matcher.id:
+        if not self.suits(matcher):
             raise ModelError(
                 f"this key's people were told apart by another recogniser than {matcher.name}; "
                 "choose that one, give ids in a table, or start again with `guise people delete`"
@@ -162,7 +165,7 @@ class Registry:
         for similarity, nearest, faces in sorted(offers, reverse=True):
             pictures = {subjects[face].picture for face in faces}
             joins = similarity >= least and not any((each, names[nearest]) in present for each in pictures)
-            person = names[nearest] if joins else _new_id()
+            person = names[nearest] if joins else new_id()
             present |= {(each, person) for each in pictures}
             for face in faces:
                 ids[face] = person
@@ -209,7 +212,7 @@ class Registry:
         """These faces are someone else: a known `person`, or by default a new one. Returns their id."""
         if unknown := set(serials) - {record.serial for record in self.records}:
             raise UsageError(f"there is no face {min(unknown)}; `guise people list` shows the numbers")
-        person = _new_id() if person is None else self._records_of(person)[0].person
+        person = new_id() if person is None else self._records_of(person)[0].person
         for record in self.records:
             if record.serial in serials:
                 record.person = person
@@ -228,7 +231,10 @@ class Registry:
         self.records = [record for record in self.records if record.person != gone]
 
 
-def _new_id() -> str:
+Correction = Callable[[Registry], object]
+
+
+def new_id() -> str:
     # Random, since a counter that started again would hand an earlier person's face to a stranger.
     return f"p-{secrets.token_hex(5)}"
 

@@ -1,13 +1,14 @@
 """The people that a key knows, to correct or delete."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from guise.core.export.report import counted
-from guise.core.schemes.registry import Record, Registry
+from guise.core.schemes.registry import Correction, Record, Registry, new_id
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.base import Dialog
 from guise.gui.dialogs.gallery import Cell, Gallery, portrait
@@ -15,7 +16,7 @@ from guise.gui.parts import SPRING, button, named, row
 
 
 class RegistryDialog(Dialog):
-    """Changes `registry` in place; the caller saves it if the dialog is accepted.
+    """Tries the `corrections` on `registry`; the caller saves them if the dialog is accepted.
 
     `portraits` are those of the open pictures, by file and face number: a registry holds no pixels.
     """
@@ -28,6 +29,7 @@ class RegistryDialog(Dialog):
         self.resize(820, 540)
         self._registry, self._portraits = registry, portraits
         self._records: list[Record] = []
+        self.corrections: list[Correction] = []
         self.delete_all = False
         self.people = named(QListWidget(), "People")
         self.people.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
@@ -80,20 +82,22 @@ class RegistryDialog(Dialog):
         self.forget.setEnabled(bool(self._selected))
         self.delete.setEnabled(bool(self._registry.records))
 
+    def _correct(self, *corrections: Correction) -> None:
+        for correct in corrections:
+            correct(self._registry)
+        self.corrections += corrections
+        self._show_people()
+
     def _merge(self) -> None:
         first, *others = self._selected
-        for other in others:
-            self._registry.merge(other, first)
-        self._show_people()
+        self._correct(*(partial(Registry.merge, person=other, into=first) for other in others))
 
     def _split(self) -> None:
-        self._registry.move([self._records[number].serial for number in self.faces.ticked])
-        self._show_people()
+        serials, person = [self._records[number].serial for number in self.faces.ticked], new_id()
+        self._correct(lambda registry: registry.rename(registry.move(serials), person))
 
     def _forget(self) -> None:
-        for person in self._selected:
-            self._registry.forget(person)
-        self._show_people()
+        self._correct(*(partial(Registry.forget, person=person) for person in self._selected))
 
     def _delete(self) -> None:
         text = "Everyone will get an unrelated face the next time they are seen. This cannot be undone."

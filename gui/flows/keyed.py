@@ -1,13 +1,16 @@
 """What a key opens: the registry of pseudonyms, and recovery files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from guise import Cancelled, GuiseError
+from guise import GuiseError
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.models import follow_key
 from guise.gui.flows.schemes import subjects_among
+from guise.gui.state import naming
+from guise.gui.state.picture import Placed
 
 
 def edit_registry(context: Context) -> None:
@@ -24,15 +27,16 @@ def edit_registry(context: Context) -> None:
         for number, edit in enumerate(picture.edits, 1)
         if edit.face in picture.facts
     }
-    with key.correcting_people() as registry:
-        seeds = set(key.seeds_of(registry.people))
-        dialog = RegistryDialog(context.window, registry, portraits)
-        if not dialog.run():
-            raise Cancelled
+    seeds = set(key.seeds_of((registry := key.people()).people))
+    if not (dialog := RegistryDialog(context.window, registry, portraits)).run():
+        return
     if dialog.delete_all:
         for path in delete_people(key.path):
             context.say(f"Deleted {path}")
-    elif subjects := subjects_among([face for face in session.faces if face[1].recipe.seed in seeds]):
+        return
+    if dialog.corrections:
+        registry = key.correct_people(registry.revision, dialog.corrections)
+    if subjects := subjects_among([face for face in session.faces if face[1].recipe.seed in seeds]):
         # The registry is saved by now, so those who were forgotten are not put back in it.
         people = registry.identify(list(subjects.values()), context.matcher())
         edits = [
@@ -40,6 +44,19 @@ def edit_registry(context: Context) -> None:
             for (picture, edit), seed in zip(subjects, key.seeds_of(people), strict=True)
         ]
         session.commit("correct pseudonyms", edits)
+
+
+def split_person(context: Context, faces: Sequence[Placed]) -> None:
+    """These are someone else. Where they share a pseudonym with other faces, they get one of their own."""
+    apart = {edit.face for _, edit in faces}
+    others = [edit.recipe for _, edit in context.session.faces if edit.face not in apart]
+    pseudonyms = {recipe.seed for recipe in others if recipe.identity == "pseudonym"}
+    if sharing := [face for face in faces if face[1].recipe.seed in pseudonyms]:
+        follow_key(context, key := context.key_file("They need a pseudonym of their own, from the same key."))
+        matcher = context.matcher()
+        seed = key.set_apart([*subjects_among(sharing).values()], matcher)
+        faces = [(p, e.asking(replace(e.recipe, seed=seed)) if (p, e) in sharing else e) for p, e in faces]
+    naming.split(context.session, faces)
 
 
 def restore_export(context: Context) -> None:

@@ -83,6 +83,8 @@ class _Suggestions(Tiles[Suggested]):
 class PeopleView(QWidget):
     """The sidebar's edits reach the people who are selected here."""
 
+    split_wanted = Signal(object)  # the faces that are someone else's
+
     def __init__(self, session: Session, people: People) -> None:
         super().__init__()
         self._session, self._people = session, people
@@ -159,7 +161,7 @@ class PeopleView(QWidget):
         )
         if staying:
             self._session.show(staying[0][0], staying[0][1].face)
-        naming.split(self._session, leaving)
+        self.split_wanted.emit(leaving)
 
     def _confirm(self, row: Suggested) -> None:
         if edit := row.picture.edit_of(row.face):

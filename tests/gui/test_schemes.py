@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import filelock
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -11,7 +13,9 @@ from guise.core.schemes.registry import registry_path
 from guise.gui.dialogs.gallery import Cell, SpareDialog
 from guise.gui.flows.opening import SAMPLE
 from guise.gui.state import naming, review, wording
+from guise.keys import KeyFile
 from tests.gui.driver import export_to, pick, press
+from tests.gui.test_people_and_review import click_tile
 
 
 def recipes(user):
@@ -196,3 +200,47 @@ def test_a_face_that_was_merged_with_someone_takes_their_pseudonym(user, folder,
     user.do(lambda: user.session.show(faces[-1][0]))
     user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
     assert [recipe.seed == first for recipe in recipes(user)] == [True, False, False, False, True]
+
+
+def test_someone_else_gets_a_pseudonym_of_their_own_and_keeps_it(user, folder, tmp_path):
+    user.drop(folder)
+    user.surveyed()
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.choose_scheme("pseudonym", press("Make a new key"), pick(tmp_path / "a.key"), press("OK"))
+    before, view = [recipe.seed for recipe in recipes(user)], user.window.people_view
+    user.key(Qt.Key.Key_W)
+    user.wait(lambda: len(view.list.rows) == 2)
+    click_tile(user, view.list, 0)
+    click_tile(user, view.faces, 2)
+    user.click(view.split, press("Use a.key"))
+    after = [recipe.seed for recipe in recipes(user)]
+    assert after[:4] == before[:4] and after[4] not in before
+    user.do(lambda: user.session.set_page("pictures"))
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
+    assert [recipe.seed for recipe in recipes(user)] == after
+
+
+@pytest.mark.parametrize("meanwhile", ["added", "corrected"])
+def test_another_run_can_use_the_registry_while_it_is_on_show(user, pair, tmp_path, meanwhile):
+    key = KeyFile.make(tmp_path / "a.key")
+    user.drop(pair)
+    user.surveyed()
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.choose_scheme("pseudonym", press("Choose a key"), pick(key.path), press("OK"))
+
+    def merge(dialog):
+        dialog.people.selectAll()
+        dialog.merge.click()
+        with filelock.FileLock(tmp_path / ".a.key.people.lock", timeout=0):
+            pass
+        with key.correcting_people() as registry:
+            if meanwhile == "added":
+                registry.records.append(replace(first := registry.records[0], serial=9, person="ann"))
+                registry.records[-1].template = -first.template
+            else:
+                registry.rename(registry.records[0].person, "ann")
+        dialog.accept()
+
+    user.command("people", press("Use a.key"), merge, *[press("OK")] * (meanwhile == "corrected"))
+    assert "ann" in key.people().people and len(key.people().people) == 2

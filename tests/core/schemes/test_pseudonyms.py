@@ -88,11 +88,21 @@ def test_nor_do_they_when_they_come_one_by_one(photo_of, matcher, key_file):
     assert pseudonym_seeds([replace(twin, beside=[first.template])], key_file, matcher) != own
 
 
-def test_given_ids_decide_alone_and_leave_no_registry(photo_of, matcher, key_file):
-    seeds = pseudonym_seeds([photo_of(0, 0), photo_of(1, 0)], key_file, matcher, ["a", "a"])
-    assert seeds == [load_key(key_file).pseudonym_seed("a")] * 2
+def test_given_ids_decide_alone_and_hold_where_there_is_no_table(photo_of, matcher, key_file):
+    seeds = pseudonym_seeds([photo_of(0, 0), photo_of(1, 0), photo_of(2, 0)], key_file, matcher, "aab")
+    assert seeds == [*map(load_key(key_file).pseudonym_seed, "aab")]
+    assert pseudonym_seeds([photo_of(2, 1)], key_file, matcher) == seeds[2:]
+
+
+def test_a_table_that_names_every_face_can_do_without_a_registry(photo_of, matcher, key_file, monkeypatch):
+    seeds = [load_key(key_file).pseudonym_seed("a")]
+    with monkeypatch.context() as read_only:
+        read_only.setattr(os, "access", lambda *_: False)
+        assert pseudonym_seeds([photo_of(0, 0)], key_file, matcher, "a") == seeds
     assert not registry_path(key_file).exists()
-    assert pseudonym_seeds([photo_of(0, 0), photo_of(0, 1)], key_file, matcher, ["a", None]) == seeds
+    pseudonym_seeds([photo_of(0, 0)], key_file, matcher)
+    matcher.id = "test-2"
+    assert pseudonym_seeds([photo_of(0, 0)], key_file, matcher, "a") == seeds
 
 
 def test_a_table_that_names_every_face_corrects_an_existing_registry(photo_of, matcher, key_file):
@@ -148,6 +158,15 @@ def test_a_row_for_a_file_outside_the_batch_names_only_its_copy(ids, tmp_path, b
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_bytes(content)
     assert ids("file,person\nx/a.jpg,Ann\ny/a.jpg,Bo\n")[:2] == [person, "bo"]
+
+
+def test_nor_does_one_whose_accents_are_decomposed_name_another_photo(photo_of, tmp_path):
+    (tmp_path / "in").mkdir()
+    (photo := tmp_path / "in" / "Zoe\u0308.jpg").write_bytes(b"a photo")
+    (tmp_path / photo.name).write_bytes(b"another photo")
+    (tmp_path / "ids.csv").write_text(f"file,person\n{photo.name},Ann\nb.jpg,Bo\n", encoding="utf-8")
+    subjects = [photo_of(0, 0, photo), photo_of(1, 0, tmp_path / "b.jpg")]
+    assert ids_from_table(tmp_path / "ids.csv", subjects) == [None, "bo"]
 
 
 def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
