@@ -39,7 +39,7 @@ _SAME_FACE = 0.6  # overlap over union; two faces cheek to cheek stay well below
 class SavedFace:
     """The user may have `drawn` it, `confirmed` or `dismissed` it as a face, and `reviewed` its result.
 
-    `before_sparing` is the action that a spared face goes back to. `person` counts from 0 in the project's
+    `covered_before` says that it is spared from under a cover. `person` counts from 0 in the project's
     people, and is only set once the user has said who this is.
     """
 
@@ -49,7 +49,7 @@ class SavedFace:
     confirmed: bool = False
     dismissed: bool = False
     attempt: Attempt = FIRST
-    before_sparing: str = "alter"
+    covered_before: bool = False
     person: int | None = None
     reviewed: bool = False
 
@@ -204,7 +204,9 @@ def _picture_values(picture: SavedPicture, folder: Path) -> dict[str, Any]:
         {
             "box": list(map(float, face.box)),
             "recipe": _recipe_values(face.recipe, face.attempt),
-            **{name: getattr(face, name) for name in (*_FLAGS, "before_sparing", "person")},
+            **{name: getattr(face, name) for name in _FLAGS},
+            "before_sparing": "cover" if face.covered_before else "alter",
+            "person": face.person,
         }
         for face in picture.faces
     ]
@@ -386,7 +388,12 @@ def _face(values: Mapping[str, Any]) -> SavedFace:
     person = None if values["person"] is None else int(values["person"])
     flags = {name: _of_kind(bool, name, values[name]) for name in _FLAGS}
     return SavedFace(
-        box_of(values["box"]), recipe, attempt=attempt, before_sparing=before, person=person, **flags
+        box_of(values["box"]),
+        recipe,
+        attempt=attempt,
+        covered_before=before == "cover",
+        person=person,
+        **flags,
     )
 
 

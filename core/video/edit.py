@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from guise.core.domain.attempt import FIRST, Attempt
+from guise.core.domain.changes import Change, changed, edited, preset_of, unsparing
 from guise.core.domain.face import Box
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
@@ -132,26 +133,40 @@ class Edit:
 
         Sparing throughout leaves the spans that hide them.
         """
-        old, asked = self.person(number), self.recipe_of(number)
+        spans = self.person(number).spans
         if frames:
-            return self.with_person(number, spans=(*old.spans, Span(*frames, action)))
-        return self.with_person(
-            number,
-            recipe=replace(asked, action=action),
-            spans=old.spans if action == "spare" else (),
-            covered_before=old.covered_before if asked.action == "spare" else asked.action == "cover",
-        )
+            return self.with_person(number, spans=(*spans, Span(*frames, action)))
+        edit = self.rewritten(number, lambda recipe: replace(recipe, action=action))
+        return edit.with_person(number, spans=spans if action == "spare" else ())
+
+    def rewritten(self, number: int, change: Change) -> "Edit":
+        """With a recipe of the person's own. A cover that is everyone's is theirs too, under sparing."""
+        covered = self.person(number).covered_before or self.recipe.action == "cover"
+        recipe, covered = edited(self.recipe_of(number), change, covered)
+        return self.with_person(number, recipe=recipe, covered_before=covered)
 
     def unspared(self, number: int) -> "Edit":
-        """With a person spared nowhere, and back under any cover that was theirs or is everyone's."""
+        """With a person spared nowhere."""
         old = self.person(number)
-        if (own := old.recipe) and own.action == "spare":
-            own = replace(own, action="cover" if old.covered_before else self.recipe.action)
-        return self.with_person(number, recipe=own, spans=tuple(s for s in old.spans if s.action != "spare"))
+        edit = self.rewritten(number, unsparing) if old.recipe else self
+        return edit.with_person(number, spans=tuple(span for span in old.spans if span.action != "spare"))
+
+    def reset(self, only: int | None = None) -> "Edit":
+        """With the default settings and no sparing, for one person or everyone."""
+        edit, defaults = self, preset_of(Recipe())
+        for number in self.people if only is None else [only]:
+            edit = edit.unspared(number)
+            person, asked = edit.person(number), edit.recipe_of(number)
+            own = changed(asked, defaults)
+            if in_spans := any(span.action == "cover" for span in person.spans):
+                own = replace(own, cover=asked.cover, cover_area=asked.cover_area)
+            needed = only is not None or in_spans or (person.recipe and own.action == "cover")
+            edit = edit.with_person(number, recipe=own if needed else None, start=FIRST)
+        return replace(edit, recipe=changed(edit.recipe, defaults)) if only is None else edit
 
     def with_tracklets(self, chosen: Iterable[Tracklet], **changes: Any) -> "Edit":
-        changed = {each: replace(each, **changes) for each in chosen}
-        return replace(self, tracklets=tuple(changed.get(each, each) for each in self.tracklets))
+        new = {each: replace(each, **changes) for each in chosen}
+        return replace(self, tracklets=tuple(new.get(each, each) for each in self.tracklets))
 
     def merged(self, number: int, into: int) -> "Edit":
         """With one person found to be another, whose treatment they get. A cover stays on them."""

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from PySide6.QtCore import QObject
 
 from guise import Recipe, UsageError
+from guise.core.domain.changes import Settings, changed, preset_of
 from guise.core.domain.recipe import COMPUTED
 from guise.core.export.report import counted
 from guise.gui.flows import schemes, sparing
 from guise.gui.flows.context import Context
 from guise.gui.state import editing, regions
 from guise.gui.state.axes import Shares
-from guise.gui.state.settings import Settings, changed, keeping_covers, settings_of
 from guise.gui.state.video import VideoSession
 from guise.gui.widgets.sidebar import Sidebar
 
@@ -80,7 +80,7 @@ class Controls(QObject):
 
     def apply_preset(self, label: str, recipe: Recipe) -> None:
         """All of a recipe's settings. Only Alter takes off a cover that the user asked for."""
-        self.apply(label, keeping_covers(settings_of(recipe)))
+        self.apply(label, preset_of(recipe))
         reached = (
             [self.live.recipe] if self.live else [edit.recipe for _, edit in editing.in_scope(self._session)]
         )
@@ -100,7 +100,7 @@ class Controls(QObject):
 
     def reset(self) -> None:
         if self.live:
-            self.live.reset_recipes(lambda recipe: changed(recipe, settings_of(Recipe())))
+            self.live.reset_recipes()
         else:
             self.apply_preset("reset", Recipe())
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from guise import Cancelled, UsageError
+from guise.core.domain.changes import Settings, changed
 from guise.core.domain.recipe import COMPUTED
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
@@ -16,7 +17,6 @@ from guise.gui.flows.context import Context
 from guise.gui.flows.models import follow_key
 from guise.gui.state import editing
 from guise.gui.state.picture import Edit, Picture, Placed
-from guise.gui.state.settings import Settings, changed
 from guise.gui.state.wording import IDENTITIES
 from guise.people import apply_schemes
 

@@ -3,14 +3,15 @@
 import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from guise import Box, Face, Recipe, UsageError
+from guise.core.domain.changes import Change, Settings, changed, edited, protecting, unsparing
 from guise.core.domain.recipe import COMPUTED, COVER_AREAS, COVERS
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
-from guise.gui.state.settings import Settings, changed, keeps_covers, protecting
 from guise.plans import Check
 
 Faces = Iterable[Placed]
@@ -38,11 +39,13 @@ def leading(session: Session) -> tuple[Edit | None, Recipe]:
     return edit, edit.recipe if edit else session.default
 
 
-def rewrite(
-    session: Session, label: str, faces: Faces, change: Callable[[Recipe], Recipe], **how: Any
-) -> None:
-    edits = [(picture, picture.settled(edit).asking(change(edit.recipe))) for picture, edit in faces]
-    session.commit(label, edits, **how)
+def rewritten(picture: Picture, edit: Edit, change: Change) -> Edit:
+    recipe, covered_before = edited(edit.recipe, change, edit.covered_before)
+    return replace(picture.settled(edit).asking(recipe), covered_before=covered_before)
+
+
+def rewrite(session: Session, label: str, faces: Faces, change: Change, **how: Any) -> None:
+    session.commit(label, [(picture, rewritten(picture, edit, change)) for picture, edit in faces], **how)
 
 
 def change(
@@ -57,8 +60,6 @@ def change(
     for_all = settings if session.scope == "all" else None
     gesture = tuple(settings) if dragging else None
     faces = [face for face in in_scope(session, absent=True) if not here or face[0] is session.current]
-    if keeps_covers(settings):
-        faces = [(p, sparing(p, e, False) if e.recipe.action == "spare" else e) for p, e in faces]
     rewrite(session, label, faces, lambda old: changed(old, settings), for_all=for_all, gesture=gesture)
 
 
@@ -83,10 +84,7 @@ def take_candidate(session: Session, candidate: Check) -> None:
 
 
 def sparing(picture: Picture, edit: Edit, spared: bool) -> Edit:
-    """A face that was covered before it was spared goes back under its cover."""
-    before = edit.before_sparing if edit.recipe.action == "spare" else edit.recipe.action
-    asked = picture.settled(edit).asking(replace(edit.recipe, action="spare" if spared else before))
-    return replace(asked, before_sparing=before if spared else "alter")
+    return rewritten(picture, edit, partial(replace, action="spare") if spared else unsparing)
 
 
 def spare(session: Session, faces: Faces, *, spared: bool = True) -> None:

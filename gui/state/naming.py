@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from guise.core.domain.changes import Settings, changed, preset_of, settings_of
 from guise.core.domain.recipe import COMPUTED
-from guise.gui.state.editing import sparing
+from guise.gui.state.editing import rewritten, sparing
 from guise.gui.state.people import key_of
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
-from guise.gui.state.settings import changed, keeping_covers, settings_of
 
 
 def _as_one(session: Session, label: str, faces: Sequence[Placed], name: str | None = None) -> None:
@@ -42,10 +42,10 @@ def _like(picture: Picture, edit: Edit, others: Sequence[Edit]) -> Edit:
         return sparing(picture, edit, True)
     if any(settings_of(other.recipe) != settings_of(model) for other in others):
         return edit
-    recipe = changed(edit.recipe, keeping_covers(settings_of(model)))
-    if model.identity in COMPUTED:
-        recipe = replace(recipe, seed=model.seed, residual=model.residual)
-    return picture.settled(edit).asking(recipe)
+    identity: Settings = (
+        {"seed": model.seed, "residual": model.residual} if model.identity in COMPUTED else {}
+    )
+    return rewritten(picture, edit, lambda old: replace(changed(old, preset_of(model)), **identity))
 
 
 def confirm(session: Session, faces: Sequence[Placed], newcomer: Placed) -> None:

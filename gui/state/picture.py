@@ -11,9 +11,9 @@ from pathlib import Path
 from guise import Attempt, Box, Face, Outcome, Recipe, Region, Risk
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST
+from guise.core.domain.changes import Settings, changed, protecting
 from guise.core.export.digest import Digest
 from guise.core.export.project import SavedFace, SavedPicture, boxed
-from guise.gui.state.settings import Settings, changed, protecting
 from guise.plans import Check, Edited, Facts, Found, Plan, Result
 
 
@@ -29,7 +29,7 @@ class Edit:
     dismissed: bool = False
     attempt: Attempt = FIRST
     """Where the check starts, so that a slider does not change who the new face is."""
-    before_sparing: str = "alter"
+    covered_before: bool = False
     person: int | None = None
     reviewed: bool = False
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from guise import Face, Recipe, Region
+from guise.core.domain.changes import Settings, changed, protecting
 from guise.core.export.project import ExportChoice, Project
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
 from guise.gui.state.people import Person, key_of, people_among
 from guise.gui.state.picture import Edit, Picture, Placed
-from guise.gui.state.settings import Settings, changed, protecting
 from guise.plans import Found
 
 SCOPES = ("face", "person", "picture", "all")

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from guise import Recipe
 from guise.core.domain.attempt import FIRST, Attempt
+from guise.core.domain.changes import Change
 from guise.core.export.project import ExportChoice, Project, SavedVideo
 from guise.core.media.video_export import VideoExport
 from guise.core.video.edit import Edit, Mask, Tracklet
 from guise.core.video.edit_file import SavedEdit
 from guise.gui.state.events import Event
 from guise.gui.state.history import History
-from guise.gui.state.settings import changed, keeping_covers, settings_of
 
 if TYPE_CHECKING:
     from guise.core.domain.arrays import Array
@@ -198,14 +198,7 @@ class VideoSession:
         """The one that the sidebar shows."""
         return self.edit.recipe if self.in_scope is None else self.edit.recipe_of(self.in_scope)
 
-    def change(
-        self,
-        label: str,
-        change: Callable[[Recipe], Recipe],
-        *,
-        dragging: bool = False,
-        everyone: bool = False,
-    ) -> None:
+    def change(self, label: str, change: Change, *, dragging: bool = False, everyone: bool = False) -> None:
         """Change the recipes in scope. A change for everyone leaves the spared spared."""
         edit, attempts = self.edit, self.attempts()
         person = None if everyone else self.in_scope
@@ -216,31 +209,25 @@ class VideoSession:
                     spans = (replace(s, action="cover") if s.action == "alter" else s for s in each.spans)
                     edit = edit.with_person(number, spans=tuple(spans))
         for number in {*edit.people, *attempts} if person is None else [person]:
-            old, own = self.edit.recipe_of(number), person is not None or edit.person(number).recipe
-            if (new := change(old) if own else edit.recipe) == old:
-                continue
-            if person is None and old.action == "spare":
-                new = replace(new, action="spare")
-            start = attempts.get(number, edit.person(number).start)
-            same_face = (new.seed, new.identity) == (old.seed, old.identity) and not start.failed
-            start = Attempt(start.draw, start.boost) if same_face else FIRST
-            edit = edit.with_person(number, recipe=new if own else None, start=start)
+            old, before = self.edit.recipe_of(number), edit.person(number)
+            if person is not None or before.recipe:
+                edit = edit.rewritten(number, change)
+            if person is None and before.recipe and old.action == "spare":
+                spared = replace(edit.recipe_of(number), action="spare")
+                edit = edit.with_person(number, recipe=spared, covered_before=before.covered_before)
+            new, start = edit.recipe_of(number), attempts.get(number, before.start)
+            if new != old:
+                same_face = (new.seed, new.identity) == (old.seed, old.identity) and not start.failed
+                edit = edit.with_person(
+                    number, start=Attempt(start.draw, start.boost) if same_face else FIRST
+                )
+            elif person is not None:
+                edit = self.edit  # they go on following everyone's recipe
         self.commit(label, label if dragging else None, edit=edit)
 
-    def reset_recipes(self, reset: Callable[[Recipe], Recipe]) -> None:
-        """It also ends sparing. For everyone, it leaves covers as they are."""
-        if (person := self.in_scope) is not None:
-            edit = self.edit.unspared(person).with_person(person, recipe=reset(self.recipe), start=FIRST)
-            self.commit("reset", edit=edit)
-            return
-        settings, edit = keeping_covers(settings_of(reset(self.edit.recipe))), self.edit
-        for number in edit.people:
-            each, own = edit.unspared(number).person(number), None
-            asked = each.recipe or edit.recipe
-            if (each.recipe and asked.action == "cover") or any(s.action == "cover" for s in each.spans):
-                own = replace(changed(replace(asked, action="cover"), settings), action=asked.action)
-            edit = edit.with_person(number, recipe=own, spans=each.spans, start=FIRST)
-        self.commit("reset", edit=replace(edit, recipe=changed(edit.recipe, settings)), references=())
+    def reset_recipes(self) -> None:
+        references = () if self.in_scope is None else self.state.references
+        self.commit("reset", edit=self.edit.reset(self.in_scope), references=references)
 
     def treat(self, action: str, frames: tuple[int, int] | None = None) -> None:
         """Alter, cover or spare the selected person.

@@ -10,11 +10,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from guise import stage
+from guise.core.domain.changes import settings_of
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
 from guise.core.protect.rates import independent_rate
 from guise.gui.images import from_jpeg, to_pixels, to_qimage
-from guise.gui.state.settings import settings_of
 from guise.gui.state.wording import face_status
 from guise.gui.work.candidates import CLOSE_UP
 from tests.gui.driver import PATIENCE, export_to, knob, press, words

@@ -47,7 +47,7 @@ def project_in(folder):
 def whole_job_in(folder):
     project = project_in(folder)
     first, second = project.pictures
-    speaker = replace(first.faces[1], before_sparing="cover", person=1, reviewed=True)
+    speaker = replace(first.faces[1], covered_before=True, person=1, reviewed=True)
     child = SavedFace((400, 20, 30, 40), Recipe(children="alter", cover_area="head", seed=5), person=0)
     regions = Region((1, 2, 3, 4), "ellipse", "solid"), Region.brushed([(10, 10), (40, 20)], 5)
     export = ExportChoice(folder / "out", ".webp", 80, rename=False, caption='<b>"Día"\n1', review=True)

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guise.core.domain.attempt import Attempt
+from guise.core.domain.changes import changed, settings_of
 from guise.core.domain.face import Face
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe, Target
@@ -18,7 +19,6 @@ from guise.core.export.project import Project, SavedFace, SavedPicture
 from guise.gui.state import editing, export_plan, naming, navigation, regions, review
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
-from guise.gui.state.settings import changed, settings_of
 from guise.gui.state.wording import face_status
 from guise.plans import Check, Found, Result
 
@@ -238,6 +238,33 @@ def test_a_cover_under_a_spared_face_outlasts_the_project():
     session.reset(project := session.to_project())
     session.set_found(session.current, (Found(face(), project.pictures[0].faces[0]),))
     editing.toggle(session, "spare")
+    assert session.edit.recipe.action == "cover"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [lambda session: editing.toggle(session, "spare")],
+        [lambda session: editing.change(session, "alter", {"action": "alter"})],
+        [lambda session: editing.toggle(session, "cover")] * 2,
+        [lambda session: naming.split(session, session.chosen)],
+    ],
+)
+def test_a_face_that_is_no_longer_spared_is_hidden(steps):
+    session = session_of([face()])
+    for_all(session, identity="keep", **OLD)
+    editing.toggle(session, "spare")
+    for_all(session, identity="replace")
+    for step in steps:
+        step(session)
+    assert not session.current.outcome(session.edit).recognisable and session.edit.recipe.age == OLD["age"]
+
+
+def test_a_spared_face_that_joins_someone_goes_back_under_its_cover():
+    session = session_of([face()], [face()])
+    for action in ("cover", "spare"):
+        editing.toggle(session, action)
+    naming.confirm(session, session.faces[1:], session.faces[0])
     assert session.edit.recipe.action == "cover"
 
 

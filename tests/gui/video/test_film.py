@@ -306,6 +306,20 @@ def test_a_cover_stays_until_alter_is_chosen(user, talk):
     assert asked_of(session.edit, 1) == "a" * LENGTH
 
 
+def test_one_persons_cover_outlasts_reset_and_presets_and_an_old_keep_does_not_outlast_sparing(user, solo):
+    session, controls = Editor(user, solo).session, user.window.controls
+    session.select(("person", 1))
+    controls.change("keep", {"identity": "keep"})
+    for _ in range(2):
+        session.toggle("spare")
+    assert not session.recipe.recognisable_by_choice
+    controls.change("cover", {"action": "cover", "cover": "solid"})
+    for step in (controls.reset, lambda: controls.apply_preset("preset", Recipe())):
+        session.toggle("spare")
+        step()
+        assert (session.recipe.action, session.recipe.cover) == ("cover", "solid")
+
+
 def test_spans_give_way_to_a_cover_for_everyone_and_to_a_reset(user, talk):
     session = Editor(user, talk).session
     session.select(("person", 1))
