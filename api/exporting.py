@@ -55,7 +55,7 @@ def plan_export(
     else:
         inputs = [Input(job.source, name) for job, name in zip(jobs, names, strict=True)]
         suffix = f".{given['format']}" if "format" in given else None
-        slots = plan_outputs(inputs, place, suffix=suffix, codec=codec, rename=rename, seed=seed, gate=gate)
+        slots = plan_outputs(inputs, place, gate, suffix=suffix, codec=codec, rename=rename, seed=seed)
         jobs = [
             replace(job, refusal=job.refusal or gate.refusal(slot))
             for job, slot in zip(jobs, slots, strict=True)

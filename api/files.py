@@ -17,7 +17,8 @@ from guise.core.export.job import Job, Settings
 from guise.core.export.listing import Listing, list_file
 from guise.core.export.marks import Marks
 from guise.core.export.naming import distinct
-from guise.core.export.project import Project, load_project
+from guise.core.export.project import Project
+from guise.core.export.project_file import load_project
 from guise.core.export.report import counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
@@ -68,6 +69,11 @@ def _project_options(project: Project, given: Given) -> dict[str, Any]:
     return {**understood(own), **given}
 
 
+def _same_seed(recipe: Recipe, given: Given) -> Recipe:
+    """Under the options, but still with the new face that was chosen in the project."""
+    return replace(laid_over(recipe, given), seed=recipe.seed)
+
+
 def _video_project(project: Project, given: Given, settings: Settings) -> tuple[SavedEdit, Settings]:
     """Its edit under the options that were given, and the settings with its sound unless they set one."""
     assert project.video is not None
@@ -78,15 +84,13 @@ def _video_project(project: Project, given: Given, settings: Settings) -> tuple[
     if settings.video.sound == "keep":
         video = replace(settings.video, sound=export.sound, voice_spans=export.voice_spans)
         settings = replace(settings, video=video)
-    edits = {name: value for name, value in given.items() if name != "seed"}
-    return edit.changed(lambda recipe: laid_over(recipe, edits), names), settings
+    return edit.changed(functools.partial(_same_seed, given=given), names), settings
 
 
 def _project_marks(project: Project, given: Given) -> dict[Path, Marks]:
-    edits = {name: value for name, value in given.items() if name != "seed"}
     return {
         picture.path: Marks(
-            [replace(face, recipe=laid_over(face.recipe, edits)) for face in picture.faces],
+            [replace(face, recipe=_same_seed(face.recipe, given)) for face in picture.faces],
             picture.regions,
             picture.digest,
             project.people,

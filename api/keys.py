@@ -9,14 +9,16 @@ from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageE
 from guise.core.export import ledger
 from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
 from guise.core.export.inputs import PassedOver, names_a_folder, search
-from guise.core.export.restoring import save_restored
-from guise.core.media.files import digest_if_readable, typed_path
+from guise.core.media.files import digest_if_readable, typed_path, write_bytes
 from guise.core.media.formats import format_for
+from guise.core.media.photo import encode_photo
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.recovery import restore
 from guise.core.schemes.subject import Subject
+
+_BEST = 100  # quality of a restored photo; WebP is lossless at this
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,9 @@ class KeyFile:
             try:
                 if slot.seen and not overwrite:
                     raise OutputError(f"{slot.path}: already exists{OVERWRITE_HINT}")
-                save_restored(restore(export, self._key, own), slot, named)
+                photo = restore(export, self._key, own)
+                content = encode_photo(photo, named or photo.format, quality=_BEST, keep_credits=True)
+                write_bytes(slot, content, private=True)
                 count += 1
             except GuiseError as error:
                 on_error(error)

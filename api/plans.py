@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from guise.core.domain.arrays import Array, Pixels
@@ -12,7 +11,6 @@ from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.export.project import SavedFace, SavedPicture
-from guise.core.schemes.subject import Subject
 
 CHANGED = "the file has changed since its faces were edited, so only its covers and regions are kept"
 THUMBNAIL_SIDE = 192  # pixels on the longer side: twice a filmstrip's, for dense screens
@@ -28,10 +26,6 @@ class Facts:
     residual: Array = field(repr=False)
     child: bool
     appearance: Array = field(repr=False)
-
-    def subject(self, picture: Path, number: int, template: Array, beside: Sequence[Array] = ()) -> Subject:
-        """The face as the schemes take it."""
-        return Subject(picture, number, template, self.residual, self.appearance, self.child, beside)
 
 
 @dataclass(frozen=True)

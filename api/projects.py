@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from guise.core.export.project import SUFFIX, Project, load_project
+from guise.core.export.project import Project
+from guise.core.export.project_file import SUFFIX, load_project
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import real, stamp_of
 

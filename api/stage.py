@@ -16,7 +16,8 @@ from guise.core.domain.errors import Cancelled
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
 from guise.core.export.digest import Digest
-from guise.core.export.project import SavedPicture, find_again
+from guise.core.export.pairing import find_again
+from guise.core.export.project import SavedPicture
 from guise.core.export.review import cut_around
 from guise.core.export.single import faces_of
 from guise.core.media.formats import FORMATS

@@ -22,6 +22,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from guise import Recipe
+from guise.gui import wiring
 from guise.gui.crash import CrashReporter
 from guise.gui.flows.models import offer_once
 from guise.gui.icons import application_icon
@@ -76,7 +77,7 @@ def make_application() -> _Application:
 def open_window(preferences: Preferences) -> MainWindow:
     """Show the window. The models begin to load once it has been painted."""
     apply_theme(preferences.choice("theme", THEMES))
-    window = MainWindow(preferences)
+    wiring.connect(window := MainWindow(preferences))
     window.resize(_SIZE.boundedTo(window.screen().availableSize()))
     remembered = window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
     if not remembered and window.size() != _SIZE:  # its title bar would push the status bar off the screen

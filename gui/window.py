@@ -1,24 +1,15 @@
-"""The main window. It only puts the parts together and connects them."""
+"""The main window. It puts the parts together and shows those that are due; `wiring` connects them."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import (
-    QAction,
-    QCloseEvent,
-    QDragEnterEvent,
-    QDropEvent,
-    QKeyEvent,
-    QKeySequence,
-    QShortcut,
-)
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from guise.gui.actions import Actions
 from guise.gui.availability import enable_actions
-from guise.gui.dialogs import about, ask
-from guise.gui.flows import keyed, models, opening, presets, projects, schemes, sparing
+from guise.gui.dialogs import ask
+from guise.gui.flows import opening, projects
 from guise.gui.flows.autosave import Autosave
 from guise.gui.flows.context import Context
 from guise.gui.flows.controls import Controls
@@ -26,9 +17,7 @@ from guise.gui.flows.exporting import Exporter
 from guise.gui.flows.video import VideoHost
 from guise.gui.parts import column, row
 from guise.gui.preferences import Preferences
-from guise.gui.state import editing, navigation, regions, review
 from guise.gui.state.session import Session
-from guise.gui.theme import THEMES, apply_theme
 from guise.gui.widgets.canvas import Canvas
 from guise.gui.widgets.editor import Editor
 from guise.gui.widgets.face_list import FaceList
@@ -49,8 +38,6 @@ from guise.gui.work.results import Results
 from guise.gui.work.thumbnails import Thumbnails
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import stop_workers
-
-_ZOOM_STEP = 1.4
 
 
 class MainWindow(QMainWindow):
@@ -80,10 +67,8 @@ class MainWindow(QMainWindow):
         self.video = VideoHost(self.context, self.controls, self.commands, self.scores, self.pages)
         self.opener = opening.Opener(self.context, self.video.show_file)
         self.exporter = Exporter(self.context)
-        self._connect_commands()
-        self._connect_views()
         self.commands.recover.setVisible(bool(self.autosave.abandoned()))
-        session.changed.connect(self._refresh)
+        session.changed.connect(self.refresh)
         session.changed.emit()
         self.welcome.setFocus()
 
@@ -118,90 +103,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre := QWidget())
         column(self.offer, middle, self.notice, on=centre, grows=middle, gap=0)
 
-    def _connect_commands(self) -> None:
-        commands, context, session, canvas = self.commands, self.context, self.session, self.editor.canvas
-        steps: dict[QAction, Callable[[], object]] = {
-            commands.open: self.opener.choose_files,
-            commands.open_folder: self.opener.choose_folder,
-            commands.sample: partial(self.opener.open, [opening.SAMPLE]),
-            commands.paste: self.opener.paste,
-            commands.camera: self.video.show_camera,
-            commands.recover: self._recover,
-            commands.save: partial(projects.save, context),
-            commands.save_as: partial(projects.save, context, rename=True),
-            commands.export: partial(self.exporter.export, everything=False),
-            commands.clear_cache: self.video.clear_analyses,
-            commands.export_all: partial(self.exporter.export, everything=True),
-            commands.restore: partial(keyed.restore_export, context),
-            commands.close: self._close_current,
-            commands.close_all: partial(projects.close_all, context),
-            commands.quit: self.close,
-            commands.undo: session.undo,
-            commands.redo: session.redo,
-            commands.another: self.controls.another_face,
-            commands.reset: self.controls.reset,
-            **{action: partial(self.editor.take_tool, tool) for tool, action in commands.tools.items()},
-            commands.confirm: partial(review.settle, session, is_face=True),
-            commands.dismiss: self._delete,
-            commands.adult: partial(editing.alter_children, session),
-            commands.figures: self._show_figures,
-            commands.cover: partial(editing.toggle, session, "cover"),
-            commands.next_face: partial(navigation.step_face, session, 1),
-            commands.previous_face: partial(navigation.step_face, session, -1),
-            commands.review: partial(navigation.next_to_review, session),
-            commands.spare: partial(sparing.toggle, context),
-            commands.spare_person: partial(sparing.spare_selected_person, context),
-            commands.spare_photo: self.controls.spare_from_photo,
-            commands.proportions: partial(schemes.choose_proportions, context),
-            commands.people: partial(keyed.edit_registry, context),
-            commands.zoom_in: partial(canvas.zoom_by, _ZOOM_STEP),
-            commands.zoom_out: partial(canvas.zoom_by, 1 / _ZOOM_STEP),
-            commands.fit: canvas.fit,
-            commands.zoom_face: self.editor.zoom_to_face,
-            commands.next_picture: partial(navigation.step_picture, session, 1),
-            commands.previous_picture: partial(navigation.step_picture, session, -1),
-            commands.outlines: self._refresh,
-            commands.landmarks: self._refresh,
-            commands.side_panel: self._refresh,
-            commands.semantic: partial(models.show_semantic_faces, context),
-            commands.load_model: partial(models.choose_model, context),
-            commands.shipped_model: partial(models.use_shipped_model, context),
-            commands.download: partial(models.download, context),
-            commands.keys: partial(about.show_keys, self, commands.findChildren(QAction)),
-            commands.about: partial(about.show_about, self),
-        }
-        for action, step in steps.items():
-            action.triggered.connect(
-                lambda _=False, action=action, step=step: context.guarded(self.video.step_for(action) or step)
-            )
-
-    def _connect_views(self) -> None:
-        commands, context, tools, canvas = self.commands, self.context, self.tools, self.editor.canvas
-        commands.recent.aboutToShow.connect(partial(self.opener.fill_recent, commands.recent))
-        commands.presets.aboutToShow.connect(
-            partial(presets.fill_menu, commands.presets, context, self.controls)
-        )
-        commands.view.chosen.connect(self._choose_view)
-        commands.theme.chosen.connect(self._show_theme)
-        choose_matcher = partial(context.guarded, models.choose_matcher, context)
-        commands.matcher.chosen.connect(lambda name: choose_matcher(name, tools.device))
-        commands.device.chosen.connect(lambda device: choose_matcher(tools.matcher_name, device))
-        commands.theme.show_value(self.preferences.choice("theme", THEMES))
-        self.toolbar.views.chosen.connect(self._choose_view)
-        self.toolbar.compare.pressed.connect(partial(self._compare, True))
-        self.toolbar.compare.released.connect(partial(self._compare, False))
-        # A shortcut, since a list that has the focus would take the letter for a search.
-        QShortcut(QKeySequence("C"), self, partial(self._compare, True)).setAutoRepeat(False)
-        self.editor.filmstrip.removal_wanted.connect(commands.close.trigger)
-        canvas.box_drawn.connect(self.library.add_face)
-        commands.page.chosen.connect(self.session.set_page)
-        self.toolbar.pages.chosen.connect(self.session.set_page)
-        self.sidebar.identity.choose.clicked.connect(self._choose_face)
-        self.people_view.split_wanted.connect(partial(context.guarded, keyed.split_person, context))
-        self.sheet.message.connect(context.say)
-        tools.model_failed.connect(partial(models.report_failure, context))
-
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         session, commands, video = self.session, self.commands, self.video.title is not None
         photos = self.people_view if session.page == "people" else self.editor
         page = self.video.view if video else photos if session.current else self.welcome
@@ -231,7 +133,7 @@ class MainWindow(QMainWindow):
         self._canvas.set_layers(
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
-        self._show_view()
+        self.show_view()
         commands.matcher.show_value(self.tools.matcher_name)
         commands.device.show_value(self.tools.device)
         enable_actions(commands, session, self.video.session if video else None)
@@ -247,31 +149,7 @@ class MainWindow(QMainWindow):
         )
         self.setWindowModified(work.work_at_risk)
 
-    def _delete(self) -> None:
-        if self.session.region is None:
-            review.settle(self.session, is_face=False)
-            if self.sheet.isVisible():
-                self.sheet.go_on()
-        else:
-            regions.remove(self.session)
-
-    def _choose_face(self) -> None:
-        if self.session.page == "people":
-            self.session.set_page("pictures")
-        self.commands.choose.trigger()
-
-    def _show_figures(self) -> None:
-        self.commands.side_panel.setChecked(True)
-        self.side_panel.setCurrentWidget(self.scores)
-        self.scores.show_details()
-        self.session.set_page("pictures")
-        self._refresh()
-
-    def _choose_view(self, view: str) -> None:
-        self.preferences.set("view", view)
-        self._show_view()
-
-    def _show_view(self) -> None:
+    def show_view(self) -> None:
         """Until the user chooses, a batch gets the one large picture in which a missed face can be seen."""
         large = len(self.session.pictures) > 1 or self.video.open_film
         view = self.preferences.choice("view", VIEWS[::-1] if large else VIEWS)
@@ -279,36 +157,16 @@ class MainWindow(QMainWindow):
         self.toolbar.views.show_value(view)
         self._canvas.set_view(view)
 
-    def _show_theme(self, theme: str) -> None:
-        self.preferences.set("theme", theme)
-        apply_theme(theme)
-
-    def _compare(self, comparing: bool) -> None:
+    def compare(self, comparing: bool) -> None:
         self._canvas.set_comparing(comparing)
 
     @property
     def _canvas(self) -> Canvas:
         return film.canvas if (film := self.video.open_film) else self.editor.canvas
 
-    def _close_current(self) -> None:
-        if self.video.title:
-            self.video.show_file(None)
-        elif len(self.session.pictures) == 1:
-            projects.close_all(self.context)
-        elif self.session.current:
-            self.session.remove(self.session.current)
-
     def keep_work(self) -> bool:
         """Whether there is now a copy of the edits on show."""
         return (self.video.autosave if self.video.open_film else self.autosave).save()
-
-    def _recover(self) -> None:
-        """Take over the newest work that a crash left behind."""
-        for path in self.autosave.abandoned()[:1]:
-            self.opener.open_project(path, recovered=True)
-            if self.keep_work():
-                path.unlink()
-        self.commands.recover.setVisible(bool(self.autosave.abandoned()))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if opening.can_open(event.mimeData()):
@@ -328,11 +186,11 @@ class MainWindow(QMainWindow):
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_C and not event.isAutoRepeat():
-            self._compare(False)
+            self.compare(False)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange:  # the key's release would go to another window
-            self._compare(False)
+            self.compare(False)
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -112,7 +112,7 @@ class Batch:
                 jobs = planned.jobs
             due = [job for job in jobs if job.source not in known]
             done = list(self.earlier)
-            done += export_all(due, settings, progress=progress, cancel=cancel, workers=workers)
+            done += export_all(due, settings, workers, progress=progress, cancel=cancel)
             order = {job.source: number for number, job in enumerate(jobs)}
             entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
         notes, achieved = [about_check(entries, settings)], None

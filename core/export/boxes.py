@@ -4,7 +4,6 @@ import contextlib
 import difflib
 import json
 import math
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.marks import Marks
 from guise.core.export.project import SavedFace
-from guise.core.media.file_locks import folded
+from guise.core.media.file_locks import folded, folded_parts
 from guise.core.media.files import file_digest, real
 from guise.core.typed_json import read_json
 from guise.core.video.edit_file import action_in, adult_in, child_in
@@ -144,29 +143,27 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     return _Reviewed(faces, regions, Digest(digest) if digest else None, people, fields, children)
 
 
-def _parts(path: object) -> tuple[str, ...]:
-    """As any system may have written it."""
-    return Path(unicodedata.normalize("NFC", str(path)).replace("\\", "/").casefold()).parts
-
-
 class _Inputs:
     def __init__(self, paths: Sequence[Path], folder: Path) -> None:
         self._folder, self._by_place = folder, {real(path): path for path in paths}
         self._by_name: dict[str, list[Path]] = {}
         for path in paths:
-            self._by_name.setdefault(_parts(path.absolute())[-1], []).append(path)
+            self._by_name.setdefault(folded_parts(path.absolute())[-1], []).append(path)
 
     def meant_by(self, name: str, digest: Digest | None) -> Path | None:
         """None for a file that exists, and is not in this run. A folder may have been moved or copied."""
         places = [place for place in (real(Path(name)), real(self._folder / name)) if place.is_file()]
         if found := next(filter(None, map(self._by_place.get, places)), None):
             return found
-        parts, known = _parts(name), {digest and digest.file, *(file_digest(each).hex() for each in places)}
+        parts, known = (
+            folded_parts(name),
+            {digest and digest.file, *(file_digest(each).hex() for each in places)},
+        )
         same = self._by_name.get(parts[-1], [])
         same = [each for each in same if not places or file_digest(each).hex() in known]
         for length in range(2, len(parts) + 1):
             if len(same) > 1:
-                same = [each for each in same if _parts(each.absolute())[-length:] == parts[-length:]]
+                same = [each for each in same if folded_parts(each.absolute())[-length:] == parts[-length:]]
         if len(same) == 1:
             return same[0]
         if same or not places:
@@ -188,7 +185,9 @@ def read_boxes(source: Path | Mapping[str, Any], inputs: Sequence[Path], recipe:
         if _word(fields, "version", "1") not in ("1", "1.0"):
             raise UsageError(f"version {fields['version']} is not known; update Guise to use it")
         for entry in _list(fields, "files"):
-            if not _parts(name := str(_fields(entry, "an entry", _OF_AN_ENTRY).get("input", "")).strip()):
+            if not folded_parts(
+                name := str(_fields(entry, "an entry", _OF_AN_ENTRY).get("input", "")).strip()
+            ):
                 raise UsageError("an entry has no input")
             place = f"{title}, {name}"
             marks = marks_of(entry, recipe)

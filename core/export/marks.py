@@ -11,7 +11,8 @@ from guise.core.domain.face import Box, Face, lies_outside, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
-from guise.core.export.project import SavedFace, boxed, find_again, overlap, pair_faces
+from guise.core.export.pairing import boxed, find_again, overlap, pair_faces
+from guise.core.export.project import SavedFace
 from guise.core.media.file_locks import folded
 from guise.core.video.edit_file import SavedEdit, child_in, read_edit
 

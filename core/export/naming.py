@@ -179,19 +179,18 @@ def numbers_of(sources: Sequence[Path], folder: Path) -> dict[str, Path]:
 def plan_outputs(
     inputs: Sequence[Input],
     folder: Path,
+    gate: Gate,
     *,
     suffix: str | None = None,
     codec: str | None = None,
     rename: bool = False,
     seed: int | None = None,
-    gate: Gate | None = None,
 ) -> list[Slot]:
     """One output in `folder` for each input, as admitted by the run's `gate`.
 
     `suffix` gives every photo another format. `rename` drops names and sub-folders for numbers, and adds them
     to `names_table(folder)` at once, so that an export that is stopped can go on under the same names.
     """
-    gate = gate or Gate([each.path for each in inputs])
     if not rename:
         return gate.admit([folder / name for name in _own_names(inputs, folder, suffix, codec)], folder)
     suffixes = [output_suffix(each.path, photos=suffix, codec=codec, neutral=True) for each in inputs]

@@ -42,10 +42,10 @@ def workers_for(jobs: Sequence[Job], settings: Settings) -> Workers:
 def export_all(
     jobs: Sequence[Job],
     settings: Settings,
+    workers: Workers,
     *,
     progress: Callable[[Progress], object] | None = None,
     cancel: threading.Event | None = None,
-    workers: Workers | None = None,
 ) -> Iterator[Entry]:
     """An entry for each finished job, in the jobs' order; numbered outputs go by their numbers, or their
     files' times would tell the order that the numbers hide.
@@ -64,8 +64,7 @@ def export_all(
         if progress:
             progress(Progress(done, len(jobs), fraction, left, entry))
 
-    staff = contextlib.nullcontext(workers) if workers else workers_for(jobs, settings)
-    with staff as pool, contextlib.suppress(Cancelled):
+    with contextlib.suppress(Cancelled):
         for videos, group in itertools.groupby(jobs, lambda job: job.is_video):
             if videos:  # one at a time, as each uses every core
                 entries: Iterator[Entry] = (
@@ -74,7 +73,7 @@ def export_all(
                     if not cancel.is_set()
                 )
             else:
-                entries = pool.map(
+                entries = workers.map(
                     functools.partial(export_photo, settings=settings),
                     group,
                     crashed=lambda job: Entry.failure(job.source, CRASHED),

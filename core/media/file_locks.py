@@ -27,6 +27,11 @@ def folded(path: Path | str) -> str:
     return unicodedata.normalize("NFC", str(path)).casefold()
 
 
+def folded_parts(path: Path | str) -> tuple[str, ...]:
+    """Of a path as any system may have written it."""
+    return Path(folded(path).replace("\\", "/")).parts
+
+
 def _tag(path: Path) -> str:
     return hashlib.sha256(ascii(folded(path.name)).encode()).hexdigest()[:12]
 

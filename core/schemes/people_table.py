@@ -3,9 +3,10 @@
 import os
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from guise.core.domain.errors import InputError
+from guise.core.media.file_locks import folded_parts
 from guise.core.media.files import digest_if_readable
 from guise.core.schemes.clustering import members
 from guise.core.schemes.keys import canonical_id
@@ -13,12 +14,8 @@ from guise.core.schemes.subject import Subject
 from guise.core.tables import Row, file_of, read_table
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold()).parts
-
-
 def _full(path: Path) -> tuple[str, ...]:
-    return _parts(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
+    return folded_parts(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
 
 
 def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
@@ -34,7 +31,7 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
         by_name.setdefault(parts[-1], []).append(parts)
     ids: list[str | None] = [None] * len(subjects)
     for row in read_table(path, ("file", "person")):
-        where, parts = f"{path}, line {row.line}", _parts(row["file"])
+        where, parts = f"{path}, line {row.line}", folded_parts(row["file"])
         if not (parts and row["person"]):
             continue
         beside = _full(named := file_of(path, row))

@@ -21,6 +21,8 @@ from guise.core.schemes.registry import find_registry, open_registry, read_regis
 from guise.core.schemes.sparing import find_spared
 from guise.core.schemes.subject import Subject
 
+NO_KEY = "pseudonyms need a key; `guise key new FILE` makes one"
+
 
 @dataclass(frozen=True, eq=False)
 class Options:
@@ -145,7 +147,7 @@ def pseudonym_seeds(
     If every face has one, a registry that is another recogniser's, or cannot be written, is done without.
     """
     if key_file is None:
-        raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
+        raise UsageError(NO_KEY)
     key, ids = load_key(key_file), [person for person in given or () if person]
     path = find_registry(key_file, key)
     if len(ids) < len(subjects) or (

@@ -11,7 +11,7 @@ from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
 from guise.core.schemes.diversity import in_turn
 from guise.core.schemes.keys import load_key
-from guise.core.schemes.plan import Options, pseudonym_seeds
+from guise.core.schemes.plan import NO_KEY, Options, pseudonym_seeds
 from guise.core.schemes.subject import Subject
 
 
@@ -22,7 +22,7 @@ def check_request(recipe: Recipe, model: FaceModel, options: Options) -> None:
         raise UsageError("k-same, proportions and people tables need a batch of photos; a video has none")
     if recipe.identity == "pseudonym":
         if options.key_file is None:
-            raise UsageError("pseudonyms need a key; `guise key new FILE` makes one")
+            raise UsageError(NO_KEY)
         load_key(options.key_file)
 
 

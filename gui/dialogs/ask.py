@@ -54,8 +54,8 @@ class FileChooser:
     def remember(self, purpose: str, folder: Path) -> None:
         self._preferences.set(f"folders/{purpose}", folder)
 
-    def files(self, purpose: str, title: str, filters: str = "") -> list[Path]:
-        return self._run(purpose, QFileDialog.FileMode.ExistingFiles, title, filters)
+    def files(self, purpose: str, title: str) -> list[Path]:
+        return self._run(purpose, QFileDialog.FileMode.ExistingFiles, title, "")
 
     def file(self, purpose: str, title: str, filters: str = "") -> Path | None:
         return next(iter(self._run(purpose, QFileDialog.FileMode.ExistingFile, title, filters)), None)

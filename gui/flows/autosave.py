@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from guise import OutputError
-from guise.core.export.project import SUFFIX, save_project
+from guise.core.export.project_file import SUFFIX, save_project
 from guise.gui.state.session import Session
 from guise.gui.state.video import VideoSession
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from guise import InputError, UsageError
 from guise.assets import FOLDER
-from guise.core.export.project import load_project
+from guise.core.export.project_file import load_project
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog

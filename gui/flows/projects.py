@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from guise import Cancelled
-from guise.core.export.project import SUFFIX, save_project
+from guise.core.export.project_file import SUFFIX, save_project
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask
 from guise.gui.flows.context import Context

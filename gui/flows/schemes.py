@@ -1,47 +1,40 @@
 """The identity schemes that need a key or several faces. `core.schemes` works them out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from guise import Cancelled, UsageError
 from guise.core.domain.changes import Settings, changed
 from guise.core.domain.recipe import COMPUTED
+from guise.core.schemes.subject import Subject
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.dialogs.schemes import NumberDialog, ProportionsDialog
 from guise.gui.flows.context import Context
 from guise.gui.flows.models import follow_key
 from guise.gui.state import editing
-from guise.gui.state.picture import Edit, Picture, Placed
+from guise.gui.state.picture import Placed
 from guise.gui.state.wording import IDENTITIES
 from guise.people import apply_schemes
-
-if TYPE_CHECKING:
-    from guise.core.domain.arrays import Array
-    from guise.core.schemes.subject import Subject
 
 _FOR_NOW = "This holds for the faces as they are now: apply it again if you add pictures or change them."
 
 
 def subjects_among(faces: Sequence[Placed]) -> dict[Placed, Subject]:
     """Those of the faces that can be altered, as the schemes take them."""
-
-    def beside(picture: Picture, edit: Edit) -> list[Array]:
+    subjects = {}
+    for picture, edit in faces:
+        template = picture.templates.get(edit.face)
+        if template is None or (facts := picture.facts[edit.face]).problem:
+            continue
         others = (picture.templates.get(each.face) for each in picture.faces if each.face is not edit.face)
-        return [each for each in others if each is not None]
-
-    return {
-        (picture, edit): facts.subject(
-            picture.path, picture.edits.index(edit) + 1, template, beside(picture, edit)
+        number, beside = picture.edits.index(edit) + 1, [each for each in others if each is not None]
+        subjects[picture, edit] = Subject(
+            picture.path, number, template, facts.residual, facts.appearance, facts.child, beside
         )
-        for picture, edit in faces
-        if (template := picture.templates.get(edit.face)) is not None
-        and (facts := picture.facts[edit.face]).problem is None
-    }
+    return subjects
 
 
 def ask_options(context: Context, scheme: str) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.changes import Settings, changed, protecting
 from guise.core.export.digest import Digest
-from guise.core.export.project import SavedFace, SavedPicture, boxed
+from guise.core.export.pairing import boxed
+from guise.core.export.project import SavedFace, SavedPicture
 from guise.plans import Check, Edited, Facts, Found, Plan, Result
 
 

@@ -21,7 +21,8 @@ from guise.core.export.account import write_summary
 from guise.core.export.boxes import read_boxes
 from guise.core.export.digest import Digest
 from guise.core.export.job import Job, Settings
-from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, save_project
+from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture
+from guise.core.export.project_file import save_project
 from guise.core.export.review import cut_around
 from guise.core.export.single import export_photo, faces_of
 from guise.core.media.files import Slot
@@ -431,7 +432,7 @@ def test_a_scheme_with_too_few_people_names_the_files_that_it_could_not_count(gu
 
 
 def test_a_stopped_scheme_is_not_overstated_nor_promised_to_go_on(guise, monkeypatch):
-    monkeypatch.setattr(batch, "export_all", lambda jobs, settings, **_: [export_photo(jobs[0], settings)])
+    monkeypatch.setattr(batch, "export_all", lambda jobs, how, *_, **__: [export_photo(jobs[0], how)])
     status, _, err = guise("alter a.png b.jpg -o out --identity l-diverse --l 2 --summary s.html")
     assert status == 130 and "--overwrite starts again" in err
     assert "in the end covered or not written" in Path("s.html").read_text()

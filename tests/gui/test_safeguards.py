@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from guise import stage
 from guise.core import caching
 from guise.core.domain.face import Face
-from guise.core.export.project import load_project, save_project
+from guise.core.export.project_file import load_project, save_project
 from guise.gui.images import from_jpeg
 from guise.gui.state import export_plan
 from guise.gui.state.picture import Picture

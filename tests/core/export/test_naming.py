@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from guise.core.domain.errors import UsageError
+from guise.core.export.gate import Gate
 from guise.core.export.inputs import search
 from guise.core.export.naming import distinct, names_table, plan_outputs
 from guise.core.tables import read_table
@@ -23,7 +24,8 @@ def tree(folder, *names):
 
 
 def planned(paths, folder, **options):
-    slots = plan_outputs(search(paths, folder)[0], folder, **options)
+    inputs = search(paths, folder)[0]
+    slots = plan_outputs(inputs, folder, Gate([each.path for each in inputs]), **options)
     return [slot.path.relative_to(folder).as_posix() for slot in slots]
 
 

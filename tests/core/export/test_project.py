@@ -14,16 +14,9 @@ from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
-from guise.core.export.project import (
-    ExportChoice,
-    Project,
-    SavedFace,
-    SavedPicture,
-    find_again,
-    load_project,
-    pair_faces,
-    save_project,
-)
+from guise.core.export.pairing import find_again, pair_faces
+from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture
+from guise.core.export.project_file import load_project, save_project
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "project-1.guise"
 VERSION_2 = VERSION_1.with_name("project-2.guise")

@@ -11,13 +11,18 @@ from guise.core.analysis.traits import Traits
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
+from guise.core.export import run
 from guise.core.export.job import Job, Settings
-from guise.core.export.run import export_all
 from guise.core.media.photo import read_photo
 from tests.loaded import MODELS
 
 UNCHECKED = Settings(verify=False, models=MODELS)
 DRAWN = Face((10, 10, 20, 20), 1.0, problem="drawn by hand")
+
+
+def export_all(jobs, settings, **options):
+    with run.workers_for(jobs, settings) as workers:
+        yield from run.export_all(jobs, settings, workers, **options)
 
 
 @pytest.fixture

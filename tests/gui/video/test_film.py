@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 
 import guise
 from guise import Recipe
-from guise.core.export.project import load_project
+from guise.core.export.project_file import load_project
 from guise.core.media.video import VideoReader
 from guise.core.media.video_export import VideoExport
 from guise.core.video import alter, cache, recipes, rendering
