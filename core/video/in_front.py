@@ -1,4 +1,4 @@
-"""Keeping the cover of someone behind off a spared face in front.
+"""Keeping the cover of someone behind off a face in front.
 
 Whatever comes before a face must cross its rim. So while the rim looks as it did with nobody near, the face
 shows nobody else.
@@ -74,12 +74,12 @@ class Overlaps:
         return np.count_nonzero(~((low - _SAME <= rim) & (rim <= high + _SAME)).all(axis=2)) <= 1
 
 
-def uncover(painted: Pixels, original: Pixels, landmarks: Array) -> None:
-    """Put a face back as it was, within its rim."""
+def uncover(painted: Pixels, bare: Pixels, landmarks: Array) -> None:
+    """Put a face back as it is in the `bare` picture, within its rim."""
     outline = _rings(landmarks)[0].round().astype(np.int32)
     left, top = np.maximum(outline.min(axis=0) - 1, 0)
     right, bottom = outline.max(axis=0) + 2
     area = np.s_[top:bottom, left:right]
     inside = cv2.fillPoly(np.zeros(painted[area].shape[:2], np.uint8), [outline - (left, top)], (1,))
     share = np.minimum(cv2.distanceTransform(inside, cv2.DIST_L2, 3) / (_FEATHER * max(inside.shape)), 1)
-    painted[area] = cv2.blendLinear(original[area], painted[area], share, 1 - share)
+    painted[area] = cv2.blendLinear(bare[area], painted[area], share, 1 - share)

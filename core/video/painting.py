@@ -42,6 +42,9 @@ class FrameFace:
     def action(self) -> str:
         return self.outcome.action
 
+    def spared(self) -> "FrameFace":
+        return replace(self, recipe=replace(self.recipe, action="spare"), checked=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Shown:
@@ -60,6 +63,15 @@ class Shown:
         return replace(outcome, box=(x - self.margin, y, width, height))
 
 
+def _rendered(pixels: Pixels, faces: Sequence[FrameFace]) -> Pixels:
+    return render(
+        pixels,
+        [face.analysis for face in faces],
+        [face.recipe for face in faces],
+        [face.attempt for face in faces],
+    )
+
+
 def paint(
     frame: Frame,
     faces: Sequence[FrameFace],
@@ -71,15 +83,13 @@ def paint(
 ) -> Shown:
     """The frame's own pixels are left as they are."""
     wide, kept = seam.unroll(frame).pixels, [face for face in faces if not face.dismissed]
-    painted: Pixels = render(
-        wide,
-        [face.analysis for face in kept],
-        [face.recipe for face in kept],
-        [face.attempt for face in kept],
-    )
+    covered = [face for face in kept if face.action == "covered"]
+    # A covered face is named here too, since no neighbour's warp may move it out from under its cover.
+    bare = _rendered(wide, [face.spared() if face.action == "covered" else face for face in kept])
+    painted = _rendered(bare, covered) if covered else bare
     for face in kept if len(kept) > 1 else ():
-        if face.in_front and face.action == "spared" and (mesh := face.analysis.face.landmarks) is not None:
-            uncover(painted, wide, mesh)
+        if face.in_front and face.action != "covered" and (mesh := face.analysis.face.landmarks) is not None:
+            uncover(painted, wide if face.action == "spared" else bare, mesh)
     if strict:
         meshes = [face.analysis.face.landmarks for face in kept if face.action != "covered"]
         painted = blur_all_but(painted, [mesh for mesh in meshes if mesh is not None])

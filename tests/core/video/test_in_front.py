@@ -19,15 +19,15 @@ PLACES = range(290, 120, -10)
 
 @pytest.fixture
 def frames(tmp_path, eileen, portrait2):
-    """Grace, who is covered, comes from the right to pass before or behind Eileen, who is spared."""
+    """Grace, who is covered, comes from the right to pass before or behind Eileen."""
 
-    def run(*, before):
+    def run(action, *, before):
         grace, host = clips.head(portrait2, 100)[:, 22:78], (eileen[:, :92], 90, 40)
         layers = ([host, (grace, x + 22, 55)] for x in PLACES)
         pictures = [clips.stage(clips.backdrop(), *each[:: 1 if before else -1]) for each in layers]
         path = clips.save(tmp_path / "talk.mp4", pictures)
         with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
-            edit = Edit(Recipe(seed=1, action="cover", cover="solid"), video.tracklets).treated(1, "spare")
+            edit = Edit(Recipe(seed=1, action="cover", cover="solid"), video.tracklets).treated(1, action)
             renderer = VideoRenderer(path, video, MODELS, Options(), checked=False)
             shown = [renderer.show(edit, n) for n in range(len(video))]
             renderer.close()
@@ -37,11 +37,20 @@ def frames(tmp_path, eileen, portrait2):
 
 
 def test_the_cover_of_someone_behind_stays_off_a_spared_face(frames):
-    assert not any(clips.change(*pair, clips.features(90, 40)) for pair in frames(before=False))
+    assert not any(clips.change(*pair, clips.features(90, 40)) for pair in frames("spare", before=False))
 
 
-def test_someone_who_passes_before_a_spared_face_stays_covered(frames):
-    for (_, painted), x in zip(frames(before=True), PLACES, strict=True):
+def test_the_cover_of_someone_behind_stays_off_a_new_face(frames):
+    (original, alone), *passing = frames("alter", before=False)
+    place = clips.features(90, 40)
+    new = clips.change(original, alone, place)
+    assert new > 5
+    assert max(clips.change(alone, painted, place) for _, painted in passing) < new / 2
+
+
+@pytest.mark.parametrize("action", ["spare", "alter"])
+def test_someone_who_passes_before_a_face_stays_covered(frames, action):
+    for (_, painted), x in zip(frames(action, before=True), PLACES, strict=True):
         assert np.ptp(painted[clips.features(x, 55, 100)], axis=(0, 1)).max() == 0
 
 
