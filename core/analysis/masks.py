@@ -13,6 +13,7 @@ from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink
 
 _SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
 _THING_SEEN, _THING_REACH = (0.1, 0.5), 12  # shares; pixels of the parser's crop
+_CHEQUER = 1.0  # pixels of the parser's crop; where it is unsure, it answers in a pattern of 2 x 2
 _FEATHER, _WISPS = 1.8, 5  # canvas pixels
 _MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
 _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
@@ -57,7 +58,7 @@ class Masks:
 
 def _things(parsing: Parsing) -> Array:
     """The parser is shy of this class, and calls a part of each thing background or clothes."""
-    seen = ramp(parsing.share(Part.OCCLUDER), *_THING_SEEN)
+    seen = ramp(blur(parsing.share(Part.OCCLUDER), _CHEQUER), *_THING_SEEN)
     return np.maximum(seen, parsing.share(Part.OCCLUDER, Part.OTHER) * grow(seen, _THING_REACH))
 
 
@@ -108,7 +109,7 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     shares = alignment.on_canvas(cv2.merge(planes), to_crop @ alignment.to_picture())
     face, hair, things, frames = cv2.split(ramp(shares, *_SURE))
     hair *= 1 - zones.muzzle  # there, it is a moustache
-    things = _from_outside(things, alignment.reference.inside)
+    things = blur(_from_outside(things, alignment.reference.inside), _FEATHER)
     spectacles = alignment.on_canvas(parsing.share(Part.FRAME, Part.LENS), to_crop @ alignment.to_picture())
     frames = _with_thin_frames(frames, ramp(spectacles, *_SURE), flat, zones)
     region = ramp(blur(face * (1 - hair), _FEATHER), 0.3, 0.9) * zones.reach

@@ -36,6 +36,8 @@ def sample_affine(
     )
 
 
-def fetch(plane: Array, where: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-    """The values of a `plane` at `where` (rows, columns, 2), in float32; beyond its edge, the edge's."""
-    return cv2.remap(plane, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+def fetch(
+    plane: Array, where: Array, interpolation: int = cv2.INTER_LINEAR, border: int = cv2.BORDER_REPLICATE
+) -> Array:
+    """The values of a `plane` at `where` (rows, columns, 2), in float32."""
+    return cv2.remap(plane, where, None, interpolation, borderMode=border)  # type: ignore[call-overload]

@@ -91,4 +91,5 @@ def warp(picture: Pixels, field: Field, to_picture: Array, interpolation: int) -
     where = window.refine(cv2.transform(back, to_picture[:2, :2]))
     where[..., 0] += np.arange(window.width, dtype=np.float32)
     where[..., 1] += np.arange(window.height, dtype=np.float32)[:, None]
-    window.of(picture)[:] = fetch(window.of(picture), where, interpolation)
+    # What moves in from beyond the picture is its mirror image. Its last row would be drawn out to streaks.
+    window.of(picture)[:] = fetch(window.of(picture), where, interpolation, cv2.BORDER_REFLECT_101)

@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from guise.core.analysis.masks import masks_of
+from guise.core.detection.detect import find_faces
+from guise.core.detection.parser import Part
+from guise.core.geometry.spline import grid
+from guise.core.protect.pipeline import analyse
+from guise.core.render.warp import Field, warp
+from tests.loaded import MODELS
+
+
+def test_a_thing_that_the_parser_is_unsure_of_has_no_serrated_edge(portrait):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    parsing = MODELS.parser.parse(portrait, sample.alignment.landmarks)
+    rows, columns = np.indices(parsing.shares.shape[1:])
+    shares = np.zeros_like(parsing.shares)
+    shares[Part.OCCLUDER] = np.clip((85 - columns) / 20 + 0.2 * (rows % 2), 0, 1)
+    shares[Part.FACE] = 1 - shares[Part.OCCLUDER]
+    zones = MODELS.face_model.basis.zones
+    things = masks_of(sample.pixels, replace(parsing, shares=shares), sample.alignment, zones).things[100:180]
+    assert things.max() > 0.99 and things.min() == 0
+    assert np.abs(np.diff(things, axis=0)).max() < 0.05
+
+
+def test_what_moves_in_from_beyond_the_picture_is_not_drawn_out_to_streaks():
+    picture = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    cells, border = grid(0, 0, 64, 64, (16, 16)), np.array([[0, 0], [64, 64]])
+    down = Field(border, cells, np.ones(len(cells)), np.full((16, 16, 2), (0, -8), np.float32))
+    warp(picture, down, np.eye(3), cv2.INTER_LINEAR)
+    assert np.abs(np.diff(picture[:8].astype(int), axis=0)).mean() > 60
