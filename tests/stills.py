@@ -113,6 +113,17 @@ def with_tags(profile, tags):
     return struct.pack(">I", start + len(body)) + profile[4:128] + struct.pack(">I", len(tags)) + table + body
 
 
+def pale_inks():
+    """A printer's profile, under which all ink is pale."""
+    inks = np.indices((2, 2, 2, 2)).reshape(4, -1).T
+    corners = (1 - inks[:, :3] / 8 - inks[:, 3:] / 4) * (0.9642, 1, 0.8249)
+    table = b"mft2" + bytes([0, 0, 0, 0, 4, 3, 2, 0]) + (np.eye(3) * 65536).astype(">i4").tobytes()
+    ramp = struct.pack(">2H", 0, 0xFFFF)
+    table += b"\0\2\0\2" + ramp * 4 + np.rint(corners * 32768).astype(">u2").tobytes() + ramp * 3
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return with_tags(srgb[:12] + b"prtrCMYK" + srgb[20:], {b"A2B0": table})
+
+
 def xmp(attributes="", elements=""):
     return (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'

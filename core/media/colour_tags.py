@@ -1,8 +1,7 @@
 """The ways in which a photo names its colours, each turned into a profile."""
 
-import contextlib
-import struct
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -61,14 +60,11 @@ def luminances(primaries: int) -> Array:
     return np.linalg.solve(colours[:, 1:], colours[:, 0])
 
 
-def by_png_chunks(chunks: Mapping[bytes, bytes]) -> bytes | None:
-    """The profile for gAMA and cHRM, which an sRGB chunk overrules."""
-    if b"sRGB" in chunks:
+def by_png_chunks(info: Mapping[Any, Any]) -> bytes | None:
+    """The profile for gAMA and cHRM as Pillow gives them. An sRGB chunk overrules them."""
+    points, gamma, curve = info.get("chromaticity", _SRGB), info.get("gamma", 0), colour.SRGB_CURVE
+    if "srgb" in info or len(points) != len(_SRGB):
         return None
-    points, curve = _SRGB, colour.SRGB_CURVE
-    with contextlib.suppress(struct.error, KeyError):
-        points = tuple(value / 1e5 for value in struct.unpack(">8I", chunks[b"cHRM"]))
-    gamma = int.from_bytes(chunks.get(b"gAMA", b"")[:4], "big") / 1e5
     if gamma > _GAMMA_SLACK and abs(gamma - _USUAL_GAMMA) > _GAMMA_SLACK:
         curve = (1 / gamma,)
     if min(points[1::2]) <= 0 or (np.allclose(points, _SRGB, atol=1e-3) and curve == colour.SRGB_CURVE):

@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from PIL import ExifTags, Image
 
-from guise.core.media import rare_matrices
+from guise.core.media import extra_channel, rare_matrices
 from guise.core.media.colour import SRGB_CURVE
 
 # Each holds its picture itself. A list of names also keeps out playlists, which point at other files.
@@ -28,7 +28,7 @@ _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
 }
 _DEEP = 0xFFFF
 _TAG = ExifTags.Base
-_FLOATS, _INKS = 3, 5  # in TIFF's sample format and photometric interpretation
+_FLOATS = 3  # as TIFF's sample format
 _SAMPLE_FORMATS = {2: "i", _FLOATS: "f"}
 
 
@@ -55,7 +55,7 @@ def _tiff_picture(tiff: bytes, frame: av.VideoFrame) -> Image.Image | None:
     """For deep colour. FFmpeg unpacks the samples, but does not look at their format, or at planes' inks."""
     (tags := Image.Exif()).load(tiff)
     kind, bits = (np.max(tags.get(tag, 1)) for tag in (_TAG.SampleFormat, _TAG.BitsPerSample))
-    inks, planar = tags.get(_TAG.PhotometricInterpretation) == _INKS, frame.format.is_planar
+    inks, planar = tags.get(_TAG.PhotometricInterpretation) == extra_channel.INKS, frame.format.is_planar
     if bits not in (16, 32) or frame.format.is_bayer or (inks and bits == 16 and not planar):
         return None
     # Its only predictors are those for its own two formats.
@@ -96,12 +96,15 @@ def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
     packets = (packet for packet in container.demux(video=0) if packet.size)
     first = next(packets, None)
     frames = [*first.decode(), *stream.decode(None)] if first else []
-    if not frames or not isinstance(frame := frames[0], av.VideoFrame):
+    if not (first and frames) or not isinstance(frame := frames[0], av.VideoFrame):
         raise ValueError("no picture")
     linear = stream.name in ("exr", "hdr", "pfm", "phm") or frame.format.is_bayer
     linear |= stream.name == "psd" and "f32" in frame.format.name
-    deep = _tiff_picture(bytes(first), frame) if first and stream.name == "tiff" else None
-    image = deep or _picture(rare_matrices.converted(frame), linear=linear)
+    if stream.name == "tiff":
+        deep = _tiff_picture(bytes(first), frame)
+        image = extra_channel.of_tiff(deep or _picture(frame, linear=linear), bytes(first))
+    else:
+        image = _picture(rare_matrices.converted(frame), linear=linear)
     extras: Any = frame.side_data
     image.info["icc_profile"] = bytes(extras.get(Type.ICC_PROFILE) or b"")
     image.info["aspect"] = 1, float(stream.codec_context.sample_aspect_ratio or 1)

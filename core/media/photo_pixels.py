@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
 
-from guise.core.media import leftovers
+from guise.core.media import extra_channel, leftovers
 
 _READ_AHEAD = b"\xff\0" * 8  # as much as libjpeg reads past the last pixel, in bits that mean nothing
 _HUFFMAN, _SCAN, _END_MARKER = b"\xff\xc4", b"\xff\xda", b"\xff\xd9"
@@ -47,11 +47,9 @@ def pixels_of(image: ImageFile.ImageFile, file: BinaryIO, chunks: dict[bytes, by
         return picture
     if lacked:
         return _in_own_matrix(image, *struct.unpack(">3HB", chunks[b"nclx"][:7]))
-    if image.format == "PSD" and image.tile[0].codec_name == "packbits":
-        # The pixels follow the row lengths of every channel, of which Pillow skips only those that it shows.
-        file.seek(12)
-        more = 2 * image.height * (int.from_bytes(file.read(2), "big") - len(image.tile))
-        image.tile = [tile._replace(offset=tile.offset + more) for tile in image.tile]
+    if image.format == "PSD":
+        file.seek(0)
+        return extra_channel.of_psd(image, file.read())
     if image.format == "ICNS":  # only the picture within it has its palette and transparency
         image = image.icns.getimage()  # type: ignore[attr-defined]
     return eight_bits(_loaded(image, file))

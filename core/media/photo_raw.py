@@ -83,14 +83,18 @@ def _for_libraw(file: BinaryIO, check_size: Callable[[int, int], None]) -> Binar
     return io.BytesIO(_tiff(plain, values.astype("<u2").tobytes(), "<"))
 
 
-def _samples(picture: Image.Exif, content: bytes) -> Array:
-    """libtiff unpacks them, if it is told that they are grey or RGB and that tiles are strips."""
-    layout = {tag: picture[tag] for tag in _LAYOUT if tag in picture}
-    bits = np.max(picture[_TAG.BitsPerSample])
-    layout[_TAG.PhotometricInterpretation] = 1 if picture.get(_TAG.SamplesPerPixel, 1) == 1 else 2
+def retagged(picture: Image.Exif, content: bytes, meaning: Mapping[Any, int]) -> bytes:
+    """A TIFF of this picture's samples under other tags. libtiff takes its tiles as strips."""
+    layout = {tag: picture[tag] for tag in _LAYOUT if tag in picture} | dict(meaning)
     layout[_TAG.StripOffsets] = picture.get(_TAG.TileOffsets) or picture[_TAG.StripOffsets]
     layout[_TAG.StripByteCounts] = picture.get(_TAG.TileByteCounts) or picture[_TAG.StripByteCounts]
-    copy = np.frombuffer(_tiff(layout, content, str(picture.endian)), np.uint8)
+    return _tiff(layout, content, str(picture.endian))
+
+
+def _samples(picture: Image.Exif, content: bytes) -> Array:
+    """libtiff unpacks them, if it is told that they are grey or RGB."""
+    bits, kind = np.max(picture[_TAG.BitsPerSample]), 1 if picture.get(_TAG.SamplesPerPixel, 1) == 1 else 2
+    copy = np.frombuffer(retagged(picture, content, {_TAG.PhotometricInterpretation: kind}), np.uint8)
     if bits > 16 or (values := cv2.imdecode(copy, cv2.IMREAD_UNCHANGED)) is None:
         raise ValueError("its samples cannot be unpacked")
     stored: Array = np.atleast_3d(values)[..., ::-1]  # OpenCV gives blue first, and fills all of its bits

@@ -6,10 +6,10 @@ import io
 import re
 import struct
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image, ImageFile, IptcImagePlugin, PngImagePlugin
 from PIL.TiffImagePlugin import TiffImageFile
@@ -221,9 +221,8 @@ def decode_image(name: Path, image: Image.Image) -> Decoded:
         exif = image.getexif()
     except CODEC_ERRORS as error:
         raise InputError(f"{name}: cannot be read ({cause_of(error)})") from error
-    shown = tags.upright(eight_bits(image), exif.get(ExifTags.Base.Orientation, 1))
-    found = Decoded(shown, FORMATS["PNG"], True, image.info.get("icc_profile"))
-    _read_credits(found, exif, image.info.get("xmp", b""))
+    found = decode_frame(name, image, containers.Parts())
+    _read_credits(found, exif, image.info)
     with _lenient():
         found.dpi = tags.resolution_of(image, exif, exif.get(ExifTags.Base.Orientation, 1))
     return found
@@ -235,17 +234,19 @@ def _by_libraw(path: Path, file: BinaryIO, header: Header) -> Decoded:
         "It is a camera raw file, and was developed as the camera was set, with no edit but a crop in it.",
         "Its embedded previews, maker notes and tags were dropped.",
     ]
-    found, exif = Decoded(image, header.format, header.writable, notes=notes), photo_raw.directories(file)[0]
-    _read_credits(found, exif, exif.get(tags.XMP, b""))
+    found = Decoded(image, header.format, header.writable, notes=notes)
+    _read_credits(found, photo_raw.directories(file)[0], {})
     return found
 
 
-def _read_credits(found: Decoded, exif: Image.Exif, xmp: bytes | str) -> None:
-    """With the projection and the source type."""
+def _read_credits(found: Decoded, exif: Image.Exif, info: Mapping[Any, Any]) -> None:
+    """With the projection and the source type. `info` is Pillow's."""
+    if notice := info.get("Copyright"):  # PNG's own place for it
+        found.credits[tags.XMP] = str(notice)
     with _lenient():
         found.credits |= tags.exif_credits(exif)
     with _lenient():
-        notice, found.panorama, found.source_type = read_xmp(xmp)
+        notice, found.panorama, found.source_type = read_xmp(info.get("xmp") or exif.get(tags.XMP, b""))
         if notice:
             found.credits[tags.XMP] = notice
 
@@ -261,8 +262,9 @@ def _by_ffmpeg(path: Path, file: BinaryIO, header: Header) -> Decoded:
     notes = [*leftovers.others_dropped(others), "Any tags, previews and layers that it holds were dropped."]
     profile = image.info.get("icc_profile")
     found = Decoded(tags.upright(image, orientation), header.format, header.writable, profile, notes)
+    _read_credits(found, exif := photo_raw.directories(file)[0], {})
     with _lenient():
-        found.dpi = tags.resolution_of(image, photo_raw.directories(file)[0], orientation)
+        found.dpi = tags.resolution_of(image, exif, orientation)
     return found
 
 
@@ -276,11 +278,7 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
         exif = source.getexif()
     with _lenient():
         found.credits |= tags.iptc_credits(source)
-    with _lenient():
-        found.profile = colour_tags.by_exif(exif)
-    if notice := info.get("Copyright"):  # PNG's own place for it
-        found.credits[tags.XMP] = str(notice)
-    _read_credits(found, exif, info.get("xmp", b""))
+    _read_credits(found, exif, info)
     found.notes = leftovers.leftovers(source, exif, parts, file, header.pages - 1)
     with _lenient():
         if crop_in(info.get("xmp", b"")):
@@ -307,6 +305,8 @@ def _as_shown(
     path: Path, found: Decoded, source: Image.Image, chunks: dict[bytes, bytes], orientation: int
 ) -> Decoded:
     """Give it its colours, crop, shape and turn."""
+    with _lenient():
+        found.profile = colour_tags.by_exif(source.getexif())
     embedded = source.info.get("icc_profile")
     embedded = embedded if isinstance(embedded, bytes) else None
     # PNG's codes overrule its profile, and HEIF's profile overrules its codes.
@@ -316,7 +316,7 @@ def _as_shown(
         if codes[1] in colour_tags.HDR_TRANSFERS:
             found.notes.append("It is an HDR picture, and was brought into the standard range.")
     else:
-        found.profile = embedded or colour_tags.by_png_chunks(chunks) or found.profile
+        found.profile = embedded or colour_tags.by_png_chunks(source.info) or found.profile
 
     if source.format == "AVIF" and b"clap" in chunks:  # libheif crops a HEIC, but nothing crops an AVIF
         found.image = _cropped(found.image, chunks[b"clap"])

@@ -5,7 +5,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from guise.core.media import colour, icc
-from guise.core.media.photo import read_photo, write_photo
+from guise.core.media.photo import photo_from, read_photo, write_photo
 from tests import stills
 from tests.stills import as_viewed, distance, eight_bits, light_of, saved, srgb_of
 
@@ -61,6 +61,17 @@ def test_pngs_colour_chunks_in_their_order_of_rank(tmp_path, pixels, chunks, mat
     light = light_of(pixels) @ matrix.T
     values = eight_bits(light ** (1 / gamma)) if gamma else srgb_of(light)
     looks_like(stills.with_chunks(saved(tmp_path / "a.png", values), chunks), pixels)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_a_pillow_image_has_the_colours_of_its_file(tmp_path, pixels, suffix):
+    (exif := Image.Exif())[ExifTags.IFD.Exif] = {ExifTags.Base.ColorSpace: 2}
+    source = saved(tmp_path / f"a{suffix}", pixels, exif=exif)
+    if suffix == ".png":
+        stills.with_chunks(source, {b"gAMA": struct.pack(">I", 71429)})
+    with Image.open(source) as image:
+        assert distance(read_photo(source).pixels, np.asarray(image)) > 2
+        assert np.array_equal(photo_from(image)[1].pixels, read_photo(source).pixels)
 
 
 def test_the_gamma_that_most_programs_write_changes_nothing(tmp_path, portrait):

@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
 
 from guise.core.domain.errors import InputError
 from guise.core.media.photo import as_saved, read_header, read_photo, write_photo
+from guise.core.media.xmp import Description, xmp_of
 from tests import containers, stills
 from tests.stills import distance, saved
 
@@ -216,6 +217,72 @@ def test_a_packed_photoshop_file_with_saved_selections(tmp_path, pixels):
         header + b"".join(b"\x5f" + row.tobytes() for row in planes.reshape(-1, 96))
     )
     assert np.array_equal(read_photo(tmp_path / "a.psd").pixels, pixels)
+
+
+def cut_out(pixels):
+    """A channel that leaves only the top of a picture, with a soft edge."""
+    return np.uint8([255] * 60 + [128] * 4 + [0] * 64)[:, None].repeat(pixels.shape[1], axis=1)
+
+
+@pytest.mark.parametrize("meaning", ["unspecified", "unassalpha", "assocalpha"])
+@pytest.mark.parametrize(
+    ("mode", "kind", "white", "how"),
+    [
+        ("RGB", "u1", 255, {}),
+        ("RGB", "f4", 1, {}),
+        ("RGB", "u2", 0xFFFF, {"planarconfig": "separate"}),
+        ("L", "u2", 0xFFFF, {}),
+        ("CMYK", "u1", 255, {}),
+        ("CMYK", "u1", 255, {"compression": "zlib", "predictor": True, "rowsperstrip": 16}),
+    ],
+)
+def test_a_tiffs_extra_channel_is_transparency_only_if_it_says_so(
+    tmp_path, pixels, mode, kind, white, how, meaning
+):
+    image, extra = Image.fromarray(pixels).convert(mode), cut_out(pixels)
+    photometric = {"RGB": "rgb", "L": "minisblack", "CMYK": "separated"}[mode]
+    profile = {"icc_profile": stills.pale_inks()} if mode == "CMYK" else {}
+    plain = read_photo(saved(tmp_path / "plain.tif", image, **profile)).pixels
+    colours = np.atleast_3d(image) * (extra[..., None] / 255 if meaning == "assocalpha" else 1)
+    values = (np.dstack([colours, extra]) * (white / 255)).astype(kind)
+    values = values.transpose(2, 0, 1) if "planarconfig" in how else values
+    told = {"photometric": photometric, "extrasamples": [meaning], "iccprofile": profile.get("icc_profile")}
+    tifffile.imwrite(tmp_path / "a.tif", values, **told, **how)
+    share = 1 if meaning == "unspecified" else extra[..., None] / 255
+    assert np.abs(read_photo(tmp_path / "a.tif").pixels - (plain * share + 255 * (1 - share))).max() < 3
+
+
+@pytest.mark.parametrize(
+    ("layers", "first_id", "transparent"), [(-1, None, True), (1, None, False), (0, 0, True), (0, 3, False)]
+)
+@pytest.mark.parametrize(
+    ("mode", "extras", "packed"),
+    [("RGB", 1, False), ("RGB", 1, True), ("RGB", 2, True), ("L", 1, False), ("CMYK", 1, True)],
+)
+def test_so_is_a_photoshop_files(tmp_path, pixels, mode, extras, packed, layers, first_id, transparent):
+    image, extra = Image.fromarray(pixels).convert(mode), cut_out(pixels)
+    colours = 255 - np.asarray(image) if mode == "CMYK" else image
+    rows = np.dstack([colours, *[extra] * extras]).transpose(2, 0, 1).reshape(-1, 96)
+    kind = 8, {"L": 1, "RGB": 3, "CMYK": 4}[mode]
+    ids = b"" if first_id is None else b"8BIM" + struct.pack(">H2xII", 1053, 4, first_id)
+    content = struct.pack(">4sH6xHIIHH4xI", b"8BPS", 1, len(rows) // 128, 128, 96, *kind, len(ids)) + ids
+    content += struct.pack(">IIh", 6, 2, layers) if layers else bytes(4)
+    if packed:
+        content += b"\0\1" + b"\0\x61" * len(rows) + b"".join(b"\x5f" + row.tobytes() for row in rows)
+    else:
+        content += b"\0\0" + rows.tobytes()
+    (tmp_path / "a.psd").write_bytes(content)
+    share = extra[..., None] / 255 if transparent else 1
+    expected = np.asarray(image.convert("RGB")) * share + 255 * (1 - share)
+    assert np.abs(read_photo(tmp_path / "a.psd").pixels - expected).max() < 2
+
+
+def test_a_tiff_that_only_ffmpeg_reads_keeps_its_notice_and_source_type(tmp_path, pixels):
+    packet = xmp_of(Description(source_type="trainedAlgorithmicMedia"))
+    told = [(TAG.Copyright, "s", 0, "Agency"), (700, "B", len(packet), packet)]
+    tifffile.imwrite(tmp_path / "a.tif", np.float32(pixels / 255), photometric="rgb", extratags=told)
+    photo = read_photo(tmp_path / "a.tif")
+    assert (photo.credits, photo.source_type) == ({TAG.Copyright: "Agency"}, "trainedAlgorithmicMedia")
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program, whose zscale makes these")

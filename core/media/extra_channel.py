@@ -1,0 +1,67 @@
+"""The channel after a TIFF's or Photoshop file's colours: its transparency, or just a saved selection or a
+scanner's map of dust. Pillow and FFmpeg often go by the number of channels alone."""
+
+import io
+import re
+import struct
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, TiffImagePlugin
+
+from guise.core.media import colour, photo_raw
+
+_TAG = ExifTags.Base
+_NAMELESS, _PREMULTIPLIED = 0, 1  # among TIFF's kinds of extra sample
+INKS = 5  # as TIFF's photometric interpretation
+_PSD_HEADER = 26  # bytes
+_FIRST_ID = re.compile(rb"(?s)8BIM\x04\x1d\0\0.{4}(.{4})")  # of the extra channels; transparency's is 0
+
+
+def _with_alpha(colours: Image.Image, alpha: Image.Image, profile: bytes | None) -> Image.Image:
+    if colours.mode == "CMYK":  # Pillow has no inks with transparency
+        colours = colour.in_known_space(colours, profile)[0]
+    image = colours.convert("LA" if colours.mode == "L" else "RGBA")
+    image.putalpha(alpha)
+    return image
+
+
+def of_tiff(image: Image.Image, content: bytes) -> Image.Image:
+    """The pixels of a file, from what FFmpeg made of it."""
+    (tags := Image.Exif()).load(content)
+    if image.mode not in ("LA", "RGBA") or _TAG.ExtraSamples not in tags:
+        return image
+    kind = np.ravel(tags[_TAG.ExtraSamples])[0]
+    colours, alpha = image.convert(image.mode[:-1]), image.getchannel("A")
+    if tags.get(_TAG.PhotometricInterpretation) == INKS:  # FFmpeg has mixed them without their profile
+        told = {_TAG.PhotometricInterpretation: INKS, _TAG.ExtraSamples: _NAMELESS}
+        colours = TiffImagePlugin.TiffImageFile(io.BytesIO(photo_raw.retagged(tags, content, told)))
+    if kind == _PREMULTIPLIED:
+        plain = (cv2.divide(np.asarray(each), np.asarray(alpha), scale=255) for each in colours.split())
+        colours = Image.merge(colours.mode, [Image.fromarray(each) for each in plain])
+    return colours if kind == _NAMELESS else _with_alpha(colours, alpha, tags.get(_TAG.InterColorProfile))
+
+
+def _is_transparency(psd: bytes, extras: int) -> bool:
+    """Photoshop says so by a minus sign on its count of layers, and by the channel's id."""
+    (file := io.BytesIO(psd)).seek(_PSD_HEADER)
+    _, resources = (file.read(int.from_bytes(file.read(4))) for _ in range(2))
+    *section_sizes, layers = struct.unpack(">IIh", file.read(10).ljust(10))
+    if all(section_sizes) and layers:
+        return bool(layers < 0)
+    return not any(first[1]) if (first := _FIRST_ID.search(resources)) else extras == 1
+
+
+def of_psd(image: ImageFile.ImageFile, content: bytes) -> Image.Image:
+    """The pixels of a file that Pillow has opened."""
+    (width, height), channels, first = image.size, int.from_bytes(content[12:14]), image.tile[0]
+    # Packed pixels follow the row lengths of every channel, of which Pillow skips only those that it shows.
+    more = 2 * height * (channels - len(image.tile)) * (first.codec_name == "packbits")
+    image.tile = [tile._replace(offset=tile.offset + more) for tile in image.tile]
+    colours = image.convert("RGB" if image.mode == "RGBA" else image.mode)
+    count = len(colours.getbands())
+    if channels == count or not _is_transparency(content, channels - count):
+        return colours
+    size = width, height * (count + 1)  # the channels lie one under another
+    planes = Image.frombytes("L", size, content[first.offset + more :], first.codec_name, "L")
+    return _with_alpha(colours, planes.crop((0, height * count, *size)), image.info.get("icc_profile"))
