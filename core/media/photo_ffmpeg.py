@@ -54,6 +54,8 @@ def opened(file: BinaryIO, most_pixels: int, *, heif: bool = False) -> Iterator[
 def _tiff_picture(tiff: bytes, frame: av.VideoFrame) -> Image.Image | None:
     """For deep colour. FFmpeg unpacks the samples, but does not look at their format, or at planes' inks."""
     (tags := Image.Exif()).load(tiff)
+    if _TAG.TileWidth in tags:  # it would give a blank picture, and no error
+        raise ValueError("its tiles are of a kind that FFmpeg does not read")
     kind, bits = (np.max(tags.get(tag, 1)) for tag in (_TAG.SampleFormat, _TAG.BitsPerSample))
     inks, planar = tags.get(_TAG.PhotometricInterpretation) == extra_channel.INKS, frame.format.is_planar
     if bits not in (16, 32) or frame.format.is_bayer or (inks and bits == 16 and not planar):

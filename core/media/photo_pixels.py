@@ -60,7 +60,10 @@ def _is_misread(image: ImageFile.ImageFile, file: BinaryIO) -> bool:
     several = len(image.getbands()) > 1
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
-        deep = tags.get(_TAG.PlanarConfiguration) == _PLANES and np.max(tags.get(_TAG.BitsPerSample, 1)) > 8
+        planes = tags.get(_TAG.PlanarConfiguration) == _PLANES
+        if planes and image.mode in ("LA", "La"):
+            raise ValueError("its transparency cannot be read")
+        deep = planes and np.max(tags.get(_TAG.BitsPerSample, 1)) > 8
         shared = tags.get(_TAG.YCbCrSubSampling) != (1, 1)
         shared &= tags.get(_TAG.PhotometricInterpretation) == _YCBCR
         return several and not image.use_load_libtiff and bool(deep or shared)

@@ -85,6 +85,22 @@ def test_deep_inks_in_planes_are_read_rightly(tmp_path, pixels, kind):
     assert distance(read_photo(tmp_path / "a.tif").pixels, read_photo(tmp_path / "plain.tif").pixels) < 0.1
 
 
+@pytest.mark.parametrize(
+    ("shape", "kind", "how"),
+    [
+        ((64, 64, 3), "f4", {"tile": (32, 32)}),
+        ((3, 64, 64), "u2", {"tile": (32, 32), "planarconfig": "separate"}),
+        ((2, 64, 64), "u1", {"extrasamples": [1], "planarconfig": "separate", "compression": "zlib"}),
+        ((2, 64, 64), "u1", {"extrasamples": [2], "planarconfig": "separate", "compression": "zlib"}),
+    ],
+)
+def test_a_tiff_that_would_come_out_blank_is_refused(tmp_path, shape, kind, how):
+    photometric = "rgb" if 3 in shape else "minisblack"
+    tifffile.imwrite(tmp_path / "a.tif", np.full(shape, 200, kind), photometric=photometric, **how)
+    with pytest.raises(InputError, match="8 or 16 bits"):
+        read_photo(tmp_path / "a.tif")
+
+
 def test_a_png_whose_tag_has_a_wrong_checksum_is_read_as_viewers_read_it(tmp_path, pixels):
     content = saved(source := tmp_path / "a.png", pixels).read_bytes()
     source.write_bytes(content[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + content[33:])
