@@ -32,8 +32,9 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.photo import read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
-from guise.training.detector_sets import FAIRFACE_USED, LAST_CFP_PERSON, labelled_scenes, part_of
+from guise.training.detector_sets import LAST_CFP_PERSON, labelled_scenes, part_of
 from guise.training.face_sets import rows_of
+from guise.training.fairface import load_portraits
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side
@@ -228,10 +229,8 @@ def _outcome(pixels: Pixels, turns: int = 0, middle: Array | None = None) -> str
     return "alterable" if abs(error) < QUARTER * 0.6 else "wrong way up"
 
 
-def _spread(
-    folder: Path, wanted: Callable[[dict[str, str]], bool], count: int, skip: int = 0
-) -> Iterator[Pixels]:
-    files = [row["file"] for row in rows_of(folder / "labels.csv")[skip:] if wanted(row)]
+def _spread(folder: Path, wanted: Callable[[dict[str, str]], bool], count: int) -> Iterator[Pixels]:
+    files = [row["file"] for row in rows_of(folder / "labels.csv") if wanted(row)]
     for index in np.unique(np.linspace(0, len(files) - 1, count).astype(int)):
         yield read_photo(folder / files[index]).pixels
 
@@ -261,13 +260,12 @@ def portraits(args: argparse.Namespace) -> None:
         return _spread(args.data / name, lambda row: wanted.items() <= row.items(), count)
 
     lfw = list(some("lfw", split="test"))
+    fairface = load_portraits(args.data, "test", args.cache)
     turns = [1 + number % 3 for number in range(len(lfw))]
     kinds = {
         "lfw `test`": map(_outcome, some("lfw", 2 * _PORTRAITS, split="test")),
         "london": map(_outcome, some("london", _PORTRAITS // 2)),
-        "fairface (tight crops)": map(
-            _outcome, _spread(args.data / "fairface", lambda row: True, _PORTRAITS, FAIRFACE_USED)
-        ),
+        "fairface (tight crops)": (_outcome(each.pixels) for each in fairface[:_PORTRAITS]),
         "lfw, cut so that the face fills the frame": (_outcome(each[40:152, 38:138].copy()) for each in lfw),
         "cfp profiles": map(_outcome, _spread(args.data / "cfp", _unseen_profile, _PORTRAITS)),
         "lfw with a drawn mask": map(_outcome, _masked(iter(lfw))),
@@ -304,6 +302,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="for meshes")
     parser.add_argument("--split", nargs="+", choices=("train", "tune", "test"), default=["test"])
     add_deface_option(parser)
     args = parser.parse_args()

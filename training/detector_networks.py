@@ -10,7 +10,7 @@ _PRIOR = -4.0  # the logit of a face in any one cell, before training
 
 def proposer_network() -> nn.Sequential:
     """From `proposer.planes_of` (N, 4, rows, columns) to an outline (N, 6) for each cell of 8 pixels."""
-    widths, strides = (4, 16, 32, 32, 64, 64, 64), (2, 2, 1, 2, 1, 1)
+    widths, strides = (4, 16, 32, 40, 96, 96, 96), (2, 2, 1, 2, 1, 1)
     layers = [convolution(widths[n], widths[n + 1], 3, stride) for n, stride in enumerate(strides)]
     head = nn.Conv2d(widths[-1], 6, 1)
     assert head.bias is not None

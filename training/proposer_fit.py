@@ -1,23 +1,74 @@
 """Training the proposer on composed scenes."""
 
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from guise.core.detection.proposer import STRIDE, USUAL_SIZE, planes_of
-from guise.core.domain.arrays import Array
+from guise.core.domain.arrays import Array, Pixels
+from guise.training.detector_heads import Heads
+from guise.training.detector_loop import fit
 from guise.training.detector_networks import proposer_network
 from guise.training.detector_scenes import Composer
-from guise.training.timed import for_training, mixed_precision
+from guise.training.detector_sets import HEAD_SIDE, HEAD_SIZE, NO_FACES
 
-_SIDE, _BATCH = 160, 8
+_SIDE, _BATCH = 160, 16
+_FRESH, _KEPT = 0.25, 2000  # of the scenes are composed anew, which takes longer than learning from one
 _SIZES = (10.5, 30.0)  # pixels; over an octave, so that a face between two levels shows in both
 _TOO_LARGE = 46  # pixels; from here on, what is seen is an eye or an ear
 _OWN, _NEAR = 0.62 * STRIDE, 0.55  # a face's own cells, in pixels; and in its sizes, those left unjudged
-_RATE = 6e-3
+_RATE = 5e-3
 _AXIS = np.arange(_SIDE // STRIDE) * STRIDE
 _CELLS = _AXIS + 1j * _AXIS[:, None]
+_FROM_MIDDLE = np.abs(np.mgrid[:HEAD_SIDE, :HEAD_SIDE] - (HEAD_SIDE - 1) / 2) / HEAD_SIZE
+_FRAME = np.maximum(_FROM_MIDDLE[0] / 1.15, _FROM_MIDDLE[1])  # in sizes of a face, across a head's canvas
+
+
+def crowd(draw: Composer, heads: Heads) -> tuple[Pixels, Array, Array]:
+    """A square scene, its faces, and for each whether its tilt is known."""
+    dice, material, tilted = draw.random, draw.material, []
+    if draw.chance(0.45):
+        scene = dice.choice(material.scenes if draw.chance(0.65) else material.portraits)
+        if draw.chance(0.3):
+            centre, axis = dice.choice(scene.faces)
+            step = np.clip(abs(axis) / draw.between(*_SIZES), 0.5, 8) * draw.tilt(0.2)
+            image, faces = draw.view(scene, centre + step * draw.scatter(_SIDE / 5), step, _SIDE)
+        else:
+            image, faces = draw.somewhere(scene, _SIDE)
+        tilted = [scene.tilted] * len(faces)
+    else:
+        image, faces = draw.backdrop(_SIDE), NO_FACES
+    if draw.chance(0.25):
+        draw.scribble(image)
+    size, packed = draw.between(*_SIZES), draw.chance(0.13)
+    if packed:
+        gap, corner = size * draw.between(1.0, 2.2), draw.scatter(_SIDE / 5) + _SIDE / 4 * (1 + 1j)
+        spread = dice.choice((0, 0.12))
+        cells = [complex(x, y * 1.15) + draw.scatter(spread) for y in range(4) for x in range(5)]
+        places = [(corner + gap * cell, size * draw.between(0.9, 1.1)) for cell in cells]
+    else:
+        anywhere = (_SIDE * complex(dice.random(), dice.random()) for _ in range(dice.randint(3, 12)))
+        places = [(centre, draw.between(*_SIZES)) for centre in anywhere]
+    for centre, size in places:
+        if (abs(faces[:, 0] - centre) < (0.42 if packed else 0.65) * (abs(faces[:, 1]) + size)).any():
+            continue
+        axis = size * draw.tilt(0 if packed else 0.12)
+        if not packed and draw.chance(0.3):
+            other = draw.prop(0.4) if draw.chance(0.5) else heads.decoy(draw.backdrop(HEAD_SIDE))
+            draw.paste(image, other, centre, axis)
+            continue
+        head = heads.head()[0].copy()
+        if packed:  # leave the neighbours in sight
+            head[..., 3] *= max(gap / size / 2, 0.56) > _FRAME
+        draw.paste(image, head, centre, axis)
+        faces, tilted = np.vstack([faces, (centre, axis)]), [*tilted, True]
+    return image, faces, np.array(tilted, bool)
 
 
 def targets_of(faces: Array, tilted: Array) -> Array:
@@ -39,22 +90,23 @@ def targets_of(faces: Array, tilted: Array) -> Array:
     return targets
 
 
-def fit_proposer(composer: Composer, steps: int) -> nn.Module:
-    network = proposer_network()
-    for_training(network)
-    optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.08)
-    for _ in range(steps):
-        scenes = [composer.crowd(_SIDE, _SIZES) for _ in range(_BATCH)]
-        planes = torch.from_numpy(np.stack([planes_of(image) for image, *_ in scenes]))
-        wanted = torch.from_numpy(np.stack([targets_of(*labels) for _, *labels in scenes]))
-        with mixed_precision():
-            found = network(planes.contiguous(memory_format=torch.channels_last)).float()
-        optimiser.zero_grad()
-        _loss(found, wanted).backward()
-        optimiser.step()
-        schedule.step()
-    return network.eval()
+def fit_proposer(composer: Composer, seconds: float, checkpoint: Path) -> nn.Module:
+    heads, network = Heads(composer), proposer_network()
+    recent: deque[tuple[Pixels, Array, Array]] = deque(maxlen=_KEPT)
+
+    def draw() -> Iterator[tuple[Array, Array]]:
+        for _ in range(_BATCH):
+            if not recent or composer.chance(_FRESH):
+                recent.append(crowd(composer, heads))
+            image, faces, tilted = composer.random.choice(recent)
+            if composer.chance(0.5):
+                image, faces = cv2.flip(image, 1), faces.conjugate() * (-1, 1) + (_SIDE - 1, 0)
+            for _ in range(composer.random.randrange(4) if composer.chance(0.3) else 0):
+                image, faces = cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), faces * 1j + (_SIDE - 1, 0)
+            yield planes_of(composer.photographed(image, 1.5)), targets_of(faces, tilted)
+
+    fit(network, draw, _loss, _RATE, seconds, checkpoint)
+    return network
 
 
 def _loss(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:

@@ -1,27 +1,55 @@
+import time
+
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from guise.core.detection import judge
+from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.detection.proposer import STRIDE, USUAL_SIZE
 from guise.core.detection.search import Detector
 from guise.core.detection.sighting import Sighting
-from guise.training import detector_sets, judge_fit
+from guise.training import detector_heads, detector_material, judge_fit, proposer_fit
+from guise.training.detector_loop import Budget, batches
+from guise.training.detector_networks import proposer_network
 from guise.training.detector_scenes import Composer
-from guise.training.detector_sets import Material, Scene
-from guise.training.proposer_fit import fit_proposer, targets_of
-
-FACE = 224 + 122j, 96
+from guise.training.detector_sets import HEAD_SIDE, NO_FACES, Material, Scene
+from guise.training.proposer_fit import targets_of
 
 
 @pytest.fixture(scope="module")
-def composer(portrait):
-    heads = detector_sets._head(portrait, *FACE, None)[None]
-    scene, thing = (
-        Scene(portrait, np.array([FACE]), True),
-        Scene(portrait[280:].copy(), np.zeros((0, 2), complex)),
-    )
-    return Composer(Material(heads, heads, [scene], [thing], [scene]))
+def composer(portrait, tmp_path_factory):
+    mesh = fit_mesh(portrait, Region(224, 122, 156))
+    face, (depth, points) = detector_material.face_of(mesh), detector_material.relief(mesh)
+    head, prop = (detector_material.cut_out(portrait, at, face[1]) for at in (face[0], 250 + 400j))
+    hat = prop * (np.arange(HEAD_SIDE) < 28)[:, None, None]
+    scene, thing = Scene(portrait, np.array([face]), True), Scene(portrait[280:].copy(), NO_FACES)
+    cut_outs = [np.dstack([head, depth])], [head], [hat], [hat], [prop], [prop]
+    path = tmp_path_factory.mktemp("detector") / "material.npz"
+    Material(points[None], *cut_outs, [scene], [thing], [scene]).save(path)
+    return Composer(Material.load(path))
+
+
+@pytest.mark.parametrize("angle", [-0.7, 0.7])
+def test_a_turned_head_s_nose_lands_where_its_points_say(composer, angle):
+    middle, points = (HEAD_SIDE - 1) / 2, composer.material.points[0].copy()
+    depth = (composer.material.heads[0][..., 4] - np.float32(128)) / detector_heads.DEPTH_LEVELS
+    field, before = np.dstack([detector_heads._COLUMNS, detector_heads._ROWS, depth]), points[6, :2] + middle
+    field = detector_heads._turned(field, points[:, ::2], angle)
+    after = points[6, :2] + middle
+    assert (after[0] - before[0]) * np.sign(angle) > 10
+    x, y = np.rint(after - (2 * np.sign(angle), 0)).astype(int)
+    assert np.allclose(field[y, x, :2], before, atol=3)
+
+
+def test_every_batch_is_new_whichever_worker_draws_it(composer):
+    def draw():
+        yield np.zeros((1, 2, 2), np.float32), np.array([composer.random.random()])
+
+    drawn = batches(draw, composer.random, Budget(0, "cpu", 2))
+    kept = [next(drawn)[1] for _ in range(12)]
+    assert len({each.item() for each in kept}) == 12
 
 
 def test_a_cell_s_targets_lead_back_to_its_face():
@@ -43,12 +71,17 @@ def test_the_judge_s_examples_are_labelled_as_the_shipped_judge_reads_them(compo
 
 def test_a_face_is_never_mined_as_a_mistake(composer):
     def propose(pixels):
-        scale = pixels.shape[1] / 512
-        return [Sighting(x * scale, 122 * scale, 96 * scale, 0, 0.9) for x in (230, 420)]
+        places = np.arange(0, len(pixels), 30)
+        return [Sighting(x, y, 100, 0, 0.9) for x in places for y in places]
 
-    mistakes = judge_fit.mistakes_of(propose, composer.material)
-    assert {round(each.centre.real, -1) for each in mistakes if len(each.scene.faces)} == {420}
+    ((centre, axis),) = composer.material.scenes[0].faces
+    mistakes = [each for each in judge_fit.mistakes_of(propose, composer, 1) if len(each.scene.faces)]
+    assert 0.6 < min(abs(each.centre - centre) for each in mistakes) / abs(axis) < 1
 
 
-def test_the_proposer_trains(composer):
-    assert fit_proposer(composer, 3)(torch.zeros(1, 4, 32, 32)).isfinite().all()
+def test_the_proposer_trains(composer, tmp_path, monkeypatch):
+    monkeypatch.setattr(proposer_fit, "_SCENES", 2)
+    proposer_fit.fit_proposer(composer, Budget(time.monotonic(), "cpu", 1), tmp_path / "weights")
+    network = proposer_network().eval()
+    network.load_state_dict(load_file(tmp_path / "weights"))
+    assert network(torch.zeros(1, 4, 32, 32)).isfinite().all()
