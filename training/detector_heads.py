@@ -48,6 +48,17 @@ class Heads:
         self._recent.append((head, yaw / _PROFILE_YAW))
         return self._recent[-1]
 
+    def before(self, image: Pixels, centre: complex, axis: complex) -> tuple[complex, complex]:
+        """Paste a nearer head, which hides up to half of the face at `centre`. Returns where it lies."""
+        draw, head = self._draw, self.head()[0].copy()
+        shoulders = _DOWN > draw.random.uniform(0.7, 1.2)
+        head[..., 3] = head[..., 3] * np.clip((draw.random.uniform(1.1, 1.4) - _OVAL) * 12, shoulders, 1)
+        nearer = axis * draw.between(1, 1.8) * draw.tilt(0)
+        side = cmath.rect(draw.random.choice((-1, 1)), draw.random.gauss(0, 0.45))
+        place = centre + side * (0.6 * nearer + draw.random.uniform(0, 0.35) * axis)
+        draw.paste(image, head, place, nearer)
+        return place, nearer
+
     def decoy(self, image: Pixels) -> Array:
         """A picture treated as a head is, so that no seam, hat or smear gives a face away."""
         draw, number = self._draw, self._draw.random.randrange(len(self._draw.material.heads))

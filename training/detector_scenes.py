@@ -146,6 +146,15 @@ class Composer:
         under = image[top:bottom, left:right]
         under[:] = cv2.blendLinear(colours, under, opacity, 1 - opacity)
 
+    def cut_off(self, image: Pixels, centre: complex, size: float, width: int) -> Array:
+        """Blacken a band of that `width`, as if the picture ended there, with up to half of a face that lies
+        at `centre`. Returns the mask of what is left."""
+        way, places = 1j ** self.random.choice((0, 0, 1, 2, 2, 3)), np.arange(len(image))
+        beyond = ((places + 1j * places[:, None] - centre) / way).real - size * self.random.uniform(0, 0.5)
+        left = (beyond < 0) | (beyond >= width)
+        image[~left] = 0
+        return left
+
     def photographed(self, image: Pixels, coarsest: float) -> Pixels:
         """With another colour, exposure, focus and grain. Detail is lost by a factor up to `coarsest`."""
         draw, side = self.random, len(image)

@@ -91,7 +91,9 @@ class Examples:
                 self._neighbour(image, centre, axis)
             head, yaw = self._heads.head()
             draw.paste(image, head, centre, axis)
-            image = self._finished(image)
+            if draw.chance(0.1):
+                self._heads.before(image, centre, axis)
+            image = self._finished(image, centre)
         if cv2.meanStdDev(image[_CORE])[1].max() < 1:  # nothing is left of it
             return self.face()
         offset, tilt = (centre - _MIDDLE) / SIZE, axis / abs(axis)
@@ -111,7 +113,7 @@ class Examples:
         return self._finished(image), _NOTHING
 
     def other(self) -> _Example:
-        """A prop, a cut-out that is no face, a far face, beside one or between two, or a part of one."""
+        """A prop, a cut-out that is no face, a far face, beside or behind one, or a part of one."""
         draw, image = self._composer, self._surroundings()
         axis = SIZE * draw.between(0.75, 1.4) * draw.tilt(_ANY_WAY)
         if draw.chance(0.3):
@@ -130,6 +132,8 @@ class Examples:
         elif draw.chance(0.45):
             for _ in range(draw.random.randint(1, 2)):
                 self._neighbour(image, _MIDDLE, axis * 0.9)
+        elif draw.chance(0.3):  # a face could peep out here
+            self._heads.before(image, _MIDDLE, axis)
         elif draw.chance(0.8):
             scene = draw.random.choice(draw.material.portraits)
             at, whole = scene.faces[0]
@@ -152,10 +156,12 @@ class Examples:
         head, _ = self._heads.head()
         draw.paste(image, head, centre + axis * away, axis * draw.between(0.8, 1.15) * draw.tilt(0))
 
-    def _finished(self, image: Pixels) -> Pixels:
+    def _finished(self, image: Pixels, centre: complex = _MIDDLE) -> Pixels:
         draw = self._composer
         image = draw.photographed(image, _COARSEST)
-        if draw.chance(0.15):  # at the picture's edge, or at all four
+        if draw.chance(0.12):
+            draw.cut_off(image, centre, SIZE, SIDE)
+        elif draw.chance(0.1):  # a face that fills its picture
             for turns in range(4):
                 np.rot90(image, turns)[: draw.random.choice((0, draw.random.randint(3, 19)))] = 0
         return image

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from guise.core.detection.proposer import STRIDE, USUAL_SIZE, planes_of
+from guise.core.detection.proposer import GUTTER, STRIDE, USUAL_SIZE, planes_of
 from guise.core.domain.arrays import Array, Pixels
 from guise.training.detector_heads import Heads
 from guise.training.detector_loop import fit
@@ -23,6 +23,7 @@ _FRESH, _KEPT = 0.25, 2000  # of the scenes are composed anew, which takes longe
 _SIZES = (10.5, 30.0)  # pixels; over an octave, so that a face between two levels shows in both
 _TOO_LARGE = 46  # pixels; from here on, what is seen is an eye or an ear
 _OWN, _NEAR = 0.62 * STRIDE, 0.55  # a face's own cells, in pixels; and in its sizes, those left unjudged
+_BEYOND = np.ones((STRIDE + 1,) * 2)  # cells are judged to half a stride past the picture's edge
 _RATE = 5e-3
 _AXIS = np.arange(_SIDE // STRIDE) * STRIDE
 _CELLS = _AXIS + 1j * _AXIS[:, None]
@@ -68,6 +69,8 @@ def crowd(draw: Composer, heads: Heads) -> tuple[Pixels, Array, Array]:
             head[..., 3] *= max(gap / size / 2, 0.56) > _FRAME
         draw.paste(image, head, centre, axis)
         faces, tilted = np.vstack([faces, (centre, axis)]), [*tilted, True]
+        if not packed and draw.chance(0.14):
+            faces, tilted = np.vstack([faces, heads.before(image, centre, axis)]), [*tilted, True]
     return image, faces, np.array(tilted, bool)
 
 
@@ -103,7 +106,12 @@ def fit_proposer(composer: Composer, seconds: float, checkpoint: Path) -> nn.Mod
                 image, faces = cv2.flip(image, 1), faces.conjugate() * (-1, 1) + (_SIDE - 1, 0)
             for _ in range(composer.random.randrange(4) if composer.chance(0.3) else 0):
                 image, faces = cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), faces * 1j + (_SIDE - 1, 0)
-            yield planes_of(composer.photographed(image, 1.5)), targets_of(faces, tilted)
+            image, targets = composer.photographed(image, 1.5), targets_of(faces, tilted)
+            if len(faces) and composer.chance(0.6):
+                centre, axis = composer.random.choice(faces)
+                left = composer.cut_off(image, centre, abs(axis), GUTTER)
+                targets *= cv2.dilate(left.view(np.uint8), _BEYOND)[::STRIDE, ::STRIDE]
+            yield planes_of(image), targets
 
     fit(network, draw, _loss, _RATE, seconds, checkpoint)
     return network

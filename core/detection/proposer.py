@@ -22,7 +22,7 @@ LEAST = 0.11  # score
 
 _THUMBNAIL = 256  # pixels; a picture no longer than this is also swept at its own size
 _COARSEST = 20  # pixels; a face that overflows a level this narrow is still in the network's range
-_GUTTER = 16  # pixels of black between levels
+GUTTER = 16  # pixels of black between levels
 _TILE, _OVERLAP = 512, 48  # pixels; a tile bounds the memory, and the network sees 55 across
 _SHAPES = 32  # pixels; a tile's sides are multiples of this, since each new shape has to be set up
 _WINDOW = (7, 7)  # pixels over which contrast is evened: less than a face, which may be dark against a window
@@ -46,7 +46,7 @@ def propose(network: Network, pixels: Pixels, least: float = LEAST) -> list[Sigh
     sheet, levels = _contact_sheet(pixels)
     found = []
     for x, y, logit, right, down, size, cos, sin in _sweep(network, sheet, math.log(least / (1 - least))):
-        x, y, reach = x + STRIDE * right, y + STRIDE * down, _GUTTER / 2
+        x, y, reach = x + STRIDE * right, y + STRIDE * down, GUTTER / 2
         for left, top, width, height, factor in levels:
             if -reach <= x - left < width + reach and -reach <= y - top < height + reach:
                 at = (x - left + 0.5) * factor - 0.5, (y - top + 0.5) * factor - 0.5
@@ -68,7 +68,7 @@ def _contact_sheet(pixels: Pixels) -> tuple[Pixels, list[tuple[int, int, int, in
     for factor, image in images.items():  # the first, the second beside it, and the rest in a row under that
         height, width = image.shape[:2]
         levels.append((left, top, width, height, factor))
-        left, top = (left, height + _GUTTER) if len(levels) == 2 else (left + width + _GUTTER, top)
+        left, top = (left, height + GUTTER) if len(levels) == 2 else (left + width + GUTTER, top)
     size = np.max(
         [(top + height, left + width) for left, top, width, height, _ in levels] or [(1, 1)], axis=0
     )

@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pytest
 import torch
@@ -11,7 +9,6 @@ from guise.core.detection.proposer import STRIDE, USUAL_SIZE
 from guise.core.detection.search import Detector
 from guise.core.detection.sighting import Sighting
 from guise.training import detector_heads, detector_material, judge_fit, proposer_fit
-from guise.training.detector_loop import Budget, batches
 from guise.training.detector_networks import proposer_network
 from guise.training.detector_scenes import Composer
 from guise.training.detector_sets import HEAD_SIDE, NO_FACES, Material, Scene
@@ -19,16 +16,14 @@ from guise.training.proposer_fit import targets_of
 
 
 @pytest.fixture(scope="module")
-def composer(portrait, tmp_path_factory):
+def composer(portrait):
     mesh = fit_mesh(portrait, Region(224, 122, 156))
     face, (depth, points) = detector_material.face_of(mesh), detector_material.relief(mesh)
     head, prop = (detector_material.cut_out(portrait, at, face[1]) for at in (face[0], 250 + 400j))
     hat = prop * (np.arange(HEAD_SIDE) < 28)[:, None, None]
     scene, thing = Scene(portrait, np.array([face]), True), Scene(portrait[280:].copy(), NO_FACES)
     cut_outs = [np.dstack([head, depth])], [head], [hat], [hat], [prop], [prop]
-    path = tmp_path_factory.mktemp("detector") / "material.npz"
-    Material(points[None], *cut_outs, [scene], [thing], [scene]).save(path)
-    return Composer(Material.load(path))
+    return Composer(Material(points[None], *cut_outs, [scene], [thing], [scene]))
 
 
 @pytest.mark.parametrize("angle", [-0.7, 0.7])
@@ -41,15 +36,6 @@ def test_a_turned_head_s_nose_lands_where_its_points_say(composer, angle):
     assert (after[0] - before[0]) * np.sign(angle) > 10
     x, y = np.rint(after - (2 * np.sign(angle), 0)).astype(int)
     assert np.allclose(field[y, x, :2], before, atol=3)
-
-
-def test_every_batch_is_new_whichever_worker_draws_it(composer):
-    def draw():
-        yield np.zeros((1, 2, 2), np.float32), np.array([composer.random.random()])
-
-    drawn = batches(draw, composer.random, Budget(0, "cpu", 2))
-    kept = [next(drawn)[1] for _ in range(12)]
-    assert len({each.item() for each in kept}) == 12
 
 
 def test_a_cell_s_targets_lead_back_to_its_face():
@@ -75,13 +61,12 @@ def test_a_face_is_never_mined_as_a_mistake(composer):
         return [Sighting(x, y, 100, 0, 0.9) for x in places for y in places]
 
     ((centre, axis),) = composer.material.scenes[0].faces
-    mistakes = [each for each in judge_fit.mistakes_of(propose, composer, 1) if len(each.scene.faces)]
+    mistakes = [each for each in judge_fit.mistakes_of(propose, composer) if len(each.scene.faces)]
     assert 0.6 < min(abs(each.centre - centre) for each in mistakes) / abs(axis) < 1
 
 
-def test_the_proposer_trains(composer, tmp_path, monkeypatch):
-    monkeypatch.setattr(proposer_fit, "_SCENES", 2)
-    proposer_fit.fit_proposer(composer, Budget(time.monotonic(), "cpu", 1), tmp_path / "weights")
-    network = proposer_network().eval()
-    network.load_state_dict(load_file(tmp_path / "weights"))
-    assert network(torch.zeros(1, 4, 32, 32)).isfinite().all()
+def test_training_the_proposer_leaves_its_weights_in_the_checkpoint(composer, tmp_path):
+    trained = proposer_fit.fit_proposer(composer, 0, tmp_path / "weights").eval()
+    stored, planes = proposer_network().eval(), torch.randn(1, 4, 32, 32)
+    stored.load_state_dict(load_file(tmp_path / "weights"))
+    assert torch.allclose(stored(planes), trained(planes), atol=1e-4)
