@@ -39,7 +39,7 @@ from guise.training.fairface import load_portraits
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
 _SIZES = (24, 32, 48)  # pixels; least shorter side
 _FAINT_LEVELS = 12
-_CLEAR = 0.95  # YuNet's pooled score
+_CLEAR, _BYSTANDER = 0.95, 0.8  # YuNet's pooled scores
 _PORTRAITS = 100  # of each kind
 _OUTCOMES = ("alterable", "covered", "wrong way up", "missed")
 _MASK = [234, 116, 197, 345, 454, 361, 397, 378, 152, 149, 172, 132]  # mesh points around a drawn mask
@@ -200,6 +200,26 @@ def altered(args: argparse.Namespace) -> None:
     print(markdown(["", "faces"], fates.most_common()), flush=True)
 
 
+def bystanders(args: argparse.Namespace) -> None:
+    """Faces beside or behind the subject of a press photo, as YuNet sees them. Most show only in part."""
+    weights, total = model_files.optional("yunet"), Counter[str]()
+    if weights is None:
+        return print("`bystanders` needs YuNet")
+    for row in (row for row in rows_of(args.data / "lfw" / "labels.csv") if row["split"] == "test"):
+        pixels = read_photo(args.data / "lfw" / row["file"]).pixels
+        (height, width), seen = pixels.shape[:2], yunet.survey(pixels, weights)
+        others = [
+            (*each.box, 0)
+            for each in seen
+            if each.score >= _BYSTANDER
+            and math.hypot(each.x - width / 2, each.y - height / 2) > height / 4
+            and min(each.x, each.y, width - each.x, height - each.y) > 0
+        ]
+        if others:
+            total += tally([face.box for face in _find(pixels)], np.array(others))
+    print(f"bystanders: {total['found 24']} of {total['of 24']} found", flush=True)
+
+
 def _frontal(keypoints: Array | None) -> bool:
     """Whether the nose lies in the middle half between the eyes, which is within about 25 degrees."""
     assert keypoints is not None
@@ -295,10 +315,8 @@ def large(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (scenes, turned, faint, large, packed, washed_out, things, altered, portraits)
-    }
+    measures = scenes, turned, faint, large, packed, washed_out, bystanders, things, altered, portraits
+    parts = {part.__name__: part for part in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
