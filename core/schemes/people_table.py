@@ -13,6 +13,8 @@ from guise.core.schemes.keys import canonical_id
 from guise.core.schemes.subject import Subject
 from guise.core.tables import Row, file_of, read_table
 
+_AUTOCORRECTED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # quotes and dashes
+
 
 def _full(path: Path) -> tuple[str, ...]:
     return folded_parts(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
@@ -56,7 +58,8 @@ def _refuse_near_twins(path: Path, ids: set[str]) -> None:
     """One person under two spellings would get two pseudonyms, and count twice towards k."""
     seen: dict[str, str] = {}
     for person in sorted(ids):
-        if (other := seen.setdefault(unicodedata.normalize("NFKC", person).rstrip(" .,;"), person)) != person:
+        plain = unicodedata.normalize("NFKC", person).translate(_AUTOCORRECTED).rstrip(" .,;")
+        if (other := seen.setdefault(plain, person)) != person:
             raise InputError(f"{path}: '{other}' and '{person}' look like one person; spell them alike")
 
 

@@ -183,6 +183,7 @@ def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
         ("x/a.jpg,A,\nx/a.jpg,B,", "line 3.*already given"),
         ("typo.jpg,A,", "names no face"),
         ("x/a.jpg,Ann,\ny/a.jpg,Ann.,", "look like one person"),
+        ("x/a.jpg,O'Neil,\ny/a.jpg,O\u2019Neil,", "look like one person"),
     ],
 )
 def test_an_ambiguous_table_is_refused(ids, rows, cause):
