@@ -39,7 +39,7 @@ class Heads:
             head, yaw = draw.random.choice(self._recent)
             return cv2.flip(head, 1) if draw.chance(0.5) else head, yaw
         dressed = draw.chance(0.28)  # and then less turned and hidden, so that something of the face is left
-        if draw.chance(0.15):
+        if draw.chance(0.28):
             head, yaw = self._profile(dressed=dressed), 90.0
         else:
             number = draw.random.randrange(len(draw.material.heads))
@@ -71,7 +71,10 @@ class Heads:
 
     def _profile(self, *, dressed: bool) -> Array:
         draw = self._draw
-        head = self._on_bust(draw.random.choice(draw.material.profiles), draw.random.uniform(1.35, 2.2))
+        head = draw.random.choice(draw.material.profiles)
+        bust = np.roll(draw.random.choice(self._busts)[..., :4], -draw.random.randint(8, 16), axis=1)
+        bust[..., 3] *= np.maximum(_DOWN - 0.75, 0) + 0.2 > _ACROSS  # nothing lies before the face
+        head = _over(head, bust, draw.random.uniform(1.35, 2.2), 2)
         if dressed:
             self._dress(head, 0.3, -0.15)
         bulge = draw.scatter(2.5) * np.exp(-(abs(_ACROSS + 1j * _DOWN - draw.scatter(0.3)) ** 2) * 6)
@@ -149,9 +152,7 @@ class Heads:
 
     def _on_bust(self, face: Array, reach: float) -> Array:
         """With someone else's hair, neck and shoulders."""
-        bust = self._draw.random.choice(self._busts)[..., :4]
-        own = np.clip((reach - _OVAL) * 4, 0, 1) * cv2.blur(face[..., 3], (5, 5)) * np.float32(1 / 255)
-        return cv2.blendLinear(face, bust, own, 1 - own)
+        return _over(face, self._draw.random.choice(self._busts)[..., :4], reach, 5)
 
     def _open(self, head: Array, mouth: Array) -> None:
         """A slit, which the jaw then pulls open."""
@@ -197,6 +198,12 @@ class Heads:
         if colour or draw.chance(0.6):
             thing = draw.plain(thing, colour or draw.colour(), 0.2)
         cv2.copyTo(cv2.cvtColor(thing, cv2.COLOR_RGB2RGBA), hidden.view(np.uint8), head)
+
+
+def _over(face: Array, bust: Array, reach: float, softness: int) -> Array:
+    """A face over a bust, as far as `reach` times its outline."""
+    own = np.clip((reach - _OVAL) * 4, 0, 1) * cv2.blur(face[..., 3], (softness,) * 2) * np.float32(1 / 255)
+    return cv2.blendLinear(face, bust, own, 1 - own)
 
 
 def _yaw(points: Array) -> float:

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
+from guise.core.detection.blazeface import crop
 from guise.core.detection.mesh import Region
+from guise.core.detection.networks import full_range
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.sampling import sample_affine
 from guise.training import parser_props
@@ -62,12 +64,12 @@ def gather(data: Path, share: Path, cache: Path) -> Material:
             scale = min(1, _WHOLE_SIDE / len(pixels))
             small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             portraits.append(Scene(small, np.array([face]) * scale, tilted=True))
-    profiles = []
-    for row in rows_of(data / "cfp" / "labels.csv"):
-        if row["view"] == "profile" and int(row["person"]) <= LAST_CFP_PERSON:
-            pixels, (across, down, size) = _read(data / "cfp" / row["file"]), _PROFILE
-            height, width = pixels.shape[:2]
-            profiles.append(cut_out(pixels, complex(across * width, down * height), size * height))
+    profiles = [
+        each
+        for row in rows_of(data / "cfp" / "labels.csv")
+        if row["view"] == "profile" and int(row["person"]) <= LAST_CFP_PERSON
+        for each in profile_cut_outs(looking_right(_read(data / "cfp" / row["file"])))
+    ]
     scenes = [
         Scene(_read(file), np.column_stack([x + width / 2 + 1j * (y + height / 2), np.sqrt(width * height)]))
         for file, labels in labelled_scenes(data).items()
@@ -97,6 +99,29 @@ def cut_out(pixels: Pixels, centre: complex, axis: complex, parts: Array | None 
     opaque = np.full(pixels.shape[:2], 255, np.uint8) if parts is None else (parts > 0) * np.uint8(255)
     opacity = sample_affine(opaque, matrix, size, cv2.BORDER_CONSTANT)
     return np.dstack([sample_affine(pixels, matrix, size), opacity])
+
+
+def looking_right(profile: Pixels) -> Pixels:
+    """Mirrored if need be, by where BlazeFace sees the nose: cfp's profiles look either way."""
+    height, width = profile.shape[:2]
+    logits, outlines = full_range(crop(profile, Region(width / 2, height / 2, 2.5 * height), 96)[0])
+    nose, _, _, _, ear, _, other_ear = outlines[np.unravel_index(logits.argmax(), logits.shape)][8:15]
+    return profile if nose > (ear + other_ear) / 2 else cv2.flip(profile, 1)
+
+
+def profile_cut_outs(pixels: Pixels) -> tuple[Array, Array]:
+    """The crop of a profile that looks right ends at its nose, and a seam there must not be what makes a
+    face. So one cut-out has its background drawn out, and one has none, by GrabCut (Rother et al. 2004)."""
+    (height, width), (across, down, size) = pixels.shape[:2], _PROFILE
+    face = complex(across * width, down * height), size * height
+    guess = np.full((height, width), cv2.GC_PR_FGD, np.uint8)
+    guess[:, round(0.8 * width) :] = cv2.GC_PR_BGD
+    guess[:, -2:] = guess[: height // 8, -width // 10 :] = guess[-height // 8 :, -width // 10 :] = cv2.GC_BGD
+    guess[height // 5 : -height // 5, width // 5 : 2 * width // 3] = cv2.GC_FGD
+    cv2.grabCut(pixels, guess, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    drawn_out = cut_out(pixels, *face)
+    drawn_out[..., 3] = 255
+    return drawn_out, cut_out(pixels, *face, np.isin(guess, (cv2.GC_FGD, cv2.GC_PR_FGD)))
 
 
 def relief(mesh: Array) -> tuple[Array, Array]:

@@ -8,10 +8,12 @@ from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.detection.proposer import STRIDE, USUAL_SIZE
 from guise.core.detection.search import Detector
 from guise.core.detection.sighting import Sighting
+from guise.core.media.photo import read_photo
 from guise.training import detector_heads, detector_material, judge_fit, proposer_fit
 from guise.training.detector_networks import proposer_network
 from guise.training.detector_scenes import Composer
 from guise.training.detector_sets import HEAD_SIDE, NO_FACES, Material, Scene
+from guise.training.face_sets import rows_of
 from guise.training.proposer_fit import targets_of
 
 
@@ -36,6 +38,15 @@ def test_a_turned_head_s_nose_lands_where_its_points_say(composer, angle):
     assert (after[0] - before[0]) * np.sign(angle) > 10
     x, y = np.rint(after - (2 * np.sign(angle), 0)).astype(int)
     assert np.allclose(field[y, x, :2], before, atol=3)
+
+
+def test_a_profile_is_made_to_look_right_whichever_way_it_looked(shared_data):
+    rows = [row for row in rows_of(shared_data / "cfp" / "labels.csv") if row["view"] == "profile"][:4]
+    profiles = [read_photo(shared_data / "cfp" / row["file"]).pixels for row in rows]
+    for profile, looks_right in zip(profiles, (True, True, True, False), strict=True):
+        wanted = profile if looks_right else profile[:, ::-1]
+        for given in (profile, profile[:, ::-1].copy()):
+            assert np.array_equal(detector_material.looking_right(given), wanted)
 
 
 def test_a_cell_s_targets_lead_back_to_its_face():
