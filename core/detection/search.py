@@ -15,13 +15,14 @@ from guise.core.detection.faint import exposure_for
 from guise.core.detection.sighting import QUARTER, Sighting, distinct, nested
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import ModelError, UsageError
+from guise.core.domain.face import share_inside
 from guise.core.networks import Network
 
 FACE, SURE, CLEAR = 0.5, 0.75, 0.8
 """The scores from which a place is reported, is beyond doubt, and may be given a new face."""
 
 # Evidence is in the judge's log odds. The numbers were set on the `train` and `tune` scenes.
-_EVIDENCE, _SCORES = (-6.0, -0.2, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
+_EVIDENCE, _SCORES = (-6.0, 0.8, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
 _HOPELESS, _PLAIN = -2.8, 6.0  # past these, another look by the judge seldom changes the verdict
 _UNCONVINCED, _WIDER = 1.0, 1.8  # between a beard and a hat, the proposer takes the eyes for the whole face
 _PAST_SAVING = -2.2  # and under this, nor does BlazeFace
@@ -82,7 +83,7 @@ class Detector:
             if face.score >= SURE:
                 kept[number], *others = self._with_neighbours(pixels, face, kept)
                 kept += others
-        return kept
+        return [each for each in kept if not _is_between(each, kept)]
 
     def weigh(
         self, pixels: Pixels, place: Sighting, evidence: float = 0.0, others: Sequence[Sighting] = ()
@@ -191,9 +192,9 @@ def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> t
     """
     exposure = exposure_for(pixels, place)
 
-    def seen_at(angle: float) -> Sighting:
+    def seen_at(angle: float, grid: int = 2) -> Sighting:
         aimed = replace(place, angle=angle, score=0.0)
-        (view,) = look(pixels, [aimed.region(_SURROUND)], grid=2, exposure=exposure)
+        (view,) = look(pixels, [aimed.region(_SURROUND)], grid=grid, exposure=exposure)
         return next(filter(place.is_same, view), aimed)
 
     best, own = place, seen_at(place.angle)
@@ -213,6 +214,8 @@ def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> t
     place = replace(place, angle=best.angle)
     agreed = _apart(own.angle, place.angle) < _ASKEW
     least = (_BLAZE_EVEN, _RIVAL, _UPSIDE_DOWN, _RIVAL)[(place.quarter_turns - turns) % 4]
+    if agreed and _RIVAL <= own.score < least:  # a coarse look's score wavers with its aim
+        return place, own.score, seen_at(place.angle, grid=1).score >= _UPRIGHT
     return place, own.score, agreed and own.score >= least
 
 
@@ -220,6 +223,14 @@ def _is_part(place: Sighting, face: Sighting) -> bool:
     """Whether it is that face's bust or eye or, if faint, its ear."""
     within = math.hypot(place.x - face.x, place.y - face.y) < (face.size + place.size) * _TOUCHING
     return within or ((place.size > face.size or place.score < _PART) and nested(place.box, face.box))
+
+
+def _is_between(place: Sighting, faces: Sequence[Sighting]) -> bool:
+    """Whether it is faint, and mostly the ears of sure faces that are side by side."""
+    if place.score >= _PART:
+        return False
+    shares = [share_inside(place.box, face.box) for face in faces if face.score >= SURE]
+    return np.count_nonzero(shares) > 1 and sum(shares) > 0.5
 
 
 def _apart(one: float, other: float) -> float:

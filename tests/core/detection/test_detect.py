@@ -58,6 +58,12 @@ def test_a_face_half_behind_another_is_found(portrait, portrait2, apart):
     assert at(faces, (*behind, 15, 0)) is not at(faces, front - (15, 0))
 
 
+@pytest.mark.parametrize("turns", [0, 2])
+@pytest.mark.parametrize("side", [np.s_[:, :228], np.s_[:, 220:]])
+def test_a_face_that_the_picture_s_edge_cuts_in_half_is_found(portrait, side, turns):
+    assert built_in(np.rot90(portrait[20:230][side], turns).copy())
+
+
 def test_a_portrait_gives_one_clear_face(portrait, portrait2):
     for pixels in (portrait, portrait2):
         (found,) = built_in(pixels)
