@@ -51,7 +51,7 @@ class Heads:
     def before(self, image: Pixels, centre: complex, axis: complex) -> tuple[complex, complex]:
         """Paste a nearer head, which hides up to half of the face at `centre`. Returns where it lies."""
         draw, head = self._draw, self.head()[0].copy()
-        shoulders = _DOWN > draw.random.uniform(0.7, 1.2)
+        shoulders = draw.random.uniform(0.7, 1.2) < _DOWN
         head[..., 3] = head[..., 3] * np.clip((draw.random.uniform(1.1, 1.4) - _OVAL) * 12, shoulders, 1)
         nearer = axis * draw.between(1, 1.8) * draw.tilt(0)
         side = cmath.rect(draw.random.choice((-1, 1)), draw.random.gauss(0, 0.45))

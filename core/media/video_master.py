@@ -23,10 +23,16 @@ _RINGING = 5  # pixels; what passes those at an edge is narrower
 def difference(original: Pixels, painted: Pixels) -> Pixels:
     """(height, width): the most that any channel has changed, at or near each pixel.
 
-    Some pixels of a new face equal the old one's by chance. They must not count as unchanged.
+    Some pixels of a new face equal the old one's by chance. They must not count as unchanged. Nor must the
+    larger parts of a faint face that equal its cover, or the change would be a stencil of the face.
     """
     red, green, blue = cv2.split(cv2.absdiff(original, painted))
-    return cv2.dilate(cv2.max(cv2.max(red, green), blue), np.ones(_near(original), np.uint8))
+    change = cv2.dilate(cv2.max(cv2.max(red, green), blue), np.ones(_near(original), np.uint8))
+    for outline in cv2.findContours(change, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        if (most := int(change[y : y + height, x : x + width].max())) < _CLEAR_CHANGE:
+            cv2.fillConvexPoly(change, cv2.convexHull(outline), (most,))
+    return change
 
 
 def _near(picture: Array) -> tuple[int, int]:

@@ -91,7 +91,6 @@ def altered(source, codec, quality=100):
         ("ffv1", 10, 210, 2, PQ),
         ("ffv1", 12, 100, 0.3, 1),
         ("ffv1", 16, 100, 0.03, 1),
-        ("ffv1", 16, 100, 0.9, 1),
     ],
 )
 def test_a_face_in_steps_finer_than_8_bits_is_erased(tmp_path, grey, codec, bits, darkest, span, curve):
@@ -103,6 +102,14 @@ def test_a_face_in_steps_finer_than_8_bits_is_erased(tmp_path, grey, codec, bits
     assert not find_faces(
         cv2.merge([cv2.normalize(luma[:, :220], None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)] * 3)
     )
+
+
+def test_the_cover_of_a_face_of_two_levels_leaves_no_stencil_of_it(tmp_path, grey):
+    levels = 100 + 0.9 * grey
+    levels[:, -20:] = 235
+    luma, report = altered(filmed(tmp_path / "a.mkv", levels, 1, 16), "ffv1")
+    assert [face.action for face in report.faces] == ["covered"]
+    assert np.ptp(luma[95:150, 100:150]) == 0  # from the eyes to the mouth
 
 
 def test_fine_steps_that_show_no_face_are_kept(tmp_path):

@@ -47,7 +47,7 @@ def test_it_changes_the_face_and_leaves_its_outline_and_all_beyond(before_and_af
 def test_on_the_whole_it_makes_the_class_that_was_asked_for_plainer(before_and_after, analysis):
     gains = []
     for attribute, names in CLASSES.items():
-        for seed, name in enumerate(names * 2):
+        for seed, name in enumerate(names * 6):
             pair = before_and_after(seed=seed, **{attribute: Target((name,), 1)})[:2]
             readings = (MODELS.reader.read(each, analysis.face.landmarks) for each in pair)
             before, after = (logit(each.classes[attribute][name]) for each in readings)
