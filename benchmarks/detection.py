@@ -33,7 +33,7 @@ from guise.core.media.photo import read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
 from guise.training.detector_sets import LAST_CFP_PERSON, labelled_scenes, part_of
-from guise.training.face_sets import rows_of
+from guise.training.face_sets import data_parser, rows_of
 from guise.training.fairface import load_portraits
 
 _OVERLAP = 0.3  # intersection over union for a match; detectors differ in how much forehead they include
@@ -317,10 +317,8 @@ def large(args: argparse.Namespace) -> None:
 def main() -> None:
     measures = scenes, turned, faint, large, packed, washed_out, bystanders, things, altered, portraits
     parts = {part.__name__: part for part in measures}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = data_parser(__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="for meshes")
     parser.add_argument("--split", nargs="+", choices=("train", "tune", "test"), default=["test"])
     add_deface_option(parser)
     args = parser.parse_args()

@@ -21,7 +21,7 @@ from guise.core.networks import Network
 FACE, SURE, CLEAR = 0.5, 0.75, 0.8
 """The scores from which a place is reported, is beyond doubt, and may be given a new face."""
 
-# Evidence is in the judge's log odds. The numbers were set on the `train` and `tune` scenes.
+# Evidence is in the judge's log odds. models/face-detector.md says on what the numbers were set.
 _EVIDENCE, _SCORES = (-6.0, 0.8, 3.5, 5.5, 12.0), (0.0, FACE, SURE, CLEAR, 0.99)
 _HOPELESS, _PLAIN = -2.8, 6.0  # past these, another look by the judge seldom changes the verdict
 _UNCONVINCED, _WIDER = 1.0, 1.8  # between a beard and a hat, the proposer takes the eyes for the whole face
