@@ -82,15 +82,24 @@ class Models:
         path = self.choice.face_model
         return standard if path is None else self._own.once(load_face_model, path, standard.basis)
 
-    @property
+    @functools.cached_property
     def matcher(self) -> Matcher:
-        """The recogniser that checks results and tells people apart."""
-        return self._store.once(_load_matcher, self.choice.matcher, self.choice.device)
+        """The recogniser that checks results and tells people apart. SFace is the one installed when this
+        choice first asks for it, whatever an earlier choice found."""
+        if self.choice.matcher == "built-in":
+            return self.built_in
+        if self.choice.matcher != "sface":
+            raise UsageError(f"unknown recogniser '{self.choice.matcher}'; choose from {', '.join(MATCHERS)}")
+        if (path := optional("sface")) is None:
+            raise ModelError("SFace is not installed; run `guise models get sface`")
+        from guise.core.recognition.sface import SFace
+
+        return self._store.once(SFace, path)
 
     @property
     def built_in(self) -> Matcher:
         """The recogniser for which the steering and the shipped PFRNets were made."""
-        return self._store.once(_load_matcher, "built-in", self.choice.device)
+        return self._store.once(_load_built_in, self.choice.device)
 
     @property
     def detector(self) -> Detector:
@@ -119,19 +128,10 @@ class Models:
         return self._store.once(_load_network, file, kind, self.choice.device)
 
 
-def _load_matcher(name: str, device: str) -> Matcher:
-    if name == "built-in":
-        from guise.core.recognition.recogniser import Recogniser
+def _load_built_in(device: str) -> Matcher:
+    from guise.core.recognition.recogniser import Recogniser
 
-        return Recogniser(shipped(RECOGNISER_FILE), device)
-    if name == "sface":
-        from guise.core.recognition.sface import SFace
-
-        path = optional("sface")
-        if path is None:
-            raise ModelError("SFace is not installed; run `guise models get sface`")
-        return SFace(path)
-    raise UsageError(f"unknown recogniser '{name}'; choose from {', '.join(MATCHERS)}")
+    return Recogniser(shipped(RECOGNISER_FILE), device)
 
 
 def _load_network(file: str, kind: str, device: str) -> Network:
