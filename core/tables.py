@@ -79,9 +79,11 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
 
 def file_of(table: Path, row: Row) -> Path:
     """A row's `file`, from the table, with either kind of slash, and accents as they are or as a Mac's."""
-    name = row["file"].replace("\\", "/")
-    decomposed = table.parent / unicodedata.normalize("NFD", name)
-    return decomposed if os.path.exists(decomposed) else table.parent / name  # noqa: PTH110 (Path's raises)
+    path = table.parent
+    for part in Path(row["file"].replace("\\", "/")).parts:
+        decomposed = path / unicodedata.normalize("NFD", part)
+        path = decomposed if os.path.exists(decomposed) else path / part  # noqa: PTH110 (Path's raises)
+    return path
 
 
 def _header(

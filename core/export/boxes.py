@@ -185,9 +185,7 @@ def read_boxes(source: Path | Mapping[str, Any], inputs: Sequence[Path], recipe:
         if _word(fields, "version", "1") not in ("1", "1.0"):
             raise UsageError(f"version {fields['version']} is not known; update Guise to use it")
         for entry in _list(fields, "files"):
-            if not folded_parts(
-                name := str(_fields(entry, "an entry", _OF_AN_ENTRY).get("input", "")).strip()
-            ):
+            if not any(folded_parts(name := str(_fields(entry, "an entry", _OF_AN_ENTRY).get("input", "")))):
                 raise UsageError("an entry has no input")
             place = f"{title}, {name}"
             marks = marks_of(entry, recipe)

@@ -28,8 +28,8 @@ def folded(path: Path | str) -> str:
 
 
 def folded_parts(path: Path | str) -> tuple[str, ...]:
-    """Of a path as any system may have written it."""
-    return Path(folded(path).replace("\\", "/")).parts
+    """Of a path as any system may have written it, or a table, whose cells keep no odd spaces."""
+    return tuple(" ".join(part.split()) for part in Path(folded(path).replace("\\", "/")).parts)
 
 
 def _tag(path: Path) -> str:

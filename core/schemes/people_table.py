@@ -16,8 +16,20 @@ from guise.core.tables import Row, file_of, read_table
 _AUTOCORRECTED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # quotes and dashes
 
 
-def _full(path: Path) -> tuple[str, ...]:
-    return folded_parts(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
+
+
+def _meant(named: Path, parts: tuple[str, ...], namesakes: Sequence[Path]) -> list[Path]:
+    """The pictures that fit a row, whose `file` has these `parts` and leads from the table to `named`."""
+    if named in namesakes:
+        return [named]
+    fitting = [each for each in namesakes if folded_parts(each) == folded_parts(named)]
+    fitting = fitting or [each for each in namesakes if folded_parts(each)[-len(parts) :] == parts]
+    if fitting and os.path.isfile(named):  # noqa: PTH113
+        digest = digest_if_readable(named)  # cameras use a name again, so only a copy stands for it
+        return [each for each in fitting if digest_if_readable(each) == digest]
+    return fitting
 
 
 def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
@@ -27,21 +39,17 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
     from the table, or by as much of the end of its path as tells it from the others. Rows for pictures that
     are not in this batch are passed over, so one table can serve a whole project.
     """
-    pictures = {_full(subjects[faces[0]].picture): faces for faces in members([s.picture for s in subjects])}
-    by_name: dict[str, list[tuple[str, ...]]] = {}
-    for parts in pictures:
-        by_name.setdefault(parts[-1], []).append(parts)
+    places = [_absolute(each.picture) for each in subjects]
+    pictures = {places[faces[0]]: faces for faces in members(places)}
+    by_name: dict[str, list[Path]] = {}
+    for picture in pictures:
+        by_name.setdefault(folded_parts(picture)[-1], []).append(picture)
     ids: list[str | None] = [None] * len(subjects)
     for row in read_table(path, ("file", "person")):
         where, parts = f"{path}, line {row.line}", folded_parts(row["file"])
         if not (parts and row["person"]):
             continue
-        beside = _full(named := file_of(path, row))
-        ending = [each for each in by_name.get(parts[-1], ()) if each[-len(parts) :] == parts]
-        if ending and beside not in pictures and os.path.isfile(named):  # noqa: PTH113
-            digest = digest_if_readable(named)  # cameras use a name again, so only a copy stands for it
-            ending = [e for e in ending if digest_if_readable(subjects[pictures[e][0]].picture) == digest]
-        found = [beside] if beside in pictures else ending
+        found = _meant(_absolute(file_of(path, row)), parts, by_name.get(parts[-1], ()))
         if len(found) > 1:
             raise InputError(f"{where}: {len(found)} pictures are named {row['file']}; add the folder")
         for face in _faces(row, where, pictures[found[0]], subjects) if found else ():

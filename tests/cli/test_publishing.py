@@ -465,3 +465,14 @@ def test_score_takes_nobody_else_for_a_face_under_a_large_cover(guise, monkeypat
     stills.saved(Path("out.png"), twins)
     faces = json.loads(guise("score two.png out.png --json")[1])["faces"]
     assert [each["similarity"] > 0.5 for each in faces] == [False, True]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+@pytest.mark.parametrize("names", [["a.png "], ["a.png", "a.png ", " a.png"]])
+def test_boxes_find_a_file_whose_name_has_a_space_at_an_end(tmp_path, monkeypatch, names):
+    monkeypatch.chdir(tmp_path)
+    for name in names:
+        Path(name).write_text(name)
+    listing = {"files": [{"input": name, "sha256": f"{number}"} for number, name in enumerate(names)]}
+    marks = read_boxes(listing, [*map(Path, names)], Recipe())
+    assert [marks[Path(name)].digest for name in names] == [Digest(f"{n}") for n in range(len(names))]

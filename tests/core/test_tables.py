@@ -42,8 +42,9 @@ def test_a_few_foreign_letters_in_a_long_table_are_not_taken_for_a_code_page(tmp
 
 @pytest.mark.parametrize("name", ["Zo\xeb.jpg", "Zoe\u0308.jpg"])
 def test_a_row_finds_its_file_in_either_spelling_of_an_accent(tmp_path, name):
-    (tmp_path / name).touch()
-    (row,) = read(tmp_path, f"file,person\n.\\{name},a")
+    (tmp_path / "caf\xe9").mkdir()
+    (tmp_path / "caf\xe9" / name).touch()
+    (row,) = read(tmp_path, f"file,person\n.\\caf\xe9\\{name},a")
     assert file_of(tmp_path / "t.csv", row).is_file()
 
 

@@ -169,6 +169,15 @@ def test_nor_does_one_whose_accents_are_decomposed_name_another_photo(photo_of, 
     assert ids_from_table(tmp_path / "ids.csv", subjects) == [None, "bo"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+def test_a_table_tells_apart_names_that_differ_in_case_and_finds_those_with_odd_spaces(photo_of, tmp_path):
+    names = "a.jpg", "A.jpg", "b.jpg ", "c\N{NO-BREAK SPACE}1.jpg"
+    rows = "".join(f"{name},{number}\n" for number, name in enumerate(names))
+    (tmp_path / "ids.csv").write_text(f"file,person\n{rows}", encoding="utf-8")
+    subjects = [photo_of(number, 0, tmp_path / name) for number, name in enumerate(names)]
+    assert ids_from_table(tmp_path / "ids.csv", subjects) == [*"0123"]
+
+
 def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
     text = "File;Person;Face\nin/x/a.jpg;Zoe\u0308;\nY\\A.JPG;zo\u00eb;\nboth.jpg;B;3\nelsewhere.jpg;C;\n"
     assert ids(text) == ["zo\u00eb", "zo\u00eb", None, "b"]
