@@ -1,6 +1,6 @@
 """The faces in a file, as `guise detect` lists them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face
 from guise.core.export.inputs import is_video
+from guise.core.export.marks import READ_AS_CHILD
 from guise.core.export.report import Entry
 from guise.core.export.single import explain, faces_of
 from guise.core.media.files import file_digest
@@ -37,7 +38,9 @@ class Detection:
 
     def to_dict(self) -> dict[str, Any]:
         """As `detect --json` gives it, and `--boxes` takes it."""
-        shown = {"box": [round(edge) for edge in self.box], "confidence": round(self.confidence, 3)}
+        box = [round(edge) for edge in self.box]
+        shown: dict[str, Any] = {"box": box, "confidence": round(self.confidence, 3)}
+        shown |= {} if self.time is None else {READ_AS_CHILD: self.child}
         hidden = ("landmarks", *(["time"] if self.time is None else ()))
         return {name: value for name, value in vars(self).items() if name not in hidden} | shown
 
@@ -52,10 +55,8 @@ def _detection(pixels: Pixels, face: Face, models: "Models") -> Detection:
     return Detection(face.box, confidence, doubtful, face.problem, apparent, child, landmarks=face.landmarks)
 
 
-def detections(
-    source: Path | Photo, models: "Models", when: Callable[[float], bool] = lambda _: True
-) -> Iterator[Detection]:
-    """From left to right; in a video, for one frame a second, of those whose times `when` accepts."""
+def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:
+    """From left to right; in a video, for one frame a second."""
     if isinstance(source, Photo) or not is_video(source):
         photo = source if isinstance(source, Photo) else read_photo(source)
         yield from (_detection(photo.pixels, face, models) for face in faces_of(photo, models))
@@ -67,8 +68,7 @@ def detections(
         for frame in video.frames():
             if frame.time >= due:
                 due, time = float(frame.time + _SAMPLE_SECONDS), round(float(frame.time), 3)
-                if when(time):
-                    yield from (replace(each, time=time) for each in detections(Photo(frame.pixels), models))
+                yield from (replace(each, time=time) for each in detections(Photo(frame.pixels), models))
 
 
 @dataclass(frozen=True)

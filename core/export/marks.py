@@ -18,10 +18,10 @@ from guise.core.video.edit_file import SavedEdit, child_in, read_edit
 
 if TYPE_CHECKING:
     from guise.core.export.job import Job
-    from guise.core.model_set import Models
 
 _NEAR = 0.3  # overlap over union; other detectors' boxes of one face reach it, and a neighbour's do not
-_SAME_MOMENT = 0.5  # seconds; a listing's frames are a second apart, and its times may have been rounded
+READ_AS_CHILD = "read_as_child"
+"""A field of a video's listed face that keeps the reader's word, since a reviewer may change its `child`."""
 
 
 @dataclass(frozen=True)
@@ -83,32 +83,18 @@ def _numbers(kept: Sequence[Face], found: Sequence[Face]) -> list[int]:
     return numbers
 
 
-def _names_a_child(faces: Sequence[Mapping[str, Any]], job: "Job", models: "Models") -> bool:
-    """Whether a video's listed faces have a child where `guise detect` gives none.
-
-    A listing does not say which of its words were edited, so the frames with a child are searched again.
-    """
-    from guise.core.export.listing import detections
-
-    if not (times := [float(face["time"]) for face in faces if child_in(face)]):
-        return False
-    found = detections(job.source, models, lambda now: any(abs(now - time) < _SAME_MOMENT for time in times))
-    unclaimed = [each.time or 0 for each in found if each.child]
-    for time in times:
-        if not (near := [each for each in unclaimed if abs(each - time) < _SAME_MOMENT]):
-            return True
-        unclaimed.remove(near[0])
-    return False
+def _is_marked(face: Mapping[str, Any]) -> bool:
+    """Whether a video's face says more than `guise detect` did."""
+    return bool(face.get("action")) or "time" not in face or (child_in(face) and not face.get(READ_AS_CHILD))
 
 
-def video_edit(job: "Job", models: "Models") -> SavedEdit | None:
+def video_edit(job: "Job") -> SavedEdit | None:
     """A project's, or what a file of boxes says of a video. Faces that are just as listed say nothing."""
     if job.marks is None or job.marks.values is None:
         return job.edit
     _check_digest(job, job.marks)
     values = dict(job.marks.values)
-    faces = values.get("faces") or ()
-    if any(face.get("action") or "time" not in face for face in faces) or _names_a_child(faces, job, models):
+    if any(map(_is_marked, values.get("faces") or ())):
         raise InputError("a video's faces are marked by their tracks, which 'guise detect --tracks' gives")
     return read_edit(
         values | {"regions": [{"cover": job.recipe.cover} | each for each in values.get("regions") or ()]}

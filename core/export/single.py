@@ -180,7 +180,7 @@ def export_video(
             settings.models,
             verify=settings.verify,
             options=job.schemes,
-            saved=video_edit(job, settings.models),
+            saved=video_edit(job),
             export=replace(settings.video, matte=delivery.staged_matte),
             strict=settings.strict,
             label=settings.label,

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from guise.core.export import listing
-from guise.core.export.single import faces_of
 from guise.loading import models_of
 from tests import clips
 
@@ -177,15 +176,12 @@ def test_a_match_that_was_overruled_is_not_denied(reviewed):
     assert "(1 earlier)" in out
 
 
-def test_of_a_listed_video_only_the_frames_with_a_child_are_searched_again(guise, portrait, monkeypatch):
-    clips.save(Path("in.mp4"), [clips.stage(clips.backdrop(), (clips.head(portrait), 60, 40))] * 27)
-    monkeypatch.setattr("guise.core.detection.attributes.is_child", lambda _: True)
-    listed, searched = json.loads(guise("detect in.mp4 --json")[1]), []
-    _, later = listed["files"][0]["faces"]
-    later["child"] = False
-    Path("boxes.json").write_text(json.dumps(listed))
-    monkeypatch.setattr(listing, "faces_of", lambda *given: searched.append(1) or faces_of(*given))
-    assert guise("alter in.mp4 -o out.mp4 --boxes boxes.json --no-verify")[0] == 0 and len(searched) == 1
+def test_a_listed_child_is_taken_back_without_a_second_search(guise, clip, monkeypatch):
+    monkeypatch.setattr("guise.core.detection.attributes.Reading.child", 1.0)
+    Path("boxes.json").write_text(listed := guise("detect in.mp4 --json")[1])
+    assert json.loads(listed)["files"][0]["faces"][0]["child"]
+    monkeypatch.delattr(listing, "faces_of")
+    assert guise("alter in.mp4 -o out.mp4 --boxes boxes.json --no-verify")[0] == 0
 
 
 def test_a_matte_is_outdated_with_its_video(guise, clip):
@@ -230,11 +226,3 @@ def test_a_batch_of_videos_and_photos_has_l_identities_in_all(guise, portrait, m
     assert len(drawn) == 7 and len(set(drawn)) == 2
     assert all(one != other for one, other in zip(drawn[1::2], drawn[2::2], strict=True))
     assert guise(f"{command} --resume")[2].count("other settings") == 4  # or there would be two more
-
-
-def test_a_listed_child_is_taken_back_with_a_rounded_time(guise, clip, monkeypatch):
-    monkeypatch.setattr("guise.core.detection.attributes.Reading.child", 1.0)
-    listing = json.loads(guise("detect in.mp4 --json")[1])
-    listing["files"][0]["faces"][0]["time"] += 0.004
-    Path("boxes.json").write_text(json.dumps(listing))
-    assert guise("alter in.mp4 -o out.mp4 --boxes boxes.json --no-verify")[0] == 0
