@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from guise.core.media.xmp import BOX_ID
+
 Extent = tuple[int, int]
 """Where some bytes begin and end in a file."""
 
@@ -13,6 +15,12 @@ _SMALL = 64  # bytes kept of a chunk; enough for those that describe colour
 _MOST_META = 2**26  # bytes of HEIF's description of its items
 _PICTURE_ITEMS = (b"hvc1", b"av01", b"jpeg", b"grid", b"iovl", b"iden", b"tmap")
 _ALPHA = (b"auxiliary:alpha", b"auxid:1")  # the ends of MPEG's and HEVC's names for it
+_JP2_TAGS = {
+    b"JpgTiffExif->JP2": "exif",
+    bytes.fromhex("0537cdab9d0c4431a72afa561f2a113e"): "exif",
+    BOX_ID: "xmp",
+}
+_PSD_HEADER, _PSD_TAGS = 26, {1058: "exif", 1060: "xmp"}  # bytes, and the numbers of resources
 _BMP_HEAD, _BMP_V5 = (
     14,
     struct.Struct("<I52x4s52xII4x"),
@@ -23,34 +31,59 @@ _BMP_HEAD, _BMP_V5 = (
 class Parts:
     """The start of each of a file's `chunks` by name: in HEIF, of the main picture's properties.
 
-    `others` counts HEIF's further pictures, and `end` is where a PNG or WebP file ought to end. `profile` is
-    a BMP's or a JPEG 2000's.
+    `others` counts HEIF's further pictures, and `end` is where a PNG or WebP file ought to end. `info` is
+    what Pillow's lacks, under Pillow's names.
     """
 
     chunks: dict[bytes, bytes] = field(default_factory=dict)
     others: int = 0
     end: int | None = None
-    profile: bytes = b""
+    info: dict[str, bytes] = field(default_factory=dict)
 
 
 def parts_of(format: str, file: BinaryIO) -> Parts:
     """By Pillow's name for the format."""
-    readers = {"PNG": _png_parts, "WEBP": _webp_parts, "BMP": _bmp_parts, "JPEG2000": _jp2_parts}
-    read = _heif_parts if format in ("HEIF", "AVIF") else readers.get(format)
-    return read(file) if read else Parts()
+    readers = {"PNG": _png_parts, "WEBP": _webp_parts, "HEIF": _heif_parts, "AVIF": _heif_parts}
+    readers |= {"BMP": _bmp_parts, "JPEG2000": _jp2_parts, "PSD": _psd_parts}
+    return readers[format](file) if format in readers else Parts()
 
 
 def _bmp_parts(file: BinaryIO) -> Parts:
     file.seek(_BMP_HEAD)
     size, space, start, length = _BMP_V5.unpack(file.read(_BMP_V5.size).ljust(_BMP_V5.size))
     file.seek(_BMP_HEAD + start)
-    return Parts(profile=file.read(length)) if size >= _BMP_V5.size and space == b"MBED"[::-1] else Parts()
+    embedded = size >= _BMP_V5.size and space == b"MBED"[::-1]
+    return Parts(info={"icc_profile": file.read(length)} if embedded else {})
 
 
 def _jp2_parts(file: BinaryIO) -> Parts:
-    head = next((file.read(end - start) for name, (start, end) in boxes_in(file) if name == b"jp2h"), b"")
-    colours = next((content for name, content in _boxes(head) if name == b"colr"), b"")
-    return Parts(profile=colours[3:] if colours[:1] in (b"\2", b"\3") else b"")  # 1 is a space by its number
+    parts = Parts()
+    for name, (start, end) in boxes_in(file):
+        if name == b"jp2h":
+            colours = next((each for kind, each in _boxes(file.read(end - start)) if kind == b"colr"), b"")
+            if colours[:1] in (b"\2", b"\3"):  # 1 is a space by its number
+                parts.info["icc_profile"] = colours[3:]
+        elif name == b"uuid" and (tags := _JP2_TAGS.get(file.read(16))):
+            parts.info[tags] = file.read(end - file.tell())
+    return parts
+
+
+def _psd_parts(file: BinaryIO) -> Parts:
+    resources = psd_resources(file)
+    return Parts(info={name: resources[number] for number, name in _PSD_TAGS.items() if number in resources})
+
+
+def psd_resources(file: BinaryIO) -> dict[int, bytes]:
+    """A Photoshop file's, by their numbers. The file is left at the layers that follow them."""
+    file.seek(_PSD_HEADER)
+    _, content = (file.read(int.from_bytes(file.read(4))) for _ in range(2))
+    found, start = {}, 0
+    while start + 12 <= len(content):  # a mark, a number, a name and a size, then the content; all even
+        at = start + 12 + content[start + 6] // 2 * 2
+        size = int.from_bytes(content[at - 4 : at])
+        found[int.from_bytes(content[start + 4 : start + 6])] = content[at : at + size]
+        start = at + size + size % 2
+    return found
 
 
 def _png_parts(file: BinaryIO) -> Parts:

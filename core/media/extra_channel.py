@@ -2,20 +2,18 @@
 scanner's map of dust. Pillow and FFmpeg often go by the number of channels alone."""
 
 import io
-import re
 import struct
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, TiffImagePlugin
 
-from guise.core.media import colour, photo_raw
+from guise.core.media import colour, containers, photo_raw
 
 _TAG = ExifTags.Base
 _NAMELESS, _PREMULTIPLIED = 0, 1  # among TIFF's kinds of extra sample
 INKS = 5  # as TIFF's photometric interpretation
-_PSD_HEADER = 26  # bytes
-_FIRST_ID = re.compile(rb"(?s)8BIM\x04\x1d\0\0.{4}(.{4})")  # of the extra channels; transparency's is 0
+_CHANNEL_IDS = 1053  # Photoshop's resource; transparency's id is 0
 
 
 def _with_alpha(colours: Image.Image, alpha: Image.Image, profile: bytes | None) -> Image.Image:
@@ -44,12 +42,11 @@ def of_tiff(image: Image.Image, content: bytes) -> Image.Image:
 
 def _is_transparency(psd: bytes, extras: int) -> bool:
     """Photoshop says so by a minus sign on its count of layers, and by the channel's id."""
-    (file := io.BytesIO(psd)).seek(_PSD_HEADER)
-    _, resources = (file.read(int.from_bytes(file.read(4))) for _ in range(2))
+    ids = containers.psd_resources(file := io.BytesIO(psd)).get(_CHANNEL_IDS)
     *section_sizes, layers = struct.unpack(">IIh", file.read(10).ljust(10))
     if all(section_sizes) and layers:
         return bool(layers < 0)
-    return not any(first[1]) if (first := _FIRST_ID.search(resources)) else extras == 1
+    return not any(ids[:4]) if ids else extras == 1
 
 
 def of_psd(image: ImageFile.ImageFile, content: bytes) -> Image.Image:

@@ -28,6 +28,7 @@ _ORIENTATIONS = {  # EXIF's, by the signs in the top left of a display matrix
 }
 _DEEP = 0xFFFF
 _TAG = ExifTags.Base
+_WHITE_IS_ZERO = 0  # as TIFF's photometric interpretation
 _FLOATS = 3  # as TIFF's sample format
 _SAMPLE_FORMATS = {2: "i", _FLOATS: "f"}
 
@@ -57,12 +58,16 @@ def _tiff_picture(tiff: bytes, frame: av.VideoFrame) -> Image.Image | None:
     if _TAG.TileWidth in tags:  # it would give a blank picture, and no error
         raise ValueError("its tiles are of a kind that FFmpeg does not read")
     kind, bits = (np.max(tags.get(tag, 1)) for tag in (_TAG.SampleFormat, _TAG.BitsPerSample))
-    inks, planar = tags.get(_TAG.PhotometricInterpretation) == extra_channel.INKS, frame.format.is_planar
-    if bits not in (16, 32) or frame.format.is_bayer or (inks and bits == 16 and not planar):
-        return None
-    # Its only predictors are those for its own two formats.
-    if tags.get(_TAG.Predictor, 1) not in (1, (bits == 16 and 2) or (kind == _FLOATS and 3)):
+    meaning, planar = tags.get(_TAG.PhotometricInterpretation), frame.format.is_planar
+    inks, signed = meaning == extra_channel.INKS, kind in _SAMPLE_FORMATS
+    converted = bits not in (16, 32) or frame.format.is_bayer or (inks and bits == 16 and not planar)
+    # It converts and inverts samples as if they were unsigned, and knows only its own formats' predictors.
+    known = converted or tags.get(_TAG.Predictor, 1) in (1, (bits == 16 and 2) or (kind == _FLOATS and 3))
+    inverted = meaning == _WHITE_IS_ZERO
+    if not known or (signed and (converted or inverted)) or (inverted and _TAG.ExtraSamples in tags):
         raise ValueError("its samples are of a kind that FFmpeg misreads")
+    if converted:
+        return None
     count, order = len(frame.format.components), ">" if frame.format.is_big_endian else "<"
     sample = f"{order}{_SAMPLE_FORMATS.get(kind, 'u')}{bits // 8}"
     planes = [np.frombuffer(each, sample).reshape(frame.height, -1) for each in frame.planes]  # type: ignore[call-overload]

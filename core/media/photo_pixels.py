@@ -63,6 +63,8 @@ def _is_misread(image: ImageFile.ImageFile, file: BinaryIO) -> bool:
         planes = tags.get(_TAG.PlanarConfiguration) == _PLANES
         if planes and image.mode in ("LA", "La"):
             raise ValueError("its transparency cannot be read")
+        if image.mode == "L" and tags.get(_TAG.SampleFormat, (_UNSIGNED,))[0] != _UNSIGNED:
+            raise ValueError("its samples are signed bytes")
         deep = planes and np.max(tags.get(_TAG.BitsPerSample, 1)) > 8
         shared = tags.get(_TAG.YCbCrSubSampling) != (1, 1)
         shared &= tags.get(_TAG.PhotometricInterpretation) == _YCBCR

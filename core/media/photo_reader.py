@@ -257,12 +257,17 @@ def _by_ffmpeg(path: Path, file: BinaryIO, header: Header) -> Decoded:
     with photo_ffmpeg.opened(file, MAX_PIXELS) as container:
         _check_size(path, container.streams.video[0].width, container.streams.video[0].height)
         image, orientation, others = photo_ffmpeg.picture_in(container)
-        if container.streams.video[0].name == "exr" and containers.exr_end(file) > file.tell():
+        if (name := str(container.streams.video[0].name)) == "exr" and containers.exr_end(file) > file.tell():
             raise EOFError("image file is truncated")
+    exif = photo_raw.directories(file)[0]
+    if info := containers.parts_of(name.upper(), file).info:
+        image.info.update(info.items())
+        with _lenient():
+            orientation = (exif := image.getexif()).get(ExifTags.Base.Orientation, orientation)
     notes = [*leftovers.others_dropped(others), "Any tags, previews and layers that it holds were dropped."]
     profile = image.info.get("icc_profile")
     found = Decoded(tags.upright(image, orientation), header.format, header.writable, profile, notes)
-    _read_credits(found, exif := photo_raw.directories(file)[0], {})
+    _read_credits(found, exif, info)
     with _lenient():
         found.dpi = tags.resolution_of(image, exif, orientation)
     return found
@@ -273,7 +278,7 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
     turned = source.getexif().get(ExifTags.Base.Orientation, 1) if source.format == "TIFF" else 1
     parts, exif = containers.parts_of(str(source.format), file), Image.Exif()
     found, info = Decoded(pixels_of(source, file, parts.chunks), header.format, header.writable), source.info
-    info |= {"icc_profile": parts.profile} if parts.profile else {}
+    info.update(parts.info.items())
     with _lenient():
         exif = source.getexif()
     with _lenient():

@@ -15,7 +15,7 @@ PLAIN_EDIT = "humanEdits"  # "Human-edited media", by non-generative tools
 _GENERATIVE = ("trainedAlgorithmicMedia", "compositeSynthetic", GENERATIVE_EDIT)
 _SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
 _IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
-_BOX_ID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # XMP specification, part 3
+BOX_ID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # XMP specification, part 3
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC, _GPANO = "http://purl.org/dc/elements/1.1/", "http://ns.google.com/photos/1.0/panorama/"
 _PROJECTIONS = ("equirectangular", "cylindrical")
@@ -119,7 +119,7 @@ def xmp_of(described: Description, notice: str | None = None, panorama: Panorama
 
 def as_box(packet: bytes) -> bytes:
     """For the end of an MP4, QuickTime or JPEG 2000 file."""
-    return struct.pack(">I4s", 24 + len(packet), b"uuid") + _BOX_ID + packet
+    return struct.pack(">I4s", 24 + len(packet), b"uuid") + BOX_ID + packet
 
 
 def as_gif_block(packet: bytes) -> bytes:

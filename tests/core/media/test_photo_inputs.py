@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
 
 from guise.core.domain.errors import InputError
 from guise.core.media.photo import as_saved, read_header, read_photo, write_photo
-from guise.core.media.xmp import Description, xmp_of
+from guise.core.media.xmp import Description, as_box, xmp_of
 from tests import containers, stills
 from tests.stills import distance, saved
 
@@ -291,6 +291,48 @@ def test_so_is_a_photoshop_files(tmp_path, pixels, mode, extras, packed, layers,
     share = extra[..., None] / 255 if transparent else 1
     expected = np.asarray(image.convert("RGB")) * share + 255 * (1 - share)
     assert np.abs(read_photo(tmp_path / "a.psd").pixels - expected).max() < 2
+
+
+@pytest.mark.parametrize(
+    ("photometric", "channels", "kind", "how"),
+    [
+        ("separated", 4, "f2", {}),
+        ("separated", 4, "i2", {}),
+        ("rgb", 3, "i1", {}),
+        ("minisblack", 1, "i1", {}),
+        ("miniswhite", 1, "f2", {}),
+        ("miniswhite", 2, "u1", {"extrasamples": [2]}),
+    ],
+)
+def test_a_tiff_whose_samples_no_library_reads_rightly_is_refused(tmp_path, photometric, channels, kind, how):
+    tifffile.imwrite(
+        tmp_path / "a.tif", np.ones((8, 8, channels), kind).squeeze(), photometric=photometric, **how
+    )
+    with pytest.raises(InputError, match="8 or 16 bits"):
+        read_photo(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("place", ["exif", "xmp", "damaged"])
+@pytest.mark.parametrize("kind", ["jp2", "psd", "deep psd"])
+def test_photoshop_and_jpeg_2000_files_are_turned_as_their_tags_say(tmp_path, pixels, kind, place):
+    (exif := Image.Exif())[TAG.Orientation] = 6
+    packet = stills.xmp('xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"')
+    tags = {"exif": exif.tobytes()[6:], "xmp": packet, "damaged": b"MM?"}[place]
+    if kind == "jp2":
+        box = (
+            as_box(tags)
+            if place == "xmp"
+            else struct.pack(">I20s", 24 + len(tags), b"uuidJpgTiffExif->JP2") + tags
+        )
+        content = saved(tmp_path / "a.jp2", pixels).read_bytes() + box
+    else:
+        named = b"8BIM" + struct.pack(">H4sI2s", 1000, b"\2ab", 1, b"x")
+        own = b"8BIM" + struct.pack(">H2xI", 1060 if place == "xmp" else 1058, len(tags)) + tags
+        resources, depth = named + own + bytes(len(own) % 2), 1 + (kind == "deep psd")
+        content = struct.pack(">4sH6xHIIHH4xI", b"8BPS", 1, 3, 128, 96, 8 * depth, 3, len(resources))
+        content += resources + bytes(6) + pixels.transpose(2, 0, 1).repeat(depth).tobytes()
+    (tmp_path / "a").write_bytes(content)
+    assert distance(read_photo(tmp_path / "a").pixels, np.rot90(pixels, -(place != "damaged"))) < 1
 
 
 def test_a_tiff_that_only_ffmpeg_reads_keeps_its_notice_and_source_type(tmp_path, pixels):
