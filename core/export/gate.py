@@ -35,6 +35,11 @@ def _identity(path: Path) -> tuple[int, int] | str:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
+def unnumbered(stem: str) -> str:
+    """Without the number that is added where two names would meet."""
+    return re.sub(r"-\d+$", "", stem)
+
+
 def lies_in(path: Path, folder: Path) -> bool:
     """At any depth, whether the name itself or the file that it leads to. Neither need exist yet."""
     inside = real(folder)
@@ -204,14 +209,14 @@ class Gate:
 
     def _is_original(self, path: Path, *, named: bool) -> bool:
         """For a file that is in no list of exports: the list may be another computer's, or deleted."""
-        from guise.core.export.originals import from_a_camera, holds_a_picture, looks_exported
+        from guise.core.export.originals import from_a_camera, holds_a_picture, looks_exported, resaved
 
         if named:
             return (from_a_camera(path) or ledger.was_input(path)) and not _is_copy(path, self.inputs)
         if any(lies_in(path, folder) for folder in self._input_folders) or from_a_camera(path):
             return True
         numbered = self._numbered(path.parent).get(path.stem)
-        stems = {path.stem, re.sub(r"-\d+$", "", path.stem)}
+        stems = {path.stem, unnumbered(path.stem)}
         sources = (
             [numbered]
             if numbered
@@ -219,14 +224,15 @@ class Gate:
         )
         if _is_copy(path, sources):
             return False
-        if ledger.was_input(path):
+        if ledger.was_input(path) or resaved(path):
             return True
         # What holds no picture, such as a file cut short, is no loss.
         # Where the list has an input's exports, a file that only looks like one has been worked on since.
         # One beside its source is the photographer's own version.
         apart = (each for each in sources if not same_file(each.parent, path.parent))
         unlisted = (each for each in apart if not ledger.was_input(each))
-        return holds_a_picture(path) and not any(looks_exported(path, each) for each in unlisted)
+        exported = (looks_exported(path, each, expected=self.resume) for each in unlisted)
+        return holds_a_picture(path) and not any(exported)
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

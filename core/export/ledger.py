@@ -116,6 +116,13 @@ def knows(file: Path) -> bool:
     return bool((size := size_of(file)) and of_size(size) and of_output(digest_if_readable(file)))
 
 
+def exports_among(files: Sequence[Path], source: Path) -> list[Path]:
+    """Those of the files that are exports of this input, and unchanged since."""
+    records = of_sources([digest_if_readable(source)])
+    sizes, digests = {each.size for each in records}, {each.output for each in records}
+    return [file for file in files if size_of(file) in sizes and digest_if_readable(file) in digests]
+
+
 def was_input(file: Path) -> bool:
     """Whether an export was ever made from a file with these bytes."""
     return bool(of_sources([digest_if_readable(file)]))

@@ -6,12 +6,13 @@ import os
 import random
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from guise.core.domain.errors import InputError
-from guise.core.export.gate import Gate
+from guise.core.export import ledger
+from guise.core.export.gate import Gate, unnumbered
 from guise.core.export.inputs import Input, is_picture, is_video, photo_header
 from guise.core.export.report import Entry, some_of
 from guise.core.media.file_locks import claimed, folded
@@ -116,18 +117,43 @@ def _namesakes(inputs: Sequence[Input], folder: Path) -> Iterator[Input]:
     for (source, within), paths in places.items():
         if same_file(source, folder / within):  # they may be the exports themselves
             continue
-        stems = {folded(path.stem) for path in paths}
+        stems = {folded(stem) for path in paths for stem in (path.stem, unnumbered(path.stem))}
+        own = {folded(path.stem) for path in paths}
         with contextlib.suppress(OSError):
             for path in set(source.iterdir()) - paths:
-                meets = stems & {folded(path.stem), folded(re.sub(r"-\d+$", "", path.stem))}
+                meets = folded(path.stem) in stems or folded(unnumbered(path.stem)) in own
                 if meets and (path.is_dir() or is_picture(path)):
                     yield Input(path, within / path.name)
+
+
+def _earlier_names(
+    wanted: Mapping[Input, Path], usual: Mapping[Input, Path], folder: Path
+) -> dict[Input, Path]:
+    """The names that twins' exports already have, so that none takes another's when a twin comes or goes."""
+    there: dict[str, list[Path]] = {}
+    for within in {name.parent for name in wanted.values()}:
+        for path in (folder / within).glob("*"):
+            for stem in {path.stem, unnumbered(path.stem)}:
+                there.setdefault(folded(within / f"{stem}{path.suffix}"), []).append(path)
+    claims = []
+    for each, name in wanted.items():
+        family, own = there.get(folded(name), []), folder / usual[each]
+        if family != [own] and (own in family or folder / name in family):
+            exports = ledger.exports_among(sorted(family), each.path)
+            claims += [(each, path.relative_to(folder)) for path in exports]
+    kept, given = dict[Input, Path](), set[Path]()
+    for each, name in sorted(claims, key=lambda claim: claim[1] != usual[claim[0]]):  # copies claim the same
+        if each not in kept and name not in given:
+            kept[each] = name
+            given.add(name)
+    return kept
 
 
 def _own_names(inputs: Sequence[Input], folder: Path, asked: str | None, codec: str | None) -> list[Path]:
     """Each gets the name that it would get with its whole folder, and so never another's export.
 
     A file yields to a folder, one that has to change its format to one that need not, and a raw file to any.
+    All yield to one whose export has the name already.
     """
     others = list(_namesakes(inputs, folder))
     folders = [each.relative for each in others if each.path.is_dir()]
@@ -135,16 +161,24 @@ def _own_names(inputs: Sequence[Input], folder: Path, asked: str | None, codec: 
     folders += [parent for each in inputs for parent in each.relative.parents[:-1]]
     taken = list({folded(each): each for each in folders}.values())
     sources = {source: n for n, source in enumerate(dict.fromkeys(each.path.parent for each in files))}
-    wanted, ranks = [], []
+    wanted, ranks = {}, {}
     for each in files:
         old, new = each.relative.suffix, output_suffix(each.path, photos=asked, codec=codec)
-        wanted.append(each.relative.parent / f"{each.relative.stem}{new}")
-        ranks.append(
-            (old.lower() in RAW_SUFFIXES, new not in (old, asked), sources[each.path.parent], each.path)
+        wanted[each] = each.relative.parent / f"{each.relative.stem}{new}"
+        ranks[each] = (
+            old.lower() in RAW_SUFFIXES,
+            new not in (old, asked),
+            sources[each.path.parent],
+            each.path,
         )
-    order = sorted(range(len(files)), key=ranks.__getitem__)
-    names = dict(zip(order, distinct([*taken, *(wanted[n] for n in order)])[len(taken) :], strict=True))
-    return [names[n] for n in range(len(inputs))]
+    wanted = {each: wanted[each] for each in sorted(files, key=ranks.__getitem__)}
+
+    def named(first: Mapping[Input, Path]) -> dict[Input, Path]:
+        names = {**first, **{each: name for each, name in wanted.items() if each not in first}}
+        return dict(zip(names, distinct([*taken, *names.values()])[len(taken) :], strict=True))
+
+    names = named(_earlier_names(wanted, named({}), folder))
+    return [names[each] for each in inputs]
 
 
 def about_numbered(entries: Sequence[Entry]) -> str:

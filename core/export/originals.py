@@ -18,10 +18,15 @@ from guise.core.media.photo_reader import CODEC_ERRORS, open_image
 
 _CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
 _FOREIGN_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo, ExifTags.Base.Software)
+# What editors leave and Guise never writes: among Pillow's `info`, and in XMP.
+_EDITORS_INFO = {"adobe", "chromaticity", "gamma", "progressive", "srgb"}
+_EDITORS_XMP = re.compile(b"CreatorTool|ModifyDate|xmpMM:")
 _CELLS = 64  # along each side of a sketch
 _SAME, _DETAIL = 2, 6  # grey levels: what compression does to a cell's mean, and a step that is no noise
 _LEAST_SAME = 0.15  # of the cells with detail; in a close portrait, all but hair and clothes is altered
 _BLOCK = 8  # pixels
+_GRAIN, _PATCH = (5, 5), (12, 12)  # pixels: what grain is finer than, and where it is compared
+_AGREEMENT = 0.7  # of the grain's signs, from -1 to 1; at 0.6, framed portraits on one backdrop can pass
 _PAINTED = 20  # grey levels; a new face moves some block's mean by about 60, and hard compression by up to 15
 
 
@@ -57,10 +62,26 @@ def holds_a_picture(path: Path) -> bool:
     return next(_pictures(path), None) is not None
 
 
-def looks_exported(path: Path, source: Path) -> bool:
-    """Whether a file shows its source, with a part painted over. A mere re-save may be somebody's master."""
+def resaved(path: Path) -> bool:
+    """Whether a photo shows that another program saved it last."""
+    with contextlib.suppress(*CODEC_ERRORS), path.open("rb") as file:
+        if image := open_image(file):
+            texts = getattr(image, "text", {}).keys() - {"XML:com.adobe.xmp"}
+            comment = image.format != "JPEG2000" and image.info.get("comment")  # its encoder signs
+            marks = _EDITORS_INFO & image.info.keys() or _EDITORS_XMP.search(image.info.get("xmp") or b"")
+            return bool(texts or comment or marks)
+    return False
+
+
+def looks_exported(path: Path, source: Path, *, expected: bool) -> bool:
+    """Whether a file shows its source, with a part painted over. A mere re-save may be somebody's master.
+
+    Where an export is `expected`, it will do that the source shows in the corners of a tight crop.
+    """
     for number, (one, other) in enumerate(zip(_pictures(path), _pictures(source), strict=False)):
-        if one.shape != other.shape or not (number or _mostly_same(one, other)):
+        if one.shape != other.shape:
+            return False
+        if not (number or _mostly_same(one, other) or (expected and _share_grain(one, other))):
             return False
         blocks = [np.asarray(_grey(each).reduce(_BLOCK)) for each in (one, other)]
         if cv2.absdiff(*blocks).max() > _PAINTED:
@@ -82,3 +103,13 @@ def _mostly_same(*pictures: Pixels) -> bool:
     # Any two pictures cross each other's brightness here and there, but not over a whole neighbourhood.
     same = np.lib.stride_tricks.sliding_window_view(np.pad(same, 1, "edge"), (3, 3)).all(axis=(2, 3))
     return bool(same[detail].mean() >= _LEAST_SAME if detail.any() else same.all())
+
+
+def _share_grain(*pictures: Pixels) -> bool:
+    """Whether two agree in tone and grain, as two exposures never do. In two quarters: a logo lies in one."""
+    one, other = (np.asarray(_grey(each), np.float32) for each in pictures)
+    signs = np.sign((one - cv2.blur(one, _GRAIN)) * (other - cv2.blur(other, _GRAIN)))
+    agreeing = cv2.blur(signs, _PATCH, borderType=cv2.BORDER_CONSTANT) > _AGREEMENT
+    same = agreeing & (cv2.blur(np.abs(one - other), _PATCH) <= _SAME / 2)
+    quarters = (part for half in np.array_split(same, 2) for part in np.array_split(half, 2, axis=1))
+    return sum(bool(each.any()) for each in quarters) > 1

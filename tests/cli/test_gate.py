@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 from guise import template_files
+from guise.core.export import ledger
 from guise.core.export import single as export
 from guise.core.schemes import recovery
 from guise.core.schemes.keys import load_key
@@ -119,6 +121,35 @@ def test_one_twin_exported_alone_leaves_the_others_export(guise):
     assert [path.name for path in Path("out").glob("IMG_1-2*")] == ["IMG_1-2.jpg"]
 
 
+@pytest.mark.parametrize("inputs", ["in", "in/x.png"])
+def test_a_twin_keeps_its_name_when_the_other_goes(guise, inputs):
+    folder_of(("a.png", "x.png"), ("b.jpg", "x.jpg"))
+    guise("alter in -o out/ --format jpg")
+    before = Path("out/x.jpg").read_bytes()
+    Path("in/x.jpg").unlink()
+    assert guise(f"alter {inputs} -o out/ --format jpg --overwrite")[0] == 0
+    assert files("out") == ["x-2.jpg", "x.jpg"] and Path("out/x.jpg").read_bytes() == before
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/x.jpg"])
+def test_and_when_one_comes(guise, inputs):
+    folder_of(("a.png", "x.png"))
+    guise("alter in -o out/ --format jpg")
+    folder_of(("b.jpg", "x.jpg"))
+    assert guise(f"alter {inputs} -o out/ --format jpg --overwrite")[0] == 0
+    assert [pixels(f"out/{name}").shape for name in ("x.jpg", "x-2.jpg")] == [
+        pixels(name).shape for name in ("a.png", "b.jpg")
+    ]
+
+
+def test_twins_that_are_copies_keep_their_names(guise):
+    folder_of(("a.png", "x.png"), ("a.png", "x.tif"), ("a.png", "x-2.png"))
+    for _ in range(2):
+        assert guise("alter in -o out/ --format png --overwrite --report r.json")[0] == 0
+        names = {Path(each["input"]).name: Path(each["output"]).name for each in report()["files"]}
+        assert names == {"x.png": "x.png", "x-2.png": "x-2.png", "x.tif": "x-3.png"}
+
+
 @pytest.mark.parametrize("step", ["writing", "moving"])
 def test_an_export_stays_until_both_new_files_are_whole(guise, monkeypatch, step):
     def full(*_):
@@ -176,6 +207,29 @@ def test_an_export_that_was_retouched_is_kept_wherever_it_was_moved(guise, more)
     shutil.copytree("pub", "moved")
     if more != "--rename":
         refused(guise, f"alter a.png -o moved/ --overwrite {more}", "edited since")
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [
+        ("b.jpg", {"comment": "Created with GIMP"}),
+        (
+            "b.jpg",
+            {"xmp": stills.xmp('xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="Editor"')},
+        ),
+        ("a.png", {b"tEXt": b"Software\0An editor"}),
+        ("a.png", {b"sRGB": b"\0"}),
+    ],
+)
+def test_without_the_list_an_editors_mark_tells_that_it_was_retouched(guise, name, mark):
+    for _ in range(2):
+        assert guise(f"alter {name} -o pub/ --overwrite --keep-credits --credit Ann")[0] == 0
+        ledger.path().unlink()
+    if (export := Path("pub", name)).suffix == ".png":
+        stills.with_chunks(export, mark)
+    else:
+        stills.saved(export, pixels(export), quality=95, **mark)
+    refused(guise, f"alter {name} -o pub/ --overwrite", "edited since")
 
 
 @pytest.mark.parametrize("more", ["", "--overwrite"])
@@ -280,3 +334,20 @@ def test_a_resumed_batch_goes_on_past_a_file_that_may_be_an_original(guise):
     status, _, err = guise("alter in -o pub --resume --overwrite")
     assert status == 1 and "an original is never replaced" in err
     assert files("pub") == ["a.png", "b.jpg"] and Path("pub/a.png").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+@pytest.mark.parametrize(("shared", "status"), [("corners", 0), ("a logo", 1)])
+def test_it_knows_the_export_of_a_tight_crop_by_its_corners(guise, portrait, name, shared, status):
+    Path("in").mkdir()
+    Path("pub").mkdir()
+    source = Image.open(stills.saved(Path("in", name), portrait[50:200, 150:300], quality=90))
+    painted = Image.new("1", source.size, shared == "a logo")
+    if shared == "corners":
+        ImageDraw.Draw(painted).ellipse((-12, -12, 162, 162), 1)
+    else:
+        ImageDraw.Draw(painted).rectangle((0, 0, 25, 25), 0)
+    other = Image.fromarray(np.asarray(source)[::-1])
+    Image.composite(other, source, painted).save(Path("pub", name), quality=95)
+    refused(guise, "alter in -o pub --overwrite", "an original is never replaced")
+    assert guise("alter in -o pub --resume --overwrite")[0] == status
