@@ -14,6 +14,9 @@ from guise.core.media.formats import format_for
 from guise.core.media.photo import encode_photo
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
+from guise.core.schemes.corrections import Corrected as Corrected
+from guise.core.schemes.corrections import Correction as Correction
+from guise.core.schemes.corrections import correct
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.recovery import restore
 from guise.core.schemes.subject import Subject
@@ -57,22 +60,17 @@ class KeyFile:
 
     def correcting_people(self) -> AbstractContextManager[registry.Registry]:
         """The registry, which is saved if the block ends well."""
-        return registry.open_registry(registry.find_registry(self.path, self._key), self._key)
+        return registry.registry_to_change(self.path)
 
-    def correct_people(self, revision: str, corrections: Iterable[registry.Correction]) -> registry.Registry:
+    def correct_people(self, revision: str, corrections: Iterable[Correction]) -> Corrected | None:
         """Save what was tried on a `revision` of `people`. Faces that were added meanwhile stay."""
-        with self.correcting_people() as people:
-            if people.revision != revision:
-                raise OutputError("The registry was corrected elsewhere meanwhile, so nothing was saved.")
-            for correct in corrections:
-                correct(people)
-        return people
+        return correct(self.path, corrections, revision)
 
-    def set_apart(self, subjects: Sequence[Subject], matcher: Matcher) -> int:
+    def set_apart(self, subjects: Sequence[Subject], matcher: Matcher) -> tuple[int, Corrected | None]:
         """Remember these faces as one new person's, and give the seed of their pseudonym."""
-        with self.correcting_people() as people:
-            people.identify(subjects, matcher, [person := registry.new_id()] * len(subjects))
-        return self._key.pseudonym_seed(person)
+        ids = [person := registry.new_id()] * len(subjects)
+        corrected = correct(self.path, [lambda people: people.identify(subjects, matcher, ids)])
+        return self._key.pseudonym_seed(person), corrected
 
     def seeds_of(self, people: Iterable[str]) -> list[int]:
         """`Recipe.seed` for the pseudonym of each of these ids."""

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from guise.core.domain.recipe import Recipe
 from guise.core.model_set import Models
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.subject import Subject
+
+if TYPE_CHECKING:
+    from guise.core.schemes.plan import Plan
 
 _MOST_UNSURE = 12  # suggestions; those further down are strangers
 _STRETCH = 1500  # faces; grouping them takes about half a second and 100 MB
@@ -67,16 +70,12 @@ def guess_people(faces: Sequence[Described], matcher: Matcher) -> dict[Face, int
 
 def apply_schemes(
     subjects: Sequence[Subject], recipes: Sequence[Recipe], options: Mapping[str, Any], models: Models
-) -> tuple[dict[int, Recipe], str]:
-    """The completed recipes of those that take part, by index, and a sentence on what that achieves.
-
-    `options` are the schemes' `Options`.
-    """
+) -> "Plan":
+    """`options` are the schemes' `Options`."""
     from guise.core.schemes.plan import Options, plan_batch
 
     model, matcher, seed = models.face_model, models.matcher, secrets.randbits(64)
-    plan = plan_batch(subjects, recipes, Options(**options), model=model, matcher=matcher, seed=seed)
-    return {face: plan.recipes[face] for face in plan.altered}, plan.summary
+    return plan_batch(subjects, recipes, Options(**options), model=model, matcher=matcher, seed=seed)
 
 
 def reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:

@@ -12,6 +12,8 @@ from guise.core.domain.recipe import DEFAULT_INTENSITY, Recipe, Target
 from guise.core.mmda.model import FaceModel
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.closeness import Proportions, deal_classes, total_variation
+from guise.core.schemes.clustering import confirmed_people
+from guise.core.schemes.corrections import Corrected, correct
 from guise.core.schemes.diversity import DEFAULT_L, l_diverse
 from guise.core.schemes.headcount import k_same_among
 from guise.core.schemes.k_same import DEFAULT_K
@@ -49,13 +51,15 @@ class Plan:
 
     That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; `pseudonyms`, a count; and
     `unnamed`, the faces that the recogniser, and no table, told apart. `altered` are the subjects that took
-    part, and `overruled` says that a reviewer kept a match from being spared.
+    part, and `overruled` says that a reviewer kept a match from being spared. `corrected` is what it took
+    to give each confirmed person one id.
     """
 
     recipes: list[Recipe]
     achieved: dict[str, Any]
     altered: Sequence[int] = ()
     overruled: bool = False
+    corrected: Corrected | None = None
 
     @property
     def summary(self) -> str:
@@ -107,9 +111,13 @@ def plan_batch(
     named = ids_from_table(options.table, subjects) if options.table else [None] * len(subjects)
     units: dict[int, Hashable] = {face: face for face in altered}  # faces that must go on looking alike
 
+    corrected = None
     if pseudonymous:
         chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
         seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
+        if options.key_file and confirmed_people(chosen):
+            corrected = correct(options.key_file, [lambda registry: registry.join(chosen)])
+            seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
         for face, own in zip(pseudonymous, seeds, strict=True):
             recipes[face], units[face] = replace(recipes[face], seed=own), ("pseudonym", own)
         achieved["pseudonyms"] = len(set(seeds))
@@ -133,7 +141,9 @@ def plan_batch(
             target: dict[str, Any] = {attribute: Target((name,), options.intensity)}
             recipes[face] = replace(recipes[face], **target)
         achieved.setdefault("t", {})[attribute] = round(total_variation(shares, dealt), 4)
-    return Plan(recipes, achieved, altered, any(recipes[face].action != "spare" for face in matches))
+    return Plan(
+        recipes, achieved, altered, any(recipes[face].action != "spare" for face in matches), corrected
+    )
 
 
 def pseudonym_seeds(

@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -103,6 +103,11 @@ class Registry:
         groups = members([record.person for record in self.records])
         return {self.records[group[0]].person: [self.records[n] for n in group] for group in groups}
 
+    @property
+    def ids(self) -> dict[int, str]:
+        """Each face's, by its serial."""
+        return {record.serial: record.person for record in self.records}
+
     def suits(self, matcher: Matcher) -> bool:
         return not self.records or self.matcher == matcher.id
 
@@ -113,7 +118,6 @@ class Registry:
 
         An id that is `given` comes first, then that of the same photograph seen before, so corrections hold.
         The other faces are clustered, and each cluster joins the person it resembles or becomes a new one.
-        The faces of a confirmed person then all get one id.
         """
         if not self.suits(matcher):
             raise ModelError(
@@ -133,7 +137,6 @@ class Registry:
             elif person := ids[index]:
                 self._remember(subject, person)
         self._identify_new(subjects, ids, matcher)
-        self._join_confirmed(subjects, ids)
         return [str(person) for person in ids]
 
     def _identify_new(self, subjects: Sequence[Subject], ids: list[str | None], matcher: Matcher) -> None:
@@ -171,16 +174,15 @@ class Registry:
                 ids[face] = person
                 self._remember(subjects[face], person)
 
-    def _join_confirmed(self, subjects: Sequence[Subject], ids: list[str | None]) -> None:
-        """For faces that are remembered. Of a person's ids, the oldest may have been published."""
-        if not (people := confirmed_people(subjects)):
-            return
+    def join(self, subjects: Sequence[Subject]) -> None:
+        """Give the remembered faces of each confirmed person one id: the oldest, which may be published."""
         known = np.array([record.template for record in self.records])
-        for faces in people:
-            own = {ids[face] for face in faces}
-            if oldest := next((record.person for record in self.records if record.person in own), None):
-                for face in faces:
-                    self.records[(known @ subjects[face].template).argmax()].person = ids[face] = oldest
+        for faces in confirmed_people(subjects):
+            theirs = [self.records[(known @ subjects[face].template).argmax()] for face in faces]
+            own = {record.person for record in theirs}
+            oldest = next(record.person for record in self.records if record.person in own)
+            for record in theirs:
+                record.person = oldest
 
     def _remember(self, subject: Subject, person: str) -> None:
         self.serial += 1
@@ -231,7 +233,8 @@ class Registry:
         self.records = [record for record in self.records if record.person != gone]
 
 
-Correction = Callable[[Registry], object]
+def new_revision() -> str:
+    return secrets.token_hex(8)
 
 
 def new_id() -> str:
@@ -266,10 +269,10 @@ def open_registry(path: Path, key: Key) -> Iterator[Registry]:
         raise OutputError(f"{path}: cannot be written ({cause_of(error)})") from error
     try:
         registry = read_registry(path, key)
-        before = {(record.serial, record.person) for record in registry.records}
+        before, revision = registry.ids, registry.revision
         yield registry
-        if not (before and before <= {(record.serial, record.person) for record in registry.records}):
-            registry.revision = secrets.token_hex(8)
+        if registry.revision == revision and not (before and before.items() <= registry.ids.items()):
+            registry.revision = new_revision()
         records = [
             {**vars(record), "template": base64.b64encode(record.template.astype("<f2").tobytes()).decode()}
             for record in registry.records
@@ -277,6 +280,12 @@ def open_registry(path: Path, key: Key) -> Iterator[Registry]:
         key.seal(path, _KIND, json.dumps({**vars(registry), "records": records}).encode())
     finally:
         lock.release()
+
+
+def registry_to_change(key_file: Path) -> contextlib.AbstractContextManager[Registry]:
+    """`open_registry`, for a key's own."""
+    key = load_key(key_file)
+    return open_registry(find_registry(key_file, key), key)
 
 
 def delete_registry(path: Path) -> None:

@@ -8,11 +8,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from guise.core.export.report import counted
-from guise.core.schemes.registry import Correction, Record, Registry, new_id
+from guise.core.schemes.registry import Record, Registry, new_id
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.base import Dialog
 from guise.gui.dialogs.gallery import Cell, Gallery, portrait
 from guise.gui.parts import SPRING, button, named, row
+from guise.keys import Correction
 
 
 class RegistryDialog(Dialog):

@@ -34,29 +34,28 @@ def edit_registry(context: Context) -> None:
         for path in delete_people(key.path):
             context.say(f"Deleted {path}")
         return
-    if dialog.corrections:
-        registry = key.correct_people(registry.revision, dialog.corrections)
-    if subjects := subjects_among([face for face in session.faces if face[1].recipe.seed in seeds]):
-        # The registry is saved by now, so those who were forgotten are not put back in it.
-        people = registry.identify(list(subjects.values()), context.matcher())
-        edits = [
-            (picture, picture.settled(edit).asking(replace(edit.recipe, seed=seed)))
-            for (picture, edit), seed in zip(subjects, key.seeds_of(people), strict=True)
-        ]
-        session.commit("correct pseudonyms", edits)
+    corrected = key.correct_people(registry.revision, dialog.corrections) if dialog.corrections else None
+    subjects = subjects_among([face for face in session.faces if face[1].recipe.seed in seeds])
+    # This is not saved, so those who were forgotten are not put back in the registry.
+    people = key.people().identify(list(subjects.values()), context.matcher()) if subjects else []
+    edits = [
+        (picture, picture.settled(edit).asking(replace(edit.recipe, seed=seed)))
+        for (picture, edit), seed in zip(subjects, key.seeds_of(people), strict=True)
+    ]
+    session.commit("correct pseudonyms", edits, corrected=corrected)
 
 
 def split_person(context: Context, faces: Sequence[Placed]) -> None:
     """These are someone else. Where they share a pseudonym with other faces, they get one of their own."""
-    apart = {edit.face for _, edit in faces}
+    apart, corrected = {edit.face for _, edit in faces}, None
     others = [edit.recipe for _, edit in context.session.faces if edit.face not in apart]
     pseudonyms = {recipe.seed for recipe in others if recipe.identity == "pseudonym"}
     if sharing := [face for face in faces if face[1].recipe.seed in pseudonyms]:
         follow_key(context, key := context.key_file("They need a pseudonym of their own, from the same key."))
         matcher = context.matcher()
-        seed = key.set_apart([*subjects_among(sharing).values()], matcher)
+        seed, corrected = key.set_apart([*subjects_among(sharing).values()], matcher)
         faces = [(p, e.asking(replace(e.recipe, seed=seed)) if (p, e) in sharing else e) for p, e in faces]
-    naming.split(context.session, faces)
+    naming.split(context.session, faces, corrected=corrected)
 
 
 def restore_export(context: Context) -> None:

@@ -89,8 +89,13 @@ def _apply(
     asked = [changed(edit.recipe, settings) for _, edit in subjects]
     confirmed = [replace(subject, person=edit.person) for (_, edit), subject in subjects.items()]
     work = partial(apply_schemes, confirmed, asked, options, context.tools.models)
-    recipes, summary = ProgressDialog(context.window, f"Working out {label}").work(work)
-    if not (planned := {face: recipes[index] for index, face in enumerate(subjects) if index in recipes}):
+    plan = (dialog := ProgressDialog(context.window, f"Working out {label}")).work(work, keep=True)
+    if dialog.cancel.is_set():
+        if plan.corrected:
+            plan.corrected.undo()
+        raise Cancelled
+    placed = list(subjects)
+    if not (planned := {placed[index]: plan.recipes[index] for index in plan.altered}):
         raise UsageError("None of these faces can be altered: they look like children, who are covered.")
     # A face that a scheme cannot take is covered, even if it was kept before.
     others = {"identity": "replace"} if settings else {}
@@ -98,5 +103,5 @@ def _apply(
         (picture, picture.settled(edit).asking(planned.get((picture, edit)) or changed(edit.recipe, others)))
         for picture, edit in faces
     ]
-    context.session.commit(label, edits)
-    ask.tell(context.window, f"{summary}\n\n{_FOR_NOW}")
+    context.session.commit(label, edits, corrected=plan.corrected)
+    ask.tell(context.window, f"{plan.summary}\n\n{_FOR_NOW}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from guise.core.domain.changes import Settings, changed, preset_of, settings_of
 from guise.core.domain.recipe import COMPUTED
@@ -11,13 +12,15 @@ from guise.gui.state.picture import Edit, Picture, Placed
 from guise.gui.state.session import Session
 
 
-def _as_one(session: Session, label: str, faces: Sequence[Placed], name: str | None = None) -> None:
+def _as_one(
+    session: Session, label: str, faces: Sequence[Placed], name: str | None = None, **how: Any
+) -> None:
     """They take the number of the first of them who has a name, or else of any who has a number."""
     known = dict.fromkeys(edit.person for _, edit in faces if edit.person is not None)
     number = min(known, key=lambda each: not session.names[each], default=len(session.names))
     edits = [(picture, replace(edit, person=number)) for picture, edit in faces]
     kept = session.names[number] if known else ""
-    session.commit(label, edits, names={number: kept if name is None else name})
+    session.commit(label, edits, names={number: kept if name is None else name}, **how)
 
 
 def name(session: Session, faces: Sequence[Placed], text: str) -> None:
@@ -29,10 +32,10 @@ def merge(session: Session, faces: Sequence[Placed]) -> None:
     _as_one(session, "merge people", faces)
 
 
-def split(session: Session, faces: Iterable[Placed]) -> None:
+def split(session: Session, faces: Iterable[Placed], **how: Any) -> None:
     """These are someone else, and so are not spared for being that person."""
     apart = [(picture, replace(sparing(picture, edit, False), person=None)) for picture, edit in faces]
-    _as_one(session, "split person", apart)
+    _as_one(session, "split person", apart, **how)
 
 
 def _like(picture: Picture, edit: Edit, others: Sequence[Edit]) -> Edit:

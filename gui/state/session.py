@@ -4,6 +4,7 @@ import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from guise import Face, Recipe, Region
 from guise.core.domain.changes import Settings, changed, protecting
@@ -13,6 +14,9 @@ from guise.gui.state.history import History
 from guise.gui.state.people import Person, key_of, people_among
 from guise.gui.state.picture import Edit, Picture, Placed
 from guise.plans import Found
+
+if TYPE_CHECKING:
+    from guise.keys import Corrected
 
 SCOPES = ("face", "person", "picture", "all")
 PAGES = ("pictures", "people", "review")
@@ -26,6 +30,7 @@ class _Snapshot:
     names: tuple[str, ...]
     edits: Mapping[Picture, tuple[Edit, ...]]
     regions: Mapping[Picture, tuple[Region, ...]]
+    corrections: "tuple[Corrected, ...]"
 
 
 class Session:
@@ -64,6 +69,7 @@ class Session:
         self.groups: dict[Face, int] = {}
         self.export = project.export if project else ExportChoice()
         self.scope, self.page = SCOPES[0], PAGES[0]
+        self._corrections: tuple[Corrected, ...] = ()
         self.history: History[_Snapshot] = History()
         self.current: Picture | None = None
         self.selected: Face | None = None
@@ -228,11 +234,13 @@ class Session:
         for_all: Settings | None = None,
         names: Mapping[int, str] | None = None,
         regions: Mapping[Picture, tuple[Region, ...]] | None = None,
+        corrected: "Corrected | None" = None,
         gesture: Hashable = None,
     ) -> None:
         """Replace the edits of these faces, or add them, as one step that can be undone.
 
         `for_all` is set for the faces that are still to be found. `names` may have the next free number.
+        `corrected` is what the step has done to a registry, which is undone with it.
         """
         before, fresh = self._snapshot(), dict[Picture, dict[Face, Edit]]()
         for picture, edit in edits:
@@ -243,6 +251,8 @@ class Session:
             picture.regions = drawn
         if names:
             self.names = tuple({**dict(enumerate(self.names)), **names}.values())
+        if corrected:
+            self._corrections += (corrected,)
         if for_all:
             self.default, self.for_all = changed(self.default, for_all), {**self.for_all, **for_all}
         if self._snapshot() == before:
@@ -262,7 +272,9 @@ class Session:
     def _snapshot(self) -> _Snapshot:
         edits = {picture: picture.edits for picture in self.opened if picture.found is not None}
         regions = {picture: picture.regions for picture in edits if picture.regions}
-        return _Snapshot(self.default, self.for_all, self._removed, self.names, edits, regions)
+        return _Snapshot(
+            self.default, self.for_all, self._removed, self.names, edits, regions, self._corrections
+        )
 
     def _restore(self, state: _Snapshot) -> None:
         """Go back or forward, and show a picture that this affects."""
@@ -281,6 +293,12 @@ class Session:
         self.revision += 1
         stay = self.current in affected and (len(affected) > 1 or self.page != "review")
         self._relist(*(() if stay or not affected else (affected[0], face)))
+        # Last, so that a registry that refuses leaves the rest of the step done.
+        made, self._corrections = self._corrections, state.corrections
+        for each in made[len(state.corrections) :]:
+            each.undo()
+        for each in state.corrections[len(made) :]:
+            each.redo()
 
     def _relist(self, show: Picture | None = None, face: Face | None = None) -> None:
         self.pictures = [picture for picture in self.opened if picture not in self._removed]

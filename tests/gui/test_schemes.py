@@ -23,6 +23,14 @@ def recipes(user):
     return [edit.recipe for _, edit in user.session.faces]
 
 
+def in_registry(key_file):
+    """The seeds of the faces that it knows, in the order of `recipes`."""
+    records = sorted(
+        (key := KeyFile(key_file)).people().records, key=lambda each: (each.picture, each.number)
+    )
+    return key.seeds_of(each.person for each in records)
+
+
 def number(value):
     def answer(dialog):
         dialog.number.setValue(value)
@@ -68,7 +76,20 @@ def test_pseudonyms_follow_people_and_the_registry_corrects_them(user, folder, t
 
     user.command("people", press("Use story.key"), split)
     assert len({recipe.seed for recipe in recipes(user)}) == 2
+
+    def forget(dialog):
+        dialog.forget.click()
+        dialog.accept()
+
+    user.command("people", press("Use story.key"), forget)
+    for step, sizes in (("undo", [1, 4]), ("redo", [1]), ("undo", [1, 4]), ("undo", [5])):
+        user.command(step)
+        assert sorted(map(len, KeyFile(key).people().people.values())) == sizes
+    user.command("undo")
+    assert recipes(user) == seen and in_registry(key) == [recipe.seed for recipe in seen]
     user.command("people", press("Use story.key"), press("Delete the registry"), press("Delete"))
+    user.command("redo", press("OK"))
+    assert "left as it is" in user.said[-1]
     assert key.exists() and not registry_path(key).exists()
 
 
@@ -200,6 +221,10 @@ def test_a_face_that_was_merged_with_someone_takes_their_pseudonym(user, folder,
     user.do(lambda: user.session.show(faces[-1][0]))
     user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
     assert [recipe.seed == first for recipe in recipes(user)] == [True, False, False, False, True]
+    assert in_registry(tmp_path / "a.key") == [first, first]
+    user.command("undo")
+    own, other = in_registry(tmp_path / "a.key")
+    assert own == first != other
 
 
 def test_someone_else_gets_a_pseudonym_of_their_own_and_keeps_it(user, folder, tmp_path):
@@ -215,6 +240,9 @@ def test_someone_else_gets_a_pseudonym_of_their_own_and_keeps_it(user, folder, t
     user.click(view.split, press("Use a.key"))
     after = [recipe.seed for recipe in recipes(user)]
     assert after[:4] == before[:4] and after[4] not in before
+    for step, seeds in (("undo", before), ("redo", after)):
+        user.command(step)
+        assert [recipe.seed for recipe in recipes(user)] == seeds == in_registry(tmp_path / "a.key")
     user.do(lambda: user.session.set_page("pictures"))
     user.click(user.window.sidebar.scope.buttons["all"])
     user.choose_scheme("pseudonym", press("Use a.key"), press("OK"))
