@@ -118,7 +118,7 @@ def knows(file: Path) -> bool:
 
 def exports_among(files: Sequence[Path], source: Path) -> list[Path]:
     """Those of the files that are exports of this input, and unchanged since."""
-    records = of_sources([digest_if_readable(source)])
+    records = of_sources([digest_if_readable(source)]) if size_of(source) else []  # a pipe would never end
     sizes, digests = {each.size for each in records}, {each.output for each in records}
     return [file for file in files if size_of(file) in sizes and digest_if_readable(file) in digests]
 

@@ -132,9 +132,10 @@ def _earlier_names(
     """The names that twins' exports already have, so that none takes another's when a twin comes or goes."""
     there: dict[str, list[Path]] = {}
     for within in {name.parent for name in wanted.values()}:
-        for path in (folder / within).glob("*"):
-            for stem in {path.stem, unnumbered(path.stem)}:
-                there.setdefault(folded(within / f"{stem}{path.suffix}"), []).append(path)
+        with contextlib.suppress(OSError):  # the gate names what is wrong with the folder
+            for path in (folder / within).iterdir():
+                for stem in {path.stem, unnumbered(path.stem)}:
+                    there.setdefault(folded(within / f"{stem}{path.suffix}"), []).append(path)
     claims = []
     for each, name in wanted.items():
         family, own = there.get(folded(name), []), folder / usual[each]

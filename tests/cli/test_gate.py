@@ -142,6 +142,18 @@ def test_and_when_one_comes(guise, inputs):
     ]
 
 
+def test_or_when_a_file_comes_that_has_its_number(guise):
+    folder_of(("a.png", "x.png"), ("b.jpg", "x.jpg"))
+    guise("alter in -o out/ --format jpg")
+    folder_of(("b.jpg", "x-2.jpg"))
+    assert guise("alter in/x-2.jpg -o out/ --overwrite --format jpg")[0] == 0
+    assert files("out") == ["x-2-2.jpg", "x-2.jpg", "x.jpg"]
+
+
+def test_an_output_folder_that_cannot_be_listed_is_named(guise):
+    refused(guise, f"alter a.png -o {'x' * 300}/", "cannot be used as an output folder")
+
+
 def test_twins_that_are_copies_keep_their_names(guise):
     folder_of(("a.png", "x.png"), ("a.png", "x.tif"), ("a.png", "x-2.png"))
     for _ in range(2):
