@@ -36,13 +36,13 @@ class Region:
             raise UsageError("a brushed region needs a stroke and a radius within its box")
 
     @classmethod
-    def brushed(cls, points: list[tuple[float, float]], radius: float, cover: str = "blur") -> "Region":
+    def brushed(cls, points: list[tuple[float, float]], radius: float) -> "Region":
         """From the points and the radius of a stroke, in pixels."""
         xs, ys = zip(*points, strict=True)
         left, top = min(xs) - radius, min(ys) - radius
         width, height = max(xs) + radius - left, max(ys) + radius - top
         stroke = tuple(((x - left) / width, (y - top) / height) for x, y in points)
-        return cls((left, top, width, height), "brush", cover, stroke, radius / min(width, height))
+        return cls((left, top, width, height), "brush", stroke=stroke, radius=radius / min(width, height))
 
     def scaled(self, scale: float) -> "Region":
         x, y, width, height = self.box
