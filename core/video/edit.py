@@ -111,6 +111,18 @@ class Edit:
         pieces = self._by_track[track]
         return pieces[bisect_right(pieces, frame, key=lambda each: each.first) - 1]
 
+    def kept(self, number: int) -> tuple[Tracklet, ...]:
+        """A person's lane, less what is dismissed."""
+        return tuple(each for each in self.lanes[number] if not each.dismissed)
+
+    def parted_from(self, number: int, linked: Iterable[Tracklet]) -> list[int]:
+        """Those whom the analysis `linked` with this person, and whom the user has made other people."""
+        groups: dict[int, set[int]] = {}
+        for old in linked:
+            pieces = (each for each in self._by_track[old.track] if each.meets(old) and not each.dismissed)
+            groups.setdefault(old.person, set()).update(each.person for each in pieces)
+        return sorted({n for group in groups.values() if number in group for n in group} - {number})
+
     def person(self, number: int) -> Person:
         return self.people.get(number, Person())
 

@@ -43,7 +43,7 @@ def recipe_for(
 ) -> Recipe:
     """With a seed of the person's own. `source` names the video in a pseudonym's registry.
 
-    `beside` are the templates of those who are in view with them.
+    `beside` are the templates of those who are known to be other people.
     """
     check_request(asked, models.face_model, options)
     recipe = asked.reseeded("person", person)

@@ -189,23 +189,18 @@ class VideoRenderer:
     def person(self, edit: Edit, number: int, *, hurried: bool = False) -> NewPerson | None:
         """None for someone who is never seen clearly. If `hurried`, as while a slider moves, a recipe that
         has not been settled yet borrows the person's last attempt."""
-        lane = tuple(each for each in edit.lanes[number] if not each.dismissed)
-        if not (portraits := self._people.get(lane, lambda: portraits_of(self.video, lane, self.models))):
+        lane = edit.kept(number)
+        if not (portraits := self._portraits(lane)):
             self.latest[number] = None
             return None
         asked, start = replace(edit.recipe_of(number), action="alter"), edit.person(number).start
         plain = Recipe(identity=asked.identity, seed=asked.seed)  # or a slider would open the registry
-        beside = (
-            mean_template([each for each in other if not each.dismissed], self.video.logs)
-            for n, other in edit.lanes.items()
-            if n != number and any(a.meets(b) for a in lane for b in other)
-        )
-        own = self._people.get(
-            (lane, identity_source(plain, self.options)),
-            lambda: recipe_for(
-                plain, number, portraits.template, self.source, self.models, self.options, beside
-            ),
-        )
+        parted = edit.parted_from(number, self.video.tracklets) if asked.identity == "pseudonym" else ()
+        earlier = [self._identity(edit, n, plain) for n in parted if n < number]
+        own = self._identity(edit, number, plain)
+        assert own is not None
+        if own in earlier:  # too alike for the registry to tell apart
+            own = own.reseeded("person", number)
         recipe = replace(asked, seed=own.seed, residual=own.residual)
         if (name := (lane, recipe, start)) not in self.settled:
             if hurried:
@@ -215,6 +210,26 @@ class VideoRenderer:
             )
         self.latest[number] = *self.settled[name], portraits.views[0][1].child
         return NewPerson(recipe, portraits, *self.settled[name])
+
+    def _portraits(self, lane: tuple[Tracklet, ...]) -> Portraits | None:
+        return self._people.get(lane, lambda: portraits_of(self.video, lane, self.models))
+
+    def _identity(self, edit: Edit, number: int, plain: Recipe) -> Recipe | None:
+        """`plain` as the person's own. They are none of those in view with them, or parted from them."""
+        lane = edit.kept(number)
+
+        def make() -> Recipe | None:
+            if not (own := self._portraits(lane)):
+                return None
+            parted = edit.parted_from(number, self.video.tracklets)
+            beside = (
+                mean_template(edit.kept(n), self.video.logs)
+                for n, other in edit.lanes.items()
+                if n in parted or (n != number and any(a.meets(b) for a in lane for b in other))
+            )
+            return recipe_for(plain, number, own.template, self.source, self.models, self.options, beside)
+
+        return self._people.get((lane, identity_source(plain, self.options)), make)
 
     def sweep(self) -> None:
         """Let go of most that has not been used since the last time."""

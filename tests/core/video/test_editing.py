@@ -17,6 +17,8 @@ from guise.core.domain.region import Region
 from guise.core.media.video import VideoReader
 from guise.core.media.video_export import VideoExport
 from guise.core.render.design import design_of
+from guise.core.schemes import registry
+from guise.core.schemes.keys import new_key
 from guise.core.schemes.plan import Options
 from guise.core.video import analysis, cache, rendering
 from guise.core.video.alter import alter_video
@@ -166,6 +168,23 @@ def test_spans_splits_merges_and_dismissals(video, edit, new_renderer):
     shown = renderer.show(edit.with_tracklets([hers], dismissed=True), 0)
     assert clips.change(shown.original.pixels, shown.frame.pixels, np.s_[:, :150]) == 0
     assert max(face.outcome.risk for face in shown.faces) == Risk.EXPOSED
+
+
+@pytest.mark.parametrize("copy", [0.97, 0.999])
+def test_the_halves_of_a_split_get_two_pseudonyms(film, video, edit, tmp_path, monkeypatch, copy):
+    monkeypatch.setattr(registry, "COPY", copy)  # whether the halves pass for one photograph
+    new_key(key := tmp_path / "story.key")
+    whole, hers = replace(edit, recipe=Recipe(identity="pseudonym")), person_at(edit, video, CUT, 230)
+
+    def seeds(edit, *people):
+        renderer = VideoRenderer(film, video, MODELS, Options(key_file=key), checked=False)
+        return [renderer.person(edit, each).recipe.seed for each in people]
+
+    before, split = seeds(whole, hers.person), whole.split(hers, CUT)
+    later, earlier = seeds(split, 3, hers.person)
+    assert later != earlier and seeds(split, hers.person, 3) == [earlier, later]
+    assert seeds(split.merged(3, hers.person), hers.person) == before
+    assert len(registry.registry_of(key).people) == (1 if copy < 0.99 else 2)
 
 
 def test_a_child_is_covered_in_all_their_frames(edit, new_renderer, monkeypatch):
