@@ -57,6 +57,7 @@ def save(
     second=(),
     tones=(),
     sample_rate=48_000,
+    speakers=None,
     pix_fmt=None,
     options=None,
     effect=None,
@@ -79,7 +80,7 @@ def save(
                 frame.pts, frame.time_base = number, Fraction(1, 25)
             work.append((stream, [_filtered(each, effect) for each in frames] if effect else frames))
         for name, tone in tones:
-            layout = f"{len(tone)} channels" if np.ndim(tone) == 2 else "mono"
+            layout = speakers or (f"{len(tone)} channels" if np.ndim(tone) == 2 else "mono")
             seconds = np.arange(max(len(shown), 8) * sample_rate // 25) / sample_rate
             wave = tone if np.ndim(tone) else 0.5 * np.sin(2 * np.pi * tone * seconds)
             frame = av.AudioFrame.from_ndarray(

@@ -39,6 +39,9 @@ class _Track:
         """The first sentence of each kind."""
         if channels < source.channels:
             self.notes["mixed"] = f"The sound's {source.channels} channels were mixed into {channels}."
+        self._spare_subwoofer = are_microphones(source.layout) and sink.layout.name in ("5.1", "7.1")
+        if self._spare_subwoofer:
+            self.notes["mixed"] = "The sound's fourth channel, which may be a voice, was added to the centre."
         self._end = None if end is None else round((end + timeline.joins[0].shift) * sink.rate)
         self._resampler: av.AudioResampler | None = None
         self._make_up: tuple[object, ...] = ()
@@ -75,7 +78,7 @@ class _Track:
         start = None if sound.pts is None else round((sound.pts * tick + self._shift) * sink.rate)
         make_up = (sound.format.name, sound.layout.name, sound.sample_rate)
         if self._resampler is None or make_up != self._make_up:
-            same = sound.layout.nb_channels == channels
+            same = sound.layout.nb_channels == channels <= 2  # more may be in another order
             layout = None if same or are_microphones(sound.layout) else sink.layout
             self._resampler, self._make_up = av.AudioResampler("flt", layout, sink.rate), make_up
         sound.pts = None
@@ -83,6 +86,8 @@ class _Track:
             samples = each.to_ndarray().reshape(-1, each.layout.nb_channels)
             if each.layout.name.startswith("ambisonic") and samples.shape[1] != channels:
                 samples = samples[:, [0] * channels]  # the one that hears all round
+            if self._spare_subwoofer:  # whose channel keeps only the lowest notes
+                samples[:, 2:3] += samples[:, 3:4]
             if self._edit and start is not None:
                 first, last = (round(time * sink.rate) for time in (self._edit.time, self._edit.end))
                 samples, start = samples[max(first - start, 0) : max(last - start, 0)], max(first, start)

@@ -28,6 +28,7 @@ _LOSSLESS = {
     "matroska": ("alac", "flac", "pcm_s16le", "pcm_s24le"),
 }
 _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}  # what so many channels are, if they have no names
+_SURROUNDS = [sorted(n.name for n in av.AudioLayout(each).channels) for each in ("5.1", "5.1(side)", "7.1")]
 _AAC = {"aac_coder": "fast"}  # half the time of the default, which gains only at low bit rates
 _REACH = 0.1  # seconds from an end of the video within which a span goes all the way
 _BIT_RATE = 128_000  # bits a second for each channel, at which a second encoding is not heard
@@ -118,8 +119,9 @@ class Treatment:
 def are_microphones(layout: av.AudioLayout) -> bool:
     """Whether the channels stand for no usual set of loudspeakers. FFmpeg would guess one, and lose a voice
     that it took for the subwoofer's."""
-    unnamed = any(word in layout.name for word in (" channels", "ambisonic"))
-    return layout.nb_channels not in _LAYOUTS and (unnamed or layout.nb_channels > max(_LAYOUTS))
+    reordered = sorted(channel.name for channel in layout.channels) in _SURROUNDS
+    unnamed = any(word in layout.name for word in (" channels", "ambisonic")) and not reordered
+    return layout.nb_channels > (2 if unnamed else max(_LAYOUTS))
 
 
 def lossy_stream(output: OutputContainer, rate: int, layout: str) -> AudioStream:
@@ -138,7 +140,7 @@ def sound_stream(output: OutputContainer, source: AudioStream, *, for_editors: b
     codec = "pcm_s24le" if for_editors and not (codec in lossless and codec.startswith("pcm")) else codec
     layout = _LAYOUTS.get(source.channels, "stereo" if are_microphones(source.layout) else "5.1")
     if codec in lossless:
-        layout = source.layout.name if codec.startswith("pcm") and source.channels > 2 else layout
+        layout = source.layout.name if source.channels > 2 else layout
         stream = output.add_stream(codec, source.sample_rate, layout=layout)
         assert isinstance(stream, AudioStream)
         stream.disposition = Disposition.default

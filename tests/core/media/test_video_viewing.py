@@ -321,7 +321,7 @@ def test_a_language_is_kept_as_a_code_alone(tmp_path, stated, kept):
         assert container.streams.audio[0].language == kept
 
 
-@pytest.mark.parametrize(("count", "voice"), [(3, 2), (4, 3), (12, 11)])
+@pytest.mark.parametrize(("count", "voice"), [(3, 2), (4, 3), (6, 3), (8, 3), (12, 11)])
 def test_no_microphones_channel_is_lost(tmp_path, count, voice):
     wave = np.zeros((count, 15_360))
     wave[voice] = 0.5 * np.sin(2 * np.pi * 880 * np.arange(15_360) / 48_000)
@@ -329,6 +329,18 @@ def test_no_microphones_channel_is_lost(tmp_path, count, voice):
     assert containers.waves(copy(source, tmp_path / "out.mp4"))[0].max() > 0.1
     with av.open(str(copy(source, tmp_path / "out.mkv"))) as container:
         assert container.streams.audio[0].channels == count
+
+
+@pytest.mark.parametrize(
+    ("codec", "layout", "centre"), [("pcm_s24le", "FL+FC+FR+BL+BR+LFE", 1), ("alac", "7.1(wide)", 2)]
+)
+def test_the_centre_stays_the_centre_in_any_order_of_loudspeakers(tmp_path, codec, layout, centre):
+    wave = np.zeros((av.AudioLayout(layout).nb_channels, 15_360))
+    wave[centre] = 0.5 * np.sin(2 * np.pi * 880 * np.arange(15_360) / 48_000)
+    source = containers.save(tmp_path / "in.mov", pictures(), tones=[(codec, wave)], speakers=layout)
+    with av.open(str(copy(source, tmp_path / "out.mp4"))) as container:
+        planes = list(container.decode(audio=0))[1].planes
+    assert [any(bytes(plane)[:2000]) for plane in planes] == [n == 2 for n in range(len(wave))]
 
 
 def test_a_lone_sound_track_that_is_switched_off_stays_unheard(tmp_path):
