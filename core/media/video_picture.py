@@ -69,7 +69,7 @@ class Layouts:
 
 def _is_rgb(frame: av.VideoFrame) -> bool:
     """Whether it has no matrix that could be written back."""
-    return frame.format.is_rgb or frame.format.has_palette or frame.colorspace in (0, *rare_matrices.MATRICES)
+    return frame.format.is_rgb or frame.format.has_palette or frame.colorspace in rare_matrices.MATRICES
 
 
 def _chroma_of(frame: av.VideoFrame) -> tuple[int, int]:
@@ -108,7 +108,8 @@ class Developer:
         codes: tuple[int, ...] = (first.color_primaries, first.color_trc)
         if _is_rgb(first):
             codes = tuple(BT709 if code in (0, _UNSPECIFIED) else code for code in codes)
-        own = Colour((_BT2020 if hdr else BT709) if _is_rgb(first) else first.colorspace, *codes)
+        matrix = first.colorspace or _UNSPECIFIED  # some encoders leave it at 0, which is RGB's
+        own = Colour((_BT2020 if hdr else BT709) if _is_rgb(first) else matrix, *codes)
         self.colour = Colour() if hdr or self._profile else own
         self._codes = None if self._profile else (first.colorspace, first.color_trc)
         bits, (across, down) = max(first.format.components[0].bits, 8), _chroma_of(first)

@@ -136,7 +136,8 @@ class VideoWriter:
         picture = self._converted(frame.pixels) if master is None else picture_of(master, layout, colour)
         picture.pts, picture.time_base = pts, self._tick
         picture.pict_type = PictureType.I if key else PictureType.NONE
-        picture.color_primaries, picture.color_trc = colour.primaries, colour.transfer  # ProRes takes these
+        if self.encoding.codec == "prores":  # it takes them from each picture
+            picture.color_primaries, picture.color_trc = colour.primaries, colour.transfer
         self._encode(picture)
         if self.sound:
             self.sound.write_until(frame.time)

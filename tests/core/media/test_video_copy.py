@@ -332,3 +332,14 @@ def test_a_tiny_frame_is_written_in_hevc_or_refused_by_its_size(tmp_path):
     assert len(read(copy(clips.save(tmp_path / "a.mp4", shown), tmp_path / "b.mp4", codec="hevc"))) == 12
     with pytest.raises(OutputError, match="16 pixels a side"):
         copy(clips.save(tmp_path / "a.mp4", pictures(2, (14, 10))), tmp_path / "c.mp4", codec="hevc")
+
+
+def test_a_curve_that_ffmpeg_cannot_convert_is_no_bar_to_a_gif(tmp_path):
+    source = containers.save(tmp_path / "in.mp4", pictures(), options={"x264-params": "transfer=log100"})
+    assert distance(clips.load(copy(source, tmp_path / "out.gif"))[0], pictures()) < 6
+
+
+def test_luma_and_colour_that_are_tagged_as_rgb_keep_their_colours(tmp_path):
+    source = containers.save(tmp_path / "in.mp4", pictures(), options={"x264-params": "colormatrix=gbr"})
+    output = copy(source, tmp_path / "out.mkv", codec="ffv1")
+    assert distance(clips.load(source)[0], clips.load(output)[0]) < 0.5
