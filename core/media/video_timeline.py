@@ -1,6 +1,7 @@
 """One pass over a file's packets, to find where it is damaged and to put its tracks on one steady clock."""
 
 import bisect
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -110,7 +111,8 @@ def _ends_blank(path: Path) -> bool:
 
 def packets_of(container: InputContainer, *tracks: Stream) -> Iterator[av.Packet]:
     """Without the empty ones, which a decoder would take for the end."""
-    return (packet for packet in container.demux(*tracks) if packet.size)
+    with contextlib.suppress(IndexError):  # PyAV's, after the last, for a track that appeared on the way
+        yield from (packet for packet in container.demux(*tracks) if packet.size)
 
 
 def _seconds(packet: av.Packet, stamp: int | None) -> Fraction | None:

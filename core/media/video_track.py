@@ -1,5 +1,6 @@
 """A file's picture track, decoded by FFmpeg into the frames that a player would show."""
 
+import bisect
 import contextlib
 import itertools
 import math
@@ -49,6 +50,7 @@ _SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on
 _NEXT_FEW = 0.3  # seconds of frames that are decoded sooner than a file is opened and sought in
 _KEPT_FRAMES, _KEPT_BYTES = 250, 300e6  # the usual most from one key frame to the next; 96 frames of 1080p
 _EXACT = 1e-5  # seconds within which a time is a frame's own
+_FROM_ZERO = ("mov", "matroska")  # what they hold before that time has been cut off
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
 _SURVEYED: dict[tuple[object, ...], tuple[Timeline, tuple[int, int]]] = {}  # the last file's
 
@@ -88,6 +90,11 @@ class _Decoder:
             return self.context.decode(None)
         finally:
             self.context.flush_buffers()
+
+
+def _indexed_stamp(packet: av.Packet) -> int:
+    index = packet.stream.index_entries
+    return index[bisect.bisect_right(index, packet.pos or 0, key=lambda entry: entry.pos) - 1].timestamp
 
 
 def survey(path: Path, go_on: Callable[[], object] | None = None) -> tuple[Timeline, tuple[int, int]]:
@@ -175,6 +182,7 @@ class PictureTrack:
         projection, notes = projection_of(first.picture)
         self._notes |= dict.fromkeys(notes)
         timecode = Timecode.parse(stated_timecode(container, tracks.picture), rate)
+        self._lead_in = float(first.duration) if first.parity else 0  # a field draws on the frame before
         if first.parity and rate <= _MAX_INTERLACED_RATE:
             rate *= 2
         colour, stored = self._developer.colour, self._developer.stored
@@ -236,7 +244,7 @@ class PictureTrack:
     ) -> Iterator[Decoded]:
         unread, self._unread = self._unread, None
         if since is not None and since > self.start + _NEXT_FEW:
-            unread = self._seek(since, stack, hurry_until) or unread
+            unread = self._seek(since - self._lead_in, stack, hurry_until) or unread
         decoded = self._progressive(unread or self._read(self._open(stack)))
         with self._converting():
             for frame, following in itertools.pairwise(itertools.chain(decoded, [None])):
@@ -306,7 +314,8 @@ class PictureTrack:
                 decoder.container.seek(int((time - margin - joins[0].shift) / self._base), stream=track)
             except av.FFmpegError:
                 return None
-            rest = self._timed(self._decode(decoder, from_start=False, hurry_until=hurry_until))
+            decoded = self._decode(decoder, from_start=False, hurry_until=hurry_until)
+            rest = self._timed(itertools.dropwhile(lambda each: not each[1], decoded))  # until one has a time
             if (first := next(rest, None)) and first.time <= time:
                 return itertools.chain([first], rest)
         return None
@@ -343,7 +352,7 @@ class PictureTrack:
                     last, unready = last + duration if stamp is None else stamp * self._base + shift, False
                     duration = picture.duration * self._base or 1 / self._rate
                     tally.get(last)
-                    if last + duration > 0 or self._kind != "mov":  # else it is before the first edit
+                    if last + duration > 0 or self._kind not in _FROM_ZERO:
                         layout, parity = decoder.layout(picture), parity_of(picture, decoder.context)
                         yield Decoded(picture, layout, last, duration, parity), stamp is not None
                 elif not (unready or at_edge):
@@ -370,6 +379,7 @@ class PictureTrack:
             for number, packet in enumerate(itertools.islice(packets, self._shown)):
                 if not number and packet.has_sidedata("encryption_info"):
                     raise InputError(f"{self._path}: is encrypted (copy-protected), so it cannot be read")
+                unready |= not (number or packet.is_keyframe)
                 if from_start and number in joins:
                     yield from end_recording(at_edge=True)
                     shift, unready = joins[number].shift, True
@@ -378,8 +388,13 @@ class PictureTrack:
                 ends = number + 1 in joins or (self._open_ended and number + 1 == self._timeline.packets)
                 if packet.is_corrupt and not self._open_ended:
                     raise damaged(self._path, f"at {moment(last - self.start)}")
+                if self._kind == "matroska" and last <= self.start and packet.pts is packet.dts is None:
+                    packet.pts, packet.duration = -1, 1  # FFmpeg gives no time for one before zero
+                if guessed and not from_start:  # after a seek, FFmpeg counts some dropped frames twice
+                    packet.dts = _indexed_stamp(packet)
                 early = packet.pts is not None and packet.pts + (packet.duration or math.inf) < hurried
-                decoder.context.skip_frame = "NONREF" if early else "DEFAULT"
+                # AV1's decoder would keep for good the setting with which it is opened.
+                decoder.context.skip_frame = "NONREF" if early and decoder.context.is_open else "DEFAULT"
                 if decoder.context.name == "hevc":
                     tally.put(packet)
                 yield from take(packet, at_edge=ends or (self._open_ended and not from_start))

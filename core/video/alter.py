@@ -7,13 +7,14 @@ from pathlib import Path
 
 from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
-from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.face import Box, lies_outside, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.media.files import Slot, same_file, staged
 from guise.core.media.video import Frame, VideoReader
 from guise.core.media.video_copy import copy_video
+from guise.core.media.video_edits import SLIVER
 from guise.core.media.video_export import VideoExport, check_video_name
 from guise.core.media.video_frame import moment
 from guise.core.model_set import Models
@@ -134,8 +135,11 @@ def _write(
     video, report, runs = renderer.video, VideoReport(), AlteredRuns()
 
     def planned(frames: Iterator[Frame]) -> Iterator[tuple[int, Frame, list[FrameFace]]]:
-        for frame in frames:
-            number = video.frame_at(float(frame.time))
+        for number, frame in enumerate(frames, first):
+            # Painted from the analysis of another frame, a face would show. The first may be cut short.
+            if number >= len(video) or (number > first and abs(video.times[number] - frame.time) > SLIVER):
+                where = moment(float(frame.time) - reader.start)
+                raise InputError(f"{reader.path}: its timestamps are unreliable at {where}; encode it anew")
             faces = renderer.faces(edit, number, frame)
             runs.add(number, faces)
             yield number, frame, faces
@@ -152,13 +156,13 @@ def _write(
 
     with copy_video(reader, output, export) as copy:
         start, end = copy.span
+        first = video.frame_at(start)
         with ahead(planned(copy.frames())) as plans, ahead(painted(plans)) as frames:
             for frame, shown in frames:
                 progress(min(float(frame.time - start) / max(end - start, 1e-3), 1))
                 report.add(shown)
                 copy.write(frame, shown.frame.pixels, sight)
         report.written, report.sound, report.notes = True, copy.has_sound, copy.notes
-    first = video.frame_at(start)
     worn = (each for each in edit.tracklets if each.dismissed and video.logs[each.track].worn)
     inside = (each for each in worn if each.last >= first and each.first < first + report.frames)
     if starts := sorted({max(video.logs[each.track].first, first) for each in inside}):

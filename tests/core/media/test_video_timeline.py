@@ -3,6 +3,7 @@
 import random
 import re
 import struct
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -369,7 +370,7 @@ def test_a_break_in_the_chain_of_pages_or_tags_is_damage(tmp_path, name, codec, 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.gif"])
 @pytest.mark.parametrize("remember", [False, True])
 def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_files(tmp_path, name, remember):
-    shown = [np.roll(pictures(1)[0], 2 * step, axis=1) for step in range(45)]
+    shown = moving(45)
     options, source = {"g": "20", "bf": "3", "b_strategy": "0"}, tmp_path / name
     clips.save(source, shown) if name == "a.gif" else containers.save(source, shown, options=options)
     frames, opened = read(source), len(psutil.Process().open_files())
@@ -379,3 +380,61 @@ def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_fi
             assert found.time == frames[number].time and np.array_equal(found.pixels, frames[number].pixels)
         assert (reader.frame_at(-1).time, reader.frame_at(99).time) == (frames[0].time, frames[-1].time)
         assert len(psutil.Process().open_files()) <= opened + 4
+
+
+def moving(count):
+    return [np.roll(pictures(1)[0], 2 * step, axis=1) for step in range(count)]
+
+
+def dropping(packet):
+    """As a busy recorder, which misses three frames in each ten."""
+    if packet.stream.type == "video":
+        packet.pts = packet.dts = packet.pts + packet.pts // 7 * 3
+    return packet
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "more"),
+    [
+        ("dropped.avi", "mpeg4", {"alter": dropping, "tones": [("mp2", np.zeros(150_000))]}),
+        ("few-timestamps.mpg", "libx264", {}),
+        ("av1.mp4", "libsvtav1", {"options": {"g": "20", "preset": "12"}}),
+        ("fields.mov", "prores", {"pix_fmt": "yuv422p10le", "options": {"flags": "+ildct"}}),
+    ],
+)
+def test_a_seek_finds_the_frames_and_times_of_a_reading_from_the_start(tmp_path, name, codec, more):
+    more = {"options": {"g": "7"}, "effect": ("setfield", "tff") if codec == "prores" else None} | more
+    frames = read(source := containers.save(tmp_path / name, moving(50), codec, **more))
+    with VideoReader(source) as reader:
+        for wanted in frames[::-3]:
+            for found in (reader.frame_at(float(wanted.time)), next(reader.frames(float(wanted.time)))):
+                assert found.time == wanted.time and np.array_equal(found.pixels, wanted.pixels)
+
+
+def test_what_matroska_holds_before_zero_is_cut_off(tmp_path):
+    def early(packet):
+        packet.pts, packet.dts = (each - int(0.2 / packet.time_base) for each in (packet.pts, packet.dts))
+        return packet
+
+    source = containers.save(tmp_path / "a.mkv", pictures(15), alter=early, avoid_negative_ts="disabled")
+    assert [frame.time for frame in read(source)] == [Fraction(n, 25) for n in range(10)]
+    assert distance([frame.pixels for frame in read(source)], pictures(15)[5:]) < 5
+
+
+def test_a_copy_that_begins_between_key_frames_is_read_from_the_first(tmp_path):
+    whole = containers.save(tmp_path / "whole.webm", moving(20), "libvpx", options={"g": "10"})
+    with av.open(str(whole)) as old, av.open(str(source := tmp_path / "a.webm"), "w") as new:
+        track = new.add_stream_from_template(old.streams.video[0], opaque=True)
+        for packet in list(old.demux())[3:-1]:
+            packet.stream = track
+            new.mux(packet)
+    assert distance([frame.pixels for frame in read(source)], moving(20)[10:]) < 5
+    assert "inside a picture" in containers.notes(source)
+
+
+def test_tracks_that_appear_only_late_in_a_broadcast_do_not_end_the_reading(tmp_path):
+    first = containers.save(tmp_path / "a.ts", moving(200))
+    numbers = {"mpegts_start_pid": "400", "mpegts_pmt_start_pid": "4200"}
+    other = containers.save(tmp_path / "b.ts", pictures(), tones=[("mp2", 440)] * 20, **numbers)
+    first.write_bytes(first.read_bytes() + other.read_bytes())
+    assert len(read(first)) == 200 and "not play with the rest" in containers.notes(first)

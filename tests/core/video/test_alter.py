@@ -6,10 +6,10 @@ import av
 import numpy as np
 import pytest
 
-from guise.core.domain.errors import Cancelled, OutputError
+from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video_copy import VOICE_NOTES
+from guise.core.media.video_copy import VOICE_NOTES, VideoCopy
 from guise.core.media.video_export import VideoExport
 from guise.core.video import alter as altering
 from guise.core.video.alter import alter_video
@@ -149,3 +149,11 @@ def test_a_trimmed_part_with_a_label_is_altered_and_checked(tmp_path, eileen, gr
     (face,), saved = report.faces, clips.load(tmp_path / "out.mp4")[0]
     assert len(saved) == face.checks == 2 and face.box[0] > 200 and not face.matched
     assert saved[0][-3:, :3].max() < 10
+
+
+def test_frames_that_come_at_other_times_than_were_analysed_are_not_saved(clip, tmp_path, monkeypatch):
+    frames = VideoCopy.frames
+    monkeypatch.setattr(VideoCopy, "frames", lambda copy: (replace(n, time=2 * n.time) for n in frames(copy)))
+    with pytest.raises(InputError, match="timestamps are unreliable"):
+        alter(clip, tmp_path / "out.mp4")
+    assert list(tmp_path.iterdir()) == [clip]
