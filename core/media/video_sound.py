@@ -24,16 +24,25 @@ _DRIFT = 0.04  # seconds by which timestamps may wander before sound is cut or s
 _LEAD_IN = Fraction(1, 10)  # seconds before a cut that a decoder needs
 _INTERLEAVE = 2  # seconds by which a file may store one track ahead of another
 _DROPOUT = 0.15  # seconds of missing sound that a listener would take for a fault
-_LONGEST_SILENCE = 60  # seconds that are filled in at once; past it, the timestamps jump
+_LONGEST_SILENCE = 60  # seconds that are always filled in; an export fills in as many as its picture lasts
 
 
 class _Track:
     """One track's samples, each put where its timestamp says. Where two overlap, the later is heard."""
 
     def __init__(
-        self, source: AudioStream, sink: Sink, timeline: Timeline, end: Fraction | None, since: float
+        self,
+        source: AudioStream,
+        sink: Sink,
+        timeline: Timeline,
+        end: Fraction | None,
+        since: float,
+        *,
+        quick: bool,
     ) -> None:
         self._sink, self._clock, self._since = sink, SoundClock(timeline), since
+        # Past it, the timestamps jump. Uncompressed sound in MOV has none, and would play early from there.
+        self._longest_silence = max(_LONGEST_SILENCE, 0 if quick else timeline.end or 0)
         self._channels = channels = sink.layout.nb_channels
         self.notes: dict[str, str] = {}
         """The first sentence of each kind."""
@@ -108,9 +117,10 @@ class _Track:
             self.notes.setdefault("gap", f"There is no sound {span}: it is damaged there, or was paused.")
         self._after_cut = False
         self._write(self._held[: max(start - self._at, 0)])
-        if start - self._at > _LONGEST_SILENCE * rate:
+        if start - self._at > self._longest_silence * rate:
             self._at = start
-        self._write(np.zeros((max(start - self._at, 0), samples.shape[1]), np.float32))
+        while self._at < start:
+            self._write(np.zeros((min(start - self._at, rate), samples.shape[1]), np.float32))
         self._held = samples[self._at - start :]
         self.seconds = self._at / rate
 
@@ -159,7 +169,7 @@ class Soundtrack:
         # An edit that ends inside a packet leaves the rest of that packet in the file.
         ends = [_end_of(each) if plain and kind == "mov" else None for each in sounds]
         self._tracks = {
-            each.index: _Track(each, sink_for(each), timeline, end, since)
+            each.index: _Track(each, sink_for(each), timeline, end, since, quick=quick)
             for each, end in zip(sounds, ends, strict=True)
         }
         self._packets: Iterator[tuple[Fraction, av.Packet, Edit | None]]

@@ -438,3 +438,17 @@ def test_tracks_that_appear_only_late_in_a_broadcast_do_not_end_the_reading(tmp_
     other = containers.save(tmp_path / "b.ts", pictures(), tones=[("mp2", 440)] * 20, **numbers)
     first.write_bytes(first.read_bytes() + other.read_bytes())
     assert len(read(first)) == 200 and "not play with the rest" in containers.notes(first)
+
+
+def test_sound_that_resumes_after_minutes_is_in_step_for_an_editor(tmp_path):
+    def paused(packet):
+        if packet.pts * packet.time_base > 0.19:
+            packet.pts = packet.dts = packet.pts + int(120 / packet.time_base)
+        return packet
+
+    tones, options = [("aac", 440)], {"bf": "0"}
+    source = containers.save(
+        tmp_path / "a.mkv", pictures(10), tones=tones, sample_rate=8000, options=options, alter=paused
+    )
+    (wave,) = containers.waves(copy(source, tmp_path / "out.mov", codec="prores"))
+    assert np.flatnonzero(wave > 0.2)[-1] / 48_000 == pytest.approx(120.4, abs=0.15)
