@@ -99,6 +99,12 @@ def save(
     return path
 
 
+def as_key(packet):
+    """So that a seek lands on a picture which builds on others."""
+    packet.is_keyframe = True
+    return packet
+
+
 def _filtered(frame, effect):
     graph = av.filter.Graph()
     source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=frame.time_base)

@@ -110,6 +110,10 @@ class VideoReader:
         """How many pixels `frame_at` would have to decode first, as far as the file's index tells."""
         return self._source.way_to(time + _ROUNDING) * float(self.format.rate) * math.prod(self.format.size)
 
+    def stop_seeking(self) -> bool:
+        """Reach every frame by decoding from the start, from now on. False if it already does."""
+        return isinstance(self._source, PictureTrack) and self._source.stop_seeking()
+
     def close(self) -> None:
         self._stack.close()
 

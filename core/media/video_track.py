@@ -46,7 +46,8 @@ _QUICK_SIZE = 100e6  # bytes; a larger file takes more than a moment to survey
 _EVERY_KEY = 100  # key frames that are all measured; after them, one a second
 _COARSE_TICK = Fraction(1, 1000)  # seconds; a longer tick has no room for a field between two frames
 _MAX_INTERLACED_RATE = 31  # frames a second; a higher rate already counts the fields
-_SEEK_MARGINS = (0, 3)  # seconds; in a format without an index, a seek lands on no key frame
+_SEEK_MARGINS = (0, 3, 15)  # seconds; a seek may land on no key frame, and Xvid's are up to 12 s apart
+_FROM_GREY = ("mpeg", "msmpeg", "wmv", "h263", "flv")  # decoders that make up a key frame which they lack
 _NEXT_FEW = 0.3  # seconds of frames that are decoded sooner than a file is opened and sought in
 _KEPT_FRAMES, _KEPT_BYTES = 250, 300e6  # the usual most from one key frame to the next; 96 frames of 1080p
 _EXACT = 1e-5  # seconds within which a time is a frame's own
@@ -163,6 +164,8 @@ class PictureTrack:
         plays, self._shown = gif_outline(path) if self._kind == "gif" else (0, None)
         check_whole(path, container)
         self._timeline, largest = outline(path, container, tracks, go_on) if quick else survey(path, go_on)
+        # A GIF's frames are drawn over one another.
+        self._seeks = len(self._timeline.joins) == 1 and self._kind != "gif"
         self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
         if self._shown is not None and self._shown < (self._timeline.packets or 0):
             self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None
@@ -224,6 +227,12 @@ class PictureTrack:
             return 0
         return time - (float(self._near[0].time) if self._goes_on_to(time) else self._last_key(time))
 
+    def stop_seeking(self) -> bool:
+        self._passed.clear()
+        self._near.clear()
+        sought, self._seeks = self._seeks, False
+        return sought
+
     def _remembered(self, time: float) -> Decoded | None:
         return next((each for start, each in self._passed.items() if 0 <= time - start < _EXACT), None)
 
@@ -233,7 +242,7 @@ class PictureTrack:
 
     def _last_key(self, time: float) -> float:
         """When decoding would begin after a seek, as far as the index tells."""
-        if len(self._timeline.joins) > 1 or self._kind == "gif":
+        if not self._seeks:
             return self.start
         shift, index = self._timeline.joins[0].shift, self._index
         found = -1 if self._edits else index.search_timestamp(int((time - shift) / self._base))
@@ -243,7 +252,7 @@ class PictureTrack:
         self, since: float | None, stack: contextlib.ExitStack, hurry_until: float = -math.inf
     ) -> Iterator[Decoded]:
         unread, self._unread = self._unread, None
-        if since is not None and since > self.start + _NEXT_FEW:
+        if self._seeks and since is not None and since > self.start + _NEXT_FEW:
             unread = self._seek(since - self._lead_in, stack, hurry_until) or unread
         decoded = self._progressive(unread or self._read(self._open(stack)))
         with self._converting():
@@ -302,19 +311,22 @@ class PictureTrack:
             last = before[-1] if before else self._edits[0]
             since = min(Fraction(time), last.end, Fraction(self.start + self.seconds)) - 1
             return self._read(self._open(stack), since)
-        joins = self._timeline.joins
-        if len(joins) > 1 or self._kind == "gif":  # a GIF's frames are drawn over one another
-            return None
+        shift, tried = self._timeline.joins[0].shift, stack.enter_context(contextlib.ExitStack())
         for margin in _SEEK_MARGINS:
-            decoder = self._open(stack)
+            tried.close()
+            decoder = self._open(tried)
             track = decoder.tracks.picture
             if track.start_time is None or time - margin <= self.start:
                 return None
             try:
-                decoder.container.seek(int((time - margin - joins[0].shift) / self._base), stream=track)
+                decoder.container.seek(int((time - margin - shift) / self._base), stream=track)
             except av.FFmpegError:
                 return None
             decoded = self._decode(decoder, from_start=False, hurry_until=hurry_until)
+            if decoder.context.name.startswith(_FROM_GREY):  # as an index marks Xvid's empty packets as keys
+                decoded = itertools.dropwhile(
+                    lambda each: not each[0].picture.key_frame and each[0].time <= time, decoded
+                )
             rest = self._timed(itertools.dropwhile(lambda each: not each[1], decoded))  # until one has a time
             if (first := next(rest, None)) and first.time <= time:
                 return itertools.chain([first], rest)

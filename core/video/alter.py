@@ -7,7 +7,7 @@ from pathlib import Path
 
 from guise.core.detection.detect import sight_faces
 from guise.core.domain.arrays import Pixels
-from guise.core.domain.errors import Cancelled, InputError, OutputError
+from guise.core.domain.errors import Cancelled, OutputError
 from guise.core.domain.face import Box, lies_outside, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
@@ -19,7 +19,7 @@ from guise.core.media.video_export import VideoExport, check_video_name
 from guise.core.media.video_frame import moment
 from guise.core.model_set import Models
 from guise.core.schemes.plan import Options
-from guise.core.video.analysis import analyse_video
+from guise.core.video.analysis import Misread, analyse_video
 from guise.core.video.clothes import CLOTHING
 from guise.core.video.edit import Edit
 from guise.core.video.edit_file import SavedEdit
@@ -72,12 +72,7 @@ def alter_video(
 
         return step
 
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(opencv_on_one_thread())
-        stand_in = stack.enter_context(staged(Slot.at(output)))
-        if export.matte:
-            export = replace(export, matte=stack.enter_context(staged(Slot.at(export.matte))))
-        reader = stack.enter_context(VideoReader(source, go_on=lambda: stage(0, 0)(0)))
+    def attempt(stack: contextlib.ExitStack, export: VideoExport) -> VideoReport:
         part = None
         if export.trim and not saved:  # an edit's frames count from the video's first
             start, end = (reader.start + min(each, reader.seconds) for each in export.trim)
@@ -111,7 +106,21 @@ def alter_video(
         in_spans = [span.action for n in matches for span in edit.person(n).spans]
         report.overruled = bool({*in_spans, *(edit.recipe_of(n).action for n in matches)} - {"spare"})
         stage(1, 1)(0)
-    return report
+        return report
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(opencv_on_one_thread())
+        stand_in = stack.enter_context(staged(Slot.at(output)))
+        if export.matte:
+            export = replace(export, matte=stack.enter_context(staged(Slot.at(export.matte))))
+        reader = stack.enter_context(VideoReader(source, go_on=lambda: stage(0, 0)(0)))
+        while True:
+            try:
+                with contextlib.ExitStack() as own:
+                    return attempt(own, export)
+            except Misread:  # the analysis of a part began with a seek too, so all is done again
+                if not reader.stop_seeking():
+                    raise
 
 
 def _check_masks(edit: Edit, width: int, height: int) -> None:
@@ -136,10 +145,11 @@ def _write(
 
     def planned(frames: Iterator[Frame]) -> Iterator[tuple[int, Frame, list[FrameFace]]]:
         for number, frame in enumerate(frames, first):
-            # Painted from the analysis of another frame, a face would show. The first may be cut short.
-            if number >= len(video) or (number > first and abs(video.times[number] - frame.time) > SLIVER):
-                where = moment(float(frame.time) - reader.start)
-                raise InputError(f"{reader.path}: its timestamps are unreliable at {where}; encode it anew")
+            # The check finds a saved frame by its time. The first may be cut short.
+            if not video.is_of(number, frame) or (
+                number > first and abs(video.times[number] - frame.time) > SLIVER
+            ):
+                raise Misread(float(frame.time) - reader.start)
             faces = renderer.faces(edit, number, frame)
             runs.add(number, faces)
             yield number, frame, faces

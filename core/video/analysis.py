@@ -3,11 +3,13 @@
 import hashlib
 import json
 import math
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Self
 
+import av
 import cv2
 import numpy as np
 
@@ -15,6 +17,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Face, keypoints_of
 from guise.core.media.video import Frame, VideoReader
+from guise.core.media.video_frame import moment
 from guise.core.model_files import optional
 from guise.core.model_set import Models
 from guise.core.tracking.changes import Cut
@@ -33,9 +36,17 @@ _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
 _PORTRAIT_ROOM, _PORTRAIT_FACE = 0.9, 320  # around a face, in its own sizes; its most pixels a side
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 _SLIVER = 1e-6  # seconds; times are compared as floats
-_LAYOUT = 2  # of the records; those of another are not looked for
+_LAYOUT = 3  # of the records; those of another are not looked for
 _POINTS = 478
 _OUTLINE = 32  # pixels a side of the grey picture with which a frame's record begins
+_ROWS = 8  # one in so many counts towards a frame's checksum; no face fits between two
+
+
+class Misread(InputError):
+    """A frame that is not the one that was analysed. Painted from that analysis, a face would show."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"the video differs between two readings at {moment(seconds)}; encode it anew")
 
 
 class VideoAnalysis:
@@ -49,6 +60,7 @@ class VideoAnalysis:
         self._records, self.fingerprint, self.seam = records, fingerprint, seam
         index = json.loads(records.get("index"))
         self.times: Array = np.frombuffer(records.get("times"))
+        self._checksums = np.frombuffer(records.get("checksums"), np.uint32)
         self.cuts: list[int] = index["cuts"]
         self.logs = {number: TrackLog(**values) for number, values in enumerate(index["tracks"])}
         for number, log in self.logs.items():
@@ -62,6 +74,18 @@ class VideoAnalysis:
     def frame_at(self, time: float) -> int:
         """The number of the frame that is on show at a time."""
         return max(int(np.searchsorted(self.times, time + _SLIVER, "right")) - 1, 0)
+
+    def is_of(self, number: int, frame: Frame) -> bool:
+        """Whether this is the very picture that was analysed under that number."""
+        return number < len(self) and self._checksums[number] == _checksum(self.seam.unroll(frame).pixels)
+
+    def original(self, number: int, reader: VideoReader) -> Frame:
+        """The picture that was analysed. A reader that finds another after a seek seeks no more."""
+        time = float(self.times[number])
+        while not self.is_of(number, frame := reader.frame_at(time)):
+            if not reader.stop_seeking():
+                raise Misread(time - reader.start)
+        return frame
 
     def shot_of(self, frame: int) -> tuple[int, int]:
         """Its first and last frame."""
@@ -109,6 +133,10 @@ class VideoAnalysis:
         self.close()
 
 
+def _checksum(pixels: Pixels) -> int:
+    return zlib.crc32(pixels[::_ROWS].tobytes())
+
+
 def _portrait_place(face: Face) -> tuple[Array, float]:
     """Where a portrait's corner lies in its frame, and the scale at which it is kept."""
     corner = np.maximum(grow(face.box, _PORTRAIT_ROOM)[:2], 0).astype(int)
@@ -135,11 +163,12 @@ def _packed(faces: dict[int, Face]) -> bytes:
 
 def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) -> None:
     logs: list[TrackLog] = []
-    times, cuts, holds = [], [], Holds()
+    times, checksums, cuts, holds = [], [], [], Holds()
     following: dict[tuple[int, int], tuple[int, TrackLogger]] = {}
     for number, tracked in enumerate(frames):
         pixels, time, faces = tracked.frame.pixels, float(tracked.frame.time), {}
         times.append(time)
+        checksums.append(_checksum(pixels))
         cuts += [number] * (tracked.cut == Cut.CERTAIN)
         before, following, seen = {} if tracked.cut == Cut.CERTAIN else following, {}, Counter[int]()
         named, swung = {}, tracked.change.pan is not None
@@ -164,6 +193,7 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
     for track, log in enumerate(logs):
         records.put(f"templates {track}", np.array(log.templates, np.float32).tobytes())
     records.put("times", np.array(times, float).tobytes())
+    records.put("checksums", np.array(checksums, np.uint32).tobytes())
     tracks = [vars(replace(log, templates=[])) for log in logs]
     records.put("index", json.dumps({"cuts": cuts, "tracks": tracks}).encode())
     if not times:
@@ -189,6 +219,7 @@ def analyse_video(
         fingerprint,
         VERSION,
         _LAYOUT,
+        (av.library_versions, cv2.__version__),  # others may round a pixel differently
         [*vars(TrackLog(0))],
         models.matcher.id,
         models.choice.detector,

@@ -56,7 +56,7 @@ def with_keyframe(
             chunk, held = frames[index : index + _CHUNK], {}
             for number in sorted(chunk):
                 progress(min(next(done) / (end - start + 1), 1))
-                pixels = reader.frame_at(float(video.times[number])).pixels
+                pixels = video.original(number, reader).pixels
                 held[number] = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             yield from (held[number] for number in chunk)
 

@@ -135,7 +135,7 @@ class VideoRenderer:
     def frame(self, number: int) -> Frame:
         """An original."""
         if self._last is None or self._last[0] != number:
-            self._last = number, self._reader.frame_at(float(self.video.times[number]))
+            self._last = number, self.video.original(number, self._reader)
         return self._last[1]
 
     def show(self, edit: Edit, number: int, *, strict: bool = False, hurried: bool = False) -> Shown:

@@ -397,6 +397,7 @@ def dropping(packet):
     ("name", "codec", "more"),
     [
         ("dropped.avi", "mpeg4", {"alter": dropping, "tones": [("mp2", np.zeros(150_000))]}),
+        ("false-keys.mov", "msmpeg4", {"alter": containers.as_key}),
         ("few-timestamps.mpg", "libx264", {}),
         ("av1.mp4", "libsvtav1", {"options": {"g": "20", "preset": "12"}}),
         ("fields.mov", "prores", {"pix_fmt": "yuv422p10le", "options": {"flags": "+ildct"}}),

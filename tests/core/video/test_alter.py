@@ -1,3 +1,4 @@
+import contextlib
 import json
 import threading
 from dataclasses import replace
@@ -9,10 +10,15 @@ import pytest
 from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
+from guise.core.media.video import VideoReader
 from guise.core.media.video_copy import VOICE_NOTES, VideoCopy
 from guise.core.media.video_export import VideoExport
+from guise.core.media.video_track import PictureTrack
+from guise.core.schemes.plan import Options
 from guise.core.video import alter as altering
 from guise.core.video.alter import alter_video
+from guise.core.video.analysis import analyse_video
+from guise.core.video.rendering import VideoRenderer
 from tests import clips, containers
 from tests.loaded import MODELS
 
@@ -151,9 +157,46 @@ def test_a_trimmed_part_with_a_label_is_altered_and_checked(tmp_path, eileen, gr
     assert saved[0][-3:, :3].max() < 10
 
 
-def test_frames_that_come_at_other_times_than_were_analysed_are_not_saved(clip, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda old: replace(old, time=2 * old.time),
+        lambda old: replace(old, pixels=old.pixels[:, ::-1].copy()),
+    ],
+    ids=["times", "pictures"],
+)
+def test_other_frames_than_were_analysed_are_not_saved(clip, tmp_path, monkeypatch, spoil):
     frames = VideoCopy.frames
-    monkeypatch.setattr(VideoCopy, "frames", lambda copy: (replace(n, time=2 * n.time) for n in frames(copy)))
-    with pytest.raises(InputError, match="timestamps are unreliable"):
+    monkeypatch.setattr(VideoCopy, "frames", lambda copy: map(spoil, frames(copy)))
+    with pytest.raises(InputError, match="differs between two readings"):
         alter(clip, tmp_path / "out.mp4")
     assert list(tmp_path.iterdir()) == [clip]
+
+
+@pytest.fixture
+def misleading(tmp_path, eileen, monkeypatch):
+    """She comes in at frame 12, at 0.48 s. A seek gives the pictures from there on the times of others."""
+    source = clips.save(tmp_path / "in.mp4", [ROOM] * 12 + [clips.stage(ROOM, (eileen, 60, 40))] * 4)
+
+    def seek(track, time, stack, hurry_until):
+        frames = list(track._read(track._open(stack)))
+        return (replace(each, picture=frames[-1].picture) for each in frames)
+
+    monkeypatch.setattr(PictureTrack, "_seek", seek)
+    return source
+
+
+def test_a_part_is_saved_from_the_right_pictures_where_a_seek_gives_wrong_ones(misleading, tmp_path, eileen):
+    alter(misleading, tmp_path / "out.mp4", export=VideoExport(trim=(0.4, 0.56)))
+    saved, face = clips.load(tmp_path / "out.mp4")[0], clips.features(60, 40)
+    assert len(saved) == 4 and clips.change(ROOM, saved[0], np.s_[:, :]) < 3
+    assert all(clips.change(clips.stage(ROOM, (eileen, 60, 40)), each, face) > 7 for each in saved)
+
+
+def test_the_preview_has_the_right_picture_where_a_seek_gives_a_wrong_one(misleading):
+    with (
+        VideoReader(misleading) as reader,
+        analyse_video(reader, MODELS) as video,
+        contextlib.closing(VideoRenderer(misleading, video, MODELS, Options())) as renderer,
+    ):
+        assert clips.change(ROOM, renderer.frame(10).pixels, np.s_[:, :]) < 3
