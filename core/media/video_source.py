@@ -168,20 +168,26 @@ def stated_timecode(container: InputContainer, track: VideoStream) -> str:
 
 
 def stated_crop(container: InputContainer, track: VideoStream) -> tuple[int, ...]:
-    """The pixels that the container hides at the left, right, top and bottom.
-
-    Decoders do not apply this crop, and PyAV gives it only in FFmpeg's description of the file, which is
-    written to the log.
-    """
+    """The pixels that the container hides at the left, right, top and bottom. Decoders do not apply this."""
     if kind_of(container) not in ("mov", "matroska"):
         return (0, 0, 0, 0)
+    own = re.findall(rf"^  Stream #0:{track.index}\b.*\n((?:    .*\n)*)", _described(container), re.MULTILINE)
+    crops = re.findall(r"^ +Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)$", "".join(own), re.MULTILINE)
+    return tuple(map(int, crops[-1])) if crops else (0, 0, 0, 0)
+
+
+def has_late_tracks(container: InputContainer) -> bool:
+    """Whether reading has come upon pictures or sound that were unknown at opening, which PyAV skips."""
+    found = re.findall(r"^ +Stream #0:(\d+)\S*: (?:Video|Audio)", _described(container), re.MULTILINE)
+    return any(int(index) >= len(container.streams) for index in found)
+
+
+def _described(container: InputContainer) -> str:
+    """FFmpeg's description of the file, which goes to the log. PyAV tells some things in no other way."""
     with _LOG_LOCK, av.logging.Capture(local=False):  # what other threads log meanwhile is not printed
         level = av.logging.get_level()
         av.logging.set_level(av.logging.INFO)
         try:
-            description = container.dumps_format()  # type: ignore[attr-defined]
+            return str(container.dumps_format())  # type: ignore[attr-defined]
         finally:
             av.logging.set_level(level)
-    own = re.findall(rf"^  Stream #0:{track.index}\b.*\n((?:    .*\n)*)", description, re.MULTILINE)
-    crops = re.findall(r"^ +Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)$", "".join(own), re.MULTILINE)
-    return tuple(map(int, crops[-1])) if crops else (0, 0, 0, 0)

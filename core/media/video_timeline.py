@@ -15,7 +15,7 @@ from av.stream import Stream
 from guise.core.media.video_flaws import flaws_of, is_blanked
 from guise.core.media.video_frame import cut_short, damaged, moment
 from guise.core.media.video_matroska import read_header
-from guise.core.media.video_source import Tracks, kind_of
+from guise.core.media.video_source import Tracks, has_late_tracks, kind_of
 
 USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _CLOCK_RATE = 1000  # frames a second; from here on, the figure is the rate of the file's clock
@@ -262,6 +262,8 @@ class _Scan:
                 f"The recording breaks off and begins anew at {moment(joins[1].time - zero)}"
                 f"{f' and {len(joins) - 2} more times' if len(joins) > 2 else ''}; the parts were joined."
             )
+        if has_late_tracks(container):
+            notes.append("Sound or pictures in a track that begins only midway were left out.")
         if self._kind != "mov" and tail > _BLANK_TAIL and _ends_blank(self._path):
             notes.append(
                 f"The file is blank from {moment(self.end - zero)} on: "

@@ -134,7 +134,7 @@ class VideoAnalysis:
 
 
 def _checksum(pixels: Pixels) -> int:
-    return zlib.crc32(pixels[::_ROWS].tobytes())
+    return zlib.crc32(pixels[::_ROWS].copy().data)
 
 
 def _portrait_place(face: Face) -> tuple[Array, float]:

@@ -441,6 +441,27 @@ def test_tracks_that_appear_only_late_in_a_broadcast_do_not_end_the_reading(tmp_
     assert len(read(first)) == 200 and "not play with the rest" in containers.notes(first)
 
 
+def test_a_small_recording_that_follows_in_other_tracks_is_noted(tmp_path):
+    first = containers.save(tmp_path / "a.ts", moving(200))
+    assert not containers.notes(first)
+    other = containers.save(tmp_path / "b.ts", moving(2), mpegts_start_pid="400", mpegts_pmt_start_pid="4200")
+    first.write_bytes(first.read_bytes() + other.read_bytes())
+    assert "begins only midway" in containers.notes(first)
+
+
+def test_sound_that_begins_after_minutes_is_noted(tmp_path):
+    def late(packet):
+        if packet.stream.type == "audio":
+            packet.pts = packet.dts = packet.pts + int(100 / packet.time_base)
+        return packet
+
+    shown, tones = pictures(1, (16, 16)) * 2600, [("mp3", np.zeros(4096))]
+    source = containers.save(
+        tmp_path / "a.flv", shown, "flv", tones=tones, alter=late, max_interleave_delta="0"
+    )
+    assert "begins only midway" in containers.notes(source)
+
+
 def test_sound_that_resumes_after_minutes_is_in_step_for_an_editor(tmp_path):
     def paused(packet):
         if packet.pts * packet.time_base > 0.19:
