@@ -164,8 +164,9 @@ class PictureTrack:
         plays, self._shown = gif_outline(path) if self._kind == "gif" else (0, None)
         check_whole(path, container)
         self._timeline, largest = outline(path, container, tracks, go_on) if quick else survey(path, go_on)
-        # A GIF's frames are drawn over one another.
-        self._seeks = len(self._timeline.joins) == 1 and self._kind != "gif"
+        # A GIF's frames are drawn over one another, and a palette may be stored with the first frame alone.
+        cumulative = self._kind == "gif" or decoder.context.pix_fmt == "pal8"
+        self._seeks = len(self._timeline.joins) == 1 and not cumulative
         self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
         if self._shown is not None and self._shown < (self._timeline.packets or 0):
             self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None

@@ -412,6 +412,16 @@ def test_a_seek_finds_the_frames_and_times_of_a_reading_from_the_start(tmp_path,
                 assert found.time == wanted.time and np.array_equal(found.pixels, wanted.pixels)
 
 
+def test_a_palette_that_only_the_first_frame_holds_is_known_later(tmp_path):
+    palette = np.random.default_rng(0).integers(0, 255, (256, 4), np.uint8) | np.uint8([255, 0, 0, 0])
+    with av.open(str(source := tmp_path / "a.avi"), "w") as container:
+        track = container.add_stream("rawvideo", 25, width=96, height=64, pix_fmt="pal8")
+        for picture in moving(20):
+            container.mux(track.encode(av.VideoFrame.from_ndarray((picture[..., 0].copy(), palette), "pal8")))
+    with VideoReader(source) as reader:
+        assert np.array_equal(reader.frame_at(0.6).pixels, read(source)[15].pixels)
+
+
 def test_what_matroska_holds_before_zero_is_cut_off(tmp_path):
     def early(packet):
         packet.pts, packet.dts = (each - int(0.2 / packet.time_base) for each in (packet.pts, packet.dts))
