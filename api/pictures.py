@@ -20,7 +20,7 @@ from guise.core.export.marks import Marks
 from guise.core.export.report import Entry
 from guise.core.export.single import faces_of, protect_photo
 from guise.core.export.workers import Workers
-from guise.core.media.files import typed_path
+from guise.core.media.files import file_digest, typed_path
 from guise.core.media.formats import format_for
 from guise.core.media.photo import photo_from
 from guise.core.suppression.variants import DEFAULT_VARIANT
@@ -47,18 +47,21 @@ class Result:
     _job: Job = field(repr=False)
     _given: Given = field(repr=False)
 
+    def __post_init__(self) -> None:
+        self.pixels.flags.writeable = False  # a badge that was painted out here would be back in the file
+
+    def __reduce__(self) -> tuple[type["Result"], tuple[Any, ...]]:
+        """So that a copy is read-only too."""
+        return Result, tuple(vars(self).values())
+
     def save(self, path: File, **options: Unpack[SavingOptions]) -> Entry:
         """Write it as `guise alter` would, in the format of the suffix, with these options and `alter`'s.
 
         The faces are checked again as the file will show them, and the entry has those outcomes. Raises
         NoFace for a picture that is unaltered, unless `copy_faceless`, and OutputError if it is not written.
         """
-        given, output, job = (
-            {**self._given, **understood(options, SavingOptions)},
-            typed_path(path),
-            self._job,
-        )
-        suffixes = format_for(output).suffixes
+        given, job = {**self._given, **understood(options, SavingOptions)}, self._job
+        suffixes = format_for(output := typed_path(path)).suffixes
         if given.get("rename") or ("format" in given and f".{given['format']}" not in suffixes):
             raise UsageError("rename and format are for alter_files; here the suffix picks the format")
         settings, gate = settings_of(given, job.recipe), gate_of(given, [job.source])
@@ -94,6 +97,7 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
     given: Given = understood(options)
     settings = settings_of(given, recipe := recipe_of(given))
     source, photo = photo_from(picture)
+    digest = file_digest(source) if isinstance(picture, str | os.PathLike) else b""
     marks, given = sparing_by_name(_marks(given["boxes"], source, recipe) if "boxes" in given else {}, given)
     job = Job(source, Path(), recipe, pixels=photo, marks=marks.get(source), seeded="seed" in given)
     try:
@@ -107,8 +111,8 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
         job, _, altered, entry = protect_photo(job, settings, to_save=False)
     finally:
         forget_faces()
-    altered.pixels.flags.writeable = False  # a badge that was painted out here would be back in the file
-    return Result(altered.pixels, entry.faces, entry.regions, replace(job, attempts=entry.attempts), given)
+    job = replace(job, source=source.absolute(), digest=digest, attempts=entry.attempts)
+    return Result(altered.pixels, entry.faces, entry.regions, job, given)
 
 
 def templates(picture: Picture, *, pfrnet: File | None = None, **options: Unpack[FindingOptions]) -> Array:

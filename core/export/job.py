@@ -35,7 +35,8 @@ class Job:
 
     Without `faces` they are detected, and any `marks` laid on them. Without `recipes`, one for each face,
     each face gets `recipe` with a seed of its own. `pixels` stands in for the file of a picture that was
-    pasted. `schemes` and `edit` are for a video. A job with a `refusal` fails with those words.
+    pasted, or for one that was read earlier and had this `digest`. `schemes` and `edit` are for a video. A
+    job with a `refusal` fails with those words.
 
     `slot` and `matte` are as the gate admitted them. `examined` is the input's stamp from when `faces` were
     found. `attempts` are what a preview's check settled on for each face, and `regions` are covered. `seeded`
@@ -49,6 +50,7 @@ class Job:
     faces: Sequence[Face] | None = None
     recipes: Sequence[Recipe] | None = None
     pixels: "Pixels | Photo | None" = field(default=None, repr=False)
+    digest: bytes = b""
     schemes: "Options | None" = None
     refusal: str | None = None
     slot: Slot | None = None

@@ -26,7 +26,7 @@ def source_digest(job: Job) -> bytes:
     """The SHA-256 of a job's input."""
     if job.pixels is None:
         return file_digest(job.source)
-    return hashlib.sha256(np.ascontiguousarray(job.read().pixels).data).digest()
+    return job.digest or hashlib.sha256(np.ascontiguousarray(job.read().pixels).data).digest()
 
 
 def _plain(value: object, seeds: bool) -> object:

@@ -38,7 +38,8 @@ def encoder_options(format: Format, quality: int, subsampling: int | None = None
 class Compression:
     """What it takes to compress a picture about as its file was. `subsampling` is Pillow's, for JPEG.
 
-    A camera's own JPEG tables are not kept, since they tell its make.
+    A camera's own JPEG tables are not kept, since they tell its make. `find_quality` is no lambda, so that a
+    photo can go to another process.
     """
 
     find_quality: Callable[[], int]
@@ -97,9 +98,9 @@ def compression_of(image: Image.Image, parts: Parts, file_size: int) -> Compress
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         quality = 1 + int(np.abs(_coarseness_by_quality() - _coarseness(image)).argmin())
         subsampling = JpegImagePlugin.get_sampling(image)
-        return Compression(lambda: quality, subsampling if subsampling >= 0 else None)
+        return Compression(functools.partial(int, quality), subsampling if subsampling >= 0 else None)
     if b"VP8L" in parts.chunks:
-        return Compression(lambda: LOSSLESS)
+        return Compression(functools.partial(int, LOSSLESS))
     if image.format in ("WEBP", "HEIF", "AVIF"):  # these do not say
         room = file_size / (image.width * image.height)
         return Compression(functools.partial(_quality_at, _patches(image), FORMATS[image.format], room))

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -113,6 +114,31 @@ def test_saving_loses_nothing_and_passes_no_original_off(pixels):
     with pytest.raises(guise.NoFace):
         guise.alter(pixels[:32, :32]).save("empty.png")
     assert (sorted(map(str, Path().iterdir())), Path("a.png").read_bytes()) == (["a.png", "out.jpg"], before)
+
+
+def test_a_result_knows_its_original_from_any_folder(pixels, monkeypatch):
+    result = guise.alter("a.png", preset="cover")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    with pytest.raises(guise.UsageError, match="never replaced"):
+        result.save("../a.png", overwrite=True)
+    result.save("a.png")
+    assert result.save("a.png", overwrite=True).output == Path("a.png")
+
+
+def test_a_file_that_the_library_altered_counts_as_an_input_from_then_on(pixels):
+    guise.alter("a.png", identity="keep").save("public/first.png")
+    with pytest.raises(guise.UsageError, match="original is never replaced"):
+        guise.alter(pixels[:, ::-1], preset="cover").save("a.png", overwrite=True)
+    assert list(guise.alter_files("a.png", "public/", preset="cover").outdated) == [Path("public/first.png")]
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.jpg", {"quality": 70}), ("a.webp", {"lossless": True})])
+def test_a_result_can_come_back_from_another_process(pixels, name, options):
+    result = guise.alter(stills.saved(Path(name), pixels, **options), preset="cover")
+    sent = pickle.loads(pickle.dumps(result))
+    assert sent.save(f"sent-{name}").output.read_bytes() == result.save(f"own-{name}").output.read_bytes()
+    assert not sent.pixels.flags.writeable
 
 
 def test_a_person_is_spared_by_a_picture_or_by_their_box(pixels):
