@@ -125,7 +125,7 @@ def templates(picture: Picture, *, pfrnet: File | None = None, **options: Unpack
     from guise.core.suppression.gender import load_pair
 
     given, (source, photo) = understood(options, FindingOptions), photo_from(picture)
-    found = sorted(faces_of(photo, models := models_of(given)), key=lambda face: -face.box[2] * face.box[3])
+    found = sorted(faces_of(photo, models := models_of(given)), key=lambda face: -face.area)
     views = [view_of(photo.pixels, face) for n, face in enumerate(found) if not (n and face.doubtful)]
     if not any(views):
         raise NoFace(f"{source}: no face found")

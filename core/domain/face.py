@@ -16,6 +16,7 @@ Box = tuple[float, float, float, float]
 _KEYPOINTS = ((33, 133), (362, 263), (1, 4), (61, 61), (291, 291))
 _WITHIN = 0.9  # of a face's box, in one that is covered; the cover's margin takes the rest
 _SAME = 0.7  # of each of two boxes, in the other
+_DOMINANT = 2.0  # times the area of a face that is taken for a bystander's
 
 
 def box_of(values: Iterable[float]) -> Box:
@@ -66,6 +67,14 @@ class Face:
     wraps: bool = False
     tilt: float | None = None
     child: bool = False
+
+    @property
+    def area(self) -> float:
+        return self.box[2] * self.box[3]
+
+    def stands_out(self, faces: Iterable["Face"]) -> bool:
+        """Whether a picture of these faces plainly shows this one: the rest are doubtful, or far smaller."""
+        return all(each is self or each.doubtful or self.area >= _DOMINANT * each.area for each in faces)
 
     def takes_in(self, other: "Face") -> bool:
         """Whether covering this face, or altering it if it can be, deals with the other too."""

@@ -44,7 +44,8 @@ def _survey(job: Job, settings: Settings) -> _Survey:
         numbers, subjects = settled.numbers or range(1, len(analyses) + 1), {}
         for (place, each), template in zip(usable.items(), templates, strict=True):
             looks, child = describe(photo.pixels, each.face), each.outcome(job.recipe).child
-            subjects[place] = Subject(job.source, numbers[place], template, each.residual, looks, child)
+            subject = Subject(job.source, numbers[place], template, each.residual, looks, child)
+            subjects[place] = replace(subject, stands_out=each.face.stands_out(settled.faces or ()))
     except Exception as error:
         return _refused(job, explain(error))
     return _Survey(replace(settled, examined=stamp), subjects)

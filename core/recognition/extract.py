@@ -29,8 +29,7 @@ def _largest_face(path: Path, detector: Detector) -> View | InputError:
         pixels = read_photo(path).pixels
     except InputError as error:
         return error
-    faces = find_faces(pixels, detector=detector)
-    face = max(faces, key=lambda face: face.box[2] * face.box[3], default=None)
+    face = max(find_faces(pixels, detector=detector), key=lambda face: face.area, default=None)
     if face is None:
         return NoFace(f"{path}: no face found")
     if (view := view_of(pixels, face)) is None:

@@ -77,9 +77,9 @@ def _faces(row: Row, where: str, faces: list[int], subjects: Sequence[Subject]) 
         if not (digits.isdecimal() and len(digits) < 9 and int(digits) > 0):
             raise InputError(f"{where}: face must be a number from 1, as `guise detect` counts, not '{text}'")
         return [face for face in faces if subjects[face].number == int(digits)]
-    if len(faces) > 1:
+    if len(faces) > 1 or not subjects[faces[0]].stands_out:  # the row may mean a face that is covered
         raise InputError(
-            f"{where}: {row['file']} has {len(faces)} faces; say which in a column named face "
+            f"{where}: {row['file']} has several faces; say which in a column named face "
             "(1 is the leftmost, as `guise detect` lists them)"
         )
     return faces

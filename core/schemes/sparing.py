@@ -12,7 +12,6 @@ from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import resemblance
 from guise.core.schemes.clustering import bar, cluster, fair_bar, members, shoot_effect
 
-_DOMINANT = 2.0  # a reference's face must have this many times the area of any other in the photo
 # Set on the validation people of benchmarks/who_is_who.py; the first three on the scale of `clustering.bar`.
 _SURE, _WORTH_A_LOOK = 0.5, -1.4
 _UNKNOWN = -1.6  # for a face without a template, so that it is offered if its clothes are alike
@@ -31,8 +30,7 @@ def reference_template(
     faces = [face for face in find_faces(pixels, detector=detector) if not face.doubtful]
     if not faces:
         raise InputError(f"{path}: no face found in this reference photo")
-    face, *others = sorted(faces, key=lambda face: -face.box[2] * face.box[3])
-    if others and face.box[2] * face.box[3] < _DOMINANT * others[0].box[2] * others[0].box[3]:
+    if not (face := max(faces, key=lambda face: face.area)).stands_out(faces):
         raise InputError(f"{path}: shows {len(faces)} faces; crop it to the one person to be spared")
     if face.problem or face.keypoints is None:
         raise InputError(f"{path}: the face is {face.problem}; choose a clear photo from the front")

@@ -15,7 +15,7 @@ class Subject:
     comes from the matcher, and `residual` from the face's analysis; only k-same needs that.
     `appearance` is what `describe` gives. A `child` is covered, unless their recipe says otherwise.
     `beside` are templates of those in view with it, who are other people. The faces that the user has
-    confirmed as one `person` share that number.
+    confirmed as one `person` share that number. One that `stands_out` is whom its picture plainly shows.
     """
 
     picture: Path
@@ -26,3 +26,4 @@ class Subject:
     child: bool = False
     beside: Sequence[Array] = field(default=(), repr=False)
     person: int | None = None
+    stands_out: bool = True

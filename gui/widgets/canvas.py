@@ -88,7 +88,7 @@ class Canvas(PictureView):
         """The smallest face under the pointer, so that one inside another's box can be reached."""
         at, slack = self._on_result(point), (-_CLICK, -_CLICK, _CLICK, _CLICK)
         under = [m.face for m in self._marks if self._rect_of(m.face.box).adjusted(*slack).contains(at)]
-        return min(under, key=lambda face: face.box[2] * face.box[3], default=None)
+        return min(under, key=lambda face: face.area, default=None)
 
     def _region_at(self, point: QPointF) -> tuple[int, Grip] | None:
         """A grip of the selected region, or else the smallest under the pointer, unless a face is smaller."""
@@ -104,7 +104,7 @@ class Canvas(PictureView):
             if overlay.outline_of(region, self._rect_of(region.box)).contains(at)
         ]
         face = self._face_at(point)
-        if not under or (face and face.box[2] * face.box[3] < min(under)[0]):
+        if not under or (face and face.area < min(under)[0]):
             return None
         return min(under)[1], WHOLE
 

@@ -254,3 +254,18 @@ def test_an_option_that_came_to_nothing_is_printed_and_saved(guise):
         "Nobody was spared" in out
         and "Nobody was spared" in json.loads(Path("r.json").read_text())["notes"][-1]
     )
+
+
+@pytest.mark.parametrize(("side", "refused"), [(120, True), (40, False)])
+def test_a_row_without_a_face_never_names_the_neighbour_of_a_covered_one(guise, side, refused):
+    """The row may mean the face that is turned away. Only a much smaller one is taken for a bystander's."""
+    Image.open("a.png").crop((0, 0, 400, 256)).save("two.png")
+    drawn = {"input": "two.png", "faces": [{"box": [270, 60, side, side]}]}
+    Path("boxes.json").write_text(json.dumps({"files": [drawn]}))
+    guise("key new k.key")
+    line = "alter two.png -o out.png --identity pseudonym --key-file k.key --people t.csv --boxes boxes.json"
+    Path("t.csv").write_text("file,person\ntwo.png,witness\n")
+    assert ("say which" in guise(line)[2]) == refused
+    assert ("witness" in guise("people list --key-file k.key")[1]) != refused
+    Path("t.csv").write_text("file,person,face\ntwo.png,witness,1\n")
+    assert guise(line, "--overwrite")[0] == 0

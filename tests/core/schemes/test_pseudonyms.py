@@ -187,7 +187,7 @@ def test_a_table_names_faces_by_any_clear_ending_of_the_path(ids):
     ("rows", "cause"),
     [
         ("a.jpg,A,", "2 pictures are named"),
-        ("both.jpg,A,", "has 2 faces"),
+        ("both.jpg,A,", "has several faces"),
         ("both.jpg,A,0", "number from 1"),
         ("x/a.jpg,A,\nx/a.jpg,B,", "line 3.*already given"),
         ("typo.jpg,A,", "names no face"),
