@@ -46,13 +46,14 @@ class Detection:
 
 
 def _detection(pixels: Pixels, face: Face, models: "Models") -> Detection:
-    from guise.core.detection.attributes import CLASSES, is_child
+    from guise.core.detection.attributes import CLASSES
+    from guise.core.protect.pipeline import analyse
 
     reading = None if face.landmarks is None else models.reader.read(pixels, face.landmarks)
     apparent = {name: reading.likeliest(name) if reading else None for name in CLASSES}
-    child = reading is not None and is_child(reading.child)
-    confidence, doubtful = float(face.confidence), bool(face.doubtful)
-    return Detection(face.box, confidence, doubtful, face.problem, apparent, child, landmarks=face.landmarks)
+    analysis = analyse(pixels, face, models)  # as an export will see it
+    found = face.box, float(face.confidence), bool(face.doubtful)
+    return Detection(*found, analysis.problem, apparent, analysis.child, landmarks=face.landmarks)
 
 
 def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:

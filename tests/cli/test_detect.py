@@ -22,3 +22,9 @@ def test_a_bad_file_is_named_and_the_rest_are_listed(guise):
     status, out, err = guise("detect absent.jpg a.png")
     assert (status, err) == (1, "guise: absent.jpg: cannot be read (No such file or directory)\n")
     assert out.startswith("a.png: 1 face\n  1: ")
+
+
+def test_a_face_that_the_parser_finds_hidden_is_listed_as_one_to_be_covered(guise, monkeypatch):
+    monkeypatch.setattr("guise.core.analysis.analysis._LEAST_VISIBLE", 2)
+    assert "1 face covered (hidden)" in guise("alter a.png -o out.png")[1]
+    assert "would be covered: hidden" in guise("detect a.png")[1]
