@@ -1,5 +1,6 @@
 """Short questions and messages, all in plain text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
@@ -38,6 +39,14 @@ def choose(parent: QWidget, text: str, *answers: str, safe: bool = False) -> str
     )
     box.exec()
     return clicked[0] if clicked else None
+
+
+def may_keep_private(parent: QWidget, path: Path, originals: Sequence[Path] = ()) -> bool:
+    """Whether a private file would lie apart from the exports, or the user insists."""
+    from guise.core.export.gate import among_exports
+
+    warning = among_exports(path, originals)
+    return not warning or bool(choose(parent, warning, "Save it there anyway"))
 
 
 class FileChooser:

@@ -125,11 +125,8 @@ class Context:
         return gate_of(given, [*pictures, *inputs])
 
     def check_private(self, path: Path) -> None:
-        """Raise Cancelled unless a private file would lie apart from the exports, or the user insists."""
-        from guise.core.export.gate import among_exports
-
-        warning = among_exports(path, self.gate().inputs)
-        if warning and not ask.choose(self.window, warning, "Save it there anyway"):
+        """Raise Cancelled if a private file is not to be saved there."""
+        if not ask.may_keep_private(self.window, path, self.gate().inputs):
             raise Cancelled
 
     def key_file(self, purpose: str) -> KeyFile:

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton, QWidget
 
 from guise import GuiseError, wording
+from guise.gui.dialogs import ask
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label
 from guise.scoring import Scores
@@ -36,6 +37,8 @@ class ExportDialog(Dialog):
         path = Path(name if name.lower().endswith(".npz") else f"{name}.npz")
         if path != Path(name) and path.exists():  # the file dialog asked about another name
             self._problem.setText(f"{path.name} exists. Choose it by its full name to replace it.")
+            return
+        if not ask.may_keep_private(self, path):
             return
         include = [key for key, box in self.extras.items() if box.isChecked()]
         try:

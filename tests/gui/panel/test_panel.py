@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
+import guise
 from guise import Outcome
 from guise.core.detection.detect import find_faces
 from guise.core.protect.check import judged
 from guise.core.suppression import gender
 from guise.core.suppression.suppressor import Suppressor
+from guise.gui.dialogs import ask
 from guise.gui.panel.export import ExportDialog
 from guise.gui.panel.panel import ScorePanel
 from guise.gui.work.worker import stop_workers
@@ -108,3 +110,18 @@ def test_export_writes_the_edited_faces_z_ind_alone(panel, qtbot, portrait, keyp
         assert set(file) == {"z_ind", "version", "recogniser", "pfrnet"}
         expected = Suppressor("hardened").split(MODELS.matcher.extract([(altered, keypoints)]))[0]
         assert file["z_ind"][0] @ expected[0] > 0.99
+
+
+def test_a_template_is_not_saved_among_exports_without_a_question(
+    panel, qtbot, portrait, keypoints, monkeypatch, tmp_path
+):
+    guise.alter(portrait, preset="cover").save(tmp_path / "public" / "a.png")
+    target, asked = tmp_path / "public" / "face.npz", []
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(target), ""))
+    monkeypatch.setattr(ask, "choose", lambda _, text, *answers: asked.append(text))
+    panel.show_face(portrait, portrait, keypoints, outcome(1))
+    qtbot.waitUntil(panel.export.isEnabled, timeout=PATIENCE)
+    panel.export.click()
+    (dialog := panel.findChild(ExportDialog)).accept()
+    assert not target.exists() and "among the exports" in asked[0]
+    dialog.reject()
