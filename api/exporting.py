@@ -18,7 +18,7 @@ from guise.core.export.naming import check_name, output_suffix, plan_outputs
 from guise.core.export.project import ExportChoice
 from guise.core.export.report import Entry, read_written
 from guise.core.media.file_kinds import kind_of
-from guise.core.media.files import real, stamp_of
+from guise.core.media.files import absolute, real, stamp_of
 from guise.core.media.formats import format_for
 from guise.core.model_set import Models
 from guise.core.schemes import recovery_path
@@ -85,7 +85,7 @@ def options_of(choice: ExportChoice, *, folder: bool) -> dict[str, Any]:
 def pages_of(choice: ExportChoice, *, folder: bool) -> Mapping[str, Path]:
     """The review sheet and the summary, if they are asked for. They lie beside the folder or the file."""
     assert choice.place is not None
-    place = Path(os.path.abspath(choice.place))  # noqa: PTH100
+    place = absolute(choice.place)
     name = place.name if folder else place.stem
     return {
         page: place.parent / f"{name}.{page}.html" for page in ("review", "summary") if getattr(choice, page)

@@ -3,7 +3,7 @@
 import itertools
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,11 +28,9 @@ Given = Mapping[str, Any]
 _NO_KEY = "needs --key-file; 'guise key new FILE' makes a key"
 
 
-def _among(given: Given, kind: Any, but: Collection[str] = ()) -> dict[str, Any]:
+def _among(given: Given, kind: Any) -> dict[str, Any]:
     """The options that have the names of a dataclass's fields."""
-    return {
-        each.name: given[each.name] for each in fields(kind) if each.name in given and each.name not in but
-    }
+    return {each.name: given[each.name] for each in fields(kind) if each.name in given}
 
 
 def photos_and_videos(
@@ -129,9 +127,8 @@ def schemes_of(given: Given, recipe: Recipe, settings: Settings) -> "Schemes | N
         reference_template(path, matcher_for(settings), detector=models.choice.detector, pixels=photo.pixels)
         for path, photo in map(photo_from, given.get("spare", ()))
     ]
-    options = Options(proportions=shares, references=references, table=given.get("people"))
-    options = replace(options, **_among(given, Options, but=["proportions"]))
-    return replace(options, diversity=given.get("l", options.diversity))
+    options = Options(**_among(given, Options), references=references, table=given.get("people"))
+    return replace(options, proportions=shares, diversity=given.get("l", options.diversity))
 
 
 def gate_of(given: Given, inputs: Sequence[Path], private: Sequence[Path] = ()) -> Gate:

@@ -18,10 +18,9 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.digest import Digest
 from guise.core.export.pairing import find_again
 from guise.core.export.project import SavedPicture
-from guise.core.export.review import cut_around
+from guise.core.export.review import cut_around, small_jpeg
 from guise.core.export.single import faces_of
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import Photo, as_saved, encode_photo, read_photo
+from guise.core.media.photo import Photo, as_saved, read_photo
 from guise.core.model_set import Models
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
@@ -40,17 +39,9 @@ def _resized(pixels: Pixels, scale: float) -> Pixels:
     return pixels if scale == 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def _small_jpeg(pixels: Pixels, side: int) -> bytes:
-    step = max(1, max(pixels.shape) // (4 * side))  # skipping rows first is far quicker on a large photo
-    pixels = pixels[::step, ::step]
-    return encode_photo(
-        Photo(_resized(pixels, min(1, side / max(pixels.shape)))), FORMATS["JPEG"], quality=85
-    )
-
-
 def portrait_of(pixels: Pixels, box: Box, context: float = _PORTRAIT_CONTEXT) -> bytes:
     """A face and a little around it, as a small JPEG."""
-    return _small_jpeg(cut_around(pixels, box, context), _PORTRAIT)
+    return small_jpeg(cut_around(pixels, box, context), _PORTRAIT)
 
 
 def warm_up() -> None:
@@ -64,7 +55,7 @@ class Stage:
         self.digest = Digest.of(self.photo, source if isinstance(source, Path) else None)
         self.pixels = self.photo.pixels
         self.size = self.pixels.shape[1], self.pixels.shape[0]
-        self.thumbnail = _small_jpeg(self.pixels, THUMBNAIL_SIDE)
+        self.thumbnail = small_jpeg(self.pixels, THUMBNAIL_SIDE)
         self._models = models
         self._analyses: dict[Face, Analysis] = {}
         self._scaled: dict[float, Pixels] = {}
@@ -149,7 +140,7 @@ class Stage:
         if pixels is None:
             pixels = self._only(plan, {face for face, _, _ in plan.faces}, self.pixels, 1.0)
         portraits = {face: portrait_of(pixels, face.box) for face in faces}
-        return Result(plan, _small_jpeg(pixels, THUMBNAIL_SIDE), portraits)
+        return Result(plan, small_jpeg(pixels, THUMBNAIL_SIDE), portraits)
 
     def result_for(self, plan: Plan, wanted: Face) -> Pixels:
         """The picture at full size with one face edited, and no region."""

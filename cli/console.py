@@ -51,11 +51,6 @@ class _Complaints(logging.Handler):
 COMPLAINTS = _Complaints(logging.WARNING)
 
 
-def drop_output() -> None:
-    """Keep Python from failing again when it flushes a closed pipe on the way out."""
-    discard(sys.stdout.fileno())
-
-
 def prepare() -> None:
     """Make this process's streams carry Guise's own lines only, in any terminal's encoding.
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 from guise import Cancelled, GuiseError, UsageError, __version__
 from guise.cli import console
 from guise.core.media.files import typed_path
-from guise.core.process import check_runtime, debugging, ours, tune_for_pictures
+from guise.core.process import check_runtime, debugging, discard, ours, tune_for_pictures
 
 # Only the chosen command's module is imported, which keeps start-up short.
 COMMANDS = {
@@ -106,7 +106,7 @@ def main(arguments: Sequence[str]) -> int:
         console.complain(str(error))
         return console.WRONG_CALL if isinstance(error, UsageError) else console.FAILED
     except BrokenPipeError:  # the reader, such as `head`, has had enough
-        console.drop_output()
+        discard(sys.stdout.fileno())  # or Python fails again as it flushes on the way out
         return console.FAILED
     except Exception as error:
         if debugging():

@@ -126,44 +126,27 @@ def _rows(
     return rows
 
 
-def _csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter)
-    for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
-        )
+def _csv(rows: Iterable[Sequence[str]], delimiter: str) -> str:
+    escaped = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(escaped)
     return text.getvalue()
 
 
-def _save(path: Path, text: str, private: bool) -> None:
-    write_bytes(path, text.encode("utf-8-sig", "backslashreplace"), private=private)
-
-
-def write_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, private: bool = False
-) -> None:
-    """Write a CSV file that a spreadsheet opens as text. `read_table` gives the same cells back."""
-    _save(path, _csv((columns, *rows)), private)
-
-
-def extend_table(
-    path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]], *, private: bool = False
-) -> None:
-    """Add rows to a table, or begin one. What the user has put in it stays as it is, delimiter and all."""
+def extend_table(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Add rows to a private table, or begin one. A spreadsheet opens them as text, and `read_table` gives the
+    same cells back. What the user has put in it stays as it is, delimiter and all."""
     if not rows:
         return
-    if not has_content(path):
-        write_table(path, columns, rows, private=private)
-        return
-    text = _text_of(path, content := _content_of(path)).removeprefix("\N{BYTE ORDER MARK}")
+    content = _content_of(path) if has_content(path) else _csv([columns], ",").encode("utf-8-sig")
+    text = _text_of(path, content).removeprefix("\N{BYTE ORDER MARK}")
     delimiter, theirs, _ = _header(path, text, columns)
     cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)
     added = ("" if text.endswith(("\n", "\r")) else "\r\n") + _csv(cells, delimiter)
     if added.isascii() and b"\0" not in content:  # their bytes stay, in whichever code page they are
-        write_bytes(path, content + added.encode(), private=private)
+        content += added.encode()
     else:
-        _save(path, text + added, private)
+        content = (text + added).encode("utf-8-sig", "backslashreplace")
+    write_bytes(path, content, private=True)
 
 
 def has_content(path: Path) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from guise.core.domain.errors import InputError
 from guise.core.export.report import some_of
 from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import same_file, typed_path
+from guise.core.media.files import absolute, same_file, typed_path
 from guise.core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
 from guise.core.media.photo_reader import Header, read_header
 from guise.core.media.video_export import VIDEO_SUFFIXES
@@ -110,19 +110,19 @@ def search(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[Input]
     Two or more folders each keep their own name in the output.
     """
     folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
-    found: dict[str, Input] = {}
-    passed: dict[str, PassedOver] = {}
+    found: dict[Path, Input] = {}
+    passed: dict[Path, PassedOver] = {}
     for path in paths:
         if path not in folders:
-            found.setdefault(_place(path), Input(path, Path(path.name)))
+            found.setdefault(absolute(path), Input(path, Path(path.name)))
             continue
         top = Path(path.resolve().name if len(folders) > 1 else "")
         for each in _walk(path, skip):
             if isinstance(each, PassedOver):
-                passed.setdefault(_place(each.path), each)
+                passed.setdefault(absolute(each.path), each)
             else:
-                found.setdefault(_place(each), Input(each, top / each.relative_to(path)))
-    named = set(map(_place, paths))
+                found.setdefault(absolute(each), Input(each, top / each.relative_to(path)))
+    named = set(map(absolute, paths))
     return list(found.values()), [each for place, each in passed.items() if place not in named]
 
 
@@ -138,7 +138,3 @@ def pictures_in(paths: Sequence[Path], skip: Path | None = None) -> tuple[list[I
 def names_a_folder(typed: str) -> bool:
     """Whether an output, as it was typed, is a folder: one that exists, or a name that ends in a slash."""
     return typed.endswith(("/", os.sep, "/.", f"{os.sep}.")) or os.path.isdir(typed_path(typed))  # noqa: PTH112
-
-
-def _place(path: Path) -> str:
-    return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)

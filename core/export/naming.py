@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import random
 import re
 import unicodedata
@@ -16,7 +15,7 @@ from guise.core.export.gate import Gate, unnumbered
 from guise.core.export.inputs import Input, is_picture, is_video, photo_header
 from guise.core.export.report import Entry, some_of
 from guise.core.media.file_locks import claimed, folded
-from guise.core.media.files import Slot, real, same_file
+from guise.core.media.files import Slot, absolute, real, same_file
 from guise.core.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, format_for
 from guise.core.media.video_export import check_video_name, suffix_for
 from guise.core.tables import extend_table, has_content, read_table
@@ -41,8 +40,7 @@ def distinct(names: Sequence[Path]) -> list[Path]:
 
 def names_table(folder: Path) -> Path:
     """The table of old and new names. It lies beside the folder, so that it is not handed on with it."""
-    folder = Path(os.path.abspath(folder))  # noqa: PTH100
-    return folder.parent / f"{folder.name}.names.csv"
+    return absolute(folder).parent / f"{absolute(folder).name}.names.csv"
 
 
 def output_suffix(
@@ -74,7 +72,7 @@ def check_name(source: Path, output: Path, codec: str | None = None) -> None:
 
 def _as_stored(path: Path) -> str:
     """As a table gives it back: what a cell would lose or could not hold is spelled out."""
-    text = os.path.abspath(path).encode(errors="backslashreplace").decode()  # noqa: PTH100
+    text = str(absolute(path)).encode(errors="backslashreplace").decode()
     text = re.sub(r"[\x00-\x1f\xa0]|\s$", lambda found: f"\\x{ord(found[0]):02x}", text)
     return unicodedata.normalize("NFC", text)
 
@@ -235,5 +233,5 @@ def plan_outputs(
         numbered = _neutral_names(inputs, suffixes, folder, seed)
         slots = gate.admit([folder / name for name in distinct([*map(Path, numbered)])], folder)
         rows = {(name, _as_stored(each.path)) for name, each in zip(numbered, inputs, strict=True)}
-        extend_table(table, _COLUMNS, sorted(rows - _known_names(table)), private=True)
+        extend_table(table, _COLUMNS, sorted(rows - _known_names(table)))
     return slots

@@ -25,7 +25,7 @@ from guise.core.media.video_export import VideoExport
 
 _FACE, _WHOLE = 224, 640  # pixels on the longer side
 _CONTEXT = 1.7  # a cut's side over the face's: hair and ears give people away too
-_QUALITY = 80
+_QUALITY = 85
 _READERS = 2  # threads; each holds a photo twice
 _TITLES = {
     Verdict.CLEAR: "Altered",
@@ -40,12 +40,18 @@ _TITLES = {
 _Card = tuple[Outcome, Element]
 
 
-def _image(pixels: Pixels, side: int, words: str) -> Element:
+def small_jpeg(pixels: Pixels, side: int) -> bytes:
+    """At most `side` pixels on its longer side."""
     step = max(1, max(pixels.shape) // (4 * side))  # skipping rows first is far quicker on a large photo
     image = Image.fromarray(np.ascontiguousarray(pixels[::step, ::step]))
     image.thumbnail((side, side))
     image.save(file := io.BytesIO(), "JPEG", quality=_QUALITY)
-    return tag("img", src=f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}", alt=words)
+    return file.getvalue()
+
+
+def _image(pixels: Pixels, side: int, words: str) -> Element:
+    encoded = base64.b64encode(small_jpeg(pixels, side)).decode()
+    return tag("img", src=f"data:image/jpeg;base64,{encoded}", alt=words)
 
 
 def cut_around(pixels: Pixels, box: Box, context: float = _CONTEXT) -> Pixels:

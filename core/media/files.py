@@ -80,6 +80,11 @@ def typed_path(name: str | os.PathLike[str]) -> Path:
     return path.expanduser() if (path := Path(name)).parts[:1] == ("~",) else path
 
 
+def absolute(path: Path) -> Path:
+    """Without any `..`. A link keeps its own name."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def real(path: Path) -> Path:
     """The absolute path with every link followed. Unlike `Path.resolve`, it never raises for a loop."""
     return Path(os.path.realpath(path))

@@ -15,7 +15,6 @@ from guise.core.media import colour, photo_writer
 from guise.core.media.files import cause_of, typed_path, write_bytes
 from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
 from guise.core.media.photo_reader import CODEC_ERRORS, Decoded, decode, decode_image, open_image
-from guise.core.media.photo_reader import read_header as read_header
 from guise.core.media.quality import Compression, encoder_options
 from guise.core.media.samples import Samples, bands, on_white
 from guise.core.media.xmp import Description, Panorama

@@ -7,17 +7,13 @@ from pathlib import Path
 
 from guise.core.domain.errors import InputError
 from guise.core.media.file_locks import folded_parts
-from guise.core.media.files import digest_if_readable
+from guise.core.media.files import absolute, digest_if_readable
 from guise.core.schemes.clustering import members
 from guise.core.schemes.keys import canonical_id
 from guise.core.schemes.subject import Subject
 from guise.core.tables import Row, file_of, read_table
 
 _AUTOCORRECTED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # quotes and dashes
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links to other names)
 
 
 def _meant(named: Path, parts: tuple[str, ...], namesakes: Sequence[Path]) -> list[Path]:
@@ -39,7 +35,7 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
     from the table, or by as much of the end of its path as tells it from the others. Rows for pictures that
     are not in this batch are passed over, so one table can serve a whole project.
     """
-    places = [_absolute(each.picture) for each in subjects]
+    places = [absolute(each.picture) for each in subjects]
     pictures = {places[faces[0]]: faces for faces in members(places)}
     by_name: dict[str, list[Path]] = {}
     for picture in pictures:
@@ -49,7 +45,7 @@ def ids_from_table(path: Path, subjects: Sequence[Subject]) -> list[str | None]:
         where, parts = f"{path}, line {row.line}", folded_parts(row["file"])
         if not (parts and row["person"]):
             continue
-        found = _meant(_absolute(file_of(path, row)), parts, by_name.get(parts[-1], ()))
+        found = _meant(absolute(file_of(path, row)), parts, by_name.get(parts[-1], ()))
         if len(found) > 1:
             raise InputError(f"{where}: {len(found)} pictures are named {row['file']}; add the folder")
         for face in _faces(row, where, pictures[found[0]], subjects) if found else ():

@@ -36,8 +36,8 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
         line(f"{counted(len(where), 'face')} {text}", where, tone_of(risk))
         for (risk, text), where in sorted(groups.items(), key=lambda group: -group[0][0])
     ]
-    errors = Counter(check.error for each in pictures for check in each.checks.values() if check.error)
-    lines += [(f"The result cannot be checked: {error}", "warning") for error in list(errors)[:1]]
+    if errors := [check.error for each in pictures for check in each.checks.values() if check.error]:
+        lines.append((f"The result cannot be checked: {errors[0]}", "warning"))
     if changed := [picture for picture in pictures if picture.note]:
         text = f"{counted(len(changed), 'file')} changed after editing: see that the covers still fit"
         lines.append(line(text, changed, "warning"))

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guise.core.domain.errors import InputError
-from guise.core.tables import file_of, read_table, write_table
+from guise.core.tables import extend_table, file_of, read_table
 
 ROWS = [{"file": "café, 1.jpg", "person": "Zoë"}, {"file": "b.jpg", "person": "007"}]
 CLEAN = 'file,person\n"café, 1.jpg",Zoë\nb.jpg,007\n'
@@ -70,16 +70,17 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, message)
 
 
 def test_a_name_is_never_written_as_a_formula(tmp_path):
-    write_table(tmp_path / "t.csv", ["file", "person"], [["=cmd|x.jpg", "@a"], ["-1.jpg", -1]])
-    assert (tmp_path / "t.csv").read_text("utf-8-sig").split()[1:] == ["'=cmd|x.jpg,'@a", "'-1.jpg,-1"]
+    extend_table(tmp_path / "t.csv", ["file", "person"], [["=cmd|x.jpg", "@a"], ["-1.jpg", "-1"]])
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").split()[1:] == ["'=cmd|x.jpg,'@a", "'-1.jpg,'-1"]
 
 
 CELL = st.text("=+-@',;\"aé写 ", min_size=1, max_size=6).map(str.strip).filter(bool)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.tuples(CELL, CELL), max_size=3))
+@given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=3))
 def test_what_is_written_is_read_back(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
-    write_table(path, ["file", "person"], rows)
+    path.unlink(missing_ok=True)
+    extend_table(path, ["file", "person"], rows)
     assert [tuple(row.values()) for row in read_table(path, ["file", "person"])] == rows

@@ -13,7 +13,8 @@ import tifffile
 from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
 
 from guise.core.domain.errors import InputError
-from guise.core.media.photo import as_saved, read_header, read_photo, write_photo
+from guise.core.media.photo import as_saved, read_photo, write_photo
+from guise.core.media.photo_reader import read_header
 from guise.core.media.xmp import Description, as_box, xmp_of
 from tests import containers, stills
 from tests.stills import distance, saved
