@@ -12,7 +12,7 @@ from pathlib import Path
 import charset_normalizer
 
 from guise.core.domain.errors import InputError
-from guise.core.media.files import unreadable, write_bytes
+from guise.core.media.files import read_bytes, write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the last reads anything
@@ -34,15 +34,6 @@ def _cell(text: str) -> str:
 
 def _column(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.casefold())
-
-
-def _content_of(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path}: a table may be {MAX_TABLE_BYTES // 2**20} MB at most")
-        return path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from error
 
 
 def _text_of(path: Path, content: bytes) -> str:
@@ -73,7 +64,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     Column names come back in lower case with underscores, and cells trimmed; a cell that is missing is "".
     Titles above the header, empty rows, a Markdown fence and repeats of the header are passed over.
     """
-    _, columns, lines = _header(path, _text_of(path, _content_of(path)), required)
+    _, columns, lines = _header(path, _text_of(path, read_bytes(path, MAX_TABLE_BYTES)), required)
     return _rows(path, columns, lines, {_column(name) for name in required})
 
 
@@ -137,7 +128,8 @@ def extend_table(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str
     same cells back. What the user has put in it stays as it is, delimiter and all."""
     if not rows:
         return
-    content = _content_of(path) if has_content(path) else _csv([columns], ",").encode("utf-8-sig")
+    begun = _csv([columns], ",").encode("utf-8-sig")
+    content = read_bytes(path, MAX_TABLE_BYTES) if has_content(path) else begun
     text = _text_of(path, content).removeprefix("\N{BYTE ORDER MARK}")
     delimiter, theirs, _ = _header(path, text, columns)
     cells = ([dict(zip(columns, row, strict=True)).get(name, "") for name in theirs] for row in rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from guise.core.domain.errors import InputError, UsageError
-from guise.core.media.files import unreadable
+from guise.core.media.files import read_bytes
 
 _LENIENT_BYTES = 2**20  # JSON5's reader takes about ten seconds for this much
 
@@ -23,10 +23,8 @@ def fields_of(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def read_json(path: Path, most_bytes: int) -> Any:
     """With comments and spare commas too, unless the file is large. Raises InputError."""
+    content = read_bytes(path, most_bytes)
     try:
-        with path.open("rb") as file:
-            if len(content := file.read(most_bytes + 1)) > most_bytes:
-                raise UsageError(f"too large; the limit is {most_bytes:,} bytes")
         text = content.decode(json.detect_encoding(content))
         try:
             return json.loads(text, object_pairs_hook=fields_of)
@@ -36,8 +34,6 @@ def read_json(path: Path, most_bytes: int) -> Any:
             import json5
 
             return json5.loads(text, object_pairs_hook=fields_of)
-    except OSError as error:
-        raise unreadable(path, error) from error
     except (UnicodeDecodeError, RecursionError):
         raise InputError(f"{path}: not JSON in UTF-8 or UTF-16; save it as that") from None
     except UsageError as error:

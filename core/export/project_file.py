@@ -16,7 +16,7 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.presets import WORDS
 from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, SavedVideo
-from guise.core.media.files import cause_of, real, unreadable, write_bytes
+from guise.core.media.files import cause_of, read_bytes, real, unreadable, write_bytes
 from guise.core.media.formats import PHOTO_SUFFIXES
 from guise.core.media.video_export import VideoExport
 from guise.core.video.edit_file import edit_values, read_edit
@@ -99,17 +99,15 @@ def _recipe_values(recipe: Recipe, attempt: Attempt) -> dict[str, Any]:
 
 def load_project(path: Path) -> Project:
     """Raises InputError for a file that is damaged, not a project, or from a newer Guise."""
-    folder = path.absolute().parent
+    folder, content = path.absolute().parent, read_bytes(path, MAX_PROJECT_BYTES)
     try:
-        if path.stat().st_size > MAX_PROJECT_BYTES:
-            raise InputError(f"past the limit of {MAX_PROJECT_BYTES // 2**20} MB for a project")
-        values = json.loads(path.read_bytes())
+        values = json.loads(content)
         if not isinstance(values, dict) or values.get("format") != "guise-project":
             raise InputError("not a Guise project")
         if (version := float(values["version"])) > VERSION:
             raise InputError("saved by a newer Guise; update to open it")
         return _project(_from_version_1(values) if version == 1 else values, folder)
-    except OSError as error:
+    except OSError as error:  # of a picture's place
         raise unreadable(path, error) from error
     except GuiseError as error:
         raise InputError(f"{path}: {error}") from error

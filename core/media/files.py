@@ -34,6 +34,18 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"{path}: cannot be read ({cause_of(error)})")
 
 
+def read_bytes(path: Path, most: int) -> bytes:
+    """A small file's content. Raises InputError."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if len(content) > most:
+        raise InputError(f"{path}: too large; the limit is {most:,} bytes")
+    return content
+
+
 def same_file(first: Path, second: Path) -> bool:
     """Whether both names lead to one existing file, through links or another letter case."""
     try:
