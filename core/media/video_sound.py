@@ -165,6 +165,9 @@ class Soundtrack:
         container = stack.enter_context(open_container(source))
         tracks, kind, (since, _) = Tracks.of(source, container), kind_of(container), part
         timeline = (outline(source, container, tracks) if quick else survey(source))[0]
+        if timeline.late_sound:
+            container = stack.enter_context(open_container(source, whole=True))
+            tracks = Tracks.of(source, container)
         sounds, plain = tracks.sounds, len(timeline.joins) == 1 and not tracks.edits
         # An edit that ends inside a packet leaves the rest of that packet in the file.
         ends = [_end_of(each) if plain and kind == "mov" else None for each in sounds]

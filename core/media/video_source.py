@@ -25,12 +25,14 @@ _TECHNICAL_TAGS = {
     *("major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id", "encoder"),
     *("software", "language", "duration", "alpha_mode", "stereo_mode", "timecode"),
 }
+_ALL = str(2**62)  # bytes, or microseconds
+_WHOLE = {"probesize": _ALL, "analyzeduration": _ALL, "scan_all_pmts": "1", "fflags": "nobuffer"}
 _LOG_LOCK = threading.Lock()
 
 
 @contextlib.contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
-    """Open a file in any format that FFmpeg reads.
+def open_container(path: Path, *, whole: bool = False) -> Iterator[InputContainer]:
+    """Open a file in any format that FFmpeg reads. It looks for tracks at the start, or in the `whole` file.
 
     FFmpeg gets the content, no name and no protocol. So a playlist cannot reach another file or a server,
     and a suffix cannot make a video of a text.
@@ -45,7 +47,10 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             raise InputError(f"{path}: {error.strerror}") from None
         try:
             options = {"protocol_whitelist": "none"} | ({"ignore_editlist": "1"} if read_edits(path) else {})
+            options |= _WHOLE if whole else {}
             container = av.container.open(file, "r", container_options=options, metadata_errors="replace")
+            if whole and kind_of(container) == "flv":  # MPEG's streams go back by themselves
+                container.seek(0, backward=False)
         except (av.FFmpegError, OSError):
             raise InputError(
                 f"{path}: not a complete video in a known format "
@@ -138,16 +143,14 @@ def left_out(container: InputContainer, tracks: Tracks) -> list[str]:
     """A sentence for each kind of thing that the file holds besides `tracks`. None quotes the file."""
     streams = container.streams
     moving = picture_tracks(container)
-    unheard = [track for track in streams.audio if track not in tracks.sounds]
+    unheard = [bool(track.codec_context) for track in streams.audio if track not in tracks.sounds]
     tags = {name.lower() for part in (container, *streams) for name in part.metadata} - _TECHNICAL_TAGS
     notes = {
         "A further picture track, which players do not show, was left out.": len(moving) > 1,
         "The view for the second eye was left out.": tracks.picture.disposition & Disposition.multilayer,
         "Cover art or thumbnails were left out.": len(streams.video) > len(moving),
-        "A sound track that is switched off, or is not the one that plays, was left out.": any(
-            map(_decodable, unheard)
-        ),
-        "A sound track in an unknown format was left out.": not all(map(_decodable, unheard)),
+        "A sound track that is switched off, or is not the one that plays, was left out.": any(unheard),
+        "A sound track in an unknown format was left out.": not all(unheard),
         "Subtitles were left out.": streams.subtitles,
         "Attached files were left out.": streams.attachments,
         "A data track, such as positions, was left out.": any(
@@ -176,10 +179,10 @@ def stated_crop(container: InputContainer, track: VideoStream) -> tuple[int, ...
     return tuple(map(int, crops[-1])) if crops else (0, 0, 0, 0)
 
 
-def has_late_tracks(container: InputContainer) -> bool:
-    """Whether reading has come upon pictures or sound that were unknown at opening, which PyAV skips."""
-    found = re.findall(r"^ +Stream #0:(\d+)\S*: (?:Video|Audio)", _described(container), re.MULTILINE)
-    return any(int(index) >= len(container.streams) for index in found)
+def late_tracks(container: InputContainer) -> set[str]:
+    """`Video` and `Audio`, if reading has come upon such tracks since opening. PyAV skips them."""
+    found = re.findall(r"^ +Stream #0:(\d+)\S*: (Video|Audio)", _described(container), re.MULTILINE)
+    return {kind for index, kind in found if int(index) >= len(container.streams)}
 
 
 def _described(container: InputContainer) -> str:

@@ -15,7 +15,7 @@ from av.stream import Stream
 from guise.core.media.video_flaws import flaws_of, is_blanked
 from guise.core.media.video_frame import cut_short, damaged, moment
 from guise.core.media.video_matroska import read_header
-from guise.core.media.video_source import Tracks, has_late_tracks, kind_of
+from guise.core.media.video_source import Tracks, kind_of, late_tracks
 
 USUAL_RATE = Fraction(30)  # frames a second, for a file that states none
 _CLOCK_RATE = 1000  # frames a second; from here on, the figure is the rate of the file's clock
@@ -29,6 +29,7 @@ _NOTICED = 5  # missing frames; fewer are a busy recorder's, or were only reorde
 _SKIPPED = Fraction(3, 4)  # frames of a gap; film that is shown at a video's rate has gaps of a half
 _STEADY = 0.1  # the share of pictures that may have a gap after them, in a video whose rate counts as steady
 _UNSTEADY = ("mov", "matroska", "avi", "gif", "ogg", "flv")  # their own framing tells a loss from a pause
+_SEARCHABLE = ("flv", "mpeg", "mpegts")  # `open_container` can search these whole, and then read them
 _BLANK_TAIL = 4096  # zero bytes at the end, a disk block of them, that no muxer writes as padding
 # Bytes after the last packet, less an index, that are more than tags: in any file, and in a small one.
 _LONG_TAIL, _SMALL_TAIL, _TAIL_SHARE = 4_000_000, 8000, 0.25
@@ -48,12 +49,18 @@ class Join:
 
 @dataclass(frozen=True)
 class Timeline:
-    """`joins` has the first recording too. `end` is in seconds, and `packets` counts the pictures'."""
+    """`joins` has the first recording too. `end` is in seconds, and `packets` counts the pictures'.
+
+    With `late_sound`, only a search of the whole file finds what is to be heard. If `ascending`, the
+    pictures' timestamps rise in the order in which they are stored.
+    """
 
     joins: tuple[Join, ...]
     end: Fraction | None = None
     packets: int | None = None
     notes: tuple[str, ...] = ()
+    late_sound: bool = False
+    ascending: bool = False
 
 
 def is_broadcast(container: InputContainer) -> bool:
@@ -75,7 +82,9 @@ def _in_fragments(container: InputContainer) -> bool:
 def rate_of(tracks: Tracks) -> Fraction:
     """Frames a second."""
     track = tracks.picture
-    stated = (track.average_rate, track.guessed_rate, track.codec_context.framerate)
+    stated = [track.average_rate, track.guessed_rate, track.codec_context.framerate]
+    if track.container.format.flags & av.format.Flags.no_timestamps.value:  # type: ignore[operator]
+        stated.reverse()  # a bare stream's average is always FFmpeg's 25
     return next((Fraction(rate) for rate in stated if rate and rate < _CLOCK_RATE), USUAL_RATE)
 
 
@@ -156,6 +165,7 @@ class _Scan:
         self._flaws = flaws_of(path, self._kind)
         self._torn: dict[int, bool] = {}  # whether each track's latest packet lacks some bytes
         self._garbled: list[tuple[int, Fraction]] = []  # each such picture's number and time
+        self._ascending = True
         self.end = Fraction(0)
 
     def hole(self, since: Fraction | None = None, until: Fraction | None = None) -> Exception:
@@ -201,6 +211,7 @@ class _Scan:
                 self._shown.append((time, time + length))
             self._start = time if self._start is None else min(self._start, time)
             self._latest = shown if self._latest is None else max(self._latest, shown)
+            self._ascending &= shown == self._latest
             self._decoded, self.end = decoded, max(self.end, time + length)
         self._suspect = 2 if packet.is_corrupt else max(self._suspect - 1, 0)
         self._count, self._position, self._explained = self._count + 1, position, 0
@@ -262,7 +273,10 @@ class _Scan:
                 f"The recording breaks off and begins anew at {moment(joins[1].time - zero)}"
                 f"{f' and {len(joins) - 2} more times' if len(joins) > 2 else ''}; the parts were joined."
             )
-        if has_late_tracks(container):
+        late = late_tracks(container)
+        awaited = self._kind in _SEARCHABLE and ("Audio" in late or bool(container.streams.audio))
+        late_sound = awaited and not self._tracks.sounds and "Video" not in late  # it may be theirs
+        if late and not late_sound:
             notes.append("Sound or pictures in a track that begins only midway were left out.")
         if self._kind != "mov" and tail > _BLANK_TAIL and _ends_blank(self._path):
             notes.append(
@@ -273,7 +287,7 @@ class _Scan:
             notes.append(f"The file seems cut short at {moment(self.end - zero)}: it ends in mid-flow.")
         elif self._position and tail > long_tail:
             notes.append(f"The file's last {tail / size:.0%} does not play with the rest, and was left out.")
-        return Timeline(tuple(joins), self.end, self._count, tuple(notes))
+        return Timeline(tuple(joins), self.end, self._count, tuple(notes), late_sound, self._ascending)
 
     def _skipped(self) -> tuple[Fraction, Fraction] | None:
         """Where the rate is steady, a gap tells of lost packets even if no byte does. A broadcast's is."""

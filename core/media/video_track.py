@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import heapq
 import itertools
 import math
 from collections import deque
@@ -50,6 +51,7 @@ _SEEK_MARGINS = (0, 3, 15)  # seconds; a seek may land on no key frame, and Xvid
 _FROM_GREY = ("mpeg", "msmpeg", "wmv", "h263", "flv")  # decoders that make up a key frame which they lack
 _NEXT_FEW = 0.3  # seconds of frames that are decoded sooner than a file is opened and sought in
 _KEPT_FRAMES, _KEPT_BYTES = 250, 300e6  # the usual most from one key frame to the next; 96 frames of 1080p
+_REORDERED = 16  # pictures that may be stored after one and shown before it
 _EXACT = 1e-5  # seconds within which a time is a frame's own
 _FROM_ZERO = ("mov", "matroska")  # what they hold before that time has been cut off
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over WebM's transparency
@@ -98,6 +100,18 @@ def _indexed_stamp(packet: av.Packet) -> int:
     return index[bisect.bisect_right(index, packet.pos or 0, key=lambda entry: entry.pos) - 1].timestamp
 
 
+def _in_order(frames: Iterator[tuple[Decoded, bool]]) -> Iterator[tuple[Decoded, bool]]:
+    """The frames as they come, with their times sorted."""
+    held, times = deque[tuple[Decoded, bool]](), list[Fraction]()
+    for each in itertools.chain(frames, [None]):
+        if each:
+            held.append(each)
+            heapq.heappush(times, each[0].time)
+        while len(held) > (_REORDERED if each else 0):
+            frame, has_time = held.popleft()
+            yield replace(frame, time=heapq.heappop(times)), has_time
+
+
 def survey(path: Path, go_on: Callable[[], object] | None = None) -> tuple[Timeline, tuple[int, int]]:
     """A file's timeline, and the upright size of its largest key frame. `go_on` may raise to stop it."""
     status = path.stat()
@@ -113,7 +127,8 @@ def outline(
     path: Path, container: InputContainer, tracks: Tracks, go_on: Callable[[], object] | None = None
 ) -> tuple[Timeline, tuple[int, int]]:
     """For a preview: the `survey`, unless the file is large and its header can be believed."""
-    if not is_open_ended(container) and path.stat().st_size > _QUICK_SIZE:
+    believed = not is_open_ended(container) and kind_of(container) != "flv"  # which lists no tracks
+    if believed and path.stat().st_size > _QUICK_SIZE:
         return unread_timeline(container, tracks), (0, 0)
     return survey(path, go_on)
 
@@ -167,13 +182,18 @@ class PictureTrack:
         # A GIF's frames are drawn over one another, and a palette may be stored with the first frame alone.
         cumulative = self._kind == "gif" or decoder.context.pix_fmt == "pal8"
         self._seeks = len(self._timeline.joins) == 1 and not cumulative
-        self._notes = dict.fromkeys([*left_out(container, tracks), *self._timeline.notes])
+        # A bare stream that is copied into a container gets its times in the order of storing.
+        self._mistimed = self._timeline.ascending and decoder.context.has_b_frames and self._kind != "avi"
+        late = self._timeline.late_sound
+        with open_container(path, whole=True) if late else contextlib.nullcontext(container) as searched:
+            played = Tracks.of(path, searched) if late else tracks
+            self.has_sound = bool(played.sounds)
+            self._notes = dict.fromkeys([*left_out(searched, played), *self._timeline.notes])
         if self._shown is not None and self._shown < (self._timeline.packets or 0):
             self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None
         self._rate = rate = rate_of(tracks)
         self._base = Fraction(tracks.picture.time_base or 1 / rate)
         self._tick = self._base / 2 if self._base > _COARSE_TICK else self._base
-        self.has_sound = bool(tracks.sounds)
         self.start = 0.0
         self._edits = tracks.edits.get(tracks.picture.id)
         rest = self._read(decoder)
@@ -349,7 +369,7 @@ class PictureTrack:
         guessed, tally = self._kind == "avi", Tally()
         shift -= decoder.context.reorder_depth * self._base if guessed else 0
 
-        hurried = -math.inf if guessed else (hurry_until - shift) / self._base  # in the packets' own ticks
+        hurried = -math.inf if guessed or self._mistimed else (hurry_until - shift) / self._base  # in ticks
 
         def take(packet: av.Packet | None, *, at_edge: bool) -> Iterator[tuple[Decoded, bool]]:
             nonlocal unready, last, duration
@@ -418,7 +438,7 @@ class PictureTrack:
     def _timed(self, frames: Iterator[tuple[Decoded, bool]]) -> Iterator[Decoded]:
         """Each lasts until the next. One with no time, or with its neighbour's, gets a moment of its own."""
         held = None
-        for frame, has_time in frames:
+        for frame, has_time in _in_order(frames) if self._mistimed else frames:
             if held:
                 time = max(frame.time, held.time + self._tick) if has_time else held.time + held.duration
                 yield replace(held, duration=time - held.time)

@@ -459,17 +459,41 @@ def test_a_small_recording_that_follows_in_other_tracks_is_noted(tmp_path):
     assert "begins only midway" in containers.notes(first)
 
 
-def test_sound_that_begins_after_minutes_is_noted(tmp_path):
+@pytest.mark.parametrize(("name", "codec"), [("a.flv", "flv"), ("a.ts", "libx264"), ("a.mpg", "mpeg2video")])
+def test_sound_that_begins_after_minutes_is_kept_in_step(tmp_path, monkeypatch, name, codec):
     def late(packet):
         if packet.stream.type == "audio":
             packet.pts = packet.dts = packet.pts + int(100 / packet.time_base)
         return packet
 
-    shown, tones = pictures(1, (16, 16)) * 2600, [("mp3", np.zeros(4096))]
-    source = containers.save(
-        tmp_path / "a.flv", shown, "flv", tones=tones, alter=late, max_interleave_delta="0"
-    )
-    assert "begins only midway" in containers.notes(source)
+    shown, tones = pictures(1, (16, 16)) * 2600, [("mp3", np.sin(np.arange(24_000) / 9) / 2)]
+    muxing = {"max_interleave_delta": "0", "output_ts_offset": "500"}
+    source = containers.save(tmp_path / name, shown, codec, tones=tones, alter=late, **muxing)
+    assert "left out" not in containers.export(source, output := tmp_path / "out.mp4")
+    assert clips.beep_time(output) == pytest.approx(100, abs=0.1)
+    monkeypatch.setattr("guise.core.media.video_track._QUICK_SIZE", 0)
+    with VideoReader(source, quick=True) as preview:
+        assert preview.has_sound  # or nobody would think of disguising it
+
+
+def test_a_bare_stream_keeps_its_rate(tmp_path):
+    source = containers.save(tmp_path / "a.h264", moving(12), options={"x264-params": "fps=60:force-cfr=1"})
+    with VideoReader(source) as reader:
+        assert reader.format.rate == 60
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_pictures_that_are_timed_in_the_order_of_storing_play_evenly(tmp_path, name):
+    def as_stored(packet):
+        packet.pts = packet.dts = next(stamps)
+        return packet
+
+    shown, stamps, options = moving(60), iter(range(60)), {"g": "20", "bf": "3", "b_strategy": "0"}
+    source = containers.save(tmp_path / name, shown, options=options, alter=as_stored)
+    saved, times = clips.load(copy(source, tmp_path / "out.mp4"))
+    assert times == pytest.approx(np.arange(60) / 25) and distance(saved, shown) < 5
+    with VideoReader(source) as reader:
+        assert np.array_equal(reader.frame_at(45 / 25).pixels, read(source)[45].pixels)
 
 
 def test_sound_that_resumes_after_minutes_is_in_step_for_an_editor(tmp_path):
