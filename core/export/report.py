@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
-from guise.core.domain.outcome import Outcome
+from guise.core.domain.outcome import BY_CHOICE, Outcome
 from guise.core.media.files import Stamp, unreadable
 from guise.core.protect.rates import independent_rate
 
@@ -67,7 +67,9 @@ class Entry:
         if self.status == NO_FACE:
             first = "no face found; written unaltered" if self.output else "no face found, so not written"
             return [first, *(concerns if self.output else ())]
-        if spans := self.details.get("covered_spans"):
+        if spans := [
+            each for each in self.details.get("covered_spans", ()) if each["reasons"] != [BY_CHOICE]
+        ]:
             seconds = sum(span["end"] - span["start"] for span in spans)
             concerns.append(f"a face is covered for {seconds:.1f} s in {counted(len(spans), 'span')}")
         return concerns

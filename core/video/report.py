@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from guise.core.domain.outcome import Outcome
+from guise.core.domain.outcome import BY_CHOICE, Outcome
 from guise.core.protect.check import judged
 from guise.core.recognition.matcher import Matcher
 from guise.core.video.painting import Shown
@@ -14,7 +14,10 @@ _ACTIONS = ("spared", "altered", "covered", "dismissed")  # the first that happe
 
 @dataclass
 class CoveredSpan:
-    """Frames in a row with a covered face. Times are seconds from the first frame; frames count from 0."""
+    """Frames in a row with a covered face: all only by choice, or none.
+
+    Times are seconds from the first frame; frames count from 0.
+    """
 
     start: float
     end: float
@@ -70,7 +73,8 @@ class VideoReport:
         for person, outcomes in people.items():
             self._people.setdefault(person, _Tally(outcomes[0], self.frames)).add(self.frames, outcomes)
         if reasons := {each.reason for own in people.values() for each in own if each.reason}:
-            if not self.spans or self.spans[-1].last_frame < self.frames - 1:
+            last = self.spans[-1] if self.spans and self.spans[-1].last_frame == self.frames - 1 else None
+            if not last or (last.reasons == [BY_CHOICE]) != (reasons == {BY_CHOICE}):
                 self.spans.append(CoveredSpan(start, start, self.frames, self.frames, []))
             span = self.spans[-1]
             span.end, span.last_frame, span.reasons = (

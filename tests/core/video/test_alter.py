@@ -10,6 +10,7 @@ import pytest
 from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
+from guise.core.export.report import WRITTEN, Entry
 from guise.core.media.video import VideoReader
 from guise.core.media.video_copy import VOICE_NOTES, VideoCopy
 from guise.core.media.video_export import VideoExport
@@ -34,6 +35,17 @@ def clip(tmp_path, eileen):
     return clips.save(
         tmp_path / "in.mp4", [clips.stage(ROOM, (eileen, 60 + n, 40)) for n in range(4)], beep_at=0.08
     )
+
+
+@pytest.mark.parametrize("start", [-70, 60])
+def test_a_cover_that_was_asked_for_needs_a_look_only_where_the_face_is_unclear(tmp_path, eileen, start):
+    pictures = [clips.stage(ROOM, (eileen, min(start + 20 * n, 70), 40)) for n in range(25)]
+    source = clips.save(tmp_path / "in.mp4", pictures)
+    report = alter_video(source, tmp_path / "out.mp4", Recipe(action="cover"), MODELS)
+    unclear = sum(span.end - span.start for span in report.spans[:-1])
+    assert report.spans[-1].reasons == ["by choice"] and bool(unclear) == (start < 0)
+    expected = [f"a face is covered for {unclear:.1f} s in 1 span"] * bool(unclear)
+    assert Entry(source, None, WRITTEN, details=report.details).concerns == expected
 
 
 def test_every_frame_is_changed_at_the_face_and_nowhere_else(tmp_path, eileen):
