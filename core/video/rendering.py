@@ -23,7 +23,7 @@ from guise.core.schemes.plan import Options
 from guise.core.tracking.track import LOST
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
-from guise.core.video.light import steadily_lit
+from guise.core.video.light import showed_all, steadily_lit
 from guise.core.video.linking import mean_template
 from guise.core.video.painting import FrameFace, Shown, paint
 from guise.core.video.recipes import identity_source, recipe_for
@@ -92,7 +92,7 @@ def moments(stretches: Iterable[Stretch]) -> list[Stretch]:
     Shown only its empty place, someone would dismiss a real face.
     """
     rows: list[list[Stretch]] = []
-    for each in sorted(stretches, key=lambda each: (each.tracklet.person, each.first)):
+    for each in sorted(stretches, key=lambda each: (each.tracklet.person, each.tracklet.track, each.first)):
         if each.needs_a_look:
             if not rows or (rows[-1][-1].tracklet.person, rows[-1][-1].last + 1) != (
                 each.tracklet.person,
@@ -300,7 +300,8 @@ class VideoRenderer:
         def key_of(measured: Measured) -> Key:
             return self._frames.get((measured, new.portraits), lambda: measured.key(new.portraits.traits))
 
-        painted = [key_of(each) for each in keys if each] or [key_of(latest)]
+        fitting = [each for each in keys if each and showed_all(each.sample, latest.sample)]
+        painted = [key_of(each) for each in fitting or [latest]]
         analysis = in_frame(number, plan.analysis.face, self.models, latest.sample, painted)
         assert analysis.fit is not None
         shares = tuple((key.sample, share) for key, share in analysis.fit.keys)

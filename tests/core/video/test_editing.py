@@ -293,3 +293,5 @@ def test_the_review_goes_to_where_a_doubtful_face_shows_and_not_to_its_empty_pla
     spans = (0, 9, True), (10, 12, False), (13, 20, True), (30, 40, True)
     stretches = [Stretch(tracklet, first, last, doubtful, lost=lost) for first, last, lost in spans]
     assert [each.first for each in moments(stretches)] == [10, 30]
+    beside = Stretch(Tracklet(1, 5, 15, 1), 5, 15, doubtful)  # the same person's, on a passing hand
+    assert [each.first for each in moments([*stretches, beside])] == [5, 10, 30]

@@ -54,6 +54,19 @@ def test_someone_who_passes_before_a_face_stays_covered(frames, action):
         assert np.ptp(painted[clips.features(x, 55, 100)], axis=(0, 1)).max() == 0
 
 
+def test_hair_that_hid_a_face_is_not_painted_on_it_afterwards(tmp_path, portrait):
+    head = clips.head(portrait, 200)
+    bare = clips.stage(clips.backdrop(), (head, 90, 8))
+    path = clips.save(tmp_path / "a.mp4", [clips.stage(bare, (head[:56], 90, 30))] * 2 + [bare] * 14)
+    with VideoReader(path) as reader, analyse_video(reader, MODELS) as video:
+        renderer = VideoRenderer(path, video, MODELS, Options(), checked=False)
+        edit = Edit(Recipe(seed=1), video.tracklets)
+        hidden, after, last = (renderer.show(edit, n).frame.pixels for n in (1, 2, 15))
+        renderer.close()
+    brows = np.s_[74:84, 165:215]
+    assert clips.change(after, last, brows) < clips.change(hidden, last, brows) / 2
+
+
 def test_as_little_as_an_eye_on_the_rim_is_noticed(portrait):
     face, doubted = find_faces(portrait)[0], []
     overlaps, (x, y) = Overlaps(doubted), face.landmarks[187, :2].astype(int)
