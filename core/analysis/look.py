@@ -10,6 +10,7 @@ from guise.core.analysis.sample import Sample, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
+from guise.core.mmda.encoding import TO_RGB
 
 DETAILED = 1.1
 """Picture pixels to a canvas pixel from which a face holds detail that the canvas does not."""
@@ -17,6 +18,9 @@ PORE_BLUR = 2.0
 """Canvas pixels; what is finer is the skin's texture, and not the face's relief."""
 _BAND_EDGES = (0.7, 1.4, 2.8, 5.6)  # blurs, in canvas pixels
 _EDGE_BLURS = (0.6, 2.0)  # canvas pixels
+_BLACKEST = 0.004  # of a face: about its pupils and nostrils
+_USUAL_BLACK = 1 / 3  # of the skin's level, for the median of LFW's and FairFace's faces
+_LEAST_CLEAR = 0.15  # a face without any dark place still gets features
 _SHADOW_BLUR = 3.0  # cells; what is broader is the colour of the light
 _GRAIN_REACH = (3, 48)  # picture pixels: least and most
 _GRAIN_SHOWS = (0.35, 0.55)  # picture pixels to a canvas pixel; below, the features would pass for grain
@@ -36,9 +40,11 @@ class Look:
     """`contrasts` are the sizes of the features' `bands_of`, and `detail` the size of what is finer than the
     canvas, all in log lightness, as is the `roughness` of plain skin. `grain` is the deviation of the skin's
     pixel noise in grey levels. For `softness` and `warmth`, see their functions. `colour` is 0 for a photo
-    that lies on one curve of `tones` (256, 3), such as grey or sepia, and 1 for one in colour."""
+    that lies on one curve of `tones` (256, 3), such as grey or sepia, and 1 for one in colour.
+    `clearness` (3,) is the share of the skin's red, green and blue that is no veil of haze."""
 
     contrasts: Array
+    clearness: Array
     detail: float
     roughness: float
     grain: float
@@ -124,6 +130,13 @@ def _tones(pixels: Pixels) -> tuple[float, Array]:
     return float(ramp(off, *_MONOCHROME)), levels[:, None] + _GREYS[held] @ curve
 
 
+def _clearness(texture: Array, sample: Sample) -> Array:
+    """Haze, flare and faded blacks lay an even veil on a face, and no part of it can be darker than that."""
+    colours = texture[::2, ::2][sample.masks.region[::2, ::2] > 0.5]
+    black = colours[colours[:, 0] <= np.quantile(colours[:, 0], _BLACKEST)].mean(axis=0)
+    return np.clip((1 - np.exp(TO_RGB @ (black - sample.tone))) / (1 - _USUAL_BLACK), _LEAST_CLEAR, 1)
+
+
 def bands_of(plane: Array) -> list[Array]:
     """What a plane holds at each of four scales, the finest first."""
     return [finer - coarser for finer, coarser in pairwise([plane, *(blur(plane, at) for at in _BAND_EDGES)])]
@@ -142,6 +155,7 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
         detail = size_of(beyond_canvas(fine, lightness), on_canvas(weights, FINE))
     return Look(
         contrasts_of(lightness, weights),
+        _clearness(texture, sample),
         detail,
         roughness_of(lightness, visible, zones),
         grain_of(pixels, alignment.landmarks, alignment.pose.scale)

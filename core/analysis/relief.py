@@ -26,10 +26,11 @@ _MOST_READ = 2.0  # deviations; more is a shadow, or something in front
 _DEEPEST = 0.11  # log units; more looks like a bruise
 
 
-def shade_of(sample: Sample, basis: Basis) -> Array:
-    """What shows of a face's log lightness, less its broad light and the typical face, in `STEP`s."""
+def shade_of(sample: Sample, basis: Basis, clearness: float = 1) -> Array:
+    """What shows of a face's log lightness, less its broad light and the typical face, in `STEP`s. Haze has
+    left the share `clearness` of it."""
     light = on_canvas(cv2.extractChannel(sample.light, 0))
-    shade = cv2.extractChannel(log_colour(sample.pixels), 0) - light - basis.typical[..., 0]
+    shade = (cv2.extractChannel(log_colour(sample.pixels), 0) - light) / clearness - basis.typical[..., 0]
     return shrink(shade.clip(-_OUTLIER, _OUTLIER) * sample.masks.visible, STEP)
 
 
@@ -42,9 +43,9 @@ class Relief:
     centres: Array
     patterns: Array
 
-    def read(self, sample: Sample, classes: Array, basis: Basis) -> Array:
+    def read(self, sample: Sample, classes: Array, basis: Basis, clearness: float) -> Array:
         """How a face differs from others that have its `classes` (9,) and its expression."""
-        amounts = np.tensordot(self.readers, shrink(shade_of(sample, basis), CELL // STEP), 2)
+        amounts = np.tensordot(self.readers, shrink(shade_of(sample, basis, clearness), CELL // STEP), 2)
         return (amounts - np.append(classes, sample.expression) @ self.centres).clip(-_MOST_READ, _MOST_READ)
 
     def drawn(self, amounts: Array) -> Array:

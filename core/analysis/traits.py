@@ -71,13 +71,14 @@ def traits_of(pixels: Pixels, sample: Sample, models: Models) -> Traits:
     vector, reading = vector_of(sample, model.basis), models.reader.read(pixels, sample.alignment.landmarks)
     outline = model.basis.encoding.shape_of(vector - model.space.mean)
     apparent, relief = shares_in(reading), models.shipped(load_relief, RELIEF_FILE)
+    look = look_of(pixels, sample, model.basis.zones)
     return Traits(
         models,
         model.space.decompose(vector),
         apparent,
         outline,
-        look_of(pixels, sample, model.basis.zones),
+        look,
         reading.child,
         models.built_in.embed([(pixels, keypoints_of(sample.alignment.landmarks))])[0],
-        relief.read(sample, np.concatenate([*apparent.values()]), model.basis),
+        relief.read(sample, np.concatenate([*apparent.values()]), model.basis, float(look.clearness.mean())),
     )

@@ -21,6 +21,7 @@ from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
+from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.complexion import mottling_of, with_complexion, with_warmth
 from guise.core.render.design import Design, sharpened
@@ -34,7 +35,6 @@ _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
 _LEAST_GAIN, _MOST_GAIN = 0.7, 1.3
-_MOST_LIFT = 2.0  # over the photo's contrast; in thick haze, more looks like a drawing
 SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
@@ -82,8 +82,8 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     in the finest bands: the measure of contrast would smooth it away."""
     bands = bands_of(cv2.extractChannel(texture, 0))
     sizes = np.array([size_of(band, weights) for band in bands]) + 1e-5
-    gains = (_OF_BANDS * look.contrasts / sizes + 1e-3) ** _OF_CONTRAST
-    gains = np.minimum(gains * np.clip(_LEAST_GAIN / gains[-1], 1, _MOST_LIFT), _MOST_GAIN)
+    gains = (_OF_BANDS * look.contrasts / look.clearness.mean() / sizes + 1e-3) ** _OF_CONTRAST
+    gains = np.minimum(gains * max(_LEAST_GAIN / gains[-1], 1), _MOST_GAIN)
     if accent is not None:
         texture = cv2.add(texture, accent)
         bands = bands_of(cv2.extractChannel(texture, 0))
@@ -94,6 +94,12 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
         texture[..., 0] += gain * band
     sigma = np.sqrt(max(look.softness**2 - softness_of(cv2.extractChannel(texture, 0), weights) ** 2, 0))
     return blur(texture, min(sigma, _SOFTEST)) if sigma > SLIGHTEST else texture
+
+
+def _veiled(texture: Array, clearness: Array) -> Array:
+    """A `texture` behind the photo's haze, which takes most from what is darkest."""
+    levels = tinted(cv2.exp(cv2.transform(texture, TO_RGB)), clearness, 1 - clearness)
+    return cv2.transform(cv2.log(levels), TO_OPPONENT)
 
 
 def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
@@ -117,7 +123,7 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     sample, look, zones = key.sample, key.traits.look, basis.zones
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
-    texture = _as_photographed(texture, likeness.accent, look, weights)
+    texture = _veiled(_as_photographed(texture, likeness.accent, look, weights), look.clearness)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
     texture = with_warmth(with_complexion(texture, likeness.accent, sample, basis), sample, look, basis.zones)
     (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)

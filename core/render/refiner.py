@@ -3,7 +3,7 @@
 It sees only the altered picture, so it can tell no more of the old face than that does.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -107,5 +107,8 @@ def refine(picture: Pixels, laid: Laid, fit: Fit, design: Design, scale: float) 
         return
     view, network = view_of(picture, laid, fit, design, scale), fit.traits.models.network(REFINER_FILE, KIND)
     to_view, area = cv2.invertAffineTransform(_to_window(laid, fit, scale)), laid.window.of(picture)
-    changes = _changes(view, network, (1 - design.detail) * _inside(view.region))
+    # It learnt from clear photos, so it is shown the face without its haze.
+    clear, skin = fit.traits.look.clearness, np.exp(TO_RGB @ fit.key.sample.tone) - FLARE
+    view = replace(view, pixels=tinted(view.pixels, 1 / clear, skin - skin / clear))
+    changes = _changes(view, network, (1 - design.detail) * float(clear.mean()) * _inside(view.region))
     area[:] = cv2.addWeighted(area, 1, sample_affine(changes, to_view, laid.window.size), 1, -_NO_CHANGE)
