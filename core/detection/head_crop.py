@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
@@ -11,6 +12,9 @@ from guise.core.geometry.sampling import sample_affine
 # CelebA-HQ's square (Karras et al. 2018) is the larger of these many eye distances or eye-to-mouth distances,
 # so it keeps its size when the head turns or nods.
 _EYE_DISTANCES, _MOUTH_DISTANCES = 4.0, 3.6
+# The networks learnt from few faces whose brightest parts are under this grey level. The reader takes darker
+# ones for children's four times as often.
+_DIMMEST, _BRIGHT = 140, 0.98
 
 
 @dataclass(frozen=True)
@@ -32,5 +36,8 @@ class HeadCrop:
         return np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
 
     def cut(self, pixels: Pixels, landmarks: Array) -> Pixels:
-        """The crop. Beyond the picture, its edge repeats."""
-        return sample_affine(pixels, self.to_picture(landmarks), (self.side, self.side))
+        """The crop, made lighter if it is underexposed. Beyond the picture, its edge repeats."""
+        crop = sample_affine(pixels, self.to_picture(landmarks), (self.side, self.side))
+        middle = slice(self.side // 4, -self.side // 4, 2)
+        gain = _DIMMEST / (np.quantile(crop[middle, middle], _BRIGHT) + 1)
+        return cv2.convertScaleAbs(crop, alpha=max(gain, 1))

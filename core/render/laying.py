@@ -19,7 +19,7 @@ from guise.core.geometry.zones import blur, fading_border, on_canvas, ramp, tint
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.design import Design
-from guise.core.render.painting import SLIGHTEST, detail_of, painting_of, removed_frames
+from guise.core.render.painting import detail_of, out_of_focus, painting_of, removed_frames
 from guise.core.render.recolour import factors_of, multiplied
 from guise.core.render.warp import MAP_STEP, Field, placed
 from guise.core.render.window import Window
@@ -27,6 +27,7 @@ from guise.core.render.window import Window
 _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
 _BORDER = 5  # canvas pixels; beyond the canvas's edge, its last pixels would repeat
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
+_OF_SOFTNESS = 0.6  # of a soft photo's blur goes on those edges; all of it would let the old lids through
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
@@ -68,10 +69,11 @@ def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], b
 def _keep_openings(opacity: Array, fit: Fit, points: Array, unit: float) -> None:
     """Let the picture's own eyes and the inside of its mouth through, in place: gaze, blinks and speech."""
     gap = np.asarray(np.linalg.norm(points[14] - points[13]) / unit)
+    edge = max(_EDGE, _OF_SOFTNESS * fit.traits.look.softness)
     for outline, share in zip((*EYES, MOUTH), (*fit.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
         if share > 0:
-            window = Window.around(points[outline], opacity.shape, 2 + 2 * unit)
-            opening = blur(fill([points[outline] - window.corner], window.size), max(_EDGE * unit, 0.3))
+            window = Window.around(points[outline], opacity.shape, 2 + 3 * edge * unit)
+            opening = blur(fill([points[outline] - window.corner], window.size), max(edge * unit, 0.3))
             window.of(opacity)[:] *= 1 - share * ramp(opening, 0.25, 1)
 
 
@@ -121,9 +123,7 @@ def lay(
 
     paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
     colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
-    if (sigma := np.sqrt(max((_PIXEL_BLUR / unit) ** 2 - look.softness**2, 0))) > SLIGHTEST:
-        colours = blur(colours, sigma)
-    face = fetch(colours, where, quality)
+    face = fetch(out_of_focus(colours, _PIXEL_BLUR / unit, look.softness), where, quality)
     if unit > DETAILED and look.detail:
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
         finely = window.refine(FINE * design.new.unbent(on_face) + np.float32((FINE - 1) / 2))

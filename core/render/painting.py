@@ -23,8 +23,9 @@ from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
 from guise.core.mmda.model import Basis
-from guise.core.render.complexion import mottling_of, with_complexion, with_warmth
+from guise.core.render.complexion import flush_of, mottling_of, with_sheen
 from guise.core.render.design import Design, sharpened
+from guise.core.render.grading import grading_of
 from guise.core.render.shading import SHADING_FILE, load_shading
 from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
@@ -35,8 +36,9 @@ _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
 _LEAST_GAIN, _MOST_GAIN = 0.7, 1.3
-SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
+_SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
+_MARKS_BLUR = 0.9  # canvas pixels; the softness of a sharp photo, in which all the pores show
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
 _SEAM_BLUR, _SEAM_SHARE, _NOT_SKIN = 4, 0.04, 0.4  # cells (less would draw the old jaw); of a cell; log units
@@ -77,6 +79,12 @@ def _surroundings(sample: Sample, basis: Basis) -> tuple[Array, Array]:
     return hole, tinted(log_colour(pixels), plus=-sample.tone)
 
 
+def out_of_focus(planes: Array, wanted: float, own: float) -> Array:
+    """`planes` with the `wanted` blur in all, given their `own`. Both are in canvas pixels."""
+    sigma = np.sqrt(max(wanted**2 - own**2, 0))
+    return blur(planes, min(sigma, _SOFTEST)) if sigma > _SLIGHTEST else planes
+
+
 def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: Array) -> Array:
     """A `texture` with about a photo's contrast at each scale, and edges no sharper. An `accent` counts only
     in the finest bands: the measure of contrast would smooth it away."""
@@ -92,8 +100,7 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     texture = tinted(texture, np.array([broad, colour, colour]))
     for gain, band in zip((gains - broad).tolist(), bands, strict=True):
         texture[..., 0] += gain * band
-    sigma = np.sqrt(max(look.softness**2 - softness_of(cv2.extractChannel(texture, 0), weights) ** 2, 0))
-    return blur(texture, min(sigma, _SOFTEST)) if sigma > SLIGHTEST else texture
+    return out_of_focus(texture, look.softness, softness_of(cv2.extractChannel(texture, 0), weights))
 
 
 def _veiled(texture: Array, clearness: Array) -> Array:
@@ -102,9 +109,9 @@ def _veiled(texture: Array, clearness: Array) -> Array:
     return cv2.transform(cv2.log(levels), TO_OPPONENT)
 
 
-def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
+def _joined(face: Array, accent: Array | float, around: Array, masks: Masks) -> Array:
     """The `face`, brought near its edge to the colour of the skin `around` it. A beard is not made up for."""
-    step = around - (face if accent is None else face - _OF_ACCENT * accent)
+    step = around - face + accent
     edge = 4 * masks.region * (1 - masks.region) * (1 - np.maximum(masks.things, masks.frames))
     edge *= 1 - ramp(np.abs(step[..., 0]), _NOT_SKIN / 2, _NOT_SKIN)
     steps, shares = (blur(shrink(each, CELL), _SEAM_BLUR) for each in (step * cv2.merge([edge] * 3), edge))
@@ -125,14 +132,17 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
     texture = _veiled(_as_photographed(texture, likeness.accent, look, weights), look.clearness)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
-    texture = with_warmth(with_complexion(texture, likeness.accent, sample, basis), sample, look, basis.zones)
     (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)
+    face = with_sheen(texture, likeness.accent, sample, basis) + on_canvas(shading)
+    accent = 0 if likeness.accent is None else _OF_ACCENT * likeness.accent
+    face += grading_of(face - accent, around, sample.masks.visible, zones)
+    face += flush_of(face - accent, sample, basis)
     if tone.any():  # the neck and ears follow the face; hair, eyes and background do not
         skin = sample.alignment.on_canvas(sample.head.skin, np.linalg.inv(sample.head.to_head))
         around = around - (1 - skin * (1 - np.maximum(*zones.openings)))[..., None] * tone
-        shading += retone(shading, tone) - tone
-    face = tinted(texture + on_canvas(shading), np.array([1, look.colour, look.colour]))
-    return cv2.blendLinear(_joined(face, likeness.accent, around, sample.masks), around, hole, 1 - hole)
+        face += on_canvas(retone(shading, tone) - tone)
+    face = tinted(face, np.array([1, look.colour, look.colour]))
+    return cv2.blendLinear(_joined(face, accent, around, sample.masks), around, hole, 1 - hole)
 
 
 def _retouched(design: Design, zones: Zones) -> Array:
@@ -168,8 +178,9 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
         wanted *= float(np.interp(key.traits.look.sharpness, *_PORES_SHOW))
         drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
         pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
-        face[..., 0] += pores * masks.region * shrink(design.new.codebook.skin, FINE)
-        face += masks.region[..., None] * mottling_of(key.sample, design.seed, basis)
+        marks = mottling_of(key.sample, design.seed, basis).copy()
+        marks[..., 0] += pores * shrink(design.new.codebook.skin, FINE)
+        face += masks.region[..., None] * out_of_focus(marks, key.traits.look.softness, _MARKS_BLUR)
     return Painting(face, tone, edit, kept, pores)
 
 

@@ -41,6 +41,13 @@ def test_the_size_of_the_picture_hardly_matters(reader, faces, scale):
         assert found.classes[attribute] == pytest.approx(expected.classes[attribute], abs=0.15)
 
 
+def test_an_underexposed_face_is_read_as_a_well_lit_one(reader, faces):
+    for pixels, mesh in faces:
+        found, expected = (reader.read(cv2.convertScaleAbs(pixels, alpha=gain), mesh) for gain in (0.15, 0.5))
+        assert found.age_bands == pytest.approx(expected.age_bands, abs=0.05)
+        assert found.classes["race"] == pytest.approx(expected.classes["race"], abs=0.05)
+
+
 def test_threads_do_not_mix_up_their_faces(reader, faces):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda face: reader.read(*face), faces * 6))
