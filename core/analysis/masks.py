@@ -16,6 +16,8 @@ _THING_SEEN, _THING_REACH = (0.1, 0.5), 12  # shares; pixels of the parser's cro
 _CHEQUER = 1.0  # pixels of the parser's crop; where it is unsure, it answers in a pattern of 2 x 2
 _FEATHER, _WISPS = 1.8, 5  # canvas pixels
 _MESH_SLACK = 1  # pixels of the parser's crop by which the mesh may lie beyond the face
+# Beside a turned head's far cheek, the mesh takes in up to so many of those pixels of sure background.
+_MESH_BULGE, _SURELY_BEHIND = 8, (0.5, 0.9)
 _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
 _IRIS_SHARE, _CLOUDED = 0.15, (0.48, 0.62)  # of an opening; its level over the skin's, 0.3 in a clear eye
 _FLAT_EYE = (0.11, 0.16)  # between its iris and its white, over the skin's level; 0.4 behind a clear lens
@@ -100,6 +102,7 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     to_crop = cv2.invertAffineTransform(parsing.to_picture)
     points = cv2.transform(alignment.landmarks[None, :, :2], to_crop).astype(np.float32)
     mesh = grow(fill([cv2.convexHull(points)[:, 0]], parsing.shares.shape[1:]), -_MESH_SLACK)
+    mesh = np.maximum(grow(mesh, -_MESH_BULGE), mesh * (1 - ramp(parsing.share(Part.OTHER), *_SURELY_BEHIND)))
     planes = [
         np.maximum(parsing.share(Part.FACE), mesh),
         parsing.share(Part.HAIR, Part.HAT),
