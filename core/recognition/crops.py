@@ -23,8 +23,8 @@ def _oval() -> Array:
     return np.clip((1.04 - radius) / _OVAL_EDGE, 0, 1).astype(np.float32)
 
 
-OVAL = _oval()
-_WEIGHTS = (OVAL / OVAL.sum()).ravel()
+_OVAL = _oval()
+_WEIGHTS = (_OVAL / _OVAL.sum()).ravel()
 
 
 def _similarity(source: Array, target: Array) -> Array:
@@ -39,12 +39,8 @@ def standard_crop(pixels: Pixels, keypoints: Array) -> Pixels:
     return sample_affine(pixels, _similarity(_STANDARD_POINTS, keypoints), STANDARD_SIZE)
 
 
-def inner_to_picture(keypoints: Array) -> Array:
-    return _similarity(INNER_POINTS, keypoints)
-
-
 def inner_crop(pixels: Pixels, keypoints: Array) -> Pixels:
-    return sample_affine(pixels, inner_to_picture(keypoints), INNER_SIZE)
+    return sample_affine(pixels, _similarity(INNER_POINTS, keypoints), INNER_SIZE)
 
 
 def without_context(crop: Array) -> Array:
@@ -56,4 +52,4 @@ def without_context(crop: Array) -> Array:
     values = crop.reshape(-1, 3).astype(np.float32)
     values -= _WEIGHTS @ values
     values /= np.sqrt(_WEIGHTS @ values**2 + _FLAT**2)
-    return values.reshape(crop.shape) * OVAL[..., None]
+    return values.reshape(crop.shape) * _OVAL[..., None]

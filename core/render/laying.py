@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -31,16 +30,6 @@ _OF_SOFTNESS = 0.6  # of a soft photo's blur goes on those edges; all of it woul
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
-
-
-@dataclass(frozen=True, eq=False)
-class Laid:
-    """Masks of a picture's `window`: the `region` where a face shows, and what of that was `painted`, which
-    is all but its eyes and the inside of its mouth."""
-
-    window: Window
-    region: Array
-    painted: Array
 
 
 @face_cache(8)
@@ -109,7 +98,7 @@ def lay(
     field: Field,
     basis: Basis,
     scale: float,
-) -> Laid:
+) -> None:
     """Put the new face on a `picture` that has been resized by `scale`, and warped by `field`."""
     alignment, design, look = fit.alignment, design_of(fit.key), fit.traits.look
     to_picture, unit = alignment.to_picture(scale), alignment.pose.scale * scale
@@ -133,9 +122,9 @@ def lay(
         lacking = (look.grain * min(scale, 1)) ** 2 - grain_of(face, points, unit) ** 2
         face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
-    region = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
-    region *= window.refine(alignment.unfolded(cells, on_face, fit.sample.alignment))
-    _keep_openings(opacity := region.copy(), fit, points, unit)
+    opacity = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
+    opacity *= window.refine(alignment.unfolded(cells, on_face, fit.sample.alignment))
+    _keep_openings(opacity, fit, points, unit)
     if (painting := painting_of(fit.key, design, basis)).kept is not None:
         edits = ((painting_of(key, each, basis).edit, share) for key, each, share in paintings)
         edit = _mixed((plane, share) for plane, share in edits if plane is not None)
@@ -144,4 +133,3 @@ def lay(
         kept = fetch(painting.kept, where)
         face = cv2.blendLinear(edited, face, kept, 1 - kept)
     area[:] = cv2.blendLinear(face, area, opacity, 1 - opacity)
-    return Laid(window, region, opacity)

@@ -15,7 +15,6 @@ from guise.core.render import recolour
 from guise.core.render.design import Design, design_of
 from guise.core.render.laying import interpolation_for, lay
 from guise.core.render.painting import painting_of
-from guise.core.render.refiner import refine
 from guise.core.render.warp import Field, field_of, placed, warp
 from guise.core.render.window import Window
 
@@ -52,7 +51,7 @@ class NewFace:
         return placed(self.field(1).moved(head.remove(self.fit.landmarks[:, :2])), head.matrix)
 
 
-def recolour_head(picture: Pixels, face: NewFace, scale: float) -> None:
+def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
     fit, design = face.fit, face.design
     if (tone := painting_of(fit.key, design, face.model.basis).tone).any():
         recolour.tint_skin(picture, fit, tone, scale, face.others)
@@ -79,14 +78,13 @@ def render_faces(
             window = Window.around(placed(_HEAD, to_picture), picture.shape)
             watched.append((face.fit.traits.look, window, window.of(picture).copy()))
     for face in faces:
-        recolour_head(picture, face, scale)
+        _recolour(picture, face, scale)
     # Every face is moved before any is painted, or a neighbour's warp would soften the paint.
     fields = [face.field(scale) for face in faces]
     for face, field, to_picture in zip(faces, fields, heads, strict=True):
         warp(picture, field, to_picture, interpolation_for(face.fit, scale))
     for face, field in zip(faces, fields, strict=True):
-        laid = lay(picture, face.fit, face.design_for, field, face.model.basis, scale)
-        refine(picture, laid, face.fit, face.design, scale)
+        lay(picture, face.fit, face.design_for, field, face.model.basis, scale)
     for look, window, before in watched:
         differs = differing(window.of(picture), before)
         if look.colour < 1:

@@ -17,7 +17,7 @@ from guise.core.model_store import Stored, read_model, write_model
 
 SHADING_FILE = "shading.safetensors"
 _KIND = "shading"
-USUAL_TONE = np.array([4.95, 0.3, 0.35])  # of the training photos, as are the spreads
+_USUAL_TONE = np.array([4.95, 0.3, 0.35])  # of the training photos, as are the spreads
 _TONE_SPREAD, _YAW_SPREAD = np.array([0.25, 0.12, 0.18]), 0.2
 # Of what a change of class does to real photos. The face model draws it too, and more would be a caricature.
 _OF_CHANGE = {"gender": 0.3, "race": 0.55}
@@ -30,7 +30,7 @@ def light_of(sample: Sample) -> Array:
 
 def terms_of(light: Array, yaw: float, tone: Array, classes: Shares) -> Array:
     """What the shading is linear in. `light` is in deviations along its ways."""
-    yaw, tone = yaw / _YAW_SPREAD, (tone - USUAL_TONE) / _TONE_SPREAD
+    yaw, tone = yaw / _YAW_SPREAD, (tone - _USUAL_TONE) / _TONE_SPREAD
     shares = (classes[name] - classes[name].mean() for name in _OF_CHANGE)
     return np.concatenate([light, yaw * light, [yaw], tone, *shares], dtype=np.float32)
 
