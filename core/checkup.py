@@ -49,15 +49,10 @@ def _trial(name: str, run: _Run, models: Models, expected: tuple[Array, ...], to
 
 def _graph_trial(file: str, kind: str, models: Models) -> Trial:
     network = models.network(file, kind)
-    shapes = network.facts["input"], *network.facts.get("more inputs", ())
-    noise = [np.random.default_rng(0).random(shape, "f") for shape in shapes]
+    noise = np.random.default_rng(0).random(network.facts["input"], "f")
     tolerance = ROUNDING if choose_device(models.choice.device) == "cpu" else TOLERANCE
     return _trial(
-        kind,
-        lambda _: (network(*noise), network.notice),
-        models,
-        network.in_full_precision(*noise),
-        tolerance,
+        kind, lambda _: (network(noise), network.notice), models, network.in_full_precision(noise), tolerance
     )
 
 

@@ -44,11 +44,10 @@ class Lite:
         outputs = Interpreter(model_content=self._content).get_output_details()
         self._outputs = [each["index"] for each in outputs]
 
-    def __call__(self, picture: Array, *more: Array) -> list[Array]:
-        """Each output (rows, columns, channels), for a float32 `picture` of that form, and any `more`."""
+    def __call__(self, picture: Array) -> list[Array]:
+        """Each output (rows, columns, channels), for a float32 `picture` of that form."""
         interpreter = self._borrow(picture.shape)
-        for index, each in enumerate((picture, *more)):
-            interpreter.set_tensor(index, each[None])
+        interpreter.set_tensor(0, picture[None])
         interpreter.invoke()
         outputs = [interpreter.get_tensor(index)[0] for index in self._outputs]
         with self._lock:
@@ -90,24 +89,20 @@ class Network:
         """What was done about a GPU that failed."""
         return self._runner.notice if self._runner else None
 
-    def __call__(self, *batches: Array) -> tuple[Array, ...]:
+    def __call__(self, batch: Array) -> tuple[Array, ...]:
         """The float32 outputs for pictures (N, channels, rows, columns), as the torch module gives them."""
         if self._runner:
-            return self._runner(*batches)
-        inputs = (each.transpose(0, 2, 3, 1).astype(np.float32, "C", copy=False) for each in batches)
-        rows = list(map(self._lite, *inputs))
+            return self._runner(batch)
+        rows = [self._lite(each.transpose(1, 2, 0).astype(np.float32, "C", copy=False)) for each in batch]
         outputs = (np.stack(each).transpose(0, 3, 1, 2) for each in zip(*rows, strict=True))
         return tuple(
             each if rank == 4 else each[..., 0, 0]
             for each, rank in zip(outputs, self.facts["ranks"], strict=True)
         )
 
-    def in_full_precision(self, *batches: Array) -> tuple[Array, ...]:
+    def in_full_precision(self, batch: Array) -> tuple[Array, ...]:
         """The same by OpenCV, for one thread at a time: what other outputs are checked against."""
-        for number, batch in enumerate(batches):  # an only input needs no name
-            self._exact.setInput(
-                np.ascontiguousarray(batch, np.float32), f"input{number}" if batches[1:] else ""
-            )
+        self._exact.setInput(np.ascontiguousarray(batch, np.float32))
         return tuple(self._exact.forward([f"output{number}" for number in range(len(self.facts["ranks"]))]))
 
     @functools.cached_property

@@ -35,48 +35,36 @@ def stored_graph(model: onnx.ModelProto, facts: Mapping[str, Any]) -> Stored:
     contents = {"graph": model.SerializeToString(), "lite": in_bytes(model.graph)}
     arrays = {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
     ranks = [len(sides_of(each)) for each in model.graph.output]
-    first, *more = map(sides_of, model.graph.input)
-    return Stored(arrays, {**facts, "input": first, "more inputs": more, "ranks": ranks})
+    return Stored(arrays, {**facts, "input": sides_of(model.graph.input[0]), "ranks": ranks})
 
 
 def save_network(
     module: torch.nn.Module,
-    example: torch.Tensor | tuple[torch.Tensor, ...],
+    example: torch.Tensor,
     path: Path,
     kind: str,
     facts: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write `module`, then check that the file gives torch's outputs for an `example` of its inputs.
+    """Write `module`, then check that the file gives torch's outputs for an `example` of its input.
 
     Other sizes of input work as long as `forward` only convolves and pools.
     """
-    module = copy.deepcopy(module).cpu().float().eval()
-    inputs = tuple(
-        each.detach().cpu().float() for each in (example if isinstance(example, tuple) else [example])
-    )
+    module, example = copy.deepcopy(module).cpu().float().eval(), example.detach().cpu().float()
     with torch.no_grad():
-        result = module(*inputs)
+        result = module(example)
     expected = [each.numpy() for each in ([result] if isinstance(result, torch.Tensor) else result)]
     names = [f"output{number}" for number in range(len(expected))]
 
     file: Any = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            module,
-            inputs,
-            file,
-            input_names=[f"input{number}" for number in range(len(inputs))],
-            output_names=names,
-            opset_version=_OPSET,
-            dynamo=False,
-        )
+        torch.onnx.export(module, (example,), file, output_names=names, opset_version=_OPSET, dynamo=False)
     model = onnx.load_from_string(file.getvalue())
     _halve_weights(model.graph)
     write_model(path, kind, stored_graph(model, facts or {}))
 
     network = Network(path, kind)
     for run, tolerance in ((network.in_full_precision, _TOLERANCE), (network, ROUNDING)):
-        for name, ours, theirs in zip(names, run(*(each.numpy() for each in inputs)), expected, strict=True):
+        for name, ours, theirs in zip(names, run(example.numpy()), expected, strict=True):
             if not np.linalg.norm(ours - theirs) <= tolerance * np.linalg.norm(theirs):
                 path.unlink()
                 raise ValueError(f"the file and torch disagree on {name} of this {kind}")

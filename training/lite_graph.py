@@ -25,15 +25,14 @@ _TYPES = {
 
 
 class LiteGraph:
-    """A model for pictures of these `shapes` (1, height, width, channels), which are the first tensors.
+    """A model for one picture of `shape` (1, height, width, channels), which is tensor 0.
 
     Tensors go by number; with a wrong shape, a step takes a slow path. `in_bytes`, the wide convolutions
     round their weights and inputs to 8 bits (dynamic range quantisation).
     """
 
-    def __init__(self, *shapes: Sequence[int], in_bytes: bool = False) -> None:
-        self._tensors = [schema.TensorT(shape=shape) for shape in shapes]
-        self._inputs = list(range(len(shapes)))
+    def __init__(self, shape: Sequence[int], *, in_bytes: bool = False) -> None:
+        self._tensors = [schema.TensorT(shape=shape)]
         self._buffers = [schema.BufferT()]
         self._steps: list[Any] = []
         self._kinds: list[int] = []
@@ -118,10 +117,8 @@ class LiteGraph:
         return self._step(schema.BuiltinOperator.RESIZE_BILINEAR, inputs, options, (1, *size, channels))
 
     def combine(self, how: str, x: int, y: int | Array) -> int:
-        """`how` is Add, Sub, Mul or Div. An array has a value for each channel, or for each of x's."""
-        if not isinstance(y, int):
-            y = y.astype(np.float32)
-            y = self._constant(y.ravel() if y.size <= self.shape(x)[3] else y.transpose(0, 2, 3, 1))
+        """`how` is Add, Sub or Div. An array has a value for each channel."""
+        y = y if isinstance(y, int) else self._constant(y.astype(np.float32).ravel())
         kind, options = getattr(schema.BuiltinOperator, how.upper()), getattr(schema, f"{how}OptionsT")()
         return self._step(kind, [x, y], options, self.shape(x))
 
@@ -135,7 +132,7 @@ class LiteGraph:
         model = schema.ModelT(
             version=_SCHEMA_VERSION,
             operatorCodes=[schema.OperatorCodeT(kind, builtinCode=kind) for kind in self._kinds],
-            subgraphs=[schema.SubGraphT(self._tensors, self._inputs, list(outputs), self._steps)],
+            subgraphs=[schema.SubGraphT(self._tensors, [0], list(outputs), self._steps)],
             buffers=self._buffers,
         )
         builder = flatbuffers.Builder(_ROOM + sum(len(each.data) for each in self._buffers[1:]))
@@ -162,7 +159,6 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "MaxPool": lambda graph, x, **of: graph.max_pool(
         x, of["kernel_shape"][0], of["strides"][0], of["pads"][0]
     ),
-    "Mul": lambda graph, x, y: graph.combine("Mul", x, y),
     "Relu": LiteGraph.rectified,
     "Resize": lambda graph, x, _, scales, **of: graph.enlarge(x, int(scales[2])),
     "Sub": lambda graph, x, y: graph.combine("Sub", x, y),
@@ -174,12 +170,12 @@ def sides_of(end: onnx.ValueInfoProto) -> list[int]:
 
 
 def in_bytes(source: onnx.GraphProto) -> bytes:
-    """An ONNX graph for a batch of one, with its wide convolutions in 8 bits."""
-    graph = LiteGraph(
-        *(np.take(sides_of(each), (0, 2, 3, 1)).tolist() for each in source.input), in_bytes=True
-    )
+    """An ONNX graph of one picture, with its wide convolutions in 8 bits."""
+    (picture,) = source.input
+    _, channels, height, width = sides_of(picture)
+    graph = LiteGraph((1, height, width, channels), in_bytes=True)
     values: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in source.initializer}
-    values |= {each.name: number for number, each in enumerate(source.input)}
+    values[picture.name] = 0
     for node in source.node:
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         values[node.output[0]] = _OPERATORS[node.op_type](graph, *map(values.get, node.input), **attributes)

@@ -39,7 +39,6 @@ _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
     "Identity": lambda x: x,
     "MaxPool": _max_pool,
-    "Mul": torch.mul,
     "Relu": torch.relu,
     "Resize": lambda x, scales, **of: functional.interpolate(x, None, scales, "bilinear"),
     "Sub": torch.sub,
