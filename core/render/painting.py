@@ -35,7 +35,7 @@ _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the
 # By band, the finest first. The rest of a photo's finest is noise, which pores and grain stand for.
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
 # Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
-_LEAST_GAIN, _MOST_GAIN = 0.7, 0.85
+_LEAST_GAIN, _MOST_GAIN = 0.7, 1.0
 _SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _MARKS_BLUR = 0.9  # canvas pixels; the softness of a sharp photo, in which all the pores show
