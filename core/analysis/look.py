@@ -8,7 +8,7 @@ import numpy as np
 
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.geometry.reference import FINE
+from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 from guise.core.mmda.encoding import TO_RGB
 
@@ -18,6 +18,7 @@ PORE_BLUR = 2.0
 """Canvas pixels; what is finer is the skin's texture, and not the face's relief."""
 _BAND_EDGES = (0.7, 1.4, 2.8, 5.6)  # blurs, in canvas pixels
 _EDGE_BLURS = (0.6, 2.0)  # canvas pixels
+_SHADOW_BLUR = 3.0  # cells; what is broader is the colour of the light
 _BLACKEST = 0.004  # of a face: about its pupils and nostrils
 _USUAL_BLACK = 1 / 3  # of the skin's level, for the median of LFW's and FairFace's faces
 _LEAST_CLEAR = 0.15  # a face without any dark place still gets features
@@ -38,7 +39,7 @@ _GREYS = np.vander(np.linspace(-1, 1, 256), 5).astype(np.float32)
 class Look:
     """`contrasts` are the sizes of the features' `bands_of`, and `detail` the size of what is finer than the
     canvas, all in log lightness, as is the `roughness` of plain skin. `grain` is the deviation of the skin's
-    pixel noise in grey levels. For `softness`, see its function. `colour` is 0 for a photo
+    pixel noise in grey levels. For `softness` and `warmth`, see their functions. `colour` is 0 for a photo
     that lies on one curve of `tones` (256, 3), such as grey or sepia, and 1 for one in colour.
     `clearness` (3,) is the share of the skin's red, green and blue that is no veil of haze."""
 
@@ -48,6 +49,7 @@ class Look:
     roughness: float
     grain: float
     softness: float
+    warmth: Array
     colour: float
     tones: Array
 
@@ -93,6 +95,16 @@ def softness_of(lightness: Array, weights: Array) -> float:
     # Along a step that is blurred by s, the fourth power of the slope sums to a multiple of s ** -3.
     ratio, (less, more) = (strengths[0] / strengths[1]) ** (2 / 3), np.square(_EDGE_BLURS)
     return float(np.sqrt(max(more - ratio * less, 0) / max(ratio - 1, 0.05)))
+
+
+def warmth_of(texture: Array, visible: Array, zones: Zones) -> tuple[Array, Array]:
+    """How the skin's redness and yellowness (2,) change with its lightness, and its broad lightness in cells.
+    Light that comes back out of skin is red, so shadows are warmer than highlights."""
+    weights, cells = shrink(zones.bare * visible, CELL), shrink(texture, CELL)
+    broad = blur(cells * weights[..., None], _SHADOW_BLUR) / (blur(weights, _SHADOW_BLUR)[..., None] + 1e-3)
+    shade = cells - broad
+    lightness, *colours = np.tensordot(shade[..., 0] * weights, shade, 2)
+    return np.array(colours) / (lightness + 1e-3), broad[..., 0]
 
 
 def grain_of(pixels: Pixels, points: Array, unit: float) -> float:
@@ -149,5 +161,6 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
         grain_of(pixels, alignment.landmarks, alignment.pose.scale)
         * float(ramp(np.asarray(alignment.pose.scale), *_GRAIN_SHOWS)),
         softness_of(lightness, weights),
+        warmth_of(texture, visible, zones)[0],
         *_tones(sample.pixels),
     )

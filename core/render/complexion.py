@@ -5,20 +5,22 @@ import functools
 import cv2
 import numpy as np
 
+from guise.core.analysis.look import Look, warmth_of
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL
-from guise.core.geometry.zones import blur, on_canvas, ramp, shrink, tinted
+from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.model import Basis
 
 _SKIN_COLOUR = 0.45  # of the face model's, whose sources have grey cheeks and orange folds
 _BLUR = 2.0  # cells
 _BEARDED = (0.06, 0.14)  # log units between cheeks and jaw
-_MOST_SHEEN, _MOST_FLUSH = 0.3, (0.06, 0.09)  # log units; more is paint, a birthmark or a coloured lamp
+_MOST = np.array([0.3, 0.06, 0.09], np.float32)  # log units; more is paint, a birthmark or a coloured lamp
 _BLOTCH = (0.7, 3.0)  # blurs, in two canvas pixels, between which blotches lie
 _BLOOD = np.array([[1, 0, 0], [-0.7, 0.7, 0], [-0.5, 0.3, 0.8]], np.float32)  # where darker, skin is redder
 _MOST_BLOTCHED, _OF_BLOTCHES = 0.009, np.array([0.6, 0.9, 0.7])  # log units; the rest is relief, or JPEG's
+_MOST_WARMTH, _WARMED = 0.4, 0.35  # more is a coloured lamp; log units, and deeper is hair or a nostril
 _FEW = 0.12  # of a cell: where less skin shows, the photo has less say
 
 
@@ -42,11 +44,13 @@ def _mean(cells: Array, weights: Array) -> float:
 
 @face_cache(8)
 def _of_photo(sample: Sample, basis: Basis) -> tuple[Array, Array]:
-    """The photo's cells, and how much each shows of bare skin."""
+    """The photo's cells without their light, and how much each shows of bare skin."""
     _, skin, forehead, beard = _places(basis)
-    photo = shrink(log_colour(sample.pixels), CELL)
-    shown = shrink(skin * sample.masks.visible, CELL) ** 2
-    shade = (photo - sample.light - shrink(basis.typical, CELL))[..., 0]
+    photo = shrink(log_colour(sample.pixels), CELL) - sample.light
+    shown, shade = (
+        shrink(skin * sample.masks.visible, CELL) ** 2,
+        photo[..., 0] - shrink(basis.typical, CELL)[..., 0],
+    )
     cheeks = _mean(shade, shown * (1 - beard) * (1 - forehead))
     shown *= 1 - beard * ramp(np.asarray(abs(_mean(shade, shown * beard) - cheeks)), *_BEARDED)
     return photo, shown
@@ -70,33 +74,22 @@ def mottling_of(sample: Sample, seed: int, basis: Basis) -> Array:
     )
 
 
-def _spread_out(lacks: Array, shown: Array) -> Array:
-    return blur(lacks * shown, _BLUR) / (blur(shown, _BLUR) + _FEW)
-
-
-def with_sheen(texture: Array, accent: Array | None, sample: Sample, basis: Basis) -> Array:
-    """A new face's `texture` with plainer colours, and the sheen of the photo's forehead. Its `accent` stays.
+def with_complexion(texture: Array, accent: Array | None, sample: Sample, basis: Basis) -> Array:
+    """A new face's `texture` with the photo's flush, and the sheen of its forehead. Its `accent` stays.
 
     Below the brows only the mean lightness is the photo's: recognisers read even the broadest shading there.
     """
     (shares, _, forehead, beard), (photo, shown) = _places(basis), _of_photo(sample, basis)
-    plain = shrink(texture if accent is None else texture - accent, CELL)
-    lacks = _MOST_SHEEN * np.tanh((photo - sample.light - plain)[..., 0] / _MOST_SHEEN)
-    level = _mean(lacks, shown * (1 - forehead) * (1 - beard))
-    texture = texture * shares
-    texture[..., 0] += on_canvas(level + forehead * (_spread_out(lacks, shown) - level))
-    return texture
+    plain = shrink((texture if accent is None else texture - accent) * shares, CELL)
+    lacks = cv2.split(_MOST * np.tanh((photo - plain) / _MOST))
+    sheen, *flush = (blur(each * shown, _BLUR) / (blur(shown, _BLUR) + _FEW) for each in lacks)
+    level = _mean(lacks[0], shown * (1 - forehead) * (1 - beard))
+    return texture * shares + on_canvas(cv2.merge([level + forehead * (sheen - level), *flush]))
 
 
-def flush_of(face: Array, sample: Sample, basis: Basis) -> Array:
-    """What to add to a lit `face` for the photo's redder and paler places.
-
-    Colour that comes with the photo's highlights is left out. On a face that has none there, it is a stain.
-    """
-    photo, shown = _of_photo(sample, basis)
-    lacks, shade = photo - sample.tone - shrink(face, CELL), photo[..., 0] - _mean(photo[..., 0], shown)
-    flush = []
-    for channel, most in enumerate(_MOST_FLUSH, 1):
-        slope = _mean(photo[..., channel] * shade, shown) / (_mean(shade**2, shown) + 1e-5)
-        flush.append(_spread_out(most * np.tanh((lacks[..., channel] - slope * lacks[..., 0]) / most), shown))
-    return on_canvas(cv2.merge([0 * shade, *flush]).astype(np.float32))
+def with_warmth(texture: Array, sample: Sample, look: Look, zones: Zones) -> Array:
+    """A new face's `texture` with shadows as warm as the photo's. Grey ones look like dirt or wax."""
+    warmth, broad = warmth_of(texture, sample.masks.visible, zones)
+    shade = _WARMED * np.tanh((texture[..., 0] - on_canvas(broad)) / _WARMED) * zones.skin
+    redder, yellower = np.clip(look.warmth - warmth, -_MOST_WARMTH, 0).tolist()
+    return texture + cv2.merge([0 * shade, redder * shade, yellower * shade])

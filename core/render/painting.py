@@ -23,9 +23,8 @@ from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
 from guise.core.mmda.model import Basis
-from guise.core.render.complexion import flush_of, mottling_of, with_sheen
+from guise.core.render.complexion import mottling_of, with_complexion, with_warmth
 from guise.core.render.design import Design, sharpened
-from guise.core.render.grading import grading_of
 from guise.core.render.shading import SHADING_FILE, load_shading
 from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
@@ -34,7 +33,8 @@ _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
 # By band, the finest first. The rest of a photo's finest is noise, which pores and grain stand for.
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
-# Any fainter, a new face no longer outweighs the hair and outline for a recogniser.
+# Any fainter, a new face no longer outweighs the hair and outline for a recogniser. Any bolder than the
+# codebook, it looks drawn.
 _LEAST_GAIN, _MOST_GAIN = 0.7, 1.0
 _SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
@@ -109,9 +109,9 @@ def _veiled(texture: Array, clearness: Array) -> Array:
     return cv2.transform(cv2.log(levels), TO_OPPONENT)
 
 
-def _joined(face: Array, accent: Array | float, around: Array, masks: Masks) -> Array:
+def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
     """The `face`, brought near its edge to the colour of the skin `around` it. A beard is not made up for."""
-    step = around - face + accent
+    step = around - (face if accent is None else face - _OF_ACCENT * accent)
     edge = 4 * masks.region * (1 - masks.region) * (1 - np.maximum(masks.things, masks.frames))
     edge *= 1 - ramp(np.abs(step[..., 0]), _NOT_SKIN / 2, _NOT_SKIN)
     steps, shares = (blur(shrink(each, CELL), _SEAM_BLUR) for each in (step * cv2.merge([edge] * 3), edge))
@@ -132,17 +132,14 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
     texture = _veiled(_as_photographed(texture, likeness.accent, look, weights), look.clearness)
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
+    texture = with_warmth(with_complexion(texture, likeness.accent, sample, basis), sample, look, zones)
     (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)
-    face = with_sheen(texture, likeness.accent, sample, basis) + on_canvas(shading)
-    accent = 0 if likeness.accent is None else _OF_ACCENT * likeness.accent
-    face += grading_of(face - accent, around, sample.masks.visible, zones)
-    face += flush_of(face - accent, sample, basis)
     if tone.any():  # the neck and ears follow the face; hair, eyes and background do not
         skin = sample.alignment.on_canvas(sample.head.skin, np.linalg.inv(sample.head.to_head))
         around = around - (1 - skin * (1 - np.maximum(*zones.openings)))[..., None] * tone
-        face += on_canvas(retone(shading, tone) - tone)
-    face = tinted(face, np.array([1, look.colour, look.colour]))
-    return cv2.blendLinear(_joined(face, accent, around, sample.masks), around, hole, 1 - hole)
+        shading += retone(shading, tone) - tone
+    face = tinted(texture + on_canvas(shading), np.array([1, look.colour, look.colour]))
+    return cv2.blendLinear(_joined(face, likeness.accent, around, sample.masks), around, hole, 1 - hole)
 
 
 def _retouched(design: Design, zones: Zones) -> Array:

@@ -25,6 +25,22 @@ def test_a_thing_that_the_parser_is_unsure_of_has_no_serrated_edge(portrait):
     assert np.abs(np.diff(things, axis=0)).max() < 0.05
 
 
+def test_background_just_inside_the_mesh_is_left_alone_but_none_further_in(portrait):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    parsing = MODELS.parser.parse(portrait, sample.alignment.landmarks)
+
+    def region(part):
+        shares = np.zeros_like(parsing.shares)
+        shares[part] = 1
+        zones = MODELS.face_model.basis.zones
+        return masks_of(sample.pixels, replace(parsing, shares=shares), sample.alignment, zones).region
+
+    inside = sample.alignment.reference.inside
+    rim = (inside > 4) & (inside < 8)
+    assert region(Part.OTHER)[rim].mean() < 0.1 < 0.7 < region(Part.SKIN)[rim].mean()
+    assert region(Part.OTHER)[inside > 30].min() > 0.99
+
+
 def test_what_moves_in_from_beyond_the_picture_is_not_drawn_out_to_streaks():
     picture = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     cells, border = grid(0, 0, 64, 64, (16, 16)), np.array([[0, 0], [64, 64]])

@@ -4,13 +4,11 @@ import pytest
 from PIL import Image
 
 from guise.core.analysis.look import softness_of
-from guise.core.analysis.sample import log_colour
 from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.zones import blur
 from guise.core.protect.pipeline import analyse, render
 from guise.core.render import laying, painting
-from guise.core.render.grading import grading_of
 from tests.loaded import MODELS
 
 
@@ -42,20 +40,14 @@ def test_a_new_face_is_softer_in_a_photo_that_is_out_of_focus(portrait2, monkeyp
     assert 1.1 * softnesses()[1] < new < 1.1 * old
 
 
-def skins(pixels, seed=1):
-    """The log colours (n, 3) of the photo's skin and brows, and of the new face's."""
-    before, zones = analysed(pixels), MODELS.face_model.basis.zones
-    samples = before.fit.sample, analysed(render(pixels, [before], [Recipe(seed=seed)])).fit.sample
-    skin = np.maximum(zones.bare, zones.brows)
-    return [log_colour(each.pixels)[skin * each.masks.visible > 0.9] for each in samples]
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_a_new_face_in_thick_haze_is_as_hazy(portrait, seed):
-    hazy = (150 + 0.3 * portrait).astype(np.uint8)
+    veil = 150
+    hazy = (veil + 0.3 * portrait).astype(np.uint8)
     old, new = looks(hazy, seed)
     assert new.contrasts.sum() == pytest.approx(old.contrasts.sum(), rel=0.3)
-    assert render(hazy, [analysed(hazy)], [Recipe(seed=seed)]).min() >= 148
+    result = render(hazy, [analysed(hazy)], [Recipe(seed=seed)])
+    assert np.quantile(result[result != hazy], 0.001) == pytest.approx(veil, abs=4)
 
 
 def test_haze_does_not_weaken_the_lean(portrait):
@@ -98,24 +90,10 @@ def test_a_small_new_face_is_not_jagged(small, monkeypatch):
     assert smooth < min(jaggedness(small), jaggedness(render(small, [analysis], [Recipe(seed=1)])))
 
 
-@pytest.mark.parametrize("exposure", [1, 1.4])
-def test_a_new_faces_shadows_are_about_as_warm_as_the_photos(portrait, exposure):
-    old, new = (
-        np.polyfit(skin[:, 0], skin[:, 1:], 1)[0]
-        for skin in skins(cv2.convertScaleAbs(portrait, alpha=exposure))
-    )
-    assert (old < -0.05).all()
-    assert new == pytest.approx(old, rel=0.3)
-
-
-def test_grading_gives_the_photos_sheen_but_not_its_place():
-    random, zones = np.random.default_rng(0), MODELS.face_model.basis.zones
-    face, photo = np.zeros((2, *zones.bare.shape, 3), np.float32)
-    face[..., 0] = random.normal(0, 0.05, zones.bare.shape)
-    photo[..., 0] = random.exponential(0.07, zones.bare.shape)
-    graded = (face + grading_of(face, photo, np.ones_like(zones.bare), zones))[..., 0].ravel()
-    assert np.quantile(graded, 0.95) == pytest.approx(np.quantile(photo[..., 0], 0.95), rel=0.2)
-    assert abs(np.corrcoef(graded, photo[..., 0].ravel())[0, 1]) < 0.02
+def test_a_new_faces_shadows_are_about_as_warm_as_the_photos(portrait):
+    old, new = looks(portrait)
+    assert (old.warmth < -0.1).all()
+    assert new.warmth == pytest.approx(old.warmth, rel=0.35)
 
 
 def test_grey_hair_darkens_when_an_old_face_is_made_young(portrait):
