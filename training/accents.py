@@ -80,7 +80,9 @@ def fit_accents(
 def fit_skin(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis) -> Array:
     """The mean of the pores of faces of middling roughness, brought to one roughness all over the canvas."""
     zones, total = basis.zones, np.zeros((FINE * HEIGHT, FINE * WIDTH), np.float32)
-    roughness = [roughness_of(log_colour(each.pixels)[..., 0], each.masks.visible, zones) for each in samples]
+    roughness = [
+        roughness_of(log_colour(each.pixels)[..., 0], each.masks.visible * zones.plain) for each in samples
+    ]
     for row in np.argsort(roughness)[len(samples) // 2 :][:_SKINS]:
         lightness = log_colour(samples[row].alignment.flatten(sources[row].pixels, FINE))[..., 0]
         marks = lightness - blur(lightness, FINE * PORE_BLUR)
@@ -89,4 +91,4 @@ def fit_skin(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis)
     total -= blur(total, FINE * PORE_BLUR)
     total /= blur(np.abs(total), 8)
     total *= on_canvas((1 - zones.eyes) * (1 - zones.lips / 2), FINE)
-    return total / roughness_of(shrink(total, FINE), zones.reach, zones)
+    return total / roughness_of(shrink(total, FINE), zones.reach * zones.plain)

@@ -19,6 +19,7 @@ PORE_BLUR = 2.0
 _BAND_EDGES = (0.7, 1.4, 2.8, 5.6)  # blurs, in canvas pixels
 _EDGE_BLURS = (0.6, 2.0)  # canvas pixels
 _SHADOW_BLUR = 3.0  # cells; what is broader is the colour of the light
+_SHAVEN = 1.2  # a jaw without a beard is up to this much rougher than the cheeks and forehead
 _BLACKEST = 0.004  # of a face: about its pupils and nostrils
 _USUAL_BLACK = 1 / 3  # of the skin's level, for the median of LFW's and FairFace's faces
 _LEAST_CLEAR = 0.15  # a face without any dark place still gets features
@@ -38,15 +39,17 @@ _GREYS = np.vander(np.linspace(-1, 1, 256), 5).astype(np.float32)
 @dataclass(frozen=True, eq=False)
 class Look:
     """`contrasts` are the sizes of the features' `bands_of`, and `detail` the size of what is finer than the
-    canvas, all in log lightness, as is the `roughness` of plain skin. `grain` is the deviation of the skin's
-    pixel noise in grey levels. For `softness` and `warmth`, see their functions. `colour` is 0 for a photo
-    that lies on one curve of `tones` (256, 3), such as grey or sepia, and 1 for one in colour.
-    `clearness` (3,) is the share of the skin's red, green and blue that is no veil of haze."""
+    canvas, all in log lightness, as are the `roughness` of plain skin and what `stubble` adds to it on the
+    jaw. `clearness` (3,) is the share of the skin's red, green and blue that is no veil of haze. `grain` is
+    the deviation of the skin's pixel noise in grey levels. For `softness` and `warmth`, see their functions.
+    `colour` is 0 for a photo that lies on one curve of `tones` (256, 3), such as grey or sepia, and 1 for one
+    in colour."""
 
     contrasts: Array
     clearness: Array
     detail: float
     roughness: float
+    stubble: float
     grain: float
     softness: float
     warmth: Array
@@ -79,9 +82,9 @@ def measured_part(visible: Array, zones: Zones) -> Array:
     return zones.features * (blur(visible, 2) > 0.9) * (1 - zones.eyes)
 
 
-def roughness_of(lightness: Array, visible: Array, zones: Zones) -> float:
-    """The median size of the skin's finest marks on the canvas, which a line or a mole does not change."""
-    marks = np.abs(lightness - blur(lightness, PORE_BLUR))[::2, ::2][(zones.plain * visible)[::2, ::2] > 0.9]
+def roughness_of(lightness: Array, skin: Array) -> float:
+    """The median size of the finest marks on some `skin`, which a line or a mole does not change."""
+    marks = np.abs(lightness - blur(lightness, PORE_BLUR))[::2, ::2][skin[::2, ::2] > 0.9]
     return float(np.median(marks)) if marks.size else 0.0
 
 
@@ -153,11 +156,13 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
     if alignment.pose.scale > DETAILED:
         fine = cv2.extractChannel(log_colour(alignment.flatten(pixels, FINE)), 0)
         detail = size_of(beyond_canvas(fine, lightness), on_canvas(weights, FINE))
+    plain, jaw = (roughness_of(lightness, visible * zone) for zone in (zones.plain, zones.jaw))
     return Look(
         contrasts_of(lightness, weights),
         _clearness(texture, sample),
         detail,
-        roughness_of(lightness, visible, zones),
+        plain,
+        float(np.sqrt(max(jaw**2 - (_SHAVEN * plain) ** 2, 0))),
         grain_of(pixels, alignment.landmarks, alignment.pose.scale)
         * float(ramp(np.asarray(alignment.pose.scale), *_GRAIN_SHOWS)),
         softness_of(lightness, weights),

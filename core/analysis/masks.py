@@ -29,17 +29,19 @@ _FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the f
 @dataclass(frozen=True, eq=False)
 class Masks:
     """Canvas masks. `region` is the face up to its hair and hat, also behind `things` and spectacle
-    `frames`. `eyes` (2,) is how far each eye shows."""
+    `frames`. `lenses` are those that glare or a tint hides the eyes behind. `eyes` (2,) is how far each eye
+    shows."""
 
     region: Array
     things: Array
     frames: Array
+    lenses: Array
     eyes: Array
 
     @property
     def visible(self) -> Array:
         """Where the face itself shows."""
-        return self.region * (1 - np.maximum(self.things, self.frames))
+        return self.region * (1 - np.maximum(np.maximum(self.things, self.frames), self.lenses))
 
     def hole(self, zones: Zones) -> Array:
         """What a new face fills: all but the eyes that show, which keep the gaze."""
@@ -47,15 +49,16 @@ class Masks:
 
     def towards(self, other: "Masks", share: float) -> "Masks":
         """A step to the next video frame's masks. A hand is too quick for that, and is taken as it is."""
-        region, frames, eyes = (
+        region, frames, lenses, eyes = (
             old + share * (new - old)
             for old, new in (
                 (self.region, other.region),
                 (self.frames, other.frames),
+                (self.lenses, other.lenses),
                 (self.eyes, other.eyes),
             )
         )
-        return Masks(region, other.things, frames, eyes)
+        return Masks(region, other.things, frames, lenses, eyes)
 
 
 def _things(parsing: Parsing) -> Array:
@@ -114,13 +117,12 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     hair *= 1 - zones.muzzle  # there, it is a moustache
     things = blur(_from_outside(things, alignment.reference.inside), _FEATHER)
     spectacles = alignment.on_canvas(parsing.share(Part.FRAME, Part.LENS), to_crop @ alignment.to_picture())
-    frames = _with_thin_frames(frames, ramp(spectacles, *_SURE), flat, zones)
+    frames = _with_thin_frames(frames, spectacles := ramp(spectacles, *_SURE), flat, zones)
     region = ramp(blur(face * (1 - hair), _FEATHER), 0.3, 0.9) * zones.reach
     # A hairline is wisps and their shadows, and a clean edge there would look like a wig's.
     wisps = ramp(on_canvas(blur(shrink(hair, 2), _WISPS / 2)), 0.02, 0.5)
     region *= 1 - wisps * zones.forehead * (1 - zones.brows)
     hidden = np.maximum(np.maximum(hair, things), frames)
     eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
-    if frames.any():
-        eyes = eyes - eyes * _clouded(flat, zones)
-    return Masks(region, things, frames, eyes.astype(np.float32))
+    clouded = _clouded(flat, zones) if frames.any() else 0.0
+    return Masks(region, things, frames, clouded * spectacles, ((1 - clouded) * eyes).astype(np.float32))

@@ -78,6 +78,7 @@ class Zones:
         self.features = blur(grow(reference.region(_FEATURES), 3), 4)
         self.parting = blur(reference.region(MOUTH), 0.6)
         self.muzzle = self.features * ramp(rows, *reference.shape[[5, 2], 1])
+        self.jaw = self.beard * (1 - self.muzzle) * ramp(reference.inside, 3, 6)
         self.skin = (1 - self.eyes) * (1 - self.brows) * (1 - self.lips) * ramp(reference.inside, 1, 5)
         self.bare = self.skin * (1 - self.beard) * ramp(reference.inside, 4, 12)
         self.plain = ramp(blur(self.skin * (1 - self.muzzle) * (1 - self.beard), 3), 0.8, 1)

@@ -10,16 +10,13 @@ from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL
-from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink, tinted
+from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 from guise.core.mmda.model import Basis
 
 _SKIN_COLOUR = 0.45  # of the face model's, whose sources have grey cheeks and orange folds
 _BLUR = 2.0  # cells
 _BEARDED = (0.06, 0.14)  # log units between cheeks and jaw
 _MOST = np.array([0.3, 0.06, 0.09], np.float32)  # log units; more is paint, a birthmark or a coloured lamp
-_BLOTCH = (0.7, 3.0)  # blurs, in two canvas pixels, between which blotches lie
-_BLOOD = np.array([[1, 0, 0], [-0.7, 0.7, 0], [-0.5, 0.3, 0.8]], np.float32)  # where darker, skin is redder
-_MOST_BLOTCHED, _OF_BLOTCHES = 0.009, np.array([0.6, 0.9, 0.7])  # log units; the rest is relief, or JPEG's
 _MOST_WARMTH, _WARMED = 0.4, 0.35  # more is a coloured lamp; log units, and deeper is hair or a nostril
 _FEW = 0.12  # of a cell: where less skin shows, the photo has less say
 
@@ -54,24 +51,6 @@ def _of_photo(sample: Sample, basis: Basis) -> tuple[Array, Array]:
     cheeks = _mean(shade, shown * (1 - beard) * (1 - forehead))
     shown *= 1 - beard * ramp(np.asarray(abs(_mean(shade, shown * beard) - cheeks)), *_BEARDED)
     return photo, shown
-
-
-@face_cache(8)
-def mottling_of(sample: Sample, seed: int, basis: Basis) -> Array:
-    """Blotches of a new person's own, as strong as the photo's. Without them, skin looks like wax."""
-    plain = shrink(basis.zones.plain * sample.masks.visible, 2) > 0.9
-
-    def blotches(planes: Array) -> tuple[Array, Array]:
-        band = blur(planes, _BLOTCH[0]) - blur(planes, _BLOTCH[1])
-        return band, np.median(np.abs(band[plain]), axis=0) if plain.any() else np.zeros(3)
-
-    noise = np.random.default_rng(seed % 2**32).standard_normal((*plain.shape, 3), np.float32)
-    band, size = blotches(cv2.transform(noise * np.abs(noise), _BLOOD))
-    wanted = np.minimum(blotches(shrink(log_colour(sample.pixels), 2))[1], _MOST_BLOTCHED) * _OF_BLOTCHES
-    return (
-        on_canvas(tinted(band, wanted / (size + 1e-6)), 1, cv2.INTER_CUBIC)
-        * (1 - basis.zones.eyes)[..., None]
-    )
 
 
 def with_complexion(texture: Array, accent: Array | None, sample: Sample, basis: Basis) -> Array:

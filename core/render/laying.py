@@ -36,7 +36,7 @@ _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
 def _opacity(sample: Sample, keeps_spectacles: bool) -> Array:
     masks, border = sample.masks, fading_border((WIDTH, HEIGHT), _BORDER)
     if keeps_spectacles:
-        return masks.visible * border
+        return masks.region * (1 - np.maximum(masks.things, masks.frames)) * border
     return np.maximum(masks.region, removed_frames(masks)) * (1 - masks.things) * border
 
 

@@ -23,8 +23,9 @@ from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
 from guise.core.mmda.model import Basis
-from guise.core.render.complexion import mottling_of, with_complexion, with_warmth
+from guise.core.render.complexion import with_complexion, with_warmth
 from guise.core.render.design import Design, sharpened
+from guise.core.render.marks import mottling_of, stubble_of
 from guise.core.render.shading import SHADING_FILE, load_shading
 from guise.core.render.sketch import Likeness
 from guise.core.render.tone import held_to_hue, retone, tone_change
@@ -33,9 +34,9 @@ _FRAME_MARGIN = 2  # canvas pixels of shadow and blur beside a frame
 _DETAIL_GAIN = (0.2, 3.0)  # by which the finest band may be scaled to match the photo
 # By band, the finest first. The rest of a photo's finest is noise, which pores and grain stand for.
 _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its contrast is the person's own
-# Any fainter, a new face no longer outweighs the hair and outline for a recogniser. Any bolder than the
+# Any fainter, a new face no longer outweighs the hair and outline for a recogniser. Much bolder than the
 # codebook, it looks drawn.
-_LEAST_GAIN, _MOST_GAIN = 0.7, 1.0
+_LEAST_GAIN, _MOST_GAIN = 0.85, 1.1
 _SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _MARKS_BLUR = 0.9  # canvas pixels; the softness of a sharp photo, in which all the pores show
@@ -151,6 +152,15 @@ def _retouched(design: Design, zones: Zones) -> Array:
     return np.max([hair, lines, features], axis=0)
 
 
+def _pores(face: Array, key: Key, design: Design, zones: Zones) -> float:
+    """The roughness that a painted `face` lacks."""
+    wanted = min(key.traits.look.roughness, _ROUGHEST)
+    wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
+    wanted *= float(np.interp(key.traits.look.sharpness, *_PORES_SHOW))
+    drawn = roughness_of(cv2.extractChannel(face, 0), key.sample.masks.visible * zones.plain)
+    return float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
+
+
 @face_cache(24)
 def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
     """Paint the new face, and also the old one for a face of which some is kept."""
@@ -169,15 +179,12 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
         if not design.keeps_spectacles:
             kept *= 1 - removed_frames(key.sample.masks)
     pores = 0.0
-    if design.new.codebook:
-        masks, wanted = key.sample.masks, min(key.traits.look.roughness, _ROUGHEST)
-        wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
-        wanted *= float(np.interp(key.traits.look.sharpness, *_PORES_SHOW))
-        drawn = roughness_of(cv2.extractChannel(face, 0), masks.visible, basis.zones)
-        pores = float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
-        marks = mottling_of(key.sample, design.seed, basis).copy()
-        marks[..., 0] += pores * shrink(design.new.codebook.skin, FINE)
-        face += masks.region[..., None] * out_of_focus(marks, key.traits.look.softness, _MARKS_BLUR)
+    if codebook := design.new.codebook:
+        look, pores = key.traits.look, _pores(face, key, design, basis.zones)
+        stubble = stubble_of(look, design.new.classes["gender"]["male"], design.seed, codebook, basis.zones)
+        marks = mottling_of(key.sample, design.seed, basis) + stubble
+        marks[..., 0] += pores * shrink(codebook.skin, FINE)
+        face += key.sample.masks.region[..., None] * out_of_focus(marks, look.softness, _MARKS_BLUR)
     return Painting(face, tone, edit, kept, pores)
 
 

@@ -14,8 +14,7 @@ from guise.core.mmda.model import FaceModel
 
 # Deviations by which a drawn person suits a class that is kept, and further for a whole change of class.
 _SUITS_KEPT, _SUITS_CHANGED = 1.0, 3.0
-_RELIEF_FROM = 96  # the first of a person's numbers for it: those before show most, and the last are flows
-_RELIEF, _RELIEF_LEAN = 1.25, 1.4  # deviations; and the share of the old relief that a lean of 1 takes off
+_RELIEF_LEAN = 1.4  # the share of the old relief that a lean of 1 takes off
 _BROAD_MODES = 25  # of shape; the rest move no point by a pixel
 _FARTHEST_SHAPE = 1.2  # deviations over those, as for a distinctive real face
 _OWN_SHAPE = 1.65  # the mesh leans towards the mean face, so it shows only part of what is to be taken away
@@ -40,10 +39,9 @@ def steered_residual(
     return residual + share * steering.suiting(model.person_of(residual), suits) @ model.people.variety
 
 
-def relief_of(traits: Traits, person: Array, lean: float) -> Array:
-    """A `person`'s own, less some of the old face's. Spread over many features, a `lean` shows least."""
-    amounts = _RELIEF * person[_RELIEF_FROM:][: len(traits.relief)] - _RELIEF_LEAN * lean * traits.relief
-    return traits.models.shipped(load_relief, RELIEF_FILE).drawn(amounts)
+def relief_of(traits: Traits, lean: float) -> Array:
+    """The opposite of the old face's. None is drawn at random: it would look like stains, and hide nothing."""
+    return traits.models.shipped(load_relief, RELIEF_FILE).drawn(-_RELIEF_LEAN * lean * traits.relief)
 
 
 @functools.lru_cache(maxsize=2)
