@@ -20,6 +20,7 @@ _LINE_BLUR, _HAIR_BLUR = 3.0, 1.2  # canvas pixels
 _BRIGHTEST_LINE = 0.09  # log units; the generated faces' ridges shine
 _CREASE = np.array([1, -0.5, -0.5], np.float32)  # light that bounces in a crease reddens; grey is dirt
 _BEARD_SHADE = 0.06  # log units by which a beard darkens at least
+_FOREHEAD_LINES = 0.5  # of their depth; they are arched, and any deeper look like second brows
 _LINE_DEPTH, _BEARD_COLOUR = 0.5, 0.5  # of the sources'
 
 
@@ -63,7 +64,8 @@ def fit_accents(
     beard = bearded.mean(axis=0) * np.array([1, _BEARD_COLOUR, _BEARD_COLOUR], "f")
     beard[..., 0] += marks(bearded, _HAIR_BLUR)
     make_up = most(made_up, not_old & (share["female"] > _SURE), _MADE_UP).mean(axis=0)
-    places = skin, zones.beard * ramp(inside, 0, 5), np.maximum(zones.eyes, zones.lips)
+    lined_skin = skin * (1 - (1 - _FOREHEAD_LINES) * zones.forehead)
+    places = lined_skin, zones.beard * ramp(inside, 0, 5), np.maximum(zones.eyes, zones.lips)
     fine = [
         plane * on_canvas(place, FINE)[..., None]
         for plane, place in zip((lines[..., None] * _CREASE, beard, make_up), places, strict=True)

@@ -25,6 +25,9 @@ from guise.core.render.window import Window
 
 _MARGINS = np.array([[-24, -44], [24, -44], [-24, 14], [24, 14]])  # canvas pixels around the mesh's outline
 _BORDER = 5  # canvas pixels; beyond the canvas's edge, its last pixels would repeat
+# Canvas pixels of blur on the face's edge, and of softness that adds to it; the share where nothing is left.
+# Any wider, a recogniser reads the old jaw.
+_FEATHER, _SOFTEST_FEATHER, _FADED = 1.5, 2.0, 1 / 3
 _EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
 _OF_SOFTNESS = 0.6  # of a soft photo's blur goes on those edges; all of it would let the old lids through
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
@@ -33,11 +36,12 @@ _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
 
 
 @face_cache(8)
-def _opacity(sample: Sample, keeps_spectacles: bool) -> Array:
-    masks, border = sample.masks, fading_border((WIDTH, HEIGHT), _BORDER)
-    if keeps_spectacles:
-        return masks.region * (1 - np.maximum(masks.things, masks.frames)) * border
-    return np.maximum(masks.region, removed_frames(masks)) * (1 - masks.things) * border
+def _opacity(sample: Sample, keeps_spectacles: bool, softness: float) -> Array:
+    """The face fades towards its edge, which must be no sharper than the photo, or it looks cut out."""
+    masks, feather = sample.masks, _FEATHER * (1 + min(softness, _SOFTEST_FEATHER))
+    face = np.clip((blur(masks.region, feather) - _FADED) / (1 - _FADED), 0, masks.region)
+    face = face * (1 - masks.frames) if keeps_spectacles else np.maximum(face, removed_frames(masks))
+    return face * (1 - masks.things) * fading_border((WIDTH, HEIGHT), _BORDER)
 
 
 def _mixed(shares: Iterable[tuple[Array, float]]) -> Array:
@@ -122,7 +126,7 @@ def lay(
         lacking = (look.grain * min(scale, 1)) ** 2 - grain_of(face, points, unit) ** 2
         face = _grained(face, np.sqrt(max(lacking, 0)), design.seed)
 
-    opacity = fetch(_opacity(fit.sample, design.keeps_spectacles), where)
+    opacity = fetch(_opacity(fit.sample, design.keeps_spectacles, look.softness), where)
     opacity *= window.refine(alignment.unfolded(cells, on_face, fit.sample.alignment))
     _keep_openings(opacity, fit, points, unit)
     if (painting := painting_of(fit.key, design, basis)).kept is not None:
