@@ -22,8 +22,8 @@ from guise.training.face_sets import data_parser, load_face_set
 from guise.training.fairface import load_portraits
 from guise.training.sources import Source, one_of_each
 
-_FACES = 220  # from each set, on which people are painted
-_PEOPLE = 8  # painted on each face
+_FACES = 700  # from each set, on which people are painted
+_PEOPLE = 12  # painted on each face
 _CENTRE_FACES = 1200  # from each set, for the classes' mean templates
 _RIDGE, _CENTRE_RIDGE = 300.0, 5.0
 

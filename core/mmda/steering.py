@@ -12,7 +12,7 @@ from guise.core.recognition.verification import unit
 
 STEERING_FILE = "steering.safetensors"
 _KIND = "steering"
-_DAMPING = 0.03  # slopes below this would need a change of person that no face could take
+_DAMPING = 0.06  # slopes below this would need a change of person that no face could take
 _FREE_ODDS = 1 + 3 + 2  # an attribute's log odds sum to 0
 _ARRAYS = ("slopes", "odds", "centres")
 

@@ -21,7 +21,6 @@ from guise.core.render.sketch import Likeness
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
 _SIGMA_GIVEN_UP, _SHAPE_ADDED = 0.3, 0.3  # at the check's greatest effort
 _OF_CLASS_SHAPE = 0.4  # a drawn person who suits a class brings the rest, and more would be a caricature
-_OF_ENTRIES = 0.8  # of their contrast; the relief stands for the rest
 _SURELY_MALE = 3  # the power of that share by which parts are picked
 
 
@@ -76,7 +75,7 @@ def _likeness(model: FaceModel, modes: Array, residual: Array, classes: Shares, 
         vector += own * _identity_vector(model, residual.astype(float).tobytes())
     if model.codebook and own < 1:
         person = model.person_of(residual)
-        vector += _OF_ENTRIES * (1 - own) * model.codebook.texture(person, _for_picking(classes), len(vector))
+        vector += (1 - own) * model.codebook.texture(person, _for_picking(classes), len(vector))
         flow = (1 - own) * model.codebook.flow(person)
     return Likeness(vector, flow, None, _named(classes), model.basis)
 
