@@ -27,7 +27,7 @@ _STRAIN, _EASING = (
     2.0,
 )  # a feature stretched by more looks bent, and is smoothed over these cells
 _UNLIKELY = 0.05  # the chance of a class below which an entry suits it no worse
-_MOST_BEND, _MOST_SPREAD = 1.8, 1.5  # deviations along any one of the flows, and over all of them
+_MOST_BEND, _MOST_SPREAD = 1.8, 1.1  # deviations along any one of the flows, and over all of them
 _OF_FLOWS = 1.25  # more than real faces differ: of all variety, this costs the least in looks
 _ASYMMETRY = 0.35  # of a flow; the face model holds half a face, and no real one is its own mirror image
 _SIDE = np.tanh(np.linspace(-3, 3, CELLS[1], dtype=np.float32))[:, None]
