@@ -2,12 +2,15 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import pytest
 
 from guise.core.analysis.masks import masks_of
+from guise.core.analysis.sample import take_sample
 from guise.core.detection.detect import find_faces
 from guise.core.detection.parser import Part
 from guise.core.geometry.spline import grid
 from guise.core.protect.pipeline import analyse
+from guise.core.render import laying
 from guise.core.render.warp import Field, warp
 from tests.loaded import MODELS
 
@@ -39,6 +42,27 @@ def test_background_just_inside_the_mesh_is_left_alone_but_none_further_in(portr
     rim = (inside > 4) & (inside < 8)
     assert region(Part.OTHER)[rim].mean() < 0.1 < 0.7 < region(Part.SKIN)[rim].mean()
     assert region(Part.OTHER)[inside > 30].min() > 0.99
+
+
+def test_dark_lenses_do_not_darken_the_skins_tone(portrait):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    parsing, mesh = MODELS.parser.parse(portrait, sample.alignment.landmarks), sample.alignment.landmarks
+    lenses, shares = np.zeros(portrait.shape[:2], np.float32), parsing.shares.copy()
+    for pupil in mesh[[468, 473], :2].astype(int):
+        cv2.circle(lenses, (pupil[0], pupil[1] + 5), 20, 1, -1)
+    flags = cv2.WARP_INVERSE_MAP
+    shares *= 1 - (seen := cv2.warpAffine(lenses, parsing.to_picture, shares.shape[1:], flags=flags))
+    shares[Part.LENS] += seen
+    shaded = np.where(lenses[..., None] > 0, 20, portrait).astype(np.uint8)
+    behind = take_sample(shaded, sample.alignment, replace(parsing, shares=shares), MODELS.face_model.basis)
+    assert behind.tone == pytest.approx(sample.tone, abs=0.08)
+
+
+def test_the_edge_is_softer_in_a_soft_photo_and_the_features_are_still_all_painted(portrait):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    sharp, soft = (laying._opacity(sample, False, softness) for softness in (0.5, 50))
+    assert np.abs(np.diff(soft[150])).max() < 0.7 * np.abs(np.diff(sharp[150])).max()
+    assert soft[MODELS.face_model.basis.zones.features > 0.9].min() > 0.99
 
 
 def test_what_moves_in_from_beyond_the_picture_is_not_drawn_out_to_streaks():

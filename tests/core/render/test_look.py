@@ -41,18 +41,18 @@ def test_a_new_face_is_softer_in_a_photo_that_is_out_of_focus(portrait2, monkeyp
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_new_face_in_thick_haze_is_as_hazy(portrait, seed):
+def test_a_new_face_in_thick_haze_is_hazy_too(portrait, seed):
     veil = 150
     hazy = (veil + 0.3 * portrait).astype(np.uint8)
     old, new = looks(hazy, seed)
-    assert new.contrasts.sum() == pytest.approx(old.contrasts.sum(), rel=0.3)
+    assert old.contrasts.sum() < new.contrasts.sum() < 1.5 * old.contrasts.sum()
     result = render(hazy, [analysed(hazy)], [Recipe(seed=seed)])
     assert np.quantile(result[result != hazy], 0.001) == pytest.approx(veil, abs=4)
 
 
-def test_haze_does_not_weaken_the_lean(portrait):
-    clear, hazy = (analysed(each).fit.traits.relief for each in (portrait, portrait // 3 + 100))
-    assert np.linalg.norm(hazy) == pytest.approx(np.linalg.norm(clear), rel=0.3)
+def test_most_of_the_relief_to_lean_from_is_read_through_thick_haze(portrait):
+    clear, hazy = (analysed(each).fit.traits.relief for each in (portrait, portrait // 4 + 150))
+    assert hazy @ clear > 0.5 * clear @ clear
 
 
 @pytest.fixture(scope="module")

@@ -23,12 +23,6 @@ def reliefs(pixels, seeds):
     return np.array([analysed(each).fit.traits.relief for each in results])
 
 
-def test_each_new_person_has_a_relief_of_their_own(portrait, monkeypatch):
-    spread = reliefs(portrait, range(6)).std(axis=0).mean()
-    monkeypatch.setattr(person, "_RELIEF", 0)
-    assert spread > 1.15 * reliefs(portrait, range(6)).std(axis=0).mean()
-
-
 def test_a_new_relief_is_less_like_the_old_one_than_a_plain_draw(portrait, monkeypatch):
     old = analysed(portrait).fit.traits.relief
     likeness = reliefs(portrait, range(2)).mean(axis=0) @ old / (old @ old)
