@@ -67,12 +67,12 @@ def face_from_mesh(pixels: Pixels, landmarks: Array, confidence: float, *, slack
     )
 
 
-def face_in_box(pixels: Pixels, box: Box, *, detector: Detector | str = "built-in") -> Face:
+def face_in_box(pixels: Pixels, box: Box) -> Face:
     """The face in a box that the user drew. The whole box is to be covered, unless it holds one face
     that can be altered and has no room for another."""
-    seen = _sightings_in(pixels, box, detector)
+    seen = _sightings_in(pixels, box)
     # The mesh alone will not do: it would fit one of two faces, and leave the other showing.
-    face = face_at(pixels, seen[0], detector=detector) if len(seen) == 1 else None
+    face = face_at(pixels, seen[0]) if len(seen) == 1 else None
     if face is not None and face.problem is None and share_inside(box, _head_around(face.box)) > 0.99:
         return replace(face, confidence=1.0)
     whole = functools.reduce(union, (each.box for each in seen if each.score >= SURE), box)
@@ -88,13 +88,13 @@ def _head_around(box: Box) -> Box:
     return x - beside * width, y - above * height, (1 + 2 * beside) * width, (1 + 2 * above) * height
 
 
-def _sightings_in(pixels: Pixels, box: Box, detector: Detector | str) -> list[Sighting]:
+def _sightings_in(pixels: Pixels, box: Box) -> list[Sighting]:
     """A search of the box and its surroundings, at a scale that suits the box."""
     x, y, width, height = box
     region = Region(x + width / 2, y + height / 2, 2 * max(width, height, 1))
     image, to_picture = crop(pixels, region, _BOX_SIDE)
     inside = []
-    for each in sight_faces(image, detector=detector):
+    for each in sight_faces(image):
         across, down = (to_picture @ (each.x, each.y, 1)).tolist()
         if x < across < x + width and y < down < y + height:
             inside.append(replace(each, x=across, y=down, size=each.size * region.side / _BOX_SIDE))

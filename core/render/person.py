@@ -40,7 +40,7 @@ def steered_residual(
 
 
 def relief_of(traits: Traits, lean: float) -> Array:
-    """The opposite of the old face's. None is drawn at random: it would look like stains, and hide nothing."""
+    """The opposite of the old face's. A random one would look like stains, and hide little."""
     return traits.models.shipped(load_relief, RELIEF_FILE).drawn(-_RELIEF_LEAN * lean * traits.relief)
 
 
