@@ -1,7 +1,7 @@
 """The shading by which real people's faces differ most, and one person's photos least.
 
 These are Fisherfaces (Belhumeur et al. 1997) of faces that are warped to one shape. Any recogniser reads
-them, and the codebook's means have only half as much of them as real faces.
+them, so a new face is given the opposite of the old one's.
 """
 
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from guise.core.analysis.look import PORE_BLUR, Look
+from guise.core.analysis.look import Look, roughness_of
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array
@@ -48,7 +48,7 @@ def stubble_of(look: Look, share: float, seed: int, codebook: Codebook, zones: Z
     if not (roughness := share * min(look.stubble, _THICKEST)):
         return 0
     bristles = cv2.GaussianBlur(_noise(seed, zones.beard.shape), (0, 0), _BRISTLE[0], sigmaY=_BRISTLE[1])
-    bristles /= np.median(np.abs(bristles - blur(bristles, PORE_BLUR)))
+    size = roughness_of(bristles, zones.reach)
     stubble = codebook.accents[ACCENTS.index("beard")] * np.float32(_STUBBLE_SHADE * roughness / _THICKEST)
-    stubble[..., 0] += roughness * bristles * zones.beard
+    stubble[..., 0] += roughness / size * bristles * zones.beard
     return stubble
