@@ -20,7 +20,7 @@ _FARTHEST_OUTLINE = 9  # canvas pixels
 _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds the face inside it
 # How far a new person's build may go either way. The mesh sees little of these, but a recogniser does: it
 # aligns on the features, and then finds the hair and ears, which stay, in another place.
-_FEATURE_SIZE, _FEATURE_HEIGHT = 0.11, 0.045  # shares
+_FEATURE_SIZE, _FEATURE_HEIGHT = 0.07, 0.03  # shares
 _HAIRLINE, _EARS = 12.0, 9.0  # canvas pixels
 _DECIDED = 1.5  # most builds lie near a limit; one that changes nothing hides nothing
 _NOSE_ROW = 130

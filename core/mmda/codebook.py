@@ -28,7 +28,6 @@ _STRAIN, _EASING = (
 )  # a feature stretched by more looks bent, and is smoothed over these cells
 _UNLIKELY = 0.05  # the chance of a class below which an entry suits it no worse
 _MOST_BEND, _MOST_SPREAD = 1.8, 1.1  # deviations along any one of the flows, and over all of them
-_OF_FLOWS = 1.25  # more than real faces differ: of all variety, this costs the least in looks
 _ASYMMETRY = 0.35  # of a flow; the face model holds half a face, and no real one is its own mirror image
 _SIDE = np.tanh(np.linspace(-3, 3, CELLS[1], dtype=np.float32))[:, None]
 
@@ -88,9 +87,7 @@ class Codebook:
     def flow(self, person: Array) -> Array:
         """Where each cell of a `person`'s texture comes from. Their least visible numbers stand for it."""
         amounts = person[-len(self.flows) - BUILD : -BUILD]
-        amounts = (
-            _OF_FLOWS * _MOST_BEND * np.tanh(amounts / max(_spread(amounts) / _MOST_SPREAD, 1) / _MOST_BEND)
-        )
+        amounts = _MOST_BEND * np.tanh(amounts / max(_spread(amounts) / _MOST_SPREAD, 1) / _MOST_BEND)
         flow = np.tensordot(amounts.astype(np.float32), self.flows, 1)
         flow += _ASYMMETRY * _SIDE * np.tensordot(np.roll(amounts, 1).astype(np.float32), self.flows, 1)
         strain = np.linalg.norm(np.gradient(flow, CELL, axis=(0, 1)), axis=(0, 3))
