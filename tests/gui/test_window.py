@@ -160,6 +160,7 @@ def test_a_damaged_optional_model_is_fetched_again(user, monkeypatch):
         raise TimeoutError(repository)
 
     monkeypatch.setattr(model_files, "_arriving", silent)
+    user.wait(lambda: user.window.tools.model)  # or the start would report the damage too
     model_files.folder().mkdir()
     for model in model_files.PUBLISHED.values():
         (model_files.folder() / next(iter(model.files))).write_bytes(b"cut short")
