@@ -19,8 +19,10 @@ from guise.core.render.portraits import flat_portrait
 from guise.core.render.sketch import Likeness
 
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
-_SIGMA_GIVEN_UP, _SHAPE_ADDED = 0.3, 0.3  # at the check's greatest effort
+# At the check's greatest effort. A bolder face looks less natural, but it would otherwise be covered.
+_SIGMA_GIVEN_UP, _BOLDER = 0.3, 0.45
 _OF_CLASS_SHAPE = 0.4  # a drawn person who suits a class brings the rest, and more would be a caricature
+_OF_ENTRIES = 1.2  # of their contrast; a mean of several faces is fainter than any of them
 _SURELY_MALE = 3  # the power of that share by which parts are picked
 
 
@@ -66,18 +68,20 @@ def _named(classes: Shares) -> dict[str, dict[str, float]]:
     return {name: dict(zip(CLASSES[name], shares.tolist(), strict=True)) for name, shares in classes.items()}
 
 
-def _likeness(model: FaceModel, modes: Array, residual: Array, classes: Shares, own: float) -> Likeness:
+def _likeness(
+    model: FaceModel, modes: Array, residual: Array, classes: Shares, own: float, boldness: float = 1
+) -> Likeness:
     """A face of which the share `own` is the face model's plain drawing, as for someone who keeps their
-    identity. The rest is from the codebook, if the model has one."""
+    identity. The rest is from the codebook, if the model has one, times a `boldness`."""
     vector: Array = model.space.mean + model.space.displace_modes(modes)
     own, flow = own if model.codebook else 1, None
     if own:
         vector += own * _identity_vector(model, residual.astype(float).tobytes())
     if model.codebook and own < 1:
-        person = model.person_of(residual)
-        vector += (1 - own) * model.codebook.texture(person, _for_picking(classes), len(vector))
-        flow = (1 - own) * model.codebook.flow(person)
-    return Likeness(vector, flow, None, _named(classes), model.basis)
+        person, share = model.person_of(residual), boldness * (1 - own)
+        vector += _OF_ENTRIES * share * model.codebook.texture(person, _for_picking(classes), len(vector))
+        flow = share * model.codebook.flow(person)
+    return Likeness(vector, flow, None, _named(classes), model.basis, boldness)
 
 
 def _accented(new: Likeness, model: FaceModel, modes: Array, held: Array, detail: float) -> Likeness:
@@ -116,7 +120,8 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
     classes, own = _classes(apparent, traits.models, modes, recipe), traits.parameters[space.residual]
     residual = steered_residual(traits, recipe, attempt, classes, held, held + turn)
 
-    new = _likeness(model, modes, residual, classes, detail)
+    boldness = 1 + _BOLDER * effort
+    new = _likeness(model, modes, residual, classes, detail, boldness)
     new = _accented(new, model, modes, _KEPT_SIGMA * held, detail)
     if model.codebook and detail < 1:
         new = replace(new, relief=(1 - detail) * relief_of(traits, edits.lean_of(recipe)))
@@ -124,7 +129,7 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
 
     shift = (detail + (1 - detail) * _OF_CLASS_SHAPE) * basis.encoding.shape_of(space.displace_modes(turn))
     shift += detail * shape_of(model, residual - own)
-    shift += (1 - detail) * (1 + _SHAPE_ADDED * effort) * reshaping(traits, model, held, residual)
+    shift += (1 - detail) * reshaping(traits, model, held, residual)
     # Among the sources, the old and the men are darker. That is no reason to darken anyone.
     race = turn * np.isin(np.arange(len(turn)), np.r_[space.slices["race"]])
     return Design(
@@ -133,7 +138,7 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
         _named(apparent),
         detail,
         basis.encoding.tone_of(space.displace_modes(race)),
-        basis.proportions.held(shift),
+        boldness * basis.proportions.held(shift),
         recipe.spectacles == "keep" or detail >= 0.5,
         recipe.seed + attempt.draw,
     )

@@ -131,7 +131,8 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     sample, look, zones = key.sample, key.traits.look, basis.zones
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
-    texture = _veiled(_as_photographed(texture, likeness.accent, look, weights), look.clearness)
+    texture = _as_photographed(texture, likeness.accent, look, weights)
+    texture = _veiled(texture, np.minimum(likeness.boldness * look.clearness, 1))
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
     texture = with_warmth(with_complexion(texture, likeness.accent, sample, basis), sample, look, zones)
     (hole, around), shading = _surroundings(sample, basis), tinted(sample.light, plus=-sample.tone)

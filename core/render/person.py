@@ -14,7 +14,7 @@ from guise.core.mmda.model import FaceModel
 
 # Deviations by which a drawn person suits a class that is kept, and further for a whole change of class.
 _SUITS_KEPT, _SUITS_CHANGED = 1.0, 3.0
-_RELIEF_LEAN = 1.65  # the share of the old relief that a lean of 1 takes off
+_RELIEF_LEAN = 3.1  # for a lean of 1; the old face's relief is read only in part
 _BROAD_MODES = 25  # of shape; the rest move no point by a pixel
 _FARTHEST_SHAPE = 1.2  # deviations over those, as for a distinctive real face
 _OWN_SHAPE = 1.25  # the mesh leans towards the mean face, so it shows only part of what is to be taken away

@@ -70,13 +70,15 @@ def _without_ridges(texture: Array, basis: Basis) -> Array:
 @dataclass(frozen=True, eq=False)
 class Likeness:
     """A face's `vector`, the `flow` (cells, 2) that gives its features their own shapes, its `relief`, and
-    the attribute reader's `classes` that it is meant to have. It has `amounts` of a `codebook`'s accents."""
+    the attribute reader's `classes` that it is meant to have. A `boldness` above 1 shows more through haze.
+    It has `amounts` of a `codebook`'s accents."""
 
     vector: Array
     flow: Array | None
     relief: Array | None
     classes: dict[str, dict[str, float]]
     basis: Basis
+    boldness: float
     codebook: Codebook | None = None
     amounts: Array | None = None
 
