@@ -4,11 +4,13 @@ import pytest
 from PIL import Image
 
 from guise.core.analysis.look import softness_of
+from guise.core.caching import forget_faces
 from guise.core.detection.detect import find_faces
+from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.zones import blur
 from guise.core.protect.pipeline import analyse, render
-from guise.core.render import laying, painting
+from guise.core.render import design, laying, painting
 from tests.loaded import MODELS
 
 
@@ -48,6 +50,19 @@ def test_a_new_face_in_thick_haze_is_hazy_too(portrait, seed):
     assert old.contrasts.sum() < new.contrasts.sum() < 1.5 * old.contrasts.sum()
     result = render(hazy, [analysed(hazy)], [Recipe(seed=seed)])
     assert np.quantile(result[result != hazy], 0.001) == pytest.approx(veil, abs=4)
+
+
+def test_the_checks_greatest_effort_shows_more_of_a_new_face_through_haze(portrait, monkeypatch):
+    hazy = (100 + 0.5 * portrait).astype(np.uint8)
+
+    def contrast():
+        forget_faces()
+        result = render(hazy, [analysed(hazy)], [Recipe(seed=1)], [Attempt(boost=2)])
+        return analysed(result).fit.traits.look.contrasts.sum()
+
+    bold = contrast()
+    monkeypatch.setattr(design, "_BOLDER", 0)
+    assert bold > 1.25 * contrast()
 
 
 def test_most_of_the_relief_to_lean_from_is_read_through_thick_haze(portrait):
