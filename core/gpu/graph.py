@@ -69,11 +69,11 @@ class Graph(torch.nn.Module):
         self._constants = sorted(constants.keys() & {name for step in self._steps for name in step[1]})
         for number, name in enumerate(self._constants):
             self.register_buffer(str(number), constants[name])
-        self._inputs, self._outputs = ([each.name for each in ends] for ends in (graph.input, graph.output))
+        self._input, self._outputs = graph.input[0].name, [each.name for each in graph.output]
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, batch: Tensor) -> tuple[Tensor, ...]:
         constants = (each for _, each in self.named_buffers(remove_duplicate=False))
-        values = dict(zip([*self._constants, *self._inputs], [*constants, *inputs], strict=True))
+        values = dict(zip([*self._constants, self._input], [*constants, batch], strict=True))
         for operator, arguments, attributes, result in self._steps:
             if operator not in _OPERATORS:
                 raise NotImplementedError(f"Guise has no GPU code for ONNX's {operator}")

@@ -13,11 +13,9 @@ from guise.core.domain.arrays import Array
 _CPU = torch.device("cpu")
 
 
-def _run(network: torch.nn.Module, inputs: Sequence[Array], device: torch.device) -> tuple[Array, ...]:
+def _run(network: torch.nn.Module, batch: Array, device: torch.device) -> tuple[Array, ...]:
     with torch.inference_mode():
-        outputs = network(
-            *(torch.tensor(np.ascontiguousarray(each), dtype=torch.float32, device=device) for each in inputs)
-        )
+        outputs = network(torch.tensor(np.ascontiguousarray(batch), dtype=torch.float32, device=device))
         return tuple(
             each.float().cpu().numpy() for each in (outputs if isinstance(outputs, tuple) else [outputs])
         )
@@ -49,17 +47,17 @@ class Runner:
         *,
         batch: int,
         half: bool = False,
-        on_cpu: Callable[..., tuple[Array, ...]] | None = None,
+        on_cpu: Callable[[Array], tuple[Array, ...]] | None = None,
     ) -> None:
         self.notice: str | None = None
         # Stays on the CPU: weights cannot be fetched back from a GPU that has failed.
         self._network = network.eval().requires_grad_(False)
         self._gpu_network: torch.nn.Module | None = None
         self._device = torch.device(device)
-        self._on_cpu = on_cpu or (lambda *inputs: _run(network, inputs, _CPU))
+        self._on_cpu = on_cpu or (lambda rows: _run(network, rows, _CPU))
         self._batch = self._full_batch = batch
         self._half = half
-        self._compared: set[tuple[tuple[int, ...], ...]] = set()
+        self._compared: set[tuple[int, ...]] = set()
         self._lock = threading.Lock()
 
     @property
@@ -70,25 +68,25 @@ class Runner:
             return f"{torch.cuda.get_device_name(device)} (CUDA)"
         return "Apple GPU (MPS)" if device.type == "mps" else "CPU"
 
-    def __call__(self, *inputs: Array) -> tuple[Array, ...]:
-        """The network's float32 outputs, for inputs of one or more rows."""
+    def __call__(self, rows: Array) -> tuple[Array, ...]:
+        """The network's float32 outputs, for one or more `rows`."""
         parts, done = [], 0
         with self._lock:
-            while done < len(inputs[0]):
-                batch = [each[done : done + self._batch] for each in inputs]
-                outputs = self._on_cpu(*batch) if self._device == _CPU else self._try_gpu(batch)
+            while done < len(rows):
+                batch = rows[done : done + self._batch]
+                outputs = self._on_cpu(batch) if self._device == _CPU else self._try_gpu(batch)
                 if outputs is not None:
                     parts.append(outputs)
-                    done += len(batch[0])
+                    done += len(batch)
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
-    def _on_gpu(self, batch: Sequence[Array]) -> tuple[Array, ...]:
+    def _on_gpu(self, batch: Array) -> tuple[Array, ...]:
         if self._gpu_network is None:
             self._gpu_network = copy.deepcopy(self._network).to(self._device)
         with torch.autocast(self._device.type, torch.float16, enabled=self._half):
             return _run(self._gpu_network, batch, self._device)
 
-    def _try_gpu(self, batch: Sequence[Array]) -> tuple[Array, ...] | None:
+    def _try_gpu(self, batch: Array) -> tuple[Array, ...] | None:
         """The outputs, or None after a step back: to a smaller batch, full precision or the CPU."""
         try:
             outputs = self._on_gpu(batch)
@@ -99,8 +97,8 @@ class Runner:
             self._half = False
             self._compared.clear()
         except RuntimeError as error:
-            if _is_out_of_memory(error) and len(batch[0]) > 1:
-                self._batch = len(batch[0]) // 2
+            if _is_out_of_memory(error) and len(batch) > 1:
+                self._batch = len(batch) // 2
                 self.notice = f"The GPU ran short of memory, so batches were cut to {self._batch}."
             else:
                 self._device, self._gpu_network, self._batch = _CPU, None, self._full_batch
@@ -108,13 +106,13 @@ class Runner:
             give_notice(self.notice)
         return None
 
-    def _is_right(self, batch: Sequence[Array], outputs: Sequence[Array]) -> bool:
+    def _is_right(self, batch: Array, outputs: Sequence[Array]) -> bool:
         if not all(np.isfinite(each).all() for each in outputs):
             return False
-        if (shapes := tuple(each.shape for each in batch)) in self._compared:
+        if batch.shape in self._compared:
             return True
-        self._compared.add(shapes)
+        self._compared.add(batch.shape)
         return all(
             np.linalg.norm(found[-1:] - expected) <= TOLERANCE * np.linalg.norm(expected)
-            for found, expected in zip(outputs, self._on_cpu(*(each[-1:] for each in batch)), strict=True)
+            for found, expected in zip(outputs, self._on_cpu(batch[-1:]), strict=True)
         )

@@ -15,7 +15,7 @@ def on_pretend_gpu(answer):
 
     class Pretending(Runner):
         def _on_gpu(self, batch):
-            return (answer(*batch, self._half),)
+            return (answer(batch, self._half),)
 
     doubling = torch.nn.Linear(2, 2, bias=False)
     doubling.weight.data = 2 * torch.eye(2)
@@ -70,7 +70,7 @@ def test_a_gpu_that_is_silently_wrong_for_some_batches_is_left():
 def test_the_gpu_code_itself_runs_in_half_precision_and_leaves_the_cpus_weights_alone():
     network = torch.nn.Linear(2, 3)
     runner = Runner(network, "cpu", batch=8, half=True)
-    (half,), (full,) = runner._on_gpu([ROWS]), runner(ROWS)
+    (half,), (full,) = runner._on_gpu(ROWS), runner(ROWS)
     assert half.dtype == np.float32
     assert 0 < np.abs(half - full).max() < 0.05
     assert runner._gpu_network is not network
