@@ -7,7 +7,6 @@ import pytest
 from scipy.special import logit
 
 from guise.core.analysis.masks import masks_of
-from guise.core.detection.detect import find_faces
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.face import Face, keypoints_of
@@ -19,13 +18,9 @@ from guise.core.mmda import edits
 from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.core.render.portraits import semantic_faces
 from guise.core.render.tone import tone_change
-from tests.loaded import MODELS
+from tests.loaded import MODELS, analysed
 
 STRONG = {"gender": Target(("male",), 2.5), "race": Target(("black",), 2.5), "age": Target(("old",), 2.5)}
-
-
-def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
 @pytest.fixture(scope="module")

@@ -5,17 +5,12 @@ from PIL import Image
 
 from guise.core.analysis.look import softness_of
 from guise.core.caching import forget_faces
-from guise.core.detection.detect import find_faces
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.zones import blur
-from guise.core.protect.pipeline import analyse, render
+from guise.core.protect.pipeline import render
 from guise.core.render import design, laying, painting
-from tests.loaded import MODELS
-
-
-def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
+from tests.loaded import analysed
 
 
 def looks(pixels, seed=1):

@@ -2,17 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.reference import fill
-from guise.core.protect.pipeline import analyse, render
-from tests.loaded import MODELS
+from guise.core.protect.pipeline import render
+from tests.loaded import analysed
 
 JAW = [234, 205, 61, 17, 291, 425, 454, 397, 152, 172]
-
-
-def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
 @pytest.fixture(scope="module")

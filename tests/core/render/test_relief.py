@@ -3,16 +3,11 @@ import pytest
 
 from guise.core.analysis.relief import RELIEF_FILE, load_relief
 from guise.core.caching import forget_faces
-from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe
-from guise.core.protect.pipeline import analyse, render
+from guise.core.protect.pipeline import render
 from guise.core.render import person
 from guise.training.relief import fisher_axes
-from tests.loaded import MODELS
-
-
-def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
+from tests.loaded import MODELS, analysed
 
 
 def reliefs(pixels, seeds):

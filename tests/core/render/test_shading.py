@@ -4,18 +4,13 @@ import numpy as np
 import pytest
 
 from guise.core.caching import forget_faces
-from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe
 from guise.core.protect.pipeline import analyse, render
 from guise.core.render.shading import Shading, load_shading
 from guise.training.shading import Seen, fit_shading
-from tests.loaded import MODELS
+from tests.loaded import MODELS, analysed
 
 _BESIDE_THE_NOSE = np.s_[120:150, 82:92], np.s_[120:150, 100:110]
-
-
-def analysed(pixels):
-    return analyse(pixels, max(find_faces(pixels), key=lambda face: face.box[2]), MODELS)
 
 
 @pytest.mark.parametrize("side", [-1, 1])
