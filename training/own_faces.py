@@ -61,7 +61,7 @@ def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -
     vectors, labels = [], []
     for row in rows:
         pixels = read_photo(path := file_of(table, row)).pixels
-        face = max(find_faces(pixels), key=lambda face: face.box[2] * face.box[3], default=None)
+        face = max(find_faces(pixels), key=lambda face: face.area, default=None)
         analysis = None if face is None else analyse(pixels, face, models)
         if analysis is None or analysis.fit is None:
             left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")

@@ -40,7 +40,8 @@ def distinct(names: Sequence[Path]) -> list[Path]:
 
 def names_table(folder: Path) -> Path:
     """The table of old and new names. It lies beside the folder, so that it is not handed on with it."""
-    return absolute(folder).parent / f"{absolute(folder).name}.names.csv"
+    folder = absolute(folder)
+    return folder.parent / f"{folder.name}.names.csv"
 
 
 def output_suffix(

@@ -44,8 +44,10 @@ def _survey(job: Job, settings: Settings) -> _Survey:
         numbers, subjects = settled.numbers or range(1, len(analyses) + 1), {}
         for (place, each), template in zip(usable.items(), templates, strict=True):
             looks, child = describe(photo.pixels, each.face), each.outcome(job.recipe).child
-            subject = Subject(job.source, numbers[place], template, each.residual, looks, child)
-            subjects[place] = replace(subject, stands_out=each.face.stands_out(settled.faces or ()))
+            plain = each.face.stands_out(settled.faces or ())
+            subjects[place] = Subject(
+                job.source, numbers[place], template, each.residual, looks, child, stands_out=plain
+            )
     except Exception as error:
         return _refused(job, explain(error))
     return _Survey(replace(settled, examined=stamp), subjects)

@@ -123,8 +123,8 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
     boldness = 1 + _BOLDER * effort
     new = _likeness(model, modes, residual, classes, detail, boldness)
     new = _accented(new, model, modes, _KEPT_SIGMA * held, detail)
-    if model.codebook and detail < 1:
-        new = replace(new, relief=(1 - detail) * relief_of(traits, edits.lean_of(recipe)))
+    if model.codebook and detail < 1 and (lean := edits.lean_of(recipe)):
+        new = replace(new, relief=(1 - detail) * relief_of(traits, lean))
     old = _likeness(model, _KEPT_SIGMA * held, own, apparent, 1) if detail else None
 
     shift = (detail + (1 - detail) * _OF_CLASS_SHAPE) * basis.encoding.shape_of(space.displace_modes(turn))

@@ -41,7 +41,7 @@ def _lacks_skin(pixels: Pixels, place: Sighting, head: Sighting) -> bool:
 
 def _place_of(face: Face) -> Sighting:
     x, y = centre_of(face.box)
-    return Sighting(x, y, math.sqrt(face.box[2] * face.box[3]), 0, face.confidence)
+    return Sighting(x, y, math.sqrt(face.area), 0, face.confidence)
 
 
 def _redness(pixels: Pixels, place: Sighting) -> Array:
