@@ -1,4 +1,7 @@
 import os
+import random
+import secrets
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +9,17 @@ import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["GUISE_MODELS"] = os.devnull  # for what is made as tests are collected, or once for many
+
+# Guise draws its seeds, keys and voices from the system. A test must pass or fail the same way every time.
+_chance = random.Random(0)
+secrets.randbits, secrets.token_bytes = _chance.getrandbits, _chance.randbytes
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    _chance.seed(item.nodeid)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture(autouse=True)
