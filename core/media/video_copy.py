@@ -70,7 +70,7 @@ class VideoCopy:
         self._writer = writer = stack.enter_context(write_video(output, video, export))
         if reader.has_sound and export.sound != "mute" and writer.encoding.codec != "gif":
             self._add_sound(writer)
-        self.has_sound = writer.sound is not None
+        self.has_sound = writer.sound is not None and writer.sound.is_heard
 
     def _add_sound(self, writer: VideoWriter) -> None:
         export, container = self._export, writer.container
@@ -131,7 +131,7 @@ class VideoCopy:
         notes = {
             VOICE_NOTES.get(voice, ""): self.has_sound,
             "A GIF has no sound, so it was left out.": (
-                reader.has_sound and voice != "mute" and not self.has_sound
+                reader.has_sound and voice != "mute" and writer.sound is None
             ),
             f"Saved as {self._output.suffix.lower()}, since the original's format cannot be written.": (
                 reader.path.suffix.lower() not in VIDEO_SUFFIXES
@@ -141,7 +141,8 @@ class VideoCopy:
                 reader.format.timecode and not writer.encoding.for_editors
             ),
         }
-        return [*(note for note, applies in notes.items() if applies), *reader.notes, *writer.notes]
+        own = (note for note, applies in notes.items() if applies)
+        return list(dict.fromkeys([*own, *reader.notes, *writer.notes]))
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import contextlib
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -10,13 +11,21 @@ from pathlib import Path
 import av
 import numpy as np
 from av.audio.stream import AudioStream
+from av.container import InputContainer
 
 from guise.core.domain.arrays import Array
 from guise.core.media.video_edits import Edit, wind
 from guise.core.media.video_export import Span
 from guise.core.media.video_frame import moment
 from guise.core.media.video_sound_writer import Sink, are_microphones
-from guise.core.media.video_source import Tracks, kind_of, open_container
+from guise.core.media.video_source import (
+    UNKNOWN_SOUND,
+    UNPLAYED_SOUND,
+    Tracks,
+    is_decodable,
+    kind_of,
+    open_container,
+)
 from guise.core.media.video_timeline import SoundClock, Timeline, packets_of
 from guise.core.media.video_track import outline, survey
 
@@ -165,9 +174,17 @@ class Soundtrack:
         container = stack.enter_context(open_container(source))
         tracks, kind, (since, _) = Tracks.of(source, container), kind_of(container), part
         timeline = (outline(source, container, tracks) if quick else survey(source))[0]
-        if timeline.late_sound:
+        self._part, self._reached, self._notes = part, -math.inf, dict[str, None]()
+        self._packets: Iterator[tuple[Fraction, av.Packet, Edit | None]] = iter(())
+        self._tracks: dict[int, _Track] = {}
+        if timeline.late_sounds:
             container = stack.enter_context(open_container(source, whole=True))
-            tracks = Tracks.of(source, container)
+            if sounds := self._turns(source, container, tracks, timeline.late_sounds):
+                widest = max(sounds, key=lambda each: each.channels)
+                track = _Track(widest, sink_for(widest), timeline, None, since, quick=quick)
+                self._tracks = {each.index: track for each in sounds}
+                self._packets = ((Fraction(0), each, None) for each in self._in_turn(container, sounds))
+            return
         sounds, plain = tracks.sounds, len(timeline.joins) == 1 and not tracks.edits
         # An edit that ends inside a packet leaves the rest of that packet in the file.
         ends = [_end_of(each) if plain and kind == "mov" else None for each in sounds]
@@ -175,7 +192,6 @@ class Soundtrack:
             each.index: _Track(each, sink_for(each), timeline, end, since, quick=quick)
             for each, end in zip(sounds, ends, strict=True)
         }
-        self._packets: Iterator[tuple[Fraction, av.Packet, Edit | None]]
         if tracks.edits:
             played = (_edited(source, stack, each.index, tracks.edits.get(each.id, ())) for each in sounds)
             self._packets = heapq.merge(*played, key=lambda each: each[0])
@@ -183,11 +199,42 @@ class Soundtrack:
             if plain and kind in ("mov", "matroska") and since > 2 * _INTERLEAVE:
                 container.seek(int((since - _INTERLEAVE - timeline.joins[0].shift) * av.time_base))
             self._packets = ((Fraction(0), packet, None) for packet in packets_of(container, *sounds))
-        self._part, self._reached = part, -math.inf
+
+    def _turns(
+        self, source: Path, whole: InputContainer, tracks: Tracks, late: frozenset[int]
+    ) -> tuple[AudioStream, ...]:
+        """The track that plays, and then the `late` ones that may take over from it."""
+        others = [each for each in whole.streams.audio if each.index in late]
+        if not all(map(is_decodable, others)):
+            self._notes[UNKNOWN_SOUND] = None
+        if len(whole.streams.video) > 1:  # the rest are other programmes'
+            return Tracks.of(source, whole).sounds
+        first = {each.index for each in tracks.sounds}
+        return (*(each for each in whole.streams.audio if each.index in first), *filter(is_decodable, others))
+
+    def _in_turn(self, container: InputContainer, sounds: tuple[AudioStream, ...]) -> Iterator[av.Packet]:
+        """One track's packets at a time, as a player takes another once the one that it plays has stopped."""
+        heard, waiting, passed = sounds[0].index, list[av.Packet](), 0.0
+        for packet in itertools.chain(packets_of(container, *sounds), [None]):
+            waiting += [packet] if packet else []
+            if waiting and (not packet or _length(_of(packet.stream_index, waiting)) > _INTERLEAVE):
+                heard = min(each.stream_index for each in waiting)
+            if due := _of(heard, waiting):
+                yield from due
+                others = (each for each in waiting if each.stream_index != heard)
+                ahead = [each for each in others if 0 < _time(each) - _time(due[-1]) <= _INTERLEAVE]
+                passed, waiting = passed + _length(waiting) - _length(due) - _length(ahead), ahead
+            if passed > _DROPOUT:
+                self._notes[UNPLAYED_SOUND] = None
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._tracks)
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for track in self._tracks.values() for note in track.notes.values()))
+        own = (note for track in self._tracks.values() for note in track.notes.values())
+        return list(self._notes | dict.fromkeys(own))
 
     def write_until(self, time: float | Fraction) -> bool:
         """Pass on the sound up to `time`, in seconds into the part. False if it ends sooner."""
@@ -202,8 +249,20 @@ class Soundtrack:
 
     def finish(self) -> None:
         self.write_until(self._part[1] - self._part[0] + _INTERLEAVE)
-        for track in self._tracks.values():
+        for track in dict.fromkeys(self._tracks.values()):
             track.finish()
+
+
+def _of(index: int, packets: list[av.Packet]) -> list[av.Packet]:
+    return [each for each in packets if each.stream_index == index]
+
+
+def _time(packet: av.Packet) -> Fraction:
+    return (packet.pts or 0) * packet.time_base
+
+
+def _length(packets: list[av.Packet]) -> float:
+    return sum((each.duration or 0) * float(each.time_base) for each in packets)
 
 
 def _edited(
@@ -216,7 +275,7 @@ def _edited(
         wind(container, track, edit.start - _LEAD_IN)
         track.codec_context.flush_buffers()
         for packet in packets_of(container, track):
-            if (time := edit.time + (packet.pts or 0) * packet.time_base - edit.start) >= edit.end:
+            if (time := edit.time + _time(packet) - edit.start) >= edit.end:
                 break
             yield time, packet, edit
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -19,6 +19,8 @@ from guise.core.domain.errors import InputError
 from guise.core.media.video_edits import GLIMPSE, Edit, read_edits
 from guise.core.media.video_matroska import Header, read_header
 
+UNPLAYED_SOUND = "A sound track that is switched off, or is not the one that plays, was left out."
+UNKNOWN_SOUND = "A sound track in an unknown format was left out."
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 # What every file says of its own make-up. It is dropped too, but is not worth a word.
 _TECHNICAL_TAGS = {
@@ -120,12 +122,12 @@ def _chapters(path: Path, header: Header, length: Fraction) -> tuple[Edit, ...]:
     return () if whole and length else tuple(edits)
 
 
-def _decodable(track: AudioStream) -> bool:
+def is_decodable(track: AudioStream) -> bool:
     return track.codec_context is not None and bool(track.sample_rate and track.channels)
 
 
 def _heard(container: InputContainer, picture: VideoStream, off: set[int]) -> list[AudioStream]:
-    known = [track for track in container.streams.audio if _decodable(track) and track.index not in off]
+    known = [track for track in container.streams.audio if is_decodable(track) and track.index not in off]
     chosen = [track for track in container.streams.audio if track.disposition & Disposition.default]
     kind = kind_of(container)
     if kind == "mov" and not chosen:  # there, the flag is the track's switch
@@ -139,18 +141,19 @@ def _heard(container: InputContainer, picture: VideoStream, off: set[int]) -> li
     return playing if kind == "mov" else playing[:1]  # elsewhere the flag only offers a choice
 
 
-def left_out(container: InputContainer, tracks: Tracks) -> list[str]:
-    """A sentence for each kind of thing that the file holds besides `tracks`. None quotes the file."""
+def left_out(container: InputContainer, tracks: Tracks, late_sounds: Collection[int]) -> list[str]:
+    """A sentence for each kind of thing that the file holds besides these tracks. None quotes the file."""
     streams = container.streams
     moving = picture_tracks(container)
-    unheard = [bool(track.codec_context) for track in streams.audio if track not in tracks.sounds]
+    heard = {*(track.index for track in tracks.sounds), *late_sounds}
+    unheard = [bool(track.codec_context) for track in streams.audio if track.index not in heard]
     tags = {name.lower() for part in (container, *streams) for name in part.metadata} - _TECHNICAL_TAGS
     notes = {
         "A further picture track, which players do not show, was left out.": len(moving) > 1,
         "The view for the second eye was left out.": tracks.picture.disposition & Disposition.multilayer,
         "Cover art or thumbnails were left out.": len(streams.video) > len(moving),
-        "A sound track that is switched off, or is not the one that plays, was left out.": any(unheard),
-        "A sound track in an unknown format was left out.": not all(unheard),
+        UNPLAYED_SOUND: any(unheard),
+        UNKNOWN_SOUND: not all(unheard),
         "Subtitles were left out.": streams.subtitles,
         "Attached files were left out.": streams.attachments,
         "A data track, such as positions, was left out.": any(
@@ -179,10 +182,10 @@ def stated_crop(container: InputContainer, track: VideoStream) -> tuple[int, ...
     return tuple(map(int, crops[-1])) if crops else (0, 0, 0, 0)
 
 
-def late_tracks(container: InputContainer) -> set[str]:
-    """`Video` and `Audio`, if reading has come upon such tracks since opening. PyAV skips them."""
+def late_tracks(container: InputContainer) -> dict[int, str]:
+    """`Video` or `Audio` by index, for tracks that reading has come upon since opening. PyAV skips them."""
     found = re.findall(r"^ +Stream #0:(\d+)\S*: (Video|Audio)", _described(container), re.MULTILINE)
-    return {kind for index, kind in found if int(index) >= len(container.streams)}
+    return {int(index): kind for index, kind in found if int(index) >= len(container.streams)}
 
 
 def _described(container: InputContainer) -> str:

@@ -51,16 +51,18 @@ class Join:
 class Timeline:
     """`joins` has the first recording too. `end` is in seconds, and `packets` counts the pictures'.
 
-    With `late_sound`, only a search of the whole file finds what is to be heard. If `ascending`, the
-    pictures' timestamps rise in the order in which they are stored.
+    `late_sounds` are the indices of the tracks that may be heard where the one that plays is silent, since
+    they begin at another time. If `ascending`, the pictures' timestamps rise in the order in which they are
+    stored. `all_keys` says that each is marked as a key frame, as in a file whose writer marked none.
     """
 
     joins: tuple[Join, ...]
     end: Fraction | None = None
     packets: int | None = None
     notes: tuple[str, ...] = ()
-    late_sound: bool = False
+    late_sounds: frozenset[int] = frozenset()
     ascending: bool = False
+    all_keys: bool = False
 
 
 def is_broadcast(container: InputContainer) -> bool:
@@ -165,7 +167,8 @@ class _Scan:
         self._flaws = flaws_of(path, self._kind)
         self._torn: dict[int, bool] = {}  # whether each track's latest packet lacks some bytes
         self._garbled: list[tuple[int, Fraction]] = []  # each such picture's number and time
-        self._ascending = True
+        self._begun: dict[int, Fraction] = {}  # when each other track's first packet came
+        self._ascending = self._all_keys = True
         self.end = Fraction(0)
 
     def hole(self, since: Fraction | None = None, until: Fraction | None = None) -> Exception:
@@ -180,7 +183,9 @@ class _Scan:
         shown = _seconds(packet, packet.dts if packet.pts is None else packet.pts)
         if packet.stream is self._tracks.picture:
             self._add_picture(packet, shown)
+            self._all_keys &= packet.is_keyframe
         elif shown is not None and not packet.is_discard:
+            self._begun.setdefault(packet.stream_index, self.end)
             self._others_end = max(self._others_end, shown + (packet.duration or 0) * packet.time_base)
         self._torn[packet.stream_index] = packet.is_corrupt
         self._explained += _OVERHEAD + packet.size + sum(each.data_size for each in packet.iter_sidedata())
@@ -274,9 +279,8 @@ class _Scan:
                 f"{f' and {len(joins) - 2} more times' if len(joins) > 2 else ''}; the parts were joined."
             )
         late = late_tracks(container)
-        awaited = self._kind in _SEARCHABLE and ("Audio" in late or bool(container.streams.audio))
-        late_sound = awaited and not self._tracks.sounds and "Video" not in late  # it may be theirs
-        if late and not late_sound:
+        late_sounds = self._late_sounds(late)
+        if late.keys() - late_sounds:
             notes.append("Sound or pictures in a track that begins only midway were left out.")
         if self._kind != "mov" and tail > _BLANK_TAIL and _ends_blank(self._path):
             notes.append(
@@ -287,7 +291,18 @@ class _Scan:
             notes.append(f"The file seems cut short at {moment(self.end - zero)}: it ends in mid-flow.")
         elif self._position and tail > long_tail:
             notes.append(f"The file's last {tail / size:.0%} does not play with the rest, and was left out.")
-        return Timeline(tuple(joins), self.end, self._count, tuple(notes), late_sound, self._ascending)
+        return Timeline(
+            tuple(joins), self.end, self._count, tuple(notes), late_sounds, self._ascending, self._all_keys
+        )
+
+    def _late_sounds(self, late: dict[int, str]) -> frozenset[int]:
+        streams, played = self._container.streams, [self._begun.get(n.index, 0) for n in self._tracks.sounds]
+        if self._kind not in _SEARCHABLE or "Video" in late.values() or (played and len(streams.video) > 1):
+            return frozenset()  # they may be another picture's
+        begun = {each.index: self._begun[each.index] for each in streams.audio if each.index in self._begun}
+        return frozenset(late) | {
+            index for index, time in begun.items() if all(abs(time - each) > _LATE_START for each in played)
+        }
 
     def _skipped(self) -> tuple[Fraction, Fraction] | None:
         """Where the rate is steady, a gap tells of lost packets even if no byte does. A broadcast's is."""

@@ -184,11 +184,9 @@ class PictureTrack:
         self._seeks = len(self._timeline.joins) == 1 and not cumulative
         # A bare stream that is copied into a container gets its times in the order of storing.
         self._mistimed = self._timeline.ascending and decoder.context.has_b_frames and self._kind != "avi"
-        late = self._timeline.late_sound
-        with open_container(path, whole=True) if late else contextlib.nullcontext(container) as searched:
-            played = Tracks.of(path, searched) if late else tracks
-            self.has_sound = bool(played.sounds)
-            self._notes = dict.fromkeys([*left_out(searched, played), *self._timeline.notes])
+        late = self._timeline.late_sounds
+        self.has_sound = bool(tracks.sounds or late)
+        self._notes = dict.fromkeys([*left_out(container, tracks, late), *self._timeline.notes])
         if self._shown is not None and self._shown < (self._timeline.packets or 0):
             self._notes["Frames after the GIF's end, which viewers do not show, were left out."] = None
         self._rate = rate = rate_of(tracks)
@@ -344,7 +342,8 @@ class PictureTrack:
             except av.FFmpegError:
                 return None
             decoded = self._decode(decoder, from_start=False, hurry_until=hurry_until)
-            if decoder.context.name.startswith(_FROM_GREY):  # as an index marks Xvid's empty packets as keys
+            # An index may mark every packet as a key frame, or Xvid's empty ones.
+            if self._timeline.all_keys or decoder.context.name.startswith(_FROM_GREY):
                 decoded = itertools.dropwhile(
                     lambda each: not each[0].picture.key_frame and each[0].time <= time, decoded
                 )

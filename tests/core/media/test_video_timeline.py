@@ -398,6 +398,8 @@ def dropping(packet):
     [
         ("dropped.avi", "mpeg4", {"alter": dropping, "tones": [("mp2", np.zeros(150_000))]}),
         ("false-keys.mov", "msmpeg4", {"alter": containers.as_key}),
+        ("no-keys.mov", "rpza", {"pix_fmt": "rgb555le"}),
+        ("all-keys.avi", "msvideo1", {"pix_fmt": "rgb555le", "alter": containers.as_key}),
         ("few-timestamps.mpg", "libx264", {}),
         ("av1.mp4", "libsvtav1", {"options": {"g": "20", "preset": "12"}}),
         ("fields.mov", "prores", {"pix_fmt": "yuv422p10le", "options": {"flags": "+ildct"}}),
@@ -474,6 +476,57 @@ def test_sound_that_begins_after_minutes_is_kept_in_step(tmp_path, monkeypatch, 
     monkeypatch.setattr("guise.core.media.video_track._QUICK_SIZE", 0)
     with VideoReader(source, quick=True) as preview:
         assert preview.has_sound  # or nobody would think of disguising it
+
+
+def heard_in(path, seconds):
+    """The pitch in each of these seconds."""
+    (wave,) = containers.waves(path)
+    return [int(np.abs(np.fft.rfft(wave[n * 48_000 :][:48_000], 48_000)).argmax()) for n in seconds]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "begins", "overlap"),
+    [("a.ts", "libx264", 3, 0), ("a.ts", "libx264", 12, 1), ("a.mpg", "mpeg2video", 12, 0)],
+)
+def test_a_late_track_is_heard_once_the_first_has_ended(tmp_path, monkeypatch, name, codec, begins, overlap):
+    def late(packet):
+        if packet.stream.index == 2:
+            packet.pts = packet.dts = packet.pts + int(begins / packet.time_base)
+        return packet
+
+    def tone(pitch, seconds):
+        return np.sin(np.arange(seconds * 16_000) * 2 * np.pi * pitch / 16_000) / 2
+
+    shown = pictures(1, (16, 16)) * 25 * (begins + 5)
+    tones = [("mp2", tone(440, begins + overlap)), ("mp3", tone(880, 5))]
+    source = containers.save(
+        tmp_path / name, shown, codec, tones=tones, sample_rate=16_000, alter=late, max_interleave_delta="0"
+    )
+    searches, real = [], av.container.open
+    spy = lambda *given, **how: searches.append(how.get("container_options")) or real(*given, **how)  # noqa: E731
+    monkeypatch.setattr(av.container, "open", spy)
+    assert ("left out" in containers.export(source, output := tmp_path / "out.mp4")) == bool(overlap)
+    assert sum("probesize" in (each or ()) for each in searches) == 1
+    seconds = [begins - 1, begins, begins + 2, begins + 4]
+    assert heard_in(output, seconds) == [440, 440 if overlap else 880, 880, 880]
+
+
+def test_a_joined_recording_whose_sound_has_a_new_track_is_heard(tmp_path):
+    def renumbered(container, _):
+        container.streams.audio[0].id = 400
+
+    first = containers.save(tmp_path / "a.ts", moving(200), tones=[("mp2", 440)])
+    other = containers.save(tmp_path / "b.ts", moving(25), tones=[("aac", 880)], prepare=renumbered)
+    first.write_bytes(first.read_bytes() + other.read_bytes())
+    assert "left out" not in containers.export(first, output := tmp_path / "out.mp4")
+    assert heard_in(output, [7, 8]) == [440, 880]
+
+
+def test_a_second_language_is_not_heard_where_the_first_has_ended(tmp_path):
+    tones = [("mp2", np.sin(np.arange(48_000) / 9) / 2), ("mp2", 440)]
+    source = containers.save(tmp_path / "a.ts", moving(125), tones=tones)
+    assert "not the one that plays" in containers.export(source, output := tmp_path / "out.mp4")
+    assert len(containers.waves(output)[0]) < 1.2 * 48_000
 
 
 def test_a_bare_stream_keeps_its_rate(tmp_path):
