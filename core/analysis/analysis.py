@@ -23,6 +23,7 @@ FADE = 4  # video frames over which a new painting takes over
 _REFRESH = (4, 48)  # video frames from one measurement of the traits to the next: at first, and at most
 _LEAST_SHARE = 0.08  # that a new measurement has in it
 _LEAST_VISIBLE = 0.6  # of the eyes, nose and mouth
+_NO_MESH, _HIDDEN = "no landmarks", "hidden"
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +135,14 @@ def visible_sample(pixels: Pixels, alignment: Alignment, models: Models) -> Samp
     )
 
 
+def problem_of(pixels: Pixels, face: Face, models: Models) -> str | None:
+    """The `problem` that `analyse` would find in a photo, without measuring the face."""
+    if face.problem or face.landmarks is None:
+        return face.problem or _NO_MESH
+    alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
+    return None if visible_sample(pixels, alignment, models) else _HIDDEN
+
+
 def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Fit) -> Fit | None:
     """The fit of a video frame, given the `last` one's."""
     frames, glimpse = last.frames + 1, glimpse_of(pixels, alignment, models.face_model.basis)
@@ -166,7 +175,7 @@ def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Fit | None
 def analyse(pixels: Pixels, face: Face, models: Models, *, steady: Analysis | None = None) -> Analysis:
     """Measure a face. `steady` is the same person in the previous video frame, to keep the new face still."""
     if face.landmarks is None:
-        return Analysis(face, models, problem=face.problem or "no landmarks")
+        return Analysis(face, models, problem=face.problem or _NO_MESH)
     fit = None
     if face.problem is None:
         alignment = Alignment.of(models.face_model.basis.reference, face.landmarks)
@@ -175,4 +184,4 @@ def analyse(pixels: Pixels, face: Face, models: Models, *, steady: Analysis | No
         else:
             fit = _at_rest(pixels, alignment, models)
     child = fit.traits.child if fit else models.reader.read(pixels, face.landmarks).child
-    return Analysis(face, models, fit, None if fit else face.problem or "hidden", is_child(child))
+    return Analysis(face, models, fit, None if fit else face.problem or _HIDDEN, is_child(child))

@@ -46,14 +46,14 @@ class Detection:
 
 
 def _detection(pixels: Pixels, face: Face, models: "Models") -> Detection:
-    from guise.core.detection.attributes import CLASSES
-    from guise.core.protect.pipeline import analyse
+    from guise.core.analysis.analysis import problem_of
+    from guise.core.detection.attributes import CLASSES, is_child
 
     reading = None if face.landmarks is None else models.reader.read(pixels, face.landmarks)
     apparent = {name: reading.likeliest(name) if reading else None for name in CLASSES}
-    analysis = analyse(pixels, face, models)  # as an export will see it
+    child = reading is not None and is_child(reading.child)
     found = face.box, float(face.confidence), bool(face.doubtful)
-    return Detection(*found, analysis.problem, apparent, analysis.child, landmarks=face.landmarks)
+    return Detection(*found, problem_of(pixels, face, models), apparent, child, landmarks=face.landmarks)
 
 
 def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:

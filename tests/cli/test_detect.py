@@ -3,6 +3,8 @@ import json
 import numpy as np
 from PIL import Image
 
+from guise.core.detection.attributes import AttributeReader
+
 
 def test_boxes_are_in_pixels_of_the_upright_picture(guise):
     exif = Image.Exif()
@@ -28,3 +30,9 @@ def test_a_face_that_the_parser_finds_hidden_is_listed_as_one_to_be_covered(guis
     monkeypatch.setattr("guise.core.analysis.analysis._LEAST_VISIBLE", 2)
     assert "1 face covered (hidden)" in guise("alter a.png -o out.png")[1]
     assert "would be covered: hidden" in guise("detect a.png")[1]
+
+
+def test_a_listed_face_is_read_once_and_not_measured(guise, monkeypatch):
+    reads, real = [], AttributeReader.read
+    monkeypatch.setattr(AttributeReader, "read", lambda *given: reads.append(given) or real(*given))
+    assert guise("detect a.png")[0] == 0 and len(reads) == 1
