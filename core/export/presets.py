@@ -116,6 +116,8 @@ def _recipe(written: Any) -> Recipe:
     intensity = Target(intensity=_number("intensity", values.get("intensity", DEFAULT_INTENSITY))).intensity
     fields: dict[str, Any] = {name: _target(name, values.get(name, "keep"), intensity) for name in ATTRIBUTES}
     fields |= {name: str(values[name]).strip().lower() for name in WORDS if name in values}
+    if fields.get("action") == "spare":
+        raise UsageError("a preset cannot spare faces; choose them one by one")
     return Recipe(
         identity_strength=_number("identity_strength", values.get("identity_strength", 1)), **fields
     )

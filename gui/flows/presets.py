@@ -26,8 +26,6 @@ def fill_menu(menu: QMenu, context: Context, controls: Controls) -> None:
 def _apply(context: Context, controls: Controls, path: Path) -> None:
     recipe = presets.load_preset(path)
     context.model().check(recipe)
-    if recipe.action == "spare":
-        raise UsageError(f"{path}: a preset cannot spare faces; choose them one by one")
     controls.apply_preset("preset", recipe)
 
 

@@ -77,6 +77,7 @@ def test_a_typed_preset_may_be_loose(tmp_path):
         ('{"age": "old", "Age": "young"}', "given twice"),
         ('{"age": "old", "intensity": "1,5"}', 'a number like 1.5, not "1,5"'),
         ('{"age": "old:NaN"}', "from 0 to 2.5"),
+        ('{"action": " Spare"}', "cannot spare faces"),
         ('{"age": 60}', "age must be text"),
         ('{\n"age": "old"\n"gender": "male"}', "not valid JSON .line 3"),
         ("", "not valid JSON .Empty"),
