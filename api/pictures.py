@@ -118,16 +118,16 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
 def templates(picture: Picture, *, pfrnet: File | None = None, **options: Unpack[FindingOptions]) -> Array:
     """Gender-suppressed templates (faces, 496) of unit length, largest face first.
 
-    The first row is the `z_ind` of `guise templates`. Doubtful faces beyond it, and those whose eyes and
-    mouth were not found, have none. Raises NoFace if there is no row.
+    The first row is the `z_ind` of `guise templates`. Faces that may be no person's, and those whose eyes
+    and mouth were not found, have none. Raises NoFace if there is no row.
     """
-    from guise.core.recognition.extract import view_of
+    from guise.core.recognition.extract import people_among, view_of
     from guise.core.suppression.gender import load_pair
 
     given, (source, photo) = understood(options, FindingOptions), photo_from(picture)
-    found = sorted(faces_of(photo, models := models_of(given)), key=lambda face: -face.area)
-    views = [view_of(photo.pixels, face) for n, face in enumerate(found) if not (n and face.doubtful)]
+    found = people_among(faces_of(photo, models := models_of(given)))
+    views = [view_of(photo.pixels, face) for face in found]
     if not any(views):
-        raise NoFace(f"{source}: no face found")
+        raise NoFace(f"{source}: no clear face found")
     matcher, suppressor = load_pair(pfrnet or DEFAULT_VARIANT, models, given.get("matcher", "built-in"))
     return suppressor.split(matcher.extract([*filter(None, views)]))[0]

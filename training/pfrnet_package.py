@@ -7,9 +7,11 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.model_store import Stored, write_model
+from guise.core.suppression.archive import UNNAMED
 from guise.core.suppression.attackers import fit_logistic, fit_mlp
 from guise.core.suppression.evaluation import Splits, attack, error_rates, figures
 from guise.core.suppression.labelled import Labelled
+from guise.core.suppression.likeness import Likeness
 from guise.core.suppression.reader import Reader
 from guise.core.suppression.suppressor import KIND
 from guise.training.pfrnet_fit import Fitted
@@ -79,6 +81,8 @@ def package(fitted: Fitted, plain: Splits, variant: str, recogniser: str, path: 
         for name in ("identity", "gender")
     }
     arrays |= reader.arrays("plain_reader") | attacker.arrays("attacker")
+    if recogniser.startswith(UNNAMED):
+        arrays |= Likeness.of(plain.train.templates, (plain.validation + plain.test).templates).arrays()
     facts = {"variant": variant, "recogniser": recogniser, "layers": layers, "results": results}
     write_model(path, KIND, Stored(arrays, facts))
     return results

@@ -72,9 +72,12 @@ class Face:
     def area(self) -> float:
         return self.box[2] * self.box[3]
 
+    def dwarfs(self, other: "Face") -> bool:
+        return self.area >= _DOMINANT * other.area
+
     def stands_out(self, faces: Iterable["Face"]) -> bool:
         """Whether a picture of these faces plainly shows this one: the rest are doubtful, or far smaller."""
-        return all(each is self or each.doubtful or self.area >= _DOMINANT * each.area for each in faces)
+        return all(each is self or each.doubtful or self.dwarfs(each) for each in faces)
 
     def takes_in(self, other: "Face") -> bool:
         """Whether covering this face, or altering it if it can be, deals with the other too."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from guise.core.detection.detect import find_faces
 from guise.core.detection.fitness import UNCLEAR
-from guise.core.detection.search import Detector
+from guise.core.detection.search import CLEAR, Detector
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError, NoFace
 from guise.core.domain.face import Face
@@ -24,14 +24,21 @@ def view_of(pixels: Pixels, face: Face) -> View | None:
     return None if turned or face.keypoints is None else (pixels, face.keypoints)
 
 
+def people_among(faces: Iterable[Face]) -> list[Face]:
+    """Largest first, and without those that may be a toy's, an animal's or no face."""
+    return sorted((face for face in faces if face.confidence >= CLEAR), key=lambda face: -face.area)
+
+
 def _largest_face(path: Path, detector: Detector) -> View | InputError:
     try:
         pixels = read_photo(path).pixels
     except InputError as error:
         return error
-    face = max(find_faces(pixels, detector=detector), key=lambda face: face.area, default=None)
-    if face is None:
+    if not (faces := find_faces(pixels, detector=detector)):
         return NoFace(f"{path}: no face found")
+    face = next(iter(people_among(faces)), None)
+    if face is None or any(each.dwarfs(face) for each in faces):  # or a bystander would pass for the subject
+        return NoFace(f"{path}: the largest face is too unclear to be sure that it is a person's")
     if (view := view_of(pixels, face)) is None:
         return NoFace(f"{path}: the largest face's eyes and mouth were not found")
     return neighbourhood(*view)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 EXTRAS = ("template", "z_dep", "paths")
+UNNAMED = "unnamed-"  # before their length, in the id of templates that name no recogniser
 MIN_SIZE, MAX_SIZE = 16, 4096  # values in a template
 MAX_BYTES = 2**30  # unpacked
 
@@ -77,7 +78,7 @@ def read_plain(path: Path) -> Plain:
         raise InputError(f"{path}: paths must have one name for each template")
     return Plain(
         templates,
-        f"unnamed-{templates.shape[1]}" if recogniser is None else str(recogniser),
+        f"{UNNAMED}{templates.shape[1]}" if recogniser is None else str(recogniser),
         [f"{path.name}:{row + 1}" for row in range(len(templates))]
         if names is None
         else list(map(str, names)),

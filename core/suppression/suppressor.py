@@ -12,6 +12,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import ModelError
 from guise.core.model_store import fingerprint, read_model
 from guise.core.recognition.verification import unit
+from guise.core.suppression.likeness import Likeness
 from guise.core.suppression.reader import Reader
 from guise.core.suppression.variants import suppressor_path
 
@@ -83,6 +84,7 @@ class Suppressor:
             )
             self.plain_reader = Reader.among(stored.arrays, "plain_reader")
             self.attacker = Reader.among(stored.arrays, "attacker")
+            self._likeness = Likeness.among(stored.arrays)
         except (RuntimeError, KeyError) as error:
             raise ModelError(f"{self.path}: these weights do not fit Guise's PFRNet") from error
         self._independent = sizes["identity"][-1]
@@ -100,6 +102,11 @@ class Suppressor:
         if templates.shape[1] != self.size:
             raise ModelError(
                 f"{self.path}: made for templates of {self.size} values, not {templates.shape[1]}"
+            )
+        if self._likeness and self._likeness.rules_out(templates):
+            raise ModelError(
+                f"{self.path}: these templates are unlike those that it was fitted to, and seem to be "
+                "another recogniser's; `guise train pfrnet` fits one for them"
             )
         independent, dependent = np.hsplit(self.runner(unit(templates))[0], [self._independent])
         return unit(independent), dependent

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import guise
 from guise.cli.main import main
 from guise.core.detection import detect, fitness
 from tests.templates_data import made_up
@@ -115,6 +116,14 @@ def test_a_model_fitted_to_own_templates_is_then_used_on_them(own, capsys):
     assert z_ind.shape == (300, 31)
     assert np.linalg.norm(z_ind[female].mean(axis=0) - z_ind[~female].mean(axis=0)) < 0.2
 
+    def status_of(templates):
+        np.savez("more.npz", template=templates)
+        return main(["templates", "more.npz", "--pfrnet", "m.safetensors", "-o", "out.npz", "--overwrite"])
+
+    others = made_up(people=150, seed=1).templates
+    assert not any(map(status_of, [others, *np.split(others[:40], 20), others[:1].repeat(50, axis=0)]))
+    assert status_of(others[:, ::-1]) == 1 and "another recogniser's" in capsys.readouterr().err
+
 
 @pytest.mark.parametrize(
     ("change", "words"),
@@ -148,3 +157,25 @@ def test_an_unclear_face_that_may_be_upside_down_is_not_read(here, monkeypatch, 
     monkeypatch.setattr(detect, "face_at", unclear)
     Image.fromarray(np.rot90(portrait[:256, 96:352], turns)).save("c.png")
     assert main(["templates", "c.png", "-o", "t.npz"]) == main(["score", "c.png"]) == status
+
+
+@pytest.mark.parametrize("confidence", [0.6, 0.77])
+def test_what_may_be_an_animal_gets_no_template(here, monkeypatch, portrait, portrait2, confidence):
+    def unsure_at_the_left(pixels, sighting, real=detect.face_at, **options):
+        face = real(pixels, sighting, **options)
+        return replace(face, confidence=confidence) if face and face.box[0] < 512 else face
+
+    def beside(shrunk):
+        picture = Image.new("RGB", (1024, 600), "grey")
+        picture.paste(Image.fromarray(portrait2))
+        picture.paste(Image.fromarray(portrait[:256, 96:352]).resize((shrunk, shrunk)), (512, 0))
+        picture.save("c.png", compress_level=1)
+        return main(["templates", "c.png", "-o", "t.npz", "--overwrite"])
+
+    hers = guise.templates(portrait)[0]
+    monkeypatch.setattr(detect, "face_at", unsure_at_the_left)
+    assert main(["templates", "photos/b.png", "-o", "t.npz"]) == 3
+    assert beside(200) == 3  # she would be a bystander
+    assert beside(440) == 0
+    (row,), (from_library,) = np.load("t.npz")["z_ind"], guise.templates("c.png")
+    assert row @ hers > 0.8 and from_library @ hers > 0.8
