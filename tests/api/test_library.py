@@ -242,7 +242,7 @@ def unchanged(*_):
 
 before = state()
 print("once")
-guise.alter("a.png", label="Altered").save("a.heic")
+guise.alter("a.png", label="Altered", seed=1).save("a.heic")
 guise.templates("a.heic")
 report = guise.alter_files(["a.png", "a.heic", "a.mp4"], "out", jobs=2, preset="cover", on_progress=unchanged)
 assert report.ok, [each.concerns for each in report.files]

@@ -1,3 +1,5 @@
+import importlib
+
 import pytest
 from PIL import Image
 
@@ -26,6 +28,12 @@ def quick(monkeypatch):
     """For tests about files: each picture is searched once in a session, and no result is checked."""
     from guise.core.detection import detect
     from guise.core.protect import check
+
+    for name in (
+        "core.recognition.extract",
+        "training.own_faces",
+    ):  # or they would keep the stand-in for good
+        importlib.import_module(f"guise.{name}")
 
     def find(pixels, real=detect.find_faces, **options):
         if (key := pixels.tobytes()) not in _FOUND:

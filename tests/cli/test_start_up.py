@@ -9,5 +9,14 @@ def test_altering_a_photo_loads_no_library_that_is_slow_to_start(tmp_path):
     program = (
         "import sys; from guise.cli.main import main; assert not main(sys.argv[1:]); print(*sys.modules)"
     )
-    alter = ["alter", assets.FOLDER / "sample.jpg", "-o", tmp_path / "a.jpg", "--device", "cpu"]
+    alter = [
+        "alter",
+        assets.FOLDER / "sample.jpg",
+        "-o",
+        tmp_path / "a.jpg",
+        "--device",
+        "cpu",
+        "--seed",
+        "1",
+    ]
     assert not slow & set(subprocess.check_output([sys.executable, "-c", program, *alter], text=True).split())
