@@ -204,13 +204,13 @@ class Soundtrack:
         self, source: Path, whole: InputContainer, tracks: Tracks, late: frozenset[int]
     ) -> tuple[AudioStream, ...]:
         """The track that plays, and then the `late` ones that may take over from it."""
-        others = [each for each in whole.streams.audio if each.index in late]
-        if not all(map(is_decodable, others)):
+        others = [each for each in whole.streams.audio if each.index in late and is_decodable(each)]
+        if len(others) < len(late):
             self._notes[UNKNOWN_SOUND] = None
         if len(whole.streams.video) > 1:  # the rest are other programmes'
             return Tracks.of(source, whole).sounds
         first = {each.index for each in tracks.sounds}
-        return (*(each for each in whole.streams.audio if each.index in first), *filter(is_decodable, others))
+        return (*(each for each in whole.streams.audio if each.index in first), *others)
 
     def _in_turn(self, container: InputContainer, sounds: tuple[AudioStream, ...]) -> Iterator[av.Packet]:
         """One track's packets at a time, as a player takes another once the one that it plays has stopped."""

@@ -29,6 +29,7 @@ _TECHNICAL_TAGS = {
 }
 _ALL = str(2**62)  # bytes, or microseconds
 _WHOLE = {"probesize": _ALL, "analyzeduration": _ALL, "scan_all_pmts": "1", "fflags": "nobuffer"}
+_WHOLE["fpsprobesize"] = str(2**30)  # frames; in FLV, the search would end with one track of each kind
 _LOG_LOCK = threading.Lock()
 
 

@@ -398,7 +398,6 @@ def dropping(packet):
     [
         ("dropped.avi", "mpeg4", {"alter": dropping, "tones": [("mp2", np.zeros(150_000))]}),
         ("false-keys.mov", "msmpeg4", {"alter": containers.as_key}),
-        ("no-keys.mov", "rpza", {"pix_fmt": "rgb555le"}),
         ("all-keys.avi", "msvideo1", {"pix_fmt": "rgb555le", "alter": containers.as_key}),
         ("few-timestamps.mpg", "libx264", {}),
         ("av1.mp4", "libsvtav1", {"options": {"g": "20", "preset": "12"}}),
@@ -412,6 +411,12 @@ def test_a_seek_finds_the_frames_and_times_of_a_reading_from_the_start(tmp_path,
         for wanted in frames[::-3]:
             for found in (reader.frame_at(float(wanted.time)), next(reader.frames(float(wanted.time)))):
                 assert found.time == wanted.time and np.array_equal(found.pixels, wanted.pixels)
+
+
+def test_a_still_scene_is_trimmed_from_a_file_that_marks_no_key_frames(tmp_path):
+    source = containers.save(tmp_path / "a.mov", pictures(1) * 50, "rpza", pix_fmt="rgb555le")
+    saved = clips.load(copy(source, tmp_path / "out.mp4", trim=(1, 1.2)))[0]
+    assert distance(saved, [read(source)[0].pixels] * 5) < 5
 
 
 def test_a_palette_that_only_the_first_frame_holds_is_known_later(tmp_path):
@@ -520,6 +525,14 @@ def test_a_joined_recording_whose_sound_has_a_new_track_is_heard(tmp_path):
     first.write_bytes(first.read_bytes() + other.read_bytes())
     assert "left out" not in containers.export(first, output := tmp_path / "out.mp4")
     assert heard_in(output, [7, 8]) == [440, 880]
+
+
+def test_a_stream_that_changes_its_sounds_codec_is_heard_throughout(tmp_path):
+    first = containers.save(tmp_path / "a.flv", moving(200), "flv", tones=[("mp3", 440)], sample_rate=44_100)
+    other = containers.save(tmp_path / "b.flv", moving(25), "flv", tones=[("aac", 880)], output_ts_offset="8")
+    first.write_bytes(first.read_bytes() + other.read_bytes()[13:])  # without its header
+    assert "left out" not in containers.export(first, output := tmp_path / "out.mp4")
+    assert heard_in(output, [0, 7, 8]) == [440, 440, 880]
 
 
 def test_a_second_language_is_not_heard_where_the_first_has_ended(tmp_path):
