@@ -20,7 +20,7 @@ from guise.core.export.marks import Marks
 from guise.core.export.project import SavedFace
 from guise.core.media.file_locks import folded, folded_parts
 from guise.core.media.files import file_digest, real
-from guise.core.typed_json import read_json
+from guise.core.typed_json import fields_of, read_json
 from guise.core.video.edit_file import action_in, adult_in, child_in
 
 VERSION = 1
@@ -47,8 +47,8 @@ class _Reviewed(Marks):
 def _lowered(values: Any) -> Any:
     """With every field's name in lower case, and without the empty ones."""
     if isinstance(values, Mapping):
-        given = ((str(name).strip().lower(), _lowered(each)) for name, each in values.items())
-        return {name: each for name, each in given if each not in (None, "")}
+        given = ((str(name), _lowered(each)) for name, each in values.items())
+        return fields_of((name, each) for name, each in given if each not in (None, ""))
     return [*map(_lowered, values)] if isinstance(values, list | tuple | np.ndarray) else values
 
 

@@ -19,10 +19,11 @@ from guise.core.domain.errors import InputError
 from guise.core.media import colour_tags, containers, leftovers, photo_raw, tags
 from guise.core.media.editors_crop import UnsureCrop, crop_in
 from guise.core.media.files import cause_of, unreadable
-from guise.core.media.formats import FORMATS, Format
+from guise.core.media.formats import FORMATS, PHOTO_SUFFIXES, Format
 from guise.core.media.photo_pixels import eight_bits, pixels_of, with_known_matrix
 from guise.core.media.pixel_shape import width_of_pixels
 from guise.core.media.quality import Compression, compression_of
+from guise.core.media.video_export import VIDEO_SUFFIXES
 from guise.core.media.xmp import Panorama, read_xmp
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone sensors
@@ -137,6 +138,8 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None, 
             problem = f"an editor's crop in it {error}, so more might show; export it from that editor first"
         elif raw:
             problem = "a camera raw file that is damaged, or of a kind too new; develop it to JPEG or TIFF"
+        elif not image and path.suffix.lower() in VIDEO_SUFFIXES - PHOTO_SUFFIXES.keys():
+            problem = "a photo is needed here; save a frame of the video as one"
         elif start.startswith(_MANY_KINDS):
             problem += "; if other programs open it, save it as RGB with 8 or 16 bits"
         raise InputError(f"{path}: {problem}") from error

@@ -181,6 +181,13 @@ def test_threads_get_the_results_that_they_would_alone(pixels):
     assert all(map(np.array_equal, together, alone)) and not np.array_equal(*alone[:2])
 
 
+def test_regions_that_are_given_twice_do_not_replace_one_another(pixels):
+    with pytest.raises(guise.UsageError, match="given twice"):
+        guise.alter(
+            pixels, boxes={"regions": [{"box": [0, 0, 20, 20]}], "Regions": [{"box": [50, 0, 20, 20]}]}
+        )
+
+
 def test_templates_are_the_commands(pixels):
     main(["templates", "a.png", "-o", "t.npz"])
     assert np.allclose(guise.templates(pixels), np.load("t.npz")["z_ind"], atol=1e-5)

@@ -16,7 +16,7 @@ from guise.core.domain.errors import InputError
 from guise.core.media.photo import as_saved, read_photo, write_photo
 from guise.core.media.photo_reader import read_header
 from guise.core.media.xmp import Description, as_box, xmp_of
-from tests import containers, stills
+from tests import clips, containers, stills
 from tests.stills import distance, saved
 
 TAG = ExifTags.Base
@@ -605,3 +605,8 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, pixels, name):
         except InputError as error:
             refused += str(error).startswith(str(tmp_path))
     assert refused
+
+
+def test_a_video_in_the_place_of_a_photo_is_not_called_damaged(tmp_path, pixels):
+    with pytest.raises(InputError, match="a photo is needed"):
+        read_photo(clips.save(tmp_path / "a.mp4", [pixels] * 2))
