@@ -213,11 +213,13 @@ class Soundtrack:
         return (*(each for each in whole.streams.audio if each.index in first), *others)
 
     def _in_turn(self, container: InputContainer, sounds: tuple[AudioStream, ...]) -> Iterator[av.Packet]:
-        """One track's packets at a time, as a player takes another once the one that it plays has stopped."""
+        """One track's packets at a time: the first one's, and another's wherever that has stopped."""
         heard, waiting, passed = sounds[0].index, list[av.Packet](), 0.0
         for packet in itertools.chain(packets_of(container, *sounds), [None]):
             waiting += [packet] if packet else []
-            if waiting and (not packet or _length(_of(packet.stream_index, waiting)) > _INTERLEAVE):
+            if packet and packet.stream is sounds[0]:
+                heard = packet.stream_index
+            elif waiting and (not packet or _length(_of(packet.stream_index, waiting)) > _INTERLEAVE):
                 heard = min(each.stream_index for each in waiting)
             if due := _of(heard, waiting):
                 yield from due

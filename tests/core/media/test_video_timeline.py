@@ -535,6 +535,19 @@ def test_a_stream_that_changes_its_sounds_codec_is_heard_throughout(tmp_path):
     assert heard_in(output, [0, 7, 8]) == [440, 440, 880]
 
 
+def test_the_track_that_plays_is_heard_again_after_a_pause(tmp_path):
+    def delayed(packet):
+        if packet.stream.index == 2 or (packet.stream.index == 1 and packet.pts * packet.time_base > 2):
+            packet.pts = packet.dts = packet.pts + int(3 * (3 - packet.stream.index) / packet.time_base)
+        return packet
+
+    tones = [("mp2", 440), ("mp2", 880)]
+    source = containers.save(
+        tmp_path / "a.ts", moving(250), tones=tones, alter=delayed, max_interleave_delta="0"
+    )
+    assert heard_in(copy(source, tmp_path / "out.mp4"), [0, 4, 9]) == [440, 880, 440]
+
+
 def test_a_second_language_is_not_heard_where_the_first_has_ended(tmp_path):
     tones = [("mp2", np.sin(np.arange(48_000) / 9) / 2), ("mp2", 440)]
     source = containers.save(tmp_path / "a.ts", moving(125), tones=tones)
