@@ -10,6 +10,7 @@ from guise.core.protect import check
 from guise.core.protect.pipeline import Analysis
 from guise.core.recognition.matcher import Matcher
 from guise.core.video.gallery import Identity
+from guise.core.video.settling import near_bar
 
 _EVERY = 1.0  # seconds
 _SOON = 0.3  # seconds; after a slider has moved, or a face has matched or nearly so
@@ -64,6 +65,5 @@ class LiveCheck:
             return
         person.attempt, person.settled, self.outcome = attempt, True, outcome
         self._passed = now, analysis.fit.alignment.pose
-        near = (outcome.similarity or 0) >= (check.cover_bar(matcher) + matcher.catch_threshold) / 2
-        if near and not recipe.recognisable_by_choice:
+        if (outcome.similarity or 0) >= near_bar(matcher) and not recipe.recognisable_by_choice:
             self._due = now + _SOON

@@ -1,8 +1,11 @@
 """Settling a person's new face once, on portraits from all through the video, before any frame shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
+import av
+import cv2
 import numpy as np
 
 from guise.core.analysis.keyframes import pooled
@@ -10,6 +13,10 @@ from guise.core.analysis.traits import Traits
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
+from guise.core.media import video_yuv
+from guise.core.media.video_encoding import encoding_for
+from guise.core.media.video_export import VideoExport
+from guise.core.media.video_frame import BT709, VideoFormat
 from guise.core.model_set import Models
 from guise.core.protect import check
 from guise.core.protect.pipeline import Analysis, analyse, keypoints_after, render
@@ -21,6 +28,7 @@ from guise.core.video.linking import mean_template
 
 _MOST_PORTRAITS = 5
 _ROUNDS = 4  # of going on with the portrait that is hidden least
+_Saving = Callable[[Pixels], Pixels] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,27 +70,61 @@ def portraits_of(video: VideoAnalysis, lane: Sequence[Tracklet], models: Models)
     return Portraits(traits, mean, views)
 
 
+def near_bar(matcher: Matcher) -> float:
+    """The similarity from which a frame that was not checked may well reach the cover bar."""
+    return (check.cover_bar(matcher) + matcher.catch_threshold) / 2
+
+
+def _as_saved(pixels: Pixels) -> Pixels:
+    """As a video shows them, which brings a small face nearer to its old self. It is the default encoding,
+    so that nobody's new face depends on the export's settings."""
+    even = cv2.copyMakeBorder(pixels, 0, len(pixels) % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    encoder.height, encoder.width = even.shape[:2]
+    still = VideoFormat((encoder.width, encoder.height), Fraction(1), Fraction(1))
+    encoding = encoding_for("mp4", still, VideoExport())
+    encoder.pix_fmt, encoder.options = encoding.layout, encoding.options
+    encoder.thread_count = decoder.thread_count = 1
+    (packet,) = encoder.encode(video_yuv.from_rgb(even, BT709)) + encoder.encode(None)
+    (picture,) = decoder.decode(packet) + decoder.decode(None)
+    picture.colorspace = BT709
+    return video_yuv.to_rgb(picture)
+
+
 def settle(
     portraits: Portraits, recipe: Recipe, start: Attempt, matcher: Matcher
 ) -> tuple[Attempt, float | None]:
-    """The attempt that is clear in every portrait, or else the one whose worst is best; and that worst."""
+    """The attempt that is clear in every portrait, or else the one whose worst is best; and that worst.
 
-    def similarity(pixels: Pixels, analysis: Analysis, original: Array) -> float:
+    If encoding would bring it near to being covered, it must be clear when encoded too.
+    """
+
+    def similarity(view: tuple[Pixels, Analysis, Array], attempt: Attempt, saved: _Saving) -> float:
+        pixels, analysis, original = view
         keypoints = keypoints_after(analysis, recipe, attempt)
         assert keypoints is not None
-        view = realigned(render(pixels, [analysis], [recipe], [attempt]), keypoints)
-        return float(matcher.embed([view])[0] @ original)
+        result = render(pixels, [analysis], [recipe], [attempt])
+        return float(matcher.embed([realigned(saved(result) if saved else result, keypoints)])[0] @ original)
 
-    attempt, worst, tried = start, 0, {}
-    for _ in range(_ROUNDS):
-        pixels, analysis, _ = portraits.views[worst]
-        result = check.protect(pixels, [analysis], [recipe], matcher, attempts=[attempt])
-        attempt, own = result.attempts[0], result.outcomes[0].similarity
-        if own is None or attempt in tried:
-            break
-        scores = [own if n == worst else similarity(*view) for n, view in enumerate(portraits.views)]
-        tried[attempt], last, worst = max(scores), worst, int(np.argmax(scores))
-        if worst == last or recipe.recognisable_by_choice or tried[attempt] < matcher.catch_threshold:
-            break
-    best = min(tried, key=tried.__getitem__, default=attempt)
-    return best, tried.get(best)
+    def cleared(attempt: Attempt, saved: _Saving) -> tuple[Attempt, float | None]:
+        worst, tried = 0, {}
+        for _ in range(_ROUNDS):
+            pixels, analysis, _ = views[worst]
+            result = check.protect(pixels, [analysis], [recipe], matcher, attempts=[attempt], as_saved=saved)
+            attempt, own = result.attempts[0], result.outcomes[0].similarity
+            if own is None or attempt in tried:
+                break
+            scores = [own if n == worst else similarity(view, attempt, saved) for n, view in enumerate(views)]
+            tried[attempt], last, worst = max(scores), worst, int(np.argmax(scores))
+            if worst == last or recipe.recognisable_by_choice or tried[attempt] < matcher.catch_threshold:
+                break
+        best = min(tried, key=tried.__getitem__, default=attempt)
+        return best, tried.get(best)
+
+    views = portraits.views
+    attempt, worst = cleared(start, None)
+    hides = worst is not None and not recipe.recognisable_by_choice
+    if hides and any(similarity(view, attempt, _as_saved) >= near_bar(matcher) for view in views):
+        again = cleared(attempt, _as_saved)
+        return (attempt, worst) if again[0].failed else again
+    return attempt, worst
