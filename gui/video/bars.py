@@ -21,6 +21,7 @@ from guise.gui.state.video import VideoState
 from guise.gui.video.film_actions import FilmActions
 
 PROGRESS_STEPS = 1000
+_END_RECORDING = "End recording"
 
 
 def _button(text: str, picture: str, tip: str) -> QToolButton:
@@ -129,7 +130,8 @@ class CameraBar(QWidget):
         self.cameras.setMinimumContentsLength(12)
         self.power = _button("Start", "camera", "Start the camera, or stop and release it")
         self.snapshot = _button("Snapshot", "snapshot", "Save the altered picture as a photo")
-        self.record = _button("Record", "record", "Save the altered picture as a video")
+        self.record = _button(_END_RECORDING, "record", "Save the altered picture as a video")
+        self.record.setMinimumWidth(self.record.sizeHint().width())
         self.microphones = QComboBox()
         self.microphones.setAccessibleName("Microphone")
         self.microphones.setSizeAdjustPolicy(self.cameras.sizeAdjustPolicy())
@@ -154,8 +156,9 @@ class CameraBar(QWidget):
         """The camera is `on` from when it is asked for, and `running` once pictures come."""
         self.power.setText("Stop" if on else "Start")
         self.power.setIcon(icon("stop" if on else "camera"))
-        self.record.setText("End recording" if recording else "Record")
+        self.record.setText(_END_RECORDING if recording else "Record")
         self.record.setIcon(icon("stop" if recording else "record"))
+        self.note.setMinimumHeight(self.note.height() if recording else 0)  # the hint may have had more lines
         for widget in (self.cameras, self.microphones, self.disguise):
             widget.setEnabled(not recording)
         self.snapshot.setEnabled(running)

@@ -37,6 +37,12 @@ _PANEL_EVERY = 0.3  # seconds between updates of the side panel
 _HINT = "Click a face to choose that person. A newcomer may show for a moment; Strict guards against that."
 
 
+def _sentence(error: GuiseError) -> str:
+    """A file's name at its start stays as it is."""
+    text = str(error)
+    return f"{text[0].upper()}{text[1:]}." if text.startswith(("the ", "no ", "a ")) else f"{text}."
+
+
 class CameraView(QWidget):
     """It never shows the original, since the screen may be shared."""
 
@@ -126,8 +132,7 @@ class CameraView(QWidget):
         if recording := self._recording:
             recording.break_off()
         self.close_camera()
-        text = str(error)
-        text = f"{text[0].upper()}{text[1:]}." if text.startswith(("the ", "no ")) else f"{text}."
+        text = _sentence(error)
         if recording and recording.path.exists():
             text += f" The recording so far is in {recording.path.name}."
         self._blank(text)
@@ -172,7 +177,7 @@ class CameraView(QWidget):
                 if self._recording:
                     self._recording.add(shown)
             except GuiseError as error:
-                self._output_failed.emit(self._end_recording, str(error))
+                self._output_failed.emit(self._end_recording, _sentence(error))
             fresh, self._virtual_is_new = self._virtual_is_new, False
             if self._virtual is None or fresh:  # this frame may be from before strict mode came on
                 return
@@ -181,7 +186,7 @@ class CameraView(QWidget):
             except GuiseError as error:
                 self._virtual.close()
                 self._virtual = None
-                self._output_failed.emit(lambda: self.bar.virtual.setChecked(False), str(error))
+                self._output_failed.emit(lambda: self.bar.virtual.setChecked(False), _sentence(error))
 
     def _drop_output(self, end: Callable[[], object], text: str) -> None:
         end()
@@ -203,7 +208,7 @@ class CameraView(QWidget):
                 self._context.gate(*([source] if source.is_file() else [])).admit_one(path) if path else None
             )
         except GuiseError as error:
-            self.failed.emit(str(error))
+            self.failed.emit(_sentence(error))
             return None
 
     def _snapshot(self) -> None:
@@ -214,7 +219,7 @@ class CameraView(QWidget):
                 with staged(slot) as stand_in:
                     write_photo(Photo(frame.pixels), stand_in)
             except GuiseError as error:
-                self.failed.emit(str(error))
+                self.failed.emit(_sentence(error))
             else:
                 self._context.say(f"Saved {slot.path.name}.")
 
@@ -233,7 +238,7 @@ class CameraView(QWidget):
                     on_stop_signal(lambda number: QTimer.singleShot(0, self, lambda: self._obey(number)))
                 )
             except GuiseError as error:
-                self.failed.emit(str(error))
+                self.failed.emit(_sentence(error))
             self._show_state()
 
     def _obey(self, number: int) -> None:
@@ -251,7 +256,7 @@ class CameraView(QWidget):
                     saved = f"Saved {recording.path.name} ({clock(recording.seconds)})."
                     self._context.say(" ".join([saved, *recording.notes]))
         except GuiseError as error:
-            self.failed.emit(str(error))
+            self.failed.emit(_sentence(error))
 
     def _start_virtual(self) -> None:
         assert self._feed is not None
@@ -259,7 +264,7 @@ class CameraView(QWidget):
             virtual = VirtualCamera(self._feed.format)
         except GuiseError as error:
             self.bar.virtual.setChecked(False)
-            self.failed.emit(str(error))
+            self.failed.emit(_sentence(error))
             return
         self._session.commit("strict mode", strict=True)
         with self._outputs:

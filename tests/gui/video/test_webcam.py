@@ -130,3 +130,20 @@ def test_a_busy_camera_can_be_tried_again(user, camera):
     user.wait(lambda: view.shown)
     user.command("close")
     user.wait(lambda: not camera.is_open)
+
+
+def test_a_busy_microphone_is_named_and_recording_moves_nothing(user, camera, tmp_path, monkeypatch):
+    microphone = clips.FakeMicrophone(monkeypatch)
+    monkeypatch.setattr(FileChooser, "new_file", lambda *_: tmp_path / "take.mp4")
+    user.command("camera")
+    view = showing(user, "altered", "altered")
+    widgets = view.picture, view.bar.microphones, view.bar.disguise, view.bar.record, view.bar.strict
+    before, microphone.busy = [each.geometry() for each in widgets], True
+    view.bar.microphones.setCurrentIndex(1)
+    user.click(view.bar.record, press("OK"))
+    assert "The microphone Desk Mic did not start" in user.said[-1]
+    microphone.busy = False
+    user.click(view.bar.record)
+    user.wait(lambda: view.bar.note.text() >= "Recording 0:00.2")
+    assert [each.geometry() for each in widgets] == before
+    user.click(view.bar.record)
