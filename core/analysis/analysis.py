@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from guise.core.analysis.sample import Sample, expression_of, take_sample
-from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, paints_the_same
+from guise.core.analysis.stillness import calmed, glimpse_of, looks_the_same, poses_the_same, widened
 from guise.core.analysis.traits import Traits, traits_of
 from guise.core.detection.attributes import is_child
 from guise.core.domain.arrays import Array, Pixels
@@ -37,6 +37,11 @@ class Key:
     traits: Traits
     frame: int = 0
     person: Traits | None = None
+
+    def under(self, now: Sample) -> "Key":
+        """Itself, or as it is `widened` for a face that has come clearer."""
+        sample = widened(self.sample, now, self.traits.models.face_model.basis.zones)
+        return self if sample is self.sample else replace(self, sample=sample)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,17 +157,20 @@ def _in_motion(pixels: Pixels, alignment: Alignment, models: Models, last: Fit) 
         return replace(last, alignment=alignment, frames=frames)
     if (sample := visible_sample(pixels, alignment, models)) is None:
         return None
-    sample, age = calmed(sample, last.sample, same=same), frames - last.key.frame
-    history = replace(history, glimpse=glimpse, sampled=frames)
-    if age < KEY_FRAMES[0] or (age < KEY_FRAMES[1] and paints_the_same(last.key.sample, sample)):
-        return replace(last, alignment=alignment, sample=sample, frames=frames, history=history)
+    key, *fading = (each.under(sample) for each, _ in last.keys)
+    if key is last.key:  # else the masks would lag, and let the old face through
+        sample = calmed(sample, last.sample, same=same)
+    history, age = replace(history, glimpse=glimpse, sampled=frames), frames - key.frame
+    posed = poses_the_same((key.sample.expression, sample.expression), (key.sample.pose.yaw, sample.pose.yaw))
+    if age < KEY_FRAMES[0] or (age < KEY_FRAMES[1] and posed and key is last.key):
+        return Fit(alignment, sample, key, frames, next(iter(fading), None), history)
     traits = last.traits
     if frames - history.refreshed >= min(_REFRESH[0] * history.readings, _REFRESH[1]):
         traits = traits.towards(
             traits_of(pixels, sample, models), max(1 / (history.readings + 3), _LEAST_SHARE)
         )
         history = replace(history, readings=history.readings + 1, refreshed=frames)
-    return Fit(alignment, sample, Key(sample, traits, frames), frames, last.key, history)
+    return Fit(alignment, sample, Key(sample, traits, frames), frames, key, history)
 
 
 def _at_rest(pixels: Pixels, alignment: Alignment, models: Models) -> Fit | None:

@@ -12,7 +12,7 @@ import numpy as np
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.alignment import Alignment
-from guise.core.geometry.zones import ramp, shrink
+from guise.core.geometry.zones import Zones, blur, ramp, shrink
 from guise.core.mmda.model import Basis
 
 _GLIMPSE_STEP = 8  # canvas pixels
@@ -20,7 +20,9 @@ _GLIMPSE_STEP = 8  # canvas pixels
 _MOST_ANYWHERE, _MOST_OVERALL = 0.2, 0.018
 _MOST_EXPRESSION = 0.6  # in any term; a blink is about 2, and a smile more
 _FRESH_SHARES = (0.7, 0.35)  # that a new sample has in the masks and the light: if it looks new, and if not
-_MOST_UNPAINTED = 0.025  # of a face, that has come out from under its hair since it was painted
+_WAVERING = 5  # canvas pixels by which the parser's outline of a face wavers
+_MOST_BARED = 0.9  # of a spot of that size; a wavering outline bares less
+_STANDS_OUT = 0.5  # log units from which a bared pixel counts twice; dark hair on skin is more
 _MOST_PAINTED_EXPRESSION, _MOST_TURN = 1.0, 0.2  # in any term; radians
 
 
@@ -52,13 +54,20 @@ def poses_the_same(expressions: tuple[Array, Array], yaws: tuple[float, float]) 
     return bool(moved < _MOST_PAINTED_EXPRESSION and abs(yaws[0] - yaws[1]) < _MOST_TURN)
 
 
-def paints_the_same(key: Sample, now: Sample) -> bool:
-    """Whether the painting of `key` will do, under this frame's light."""
-    return bool(
-        np.maximum(now.masks.region - key.masks.region, 0).sum() < _MOST_UNPAINTED * now.masks.region.sum()
-        and poses_the_same((key.expression, now.expression), (key.pose.yaw, now.pose.yaw))
-        and np.abs(now.masks.eyes - key.masks.eyes).max() < 0.5
-    )
+def widened(key: Sample, now: Sample, zones: Zones) -> Sample:
+    """A key frame's sample, fit to paint all of the face that shows `now`: itself, if it showed as much.
+
+    Its painting would hold whatever lay on the rest, such as hair. That becomes a thing in front, under which
+    the face is painted too, so what has been painted already stays as it is.
+    """
+    old, new = key.masks, now.masks
+    bared = np.maximum(new.hole(zones) - old.hole(zones), 0)
+    before, after = (log_colour(each.pixels)[..., 0] - each.tone[0] for each in (key, now))
+    if blur(bared * (1 + np.abs(after - before) / _STANDS_OUT), _WAVERING).max() < _MOST_BARED:
+        return key
+    region = np.maximum(old.region, new.region)
+    things = 1 - (1 - old.things) * np.divide(old.region, region, np.ones_like(region), where=region > 0)
+    return replace(key, masks=replace(old, region=region, things=things, eyes=np.minimum(old.eyes, new.eyes)))
 
 
 def calmed(now: Sample, before: Sample, *, same: bool) -> Sample:

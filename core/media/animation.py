@@ -2,7 +2,7 @@
 
 import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -80,16 +80,20 @@ class Animation:
         except _UNREADABLE:
             raise damaged(self._path, f"from {moment(self._times[number])} on") from None
 
-    def frames(self, since: float | None, *, masters: bool) -> Iterator[Frame]:
+    def frames(
+        self, since: float | None, *, masters: bool, go_on: Callable[[], object] | None = None
+    ) -> Iterator[Frame]:
         spans = itertools.pairwise(self._times)
         for image, (time, end) in zip(self._images(), spans, strict=False):
             if since is None or end > since or end == self._times[-1]:
                 yield Frame(
                     photo_of(decode_frame(self._path, image, self._parts)).pixels.copy(), time, end - time
                 )
+            elif go_on:
+                go_on()
 
-    def frame_at(self, time: float) -> Frame:
-        return next(self.frames(time, masters=False))
+    def frame_at(self, time: float, go_on: Callable[[], object] | None) -> Frame:
+        return next(self.frames(time, masters=False, go_on=go_on))
 
     def way_to(self, time: float) -> float:
         return time

@@ -102,9 +102,12 @@ class VideoReader:
         """Every frame in order; with `since`, from the one that is on show at that time."""
         return self._source.frames(since and since + _ROUNDING, masters=masters)
 
-    def frame_at(self, time: float) -> Frame:
-        """The frame that is on show at this time. It keeps its place, so a step forward is cheap."""
-        return self._source.frame_at(time + _ROUNDING)
+    def frame_at(self, time: float, go_on: Callable[[], object] | None = None) -> Frame:
+        """The frame that is on show at this time. It keeps its place, so a step forward is cheap.
+
+        `go_on` is called for each frame on the way, and may raise.
+        """
+        return self._source.frame_at(time + _ROUNDING, go_on)
 
     def way_to(self, time: float) -> float:
         """How many pixels `frame_at` would have to decode first, as far as the file's index tells."""

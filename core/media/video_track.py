@@ -222,24 +222,36 @@ class PictureTrack:
 
     def frames(self, since: float | None, *, masters: bool) -> Generator[Frame, None, None]:
         with contextlib.ExitStack() as stack:
-            for frame in self._from(since, stack):
-                yield self._developed(frame, masters=masters)
+            for frame, following in itertools.pairwise(itertools.chain(self._from(since, stack), [None])):
+                if frame and (since is None or following is None or float(following.time) > since):
+                    yield self._developed(frame, masters=masters)
 
-    def frame_at(self, time: float) -> Frame:
+    def frame_at(self, time: float, go_on: Callable[[], object] | None) -> Frame:
         """Goes on from the last frame that it gave, unless that is further than the key frame before."""
         if passed := self._remembered(time):
             return self._developed(passed, masters=False)
-        if not self._goes_on_to(time):
+
+        def pass_on() -> None:
+            while len(near) > 1 and near[1].time <= time:
+                if go_on:
+                    go_on()
+                near.popleft()
+                near.extend(itertools.islice(self._rest, 1))
+
+        # Broken off in a hurry, it has no place to go on from.
+        goes_on, near, self._near = self._goes_on_to(time), self._near, deque()
+        if goes_on:
+            pass_on()
+        else:
             for hurry_until in (time - _NEXT_FEW, -math.inf):  # a frame that stays long may be passed over
                 self._scrubbing.close()
                 self._rest = self._from(time, self._scrubbing, hurry_until)
-                self._near = deque(itertools.islice(self._rest, 2))
-                if self._near[0].time >= hurry_until:
+                near = deque(itertools.islice(self._rest, 2))
+                pass_on()
+                if near[0].time >= hurry_until:
                     break
-        while len(self._near) > 1 and self._near[1].time <= time:
-            self._near.popleft()
-            self._near.extend(itertools.islice(self._rest, 1))
-        return self._developed(self._near[0], masters=False)
+        self._near = near
+        return self._developed(near[0], masters=False)
 
     def way_to(self, time: float) -> float:
         if self._remembered(time):
@@ -270,17 +282,17 @@ class PictureTrack:
     def _from(
         self, since: float | None, stack: contextlib.ExitStack, hurry_until: float = -math.inf
     ) -> Iterator[Decoded]:
+        """The frames from some time before `since` on."""
         unread, self._unread = self._unread, None
         if self._seeks and since is not None and since > self.start + _NEXT_FEW:
             unread = self._seek(since - self._lead_in, stack, hurry_until) or unread
         decoded = self._progressive(unread or self._read(self._open(stack)))
         with self._converting():
-            for frame, following in itertools.pairwise(itertools.chain(decoded, [None])):
+            for frame in decoded:
                 # Fields are woven from their neighbours, which a hurry passes over.
-                if frame and self._remember and not (frame.parity and frame.time < hurry_until):
+                if self._remember and not (frame.parity and frame.time < hurry_until):
                     self._keep(frame)
-                if frame and (since is None or following is None or float(following.time) > since):
-                    yield frame
+                yield frame
 
     def _keep(self, frame: Decoded) -> None:
         self._passed[float(frame.time)] = frame

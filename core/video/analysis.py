@@ -79,10 +79,10 @@ class VideoAnalysis:
         """Whether this is the very picture that was analysed under that number."""
         return number < len(self) and self._checksums[number] == _checksum(self.seam.unroll(frame).pixels)
 
-    def original(self, number: int, reader: VideoReader) -> Frame:
+    def original(self, number: int, reader: VideoReader, go_on: Callable[[], object] | None = None) -> Frame:
         """The picture that was analysed. A reader that finds another after a seek seeks no more."""
         time = float(self.times[number])
-        while not self.is_of(number, frame := reader.frame_at(time)):
+        while not self.is_of(number, frame := reader.frame_at(time, go_on)):
             if not reader.stop_seeking():
                 raise Misread(time - reader.start)
         return frame

@@ -23,7 +23,7 @@ from guise.core.schemes.plan import Options
 from guise.core.tracking.track import LOST
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Edit, Tracklet
-from guise.core.video.light import showed_all, steadily_lit
+from guise.core.video.light import steadily_lit
 from guise.core.video.linking import mean_template
 from guise.core.video.painting import FrameFace, Shown, paint
 from guise.core.video.recipes import identity_source, recipe_for
@@ -127,6 +127,8 @@ class VideoRenderer:
     def __post_init__(self) -> None:
         self._frames, self._drafts, self._people = _Recent(), _Recent(), _Recent()
         self._last: tuple[int, Frame] | None = None
+        self.go_on: Callable[[], object] | None = None
+        """Is called while it decodes its way to a frame, and may raise to give that up."""
 
     @cached_property
     def _reader(self) -> VideoReader:
@@ -135,7 +137,7 @@ class VideoRenderer:
     def frame(self, number: int) -> Frame:
         """An original."""
         if self._last is None or self._last[0] != number:
-            self._last = number, self.video.original(number, self._reader)
+            self._last = number, self.video.original(number, self._reader, self.go_on)
         return self._last[1]
 
     def show(self, edit: Edit, number: int, *, strict: bool = False, hurried: bool = False) -> Shown:
@@ -298,10 +300,10 @@ class VideoRenderer:
             return plan
 
         def key_of(measured: Measured) -> Key:
-            return self._frames.get((measured, new.portraits), lambda: measured.key(new.portraits.traits))
+            key = self._frames.get((measured, new.portraits), lambda: measured.key(new.portraits.traits))
+            return self._frames.get((key, latest), lambda: key.under(latest.sample))
 
-        fitting = [each for each in keys if each and showed_all(each.sample, latest.sample)]
-        painted = [key_of(each) for each in fitting or [latest]]
+        painted = [key_of(each) for each in keys if each] or [key_of(latest)]
         analysis = in_frame(number, plan.analysis.face, self.models, latest.sample, painted)
         assert analysis.fit is not None
         shares = tuple((key.sample, share) for key, share in analysis.fit.keys)
@@ -315,6 +317,10 @@ class VideoRenderer:
 
 
 class _Drafter(VideoRenderer):
+    def _anchors(self, track: int, number: int) -> list[int]:
+        """A face is painted on its latest sample, which saves measuring its keys."""
+        return super()._anchors(track, number)[:1]
+
     def frame(self, number: int) -> Frame:
         pixels = self.video.proxy(number, self._reader.format.size)
         return Frame(pixels, Fraction(self.video.times[number]), 1 / self._reader.format.rate)

@@ -23,13 +23,12 @@ from guise.gui.video.speaker import sounding
 from guise.gui.work.worker import Worker
 
 _REST = 250  # milliseconds that the sliders rest before faces are checked
-_LINGER = 150  # milliseconds on a far frame before it is decoded, which cannot be broken off
 
 
 class Preview(QObject):
     """It follows the session. Until the analysis is done, a frame is a draft, made from that frame alone.
 
-    After a far jump, too, a draft comes first.
+    After a far jump, too, a draft comes first, and the next jump breaks off the wait for the frame.
     """
 
     opened = Signal()
@@ -57,8 +56,6 @@ class Preview(QObject):
         self._state: VideoState | None = None
         self._resting = QTimer(self, singleShot=True, interval=_REST)
         self._resting.timeout.connect(self._settle)
-        self._lingering = QTimer(self, singleShot=True, interval=_LINGER)
-        self._lingering.timeout.connect(lambda: self.show(exact=True))
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         session.changed.connect(self._follow)
 
@@ -68,8 +65,7 @@ class Preview(QObject):
 
     @property
     def busy(self) -> bool:
-        working = self._pictures.busy or self._background.busy
-        return working or bool(self.unsettled) or self._lingering.isActive()
+        return self._pictures.busy or self._background.busy or bool(self.unsettled)
 
     def open(self, path: Path, models: Models) -> None:
         self.close()
@@ -114,7 +110,12 @@ class Preview(QObject):
 
     def _failure(self) -> Callable[[GuiseError], None]:
         closed = self._closed
-        return lambda error: None if closed.is_set() else self.failed.emit(str(error))
+
+        def tell(error: GuiseError) -> None:
+            if not (closed.is_set() or isinstance(error, Cancelled)):
+                self.failed.emit(str(error))
+
+        return tell
 
     def close(self) -> None:
         self.pause()
@@ -186,35 +187,32 @@ class Preview(QObject):
 
         self._background.submit("settle", work, done, self._failure())
 
-    def show(self, *, exact: bool = False) -> None:
+    def show(self) -> None:
         """The session's frame, unless the video is playing."""
         session, reader, renderer, closed = self._session, self.reader, self.renderer, self._closed
         if reader is None or self.playing or (renderer and session.video is None):
             return
         state, number, options = session.state, session.frame, session.schemes
-        self._lingering.stop()
 
-        def work() -> bool:
-            """Returns whether the exact frame is still to come."""
+        def go_on() -> None:
+            if closed.is_set() or session.frame != number:
+                raise Cancelled
+
+        def work() -> None:
             if closed.is_set():
-                return False
-            if renderer and not exact and renderer.is_far(state.edit, number):
-                self._post(closed, renderer.draft(state.edit, number, strict=state.strict), number)
-                return True
+                return
             if renderer:
+                if far := renderer.is_far(state.edit, number):
+                    self._post(closed, renderer.draft(state.edit, number, strict=state.strict), number)
+                renderer.go_on = go_on if far else None
                 shown = renderer.show(state.edit, number, strict=state.strict, hurried=True)
             else:
                 faces = LiveFaces(state.edit.recipe, self.models, reader.path, options, checked=False)
                 frame = reader.frame_at(reader.start + float(number / reader.format.rate))
                 shown = Live(faces, state.strict).still(frame, reader.format)
             self._post(closed, shown, number)
-            return False
 
-        def done(drafted: bool) -> None:
-            if drafted and not self._pictures.busy:
-                self._lingering.start()
-
-        self._pictures.submit("frame", work, done, self._failure())
+        self._pictures.submit("frame", work, lambda _: None, self._failure())
 
     def play(self) -> None:
         """Frames that would be late are skipped, so that the picture keeps up with the sound."""
@@ -234,6 +232,7 @@ class Preview(QObject):
                         halted, renderer.show(state.edit, number, strict=state.strict, hurried=True), number
                     )
 
+            renderer.go_on = None
             show(number := first)
             with sounding(reader, float(video.times[first]), export, self.message.emit):
                 zero = time.monotonic() - video.times[first]

@@ -4,6 +4,7 @@ import random
 import re
 import struct
 from fractions import Fraction
+from unittest import mock
 
 import av
 import numpy as np
@@ -380,6 +381,15 @@ def test_scrubbing_in_any_order_gives_the_frames_of_the_export_and_closes_its_fi
             assert found.time == frames[number].time and np.array_equal(found.pixels, frames[number].pixels)
         assert (reader.frame_at(-1).time, reader.frame_at(99).time) == (frames[0].time, frames[-1].time)
         assert len(psutil.Process().open_files()) <= opened + 4
+
+
+def test_a_jump_that_is_broken_off_misplaces_no_later_one(tmp_path):
+    options = {"g": "50", "bf": "3", "b_strategy": "0"}
+    frames = read(source := containers.save(tmp_path / "a.mp4", moving(45), options=options))
+    with VideoReader(source) as reader:
+        with pytest.raises(Cancelled):
+            reader.frame_at(float(frames[44].time), mock.Mock(side_effect=[None, None, Cancelled]))
+        assert reader.frame_at(float(frames[13].time)).time == frames[13].time
 
 
 def moving(count):

@@ -1,13 +1,17 @@
 """Frames in which a face looks as it just did share one sample, and many frames one painting."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+from guise.core.analysis.stillness import widened
 from guise.core.detection.detect import face_from_mesh, find_faces
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.protect.pipeline import analyse, render
 from guise.core.tracking.motion import move_landmarks
+from tests import clips
 from tests.loaded import MODELS
 
 
@@ -84,3 +88,26 @@ def test_a_borrowed_painting_follows_the_light(portrait, before):
         for each in ((portrait, [before]), (dimmed, [now]))
     ]
     assert cheeks[1] / cheeks[0] == pytest.approx(0.6, abs=0.05)
+
+
+def test_hair_that_has_left_the_forehead_is_not_painted_on_it(portrait):
+    head = clips.head(portrait, 200)
+    bare = clips.stage(clips.backdrop(), (head, 90, 8))
+    before = analyse(clips.stage(bare, (head[:56], 90, 30)), find_faces(bare)[0], MODELS)
+    key = before.fit.key
+    blue = np.where(key.sample.masks.region[..., None] > 0.5, key.sample.pixels, np.uint8([0, 0, 255]))
+    dyed = replace(before, fit=replace(before.fit, key=replace(key, sample=replace(key.sample, pixels=blue))))
+    painted = (render(bare, [after(bare, each)], [Recipe(seed=1)]) for each in (before, dyed))
+    assert clips.change(*painted, np.s_[74:84, 165:215]) < 2
+
+
+def test_a_thin_strip_that_was_hidden_is_painted_only_if_it_stands_out(before):
+    now, strip = before.fit.sample, np.s_[120:170, 60:66]
+    region, dark = now.masks.region.copy(), now.pixels.copy()
+    region[strip], dark[strip] = 0, 20
+    key = replace(now, masks=replace(now.masks, region=region))
+    zones = MODELS.face_model.basis.zones
+    assert widened(key, now, zones) is key
+    wider = widened(replace(key, pixels=dark), now, zones).masks
+    assert np.array_equal(wider.region, now.masks.region)
+    assert wider.visible == pytest.approx(key.masks.visible, abs=1e-6)

@@ -213,6 +213,21 @@ def test_a_far_jump_shows_a_draft_and_then_the_frame_itself(user, talk, monkeypa
     assert [(number, np.array_equal(pixels, own)) for number, pixels in seen] == [(9, False), (9, True)]
 
 
+def test_the_next_jump_breaks_off_the_decoding_for_a_far_one(user, talk, monkeypatch):
+    film, seen, draft = Editor(user, talk), [], rendering.VideoRenderer.draft
+
+    def jumping_on(*arguments, **more):
+        film.session.frame = 8
+        return draft(*arguments, **more)
+
+    monkeypatch.setattr(rendering, "_FAR", 0)
+    monkeypatch.setattr(rendering.VideoRenderer, "draft", jumping_on)
+    film.view.preview.shown.connect(lambda _, number: seen.append(number))
+    film.view.seek(9)
+    film.rest()
+    assert seen == [9] and film.session.video
+
+
 def test_the_export_is_strict_if_asked_checked_and_warns(user, solo, tmp_path):
     film = Editor(user, solo)
     user.click(film.view.bar.strict)
