@@ -11,6 +11,7 @@ from guise.core.domain.region import Region
 from guise.core.media.video import Frame
 from guise.core.protect.pipeline import Analysis, render
 from guise.core.render.label import draw_label
+from guise.core.tracking.track import LOST
 from guise.core.video.in_front import uncover
 from guise.core.video.panorama import Seam
 from guise.core.video.strict import blur_all_but
@@ -85,7 +86,9 @@ def paint(
     wide, kept = seam.unroll(frame).pixels, [face for face in faces if not face.dismissed]
     covered = [face for face in kept if face.action == "covered"]
     # A covered face is named here too, since no neighbour's warp may move it out from under its cover.
-    bare = _rendered(wide, [face.spared() if face.action == "covered" else face for face in kept])
+    # The empty place of someone spared is not: whoever hides them would get their old hair and skin back.
+    there = (face for face in kept if face.action != "spared" or face.analysis.face.problem != LOST)
+    bare = _rendered(wide, [face.spared() if face.action == "covered" else face for face in there])
     painted = _rendered(bare, covered) if covered else bare
     for face in kept if len(kept) > 1 else ():
         if face.in_front and face.action != "covered" and (mesh := face.analysis.face.landmarks) is not None:

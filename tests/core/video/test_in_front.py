@@ -4,12 +4,16 @@ import pytest
 
 from guise.core.detection.detect import find_faces
 from guise.core.domain.face import Face
-from guise.core.domain.recipe import Recipe
+from guise.core.domain.recipe import Recipe, Target
 from guise.core.media.video import VideoReader
+from guise.core.protect.pipeline import analyse
 from guise.core.schemes.plan import Options
+from guise.core.tracking.track import LOST
 from guise.core.video.analysis import analyse_video
 from guise.core.video.edit import Edit
 from guise.core.video.in_front import Overlaps
+from guise.core.video.painting import FrameFace, paint
+from guise.core.video.panorama import Seam
 from guise.core.video.rendering import VideoRenderer
 from tests import clips
 from tests.loaded import MODELS
@@ -65,6 +69,15 @@ def test_hair_that_hid_a_face_is_not_painted_on_it_afterwards(tmp_path, portrait
         renderer.close()
     brows = np.s_[74:84, 165:215]
     assert clips.change(after, last, brows) < clips.change(hidden, last, brows) / 2
+
+
+def test_new_hair_stays_while_someone_spared_is_behind_it(portrait):
+    face, (frame,) = find_faces(portrait)[0], clips.frames([portrait])
+    aged = FrameFace(1, 1, analyse(portrait, face, MODELS), Recipe(seed=1, age=Target(("old",))))
+    place = Face((150, 20, 90, 110), 0.9, problem=LOST)
+    behind = FrameFace(2, 2, analyse(portrait, place, MODELS), Recipe(seed=1)).spared()
+    alone, hiding = (paint(frame, faces, Seam(), strict=False) for faces in ([aged], [aged, behind]))
+    assert np.array_equal(alone.frame.pixels, hiding.frame.pixels)
 
 
 def test_as_little_as_an_eye_on_the_rim_is_noticed(portrait):
