@@ -16,6 +16,7 @@ from guise.core.model_set import Models
 from guise.core.recognition.matcher import Matcher
 from guise.core.tracking.motion import grow
 from guise.core.video.analysis import VideoAnalysis
+from guise.core.video.doubles import without_doubles
 from guise.core.video.edit import Edit, Mask, Span, Tracklet
 from guise.core.video.edit_file import (
     Path,
@@ -80,7 +81,7 @@ def edit_for(
     references: Sequence[Array] = (),
 ) -> Edit:
     """The analysis's own people, or the saved ones; with those whom the `references` show spared."""
-    edit = _restored(saved, video, recipe) if saved else Edit(recipe, video.tracklets)
+    edit = without_doubles(_restored(saved, video, recipe) if saved else Edit(recipe, video.tracklets), video)
     for number in referenced(edit.lanes, video.logs, references, matcher):
         if edit.person(number).recipe is None:  # a choice that names them comes first
             edit = edit.with_person(number, recipe=replace(recipe, action="spare"))

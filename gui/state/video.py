@@ -127,7 +127,12 @@ class VideoSession:
         self.changed.emit()
 
     def commit(self, label: str, gesture: Hashable = None, **changes: Any) -> None:
-        if (state := replace(self.state, **changes)) != self.state:
+        state = replace(self.state, **changes)
+        if self.video and state.edit.tracklets != self.edit.tracklets:
+            from guise.core.video.doubles import without_doubles
+
+            state = replace(state, edit=without_doubles(state.edit, self.video, set(self.edit.tracklets)))
+        if state != self.state:
             self.history.record(label, self.state, gesture)
             self._put(state)
         else:

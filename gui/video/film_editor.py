@@ -22,6 +22,7 @@ from guise.gui.state.viewport import Point
 from guise.gui.video.film_view import FilmView
 
 _ZOOM_STEP = 1.4
+_TWICE = "{} is in view at the same time, so this face stays in doubt. To spare a mirror image, split it off."
 
 
 class FilmEditor:
@@ -161,6 +162,8 @@ class FilmEditor:
             )
         else:
             session.commit("confirm", edit=session.edit.with_tracklets([tracklet], sure=True))
+            if session.tracklet == tracklet:
+                self._context.say(_TWICE.format(session.name_of(tracklet.person)))
 
     def _delete(self) -> None:
         session, export = self._session, self._session.state.export
@@ -208,8 +211,10 @@ class FilmEditor:
     def _merge(self, into: int) -> None:
         session = self._session
         if (person := session.person) is not None:
-            session.lane = "person", into
-            session.commit("merge", edit=session.edit.merged(person, into))
+            session.lane, merged = ("person", into), session.edit.merged(person, into)
+            session.commit("merge", edit=merged)
+            if session.edit != merged:
+                self._context.say(_TWICE.format(session.name_of(into)))
 
     def _split(self) -> None:
         """A track in doubt goes whole."""

@@ -4,6 +4,7 @@ import json
 import os
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,14 +21,17 @@ from guise.core.render.design import design_of
 from guise.core.schemes import registry
 from guise.core.schemes.keys import new_key
 from guise.core.schemes.plan import Options
+from guise.core.tracking.track import LOST
 from guise.core.video import analysis, cache, rendering
 from guise.core.video.alter import alter_video
 from guise.core.video.analysis import analyse_video
+from guise.core.video.doubles import without_doubles
 from guise.core.video.edit import Edit, Mask, Tracklet
 from guise.core.video.edit_file import edit_values, read_edit
 from guise.core.video.masks import with_keyframe
 from guise.core.video.rendering import Stretch, VideoRenderer, moments
 from guise.core.video.restoring import edit_for, listing, saved_from
+from guise.core.video.tracks import TrackLog
 from tests import clips
 from tests.loaded import MODELS
 
@@ -170,6 +174,26 @@ def test_spans_splits_merges_and_dismissals(video, edit, new_renderer):
     assert max(face.outcome.risk for face in shown.faces) == Risk.EXPOSED
 
 
+def test_a_saved_edit_that_makes_one_person_of_two_in_view_together_opens_and_spares_neither(
+    video, edit, new_renderer
+):
+    merged = edit.treated(1, "spare").merged(2, 1)
+    saved = read_edit(json.loads(json.dumps(edit_values(saved_from(merged, video)))))
+    opened, renderer = edit_for(video, RECIPE, MODELS.matcher, saved), new_renderer()
+    outcomes = [face.outcome for n in (0, CUT) for face in renderer.faces(opened, n)]
+    assert [(each.action, each.maybe_spared) for each in outcomes] == [("altered", True)] * 4
+
+
+@pytest.mark.parametrize(("lost_from", "sure"), [(8, True), (9, False)])
+def test_a_merge_is_doubted_in_every_shot_unless_only_a_lost_faces_place_was_shared(lost_from, sure):
+    hers, theirs = Tracklet(0, 0, 10, 1), (Tracklet(1, 8, 15, 2), Tracklet(2, 30, 40, 2))
+    logs = [TrackLog(0, 10, starts=[0, lost_from], problems=[None, LOST])]
+    logs += [TrackLog(each.first, each.last, starts=[each.first], problems=[None]) for each in theirs]
+    video = SimpleNamespace(tracklets=(hers, *theirs), logs=logs)
+    merged = without_doubles(Edit(RECIPE, video.tracklets).merged(2, 1), video, video.tracklets)
+    assert [each.sure for each in merged.lanes[1]] == [True, sure, sure]
+
+
 @pytest.mark.parametrize("copy", [0.97, 0.999])
 def test_the_halves_of_a_split_get_two_pseudonyms(film, video, edit, tmp_path, monkeypatch, copy):
     monkeypatch.setattr(registry, "COPY", copy)  # whether the halves pass for one photograph
@@ -206,6 +230,7 @@ def test_random_edits_come_back_from_their_file(video, edit):
                 edit.with_tracklets([tracklet], dismissed=chance.random() < 0.5, sure=chance.random() < 0.5),
             ]
         )
+        edit = without_doubles(edit, video)
         saved = read_edit(json.loads(json.dumps(edit_values(saved_from(edit, video)))))
         again = edit_for(video, RECIPE, MODELS.matcher, saved)
         for frame in range(LENGTH):

@@ -172,6 +172,28 @@ def test_tracks_are_split_merged_dismissed_and_found_with_n(user, talk):
     assert user.window.pages.currentWidget() is user.window.welcome
 
 
+def test_someone_who_is_merged_with_a_spared_person_beside_them_stays_hidden(user, talk, tmp_path):
+    film = Editor(user, talk)
+    film.click_head(240)
+    film.key(Key.Key_S)
+    film.click_head(20)
+    film.view.own.merge.aboutToShow.emit()
+    user.do(film.view.own.merge.actions()[0].trigger)
+    film.rest()
+    assert film.actions == ["altered", "spared"] and "In doubt" in film.view.line.verdict.text()
+    film.key(Key.Key_Y)
+    assert film.actions == ["altered", "spared"]
+    user.command("save", pick(tmp_path / "talk.guise"))
+    (face,) = guise.alter_files(tmp_path / "talk.guise", tmp_path / "out.mkv", codec="ffv1").files[0].faces
+    for n, pictures in enumerate(zip(clips.load(talk)[0], clips.load(tmp_path / "out.mkv")[0], strict=True)):
+        witness, interviewer = (clips.change(*pictures, clips.features(x, 30)) for x in places(n))
+        assert witness > 7 > 1 > interviewer
+    assert face.maybe_spared
+    user.do(film.view.own.split.trigger)  # as for a mirror
+    film.key(Key.Key_S)
+    assert film.actions == ["spared"] * 2
+
+
 def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
     film = Editor(user, talk)
     film.click_head(240)
