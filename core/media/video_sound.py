@@ -1,9 +1,11 @@
 """The sound that a player would play of a video, as samples that are in step with its frames."""
 
 import contextlib
+import functools
 import heapq
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -34,6 +36,14 @@ _LEAD_IN = Fraction(1, 10)  # seconds before a cut that a decoder needs
 _INTERLEAVE = 2  # seconds by which a file may store one track ahead of another
 _DROPOUT = 0.15  # seconds of missing sound that a listener would take for a fault
 _LONGEST_SILENCE = 60  # seconds that are always filled in; an export fills in as many as its picture lasts
+_BROADCAST_CODECS = ("aac", "aac_latm", "ac3", "eac3", "mp1", "mp2", "mp3")
+# How their frames begin, and the decoder. The last two read their whole families.
+_SYNC_WORDS = {
+    rb"\xff[\xf0\xf1\xf8\xf9]": "aac",
+    rb"\x56[\xe0-\xff]": "aac_latm",
+    rb"\x0b\x77": "eac3",
+    rb"\xff[\xe2-\xff]": "mp3float",
+}
 
 
 class _Track:
@@ -68,6 +78,8 @@ class _Track:
         self._shift, self._after_cut = Fraction(0), False
         self._edit: Edit | None = None
         self._has_edits = source.container.format.name.startswith("mov")  # a gap there is the author's
+        self._may_change = source.container.format.name == "mpegts"
+        self._decoder = functools.lru_cache(1)(av.AudioCodecContext.create)
         self.seconds = -math.inf
         """How far the sound has come."""
 
@@ -83,13 +95,22 @@ class _Track:
         self._after_cut |= packet.is_discard or shift != self._shift
         self._shift = shift
         try:
-            sounds = packet.decode()
+            sounds = self._decoder_for(packet).decode(packet)
         except av.FFmpegError:
             self._after_cut, sounds = True, []
             where = moment(max(self.seconds, 0))
             self.notes.setdefault("gap", f"The sound is damaged, first at {where}; it is silent there.")
         for sound in sounds:
             self._add_sound(sound, packet.time_base)
+
+    def _decoder_for(self, packet: "av.Packet[AudioStream]") -> av.AudioCodecContext:
+        """A broadcast may change a track's codec. FFmpeg cuts the packets anew, but keeps the decoder."""
+        own = packet.stream.codec_context
+        if self._may_change and own.codec.canonical_name in _BROADCAST_CODECS:
+            for sync, name in _SYNC_WORDS.items():
+                if re.match(sync, bytes(packet)):
+                    return self._decoder(name, "r")
+        return own
 
     def _add_sound(self, sound: av.AudioFrame, tick: Fraction) -> None:
         sink, channels = self._sink, self._channels

@@ -545,6 +545,16 @@ def test_a_stream_that_changes_its_sounds_codec_is_heard_throughout(tmp_path):
     assert heard_in(output, [0, 7, 8]) == [440, 440, 880]
 
 
+@pytest.mark.parametrize("length", [25, 200])
+@pytest.mark.parametrize("codecs", [("aac", "mp2"), ("mp2", "ac3"), ("eac3", "aac")])
+def test_a_broadcasts_track_that_changes_its_codec_is_heard_throughout(tmp_path, codecs, length):
+    first = containers.save(tmp_path / "a.ts", moving(length), tones=[(codecs[0], 440)])
+    other = containers.save(tmp_path / "b.ts", moving(50), tones=[(codecs[1], 880)])
+    first.write_bytes(first.read_bytes() + other.read_bytes())
+    assert "damaged" not in containers.export(first, output := tmp_path / "out.mp4")
+    assert heard_in(output, [0, length // 25, length // 25 + 1]) == [440, 880, 880]
+
+
 def test_the_track_that_plays_is_heard_again_after_a_pause(tmp_path):
     def delayed(packet):
         if packet.stream.index == 2 or (packet.stream.index == 1 and packet.pts * packet.time_base > 2):
