@@ -31,7 +31,7 @@ _LOG = logging.getLogger(__name__)
 class Request:
     """The models to use, and the face before and after the edit; without one, the models are only loaded.
 
-    `outcome` is what the check made of the edit.
+    `outcome` is what the check made of the edit, and `confidence` the detector's in the face.
     """
 
     number: int = 0
@@ -40,6 +40,7 @@ class Request:
     variant: str = DEFAULT_VARIANT
     faces: Sequence[View] = ()
     outcome: Outcome | None = None
+    confidence: float | None = None
 
 
 def views_of(original: Pixels, altered: Pixels, keypoints: Array) -> tuple[View, View]:
@@ -121,7 +122,8 @@ def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Sc
         if view and counterpart and (found := counterpart.find(models.matcher, view[1], others)):
             views.append(found[1])
             outcome = judged(Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True)
-        each[face.box] = Scores(replace(request, faces=views, outcome=outcome), models.matcher)
+        asked = replace(request, faces=views, outcome=outcome, confidence=face.confidence)
+        each[face.box] = Scores(asked, models.matcher)
         _read_gender(each[face.box])
     return overall, each
 
@@ -131,10 +133,13 @@ def _load_matcher(scores: Scores) -> None:
 
 
 def _read_gender(scores: Scores) -> None:
+    from guise.core.recognition.extract import is_human
     from guise.core.suppression.gender import load_pair, read_gender
 
     recogniser, scores.suppressor = load_pair(scores.request.variant, _models_for(scores.request))
-    if scores.request.faces:
+    if scores.request.faces and not is_human(scores.request.confidence or 1):
+        scores.problems.append("No gender is read: the face is too unclear to be sure that it is a person's.")
+    elif scores.request.faces:
         scores.readings = read_gender(recogniser, scores.suppressor, scores.request.faces)
     scores.device = recogniser.device
 

@@ -72,7 +72,7 @@ def _entry(box: Box, scores: Scores) -> dict[str, Any]:
 def _print_face(number: int, box: Box, scores: Scores) -> None:
     print("Face {} at {:.0f}, {:.0f} ({:.0f} x {:.0f})".format(number, *box))
     if not scores.readings:
-        print("  Not scored: its eyes and mouth were not found.")
+        print(" ", *scores.problems or ["Not scored: its eyes and mouth were not found."])
     if (outcome := scores.outcome) and outcome.similarity is not None and scores.matcher:
         print("  {}: {}.".format(*wording.VERDICTS[outcome.verdict]))
         print(f"  {wording.similarity_in_words(outcome.similarity, scores.matcher)}.")

@@ -24,9 +24,14 @@ def view_of(pixels: Pixels, face: Face) -> View | None:
     return None if turned or face.keypoints is None else (pixels, face.keypoints)
 
 
+def is_human(confidence: float) -> bool:
+    """False for a face that may be a toy's, an animal's or none."""
+    return confidence >= CLEAR
+
+
 def people_among(faces: Iterable[Face]) -> list[Face]:
-    """Largest first, and without those that may be a toy's, an animal's or no face."""
-    return sorted((face for face in faces if face.confidence >= CLEAR), key=lambda face: -face.area)
+    """Largest first."""
+    return sorted((face for face in faces if is_human(face.confidence)), key=lambda face: -face.area)
 
 
 def _largest_face(path: Path, detector: Detector) -> View | InputError:

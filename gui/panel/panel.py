@@ -72,7 +72,9 @@ class ScorePanel(QWidget):
         self, original: Pixels, altered: Pixels, keypoints: Array, outcome: Outcome, whom: str = "this face"
     ) -> None:
         """Score a face in two pictures of one size. What is needed of them is copied at once."""
-        self._ask(faces=views_of(original, altered, keypoints), outcome=outcome)
+        self._ask(
+            faces=views_of(original, altered, keypoints), outcome=outcome, confidence=outcome.confidence
+        )
         self.gender.whom.setText(f"The gender of {whom} (50% is a guess):")
         if not self._stale.isActive():
             self._stale.start()

@@ -160,7 +160,9 @@ def test_an_unclear_face_that_may_be_upside_down_is_not_read(here, monkeypatch, 
 
 
 @pytest.mark.parametrize("confidence", [0.6, 0.77])
-def test_what_may_be_an_animal_gets_no_template(here, monkeypatch, portrait, portrait2, confidence):
+def test_what_may_be_an_animal_gets_no_template_and_no_gender(
+    here, capsys, monkeypatch, portrait, portrait2, confidence
+):
     def unsure_at_the_left(pixels, sighting, real=detect.face_at, **options):
         face = real(pixels, sighting, **options)
         return replace(face, confidence=confidence) if face and face.box[0] < 512 else face
@@ -179,3 +181,7 @@ def test_what_may_be_an_animal_gets_no_template(here, monkeypatch, portrait, por
     assert beside(440) == 0
     (row,), (from_library,) = np.load("t.npz")["z_ind"], guise.templates("c.png")
     assert row @ hers > 0.8 and from_library @ hers > 0.8
+    capsys.readouterr()
+    assert main(["score", "c.png", "c.png", "--json"]) == 0
+    faces = json.loads(capsys.readouterr().out)["faces"]
+    assert [(bool(each["female"]), each["verdict"]) for each in faces] == [(False, "match"), (True, "match")]
