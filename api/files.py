@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.names import canonical_id
 from guise.core.domain.recipe import Recipe
 from guise.core.export.batch import Report
 from guise.core.export.boxes import read_boxes
@@ -22,14 +23,13 @@ from guise.core.export.project_file import load_project
 from guise.core.export.report import counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
-from guise.core.media.file_locks import folded
 from guise.core.media.files import typed_path
 from guise.core.video.edit_file import SavedEdit
 from guise.exporting import options_of, plan_export
 from guise.loading import models_of
 from guise.options import File, ListingOptions, Options, understood
 from guise.projects import is_project
-from guise.request import Given, gate_of, laid_over, recipe_of, schemes_of, settings_of
+from guise.request import Given, gate_of, idle_options, laid_over, recipe_of, schemes_of, settings_of
 
 _NOT_FOR_PROJECTS = ("preset", "identity", "proportions", "people", "boxes", "k", "l", "model")
 
@@ -78,8 +78,8 @@ def _video_project(project: Project, given: Given, settings: Settings) -> tuple[
     """Its edit under the options that were given, and the settings with its sound unless they set one."""
     assert project.video is not None
     edit, export = project.video.edit, project.video.export
-    names = {folded(str(each)) for each in given.get("spare", ())}
-    if unknown := names - {folded(each.person.name) for each in edit.people}:
+    names = {canonical_id(str(each)) for each in given.get("spare", ())}
+    if unknown := names - {canonical_id(each.person.name) for each in edit.people}:
         raise UsageError(f"--spare: nobody in this project is called '{min(unknown)}'")
     if settings.video.sound == "keep":
         video = replace(settings.video, sound=export.sound, voice_spans=export.voice_spans)
@@ -101,17 +101,19 @@ def _project_marks(project: Project, given: Given) -> dict[Path, Marks]:
 
 def sparing_by_name(marks: Mapping[Path, Marks], given: Given) -> tuple[dict[Path, Marks], Given]:
     """The marks with the people spared whom `spare` names, and the options with only its photos left."""
-    known = {folded(name) for each in marks.values() for name in each.people if name}
+    known = {canonical_id(name) for each in marks.values() for name in each.people if name}
     names, photos = set(), []
     for each in given.get("spare", ()):
-        if isinstance(each, str) and folded(each) in known and not os.path.isfile(each):  # noqa: PTH113
-            names.add(folded(each))
+        if isinstance(each, str) and canonical_id(each) in known and not os.path.isfile(each):  # noqa: PTH113
+            names.add(canonical_id(each))
         else:
             photos.append(each)
     return {path: each.sparing(names) for path, each in marks.items()}, {**given, "spare": photos}
 
 
-def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: Report) -> list[str]:
+def _unused(
+    given: Given, recipe: Recipe, marks: Mapping[Path, Marks], edit: SavedEdit | None, report: Report
+) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
     spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
     unknown = not report.complete or any(entry.error for entry in report.files)
@@ -127,7 +129,8 @@ def _unused(given: Given, recipe: Recipe, marks: Mapping[Path, Marks], report: R
         and not (spared or report.overruled or unknown),
         f"--boxes has no entry for {counted(unlisted, 'input')}.": "boxes" in given and unlisted,
     }
-    return [note for note, applies in notes.items() if applies]
+    own = [face.recipe for each in marks.values() for face in each.faces] + (edit.recipes if edit else [])
+    return [note for note, applies in notes.items() if applies] + idle_options(given, [recipe, *own])
 
 
 def alter_files(
@@ -194,7 +197,7 @@ def alter_files(
     if "matte" in given and (videos := sum(job.is_video for job in jobs)) != 1:
         raise UsageError(f"--matte is for one video, and the inputs have {videos}")
     batch = plan_export(jobs, place, given, settings, gate, names=names, seed=recipe.seed)
-    unused = functools.partial(_unused, given, recipe, marks)
+    unused = functools.partial(_unused, given, recipe, marks, edit)
     batch = replace(batch, schemes=schemes, seed=recipe.seed, passed_over=passed, remarks=unused)
     return batch.run(on_progress, cancel)
 

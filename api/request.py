@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guise.core.domain.errors import InputError, UsageError
-from guise.core.domain.recipe import ATTRIBUTES, COMPUTED, DEFAULT_INTENSITY, Recipe, Target
+from guise.core.domain.recipe import ATTRIBUTES, COMPUTED, DEFAULT_INTENSITY, WITH_STRENGTH, Recipe, Target
 from guise.core.export.gate import Gate
 from guise.core.export.inputs import Input, PassedOver, is_video, search
 from guise.core.export.job import Settings
@@ -26,6 +26,10 @@ Given = Mapping[str, Any]
 """Options that are `understood`."""
 
 _NO_KEY = "needs --key-file; 'guise key new FILE' makes a key"
+_IDLE = {
+    "intensity": "--intensity had no effect: it is for a --gender, --race or --age without one of its own.",
+    "identity_strength": "--identity-strength had no effect: this --identity has no strength.",
+}
 
 
 def _among(given: Given, kind: Any) -> dict[str, Any]:
@@ -61,6 +65,16 @@ def recipe_of(given: Given) -> Recipe:
         return laid_over(load_preset(given["preset"]) if "preset" in given else Recipe(), given)
     except InputError as error:
         raise UsageError(str(error)) from error
+
+
+def idle_options(given: Given, recipes: Sequence[Recipe]) -> list[str]:
+    """A sentence for each option of the new face that acts on none of these recipes."""
+    intensities = {target.intensity for recipe in recipes for target in recipe.targets.values()}
+    used = {
+        "intensity": "proportions" in given or given.get("intensity") in intensities,
+        "identity_strength": any(recipe.identity in WITH_STRENGTH for recipe in recipes),
+    }
+    return [words for name, words in _IDLE.items() if name in given and not used[name]]
 
 
 def settings_of(given: Given, recipe: Recipe) -> Settings:

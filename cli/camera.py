@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from guise.camera import Stream, device_names
-    from guise.request import recipe_of
+    from guise.request import idle_options, recipe_of
 
     if args.list:
         console.say(*(names := device_names(microphones=bool(args.microphone))))
@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(
             "--microphone needs -o and a video that is no GIF; a call's sound does not pass through"
         )
+    console.say(*idle_options(given, [recipe]))
     if args.output or args.virtual or args.seconds:
         how = {name: getattr(args, name) for name in ("output", "microphone", "virtual", "seconds")}
         stream = Stream(args.source, recipe, given, console.say, console.complain, **how)

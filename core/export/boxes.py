@@ -13,12 +13,13 @@ import numpy as np
 
 from guise.core.domain.errors import GuiseError, InputError, UsageError
 from guise.core.domain.face import Box
+from guise.core.domain.names import canonical_id
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.marks import Marks
 from guise.core.export.project import SavedFace
-from guise.core.media.file_locks import folded, folded_parts
+from guise.core.media.file_locks import folded_parts
 from guise.core.media.files import file_digest, real
 from guise.core.typed_json import fields_of, read_json
 from guise.core.video.edit_file import action_in, adult_in, child_in
@@ -39,7 +40,7 @@ class _Reviewed(Marks):
         pairs, values = zip(self.faces, super().sparing(names).faces, strict=True), dict(self.values or {})
         if people := _people(values):
             values["people"] = [
-                {"action": "spare", **each} if folded(_name(each)) in names else each for each in people
+                {"action": "spare", **each} if canonical_id(_name(each)) in names else each for each in people
             ]
         return replace(self, faces=[own if own.confirmed else spared for own, spared in pairs], values=values)
 

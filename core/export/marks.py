@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Box, Face, lies_outside, share_inside
+from guise.core.domain.names import canonical_id
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.pairing import boxed, find_again, overlap, pair_faces
 from guise.core.export.project import SavedFace
-from guise.core.media.file_locks import folded
 from guise.core.video.edit_file import SavedEdit, child_in, read_edit
 
 if TYPE_CHECKING:
@@ -48,10 +48,10 @@ class Marks:
         return "" if face is None or face.person is None else self.people[face.person]
 
     def sparing(self, names: Collection[str]) -> "Marks":
-        """With the people of these names, which are `folded`, spared."""
+        """With the people spared whose `canonical_id` is among these."""
         faces = [
             replace(face, recipe=replace(face.recipe, action="spare"), confirmed=True)
-            if folded(self.name_of(face)) in names
+            if canonical_id(self.name_of(face)) in names
             else face
             for face in self.faces
         ]

@@ -4,7 +4,6 @@ import hmac
 import json
 import os
 import secrets
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from guise.core.domain.errors import InputError, OutputError
+from guise.core.domain.names import canonical_id
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import Slot, unreadable, write_bytes
 
@@ -21,11 +21,6 @@ _FORMAT = "guise-key"
 _SECRET_BYTES = 32
 _NONCE_BYTES = 12  # AES-GCM's own size; random ones are safe for 2**32 files (NIST SP 800-38D)
 _MAX_KEY_BYTES = 4096  # a key file has about 100
-
-
-def canonical_id(person: str) -> str:
-    """One spelling for a person's id: letter case, spacing and how accents are encoded do not count."""
-    return unicodedata.normalize("NFC", " ".join(person.casefold().split()))
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from guise.core.domain.errors import InputError
+from guise.core.domain.names import canonical_id
 from guise.core.media.file_locks import folded_parts
 from guise.core.media.files import absolute, digest_if_readable
 from guise.core.schemes.clustering import members
-from guise.core.schemes.keys import canonical_id
 from guise.core.schemes.subject import Subject
 from guise.core.tables import Row, file_of, read_table
 

@@ -14,11 +14,12 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
+from guise.core.domain.names import canonical_id
 from guise.core.media.file_kinds import Kind, kind_of
 from guise.core.media.files import cause_of, real, same_file
 from guise.core.recognition.matcher import SFACE_ID, Matcher
 from guise.core.schemes.clustering import COPY, cluster_people, confirmed_people, members, same_person_bar
-from guise.core.schemes.keys import Key, canonical_id, load_key
+from guise.core.schemes.keys import Key, load_key
 from guise.core.schemes.subject import Subject
 
 _KIND = "registry"

@@ -13,9 +13,9 @@ from typing import Any
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Box, box_of
+from guise.core.domain.names import canonical_id
 from guise.core.domain.recipe import ACTIONS, Recipe
 from guise.core.domain.region import Region
-from guise.core.media.file_locks import folded
 from guise.core.video.edit import Person, Span
 
 Path = tuple[tuple[int, Box], ...]
@@ -73,12 +73,12 @@ class SavedEdit:
     fingerprint: str | None = None
 
     def changed(self, change: Callable[[Recipe], Recipe], spared: Collection[str] = ()) -> "SavedEdit":
-        """With each person's own recipe changed, and those spared whose `folded` names are given."""
+        """With each person's own recipe changed, and those spared whose `canonical_id` is given."""
         people = (
             replace(
                 each,
                 person=replace(each.person, recipe=each.person.recipe and change(each.person.recipe)),
-                action="spare" if folded(each.person.name) in spared else each.action,
+                action="spare" if canonical_id(each.person.name) in spared else each.action,
             )
             for each in self.people
         )

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from guise import Attempt, Entry, Face, Recipe, Region, UsageError
+from guise import Attempt, Entry, Face, Recipe, Region, UsageError, alter_files
 from guise.core.detection import detect
 from guise.core.export import batch, ledger
 from guise.core.export.account import write_summary
@@ -374,6 +374,28 @@ def test_the_summary_claims_no_more_than_was_done(tmp_path, trim):
     write_summary(Slot.at(page := tmp_path / "s.html"), [entry], [job], settings, {})
     text = Page(page).text
     assert "unchanged" in text and ("disguised" in text) == (trim is None) and "strength" not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "idle"),
+    [
+        ("--intensity 2", True),
+        ("--intensity 2 --age old:1", True),
+        ("--intensity 2 --preset older", False),
+        ("--intensity 2 --proportions old=1", False),
+        ("--identity-strength 2 --identity average", True),
+        ("--identity-strength 2", False),
+    ],
+)
+def test_a_strength_that_acts_on_nothing_is_told(guise, options, idle):
+    status, said, _ = guise(f"alter a.png -o out.png --no-verify {options}")
+    assert status == 0 and (f"{options.split()[0]} had no effect" in said) == idle
+
+
+def test_a_name_spares_however_it_is_spaced(pair):
+    pair["files"][0]["faces"][0]["name"] = "Ann\N{NO-BREAK SPACE}Lee"
+    (entry,) = alter_files("two.png", "out.png", boxes=pair, spare="ann  lee ").files
+    assert [each.action for each in entry.faces] == ["spared", "altered"]
 
 
 def test_strict_mode_does_not_pass_for_having_blurred_a_photo(guise):
