@@ -44,7 +44,7 @@ from guise.gui.video.bars import show_sound, sound_menu
 
 _CODECS = {
     None: "Automatic, by the file's name",
-    "h264": "H.264: plays anywhere",
+    "h264": "H.264: plays anywhere, if in 8 bits",
     "hevc": "HEVC: smaller, with 10 bits and HDR",
     "prores": "ProRes 422: for an editing program",
     "ffv1": "FFV1: lossless",

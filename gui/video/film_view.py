@@ -58,6 +58,7 @@ class FilmView(QWidget):
         self.shown: Shown | None = None
         self.stretches: list[Stretch] = []
         self._faces: dict[Face, FrameFace] = {}
+        self._told: object = None
         self._masks: list[int] = []
         self._pictures: dict[Tracklet, QImage | None] = {}
         self._problem, self._listed = "", session.state
@@ -93,6 +94,7 @@ class FilmView(QWidget):
 
     def clear(self, words: str = "") -> None:
         self.shown, self.stretches, self._faces, self._pictures, self._problem = None, [], {}, {}, words
+        self._told = None
         self.canvas.set_tool("")
         self.canvas.show_picture(None)
         self.timeline.show_rows(())
@@ -139,7 +141,7 @@ class FilmView(QWidget):
             self._session.commit("sound", export=replace(export, sound=sound, voice_spans=()))
 
     def _pick(self, face: Face) -> None:
-        if self._session.video and (picked := self._faces.get(face)) and picked.person is not None:
+        if (picked := self._faces.get(face)) and picked.person is not None:
             self._session.select(("person", picked.person), picked.track)
 
     def _take(self, shown: Shown, number: int) -> None:
@@ -154,8 +156,6 @@ class FilmView(QWidget):
         else:
             self.canvas.show_images(blank := to_qimage(shown.frame.pixels), blank)
         self._show()
-        if not self.preview.playing:
-            self.face_shown.emit(shown, self._selected())
 
     def _selected(self) -> FrameFace | None:
         tracklet = self._session.tracklet
@@ -181,9 +181,13 @@ class FilmView(QWidget):
             self.show_lanes()
             return
         selected, marks = self._selected(), []
+        told = self._faces, session.person, selected
+        if self.shown and not preview.playing and told != self._told:
+            self._told = told
+            self.face_shown.emit(self.shown, selected)
         for face, each in self._faces.items():
             status = self._status_of(each)
-            name = f"{session.name_of(each.person)}: " if session.video and each.person is not None else ""
+            name = f"{session.name_of(each.person)}: " if each.person is not None else ""
             marks.append(Mark(face, name + status.word, status.tone, each is selected))
         self.canvas.show_marks(marks, self._problem)
         regions = {n: here for n, mask in enumerate(session.edit.masks) if (here := mask.at(session.frame))}

@@ -210,6 +210,8 @@ class Preview(QObject):
                 faces = LiveFaces(state.edit.recipe, self.models, reader.path, options, checked=False)
                 frame = reader.frame_at(reader.start + float(number / reader.format.rate))
                 shown = Live(faces, state.strict).still(frame, reader.format)
+                # It stays on show for a moment after the analysis, which numbers people in its own way.
+                shown = replace(shown, faces=[replace(each, person=None) for each in shown.faces])
             self._post(closed, shown, number)
 
         self._pictures.submit("frame", work, lambda _: None, self._failure())

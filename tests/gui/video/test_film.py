@@ -20,7 +20,7 @@ from guise.gui.dialogs.progress import ProgressDialog
 from guise.gui.images import to_pixels
 from guise.gui.video import preview
 from tests import clips
-from tests.gui.driver import LEFT, NO_KEYS, pick, press
+from tests.gui.driver import LEFT, NO_KEYS, pick, press, words
 
 Key = Qt.Key
 CUT, LENGTH = 6, 10
@@ -192,6 +192,30 @@ def test_someone_who_is_merged_with_a_spared_person_beside_them_stays_hidden(use
     user.do(film.view.own.split.trigger)  # as for a mirror
     film.key(Key.Key_S)
     assert film.actions == ["spared"] * 2
+
+
+def test_the_panel_follows_whoever_is_chosen(user, talk):
+    film, scores = Editor(user, talk), user.window.scores
+    film.click_head(240)
+    film.key(Key.Key_S)
+    assert "This face is spared" in words(scores)
+    film.click_head(20)
+    assert "This face is spared" not in words(scores)
+
+
+def test_a_draft_that_outlasts_the_analysis_names_nobody(user, talk, monkeypatch):
+    go_on, analyse = threading.Event(), preview.analyse_video
+    monkeypatch.setattr(
+        preview, "analyse_video", lambda *given, **how: go_on.wait() and analyse(*given, **how)
+    )
+    user.drop(talk)
+    view, session = user.window.video.film, user.window.video.session
+    user.wait(lambda: view.shown)
+    monkeypatch.setattr(view.preview, "show", lambda: None)
+    go_on.set()
+    user.wait(lambda: session.video)
+    QTest.mouseClick(view.canvas, LEFT, NO_KEYS, view.canvas.to_widget((300, 95)).toPoint())
+    assert len(view.shown.faces) == 2 and session.person is None
 
 
 def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
