@@ -71,7 +71,7 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
     first = video.frame_at(reader.start + (how.trim[0] if how.trim else 0))
     for face in entry.faces:
         spans = [(start + first, end + first) for start, end in face.details["still_matched"]]
-        renderer.exposures.setdefault(face.details["person"], []).extend(spans)
+        renderer.exposures[face.details["person"]] = spans
     session.work_at_risk &= how.trim is not None  # the edits of the rest are in no file
     view.show_lanes()
     view.seek(session.frame)

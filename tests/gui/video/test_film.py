@@ -218,6 +218,13 @@ def test_a_draft_that_outlasts_the_analysis_names_nobody(user, talk, monkeypatch
     assert len(view.shown.faces) == 2 and session.person is None
 
 
+def test_the_preview_keeps_no_cover_that_only_an_earlier_export_needed(user, solo, tmp_path):
+    film = Editor(user, solo)
+    film.view.preview.renderer.exposures[1] = [earlier := (0, 99)]
+    film.export(tmp_path / "out.mp4", press("Done"))
+    assert earlier not in film.view.preview.renderer.exposures[1]
+
+
 def test_the_summary_owns_up_to_what_was_dismissed(user, talk, tmp_path):
     film = Editor(user, talk)
     film.click_head(240)
