@@ -37,9 +37,9 @@ class Lite:
     An interpreter keeps its buffers inside, laid out for one size. So each call borrows one of its size.
     """
 
-    def __init__(self, content: Array, threads: int = 1) -> None:
+    def __init__(self, content: Array) -> None:
         """Raises ValueError if `content` is no model."""
-        self._content, self._threads, self._lock = content.tobytes(), threads, threading.Lock()
+        self._content, self._lock = content.tobytes(), threading.Lock()
         self._idle: list[tuple[tuple[int, ...], Interpreter]] = []
         outputs = Interpreter(model_content=self._content).get_output_details()
         self._outputs = [each["index"] for each in outputs]
@@ -60,7 +60,7 @@ class Lite:
             for place, (its_shape, _) in enumerate(self._idle):
                 if its_shape == shape:
                     return self._idle.pop(place)[1]
-        interpreter = Interpreter(model_content=self._content, num_threads=self._threads)
+        interpreter = Interpreter(model_content=self._content, num_threads=1)
         interpreter.resize_tensor_input(0, (1, *shape))
         with quiet_start():
             interpreter.allocate_tensors()
@@ -78,6 +78,7 @@ class Network:
         except (KeyError, ValueError) as error:
             raise ModelError(f"{path}: this {kind} file holds no network that Guise can run") from error
         self._runner: Runner | None = None
+        self._exact_lock = threading.Lock()
         if (device := choose_device(device)) != "cpu":
             from guise.core.gpu import graph, runner
 
@@ -85,14 +86,22 @@ class Network:
             self._runner = runner.Runner(network, device, batch=_GPU_BATCH, on_cpu=self.in_full_precision)
 
     @property
+    def device(self) -> str:
+        """Where it runs, in words."""
+        return self._runner.device if self._runner else "CPU"
+
+    @property
     def notice(self) -> str | None:
         """What was done about a GPU that failed."""
         return self._runner.notice if self._runner else None
 
-    def __call__(self, batch: Array) -> tuple[Array, ...]:
-        """The float32 outputs for pictures (N, channels, rows, columns), as the torch module gives them."""
+    def __call__(self, batch: Array, *, exact: bool = False) -> tuple[Array, ...]:
+        """The float32 outputs for pictures (N, channels, rows, columns), as the torch module gives them.
+        Only a GPU's are `exact` unasked."""
         if self._runner:
             return self._runner(batch)
+        if exact:
+            return self.in_full_precision(batch)
         rows = [self._lite(each.transpose(1, 2, 0).astype(np.float32, "C", copy=False)) for each in batch]
         outputs = (np.stack(each).transpose(0, 3, 1, 2) for each in zip(*rows, strict=True))
         return tuple(
@@ -101,9 +110,10 @@ class Network:
         )
 
     def in_full_precision(self, batch: Array) -> tuple[Array, ...]:
-        """The same by OpenCV, for one thread at a time: what other outputs are checked against."""
-        self._exact.setInput(np.ascontiguousarray(batch, np.float32))
-        return tuple(self._exact.forward([f"output{number}" for number in range(len(self.facts["ranks"]))]))
+        """The same by OpenCV, on the CPU: what other outputs are checked against."""
+        with self._exact_lock:
+            self._exact.setInput(np.ascontiguousarray(batch, np.float32))
+            return tuple(self._exact.forward([f"output{n}" for n in range(len(self.facts["ranks"]))]))
 
     @functools.cached_property
     def _exact(self) -> cv2.dnn.Net:

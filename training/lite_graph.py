@@ -15,7 +15,7 @@ _VALID = schema.Padding.VALID  # LiteRT's SAME puts a strided layer's padding on
 _SCHEMA_VERSION = 3
 _ROOM = 2**16  # bytes for all of a model but its weights
 _LARGEST_BYTE = 126  # rounding may add one
-_BYTES_FROM = 64  # channels in; thinner layers are the first and last, which cost little and lose most
+_BYTES_FROM = 16  # channels in; a thinner layer is the first, which 8 bits would make no faster
 _TYPES = {
     "float16": schema.TensorType.FLOAT16,
     "float32": schema.TensorType.FLOAT32,
@@ -27,16 +27,15 @@ _TYPES = {
 class LiteGraph:
     """A model for one picture of `shape` (1, height, width, channels), which is tensor 0.
 
-    Tensors go by number; with a wrong shape, a step takes a slow path. `in_bytes`, the wide convolutions
-    round their weights and inputs to 8 bits (dynamic range quantisation).
+    Tensors go by number; with a wrong shape, a step takes a slow path. The wide convolutions round their
+    weights and inputs to 8 bits (dynamic range quantisation).
     """
 
-    def __init__(self, shape: Sequence[int], *, in_bytes: bool = False) -> None:
+    def __init__(self, shape: Sequence[int]) -> None:
         self._tensors = [schema.TensorT(shape=shape)]
         self._buffers = [schema.BufferT()]
         self._steps: list[Any] = []
         self._kinds: list[int] = []
-        self._in_bytes = in_bytes
 
     def shape(self, x: int) -> Sequence[int]:
         return self._tensors[x].shape
@@ -73,11 +72,11 @@ class LiteGraph:
             schema.BuiltinOperator.PAD, [x, self._constant(margins)], schema.PadOptionsT(), shape
         )
 
-    def _slid(self, x: int, side: int, stride: int, channels: int) -> tuple[int, ...]:
-        return 1, *((length - side) // stride + 1 for length in self.shape(x)[1:3]), channels
+    def _slid(self, x: int, sides: int | Sequence[int], stride: int, channels: int) -> tuple[int, ...]:
+        return 1, *(np.subtract(self.shape(x)[1:3], sides) // stride + 1).tolist(), channels
 
     def _kernel(self, weight: Array) -> int:
-        if not self._in_bytes or weight.shape[1] < _BYTES_FROM:
+        if weight.shape[1] < _BYTES_FROM:
             store = self._widened if weight.dtype == np.float16 else self._constant
             return store(weight.transpose(0, 2, 3, 1))
         rows = weight.astype(np.float32).reshape(len(weight), -1)
@@ -87,10 +86,10 @@ class LiteGraph:
         return self._constant(levels.astype(np.int8).reshape(weight.shape).transpose(0, 2, 3, 1), scales)
 
     def convolve(self, x: int, weight: Array, bias: Array, stride: int, padding: int) -> int:
-        """`weight` is square, and in torch's order: outputs, inputs, rows, columns."""
+        """`weight` is in torch's order: outputs, inputs, rows, columns."""
         same = stride == 1 and 2 * padding + 1 == weight.shape[-1]
         x = self._padded(x, 0 if same else padding)
-        shape = self._slid(x, 1 if same else weight.shape[-1], stride, len(weight))
+        shape = self._slid(x, 1 if same else weight.shape[2:], stride, len(weight))
         options = schema.Conv2DOptionsT(schema.Padding.SAME if same else _VALID, stride, stride)
         inputs = [x, self._kernel(weight), self._constant(bias.astype(np.float32))]
         return self._step(schema.BuiltinOperator.CONV_2D, inputs, options, shape)
@@ -173,7 +172,7 @@ def in_bytes(source: onnx.GraphProto) -> bytes:
     """An ONNX graph of one picture, with its wide convolutions in 8 bits."""
     (picture,) = source.input
     _, channels, height, width = sides_of(picture)
-    graph = LiteGraph((1, height, width, channels), in_bytes=True)
+    graph = LiteGraph((1, height, width, channels))
     values: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in source.initializer}
     values[picture.name] = 0
     for node in source.node:

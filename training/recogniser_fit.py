@@ -1,24 +1,23 @@
 """Fine-tuning ResNet-18 into a face recogniser with the CosFace margin loss (Wang et al. 2018)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout, normalize, one_hot
 
 from guise.core.domain.arrays import Array
 from guise.core.recognition.crops import inner_crop, without_context
-from guise.core.recognition.network import TEMPLATE_SIZE, FaceNetwork
 from guise.core.recognition.verification import equal_error, pair_scores
 from guise.training.augment import augmented_crop
 from guise.training.face_sets import FaceSet
+from guise.training.recogniser_network import TEMPLATE_SIZE, FaceNetwork
+from guise.training.resnet import imagenet_weights
 
-BACKBONE = "timm/resnet18.a1_in1k"
 _BATCH = 64
 _SCALE, _MARGIN = 24.0, 0.3  # CosFace's s and m, lowered for a few thousand people
 _RATE = 0.04  # Adam's peak step, as a share of the spread of each layer's weights
@@ -29,12 +28,16 @@ _SHRINK = 0.3  # of the mean within-person variance, added before whitening
 _REPORT_EVERY = 200  # steps
 
 
+def stacked(crops: Sequence[Array]) -> torch.Tensor:
+    return torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2)
+
+
 @torch.no_grad()
 def features_of(network: FaceNetwork, crops: Iterable[Array]) -> torch.Tensor:
     network.eval()
     stream, parts = iter(crops), []
     while batch := list(islice(stream, _BATCH)):
-        parts.append(network.features(torch.from_numpy(np.stack(batch))))
+        parts.append(network.features(stacked(batch)))
     return torch.cat(parts)
 
 
@@ -60,18 +63,17 @@ def _start(crops: Iterable[Array], labels: torch.Tensor) -> tuple[FaceNetwork, t
 
     A short training cannot afford to find these by gradient descent.
     """
-    network = FaceNetwork(folded=False)
-    network.load_state_dict(load_file(hf_hub_download(BACKBONE, "model.safetensors")), strict=False)
+    network = FaceNetwork(imagenet_weights())
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     for module in network.modules():  # the statistics of faces, in place of ImageNet's
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = 0.3
     stream = list(crops)
-    for part in (network.layer2, network.layer3):
+    for part in network.body[-2:].children():
         network.eval()
         part.train()
         for start in range(12):
-            network.features(torch.from_numpy(np.stack(stream[start :: len(stream) // _BATCH])))
+            network.features(stacked(stream[start :: len(stream) // _BATCH]))
     features = features_of(network, stream)
     mean = features.mean(0)
     features -= mean
@@ -93,7 +95,7 @@ def fine_tune(train: FaceSet, validation: FaceSet, *, steps: int, seed: int, che
     centres.requires_grad_()
     network.requires_grad_(False)
     norm = nn.BatchNorm1d(TEMPLATE_SIZE, affine=False)
-    trained = nn.ModuleList([network.layer2, network.layer3]).requires_grad_()
+    trained = network.body[-2:].requires_grad_()
     head = network.head.weight.requires_grad_()
     shares: list[tuple[torch.Tensor, float]]
     shares = [(w, _RATE if w.ndim > 1 else _RATE / 4) for w in trained.parameters()]
@@ -109,9 +111,7 @@ def fine_tune(train: FaceSet, validation: FaceSet, *, steps: int, seed: int, che
     for step in range(1, steps + 1):
         trained.train()
         rows = random.choice(len(faces), _BATCH, replace=False, p=chance / chance.sum())
-        crops = torch.from_numpy(
-            np.stack([augmented_crop(faces[row][0], faces[row][1], random) for row in rows])
-        )
+        crops = stacked([augmented_crop(faces[row][0], faces[row][1], random) for row in rows])
         templates = norm(network.head(dropout(network.features(crops), _DROPOUT)))
         cosines = normalize(templates) @ normalize(centres).T
         loss = cross_entropy(_SCALE * (cosines - _MARGIN * one_hot(labels[rows], len(centres))), labels[rows])

@@ -16,9 +16,7 @@ _CPU = torch.device("cpu")
 def _run(network: torch.nn.Module, batch: Array, device: torch.device) -> tuple[Array, ...]:
     with torch.inference_mode():
         outputs = network(torch.tensor(np.ascontiguousarray(batch), dtype=torch.float32, device=device))
-        return tuple(
-            each.float().cpu().numpy() for each in (outputs if isinstance(outputs, tuple) else [outputs])
-        )
+        return tuple(each.cpu().numpy() for each in (outputs if isinstance(outputs, tuple) else [outputs]))
 
 
 def _is_out_of_memory(error: RuntimeError) -> bool:
@@ -35,9 +33,9 @@ def move_to_cpu_in_words(error: RuntimeError) -> str:
 class Runner:
     """A network on a device; safe to call from several threads.
 
-    `half` allows half precision on a GPU. GPU kernels are chosen by shape, and some have given wrong answers
-    without an error, so one row of each new shape of batch is compared with the CPU's. `notice` says what was
-    done about a GPU that failed. `on_cpu` is another way to run the same network there.
+    GPU kernels are chosen by shape, and some have given wrong answers without an error, so one row of each
+    new shape of batch is compared with the CPU's. `notice` says what was done about a GPU that failed.
+    `on_cpu` is another way to run the same network there.
     """
 
     def __init__(
@@ -46,7 +44,6 @@ class Runner:
         device: str,
         *,
         batch: int,
-        half: bool = False,
         on_cpu: Callable[[Array], tuple[Array, ...]] | None = None,
     ) -> None:
         self.notice: str | None = None
@@ -56,7 +53,6 @@ class Runner:
         self._device = torch.device(device)
         self._on_cpu = on_cpu or (lambda rows: _run(network, rows, _CPU))
         self._batch = self._full_batch = batch
-        self._half = half
         self._compared: set[tuple[int, ...]] = set()
         self._lock = threading.Lock()
 
@@ -83,19 +79,15 @@ class Runner:
     def _on_gpu(self, batch: Array) -> tuple[Array, ...]:
         if self._gpu_network is None:
             self._gpu_network = copy.deepcopy(self._network).to(self._device)
-        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
-            return _run(self._gpu_network, batch, self._device)
+        return _run(self._gpu_network, batch, self._device)
 
     def _try_gpu(self, batch: Array) -> tuple[Array, ...] | None:
-        """The outputs, or None after a step back: to a smaller batch, full precision or the CPU."""
+        """The outputs, or None after a step back: to a smaller batch or the CPU."""
         try:
             outputs = self._on_gpu(batch)
             if self._is_right(batch, outputs):
                 return outputs
-            if not self._half:
-                raise RuntimeError("its results differ from the CPU's")
-            self._half = False
-            self._compared.clear()
+            raise RuntimeError("its results differ from the CPU's")
         except RuntimeError as error:
             if _is_out_of_memory(error) and len(batch) > 1:
                 self._batch = len(batch) // 2

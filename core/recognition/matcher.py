@@ -41,7 +41,7 @@ class Matcher(Protocol):
         """Unit templates (N, d) for pictures, each with a face's keypoints (5, 2). Safe across threads."""
 
     def extract(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
-        """The same as the network gives them: what is exported, and what PFRNet reads."""
+        """The same, exactly as the network gives them: what is exported, and what PFRNet reads."""
 
     def comparable(self, templates: Array) -> Array:
         """What `embed` makes of those. Doing it twice changes nothing."""

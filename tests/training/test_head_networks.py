@@ -82,7 +82,7 @@ def test_a_parser_trains_and_runs_as_in_torch(scenes, monkeypatch, tmp_path):
     crop = torch.randint(256, (1, 3, 72, 72), dtype=torch.uint8)
     save_network(network, crop / 255, path, parser.KIND)
     found = parser.FaceParser(path).shares(crop[0].permute(1, 2, 0).numpy())
-    np.testing.assert_allclose(found, network.logits(crop / 255).softmax(1)[0].detach(), atol=1e-3)
+    np.testing.assert_allclose(found, network.logits(crop / 255).softmax(1)[0].detach(), atol=2e-3)
 
 
 def test_a_reader_learns_nothing_but_age_from_children(monkeypatch):

@@ -2,19 +2,21 @@ import numpy as np
 import pytest
 import torch
 
-from guise.core.recognition.crops import INNER_POINTS
-from guise.core.recognition.network import FaceNetwork
+from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
+from guise.core.recognition.recogniser import KIND, Recogniser
+from guise.core.recognition.verification import unit
 from guise.training.augment import augmented_crop
-from guise.training.recogniser import folded
-from guise.training.recogniser_fit import class_means, within_whitening
+from guise.training.export import save_network
+from guise.training.recogniser_fit import class_means, stacked, within_whitening
+from guise.training.recogniser_network import FaceNetwork
 
 
-def test_folding_batch_normalisation_keeps_the_function():
-    torch.manual_seed(0)
-    network, crops = FaceNetwork(folded=False), torch.randn(2, 96, 80, 3)
-    with torch.no_grad():
-        network(3 * crops + 1)  # moves the running statistics
-        assert torch.allclose(folded(network)(crops), network.eval()(crops), atol=1e-4)
+def test_a_new_network_is_stored_in_a_file_that_the_recogniser_runs(tmp_path, portrait):
+    network, face = FaceNetwork().eval(), (portrait, INNER_POINTS + 100)
+    crops = stacked([without_context(inner_crop(*face))])
+    save_network(network, crops, tmp_path / "new", KIND, {"id": "new"})
+    expected = unit(network(crops).detach().numpy())
+    assert Recogniser(tmp_path / "new", "cpu").extract([face]) == pytest.approx(expected, abs=1e-3)
 
 
 def test_whitening_evens_out_each_persons_variation():

@@ -65,7 +65,7 @@ def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatc
     assert main(["doctor"]) == 1
     failed = {line[:22].strip(): line for line in capsys.readouterr().out.splitlines() if "FAILED" in line}
     assert "differ from the CPU's" in failed["attribute reader"] and "Resize" in failed["face parser"]
-    assert not {"recogniser", "PFRNet", "face proposer"} & set(failed)
+    assert not {"PFRNet", "face proposer"} & set(failed)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_the_doctor_names_what_a_gpu_gets_wrong_or_lacks(pretend_gpu, monkeypatc
 def test_a_command_says_once_that_any_network_left_the_gpu(
     pretend_gpu, monkeypatch, tmp_path, capsys, command, operator
 ):
-    """The parser resizes, the detector convolves, and the recogniser and PFRNet have no graph."""
+    """The parser resizes, the detector convolves, and PFRNet has no graph."""
 
     def fail(*_, **__):
         raise RuntimeError("no kernel")

@@ -11,20 +11,19 @@ ROWS = np.arange(20, dtype=np.float32).reshape(10, 2)
 
 
 def on_pretend_gpu(answer):
-    """A runner that doubles its rows, and believes that `answer(rows, half)` is its GPU."""
+    """A runner that doubles its rows, and believes that `answer(rows)` is its GPU."""
 
     class Pretending(Runner):
         def _on_gpu(self, batch):
-            return (answer(batch, self._half),)
+            return (answer(batch),)
 
     doubling = torch.nn.Linear(2, 2, bias=False)
     doubling.weight.data = 2 * torch.eye(2)
-    runner = Pretending(doubling, "mps", batch=8, half=True)
-    return runner
+    return Pretending(doubling, "mps", batch=8)
 
 
 def on_small_gpu(room, message):
-    def answer(rows, half):
+    def answer(rows):
         if len(rows) > room:
             raise RuntimeError(message)
         return 2 * rows
@@ -53,26 +52,24 @@ def test_a_gpu_that_torch_cannot_use_is_named_and_left():
 
 
 @pytest.mark.parametrize("fault", [np.inf, 1.1])
-def test_half_precision_is_dropped_where_it_goes_wrong(fault):
-    runner = on_pretend_gpu(lambda rows, half: 2 * rows * (fault if half else 1))
+def test_a_gpu_that_gives_wrong_numbers_is_left(fault):
+    runner = on_pretend_gpu(lambda rows: 2 * rows * fault)
     assert np.array_equal(runner(ROWS + 1)[0], 2 * (ROWS + 1))
-    assert ("MPS" in runner.device, runner.notice) == (True, None)
+    assert runner.device == "CPU"
 
 
 def test_a_gpu_that_is_silently_wrong_for_some_batches_is_left():
-    runner = on_pretend_gpu(lambda rows, half: 2 * rows[::-1])
+    runner = on_pretend_gpu(lambda rows: 2 * rows[::-1])
     assert np.array_equal(runner(ROWS[:1])[0], 2 * ROWS[:1])
     assert runner.notice is None
     assert np.array_equal(runner(ROWS)[0], 2 * ROWS)
     assert "differ from the CPU's" in runner.notice
 
 
-def test_the_gpu_code_itself_runs_in_half_precision_and_leaves_the_cpus_weights_alone():
+def test_the_gpu_code_itself_leaves_the_cpus_weights_alone():
     network = torch.nn.Linear(2, 3)
-    runner = Runner(network, "cpu", batch=8, half=True)
-    (half,), (full,) = runner._on_gpu(ROWS), runner(ROWS)
-    assert half.dtype == np.float32
-    assert 0 < np.abs(half - full).max() < 0.05
+    runner = Runner(network, "cpu", batch=8)
+    assert np.array_equal(runner._on_gpu(ROWS), runner(ROWS))
     assert runner._gpu_network is not network
 
 

@@ -130,5 +130,5 @@ def test_strangers_of_one_race_are_no_more_alike_than_the_bars_allow(shared_data
 
 def test_an_extracted_template_can_be_made_comparable_any_number_of_times(matcher, views):
     once = matcher.comparable(matcher.extract(views))
-    assert once == pytest.approx(matcher.embed(views), abs=1e-5)
+    assert (once * matcher.embed(views)).sum(axis=1) == pytest.approx(1, abs=0.005)  # but for 8 bits
     assert matcher.comparable(once) == pytest.approx(once, abs=1e-5)
