@@ -154,7 +154,7 @@ def look_of(pixels: Pixels, sample: Sample, zones: Zones) -> Look:
     alignment, texture, visible = sample.alignment, log_colour(sample.pixels), sample.masks.visible
     lightness, weights, detail = cv2.extractChannel(texture, 0), measured_part(visible, zones), 0.0
     if alignment.pose.scale > DETAILED:
-        fine = cv2.extractChannel(log_colour(alignment.flatten(pixels, FINE)), 0)
+        fine = alignment.flatten(pixels, FINE, lambda near: cv2.extractChannel(log_colour(near), 0))
         detail = size_of(beyond_canvas(fine, lightness), on_canvas(weights, FINE))
     plain, jaw = (roughness_of(lightness, visible * zone) for zone in (zones.plain, zones.jaw))
     return Look(

@@ -1,6 +1,7 @@
 """What stays the same about a face from one video frame to the next."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,18 +31,23 @@ def reader_knows(model: FaceModel, attribute: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """`parameters` is the paper's y under the face model, and `apparent` the reader's account of the face.
+    """`vector` is the face as the face model encodes it, and `apparent` the reader's account of it.
     `outline` is its shape without its expression, as offsets from the model's mean. `child` is the chance
     that it is a child's, `template` the built-in recogniser's, and `relief` as `Relief` reads it."""
 
     models: Models
-    parameters: Array
+    vector: Array
     apparent: Shares
     outline: Array
     look: Look
     child: float
     template: Array
     relief: Array
+
+    @cached_property
+    def parameters(self) -> Array:
+        """The paper's y. It is slow to work out, and a face that is drawn afresh does without."""
+        return self.models.face_model.space.decompose(self.vector)
 
     def shares(self, attribute: str) -> Array:
         """Of the face model's classes. Those that the reader does not know are read off the parameters."""
@@ -56,7 +62,7 @@ class Traits:
             apparent={
                 name: old + share * (other.apparent[name] - old) for name, old in self.apparent.items()
             },
-            parameters=self.parameters + share * (other.parameters - self.parameters),
+            vector=self.vector + share * (other.vector - self.vector),
             outline=self.outline + share * (other.outline - self.outline),
             look=self.look.towards(other.look, share),
             child=self.child + share * (other.child - self.child),
@@ -74,7 +80,7 @@ def traits_of(pixels: Pixels, sample: Sample, models: Models) -> Traits:
     look = look_of(pixels, sample, model.basis.zones)
     return Traits(
         models,
-        model.space.decompose(vector),
+        vector,
         apparent,
         outline,
         look,

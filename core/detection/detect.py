@@ -7,7 +7,7 @@ from dataclasses import replace
 from guise.core.detection import fitness
 from guise.core.detection.blazeface import crop
 from guise.core.detection.faint import colours_at, contrast_of
-from guise.core.detection.mesh import Region, fit_mesh
+from guise.core.detection.mesh import Region, find_mesh
 from guise.core.detection.search import CLEAR, FACE, SURE, Detector
 from guise.core.detection.sighting import Sighting, union
 from guise.core.domain.arrays import Array, Pixels
@@ -108,19 +108,9 @@ def _loaded(detector: Detector | str) -> Detector:
 
 def _mesh_at(pixels: Pixels, sighting: Sighting) -> Array | None:
     first = sighting.region(_MESH_MARGIN)
-    landmarks = fit_mesh(pixels, first, passes=1)
-    if landmarks is not None and not _well_aimed(first, found := Region.around(landmarks)):
-        landmarks = fit_mesh(pixels, found, passes=1)
-    if landmarks is None:
+    if (landmarks := find_mesh(pixels, first)) is None:
         return None
     # A mesh that has slid onto a neighbour, or lies across the face, would leave this person recognisable.
     found = Region.around(landmarks)
     same = sighting.is_same(Sighting(found.x, found.y, found.side / _MESH_MARGIN, found.angle, 0.0))
     return landmarks if same and abs(math.remainder(found.angle - first.angle, math.tau)) < _ACROSS else None
-
-
-def _well_aimed(first: Region, found: Region) -> bool:
-    """Whether a second fit would move the points by no more than about 0.5% of the face."""
-    offset = math.hypot(found.x - first.x, found.y - first.y) / first.side
-    tilt = math.remainder(found.angle - first.angle, math.tau)
-    return offset < 0.035 and abs(found.side / first.side - 1) < 0.06 and abs(tilt) < 0.1

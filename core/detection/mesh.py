@@ -15,6 +15,11 @@ from guise.core.geometry.sampling import sample_affine
 
 _SIDE = 192  # pixels; the network's input
 _MARGIN = 1.5  # region side over face side, as in mediapipe's own graph
+_WELL_AIMED = (
+    0.035,
+    0.06,
+    0.1,
+)  # by which a region may be off: shares of its side in place and size; radians
 _GRAPH = """
 input_stream: "image"
 input_stream: "whole"
@@ -92,3 +97,16 @@ def fit_mesh(pixels: Pixels, region: Region, *, passes: int = 2) -> Array | None
         landmarks = np.column_stack([(points[:, :2] - 0.5) @ linear.T + offset, points[:, 2] * step])
         region = Region.around(landmarks)
     return landmarks
+
+
+def find_mesh(pixels: Pixels, region: Region) -> Array | None:
+    """The same with a second pass only if it would move the points by more than about 0.5% of the face."""
+    if (landmarks := fit_mesh(pixels, region, passes=1)) is None:
+        return None
+    found = Region.around(landmarks)
+    misses = (
+        math.hypot(found.x - region.x, found.y - region.y) / region.side,
+        found.side / region.side - 1,
+        math.remainder(found.angle - region.angle, math.tau),
+    )
+    return landmarks if (np.abs(misses) < _WELL_AIMED).all() else fit_mesh(pixels, found, passes=1)

@@ -1,5 +1,6 @@
 """The thin-plate spline between one face in a picture and the canvas, in both directions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,15 +89,19 @@ class Alignment:
         """A `plane` warped to the canvas, given the map (2 or 3, 3) to it from the head's frame."""
         return fetch(plane, cv2.resize(cv2.transform(self.cells, from_head[:2]), size))
 
-    def flatten(self, picture: Array, fineness: float = 1) -> Array:
-        """The picture on the canvas, with `fineness` samples to a canvas pixel."""
-        return self._sampled(picture, self.cells, fineness, cv2.INTER_AREA, cv2.INTER_CUBIC)
+    def flatten(
+        self, picture: Array, fineness: float = 1, plane: Callable[[Array], Array] = np.asarray
+    ) -> Array:
+        """The picture, or a `plane` of it, on the canvas, with `fineness` samples to a canvas pixel."""
+        near, where = self._near(picture, self.cells, fineness, cv2.INTER_AREA)
+        return fetch(plane(near), where, cv2.INTER_CUBIC)
 
     def glimpse(self, picture: Array) -> Array:
         """The picture on a canvas of half the size, roughly and quickly."""
-        return self._sampled(picture, self._rough_cells, 0.5, cv2.INTER_LINEAR, cv2.INTER_LINEAR)
+        return fetch(*self._near(picture, self._rough_cells, 0.5, cv2.INTER_LINEAR))
 
-    def _sampled(self, picture: Array, cells: Array, fineness: float, shrinking: int, reading: int) -> Array:
+    def _near(self, picture: Array, cells: Array, fineness: float, shrinking: int) -> tuple[Array, Array]:
+        """The part of a picture that the canvas shows, and where in it each sample lies."""
         where = cv2.transform(cells, self.head.matrix)
         left, top, width, height = cv2.boundingRect(where.reshape(-1, 2))
         margin, limits = 4 * self.head.scale + 3, np.array(picture.shape[1::-1])
@@ -107,5 +112,4 @@ class Alignment:
             size = np.maximum(np.round((high - low) / step), 1).astype(int)
             near = cv2.resize(near, size.tolist(), interpolation=shrinking)
             where = (where + 0.5) * size / (high - low) - 0.5
-        where = cv2.resize(where.astype(np.float32), (round(WIDTH * fineness), round(HEIGHT * fineness)))
-        return fetch(near, where, reading)
+        return near, cv2.resize(where.astype(np.float32), (round(WIDTH * fineness), round(HEIGHT * fineness)))

@@ -27,7 +27,8 @@ def _depth_at(points: Array, surface: Array) -> Array:
     which does the same, takes a fifth of a one-photo run."""
 
     def nearest(places: Array) -> Array:
-        return ((surface[:, :2] ** 2).sum(axis=1) - 2 * places @ surface[:, :2].T).argmin(axis=1)
+        matches = cv2.BFMatcher().match(places.astype("f"), surface[:, :2].astype("f"))
+        return np.array([each.trainIdx for each in matches])
 
     mesh = cv2.Subdiv2D((-_FAR, -_FAR, 2 * _FAR, 2 * _FAR))
     mesh.insert(surface[:, :2].tolist())

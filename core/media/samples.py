@@ -69,7 +69,9 @@ class Samples:
             changed |= alpha[rows] != self.alpha[rows]
             wanted = _off_white(wanted, alpha[rows])
         if changed.any():
-            values = cv2.copyTo(space.from_srgb(wanted), changed.view(np.uint8), values.copy())
+            left, _, width, _ = cv2.boundingRect(changed.view(np.uint8))
+            part, values = np.s_[:, left : left + width], values.copy()
+            cv2.copyTo(space.from_srgb(wanted[part]), changed[part].view(np.uint8), values[part])
         if alpha is not None and not unseen:
             values = np.where(alpha[rows, :, None] == 0, np.uint8(_WHITE), values)
         return values

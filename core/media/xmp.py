@@ -5,9 +5,9 @@ import re
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
 # Terms of IPTC's vocabulary, at the address of _SOURCE_TYPES.
 GENERATIVE_EDIT = "compositeWithTrainedAlgorithmicMedia"  # "Edited using Generative AI"
@@ -87,7 +87,7 @@ def read_xmp(packet: bytes | str) -> tuple[str | None, Panorama | None, str | No
 
 
 def _element(name: str, text: str) -> str:
-    value = escape(_NOT_XML.sub("", text), {"\r": "&#13;"})
+    value = escape(_NOT_XML.sub("", text), quote=False).replace("\r", "&#13;")
     if name.startswith("dc:"):
         value = f'<rdf:Alt><rdf:li xml:lang="x-default">{value}</rdf:li></rdf:Alt>'
     return f"<{name}>{value}</{name}>"

@@ -58,7 +58,8 @@ class Part:
         *best, runner_up = np.argsort(-scores)[: _MIXED + 1]
         weights = np.expm1((scores[best] - scores[runner_up]) / _SOFTNESS).astype(np.float32)
         entries = self.levels[best] * self.steps
-        mix, size = weights @ entries, weights @ np.linalg.norm(entries, axis=1) / (weights.sum() + 1e-9)
+        mix, sizes = weights @ entries, np.sqrt(np.einsum("ij,ij->i", entries, entries))
+        size = weights @ sizes / (weights.sum() + 1e-9)
         # As bold as one entry: a plain mean would be fainter, and a sum of alike entries a caricature.
         return mix * (size / (np.linalg.norm(mix) + 1e-9))
 

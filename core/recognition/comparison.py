@@ -1,5 +1,6 @@
 """How alike a face and its altered self are to a recogniser."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +17,9 @@ View = tuple[Pixels, Array]
 """A picture, and the keypoints (5, 2) of one face in it."""
 
 _REACH = 1.9  # from the keypoints' centre to the edge of the mesh's region, in their diagonal extents
-_JITTER = 0.012  # of that extent: how far two fits to one face differ, which would make it unlike itself
+# That region on real faces: its side in extents, and how far it lies aside for each step of the nose.
+_SIDE, _TURN = 2.87, -1.57
+_JITTER = 0.012  # of the extent: how far two fits to one face differ, which would make it unlike itself
 _THUMBNAIL = 64, 64
 _SAME_FRAMING = 0.95  # correlation of thumbnails: about 1 with new faces, and under 0.9 after a crop or flip
 _SAME_PLACE = 0.2  # of the extent; a new face's eyes and mouth lie nearer to the old one's
@@ -51,11 +54,13 @@ def neighbourhood(pixels: Pixels, keypoints: Array) -> View:
 def realigned(altered: Pixels, keypoints: Array) -> View:
     """The face near the old `keypoints`, aligned afresh as a recogniser would: an edit moves eyes and
     mouth."""
-    from guise.core.detection.mesh import Region, fit_mesh
+    from guise.core.detection.mesh import Region, find_mesh
 
-    (x, y), (dx, dy) = keypoints.mean(axis=0), keypoints[1] - keypoints[0]
-    found = fit_mesh(
-        altered, Region(x, y, 2 * _REACH * _extent(keypoints) / math.sqrt(2), math.atan2(dy, dx))
+    points = keypoints @ (1, 1j)
+    across = (points[1] - points[0]) / abs(points[1] - points[0])
+    centre = points.mean() + _TURN * across * ((points[2] - points.mean()) / across).real
+    found = find_mesh(
+        altered, Region(centre.real, centre.imag, _SIDE * _extent(keypoints), cmath.phase(across))
     )
     if found is None or np.abs(keypoints_of(found) - keypoints).mean() < _JITTER * _extent(keypoints):
         return altered, keypoints

@@ -117,7 +117,7 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
     effort, turn = edits.effort(attempt), edits.set_attributes(model, held, recipe) - held
     modes = edits.set_attributes(model, (_KEPT_SIGMA - _SIGMA_GIVEN_UP * effort) * held, recipe)
     apparent = {attribute: sharpened(shares) for attribute, shares in traits.apparent.items()}
-    classes, own = _classes(apparent, traits.models, modes, recipe), traits.parameters[space.residual]
+    classes = _classes(apparent, traits.models, modes, recipe)
     residual = steered_residual(traits, recipe, attempt, classes, held, held + turn)
 
     boldness = 1 + _BOLDER * effort
@@ -125,11 +125,14 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
     new = _accented(new, model, modes, _KEPT_SIGMA * held, detail)
     if model.codebook and detail < 1 and (lean := edits.lean_of(recipe)):
         new = replace(new, relief=(1 - detail) * relief_of(traits, lean))
-    old = _likeness(model, _KEPT_SIGMA * held, own, apparent, 1) if detail else None
 
     shift = (detail + (1 - detail) * _OF_CLASS_SHAPE) * basis.encoding.shape_of(space.displace_modes(turn))
-    shift += detail * shape_of(model, residual - own)
     shift += (1 - detail) * reshaping(traits, model, held, residual)
+    old = None
+    if detail:
+        own = traits.parameters[space.residual]
+        old = _likeness(model, _KEPT_SIGMA * held, own, apparent, 1)
+        shift += detail * shape_of(model, residual - own)
     # Among the sources, the old and the men are darker. That is no reason to darken anyone.
     race = turn * np.isin(np.arange(len(turn)), np.r_[space.slices["race"]])
     return Design(

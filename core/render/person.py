@@ -32,10 +32,11 @@ def steered_residual(
         return edits.new_residual(model, traits.parameters, recipe, attempt)
     template = traits.template if attempt.lean is None else np.array(attempt.lean)
     towards = steering.towards(template, np.concatenate([*traits.apparent.values()]), effort)
-    residual = edits.new_residual(model, traits.parameters, recipe, attempt, towards)
+    drawn = edits.is_drawn(recipe) * (1 - edits.kept_detail(recipe))
+    residual = edits.new_residual(model, held if drawn == 1 else traits.parameters, recipe, attempt, towards)
     change = [model.space.shares(name, asked) - model.space.shares(name, held) for name in classes]
     suits = _SUITS_KEPT * np.concatenate([*classes.values()]) + _SUITS_CHANGED * np.concatenate(change)
-    share = edits.is_drawn(recipe) * (1 - edits.kept_detail(recipe)) * (1 - effort)
+    share = drawn * (1 - effort)
     return residual + share * steering.suiting(model.person_of(residual), suits) @ model.people.variety
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from guise.core.domain.arrays import Array
 from guise.core.geometry.spline import grid
 
+_CLEAR = 1.3  # of another face's size; its hair and ears lie within
+
 
 @dataclass(frozen=True)
 class Window:
@@ -61,8 +63,13 @@ class Window:
 def clear_of(points: Array, others: Array) -> Array:
     """1 at `points` (n, 2) that are away from the boxes `others` (m, 4), falling to 0 on their faces."""
     centres, radii = others[:, :2] + others[:, 2:] / 2, np.maximum(others[:, 2:] / 2, 1)
-    distance = np.linalg.norm((points[:, None] - centres) / radii, axis=2).min(axis=1, initial=2)
-    return np.clip((distance - 1) / 0.3, 0, 1).astype(np.float32)
+    near = (np.abs(np.clip(centres, points.min(axis=0), points.max(axis=0)) - centres) < _CLEAR * radii).all(
+        1
+    )
+    distance = np.linalg.norm((points[:, None] - centres[near]) / radii[near], axis=2).min(
+        axis=1, initial=_CLEAR
+    )
+    return np.clip((distance - 1) / (_CLEAR - 1), 0, 1).astype(np.float32)
 
 
 def scaled(points: Array, scale: float) -> Array:
