@@ -20,8 +20,16 @@ _CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck m
 _HAIR_BEYOND, _HAIR_SAMPLE = 0.2, (96, 96)  # of the parser's crop; pixels at which colours are compared
 _LIKE_HAIR = (0.5, 2.0)  # deviations by which a colour is nearer the hair's than the background's
 _LEAST_SPREAD, _FEWEST_SAMPLES = 0.02, 8  # log units; pixels
+_WISPS, _WISP_CONTRAST = 12, 5.5  # canvas pixels that they reach; grey levels from which they show
+_MATTE_RADIUS = 3  # pixels; the picture is made smaller for the matte until the wisps reach no further
+_MATTED = (0.0, 0.9)  # a matte never quite reaches 1
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
-_DARK_HAIR, _HAIR_SHINE = 20, 0.3  # the grey level that stays, and the share of what is lighter
+_LEVELS = np.arange(256)
+_DARK_HAIR, _SILVER, _OF_SKIN = 34, (105, 170), 0.95  # hair's mean grey levels; silver's over the skin's
+_DARK_SHINE, _SILVER_SHINE = (
+    1.3,
+    0.55,
+)  # powers of its old levels: the darker hair is, the more contrast it has
 _BROWN = np.array([1.2, 0.95, 0.8])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
@@ -51,12 +59,16 @@ def _on_picture(
     return window, cv2.warpAffine(mask, to_picture, window.size) * clear
 
 
+def _openings(fit: Fit, scale: float, window: Window) -> Array:
+    points = scaled(fit.landmarks, scale) - window.corner
+    openings = fill([points[outline] for outline in (*EYES, MOUTH)], window.size)
+    return blur(openings, max(0.5 * fit.sample.pose.scale * scale, 0.3))
+
+
 def tint_skin(picture: Pixels, fit: Fit, tone: Array, scale: float, others: Array) -> None:
     """Carry a change of `tone` over the face, ears and neck, but for the eyes and the open mouth."""
     window, amount = _on_picture(fit, fit.sample.head.skin, scale, picture.shape, others)
-    points = scaled(fit.landmarks, scale) - window.corner
-    openings = fill([points[outline] for outline in (*EYES, MOUTH)], window.size)
-    amount *= 1 - blur(openings, max(0.5 * fit.sample.pose.scale * scale, 0.3))
+    amount *= 1 - _openings(fit, scale, window)
     area = window.of(picture)
     area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
 
@@ -84,24 +96,40 @@ def _hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Windo
     return window, np.minimum(reach, np.maximum(seen, alike))
 
 
-def grey_hair(picture: Pixels, fit: Fit, grey: float, scale: float, others: Array) -> None:
+def _matted_hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Window, Array]:
+    """The same, but on the skin it follows the picture's own wisps (He et al. 2010). The parser's clean edge
+    would make a wig."""
+    (window, hair), unit = _hair(picture, fit, scale, others), fit.sample.pose.scale * scale
+    area, radius = np.ascontiguousarray(window.of(picture)), max(round(_WISPS * unit), 1)
+    smaller = min(max(_MATTE_RADIUS / radius, 2 / min(window.size)), 1)  # without hair, the window is a speck
+    matte = cv2.ximgproc.guidedFilter(area, hair, radius, _WISP_CONTRAST**2, scale=smaller)
+    skin = cv2.warpAffine(fit.sample.head.skin, _from_crop(fit, scale, window.corner), window.size)
+    return window, np.minimum(ramp(matte, *_MATTED), hair + skin * (1 - _openings(fit, scale, window)))
+
+
+def _relative(grey: Array, hair: Array) -> Array:
+    """Each of the `_LEVELS`, over the mean of the `hair`."""
+    return _LEVELS / (1 + np.vdot(grey, hair) / (hair.sum() + 1))
+
+
+def grey_hair(picture: Pixels, fit: Fit, share: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, amount = _hair(picture, fit, scale, others)
-    amount *= grey
-    area, levels = window.of(picture), np.arange(256)
-    white = float(np.clip(1.25 * np.exp(fit.sample.tone[0]), 130, 215))
-    curve = np.maximum(white * (levels / white) ** 0.42, levels).astype(np.uint8)
-    silver = cv2.cvtColor(cv2.LUT(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), curve), cv2.COLOR_GRAY2RGB)
-    area[:] = cv2.blendLinear(silver, area, amount, 1 - amount)
+    window, amount = _matted_hair(picture, fit, scale, others)
+    grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
+    mean = np.clip(_OF_SKIN * np.exp(fit.sample.tone[0]), *_SILVER)
+    curve = np.maximum(255 * np.tanh(mean * _relative(grey, amount) ** _SILVER_SHINE / 255), _LEVELS)
+    silver = cv2.merge([cv2.LUT(grey, curve.astype(np.uint8))] * 3)
+    area[:] = cv2.blendLinear(silver, area, share * amount, 1 - share * amount)
 
 
 def darken_hair(picture: Pixels, fit: Fit, share: float, scale: float, others: Array) -> None:
     """Turn fair, red or grey hair towards dark brown, keeping its strands."""
-    window, amount = _hair(picture, fit, scale, others)
-    area, levels = window.of(picture), np.arange(256)
-    curve = np.minimum(levels, _DARK_HAIR + _HAIR_SHINE * (levels - _DARK_HAIR))[:, None, None] * _BROWN
-    grey = cv2.cvtColor(cv2.cvtColor(area, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    area[:] = cv2.blendLinear(cv2.LUT(grey, curve.astype(np.uint8)), area, share * amount, 1 - share * amount)
+    window, amount = _matted_hair(picture, fit, scale, others)
+    grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
+    mean = max(_DARK_HAIR, np.exp(fit.sample.tone[0]) * (1 - fit.traits.look.clearness.mean()))  # in haze
+    curve = np.minimum(mean * _relative(grey, amount) ** _DARK_SHINE, _LEVELS / _BROWN.max())[:, None, None]
+    dark = cv2.LUT(cv2.merge([grey] * 3), (curve * _BROWN).astype(np.uint8))
+    area[:] = cv2.blendLinear(dark, area, share * amount, 1 - share * amount)
 
 
 def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:
@@ -115,7 +143,7 @@ def tint_irises(picture: Pixels, fit: Fit, fairness: float, scale: float) -> Non
     points, skin = scaled(fit.landmarks, scale), np.exp(fit.sample.tone[0])
     wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
     wanted += (1 - fit.traits.look.colour) * (wanted.mean() - wanted)
-    for eye, (centre, *rim) in zip(EYES, IRISES, strict=True):
+    for eye, (centre, *rim), shown in zip(EYES, IRISES, fit.sample.masks.eyes, strict=True):
         window = Window.around(points[eye], picture.shape, 2)
         x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]
         reach = np.hypot(x, y) / np.linalg.norm(points[rim] - points[centre], axis=1).mean()
@@ -129,7 +157,7 @@ def tint_irises(picture: Pixels, fit: Fit, fairness: float, scale: float) -> Non
             area = window.of(picture)
             own = np.average(area.reshape(-1, 3), axis=0, weights=ring.ravel())
             if (own.mean() < wanted.mean()) == (fairness > 0):
-                area[:] = np.clip(area + abs(fairness) * ring[..., None] * (wanted - own), 0, 255)
+                area[:] = np.clip(area + abs(fairness) * shown * ring[..., None] * (wanted - own), 0, 255)
 
 
 def factors_of(change: Array) -> Array:

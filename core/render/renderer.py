@@ -19,7 +19,10 @@ from guise.core.render.warp import Field, field_of, placed, warp
 from guise.core.render.window import Window
 
 _GREYEST = 0.7  # of the hair's colour goes when a young face is made old
-_DARKEST = 0.92  # of the way to dark brown that hair goes when a white face, or an old one, is made another
+_GREYING = 0.35  # of that, for middle age
+_DARKEST = (
+    0.92  # of the way to dark brown that hair goes when an old face is made young, or for a dark-haired race
+)
 _FAIREST = 0.5  # of the way to grey-blue that dark eyes go; not every fair face has fair eyes
 _HEAD = np.array([[-80, -60], [272, -60], [-80, 330], [272, 330]])  # all that can change, in the head's frame
 
@@ -55,12 +58,13 @@ def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
     fit, design = face.fit, face.design
     if (tone := painting_of(fit.key, design, face.model.basis).tone).any():
         recolour.tint_skin(picture, fit, tone, scale, face.others)
-    fairer, older = design.gain("race", "white"), design.gain("age", "old")
-    if (darker := max(-fairer * (1 - design.new.classes["age"]["old"]), -older)) > 0:
+    older = design.gain("age", "old") + _GREYING * design.gain("age", "middle")
+    other = sum(max(design.gain("race", name), 0) for name in design.was["race"] if name != "white")
+    if (darker := max(other * (1 - design.new.classes["age"]["old"]), -older)) > 0:
         recolour.darken_hair(picture, fit, _DARKEST * darker, scale, face.others)
     if older > 0:
         recolour.grey_hair(picture, fit, _GREYEST * older, scale, face.others)
-    if fairer:
+    if fairer := design.gain("race", "white"):
         recolour.tint_irises(picture, fit, min(fairer, _FAIREST * fairer), scale)
 
 

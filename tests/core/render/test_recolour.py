@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from guise.core.geometry.reference import fill
+from guise.core.geometry.topology import EYES
+from guise.core.render import recolour
+from tests.loaded import analysed
+
+NOBODY = np.zeros((0, 4))
+HAIR = np.s_[35:55, 200:250]
+
+
+@pytest.fixture(scope="module")
+def fit(portrait):
+    return analysed(portrait).fit
+
+
+def after(change, picture, *arguments):
+    change(picture := picture.copy(), *arguments)
+    return picture
+
+
+def test_an_iris_is_not_painted_on_what_hides_the_eye(portrait, fit):
+    masks = replace(fit.sample.masks, eyes=np.array([0, 1]))
+    one_hidden = replace(fit, sample=replace(fit.sample, masks=masks))
+    changed = (after(recolour.tint_irises, portrait, one_hidden, -1, 1) != portrait).any(axis=2)
+    assert [(changed * fill([fit.landmarks[eye]], (512, 512))).any() for eye in EYES] == [False, True]
+
+
+def test_new_hair_fades_into_the_forehead_and_stays_out_of_the_eyes(portrait, fit):
+    (window, plain), (_, matted) = (
+        each(portrait, fit, 1, NOBODY) for each in (recolour._hair, recolour._matted_hair)
+    )
+    forehead = np.s_[50 - window.top : 90 - window.top, 210 - window.left : 240 - window.left]
+    steps = [np.abs(np.diff(each[forehead], axis=0)).max(axis=0).mean() for each in (plain, matted)]
+    assert steps[1] < 0.7 * steps[0]
+    assert matted[recolour._openings(fit, 1, window) > 0.99].max() < 0.02
+
+
+def test_darkened_hair_keeps_its_strands_however_fair_it_was(portrait, fit):
+    for picture in (portrait, portrait // 2 + 128):
+        old, new = (
+            cv2.cvtColor(each[HAIR], cv2.COLOR_RGB2GRAY)
+            for each in (picture, after(recolour.darken_hair, picture, fit, 1, 1, NOBODY))
+        )
+        assert new.mean() < 60 and new.std() / new.mean() > old.std() / old.mean()
+
+
+@pytest.mark.parametrize("change", [recolour.darken_hair, recolour.grey_hair])
+@pytest.mark.parametrize("scale", [0.1, 1, 3])
+def test_a_bald_head_is_left_as_it_is(portrait, fit, change, scale):
+    bald = replace(
+        fit, sample=replace(fit.sample, head=replace(fit.sample.head, hair=0 * fit.sample.head.hair))
+    )
+    picture = cv2.resize(portrait, None, fx=scale, fy=scale)
+    assert np.array_equal(after(change, picture, bald, 1, scale, NOBODY), picture)
