@@ -36,9 +36,9 @@ _FARTHEST_MARK = 0.1  # log units from the median of an entry's faces
 _SKIN_COLOUR = 0.3  # of a source's colours away from brows and lips; the rest is coloured light, or rouge
 _STRAND_BLUR = 7  # pixels of the fine canvas, across: a forehead's lines stay, and strands of hair go
 _FLOWS, _FLOW_BLUR, _FARTHEST_FLOW = 40, 4, 5  # the last two in canvas pixels
-_FLOW_GAIN = 1.2  # the flow finder sees only part of what differs
+_FLOW_GAIN = 1.56  # the flow finder sees only part of what differs, and the nose is held
 _BROW_PLAY = 0.35  # a brow moves nearly whole: one that is stretched or tilted looks smudged or worried
-_LIPS_FLOW = 0.45  # of the flow elsewhere; more changes the expression
+_LIPS_FLOW, _NOSE_FLOW = 0.45, 0.35  # of the flow elsewhere; more changes the expression, or pinches the nose
 
 
 def _part_masks(basis: Basis) -> dict[str, Array]:
@@ -150,7 +150,8 @@ def fit_flows(samples: Sequence[Sample], basis: Basis) -> Array:
     _, spread, directions = np.linalg.svd(rows / np.sqrt(len(rows)), full_matrices=False)
     # Evened, since the first few alone would make every face differ in the same ways.
     evened = _FLOW_GAIN * np.linalg.norm(spread[:_FLOWS]) * unit(np.sqrt(spread[:_FLOWS]))
-    return (evened[:, None] * directions[:_FLOWS]).reshape(_FLOWS, *CELLS, 2)
+    held = 1 - (1 - _NOSE_FLOW) * shrink(blur(grow(basis.zones.nose, 7), 4), CELL)
+    return (evened[:, None] * directions[:_FLOWS]).reshape(_FLOWS, *CELLS, 2) * held[..., None]
 
 
 def fit_codebook(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from guise.core.analysis.analysis import visible_sample
+from guise.core.analysis.look import look_of
 from guise.core.analysis.relief import RELIEF_FILE, STEP, Relief, shade_of
 from guise.core.analysis.traits import shares_in
 from guise.core.domain.arrays import Array
@@ -38,8 +39,9 @@ def _seen(faces: FaceSet, models: Models) -> Iterator[tuple[Array, Array, int]]:
                 samples.append((sample, pixels, mesh))
         if len(samples) > 1:
             classes = np.concatenate([*shares_in(models.reader.read(*samples[0][1:])).values()])
-            for sample, _, _ in samples:
-                yield shade_of(sample, basis), np.append(classes, sample.expression), number
+            for sample, pixels, _ in samples:
+                clearness = float(look_of(pixels, sample, basis.zones).clearness.mean())
+                yield shade_of(sample, basis, clearness), np.append(classes, sample.expression), number
 
 
 def _masks(basis: Basis) -> tuple[Array, Array]:

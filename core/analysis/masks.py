@@ -11,7 +11,8 @@ from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.reference import fill
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink
 
-_SURE = (0.3, 0.7)  # shares between which a pixel goes from one part to another
+SURE = (0.3, 0.7)
+"""The parser's shares between which a pixel goes from one part to another."""
 _THING_SEEN, _THING_REACH = (0.1, 0.5), 12  # shares; pixels of the parser's crop
 _CHEQUER = 1.0  # pixels of the parser's crop; where it is unsure, it answers in a pattern of 2 x 2
 _FEATHER, _WISPS = 1.8, 5  # canvas pixels
@@ -64,6 +65,8 @@ class Masks:
 def _things(parsing: Parsing) -> Array:
     """The parser is shy of this class, and calls a part of each thing background or clothes."""
     seen = ramp(blur(parsing.share(Part.OCCLUDER), _CHEQUER), *_THING_SEEN)
+    if not seen.any():
+        return seen
     return np.maximum(seen, parsing.share(Part.OCCLUDER, Part.OTHER) * grow(seen, _THING_REACH))
 
 
@@ -113,11 +116,11 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
         parsing.share(Part.FRAME),
     ]
     shares = alignment.on_canvas(cv2.merge(planes), to_crop @ alignment.to_picture())
-    face, hair, things, frames = cv2.split(ramp(shares, *_SURE))
+    face, hair, things, frames = cv2.split(ramp(shares, *SURE))
     hair *= 1 - zones.muzzle  # there, it is a moustache
     things = blur(_from_outside(things, alignment.reference.inside), _FEATHER)
     spectacles = alignment.on_canvas(parsing.share(Part.FRAME, Part.LENS), to_crop @ alignment.to_picture())
-    frames = _with_thin_frames(frames, spectacles := ramp(spectacles, *_SURE), flat, zones)
+    frames = _with_thin_frames(frames, spectacles := ramp(spectacles, *SURE), flat, zones)
     region = ramp(blur(face * (1 - hair), _FEATHER), 0.3, 0.9) * zones.reach
     # A hairline is wisps and their shadows, and a clean edge there would look like a wig's.
     wisps = ramp(on_canvas(blur(shrink(hair, 2), _WISPS / 2)), 0.02, 0.5)

@@ -26,7 +26,7 @@ _MOST_READ = 2.0  # deviations; more is a shadow, or something in front
 _DEEPEST = 0.11  # log units; more looks like a bruise
 
 
-def shade_of(sample: Sample, basis: Basis, clearness: float = 1) -> Array:
+def shade_of(sample: Sample, basis: Basis, clearness: float) -> Array:
     """What shows of a face's log lightness, less its broad light and the typical face, in `STEP`s. Haze has
     left the share `clearness` of it."""
     light = on_canvas(cv2.extractChannel(sample.light, 0))

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from guise.core.analysis.masks import Masks, masks_of
+from guise.core.analysis.masks import SURE, Masks, masks_of
 from guise.core.detection.parser import Parsing, Part
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry import expression
 from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.pose import Pose
 from guise.core.geometry.topology import CONTROLS
+from guise.core.geometry.zones import ramp
 from guise.core.mmda.encoding import TO_OPPONENT
 from guise.core.mmda.model import Basis
 
 FLARE = 16.0
 """Grey levels added before taking logs, so that noise in the shadows does not pass for contrast."""
+_DOUBTED = 0.1  # the say in the light of what the parser doubts, in case it doubts the whole face
 _LOGS = np.log(np.arange(256, dtype=np.float32) + FLARE)
 
 
@@ -70,9 +72,11 @@ def take_sample(pixels: Pixels, alignment: Alignment, parsing: Parsing, basis: B
     """Warp a face to the reference shape, and measure its light."""
     flat = alignment.flatten(pixels)
     masks = masks_of(flat, parsing, alignment, basis.zones)
-    light = basis.lighting.fit(log_colour(flat) - basis.typical, masks.visible, broad=True)
     to_head = np.linalg.inv(alignment.to_picture()) @ np.vstack([parsing.to_picture, (0, 0, 1)])
     skin = parsing.share(Part.FACE, Part.SKIN, Part.LENS)
+    # Where the mesh overrules the parser, it may lie on another head, whose shade is not this face's light.
+    sure = np.maximum(ramp(alignment.on_canvas(skin, np.linalg.inv(to_head)), *SURE), _DOUBTED)
+    light = basis.lighting.fit(log_colour(flat) - basis.typical, masks.visible * sure, broad=True)
     spectacles = parsing.share(Part.FRAME, Part.LENS).sum() / (parsing.share(Part.FACE).sum() + 1)
     head = Head(skin, parsing.share(Part.HAIR), float(spectacles), to_head)
     tone = basis.lighting.tone_of(light)

@@ -22,7 +22,6 @@ _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a ne
 # At the check's greatest effort. A bolder face looks less natural, but it would otherwise be covered.
 _SIGMA_GIVEN_UP, _BOLDER = 0.3, 0.45
 _OF_CLASS_SHAPE = 0.4  # a drawn person who suits a class brings the rest, and more would be a caricature
-_OF_ENTRIES = 1.2  # of their contrast; a mean of several faces is fainter than any of them
 _SURELY_MALE = 3  # the power of that share by which parts are picked
 
 
@@ -79,7 +78,7 @@ def _likeness(
         vector += own * _identity_vector(model, residual.astype(float).tobytes())
     if model.codebook and own < 1:
         person, share = model.person_of(residual), boldness * (1 - own)
-        vector += _OF_ENTRIES * share * model.codebook.texture(person, _for_picking(classes), len(vector))
+        vector += share * model.codebook.texture(person, _for_picking(classes), len(vector))
         flow = share * model.codebook.flow(person)
     return Likeness(vector, flow, None, _named(classes), model.basis, boldness)
 

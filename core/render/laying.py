@@ -28,10 +28,12 @@ _BORDER = 5  # canvas pixels; beyond the canvas's edge, its last pixels would re
 # Canvas pixels of blur on the face's edge, and of softness that adds to it; the share where nothing is left.
 # Any wider, a recogniser reads the old jaw.
 _FEATHER, _SOFTEST_FEATHER, _FADED = 1.5, 2.0, 1 / 3
-_EDGE = 0.55  # canvas pixels of blur on the edges of eyes and teeth
-_OF_SOFTNESS = 0.6  # of a soft photo's blur goes on those edges; all of it would let the old lids through
+# Canvas pixels of blur on the edges of eyes and teeth, which lie in the shade of lids and lips. Any more,
+# and a narrow eye would not show its own gaze.
+_EDGE = 1.8
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
+_OVERSAMPLING = 3  # at which linear interpolation loses under a tenth of the finest detail
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
 
 
@@ -62,11 +64,10 @@ def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], b
 def _keep_openings(opacity: Array, fit: Fit, points: Array, unit: float) -> None:
     """Let the picture's own eyes and the inside of its mouth through, in place: gaze, blinks and speech."""
     gap = np.asarray(np.linalg.norm(points[14] - points[13]) / unit)
-    edge = max(_EDGE, _OF_SOFTNESS * fit.traits.look.softness)
     for outline, share in zip((*EYES, MOUTH), (*fit.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
         if share > 0:
-            window = Window.around(points[outline], opacity.shape, 2 + 3 * edge * unit)
-            opening = blur(fill([points[outline] - window.corner], window.size), max(edge * unit, 0.3))
+            window = Window.around(points[outline], opacity.shape, 2 + 3 * _EDGE * unit)
+            opening = blur(fill([points[outline] - window.corner], window.size), _EDGE * unit)
             window.of(opacity)[:] *= 1 - share * ramp(opening, 0.25, 1)
 
 
@@ -95,6 +96,12 @@ def interpolation_for(fit: Fit, scale: float) -> int:
     return cv2.INTER_LINEAR if scale < 1 or fit.frames else cv2.INTER_CUBIC
 
 
+def _enlarged(colours: Pixels, where: Array) -> Pixels:
+    """A cubic `fetch`, in a third of the time that OpenCV's takes for a large face."""
+    finer = on_canvas(colours, _OVERSAMPLING, cv2.INTER_CUBIC)
+    return fetch(finer, _OVERSAMPLING * where + np.float32((_OVERSAMPLING - 1) / 2))
+
+
 def lay(
     picture: Pixels,
     fit: Fit,
@@ -116,7 +123,8 @@ def lay(
 
     paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
     colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
-    face = fetch(out_of_focus(colours, _PIXEL_BLUR / unit, look.softness), where, quality)
+    colours = out_of_focus(colours, _PIXEL_BLUR / unit, look.softness)
+    face = fetch(colours, where) if quality == cv2.INTER_LINEAR else _enlarged(colours, where)
     if unit > DETAILED and look.detail:
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
         finely = window.refine(FINE * design.new.unbent(on_face) + np.float32((FINE - 1) / 2))

@@ -17,9 +17,10 @@ _BLOOD = np.array([[1, 0, 0], [-0.7, 0.7, 0], [-0.5, 0.3, 0.8]], np.float32)  # 
 _MOST_BLOTCHED, _OF_BLOTCHES = 0.009, np.array([0.6, 0.9, 0.7])  # log units; the rest is relief, or JPEG's
 _BRISTLE = (0.45, 0.8)  # blurs across and down, in canvas pixels
 _THICKEST = 0.045  # log units of roughness; more is a full beard, of which a new face gets only the stubble
-_STUBBLE_SHADE = 0.45  # of the codebook's beard, under the thickest
+_STUBBLE_SHADE = 0.25  # of the codebook's beard, under the thickest; more looks like a stain
 
 
+@face_cache(8)
 def _noise(seed: int, shape: tuple[int, ...]) -> Array:
     return np.random.default_rng(seed % 2**32).standard_normal(shape, np.float32)
 

@@ -19,6 +19,7 @@ from guise.core.analysis.masks import Masks
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.caching import face_cache
 from guise.core.domain.arrays import Array
+from guise.core.geometry.alignment import Alignment
 from guise.core.geometry.reference import CELL, FINE
 from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink, tinted
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
@@ -38,6 +39,7 @@ _OF_BANDS, _OF_CONTRAST = np.array([0.9, 0.95, 1, 0.95]), 0.9  # the rest of its
 # codebook, it looks drawn.
 _LEAST_GAIN, _MOST_GAIN = 0.85, 1.1
 _SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see to any less
+_SQUEEZED, _SMEAR = (0.3, 0.6), (9, 2)  # shares of a cell's width; canvas pixels of blur, across and down
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _MARKS_BLUR = 0.9  # canvas pixels; the softness of a sharp photo, in which all the pores show
 _LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
@@ -104,6 +106,15 @@ def _as_photographed(texture: Array, accent: Array | None, look: Look, weights: 
     return out_of_focus(texture, look.softness, softness_of(cv2.extractChannel(texture, 0), weights))
 
 
+def _foreshortened(texture: Array, alignment: Alignment, zones: Zones) -> Array:
+    """A `texture` without the detail that a turn of the head squeezes. Behind the nose, its far side would be
+    left as a thin line, like a second nose."""
+    widths = np.gradient(alignment.cells[..., 0], CELL, axis=1).astype(np.float32)
+    squeezed = on_canvas(blur(1 - ramp(widths, *_SQUEEZED), 0.7)) * (1 - zones.eyes)
+    smeared = cv2.GaussianBlur(shrink(texture, 2), (0, 0), _SMEAR[0] / 2, sigmaY=_SMEAR[1] / 2)
+    return cv2.blendLinear(on_canvas(smeared), texture, squeezed, 1 - squeezed)
+
+
 def _veiled(texture: Array, clearness: Array) -> Array:
     """A `texture` behind the photo's haze, which takes most from what is darkest."""
     levels = tinted(cv2.exp(cv2.transform(texture, TO_RGB)), clearness, 1 - clearness)
@@ -132,6 +143,7 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
     texture = _as_photographed(texture, likeness.accent, look, weights)
+    texture = _foreshortened(texture, sample.alignment, zones)
     texture = _veiled(texture, np.minimum(likeness.boldness * look.clearness, 1))
     texture[..., 1:] = held_to_hue(texture[..., 1:], (sample.tone + tone)[1:])
     texture = with_warmth(with_complexion(texture, likeness.accent, sample, basis), sample, look, zones)

@@ -58,10 +58,24 @@ def test_dark_lenses_do_not_darken_the_skins_tone(portrait):
     assert behind.tone == pytest.approx(sample.tone, abs=0.08)
 
 
+def test_another_head_within_the_mesh_does_not_darken_the_light(portrait):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    parsing, mesh = MODELS.parser.parse(portrait, sample.alignment.landmarks), sample.alignment.landmarks
+    other, shares = np.zeros(portrait.shape[:2], np.float32), parsing.shares.copy()
+    other[:, : int(mesh[468, 0])] = 1
+    flags = cv2.WARP_INVERSE_MAP
+    shares *= 1 - (seen := cv2.warpAffine(other, parsing.to_picture, shares.shape[1:], flags=flags))
+    shares[Part.OTHER] += seen
+    hidden = np.where(other[..., None] > 0, 40, portrait).astype(np.uint8)
+    behind = take_sample(hidden, sample.alignment, replace(parsing, shares=shares), MODELS.face_model.basis)
+    assert behind.tone == pytest.approx(sample.tone, abs=0.08)
+
+
 def test_the_edge_is_softer_in_a_soft_photo_and_the_features_are_still_all_painted(portrait):
     sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
     sharp, soft = (laying._opacity(sample, False, softness) for softness in (0.5, 50))
-    assert np.abs(np.diff(soft[150])).max() < 0.7 * np.abs(np.diff(sharp[150])).max()
+    widths = [np.mean(np.abs(each[120:180] - 0.5) < 0.45) for each in (soft, sharp)]
+    assert widths[1] < 0.7 * widths[0]
     assert soft[MODELS.face_model.basis.zones.features > 0.9].min() > 0.99
 
 
