@@ -1,5 +1,6 @@
 """Rebuild models/recogniser.safetensors: `python -m training.recogniser --data FOLDER`."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from guise.training.recogniser_fit import features_of, fine_tune, plain_crops, s
 from guise.training.recogniser_network import FaceNetwork
 
 _STEPS = 1800
+_EXAMPLES = 64  # on which the file is tried; what 8 bits cost varies by half from face to face
 # Both were chosen on the validation people.
 _SHRINK = 1.5  # of the last whitening
 _STRESS = 0.1  # the power of its variance by which each direction is then stretched
@@ -47,7 +49,7 @@ def main() -> None:
     network = fine_tune(train + cfp, validation, steps=args.steps, seed=0, checkpoint=checkpoint)
     whiten(network, train)
     facts = {"id": fingerprint({name: each.numpy() for name, each in network.state_dict().items()})}
-    example = stacked([next(plain_crops(validation))])
+    example = stacked([*islice(plain_crops(validation), _EXAMPLES)])
     save_network(network, example, Path(models.__file__).with_name(RECOGNISER_FILE), KIND, facts)
 
 
