@@ -3,10 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
-import av
-import cv2
 import numpy as np
 
 from guise.core.analysis.keyframes import pooled
@@ -14,10 +11,7 @@ from guise.core.analysis.traits import Traits
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
-from guise.core.media import video_yuv
-from guise.core.media.video_encoding import encoding_for
-from guise.core.media.video_export import VideoExport
-from guise.core.media.video_frame import BT709, VideoFormat
+from guise.core.media.video_still import as_saved
 from guise.core.model_set import Models
 from guise.core.protect import check
 from guise.core.protect.pipeline import Analysis, analyse, keypoints_after, render
@@ -82,22 +76,6 @@ def near_close(matcher: Matcher) -> float:
     return matcher.catch_threshold - _WAVER * (check.cover_bar(matcher) - matcher.catch_threshold)
 
 
-def _as_saved(pixels: Pixels) -> Pixels:
-    """As a video shows them, which brings a small face nearer to its old self. It is the default encoding,
-    so that nobody's new face depends on the export's settings."""
-    even = cv2.copyMakeBorder(pixels, 0, len(pixels) % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
-    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
-    encoder.height, encoder.width = even.shape[:2]
-    still = VideoFormat((encoder.width, encoder.height), Fraction(1), Fraction(1))
-    encoding = encoding_for("mp4", still, VideoExport())
-    encoder.pix_fmt, encoder.options = encoding.layout, encoding.options
-    encoder.thread_count = decoder.thread_count = 1
-    (packet,) = encoder.encode(video_yuv.from_rgb(even, BT709)) + encoder.encode(None)
-    (picture,) = decoder.decode(packet) + decoder.decode(None)
-    picture.colorspace = BT709
-    return video_yuv.to_rgb(picture)
-
-
 def settle(
     portraits: Portraits, recipe: Recipe, start: Attempt, matcher: Matcher
 ) -> tuple[Attempt, float | None]:
@@ -105,6 +83,7 @@ def settle(
 
     If encoding would bring it near to being covered, it must be clear when encoded too. A replaced face is
     covered wherever it is close, so it must then be clear with room for the frames between the portraits.
+    The encoding is always the default one, so that nobody's new face depends on the export's settings.
     """
 
     def similarity(view: tuple[Pixels, Analysis, Array], attempt: Attempt, saved: _Saving) -> float:
@@ -134,7 +113,7 @@ def settle(
         wary.catch_threshold = bar = near_close(matcher)
     attempt, worst = cleared(start, None, matcher)
     hides = worst is not None and not recipe.recognisable_by_choice
-    if hides and any(similarity(view, attempt, _as_saved) >= bar for view in views):
-        again = cleared(attempt, _as_saved, wary)
+    if hides and any(similarity(view, attempt, as_saved) >= bar for view in views):
+        again = cleared(attempt, as_saved, wary)
         return (attempt, worst) if again[0].failed else again
     return attempt, worst

@@ -30,7 +30,7 @@ def test_a_face_is_drawn_again_only_if_encoding_brings_the_old_one_back(portrait
 
     def settled(*encodings):
         waiting = iter(encodings)
-        monkeypatch.setattr(settling, "_as_saved", lambda pixels: next(waiting, np.copy)(pixels))
+        monkeypatch.setattr(settling, "as_saved", lambda pixels: next(waiting, np.copy)(pixels))
         return settling.settle(portraits, Recipe(seed=1), FIRST, MODELS.matcher)
 
     (plain, _), (again, similarity) = settled(), settled(original, original)
@@ -39,7 +39,7 @@ def test_a_face_is_drawn_again_only_if_encoding_brings_the_old_one_back(portrait
 
 @pytest.mark.parametrize(("identity", "again"), [("replace", True), ("noise", False)])
 def test_a_replaced_face_that_is_only_just_clear_is_drawn_again(portraits, monkeypatch, identity, again):
-    monkeypatch.setattr(settling, "_as_saved", np.copy)
+    monkeypatch.setattr(settling, "as_saved", np.copy)
     recipe, matcher = Recipe(identity=identity, seed=1), copy.copy(MODELS.matcher)
     matcher.catch_threshold, matcher.threshold = 2, 3
     _, first = settling.settle(portraits, recipe, FIRST, matcher)
@@ -52,5 +52,5 @@ def test_the_trial_encoding_is_an_exports(tmp_path, eileen):
     with write_video(tmp_path / "a.mp4", VideoFormat((120, 120), Fraction(12), Fraction(1, 12))) as writer:
         writer.write(*clips.frames([eileen]))
     with VideoReader(tmp_path / "a.mp4") as reader:
-        assert np.array_equal(settling._as_saved(eileen), next(reader.frames()).pixels)
-    assert settling._as_saved(eileen[1:, 1:]).shape == eileen.shape
+        assert np.array_equal(settling.as_saved(eileen), next(reader.frames()).pixels)
+    assert settling.as_saved(eileen[1:, 1:]).shape == eileen.shape
