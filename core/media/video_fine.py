@@ -14,7 +14,8 @@ Sighter = Callable[[Pixels], Iterable[Box]]
 _FLAT = 2  # grey levels; the search in 8 bits finds a face that spans as many
 _WINDOW = 21  # pixels; about the smallest face that it finds
 _HEAD = 0.7  # of a face's size; its head reaches this far on each side
-_COARSER = 4  # bits, from one view to the next; each shows 8
+_COARSER = 4  # bits, from one view to the next; each shows 6
+_GAIN = 4  # levels to a step; the search doubts a face of very few levels, as it may be only rounding
 _LINES, _LOST = 270, 4  # the usual compression leaves nothing so faint within this many pixels
 
 
@@ -35,7 +36,7 @@ def erase_fine_faces(master: Array, bits: int, pixels: Pixels, sight: Sighter, *
     usual[areas] = steps  # any one sample of each area
     steps = (steps - usual[areas]) * (areas > 0)
     for shift in range(16 - bits, 9, _COARSER):
-        view = ((steps >> shift) + 128).astype(np.uint8)  # it wraps, so that a long slope keeps its steps
+        view = (_GAIN * (steps >> shift) + 128).astype(np.uint8)  # it wraps, so a long slope keeps its steps
         for place in sight(cv2.merge([view] * 3)):
             box, head, face = _within(place, 0, 1), _within(place, _HEAD, skip), np.zeros_like(flat)
             face[box] = areas[box] == max(np.bincount(areas[box].ravel(), minlength=1).argmax(), 1)
