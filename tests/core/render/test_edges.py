@@ -44,30 +44,26 @@ def test_background_just_inside_the_mesh_is_left_alone_but_none_further_in(portr
     assert region(Part.OTHER)[inside > 30].min() > 0.99
 
 
-def test_dark_lenses_do_not_darken_the_skins_tone(portrait):
-    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
-    parsing, mesh = MODELS.parser.parse(portrait, sample.alignment.landmarks), sample.alignment.landmarks
-    lenses, shares = np.zeros(portrait.shape[:2], np.float32), parsing.shares.copy()
+def _lenses(plane, mesh):
     for pupil in mesh[[468, 473], :2].astype(int):
-        cv2.circle(lenses, (pupil[0], pupil[1] + 5), 20, 1, -1)
-    flags = cv2.WARP_INVERSE_MAP
-    shares *= 1 - (seen := cv2.warpAffine(lenses, parsing.to_picture, shares.shape[1:], flags=flags))
-    shares[Part.LENS] += seen
-    shaded = np.where(lenses[..., None] > 0, 20, portrait).astype(np.uint8)
-    behind = take_sample(shaded, sample.alignment, replace(parsing, shares=shares), MODELS.face_model.basis)
-    assert behind.tone == pytest.approx(sample.tone, abs=0.08)
+        cv2.circle(plane, (pupil[0], pupil[1] + 5), 20, 1, -1)
 
 
-def test_another_head_within_the_mesh_does_not_darken_the_light(portrait):
+def _another_head(plane, mesh):
+    plane[:, : int(mesh[468, 0])] = 1
+
+
+@pytest.mark.parametrize(("draw", "part"), [(_lenses, Part.LENS), (_another_head, Part.OTHER)])
+def test_something_dark_within_the_mesh_does_not_darken_the_skins_tone(portrait, draw, part):
     sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
-    parsing, mesh = MODELS.parser.parse(portrait, sample.alignment.landmarks), sample.alignment.landmarks
-    other, shares = np.zeros(portrait.shape[:2], np.float32), parsing.shares.copy()
-    other[:, : int(mesh[468, 0])] = 1
+    parsing = MODELS.parser.parse(portrait, sample.alignment.landmarks)
+    dark, shares = np.zeros(portrait.shape[:2], np.float32), parsing.shares.copy()
+    draw(dark, sample.alignment.landmarks)
     flags = cv2.WARP_INVERSE_MAP
-    shares *= 1 - (seen := cv2.warpAffine(other, parsing.to_picture, shares.shape[1:], flags=flags))
-    shares[Part.OTHER] += seen
-    hidden = np.where(other[..., None] > 0, 40, portrait).astype(np.uint8)
-    behind = take_sample(hidden, sample.alignment, replace(parsing, shares=shares), MODELS.face_model.basis)
+    shares *= 1 - (seen := cv2.warpAffine(dark, parsing.to_picture, shares.shape[1:], flags=flags))
+    shares[part] += seen
+    shaded = np.where(dark[..., None] > 0, 20, portrait).astype(np.uint8)
+    behind = take_sample(shaded, sample.alignment, replace(parsing, shares=shares), MODELS.face_model.basis)
     assert behind.tone == pytest.approx(sample.tone, abs=0.08)
 
 
