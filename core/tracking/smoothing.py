@@ -34,17 +34,13 @@ def carried(before: Pixels, after: Pixels, landmarks: Array, motion: Array) -> t
         for pixels, at in ((before, crop[:2]), (after, motion @ crop))
     )
     change, (down, across) = new - old, np.gradient((old + new) / 2)
-    noticed = _EXPLAINED * old[_FEATURES].std()
-    explained = np.abs(_blur(change, 1)[_FEATURES]).max() < noticed
-    # An edge that passes before or beside the face would outweigh the skin, and drag the mesh along.
-    say = 1 / (1 + (_blur((change - np.median(change[_FEATURES])) ** 2, 1) / (noticed**2 + _FLAT)) ** 2)
-    change -= _blur(say * change, _LIGHT) / _blur(say, _LIGHT)
+    explained = np.abs(_blur(change, 1)[_FEATURES]).max() < _EXPLAINED * old[_FEATURES].std()
+    change -= _blur(change, _LIGHT)
     places = ((landmarks[None, :, :2] - corner) / step).astype(np.float32)
     xx, yy, xy, xt, yt = (
-        fetch(_blur(say * each, _NEAR), places)[0]
-        for each in (across**2, down**2, across * down, across * change, down * change)
+        fetch(_blur(each, _NEAR), places)[0]
+        for each in (across**2 + _FLAT, down**2 + _FLAT, across * down, across * change, down * change)
     )
-    xx, yy = xx + _FLAT, yy + _FLAT
     own = np.column_stack([xy * yt - yy * xt, xy * xt - xx * yt, 0 * xx]) / (xx * yy - xy**2)[:, None]
     own /= 1 + (np.linalg.norm(own, axis=1, keepdims=True) / _REACH) ** 4
     return move_landmarks(landmarks + step * own, motion), bool(explained)

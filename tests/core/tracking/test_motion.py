@@ -76,16 +76,6 @@ def test_each_point_goes_with_the_skin_around_it(portrait):
     assert np.abs(moves[MOUTH]).max() < 0.1
 
 
-def test_an_edge_that_passes_over_the_cheek_does_not_drag_the_mesh(portrait):
-    mesh, (x, y, _, height) = find_faces(portrait)[0].landmarks, BOX
-    before, after = (
-        cv2.rectangle(portrait.copy(), (0, y), (x + reach, y + height), (20, 20, 20), -1)
-        for reach in (22, 16)
-    )
-    moves = carried(before, after, mesh, shift((0, 0)))[0] - mesh
-    assert np.linalg.norm(moves, axis=1).mean() < 0.1
-
-
 def test_a_still_face_is_fitted_less_often_but_at_once_when_it_blinks(portrait, monkeypatch):
     face, fits, refit = find_faces(portrait)[0], [], tracking._refit
     monkeypatch.setattr(tracking, "_refit", lambda *each: fits.append(number) or refit(*each))
