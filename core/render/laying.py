@@ -28,12 +28,13 @@ _BORDER = 5  # canvas pixels; beyond the canvas's edge, its last pixels would re
 # Canvas pixels of blur on the face's edge, and of softness that adds to it; the share where nothing is left.
 # Any wider, a recogniser reads the old jaw.
 _FEATHER, _SOFTEST_FEATHER, _FADED = 1.5, 2.0, 1 / 3
-# Canvas pixels of blur on the edges of eyes and teeth, which lie in the shade of lids and lips. Any more,
-# and a narrow eye would not show its own gaze.
-_EDGE = 1.8
+# Canvas pixels of blur on the edges of eyes and teeth, by the photo's softness. They lie in the shade of lids
+# and lips; with any more, a narrow eye would not show its own gaze.
+_EDGE = ((0.4, 1.1), (0.55, 1.8))
 _PARTED = (0.8, 2.5)  # canvas pixels between the lips, over which the mouth's own inside comes to show
 _PIXEL_BLUR = 0.35  # picture pixels; a small face or a preview that is any sharper is jagged
 _OVERSAMPLING = 3  # at which linear interpolation loses under a tenth of the finest detail
+_LARGE = 2  # picture pixels to a canvas pixel, from which that loss does not show
 _TILE, _NOISE_UNIT = 256, 12  # pixels of grain; grey levels
 
 
@@ -64,10 +65,11 @@ def _colours(sample: Sample, paintings: tuple[tuple[Key, Design, float], ...], b
 def _keep_openings(opacity: Array, fit: Fit, points: Array, unit: float) -> None:
     """Let the picture's own eyes and the inside of its mouth through, in place: gaze, blinks and speech."""
     gap = np.asarray(np.linalg.norm(points[14] - points[13]) / unit)
+    edge = float(np.interp(fit.traits.look.softness, *_EDGE)) * unit
     for outline, share in zip((*EYES, MOUTH), (*fit.sample.masks.eyes, ramp(gap, *_PARTED)), strict=True):
         if share > 0:
-            window = Window.around(points[outline], opacity.shape, 2 + 3 * _EDGE * unit)
-            opening = blur(fill([points[outline] - window.corner], window.size), _EDGE * unit)
+            window = Window.around(points[outline], opacity.shape, 2 + 3 * edge)
+            opening = blur(fill([points[outline] - window.corner], window.size), max(edge, 0.3))
             window.of(opacity)[:] *= 1 - share * ramp(opening, 0.25, 1)
 
 
@@ -124,7 +126,11 @@ def lay(
     paintings = tuple((key, design_of(key), share) for key, share in fit.keys)
     colours, quality = _colours(fit.sample, paintings, basis), interpolation_for(fit, scale)
     colours = out_of_focus(colours, _PIXEL_BLUR / unit, look.softness)
-    face = fetch(colours, where) if quality == cv2.INTER_LINEAR else _enlarged(colours, where)
+    face = (
+        _enlarged(colours, where)
+        if quality == cv2.INTER_CUBIC and unit > _LARGE
+        else fetch(colours, where, quality)
+    )
     if unit > DETAILED and look.detail:
         band = _mixed((detail_of(key, each, basis), share) for key, each, share in paintings)
         finely = window.refine(FINE * design.new.unbent(on_face) + np.float32((FINE - 1) / 2))
