@@ -1,6 +1,5 @@
 """Settling a person's new face once, on portraits from all through the video, before any frame shows it."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -23,7 +22,6 @@ from guise.core.video.linking import mean_template
 
 _MOST_PORTRAITS = 5
 _ROUNDS = 4  # of going on with the portrait that is hidden least
-_WAVER = 0.5  # of the way from the cover bar to the close one: how much more a frame between two may have
 _Saving = Callable[[Pixels], Pixels] | None
 
 
@@ -71,19 +69,13 @@ def near_bar(matcher: Matcher) -> float:
     return (check.cover_bar(matcher) + matcher.catch_threshold) / 2
 
 
-def near_close(matcher: Matcher) -> float:
-    """The similarity from which a frame that was not checked may well be too close to call."""
-    return matcher.catch_threshold - _WAVER * (check.cover_bar(matcher) - matcher.catch_threshold)
-
-
 def settle(
     portraits: Portraits, recipe: Recipe, start: Attempt, matcher: Matcher
 ) -> tuple[Attempt, float | None]:
     """The attempt that is clear in every portrait, or else the one whose worst is best; and that worst.
 
-    If encoding would bring it near to being covered, it must be clear when encoded too. A replaced face is
-    covered wherever it is close, so it must then be clear with room for the frames between the portraits.
-    The encoding is always the default one, so that nobody's new face depends on the export's settings.
+    If encoding would bring it near to being covered, it must be clear when encoded too. The encoding is
+    always the default one, so that nobody's new face depends on the export's settings.
     """
 
     def similarity(view: tuple[Pixels, Analysis, Array], attempt: Attempt, saved: _Saving) -> float:
@@ -93,27 +85,25 @@ def settle(
         result = render(pixels, [analysis], [recipe], [attempt])
         return float(matcher.embed([realigned(saved(result) if saved else result, keypoints)])[0] @ original)
 
-    def cleared(attempt: Attempt, saved: _Saving, judge: Matcher) -> tuple[Attempt, float | None]:
+    def cleared(attempt: Attempt, saved: _Saving) -> tuple[Attempt, float | None]:
         worst, tried = 0, {}
         for _ in range(_ROUNDS):
             pixels, analysis, _ = views[worst]
-            result = check.protect(pixels, [analysis], [recipe], judge, attempts=[attempt], as_saved=saved)
+            result = check.protect(pixels, [analysis], [recipe], matcher, attempts=[attempt], as_saved=saved)
             attempt, own = result.attempts[0], result.outcomes[0].similarity
             if own is None or attempt in tried:
                 break
             scores = [own if n == worst else similarity(view, attempt, saved) for n, view in enumerate(views)]
             tried[attempt], last, worst = max(scores), worst, int(np.argmax(scores))
-            if worst == last or recipe.recognisable_by_choice or tried[attempt] < judge.catch_threshold:
+            if worst == last or recipe.recognisable_by_choice or tried[attempt] < matcher.catch_threshold:
                 break
         best = min(tried, key=tried.__getitem__, default=attempt)
         return best, tried.get(best)
 
-    views, wary, bar = portraits.views, copy.copy(matcher), near_bar(matcher)
-    if recipe.identity == "replace":
-        wary.catch_threshold = bar = near_close(matcher)
-    attempt, worst = cleared(start, None, matcher)
+    views = portraits.views
+    attempt, worst = cleared(start, None)
     hides = worst is not None and not recipe.recognisable_by_choice
-    if hides and any(similarity(view, attempt, as_saved) >= bar for view in views):
-        again = cleared(attempt, as_saved, wary)
+    if hides and any(similarity(view, attempt, as_saved) >= near_bar(matcher) for view in views):
+        again = cleared(attempt, as_saved)
         return (attempt, worst) if again[0].failed else again
     return attempt, worst

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.domain.arrays import Array
-from guise.core.domain.recipe import Recipe
 from guise.core.media.video import Frame, VideoReader
 from guise.core.protect.check import cover_bar
 from guise.core.recognition.comparison import realigned
@@ -16,26 +15,22 @@ from guise.core.recognition.matcher import Matcher
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.painting import FrameFace
 from guise.core.video.report import runs_of
-from guise.core.video.settling import near_close
 from guise.core.video.stages import ahead
 
 _NEAR = 0.25  # seconds on each side of a close frame in which every frame is checked, and of a match, covered
-_NOISE = 0.1  # of the way from the cover bar to the close one: how much a second encoding may add
+_WAVER = 0.5  # of the way from the cover bar to the close one: how much more a frame between two may have
+_NOISE = 0.1  # of the same: how much a second encoding may add
 
 
 @dataclass(eq=False)
 class AlteredRun:
-    """Frames in a row in which a track's face was altered."""
+    """Frames in a row in which a track's face was altered. It `hides` unless the user chose otherwise."""
 
     track: int
     person: int
-    recipe: Recipe
+    hides: bool
     first: int
     last: int
-
-    @property
-    def hides(self) -> bool:
-        return not self.recipe.recognisable_by_choice
 
 
 class AlteredRuns:
@@ -50,7 +45,7 @@ class AlteredRuns:
         for face in faces:
             if face.action == "altered" and face.person is not None:
                 if (name := (face.track, face.person)) not in before:
-                    before[name] = AlteredRun(*name, face.recipe, number, number)
+                    before[name] = AlteredRun(*name, not face.recipe.recognisable_by_choice, number, number)
                     self.found.append(before[name])
                 self._open[name] = before[name]
                 before[name].last = number
@@ -105,7 +100,8 @@ def check_saved(
 
     with VideoReader(saved, quick=True) as reader:
         check({(number, run) for run in runs for number in sampled(run)}, 0)
-        close = [each for each, value in evidence.items() if value >= near_close(matcher) and each[1].hides]
+        near_close = matcher.catch_threshold - _WAVER * (cover_bar(matcher) - matcher.catch_threshold)
+        close = [each for each, value in evidence.items() if value >= near_close and each[1].hides]
         check(
             {(near, run) for number, run in close for near in _near(number, run, times)} - set(evidence), 0.5
         )
@@ -120,19 +116,16 @@ def _near(number: int, run: AlteredRun, times: Array) -> range:
 def exposures(
     evidence: Evidence, video: VideoAnalysis, matcher: Matcher
 ) -> Mapping[int, list[tuple[int, int]]]:
-    """For each person, the spans to cover, if any saved frame is over the bar. As in a photo, a replaced face
-    may not even stay close.
+    """For each person, the spans to cover, if any saved frame is over the bar.
 
     A new face blinks with the old one, and any two blinking faces are alike. There, only a match counts.
     """
     blinks = {track: set(log.blinks) for track, log in video.logs.items()}
-
-    def bar(number: int, run: AlteredRun) -> float:
-        if number in blinks[run.track]:
-            return matcher.threshold
-        return matcher.catch_threshold if run.recipe.identity == "replace" else cover_bar(matcher)
-
-    over = {each: value - bar(*each) for each, value in evidence.items() if each[1].hides}
+    over = {
+        (number, run): value - (matcher.threshold if number in blinks[run.track] else cover_bar(matcher))
+        for (number, run), value in evidence.items()
+        if run.hides
+    }
     frames: dict[int, list[int]] = {}
     for (number, run), excess in over.items() if max(over.values(), default=-1) >= 0 else ():
         if excess >= -_NOISE * (cover_bar(matcher) - matcher.catch_threshold):

@@ -1,4 +1,3 @@
-import copy
 from fractions import Fraction
 
 import cv2
@@ -35,17 +34,6 @@ def test_a_face_is_drawn_again_only_if_encoding_brings_the_old_one_back(portrait
 
     (plain, _), (again, similarity) = settled(), settled(original, original)
     assert again.draw > plain.draw and similarity < MODELS.matcher.catch_threshold
-
-
-@pytest.mark.parametrize(("identity", "again"), [("replace", True), ("noise", False)])
-def test_a_replaced_face_that_is_only_just_clear_is_drawn_again(portraits, monkeypatch, identity, again):
-    monkeypatch.setattr(settling, "as_saved", np.copy)
-    recipe, matcher = Recipe(identity=identity, seed=1), copy.copy(MODELS.matcher)
-    matcher.catch_threshold, matcher.threshold = 2, 3
-    _, first = settling.settle(portraits, recipe, FIRST, matcher)
-    matcher.catch_threshold, matcher.threshold = first + 0.001, first + 0.1
-    attempt, similarity = settling.settle(portraits, recipe, FIRST, matcher)
-    assert bool(attempt.draw or attempt.boost) == (similarity < settling.near_close(matcher)) == again
 
 
 def test_the_trial_encoding_is_an_exports(tmp_path, eileen):
