@@ -107,8 +107,9 @@ class _Track:
         """A broadcast may change a track's codec. FFmpeg cuts the packets anew, but keeps the decoder."""
         own = packet.stream.codec_context
         if self._may_change and own.codec.canonical_name in _BROADCAST_CODECS:
+            content = bytes(packet)
             for sync, name in _SYNC_WORDS.items():
-                if re.match(sync, bytes(packet)):
+                if re.match(sync, content):
                     return self._decoder(name, "r")
         return own
 

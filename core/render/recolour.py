@@ -1,5 +1,7 @@
 """Changes of colour that follow the picture, not the canvas: skin, hair and irises."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -24,12 +26,9 @@ _WISPS, _WISP_CONTRAST = 12, 5.5  # canvas pixels that they reach; grey levels f
 _MATTE_RADIUS = 3  # pixels; the picture is made smaller for the matte until the wisps reach no further
 _MATTED = (0.0, 0.9)  # a matte never quite reaches 1
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
-_LEVELS = np.arange(256)
+_LEVELS = np.arange(256)[:, None, None]
 _DARK_HAIR, _SILVER, _OF_SKIN = 34, (105, 170), 0.95  # hair's mean grey levels; silver's over the skin's
-_DARK_SHINE, _SILVER_SHINE = (
-    1.3,
-    0.55,
-)  # powers of its old levels: the darker hair is, the more contrast it has
+_DARK_SHINE, _SILVER_SHINE = 1.3, 0.55  # powers of its old levels; darker hair has more contrast
 _BROWN = np.array([1.2, 0.95, 0.8])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
@@ -107,29 +106,35 @@ def _matted_hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tupl
     return window, np.minimum(ramp(matte, *_MATTED), hair + skin * (1 - _openings(fit, scale, window)))
 
 
-def _relative(grey: Array, hair: Array) -> Array:
-    """Each of the `_LEVELS`, over the mean of the `hair`."""
-    return _LEVELS / (1 + np.vdot(grey, hair) / (hair.sum() + 1))
+def _dye(
+    picture: Pixels, fit: Fit, share: float, scale: float, others: Array, table: Callable[[Array], Array]
+) -> None:
+    """Give the hair a `share` of new colours: a `table` (256, 1, 3) for its grey levels over their mean."""
+    window, hair = _matted_hair(picture, fit, scale, others)
+    grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
+    relative = _LEVELS / (1 + np.vdot(grey, hair) / (hair.sum() + 1))
+    dyed = cv2.LUT(cv2.merge([grey] * 3), table(relative).astype(np.uint8))
+    area[:] = cv2.blendLinear(dyed, area, share * hair, 1 - share * hair)
 
 
 def grey_hair(picture: Pixels, fit: Fit, share: float, scale: float, others: Array) -> None:
     """Drain the hair's colour and lift it towards the brightness of the face, keeping its strands."""
-    window, amount = _matted_hair(picture, fit, scale, others)
-    grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
     mean = np.clip(_OF_SKIN * np.exp(fit.sample.tone[0]), *_SILVER)
-    curve = np.maximum(255 * np.tanh(mean * _relative(grey, amount) ** _SILVER_SHINE / 255), _LEVELS)
-    silver = cv2.merge([cv2.LUT(grey, curve.astype(np.uint8))] * 3)
-    area[:] = cv2.blendLinear(silver, area, share * amount, 1 - share * amount)
+
+    def silver(relative: Array) -> Array:
+        return np.maximum(255 * np.tanh(mean * relative**_SILVER_SHINE / 255), _LEVELS).repeat(3, axis=2)
+
+    _dye(picture, fit, share, scale, others, silver)
 
 
 def darken_hair(picture: Pixels, fit: Fit, share: float, scale: float, others: Array) -> None:
     """Turn fair, red or grey hair towards dark brown, keeping its strands."""
-    window, amount = _matted_hair(picture, fit, scale, others)
-    grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
     mean = max(_DARK_HAIR, np.exp(fit.sample.tone[0]) * (1 - fit.traits.look.clearness.mean()))  # in haze
-    curve = np.minimum(mean * _relative(grey, amount) ** _DARK_SHINE, _LEVELS / _BROWN.max())[:, None, None]
-    dark = cv2.LUT(cv2.merge([grey] * 3), (curve * _BROWN).astype(np.uint8))
-    area[:] = cv2.blendLinear(dark, area, share * amount, 1 - share * amount)
+
+    def brown(relative: Array) -> Array:
+        return np.minimum(mean * relative**_DARK_SHINE, _LEVELS / _BROWN.max()) * _BROWN
+
+    _dye(picture, fit, share, scale, others, brown)
 
 
 def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:

@@ -20,9 +20,7 @@ from guise.core.render.window import Window
 
 _GREYEST = 0.7  # of the hair's colour goes when a young face is made old
 _GREYING = 0.35  # of that, for middle age
-_DARKEST = (
-    0.92  # of the way to dark brown that hair goes when an old face is made young, or for a dark-haired race
-)
+_DARKEST = 0.92  # of the way to dark brown that hair goes, for youth or a dark-haired race
 _FAIREST = 0.5  # of the way to grey-blue that dark eyes go; not every fair face has fair eyes
 _HEAD = np.array([[-80, -60], [272, -60], [-80, 330], [272, 330]])  # all that can change, in the head's frame
 

@@ -63,12 +63,10 @@ class Window:
 def clear_of(points: Array, others: Array) -> Array:
     """1 at `points` (n, 2) that are away from the boxes `others` (m, 4), falling to 0 on their faces."""
     centres, radii = others[:, :2] + others[:, 2:] / 2, np.maximum(others[:, 2:] / 2, 1)
-    near = (np.abs(np.clip(centres, points.min(axis=0), points.max(axis=0)) - centres) < _CLEAR * radii).all(
-        1
-    )
-    distance = np.linalg.norm((points[:, None] - centres[near]) / radii[near], axis=2).min(
-        axis=1, initial=_CLEAR
-    )
+    gaps = np.abs(np.clip(centres, points.min(axis=0), points.max(axis=0)) - centres)
+    near = (gaps < _CLEAR * radii).all(axis=1)  # or a crowd's time would grow with the square of its faces
+    offsets = (points[:, None] - centres[near]) / radii[near]
+    distance = np.linalg.norm(offsets, axis=2).min(axis=1, initial=_CLEAR)
     return np.clip((distance - 1) / (_CLEAR - 1), 0, 1).astype(np.float32)
 
 
