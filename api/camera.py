@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 from guise.core.domain.errors import OutputError
 from guise.core.domain.recipe import Recipe
 from guise.core.export.report import WRITTEN, Entry
-from guise.core.media.camera import Feed, list_cameras, open_feed
-from guise.core.media.camera_virtual import VirtualCamera
-from guise.core.media.files import Slot, same_file
-from guise.core.media.microphone import list_microphones, open_microphone
-from guise.core.media.video_export import check_video_name
+from guise.core.media.capture.camera import Feed, list_cameras, open_feed
+from guise.core.media.capture.microphone import list_microphones, open_microphone
+from guise.core.media.capture.virtual_camera import VirtualCamera
+from guise.core.media.files.paths import same_file
+from guise.core.media.files.writing import Slot
+from guise.core.media.video.export import check_video_name
 from guise.core.stopping import on_stop_signal
 from guise.request import Given, gate_of, settings_of
 

@@ -17,9 +17,9 @@ from guise.core.export.marks import Marks
 from guise.core.export.naming import check_name, output_suffix, plan_outputs
 from guise.core.export.project import ExportChoice
 from guise.core.export.report import Entry, read_written
-from guise.core.media.file_kinds import kind_of
-from guise.core.media.files import absolute, real, stamp_of
-from guise.core.media.formats import format_for
+from guise.core.media.files.kinds import kind_of
+from guise.core.media.files.paths import absolute, real, stamp_of
+from guise.core.media.photo.formats import format_for
 from guise.core.model_set import Models
 from guise.core.schemes import recovery_path
 from guise.request import Given, settings_of

@@ -23,7 +23,7 @@ from guise.core.export.project_file import load_project
 from guise.core.export.report import counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.workers import Workers
-from guise.core.media.files import typed_path
+from guise.core.media.files.paths import typed_path
 from guise.core.video.edit_file import SavedEdit
 from guise.exporting import options_of, plan_export
 from guise.loading import models_of

@@ -9,9 +9,10 @@ from guise.core.domain.errors import GuiseError, InputError, OutputError, UsageE
 from guise.core.export import ledger
 from guise.core.export.gate import OVERWRITE_HINT, Gate, among_exports, is_workplace, lies_in
 from guise.core.export.inputs import PassedOver, names_a_folder, search
-from guise.core.media.files import digest_if_readable, typed_path, write_bytes
-from guise.core.media.formats import format_for
-from guise.core.media.photo import encode_photo
+from guise.core.media.files.paths import digest_if_readable, typed_path
+from guise.core.media.files.writing import write_bytes
+from guise.core.media.photo.formats import format_for
+from guise.core.media.photo.photo import encode_photo
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes import RECOVERY_SUFFIX, recovery_path, registry
 from guise.core.schemes.corrections import Corrected as Corrected

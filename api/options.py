@@ -12,9 +12,9 @@ from guise.core.devices import DEVICES
 from guise.core.domain.errors import UsageError
 from guise.core.domain.recipe import CHILDREN, COVER_AREAS, COVERS, IDENTITIES, SPECTACLES
 from guise.core.export.workers import MAX_WORKERS
-from guise.core.media.files import typed_path
-from guise.core.media.formats import PHOTO_SUFFIXES
-from guise.core.media.video_export import CODECS, parse_span
+from guise.core.media.files.paths import typed_path
+from guise.core.media.photo.formats import PHOTO_SUFFIXES
+from guise.core.media.video.export import CODECS, parse_span
 from guise.core.recognition.matcher import MATCHER_CHOICES
 
 File: TypeAlias = str | os.PathLike[str]

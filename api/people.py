@@ -80,7 +80,7 @@ def apply_schemes(
 
 def reference(path: Path, matcher: Matcher) -> tuple[bytes, Array]:
     """A small JPEG of a photo of one person, and their template."""
-    from guise.core.media.photo import read_photo
+    from guise.core.media.photo.photo import read_photo
     from guise.core.schemes.sparing import reference_template
     from guise.stage import portrait_of
 

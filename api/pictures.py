@@ -20,9 +20,9 @@ from guise.core.export.marks import Marks
 from guise.core.export.report import Entry
 from guise.core.export.single import faces_of, protect_photo
 from guise.core.export.workers import Workers
-from guise.core.media.files import file_digest, typed_path
-from guise.core.media.formats import format_for
-from guise.core.media.photo import photo_from
+from guise.core.media.files.paths import file_digest, typed_path
+from guise.core.media.photo.formats import format_for
+from guise.core.media.photo.photo import photo_from
 from guise.core.suppression.variants import DEFAULT_VARIANT
 from guise.exporting import plan_export
 from guise.files import sparing_by_name

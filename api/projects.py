@@ -5,8 +5,8 @@ from pathlib import Path
 
 from guise.core.export.project import Project
 from guise.core.export.project_file import SUFFIX, load_project
-from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import real, stamp_of
+from guise.core.media.files.kinds import Kind, kind_of
+from guise.core.media.files.paths import real, stamp_of
 
 
 def is_project(path: Path) -> bool:

@@ -14,9 +14,9 @@ from guise.core.export.gate import Gate
 from guise.core.export.inputs import Input, PassedOver, is_video, search
 from guise.core.export.job import Settings
 from guise.core.export.presets import load_preset
-from guise.core.media.files import typed_path
-from guise.core.media.photo import photo_from
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.paths import typed_path
+from guise.core.media.photo.photo import photo_from
+from guise.core.media.video.export import VideoExport
 from guise.loading import models_of
 
 if TYPE_CHECKING:

@@ -105,7 +105,7 @@ def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Sc
     Unlike `score`, it raises a model's fault.
     """
     from guise.core.detection.detect import find_faces
-    from guise.core.media.photo import read_photo
+    from guise.core.media.photo.photo import read_photo
     from guise.core.protect.check import judged
     from guise.core.recognition.extract import view_of
 

@@ -20,7 +20,7 @@ from guise.core.export.pairing import find_again
 from guise.core.export.project import SavedPicture
 from guise.core.export.review import cut_around, small_jpeg
 from guise.core.export.single import faces_of
-from guise.core.media.photo import Photo, as_saved, read_photo
+from guise.core.media.photo.photo import Photo, as_saved, read_photo
 from guise.core.model_set import Models
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render

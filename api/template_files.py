@@ -11,8 +11,9 @@ from guise.core.devices import choose_device, give_notice
 from guise.core.domain.errors import InputError, NoFace, OutputError, UsageError
 from guise.core.export.gate import among_exports
 from guise.core.export.inputs import PassedOver
-from guise.core.media.file_kinds import Kind
-from guise.core.media.files import Slot, check_writable, same_file, staged
+from guise.core.media.files.kinds import Kind
+from guise.core.media.files.paths import same_file
+from guise.core.media.files.writing import Slot, check_writable, staged
 from guise.core.suppression.archive import EXTRAS, read_plain, write_archive
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import suppressor_path

@@ -19,8 +19,8 @@ from guise.core.detection.detect import face_from_mesh, sight_faces
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.recipe import ATTRIBUTES, Recipe, Target
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import as_saved
+from guise.core.media.photo.formats import FORMATS
+from guise.core.media.photo.photo import as_saved
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
 from guise.training.fairface import load_portraits

@@ -29,7 +29,7 @@ from guise.core.detection.sighting import QUARTER
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face
 from guise.core.domain.recipe import Recipe
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
 from guise.training.detector_sets import LAST_CFP_PERSON, labelled_scenes, part_of

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.training.face_sets import rows_of
 
 Labelled = tuple[Pixels, Array]

@@ -27,8 +27,8 @@ from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import OVAL
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import as_saved, read_photo
+from guise.core.media.photo.formats import FORMATS
+from guise.core.media.photo.photo import as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import analyse
 from guise.core.schemes.keys import Key

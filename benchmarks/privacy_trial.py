@@ -22,8 +22,8 @@ from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import OVAL
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import as_saved, read_photo
+from guise.core.media.photo.formats import FORMATS
+from guise.core.media.photo.photo import as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 

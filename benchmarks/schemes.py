@@ -20,8 +20,8 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import UsageError
 from guise.core.domain.face import keypoints_of
 from guise.core.domain.recipe import Recipe
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import as_saved, read_photo
+from guise.core.media.photo.formats import FORMATS
+from guise.core.media.photo.photo import as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse
 from guise.core.recognition.matcher import MATCHERS, Matcher

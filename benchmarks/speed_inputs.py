@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, ImageOps
 
-from guise.core.media.colour import DISPLAY_P3
+from guise.core.media.colour.spaces import DISPLAY_P3
 
 PORTRAIT, THUMBNAIL, PHONE = (675, 675), (335, 410), (4000, 3000)
 _QUALITY = 92

@@ -14,7 +14,7 @@ from benchmarks.loaded import MODELS
 from benchmarks.speed_parts import Bench, Row
 
 _STAGES = {
-    "reading the file": "guise.core.media.photo.read_photo",
+    "reading the file": "guise.core.media.photo.photo.read_photo",
     "finding faces and their landmarks": "guise.core.detection.detect.find_faces",
     "analysing them": "guise.core.protect.pipeline.analyse",
     "choosing and painting the new faces": "guise.core.protect.check.protect",

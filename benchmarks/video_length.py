@@ -22,8 +22,9 @@ from benchmarks.speed_process import peak_bytes
 from benchmarks.tables import markdown
 from benchmarks.video_speed import clip_720p
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video import Frame, VideoFormat, VideoReader
-from guise.core.media.video_writer import write_video
+from guise.core.media.video.frame import Frame, VideoFormat
+from guise.core.media.video.reader import VideoReader
+from guise.core.media.video.writer import write_video
 from guise.core.schemes.plan import Options
 from guise.core.video import cache
 from guise.core.video.analysis import analyse_video

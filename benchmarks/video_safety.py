@@ -17,8 +17,9 @@ from benchmarks.video_judge import Evidence, Judge, Tally
 from guise.core.domain.arrays import Array
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video import Frame, VideoReader
-from guise.core.media.video_writer import write_video
+from guise.core.media.video.frame import Frame
+from guise.core.media.video.reader import VideoReader
+from guise.core.media.video.writer import write_video
 from guise.core.schemes.plan import Options
 from guise.core.schemes.sparing import reference_template
 from guise.core.tracking.online import OnlineTracker

@@ -10,9 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.loaded import MODELS
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.media.camera import Feed
-from guise.core.media.video import Frame, VideoFormat, VideoReader
-from guise.core.media.video_writer import write_video
+from guise.core.media.capture.camera import Feed
+from guise.core.media.video.frame import Frame, VideoFormat
+from guise.core.media.video.reader import VideoReader
+from guise.core.media.video.writer import write_video
 from guise.core.process import ours
 from guise.core.video.live import Live
 from guise.core.video.live_faces import LiveFaces

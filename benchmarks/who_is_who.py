@@ -17,7 +17,7 @@ from benchmarks.loaded import MODELS
 from benchmarks.tables import markdown
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face, keypoints_of
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.appearance import describe
 from guise.core.schemes.clustering import cluster, cluster_people, members, same_person_bar

@@ -17,7 +17,8 @@ import platformdirs
 
 from guise import OutputError, __version__
 from guise.cli import console
-from guise.core.media.files import cause_of, write_bytes
+from guise.core.media.files.paths import cause_of
+from guise.core.media.files.writing import write_bytes
 
 ICON = Path(__file__).parents[1] / "assets" / "icon.png"
 SUMMARY = "Alter the faces in photos and videos"

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from guise import Cancelled, GuiseError, UsageError, __version__
 from guise.cli import console
-from guise.core.media.files import typed_path
+from guise.core.media.files.paths import typed_path
 from guise.core.process import check_runtime, debugging, discard, ours, tune_for_pictures
 
 # Only the chosen command's module is imported, which keeps start-up short.

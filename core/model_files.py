@@ -115,7 +115,7 @@ def fetch(
 
     This is Guise's only use of the network. A file appears whole and as published, or not at all.
     """
-    from guise.core.media.files import write_bytes
+    from guise.core.media.files.writing import write_bytes
 
     done, total = 0, sum(_published(name).size for name in names)
     for model in map(_published, names):

@@ -13,7 +13,7 @@ from safetensors.numpy import save
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import ModelError
-from guise.core.media.files import write_bytes
+from guise.core.media.files.writing import write_bytes
 
 VERSION = 1
 _ID_LENGTH = 16  # hexadecimal digits

@@ -12,7 +12,8 @@ from pathlib import Path
 import charset_normalizer
 
 from guise.core.domain.errors import InputError
-from guise.core.media.files import read_bytes, write_bytes
+from guise.core.media.files.paths import read_bytes
+from guise.core.media.files.writing import write_bytes
 
 MAX_TABLE_BYTES = 64 * 2**20  # about a million rows of labels
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the last reads anything

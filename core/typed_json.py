@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from guise.core.domain.errors import InputError, UsageError
-from guise.core.media.files import read_bytes
+from guise.core.media.files.paths import read_bytes
 
 _LENIENT_BYTES = 2**20  # JSON5's reader takes about ten seconds for this much
 

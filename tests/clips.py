@@ -15,7 +15,7 @@ import numpy as np
 from av.video.reformatter import Interpolation
 from PIL import Image
 
-from guise.core.media.video import Frame
+from guise.core.media.video.frame import Frame
 
 TICK = Fraction(1, 1000)
 SAMPLE_RATE = 48_000

@@ -6,9 +6,9 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from guise.core.media.video import VideoReader
-from guise.core.media.video_copy import copy_video
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video.copy import copy_video
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.reader import VideoReader
 from tests import clips
 
 _QUALITY = {"libx264": {"preset": "veryfast", "crf": "12"}, "libvpx-vp9": {"deadline": "realtime"}}

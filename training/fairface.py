@@ -8,7 +8,7 @@ import numpy as np
 
 from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.tables import read_table
 
 _CLASSES = {

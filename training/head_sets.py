@@ -15,7 +15,7 @@ from guise.core.detection.parser import Part
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import keypoints_of
 from guise.core.geometry.topology import OVAL
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.tables import read_table
 from guise.training.face_sets import load_face_set
 from guise.training.fairface import REGION, Portrait, load_portraits

@@ -10,7 +10,7 @@ from guise.core.analysis.vector import vector_of
 from guise.core.detection.detect import find_faces
 from guise.core.domain.errors import InputError, UsageError
 from guise.core.domain.recipe import ATTRIBUTES, RANDOM
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.mmda.fitting import fit_model
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models

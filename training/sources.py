@@ -14,7 +14,7 @@ from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, Reference
 from guise.core.geometry.sampling import fetch
 from guise.core.geometry.topology import CONTROLS
 from guise.core.geometry.zones import Zones, blur, on_canvas, ramp
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.mmda.model import Basis
 from guise.training.face_sets import FaceSet
 

@@ -15,7 +15,7 @@ from guise.core.detection import fitness
 from guise.core.detection.sighting import union
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, Face, share_inside
-from guise.core.media.photo import Photo
+from guise.core.media.photo.photo import Photo
 
 Finder = Callable[[Pixels], list[Face]]
 """`detect.find_faces`, with its detector chosen."""

@@ -12,7 +12,7 @@ from guise.core.domain.recipe import ATTRIBUTES, WITH_STRENGTH, Recipe, Target
 from guise.core.export.job import Job, Settings
 from guise.core.export.page import page, table, tag
 from guise.core.export.report import FAILED, NO_FACE, Entry, about_check
-from guise.core.media.files import Slot, write_bytes
+from guise.core.media.files.writing import Slot, write_bytes
 from guise.core.version import VERSION
 
 _METHOD = (

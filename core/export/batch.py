@@ -18,8 +18,8 @@ from guise.core.export.leftovers import Leftovers, find_leftovers
 from guise.core.export.naming import about_numbered, names_table
 from guise.core.export.report import VERSION, Entry, about_check, counted, summary
 from guise.core.export.run import Progress, export_all, workers_for
-from guise.core.media.file_kinds import Kind
-from guise.core.media.files import Slot, write_bytes
+from guise.core.media.files.kinds import Kind
+from guise.core.media.files.writing import Slot, write_bytes
 from guise.core.protect.rates import independent_rate
 
 if TYPE_CHECKING:

@@ -19,8 +19,8 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.marks import Marks
 from guise.core.export.project import SavedFace
-from guise.core.media.file_locks import folded_parts
-from guise.core.media.files import file_digest, real
+from guise.core.media.files.locks import folded_parts
+from guise.core.media.files.paths import file_digest, real
 from guise.core.typed_json import fields_of, read_json
 from guise.core.video.edit_file import action_in, adult_in, child_in
 

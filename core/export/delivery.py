@@ -13,8 +13,9 @@ from guise.core.export.gate import OVERWRITE_HINT
 from guise.core.export.job import Job, Settings
 from guise.core.export.receipts import receipts, source_digest
 from guise.core.export.report import NO_FACE, Entry
-from guise.core.media.file_kinds import Kind
-from guise.core.media.files import Slot, digest_if_readable, file_digest, real, same_file, staged, stamp_of
+from guise.core.media.files.kinds import Kind
+from guise.core.media.files.paths import digest_if_readable, file_digest, real, same_file, stamp_of
+from guise.core.media.files.writing import Slot, staged
 from guise.core.schemes import recovery_path
 
 _NOT_IN_LEDGER = "Guise could not write its list of exports ({}), so a later run will not know this one."

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from guise.core.media.files import file_digest
+from guise.core.media.files.paths import file_digest
 
 if TYPE_CHECKING:
-    from guise.core.media.photo import Photo
+    from guise.core.media.photo.photo import Photo
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Digest:
 
     def holds_for(self, path: Path) -> bool:
         """Decodes only a file whose bytes have changed. Raises InputError if it cannot be read."""
-        from guise.core.media.photo import read_photo
+        from guise.core.media.photo.photo import read_photo
 
         if file_digest(path).hex() == self.file:
             return True

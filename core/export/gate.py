@@ -1,6 +1,6 @@
 """What a run may write. It is decided before any work, with all of the run's files in view.
 
-`core.media.files` then holds each write to the slot that was admitted here.
+`core.media.files.writing` then holds each write to the slot that was admitted here.
 """
 
 import contextlib
@@ -18,9 +18,10 @@ import platformdirs
 
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.export import ledger
-from guise.core.media.file_kinds import Kind, kind_of, objection
-from guise.core.media.file_locks import clear_abandoned, folded
-from guise.core.media.files import Slot, check_writable, real, same_file, stamp_of
+from guise.core.media.files.kinds import Kind, kind_of, objection
+from guise.core.media.files.locks import clear_abandoned, folded
+from guise.core.media.files.paths import real, same_file, stamp_of
+from guise.core.media.files.writing import Slot, check_writable
 from guise.core.schemes import RECOVERY_SUFFIX
 
 OVERWRITE_HINT = " (--overwrite replaces it)"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from guise.core.domain.errors import InputError
 from guise.core.export.report import some_of
-from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import absolute, same_file, typed_path
-from guise.core.media.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
-from guise.core.media.photo_reader import Header, read_header
-from guise.core.media.video_export import VIDEO_SUFFIXES
+from guise.core.media.files.kinds import Kind, kind_of
+from guise.core.media.files.paths import absolute, same_file, typed_path
+from guise.core.media.photo.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
+from guise.core.media.photo.reader import Header, read_header
+from guise.core.media.video.export import VIDEO_SUFFIXES
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has on Windows only
@@ -53,9 +53,9 @@ def is_video(path: Path) -> bool:
     """Whether a file takes the way of videos. Photos are told without the cost of loading FFmpeg."""
     if photo_header(path) or not os.path.isfile(path):  # noqa: PTH113 (Path's raises for some names)
         return False
-    from guise.core.media import video
+    from guise.core.media.video import reader
 
-    return video.is_video(path)
+    return reader.is_video(path)
 
 
 def is_picture(path: Path) -> bool:

@@ -13,15 +13,16 @@ from guise.core.domain.face import Face
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
-from guise.core.media.files import Slot, Stamp
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.paths import Stamp
+from guise.core.media.files.writing import Slot
+from guise.core.media.video.export import VideoExport
 from guise.core.model_set import Models
 from guise.core.video.edit_file import SavedEdit
 
 if TYPE_CHECKING:
     from guise.core.export.marks import Marks
     from guise.core.export.report import Entry
-    from guise.core.media.photo import Photo
+    from guise.core.media.photo.photo import Photo
     from guise.core.schemes.keys import Key
     from guise.core.schemes.plan import Options
 
@@ -72,7 +73,7 @@ class Job:
         return self.pixels is None and is_video(self.source)
 
     def read(self) -> "Photo":
-        from guise.core.media.photo import Photo, read_photo
+        from guise.core.media.photo.photo import Photo, read_photo
 
         if self.pixels is None:
             return read_photo(self.source)

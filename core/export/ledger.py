@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from guise.core.export.report import Entry
-from guise.core.media.files import digest_if_readable, size_of
+from guise.core.media.files.paths import digest_if_readable, size_of
 
 _PATIENCE = 30.0  # seconds to wait while other workers write
 _SCHEMA = """

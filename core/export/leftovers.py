@@ -14,8 +14,8 @@ from guise.core.export.inputs import is_picture
 from guise.core.export.job import Job
 from guise.core.export.naming import stems_of
 from guise.core.export.report import Entry, counted, some_of
-from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import cause_of, digest_if_readable, file_digest, real, size_of, stamp_of
+from guise.core.media.files.kinds import Kind, kind_of
+from guise.core.media.files.paths import cause_of, digest_if_readable, file_digest, real, size_of, stamp_of
 from guise.core.schemes import recovery_path
 
 _MOST_FILES = 100_000  # looked at; a folder with more is a whole disk, and nobody hands it on

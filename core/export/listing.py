@@ -11,8 +11,8 @@ from guise.core.export.inputs import is_video
 from guise.core.export.marks import READ_AS_CHILD
 from guise.core.export.report import Entry
 from guise.core.export.single import explain, faces_of
-from guise.core.media.files import file_digest
-from guise.core.media.photo import Photo, read_photo
+from guise.core.media.files.paths import file_digest
+from guise.core.media.photo.photo import Photo, read_photo
 
 if TYPE_CHECKING:
     from guise.core.model_set import Models
@@ -62,7 +62,7 @@ def detections(source: Path | Photo, models: "Models") -> Iterator[Detection]:
         photo = source if isinstance(source, Photo) else read_photo(source)
         yield from (_detection(photo.pixels, face, models) for face in faces_of(photo, models))
         return
-    from guise.core.media.video import VideoReader
+    from guise.core.media.video.reader import VideoReader
 
     with VideoReader(source) as video:
         due = float("-inf")
@@ -91,7 +91,7 @@ class Listing:
 
 
 def _people(path: Path, models: "Models") -> dict[str, Any]:
-    from guise.core.media.video import VideoReader
+    from guise.core.media.video.reader import VideoReader
     from guise.core.video.analysis import analyse_video
     from guise.core.video.restoring import listing
 

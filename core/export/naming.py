@@ -14,10 +14,11 @@ from guise.core.export import ledger
 from guise.core.export.gate import Gate, unnumbered
 from guise.core.export.inputs import Input, is_picture, is_video, photo_header
 from guise.core.export.report import Entry, some_of
-from guise.core.media.file_locks import claimed, folded
-from guise.core.media.files import Slot, absolute, real, same_file
-from guise.core.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, format_for
-from guise.core.media.video_export import check_video_name, suffix_for
+from guise.core.media.files.locks import claimed, folded
+from guise.core.media.files.paths import absolute, real, same_file
+from guise.core.media.files.writing import Slot
+from guise.core.media.photo.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, format_for
+from guise.core.media.video.export import check_video_name, suffix_for
 from guise.core.tables import extend_table, has_content, read_table
 
 _COLUMNS = ("new_name", "original")

@@ -12,9 +12,9 @@ from PIL import ExifTags, Image
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import InputError
 from guise.core.export.inputs import is_video, photo_header
-from guise.core.media.photo import read_photo
-from guise.core.media.photo_raw import is_raw
-from guise.core.media.photo_reader import CODEC_ERRORS, open_image
+from guise.core.media.photo.photo import read_photo
+from guise.core.media.photo.raw import is_raw
+from guise.core.media.photo.reader import CODEC_ERRORS, open_image
 
 _CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
 _FOREIGN_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo, ExifTags.Base.Software)
@@ -34,7 +34,7 @@ def from_a_camera(path: Path) -> bool:
     """Whether a file has tags that no export of Guise has."""
     with contextlib.suppress(InputError, *CODEC_ERRORS):
         if photo_header(path) is None:
-            from guise.core.media.video_source import open_container
+            from guise.core.media.packets.source import open_container
 
             with open_container(path) as container:
                 return any(_CAMERA_TAG.search(tag) for tag in container.metadata)
@@ -50,7 +50,7 @@ def _pictures(path: Path) -> Iterator[Pixels]:
     """A photo, or a video's frames as far as they can be read. Nothing for any other file."""
     with contextlib.suppress(InputError):
         if is_video(path):
-            from guise.core.media.video import VideoReader
+            from guise.core.media.video.reader import VideoReader
 
             with VideoReader(path, quick=True) as reader:
                 yield from (frame.pixels for frame in reader.frames())

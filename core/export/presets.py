@@ -12,7 +12,8 @@ import platformdirs
 from guise import assets
 from guise.core.domain.errors import InputError, UsageError
 from guise.core.domain.recipe import ATTRIBUTES, DEFAULT_INTENSITY, Recipe, Target
-from guise.core.media.files import real, write_bytes
+from guise.core.media.files.paths import real
+from guise.core.media.files.writing import write_bytes
 from guise.core.typed_json import fields_of, read_json
 
 VERSION = 1

@@ -11,7 +11,7 @@ from guise.core.domain.face import Box, share_inside
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video.export import VideoExport
 from guise.core.video.edit_file import SavedEdit
 
 

@@ -16,9 +16,10 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.presets import WORDS
 from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPicture, SavedVideo
-from guise.core.media.files import cause_of, read_bytes, real, unreadable, write_bytes
-from guise.core.media.formats import PHOTO_SUFFIXES
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.paths import cause_of, read_bytes, real, unreadable
+from guise.core.media.files.writing import write_bytes
+from guise.core.media.photo.formats import PHOTO_SUFFIXES
+from guise.core.media.video.export import VideoExport
 from guise.core.video.edit_file import edit_values, read_edit
 
 VERSION = 2

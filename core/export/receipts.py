@@ -9,8 +9,8 @@ import numpy as np
 
 from guise.core.domain.recipe import Recipe
 from guise.core.export.job import Job, Settings
-from guise.core.media.files import file_digest
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.paths import file_digest
+from guise.core.media.video.export import VideoExport
 from guise.core.model_files import is_there
 from guise.core.model_set import Models
 from guise.core.version import VERSION

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
 from guise.core.domain.outcome import BY_CHOICE, Outcome
-from guise.core.media.files import Stamp, unreadable
+from guise.core.media.files.paths import Stamp, unreadable
 from guise.core.protect.rates import independent_rate
 
 if TYPE_CHECKING:

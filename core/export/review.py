@@ -19,9 +19,9 @@ from guise.core.export.job import Job
 from guise.core.export.marks import Marks
 from guise.core.export.page import page, tag
 from guise.core.export.report import WRITTEN, Entry, summary
-from guise.core.media.files import Slot, write_bytes
-from guise.core.media.photo import read_photo
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.writing import Slot, write_bytes
+from guise.core.media.photo.photo import read_photo
+from guise.core.media.video.export import VideoExport
 
 _FACE, _WHOLE = 224, 640  # pixels on the longer side
 _CONTEXT = 1.7  # a cut's side over the face's: hair and ears give people away too
@@ -71,7 +71,7 @@ def _views(
         before = job.read().pixels
         yield 0, before, read_photo(entry.output).pixels if entry.output else before
         return
-    from guise.core.media.video import VideoReader
+    from guise.core.media.video.reader import VideoReader
 
     with VideoReader(entry.input) as source, VideoReader(entry.output or entry.input) as saved:
         since = source.start + video.trim[0] if video.trim and entry.output else None

@@ -18,10 +18,11 @@ from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
 from guise.core.export.marks import settle, video_edit
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
-from guise.core.media.files import Slot, cause_of
-from guise.core.media.formats import PHOTO_SUFFIXES, Format
-from guise.core.media.photo import Photo, as_saved, dropped_from, write_photo
-from guise.core.media.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description, append_xmp
+from guise.core.media.files.paths import cause_of
+from guise.core.media.files.writing import Slot
+from guise.core.media.metadata.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description, append_xmp
+from guise.core.media.photo.formats import PHOTO_SUFFIXES, Format
+from guise.core.media.photo.photo import Photo, as_saved, dropped_from, write_photo
 
 if TYPE_CHECKING:
     from guise.core.domain.face import Face

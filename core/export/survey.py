@@ -13,7 +13,7 @@ from guise.core.export.report import Entry, counted
 from guise.core.export.run import CRASHED, Progress
 from guise.core.export.single import examine, explain, matcher_for
 from guise.core.export.workers import Workers
-from guise.core.media.files import real, stamp_of
+from guise.core.media.files.paths import real, stamp_of
 from guise.core.schemes.appearance import describe
 from guise.core.schemes.plan import Options, Plan, plan_batch
 from guise.core.schemes.subject import Subject

@@ -12,7 +12,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import ModelError
 from guise.core.domain.recipe import ATTRIBUTES
 from guise.core.geometry.reference import Reference
-from guise.core.media.files import write_bytes
+from guise.core.media.files.writing import write_bytes
 from guise.core.mmda import version_1
 from guise.core.mmda.codebook import CODEBOOK_FILE, load_codebook
 from guise.core.mmda.model import Basis, FaceModel

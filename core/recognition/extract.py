@@ -11,7 +11,7 @@ from guise.core.detection.search import CLEAR, Detector
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError, NoFace
 from guise.core.domain.face import Face
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.recognition.comparison import View, neighbourhood
 from guise.core.recognition.matcher import Matcher
 

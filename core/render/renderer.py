@@ -9,7 +9,7 @@ from guise.core.analysis.analysis import Fit, Key
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
-from guise.core.media.samples import differing
+from guise.core.media.photo.samples import differing
 from guise.core.mmda.model import FaceModel
 from guise.core.render import recolour
 from guise.core.render.design import Design, design_of

@@ -9,7 +9,7 @@ import numpy as np
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Face
 from guise.core.domain.region import Region
-from guise.core.media.photo import Photo
+from guise.core.media.photo.photo import Photo
 from guise.core.model_set import Models
 from guise.core.render.cover import footprint
 from guise.core.render.regions import region_mask

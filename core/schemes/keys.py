@@ -13,8 +13,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from guise.core.domain.errors import InputError, OutputError
 from guise.core.domain.names import canonical_id
-from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import Slot, unreadable, write_bytes
+from guise.core.media.files.kinds import Kind, kind_of
+from guise.core.media.files.paths import unreadable
+from guise.core.media.files.writing import Slot, write_bytes
 
 VERSION = 1  # of key files and of sealed files
 _FORMAT = "guise-key"

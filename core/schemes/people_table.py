@@ -7,8 +7,8 @@ from pathlib import Path
 
 from guise.core.domain.errors import InputError
 from guise.core.domain.names import canonical_id
-from guise.core.media.file_locks import folded_parts
-from guise.core.media.files import absolute, digest_if_readable
+from guise.core.media.files.locks import folded_parts
+from guise.core.media.files.paths import absolute, digest_if_readable
 from guise.core.schemes.clustering import members
 from guise.core.schemes.subject import Subject
 from guise.core.tables import Row, file_of, read_table

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.domain.errors import InputError
-from guise.core.media.files import file_digest
-from guise.core.media.patches import patched, patches_of
-from guise.core.media.photo import Photo
-from guise.core.media.photo_reader import read_header
+from guise.core.media.files.paths import file_digest
+from guise.core.media.photo.patches import patched, patches_of
+from guise.core.media.photo.photo import Photo
+from guise.core.media.photo.reader import read_header
 from guise.core.schemes import recovery_path
 from guise.core.schemes.keys import Key
 

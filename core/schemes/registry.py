@@ -15,8 +15,8 @@ import numpy as np
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
 from guise.core.domain.names import canonical_id
-from guise.core.media.file_kinds import Kind, kind_of
-from guise.core.media.files import cause_of, real, same_file
+from guise.core.media.files.kinds import Kind, kind_of
+from guise.core.media.files.paths import cause_of, real, same_file
 from guise.core.recognition.matcher import SFACE_ID, Matcher
 from guise.core.schemes.clustering import COPY, cluster_people, confirmed_people, members, same_person_bar
 from guise.core.schemes.keys import Key, load_key

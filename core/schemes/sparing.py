@@ -24,7 +24,7 @@ def reference_template(
 ) -> Array:
     """The template of the one person whom a reference photo shows."""
     from guise.core.detection.detect import find_faces
-    from guise.core.media.photo import read_photo
+    from guise.core.media.photo.photo import read_photo
 
     pixels = read_photo(path).pixels if pixels is None else pixels
     faces = [face for face in find_faces(pixels, detector=detector) if not face.doubtful]

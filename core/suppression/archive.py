@@ -12,7 +12,8 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError
-from guise.core.media.files import cause_of, write_bytes
+from guise.core.media.files.paths import cause_of
+from guise.core.media.files.writing import write_bytes
 
 if TYPE_CHECKING:
     from guise.core.suppression.suppressor import Suppressor

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guise.core.domain.arrays import Array
-from guise.core.media.files import real, stamp_of
+from guise.core.media.files.paths import real, stamp_of
 from guise.core.model_set import Models
 from guise.core.recognition.comparison import View
 from guise.core.recognition.matcher import Matcher

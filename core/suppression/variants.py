@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from guise.core import model_files as locate
-from guise.core.media.files import typed_path
+from guise.core.media.files.paths import typed_path
 
 VARIANTS = ("hardened", "paper")
 DEFAULT_VARIANT = VARIANTS[0]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from guise.core.detection.detect import sight_faces
 from guise.core.detection.sighting import Sighting
 from guise.core.domain.face import Face, share_inside
-from guise.core.media.video import Frame
+from guise.core.media.video.frame import Frame
 from guise.core.tracking.changes import Change, ChangeDetector, Cut
 from guise.core.tracking.motion import grow
 from guise.core.tracking.newcomers import TileSearch

@@ -7,7 +7,7 @@ import numpy as np
 
 from guise.core.detection.detect import sight_faces
 from guise.core.detection.sighting import Sighting
-from guise.core.media.video import Frame
+from guise.core.media.video.frame import Frame
 from guise.core.tracking.changes import ChangeDetector
 from guise.core.tracking.motion import flow
 from guise.core.tracking.newcomers import TileSearch

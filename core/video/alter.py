@@ -11,12 +11,13 @@ from guise.core.domain.errors import Cancelled, OutputError
 from guise.core.domain.face import Box, lies_outside, share_inside
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
-from guise.core.media.files import Slot, same_file, staged
-from guise.core.media.video import Frame, VideoReader
-from guise.core.media.video_copy import copy_video
-from guise.core.media.video_edits import SLIVER
-from guise.core.media.video_export import VideoExport, check_video_name
-from guise.core.media.video_frame import moment
+from guise.core.media.files.paths import same_file
+from guise.core.media.files.writing import Slot, staged
+from guise.core.media.packets.edits import SLIVER
+from guise.core.media.video.copy import copy_video
+from guise.core.media.video.export import VideoExport, check_video_name
+from guise.core.media.video.frame import Frame, moment
+from guise.core.media.video.reader import VideoReader
 from guise.core.model_set import Models
 from guise.core.schemes.plan import Options
 from guise.core.video.analysis import Misread, analyse_video

@@ -16,8 +16,8 @@ import numpy as np
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
 from guise.core.domain.face import Face, keypoints_of
-from guise.core.media.video import Frame, VideoReader
-from guise.core.media.video_frame import moment
+from guise.core.media.video.frame import Frame, moment
+from guise.core.media.video.reader import VideoReader
 from guise.core.model_files import optional
 from guise.core.model_set import Models
 from guise.core.tracking.changes import Cut

@@ -18,7 +18,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from guise.core.domain.errors import InputError, OutputError
-from guise.core.media.files import cause_of, unreadable
+from guise.core.media.files.paths import cause_of, unreadable
 
 MOST_BYTES, MOST_DAYS = 4e9, 30
 """Past either, the analyses that were used longest ago are deleted."""

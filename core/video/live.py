@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from guise.core.domain.errors import GuiseError
-from guise.core.media.camera import Feed
-from guise.core.media.video import Frame, VideoFormat
+from guise.core.media.capture.camera import Feed
+from guise.core.media.video.frame import Frame, VideoFormat
 from guise.core.protect.pipeline import Analysis
 from guise.core.tracking.offline import TrackedFrame, missed_by, track_offline
 from guise.core.tracking.online import OnlineTracker

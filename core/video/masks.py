@@ -11,7 +11,7 @@ from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.face import Box, share_inside
 from guise.core.domain.region import Region
 from guise.core.geometry.sampling import sample_affine
-from guise.core.media.video import VideoReader
+from guise.core.media.video.reader import VideoReader
 from guise.core.tracking.motion import centre_of, enclose, flow, grow, move_box, shift
 from guise.core.video.analysis import VideoAnalysis
 from guise.core.video.edit import Mask

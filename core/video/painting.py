@@ -8,7 +8,7 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.outcome import Outcome
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
-from guise.core.media.video import Frame
+from guise.core.media.video.frame import Frame
 from guise.core.protect.pipeline import Analysis, render
 from guise.core.render.label import draw_label
 from guise.core.tracking.track import LOST

@@ -8,7 +8,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.face import Box, Face, share_inside
-from guise.core.media.video import Frame, VideoFormat
+from guise.core.media.video.frame import Frame, VideoFormat
 from guise.core.tracking.motion import grow
 from guise.core.tracking.offline import TrackedFrame
 from guise.core.tracking.tracker import Tracked

@@ -9,9 +9,8 @@ import av
 import cv2
 
 from guise.core.domain.arrays import Pixels
-from guise.core.media import video_yuv
-from guise.core.media.video import Frame
-from guise.core.media.video_frame import BT709
+from guise.core.media.colour import yuv
+from guise.core.media.video.frame import BT709, Frame
 from guise.core.video.cache import Records
 
 _SIDE = 640  # pixels; enough to find a place by, for some 15 megabytes a minute
@@ -26,7 +25,7 @@ def with_proxy(frames: Iterable[Frame], size: tuple[int, int], records: Records)
     encoder.width, encoder.height = small
     encoder.pix_fmt, encoder.options, encoder.thread_count = "yuv420p", dict(_OPTIONS), 1
     for number, frame in enumerate(frames):
-        (packet,) = encoder.encode(video_yuv.from_rgb(cv2.resize(frame.pixels, small), BT709))
+        (packet,) = encoder.encode(yuv.from_rgb(cv2.resize(frame.pixels, small), BT709))
         records.put(f"proxy {number}", bytes(packet))
         yield frame
 
@@ -38,4 +37,4 @@ def proxy_pixels(records: Records, number: int, size: tuple[int, int]) -> Pixels
     packets = [av.Packet(records.get(f"proxy {n}")) for n in range(number - number % _RUN, number + 1)]
     *_, picture = (each for packet in [*packets, None] for each in decoder.decode(packet))
     picture.colorspace = BT709
-    return cv2.resize(video_yuv.to_rgb(picture), size)
+    return cv2.resize(yuv.to_rgb(picture), size)

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import cv2
 
-from guise.core.media.files import Slot
-from guise.core.media.microphone import Microphone
-from guise.core.media.video import Frame, VideoFormat
-from guise.core.media.video_copy import VOICE_NOTES
-from guise.core.media.video_export import VideoExport
-from guise.core.media.video_master import difference
-from guise.core.media.video_sound_writer import Treatment
-from guise.core.media.video_take import Take, write_take
+from guise.core.media.audio.writer import Treatment
+from guise.core.media.capture.microphone import Microphone
+from guise.core.media.capture.take import Take, write_take
+from guise.core.media.files.writing import Slot
+from guise.core.media.video.copy import VOICE_NOTES
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.frame import Frame, VideoFormat
+from guise.core.media.video.master import difference
 from guise.core.video.live import Live
 from guise.core.video.painting import Shown
 from guise.core.video.strict import blur_all_but

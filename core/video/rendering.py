@@ -15,7 +15,8 @@ from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.face import Face
 from guise.core.domain.outcome import STILL_MATCHED, Outcome, Risk
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video import Frame, VideoReader
+from guise.core.media.video.frame import Frame
+from guise.core.media.video.reader import VideoReader
 from guise.core.model_set import Models
 from guise.core.protect.check import judged
 from guise.core.protect.pipeline import Analysis

@@ -10,7 +10,7 @@ from guise.core.analysis.traits import Traits
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video_still import as_saved
+from guise.core.media.video.still import as_saved
 from guise.core.model_set import Models
 from guise.core.protect import check
 from guise.core.protect.pipeline import Analysis, analyse, keypoints_after, render

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.domain.arrays import Array
-from guise.core.media.video import Frame, VideoReader
+from guise.core.media.video.frame import Frame
+from guise.core.media.video.reader import VideoReader
 from guise.core.protect.check import cover_bar
 from guise.core.recognition.comparison import realigned
 from guise.core.recognition.matcher import Matcher

@@ -19,7 +19,7 @@ from guise import Risk
 from guise.core.export.job import MOST_CHARACTERS
 from guise.core.export.project import ExportChoice
 from guise.core.export.report import counted
-from guise.core.media.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
+from guise.core.media.photo.formats import DEFAULT_QUALITY, FORMATS, PHOTO_SUFFIXES
 from guise.gui.dialogs.ask import FileChooser
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label

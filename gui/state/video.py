@@ -11,7 +11,7 @@ from guise import Recipe
 from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.changes import Change
 from guise.core.export.project import ExportChoice, Project, SavedVideo
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video.export import VideoExport
 from guise.core.video.edit import Edit, Mask, Tracklet
 from guise.core.video.edit_file import SavedEdit
 from guise.gui.state.events import Event

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 )
 
 from guise.core.export.report import counted
-from guise.core.media import camera_virtual
-from guise.core.media.video_export import VideoExport
+from guise.core.media.capture import virtual_camera
+from guise.core.media.video.export import VideoExport
 from guise.gui.icons import icon
 from guise.gui.labels import plain_label, plain_tooltip
 from guise.gui.state.video import VideoState
@@ -143,8 +143,8 @@ class CameraBar(QWidget):
             "Mirror", "Show the preview as in a mirror. What is saved or sent is not mirrored"
         )
         self.strict = _strict_option()
-        self._has_virtual = camera_virtual.is_installed()
-        tip = "send the altered picture to video calls" if self._has_virtual else camera_virtual.INSTALL_HINT
+        self._has_virtual = virtual_camera.is_installed()
+        tip = "send the altered picture to video calls" if self._has_virtual else virtual_camera.INSTALL_HINT
         self.virtual = _option("Virtual camera", tip[0].upper() + tip[1:])
         column = QVBoxLayout(self)
         column.addLayout(_row(self.cameras, self.power, self.snapshot, stretch=self.cameras))

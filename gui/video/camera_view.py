@@ -13,11 +13,11 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from guise import GuiseError
-from guise.core.media.camera import Feed, list_cameras
-from guise.core.media.camera_virtual import VirtualCamera
-from guise.core.media.files import Slot, staged
-from guise.core.media.microphone import list_microphones, open_microphone
-from guise.core.media.photo import Photo, write_photo
+from guise.core.media.capture.camera import Feed, list_cameras
+from guise.core.media.capture.microphone import list_microphones, open_microphone
+from guise.core.media.capture.virtual_camera import VirtualCamera
+from guise.core.media.files.writing import Slot, staged
+from guise.core.media.photo.photo import Photo, write_photo
 from guise.core.stopping import on_stop_signal
 from guise.core.video.painting import Shown
 from guise.core.video.recording import Recording

@@ -25,8 +25,8 @@ from PySide6.QtWidgets import (
 from guise import GuiseError, Outcome, UsageError
 from guise.core.export.job import MOST_CHARACTERS
 from guise.core.export.report import Entry, counted
-from guise.core.media.video_copy import VOICE_NOTES
-from guise.core.media.video_export import (
+from guise.core.media.video.copy import VOICE_NOTES
+from guise.core.media.video.export import (
     DEFAULT_VIDEO_QUALITY,
     VIDEO_SUFFIXES,
     Span,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from guise import Cancelled, InputError, OutputError, Progress, Recipe, Report, Risk
 from guise.core.export.job import Job
 from guise.core.export.report import some_of
-from guise.core.media.video_export import suffix_for
+from guise.core.media.video.export import suffix_for
 from guise.exporting import plan_export
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.outdated import offer_removal

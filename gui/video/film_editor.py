@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit
 
 from guise import Box, Cancelled, Region
-from guise.core.media.video import VideoReader
+from guise.core.media.video.reader import VideoReader
 from guise.core.video.edit import Mask
 from guise.core.video.masks import with_keyframe
 from guise.gui.actions import Actions

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from guise import GuiseError
 from guise.core.caching import forget_faces
-from guise.core.media.camera import Feed, open_feed
+from guise.core.media.capture.camera import Feed, open_feed
 from guise.core.model_set import Models
 from guise.core.video.live import Live
 from guise.core.video.live_faces import LiveFaces

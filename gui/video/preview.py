@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from guise import Cancelled, GuiseError
 from guise.core.caching import forget_faces
-from guise.core.media.video import VideoReader
+from guise.core.media.video.reader import VideoReader
 from guise.core.model_set import Models
 from guise.core.video.analysis import VideoAnalysis, analyse_video
 from guise.core.video.live import Live

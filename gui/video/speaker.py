@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 
 from guise import GuiseError
-from guise.core.media.video import VideoReader
-from guise.core.media.video_export import VideoExport
-from guise.core.media.video_listening import hear
-from guise.core.media.video_sound_writer import SAMPLE_RATE
+from guise.core.media.audio.listening import hear
+from guise.core.media.audio.writer import SAMPLE_RATE
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.reader import VideoReader
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from guise.core.export.report import read_written
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from tests import clips
 
 QUICK = "--no-verify --seed 1"

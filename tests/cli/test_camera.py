@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 
-from guise.core.media.camera import Feed
+from guise.core.media.capture.camera import Feed
 from guise.core.video.recording import Recording
 from tests import clips, containers
 

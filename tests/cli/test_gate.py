@@ -272,7 +272,7 @@ def test_a_face_model_is_not_replaced_by_another_kind_of_model(guise):
 
 def test_a_name_is_held_while_it_is_written_and_freed_by_a_kill(guise):
     script = (
-        "import pathlib, sys; from guise.core.media.files import atomic_output\n"
+        "import pathlib, sys; from guise.core.media.files.writing import atomic_output\n"
         "with atomic_output(pathlib.Path('pub/a.png')): print(flush=True); sys.stdin.read()"
     )
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}

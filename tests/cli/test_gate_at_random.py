@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from guise.core.media.file_kinds import Kind, kind_of
+from guise.core.media.files.kinds import Kind, kind_of
 from tests.cli.test_alter import folder_of
 from tests.cli.test_gate import contents
 

@@ -25,9 +25,9 @@ from guise.core.export.project import ExportChoice, Project, SavedFace, SavedPic
 from guise.core.export.project_file import save_project
 from guise.core.export.review import cut_around
 from guise.core.export.single import export_photo, faces_of
-from guise.core.media.files import Slot
-from guise.core.media.photo import read_photo
-from guise.core.media.video_export import VideoExport
+from guise.core.media.files.writing import Slot
+from guise.core.media.photo.photo import read_photo
+from guise.core.media.video.export import VideoExport
 from guise.loading import models_of
 from tests import clips, stills
 from tests.cli.test_alter import files, folder_of, pixels, report

@@ -8,7 +8,7 @@ from guise.core.detection.mesh import Region, fit_mesh
 from guise.core.detection.proposer import STRIDE, USUAL_SIZE
 from guise.core.detection.search import Detector
 from guise.core.detection.sighting import Sighting
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.training import detector_heads, detector_material, judge_fit, proposer_fit
 from guise.training.detector_networks import proposer_network
 from guise.training.detector_scenes import Composer

@@ -15,7 +15,7 @@ from guise.core.detection.detect import (
 )
 from guise.core.detection.sighting import Sighting
 from guise.core.domain.errors import ModelError, UsageError
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 
 NOSE = np.array([224.0, 127.0])  # in the astronaut's portrait
 HEAD = np.s_[20:230, 130:320]

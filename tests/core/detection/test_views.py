@@ -10,7 +10,7 @@ from guise.core.detection.detect import face_in_box, find_faces
 from guise.core.detection.views import faces_in
 from guise.core.domain.face import share_inside
 from guise.core.domain.recipe import Recipe
-from guise.core.media.photo import Photo, read_photo, write_photo
+from guise.core.media.photo.photo import Photo, read_photo, write_photo
 from guise.core.protect.pipeline import analyse, render
 from guise.core.render.transparency import protected
 from guise.core.schemes.keys import new_key

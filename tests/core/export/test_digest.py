@@ -5,8 +5,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from guise.core.export.digest import Digest
-from guise.core.media.photo import read_photo
-from guise.core.media.xmp import Panorama
+from guise.core.media.metadata.xmp import Panorama
+from guise.core.media.photo.photo import read_photo
 from tests import stills
 
 NOISE = np.random.default_rng(0).integers(0, 255, (32, 32, 3), np.uint8)

@@ -13,7 +13,7 @@ from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe
 from guise.core.export import run
 from guise.core.export.job import Job, Settings
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from tests.loaded import MODELS
 
 UNCHECKED = Settings(verify=False, models=MODELS)

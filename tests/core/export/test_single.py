@@ -16,8 +16,8 @@ from guise.core.domain.region import Region
 from guise.core.export.job import Job, Settings
 from guise.core.export.report import Entry, summary
 from guise.core.export.single import export_photo, matcher_for
-from guise.core.media.formats import FORMATS
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.formats import FORMATS
+from guise.core.media.photo.photo import read_photo
 from tests import stills
 from tests.loaded import MODELS
 

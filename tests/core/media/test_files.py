@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from guise.core.domain.errors import OutputError
-from guise.core.media.files import atomic_output, write_bytes
+from guise.core.media.files.writing import atomic_output, write_bytes
 
 
 def test_output_appears_only_when_whole(tmp_path):

@@ -13,7 +13,7 @@ from guise.core.domain.face import Face, keypoints_of
 from guise.core.domain.recipe import IDENTITIES, Recipe, Target
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import EYES, MOUTH
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.mmda import edits
 from guise.core.protect.pipeline import analyse, keypoints_after, render
 from guise.core.render.portraits import semantic_faces

@@ -5,7 +5,7 @@ import pytest
 from guise.core.detection.mesh import fit_mesh
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import keypoints_of
-from guise.core.media.photo import read_photo
+from guise.core.media.photo.photo import read_photo
 from guise.core.recognition.comparison import Counterpart, Likeness, closest, neighbourhood, realigned
 from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
 from guise.core.recognition.matcher import CAUGHT_STRANGERS

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from guise.core.domain.errors import InputError, OutputError
-from guise.core.media.files import write_bytes
+from guise.core.media.files.writing import write_bytes
 from guise.core.schemes.keys import load_key, new_key
 
 

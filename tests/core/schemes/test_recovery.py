@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from guise.core.domain.errors import InputError
-from guise.core.media.photo import Photo, read_photo, write_photo
+from guise.core.media.photo.photo import Photo, read_photo, write_photo
 from guise.core.schemes.keys import load_key, new_key
 from guise.core.schemes.recovery import recovery_path, restore, write_recovery
 

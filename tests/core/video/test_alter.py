@@ -11,10 +11,10 @@ from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
 from guise.core.export.report import WRITTEN, Entry
-from guise.core.media.video import VideoReader
-from guise.core.media.video_copy import VOICE_NOTES, VideoCopy
-from guise.core.media.video_export import VideoExport
-from guise.core.media.video_track import PictureTrack
+from guise.core.media.video.copy import VOICE_NOTES, VideoCopy
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.reader import VideoReader
+from guise.core.media.video.track import PictureTrack
 from guise.core.schemes.plan import Options
 from guise.core.video import alter as altering
 from guise.core.video.alter import alter_video

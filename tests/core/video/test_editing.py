@@ -15,8 +15,8 @@ from guise.core.domain.errors import InputError
 from guise.core.domain.outcome import CHILD, Outcome, Risk
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.domain.region import Region
-from guise.core.media.video import VideoReader
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.reader import VideoReader
 from guise.core.render.design import design_of
 from guise.core.schemes import registry
 from guise.core.schemes.keys import new_key
@@ -105,7 +105,7 @@ def test_any_frame_is_previewed_exactly_as_it_is_exported(
     )
     painted = []
     monkeypatch.setattr(
-        "guise.core.media.video_copy.VideoCopy.write", lambda _, __, pixels, ___: painted.append(pixels)
+        "guise.core.media.video.copy.VideoCopy.write", lambda _, __, pixels, ___: painted.append(pixels)
     )
     saved = read_edit(json.loads(json.dumps(edit_values(saved_from(edit, video)))))
     alter_video(film, tmp_path / "out.mkv", RECIPE, MODELS, verify=False, saved=saved, export=VideoExport())
@@ -125,7 +125,7 @@ def test_stepping_back_decodes_nothing_again(edit, new_renderer, monkeypatch):
     renderer = new_renderer()
     renderer.show(edit, 3)
     renderer.show(edit, 9)
-    monkeypatch.setattr("guise.core.media.video_track._Decoder", None)
+    monkeypatch.setattr("guise.core.media.video.track._Decoder", None)
     assert renderer.show(edit, 8).frame.time < renderer.show(edit, 9).frame.time
 
 

@@ -5,7 +5,7 @@ import pytest
 from guise.core.detection.detect import find_faces
 from guise.core.domain.face import Face
 from guise.core.domain.recipe import Recipe, Target
-from guise.core.media.video import VideoReader
+from guise.core.media.video.reader import VideoReader
 from guise.core.protect.pipeline import analyse
 from guise.core.schemes.plan import Options
 from guise.core.tracking.track import LOST

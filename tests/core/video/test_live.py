@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from guise.core.media.video_frame import Projection, VideoFormat
+from guise.core.media.video.frame import Projection, VideoFormat
 from guise.core.tracking import online
 from guise.core.tracking import track as tracking_track
 from guise.core.tracking import tracker as tracking

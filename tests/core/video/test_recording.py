@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from guise.core.domain.errors import OutputError
-from guise.core.media.video import Frame, VideoFormat
-from guise.core.media.video_take import write_take
+from guise.core.media.capture.take import write_take
+from guise.core.media.video.frame import Frame, VideoFormat
 from guise.core.video.live import Live
 from guise.core.video.painting import Shown
 from guise.core.video.recording import Recording

@@ -6,8 +6,9 @@ import pytest
 
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video import VideoFormat, VideoReader
-from guise.core.media.video_writer import write_video
+from guise.core.media.video.frame import VideoFormat
+from guise.core.media.video.reader import VideoReader
+from guise.core.media.video.writer import write_video
 from guise.core.video import settling
 from guise.core.video.analysis import analyse_video
 from tests import clips

@@ -5,7 +5,7 @@ import numpy as np
 
 from guise.core.detection.detect import find_faces
 from guise.core.domain.recipe import Recipe
-from guise.core.media.video import VideoReader
+from guise.core.media.video.reader import VideoReader
 from guise.core.schemes.plan import Options
 from guise.core.video.analysis import analyse_video
 from guise.core.video.rendering import VideoRenderer

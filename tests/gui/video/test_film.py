@@ -12,8 +12,8 @@ from PySide6.QtTest import QTest
 import guise
 from guise import Recipe
 from guise.core.export.project_file import load_project
-from guise.core.media.video import VideoReader
-from guise.core.media.video_export import VideoExport
+from guise.core.media.video.export import VideoExport
+from guise.core.media.video.reader import VideoReader
 from guise.core.video import alter, cache, recipes, rendering
 from guise.core.video.edit import Edit
 from guise.gui.dialogs.progress import ProgressDialog

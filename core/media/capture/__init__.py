@@ -1,0 +1,1 @@
+"""Cameras and microphones, and recording from them."""

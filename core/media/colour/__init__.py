@@ -1,0 +1,1 @@
+"""Colour spaces, profiles, HDR and YUV, for photos and video alike."""

@@ -1,0 +1,1 @@
+"""Names, locks and whole writes: what any file needs, whatever it holds."""

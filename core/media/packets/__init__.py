@@ -1,0 +1,1 @@
+"""A video file before it is decoded: its tracks, its clock and its damage."""
