@@ -48,6 +48,7 @@ _DECLINED = (SyntaxError, IndexError, TypeError, struct.error)  # by a reader of
 _NO_CONVERSION = ("Reformat failed", "Unsupported color conversion")  # as libavif and libheif say
 _IPTC_COMPRESSION = (3, 120)
 _RAW_PIXELS = 2  # for each byte of a raw file; few cameras compress harder
+_ORIENTATION = ExifTags.Base.Orientation
 _LOADING = threading.Lock()
 _lenient = functools.partial(contextlib.suppress, *CODEC_ERRORS)  # viewers pass over tags that cannot be read
 
@@ -223,13 +224,12 @@ def decode_image(name: Path, image: Image.Image) -> Decoded:
         if isinstance(image, ImageFile.ImageFile) and image.tile and image.fp is None:
             raise ValueError("it was closed before it was loaded")
         image.load()
-        exif = image.getexif()
     except CODEC_ERRORS as error:
         raise InputError(f"{name}: cannot be read ({cause_of(error)})") from error
-    found = decode_frame(name, image, containers.Parts())
+    found, exif = decode_frame(name, image, containers.Parts()), _exif_of(image)
     _read_credits(found, exif, image.info)
     with _lenient():
-        found.dpi = tags.resolution_of(image, exif, exif.get(ExifTags.Base.Orientation, 1))
+        found.dpi = tags.resolution_of(image, exif, exif.get(_ORIENTATION, 1))
     return found
 
 
@@ -242,6 +242,12 @@ def _by_libraw(path: Path, file: BinaryIO, header: Header) -> Decoded:
     found = Decoded(image, header.format, header.writable, notes=notes)
     _read_credits(found, directories(file)[0], {})
     return found
+
+
+def _exif_of(image: Image.Image) -> Image.Exif:
+    with _lenient():
+        return image.getexif()
+    return Image.Exif()
 
 
 def _read_credits(found: Decoded, exif: Image.Exif, info: Mapping[Any, Any]) -> None:
@@ -268,7 +274,7 @@ def _by_ffmpeg(path: Path, file: BinaryIO, header: Header) -> Decoded:
     if info := containers.parts_of(name.upper(), file).info:
         image.info.update(info.items())
         with _lenient():
-            orientation = (exif := image.getexif()).get(ExifTags.Base.Orientation, orientation)
+            orientation = (exif := image.getexif()).get(_ORIENTATION, orientation)
     notes = [*leftovers.others_dropped(others), "Any tags, previews and layers that it holds were dropped."]
     profile = image.info.get("icc_profile")
     found = Decoded(tags.upright(image, orientation), header.format, header.writable, profile, notes)
@@ -280,12 +286,11 @@ def _by_ffmpeg(path: Path, file: BinaryIO, header: Header) -> Decoded:
 
 def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: Header) -> Decoded:
     # Pillow turns a TIFF as it loads, and forgets that it did.
-    turned = source.getexif().get(ExifTags.Base.Orientation, 1) if source.format == "TIFF" else 1
-    parts, exif = containers.parts_of(str(source.format), file), Image.Exif()
+    turned = source.getexif().get(_ORIENTATION, 1) if source.format == "TIFF" else 1
+    parts = containers.parts_of(str(source.format), file)
     found, info = Decoded(pixels_of(source, file, parts.chunks), header.format, header.writable), source.info
     info.update(parts.info.items())
-    with _lenient():
-        exif = source.getexif()
+    exif = _exif_of(source)
     with _lenient():
         found.credits |= tags.iptc_credits(source)
     _read_credits(found, exif, info)
@@ -295,7 +300,7 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
             found.notes.append("Its tags ask an editor for a crop, which viewers ignore: all of it was kept.")
     with _lenient():
         found.compression = compression_of(source, parts, file.seek(0, io.SEEK_END))
-    orientation = exif.get(ExifTags.Base.Orientation, 1)
+    orientation = exif.get(_ORIENTATION, 1)
     if source.format == "HEIF" and not parts.chunks.keys() & {b"irot", b"imir"}:  # libheif applies only those
         orientation = info.get("original_orientation") or 1
     with _lenient():
@@ -307,8 +312,11 @@ def _by_pillow(path: Path, file: BinaryIO, source: ImageFile.ImageFile, header: 
 
 def decode_frame(path: Path, source: Image.Image, parts: containers.Parts) -> Decoded:
     """The frame that an animation is at, as it would be shown if it were a still."""
-    found = Decoded(eight_bits(source), FORMATS["PNG"], True)
-    return _as_shown(path, found, source, parts.chunks, source.getexif().get(ExifTags.Base.Orientation, 1))
+    try:
+        found = Decoded(eight_bits(source), FORMATS["PNG"], True)
+        return _as_shown(path, found, source, parts.chunks, _exif_of(source).get(_ORIENTATION, 1))
+    except CODEC_ERRORS as error:
+        raise InputError(f"{path}: damaged ({cause_of(error)})") from error
 
 
 def _as_shown(

@@ -1,7 +1,6 @@
 """Animated pictures. Pillow reads PNG, WebP and AVIF; FFmpeg reads a GIF's frames, but not its structure."""
 
 import itertools
-import struct
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -11,14 +10,13 @@ from PIL import Image, ImageSequence
 from guise.core.domain.errors import InputError
 from guise.core.media.metadata.containers import parts_of
 from guise.core.media.photo.photo import photo_of
-from guise.core.media.photo.reader import decode_frame
+from guise.core.media.photo.reader import CODEC_ERRORS, decode_frame
 from guise.core.media.video.frame import Frame, Storage, VideoFormat, check_size, cut_short, damaged, moment
 
 FLATTENED = "Transparent parts were filled in, and what they hid was left out."
 _FORMATS = ("PNG", "WEBP", "AVIF")
 _TICK = Fraction(1, 1000)  # seconds
 _TOO_BRIEF, _INSTEAD = 10, 100  # milliseconds; browsers show a frame of no more than the one for the other
-_UNREADABLE = (OSError, ValueError, EOFError, SyntaxError, RuntimeError, struct.error)  # as Pillow raises
 _LOOPS = (b"NETSCAPE2.0", b"ANIMEXTS1.0")
 
 
@@ -27,7 +25,7 @@ def is_animated(path: Path, formats: tuple[str, ...] = ("GIF", *_FORMATS)) -> bo
     try:
         with Image.open(path, formats=formats) as image:
             return bool(getattr(image, "is_animated", False))
-    except (*_UNREADABLE, Image.DecompressionBombError):
+    except (*CODEC_ERRORS, Image.DecompressionBombError):
         return False
 
 
@@ -77,7 +75,7 @@ class Animation:
                     image.seek(first + number)
                     image.load()
                     yield image
-        except _UNREADABLE:
+        except CODEC_ERRORS:
             raise damaged(self._path, f"from {moment(self._times[number])} on") from None
 
     def frames(
@@ -109,7 +107,7 @@ def check_gif_pictures(path: Path) -> None:
                 time += length if (length := frame.info.get("duration", 0)) > _TOO_BRIEF else _INSTEAD
     except OSError:
         raise damaged(path, f"at {moment(time * _TICK)}") from None
-    except (*_UNREADABLE, Image.DecompressionBombError):  # a layout that Pillow lacks is no damage
+    except (*CODEC_ERRORS, Image.DecompressionBombError):  # a layout that Pillow lacks is no damage
         return
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from guise.core.domain.errors import InputError
 from guise.core.export import inputs
-from guise.core.media.photo.photo import read_photo
+from guise.core.media.photo.photo import photo_from, read_photo
 from guise.core.media.video.reader import VideoReader, is_video
 from tests import clips, containers, stills
 from tests.containers import copy, distance, pictures, pitches, read
@@ -210,6 +210,35 @@ def test_an_animation_has_the_colours_and_crop_of_such_a_still(tmp_path, kind, d
         shown = reader.frame_at(0).pixels
         assert stills.distance(shown, read_photo(tag(still)).pixels) < 3
         assert reader.format.size == shown.shape[1::-1]
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+def test_broken_tags_are_passed_over_in_an_animation_and_in_an_open_image(tmp_path, kind):
+    first, second = map(Image.fromarray, pictures(2))
+    first.save(source := tmp_path / "a", kind, save_all=True, append_images=[second], exif=b"no TIFF file")
+    assert len(read(source)) == 2
+    with Image.open(source) as image:
+        assert distance(photo_from(image)[1].pixels, np.asarray(first)) < 6
+
+
+def test_an_animation_whose_crop_leaves_nothing_is_called_damaged(tmp_path):
+    first, second = map(Image.fromarray, pictures(2))
+    first.save(source := tmp_path / "a", "AVIF", save_all=True, append_images=[second], duration=99)
+    with pytest.raises(InputError, match="damaged"):
+        read(stills.with_property(source, b"clap", struct.pack(">8i", 40, 1, 30, 1, 500, 1, 0, 1)))
+
+
+def test_a_gif_is_read_or_refused_in_words_wherever_it_is_cut(tmp_path):
+    first, *rest = (Image.new("L", (4, 4), level) for level in (0, 99, 200))
+    first.save(source := tmp_path / "a.gif", save_all=True, append_images=rest, duration=50, loop=0)
+    whole, counts = source.read_bytes(), set()
+    for size in range(len(whole) + 1):
+        source.write_bytes(whole[:size])
+        try:
+            counts.add(len(read(source)) if is_video(source) else 1)
+        except InputError:
+            counts.add(0)
+    assert counts == {0, 1, 2, 3}
 
 
 @pytest.mark.parametrize("loop", [None, 0, 3])
