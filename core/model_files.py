@@ -13,7 +13,9 @@ from pathlib import Path
 import platformdirs
 
 from guise import models
-from guise.core.domain.errors import Cancelled, ModelError, UsageError
+from guise.core.domain.errors import Cancelled, InputError, ModelError, UsageError
+from guise.core.media.files.paths import Stamp, file_digest, real, stamp_of
+from guise.core.media.files.writing import write_bytes
 
 FOLDER_VARIABLE = "GUISE_MODELS"
 _FIRST_WAIT, _LATER_WAIT = 5.0, 30.0  # seconds of silence from the hub; set-up must not hang on it
@@ -83,7 +85,7 @@ def optional(name: str) -> Path | None:
     for filename, expected in _published(name).files.items():
         path = folder() / filename
         if path.is_file():
-            if _checksum(path) != expected:
+            if _checksum(path, stamp_of(real(path))) != expected:
                 raise ModelError(f"{path}: damaged or not the published file; delete it, or get it again")
             return path
     return None
@@ -115,8 +117,6 @@ def fetch(
 
     This is Guise's only use of the network. A file appears whole and as published, or not at all.
     """
-    from guise.core.media.files.writing import write_bytes
-
     done, total = 0, sum(_published(name).size for name in names)
     for model in map(_published, names):
         (filename, expected), content = next(iter(model.files.items())), bytearray()
@@ -182,15 +182,9 @@ def _published(name: str) -> Published:
     return PUBLISHED[name]
 
 
-def _checksum(path: Path) -> str:
-    try:
-        status = path.stat()
-        return _checksum_of_version(path, status.st_size, status.st_mtime_ns)
-    except OSError as error:
-        raise ModelError(f"{path}: {error.strerror}") from error
-
-
 @functools.cache
-def _checksum_of_version(path: Path, size: int, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _checksum(path: Path, _version: Stamp | None) -> str:
+    try:
+        return file_digest(path).hex()
+    except InputError as error:
+        raise ModelError(str(error)) from error

@@ -11,7 +11,7 @@ from guise.core.suppression.archive import UNNAMED
 from guise.core.suppression.attackers import fit_logistic, fit_mlp
 from guise.core.suppression.evaluation import Splits, attack, error_rates, figures
 from guise.core.suppression.labelled import Labelled
-from guise.core.suppression.likeness import Likeness
+from guise.core.suppression.novelty import NoveltyDetector
 from guise.core.suppression.reader import Reader
 from guise.core.suppression.suppressor import KIND
 from guise.training.pfrnet_fit import Fitted
@@ -82,7 +82,9 @@ def package(fitted: Fitted, plain: Splits, variant: str, recogniser: str, path: 
     }
     arrays |= reader.arrays("plain_reader") | attacker.arrays("attacker")
     if recogniser.startswith(UNNAMED):
-        arrays |= Likeness.of(plain.train.templates, (plain.validation + plain.test).templates).arrays()
+        arrays |= NoveltyDetector.of(
+            plain.train.templates, (plain.validation + plain.test).templates
+        ).arrays()
     facts = {"variant": variant, "recogniser": recogniser, "layers": layers, "results": results}
     write_model(path, KIND, Stored(arrays, facts))
     return results

@@ -16,7 +16,7 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError, ModelError, OutputError, UsageError
 from guise.core.domain.names import canonical_id
 from guise.core.media.files.kinds import Kind, kind_of
-from guise.core.media.files.paths import cause_of, real, same_file
+from guise.core.media.files.paths import cause_of, real, same_file, unwritable
 from guise.core.recognition.matcher import SFACE_ID, Matcher
 from guise.core.schemes.clustering import COPY, cluster_people, confirmed_people, members, same_person_bar
 from guise.core.schemes.keys import Key, load_key
@@ -267,7 +267,7 @@ def open_registry(path: Path, key: Key) -> Iterator[Registry]:
     try:
         lock.acquire()
     except OSError as error:
-        raise OutputError(f"{path}: cannot be written ({cause_of(error)})") from error
+        raise unwritable(path, error) from error
     try:
         registry = read_registry(path, key)
         before, revision = registry.ids, registry.revision

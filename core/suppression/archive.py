@@ -77,11 +77,6 @@ def read_plain(path: Path) -> Plain:
         raise InputError(f"{path}: template {np.argmin(usable) + 1} is all zeros, or is not all numbers")
     if names is not None and names.shape != (len(templates),):
         raise InputError(f"{path}: paths must have one name for each template")
-    return Plain(
-        templates,
-        f"{UNNAMED}{templates.shape[1]}" if recogniser is None else str(recogniser),
-        [f"{path.name}:{row + 1}" for row in range(len(templates))]
-        if names is None
-        else list(map(str, names)),
-        names is not None,
-    )
+    recogniser = f"{UNNAMED}{templates.shape[1]}" if recogniser is None else recogniser
+    rows = [f"{path.name}:{row + 1}" for row in range(len(templates))] if names is None else names
+    return Plain(templates, str(recogniser), list(map(str, rows)), named=names is not None)

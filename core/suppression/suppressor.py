@@ -12,8 +12,8 @@ from guise.core.domain.arrays import Array
 from guise.core.domain.errors import ModelError
 from guise.core.model_store import fingerprint, read_model
 from guise.core.recognition.verification import unit
-from guise.core.suppression.likeness import Likeness
-from guise.core.suppression.reader import Reader
+from guise.core.suppression.novelty import NoveltyDetector
+from guise.core.suppression.reader import Reader, forward
 from guise.core.suppression.variants import suppressor_path
 
 if TYPE_CHECKING:
@@ -37,16 +37,10 @@ class _OnCpu:
                 weight, bias = (arrays[f"{path}.{2 * number}.{part}"] for part in ("weight", "bias"))
                 if (weight.shape, bias.shape) != ((after, before), (after,)):
                     raise RuntimeError("a layer is not of its stated size")
-                layers.append((weight, bias))
+                layers.append((weight.T, bias))
 
     def __call__(self, templates: Array) -> tuple[Array]:
-        codes = []
-        for layers in self._paths.values():
-            values = templates.astype(np.float32)
-            for number, (weight, bias) in enumerate(layers):
-                values = (np.maximum(values, 0) if number else values) @ weight.T + bias
-            codes.append(values)
-        return (np.hstack(codes),)
+        return (np.hstack([forward(each, templates.astype(np.float32)) for each in self._paths.values()]),)
 
 
 def _on_gpu(arrays: Mapping[str, Array], sizes: Mapping[str, Sequence[int]], device: str) -> "Runner":
@@ -84,7 +78,7 @@ class Suppressor:
             )
             self.plain_reader = Reader.among(stored.arrays, "plain_reader")
             self.attacker = Reader.among(stored.arrays, "attacker")
-            self._likeness = Likeness.among(stored.arrays)
+            self._novelty = NoveltyDetector.among(stored.arrays)
         except (RuntimeError, KeyError) as error:
             raise ModelError(f"{self.path}: these weights do not fit Guise's PFRNet") from error
         self._independent = sizes["identity"][-1]
@@ -103,7 +97,7 @@ class Suppressor:
             raise ModelError(
                 f"{self.path}: made for templates of {self.size} values, not {templates.shape[1]}"
             )
-        if self._likeness and self._likeness.rules_out(templates):
+        if self._novelty and self._novelty.rules_out(templates):
             raise ModelError(
                 f"{self.path}: these templates are unlike those that it was fitted to, and seem to be "
                 "another recogniser's; `guise train pfrnet` fits one for them"

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from guise.core import model_files as locate
 from guise.core.media.files.paths import typed_path
+from guise.core.model_files import shipped
 
 VARIANTS = ("hardened", "paper")
 DEFAULT_VARIANT = VARIANTS[0]
@@ -17,5 +17,5 @@ def variant_file(variant: str) -> str:
 def suppressor_path(choice: str | os.PathLike[str]) -> Path:
     """A built-in variant's file, or else the path itself."""
     if isinstance(choice, str) and choice.lower() in VARIANTS:
-        return locate.shipped(variant_file(choice.lower()))
+        return shipped(variant_file(choice.lower()))
     return typed_path(choice)

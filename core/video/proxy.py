@@ -10,7 +10,8 @@ import cv2
 
 from guise.core.domain.arrays import Pixels
 from guise.core.media.colour import yuv
-from guise.core.media.video.frame import BT709, Frame
+from guise.core.media.colour.codes import BT709
+from guise.core.media.video.frame import Frame
 from guise.core.video.cache import Records
 
 _SIDE = 640  # pixels; enough to find a place by, for some 15 megabytes a minute

@@ -6,10 +6,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
 
 import av
 from av.container import InputContainer
@@ -88,7 +88,7 @@ def find_camera(wanted: str) -> Camera:
     return cameras[chosen(wanted, [camera.name for camera in cameras], "camera", exact)]
 
 
-class Feed:
+class Feed(AbstractContextManager["Feed"]):
     """Frames as they come, read on a thread of their own. One that is not taken in time is dropped.
 
     `frames` is given the event that ends the feed, and must release its source when it finishes. A source
@@ -158,9 +158,6 @@ class Feed:
         """End the feed, and wait until the source is released."""
         self.interrupt()
         self._thread.join(self._patience)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -25,7 +25,7 @@ from guise.core.media.audio.writer import SoundWriter, lossy_stream
 from guise.core.media.capture.growing import GrowingFile
 from guise.core.media.files.kinds import Kind
 from guise.core.media.files.locks import claimed
-from guise.core.media.files.paths import cause_of, stamp_of
+from guise.core.media.files.paths import stamp_of, unwritable
 from guise.core.media.files.writing import Slot, check_writable, publish
 from guise.core.media.video.export import VideoExport
 from guise.core.media.video.frame import Frame, VideoFormat
@@ -222,9 +222,7 @@ def write_take(place: Path | Slot, video: VideoFormat, sound_rate: int = 0) -> I
                 publish({slot: growing})
                 take.path = path
     except (av.FFmpegError, OSError, OutputError) as error:
-        problem = (
-            str(error) if isinstance(error, OutputError) else f"{path}: cannot be written ({cause_of(error)})"
-        )
+        problem = str(error if isinstance(error, OutputError) else unwritable(path, error))
         if take and take.seconds and growing.exists():
             problem += f"; its first {take.seconds:.1f} s are kept" + f" in {growing}" * (growing != path)
         raise OutputError(problem) from None

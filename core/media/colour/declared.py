@@ -8,9 +8,10 @@ from PIL import ExifTags, Image
 
 from guise.core.domain.arrays import Array
 from guise.core.media.colour import icc, spaces
+from guise.core.media.colour.codes import HDR_CURVES
+from guise.core.media.colour.hdr import tone_map
 
-HDR_TRANSFERS = (16, 18)  # PQ and HLG
-_D65, _C = (0.3127, 0.3290), (0.310, 0.316)
+_D65, _C = spaces.D65, (0.310, 0.316)  # whites
 _SRGB = spaces.CHROMATICITIES["sRGB"]
 _SMPTE_C = (*_D65, 0.630, 0.340, 0.310, 0.595, 0.155, 0.070)
 # By their codes in ITU-T H.273. Viewers show a still with any other, BT.709's curve included, as sRGB.
@@ -36,9 +37,7 @@ _ADOBE_INDEX = "R03"  # in DCF's interoperability directory
 
 def _curve(transfer: int) -> icc.Curve:
     signal = np.linspace(0, 1, 256)
-    if transfer in HDR_TRANSFERS:
-        from guise.core.media.colour.hdr import tone_map
-
+    if transfer in HDR_CURVES:
         greys = np.rint(signal * 0xFFFF).astype(np.uint16)[None, :, None].repeat(3, axis=2)
         return tuple(((tone_map(greys, transfer)[0, :, 1] / 255) ** _BT1886).tolist())
     if transfer in _LOG_DECADES:
@@ -55,9 +54,7 @@ def by_codes(primaries: int, transfer: int) -> bytes | None:
 
 def luminances(primaries: int) -> Array:
     """The shares of red, green and blue in white, for a code of ITU-T H.273."""
-    x, y = np.reshape(_PRIMARIES.get(primaries, _SRGB), (4, 2)).T
-    colours = np.array([x, y, 1 - x - y]) / y
-    return np.linalg.solve(colours[:, 1:], colours[:, 0])
+    return icc.to_xyz(_PRIMARIES.get(primaries, _SRGB))[1]
 
 
 def by_png_chunks(info: Mapping[Any, Any]) -> bytes | None:

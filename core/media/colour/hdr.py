@@ -4,18 +4,13 @@ FFmpeg's own either clips everything above reference white or dims it to 60%, an
 """
 
 import functools
-import struct
 
-import av
 import cv2
 import numpy as np
-from av.sidedata.sidedata import Type
-from av.video.reformatter import ColorTrc
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.media.video.frame import Light
+from guise.core.media.colour.codes import PQ
 
-HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 WHITE_LEVEL = 228  # what reference white is mapped to
 _WHITE = 203.0  # cd/m2; reference white (ITU-R BT.2408)
 _KNEE = 0.5  # of reference white; light below it, skin included, is kept as it is
@@ -34,7 +29,7 @@ _TO_BT709 = np.array(  # from BT.2020 primaries, in linear light (ITU-R BT.2407)
 def light_table(curve: int) -> Array:
     """Displayed light, in units of reference white, for each 16-bit signal value."""
     signal = np.linspace(0, 1, _LEVELS)
-    if curve == ColorTrc.SMPTE2084:
+    if curve == PQ:
         root = signal ** (1 / 78.84375)
         nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
     else:  # on the nominal display of 1000 cd/m2, whose system gamma is 1.2
@@ -78,14 +73,3 @@ def expand(pixels: Pixels, curve: int) -> Array:
     light, signal = _inverse_tables(curve)
     wide = cv2.transform(light.take(pixels), np.linalg.inv(_TO_BT709))
     return signal.take((cv2.sqrt(wide) * (_LEVELS - 1) + 0.5).astype(np.intp), mode="clip")
-
-
-def light_of(frame: av.VideoFrame) -> Light:
-    display = frame.side_data.get(Type.MASTERING_DISPLAY_METADATA)
-    levels = frame.side_data.get(Type.CONTENT_LIGHT_LEVEL)
-    *ratios, has_primaries, has_luminance = struct.unpack_from("=22i", bytes(display or bytes(88)))
-    whole = has_primaries and has_luminance and all(ratios[1::2])
-    return Light(
-        tuple(above / below for above, below in zip(ratios[::2], ratios[1::2], strict=True)) if whole else (),
-        struct.unpack_from("=2I", bytes(levels)) if levels else (),
-    )

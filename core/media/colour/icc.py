@@ -28,14 +28,19 @@ def space_of(profile: bytes) -> str:
     return profile[_SPACE].decode("latin-1").strip()
 
 
-def colorants_of(chromaticities: Sequence[float]) -> Colorants:
-    """From x and y of white, red, green and blue, adapted by Bradford's matrix."""
+def to_xyz(chromaticities: Sequence[float]) -> Array:
+    """The matrix from linear RGB, given x and y of white, red, green and blue."""
     x, y = np.reshape(chromaticities, (4, 2)).T
     points = np.stack([x, y, 1 - x - y])
     white, primaries = points[:, 0] / y[0], points[:, 1:]
-    gains = np.diag(_BRADFORD @ _D50 / (_BRADFORD @ white))
-    to_xyz = np.linalg.inv(_BRADFORD) @ gains @ _BRADFORD @ (primaries * np.linalg.solve(primaries, white))
-    return tuple(to_xyz.T.ravel().tolist())
+    return primaries * np.linalg.solve(primaries, white)
+
+
+def colorants_of(chromaticities: Sequence[float]) -> Colorants:
+    """`to_xyz`, adapted by Bradford's matrix."""
+    cones = _BRADFORD @ to_xyz(chromaticities)
+    gains = np.diag(_BRADFORD @ _D50 / cones.sum(axis=1))
+    return tuple((np.linalg.inv(_BRADFORD) @ gains @ cones).T.ravel().tolist())
 
 
 def _numbers(values: Sequence[float] | Array) -> bytes:

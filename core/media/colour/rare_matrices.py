@@ -8,14 +8,14 @@ import numpy as np
 from av.video.reformatter import ColorRange, ColorTrc
 
 from guise.core.domain.arrays import Array
+from guise.core.media.colour.codes import BT2020, HDR_CURVES, HLG, PQ, YCGCO
 from guise.core.media.colour.declared import luminances
-from guise.core.media.colour.hdr import HDR_CURVES, light_table
+from guise.core.media.colour.hdr import light_table
 from guise.core.media.colour.yuv import planes_of
 
 _CONSTANT_2020, _YDZDX, _DERIVED, _CONSTANT_DERIVED, _ICTCP, _IPT = range(10, 16)
-YCGCO, _REVERSIBLE = 8, {16: 2, 17: 1}  # YCgCo-R, by the bits that it has more than its RGB
+_REVERSIBLE = {16: 2, 17: 1}  # YCgCo-R, by the bits that it has more than its RGB
 MATRICES = (YCGCO, *range(_CONSTANT_2020, _IPT + 1), *_REVERSIBLE)
-_BT2020 = 9  # as primaries
 FROM_YCGCO = np.array([[1.0, -1, 1], [1, 1, 0], [1, -1, -1]])
 _PLAIN = {YCGCO: FROM_YCGCO, _YDZDX: np.array([[0.991902, 0, 2], [1, 0, 0], [1 / 0.986566, 2 / 0.986566, 0]])}
 _PLAIN |= {matrix: FROM_YCGCO * (1, 0.5, 0.5) * 2**bits for matrix, bits in _REVERSIBLE.items()}
@@ -49,15 +49,15 @@ def converted(frame: av.VideoFrame) -> av.VideoFrame:
 
 
 def _signal(samples: Array, frame: av.VideoFrame) -> Array:
-    matrix, hlg = frame.colorspace, frame.color_trc == ColorTrc.ARIB_STD_B67
+    matrix, hlg = frame.colorspace, frame.color_trc == HLG
     if matrix in _PLAIN:
         return _deep(cv2.transform(samples, _PLAIN[matrix]))
-    curve = _curve(ColorTrc.SMPTE2084 if matrix in _TO_CONES and not hlg else frame.color_trc)
+    curve = _curve(PQ if matrix in _TO_CONES and not hlg else frame.color_trc)
     if matrix in _TO_CONES:
         to_samples = _TO_ICTCP_HLG if matrix == _ICTCP and hlg else _TO_SAMPLES[matrix]
         cones = _deep(cv2.transform(samples, 4096 * np.linalg.inv(to_samples)))
         return _encoded(cv2.transform(curve[cones], 4096 * np.linalg.inv(_TO_CONES[matrix])), curve)
-    shares = luminances(_BT2020 if matrix == _CONSTANT_2020 else frame.color_primaries)
+    shares = luminances(BT2020 if matrix == _CONSTANT_2020 else frame.color_primaries)
     if matrix == _DERIVED:  # the same sums as for constant luminance, but of the signal itself
         curve = _curve(ColorTrc.LINEAR)
     luma, signal = samples[..., 0], np.empty(samples.shape, np.uint16)
@@ -74,7 +74,7 @@ def _signal(samples: Array, frame: av.VideoFrame) -> Array:
 def _curve(transfer: int) -> Array:
     """The scene's light for each 16-bit signal value. The standard range is taken to be on BT.709's curve."""
     if transfer in HDR_CURVES:
-        return light_table(transfer) ** (1 / 1.2 if transfer == ColorTrc.ARIB_STD_B67 else 1)
+        return light_table(transfer) ** (1 / 1.2 if transfer == HLG else 1)
     signal = np.linspace(0, 1, _TOP + 1, dtype=np.float32)
     bent = np.where(signal < 0.081, signal / 4.5, ((signal + 0.099) / 1.099) ** (1 / 0.45))
     return signal if transfer == ColorTrc.LINEAR else bent

@@ -15,12 +15,12 @@ from PIL import Image, ImageCms
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.media.colour import icc
 
-_D65 = (0.3127, 0.3290)
+D65 = (0.3127, 0.3290)
 CHROMATICITIES = {  # x and y of white, red, green and blue
-    "sRGB": (*_D65, 0.640, 0.330, 0.300, 0.600, 0.150, 0.060),
-    "Display P3": (*_D65, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),
-    "Rec. 2020": (*_D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
-    "Adobe RGB": (*_D65, 0.640, 0.330, 0.210, 0.710, 0.150, 0.060),
+    "sRGB": (*D65, 0.640, 0.330, 0.300, 0.600, 0.150, 0.060),
+    "Display P3": (*D65, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),
+    "Rec. 2020": (*D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
+    "Adobe RGB": (*D65, 0.640, 0.330, 0.210, 0.710, 0.150, 0.060),
     "ProPhoto RGB": (0.3457, 0.3585, 0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001),
 }
 _GAMUTS = {name: icc.colorants_of(points) for name, points in CHROMATICITIES.items()}

@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from guise.core.domain.errors import OutputError
+from guise.core.media.files.paths import unwritable
 
 _PATIENCE = 1.0  # seconds; another run that only clears up holds a lock for far less
 _WORK_FILE = re.compile(r"\.guise-(?P<tag>[0-9a-f]{12})(\.lock|(-[0-9a-f]+)?\.part(\.[^.]*)?)")
@@ -84,7 +85,7 @@ def claimed(path: Path, *, patience: float = _PATIENCE) -> Iterator[None]:
         except TimeoutError:
             raise OutputError(f"{path}: another run is writing this file; choose another name") from None
         except OSError as error:
-            raise OutputError(f"{path}: cannot be written ({error.strerror})") from error
+            raise unwritable(path, error) from error
         _HELD.set(_HELD.get() | {name})
         try:
             yield

@@ -6,7 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from guise.core.domain.errors import InputError
+from guise.core.domain.errors import InputError, OutputError
 
 Stamp = tuple[int, int]
 """A file's size and time of change: enough to notice that it was written again."""
@@ -23,6 +23,10 @@ def unreadable(path: Path, error: OSError) -> InputError:
     if error.errno == errno.EINVAL and not os.path.lexists(path):  # Windows, of a name with a wildcard
         error = OSError(errno.ENOENT, os.strerror(errno.ENOENT))
     return InputError(f"{path}: cannot be read ({cause_of(error)})")
+
+
+def unwritable(path: Path, error: Exception) -> OutputError:
+    return OutputError(f"{path}: cannot be written ({cause_of(error)})")
 
 
 def read_bytes(path: Path, most: int) -> bytes:

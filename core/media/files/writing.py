@@ -14,7 +14,7 @@ from guise.core.domain.errors import GuiseError, OutputError
 from guise.core.media.files.kinds import Kind, kind_of, objection
 from guise.core.media.files.locks import claimed, clear_abandoned, discard, part_for
 from guise.core.media.files.owner_only import create_owner_only
-from guise.core.media.files.paths import Stamp, cause_of, stamp_of
+from guise.core.media.files.paths import Stamp, cause_of, stamp_of, unwritable
 
 
 def check_writable(folder: Path) -> None:
@@ -78,7 +78,7 @@ def _part(slot: Slot) -> Iterator[Path]:
             slot.check()
             yield part
         except OSError as error:
-            raise OutputError(f"{slot.path}: cannot be written ({cause_of(error)})") from error
+            raise unwritable(slot.path, error) from error
         finally:
             discard(part)
 

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
 
+from guise.core.media.colour.codes import BT2020, YCGCO
 from guise.core.media.metadata import leftovers
 from guise.core.media.photo import extra_channel
 
@@ -18,7 +19,7 @@ _TAG = ExifTags.Base
 _YCBCR, _PLANES, _UNSIGNED = 6, 2, 1  # in TIFF's photometric interpretation, configuration and sample format
 # Matrices of ITU-T H.273 that libavif or libheif lack. YCgCo is one in the limited range only.
 _LACKED = re.compile(b"(?s)(colrnclx....)\0(\x08\0|[\x0a\x0b\x0d-\x0f].)")
-_YCGCO, _BT2020, _FULL_RANGE = 8, 9, 0x80
+_FULL_RANGE = 0x80
 _CODESTREAM, _SECOND_CHANNEL = b"\xff\x4f\xff\x51", 41  # JPEG 2000's mark, and the bytes from it to that
 
 
@@ -32,7 +33,7 @@ def with_known_matrix(file: BinaryIO) -> BinaryIO:
 
 def _stand_in(matrix: int) -> int:
     """One that turns nearly all of this matrix's samples into RGB without clipping."""
-    return _YCGCO if matrix == _YCGCO else _BT2020
+    return YCGCO if matrix == YCGCO else BT2020
 
 
 def pixels_of(image: ImageFile.ImageFile, file: BinaryIO, chunks: dict[bytes, bytes]) -> Image.Image:
@@ -85,8 +86,8 @@ def _in_own_matrix(image: Image.Image, primaries: int, transfer: int, matrix: in
 
     from guise.core.media.colour import rare_matrices, yuv
 
-    forward, zero = yuv.coefficients(_BT2020, True)
-    forward = np.linalg.inv(rare_matrices.FROM_YCGCO) if matrix == _YCGCO else forward
+    forward, zero = yuv.coefficients(BT2020, True)
+    forward = np.linalg.inv(rare_matrices.FROM_YCGCO) if matrix == YCGCO else forward
     samples = cv2.transform(np.asarray(image.convert("RGB"), np.float32), np.column_stack([forward, zero]))
     frame = av.VideoFrame(*image.size, "yuv444p16le")
     for plane, values in zip(yuv.planes_of(frame, "<u2"), cv2.split(samples), strict=True):

@@ -17,6 +17,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from guise.core import process
 from guise.core.domain.errors import InputError
 from guise.core.media.colour import declared
+from guise.core.media.colour.codes import HDR_CURVES
 from guise.core.media.files.paths import cause_of, unreadable
 from guise.core.media.metadata import containers, leftovers, tags
 from guise.core.media.metadata.editors_crop import UnsureCrop, crop_in
@@ -331,7 +332,7 @@ def _as_shown(
     codes = chunks.get(b"cICP", b"")[:2] or (None if embedded else chunks.get(b"nclx", b"")[1:4:2])
     if codes and len(codes) == 2:
         found.profile = declared.by_codes(*codes) or found.profile
-        if codes[1] in declared.HDR_TRANSFERS:
+        if codes[1] in HDR_CURVES:
             found.notes.append("It is an HDR picture, and was brought into the standard range.")
     else:
         found.profile = embedded or declared.by_png_chunks(source.info) or found.profile

@@ -7,26 +7,30 @@ from pathlib import Path
 
 from PIL import Image, ImageSequence
 
-from guise.core.domain.errors import InputError
 from guise.core.media.metadata.containers import parts_of
 from guise.core.media.photo.photo import photo_of
 from guise.core.media.photo.reader import CODEC_ERRORS, decode_frame
 from guise.core.media.video.frame import Frame, Storage, VideoFormat, check_size, cut_short, damaged, moment
 
 FLATTENED = "Transparent parts were filled in, and what they hid was left out."
-_FORMATS = ("PNG", "WEBP", "AVIF")
+BY_PILLOW = ("PNG", "WEBP", "AVIF")
 _TICK = Fraction(1, 1000)  # seconds
 _TOO_BRIEF, _INSTEAD = 10, 100  # milliseconds; browsers show a frame of no more than the one for the other
 _LOOPS = (b"NETSCAPE2.0", b"ANIMEXTS1.0")
 
 
-def is_animated(path: Path, formats: tuple[str, ...] = ("GIF", *_FORMATS)) -> bool:
+def is_animated(path: Path, formats: tuple[str, ...] = ("GIF", *BY_PILLOW)) -> bool:
     """Whether a file is a GIF, PNG, WebP or AVIF of more than one frame."""
     try:
         with Image.open(path, formats=formats) as image:
             return bool(getattr(image, "is_animated", False))
     except (*CODEC_ERRORS, Image.DecompressionBombError):
         return False
+
+
+def _shown_for(milliseconds: float) -> Fraction:
+    """The seconds that a browser gives a frame of this stated length."""
+    return (length if (length := round(milliseconds)) > _TOO_BRIEF else _INSTEAD) * _TICK
 
 
 class Animation:
@@ -39,8 +43,7 @@ class Animation:
         self._path = path
         self._times, clear = [Fraction(0)], False
         for image in self._images():
-            length = round(image.info.get("duration", 0))
-            self._times.append(self._times[-1] + (length if length > _TOO_BRIEF else _INSTEAD) * _TICK)
+            self._times.append(self._times[-1] + _shown_for(image.info.get("duration", 0)))
             clear = clear or image.convert("RGBA").getchannel("A").getextrema() != (255, 255)
             if len(self._times) == 2:
                 with path.open("rb") as file:
@@ -61,14 +64,10 @@ class Animation:
         }
         self.notes = (*first.notes, *(note for note, applies in notes.items() if applies))
 
-    @staticmethod
-    def reads(path: Path) -> bool:
-        return is_animated(path, _FORMATS)
-
     def _images(self) -> Iterator[Image.Image]:
         number = 0
         try:
-            with Image.open(self._path, formats=_FORMATS) as image:
+            with Image.open(self._path, formats=BY_PILLOW) as image:
                 check_size(self._path, image.size)
                 first = int(bool(image.info.get("default_image")))
                 for number in range(getattr(image, "n_frames", 1) - first):
@@ -99,14 +98,14 @@ class Animation:
 
 def check_gif_pictures(path: Path) -> None:
     """Raise InputError for a frame whose code is broken. FFmpeg would draw a part of it, and say nothing."""
-    time = 0  # milliseconds
+    time = Fraction(0)
     try:
         with Image.open(path, formats=["GIF"]) as image:
             for frame in ImageSequence.Iterator(image):
                 frame.load()
-                time += length if (length := frame.info.get("duration", 0)) > _TOO_BRIEF else _INSTEAD
+                time += _shown_for(frame.info.get("duration", 0))
     except OSError:
-        raise damaged(path, f"at {moment(time * _TICK)}") from None
+        raise damaged(path, f"at {moment(time)}") from None
     except (*CODEC_ERRORS, Image.DecompressionBombError):  # a layout that Pillow lacks is no damage
         return
 
@@ -115,7 +114,7 @@ def gif_outline(path: Path) -> tuple[int, int]:
     """How often a GIF is shown, with 0 for ever, and how many frames come before its trailer. FFmpeg reads on
     past that. Raises InputError where the chain of blocks breaks, which FFmpeg would skip."""
     content, plays, frames = path.read_bytes(), 1, 0
-    time = delay = 0  # hundredths of a second
+    time = delay = Fraction(0)
 
     def past_palette(flags: int) -> int:
         return 3 << (flags & 7) + 1 if flags & 0x80 else 0
@@ -125,9 +124,6 @@ def gif_outline(path: Path) -> tuple[int, int]:
             at += content[at] + 1
         return at + 1
 
-    def broken() -> InputError:
-        return damaged(path, f"from {moment(max(time - delay, 0) / 100)} on")
-
     try:
         at = 13 + past_palette(content[10])
         while at < len(content) and content[at] != ord(";"):  # some programs leave out the trailer
@@ -136,8 +132,7 @@ def gif_outline(path: Path) -> tuple[int, int]:
                 time, frames = time + delay, frames + 1
             elif content[at] == ord("!"):
                 if content[at + 1] == 0xF9:
-                    delay = int.from_bytes(content[at + 4 : at + 6], "little")
-                    delay = delay if delay * 10 > _TOO_BRIEF else _INSTEAD // 10
+                    delay = _shown_for(10 * int.from_bytes(content[at + 4 : at + 6], "little"))
                 elif content[at + 3 : at + 14] in _LOOPS and content[at + 14 : at + 16] == b"\3\1":
                     repeats = int.from_bytes(content[at + 16 : at + 18], "little")
                     plays = repeats and repeats + 1
@@ -145,7 +140,7 @@ def gif_outline(path: Path) -> tuple[int, int]:
             elif content[at : at + 2] in (b"\0,", b"\0!", b"\0;"):  # a stray terminator, as some write
                 at += 1
             else:
-                raise broken()
+                raise damaged(path, f"from {moment(time - delay)} on")
     except IndexError:
         raise cut_short(path) from None
     return plays, frames

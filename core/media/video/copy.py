@@ -15,7 +15,7 @@ from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import InputError, OutputError
 from guise.core.media.audio.soundtrack import Soundtrack
 from guise.core.media.audio.writer import SoundWriter, Treatment, sound_stream
-from guise.core.media.colour.hdr import HDR_CURVES
+from guise.core.media.colour.codes import HDR_CURVES
 from guise.core.media.files.locks import folded
 from guise.core.media.files.paths import real, same_file
 from guise.core.media.packets.edits import GLIMPSE, SLIVER

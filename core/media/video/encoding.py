@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from guise.core.domain.errors import OutputError
-from guise.core.media.colour.hdr import HDR_CURVES
+from guise.core.media.colour.codes import HDR_CURVES
 from guise.core.media.video.export import DEFAULT_VIDEO_QUALITY, VideoExport
 from guise.core.media.video.frame import CHROMAS, Colour, Light, VideoFormat
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.errors import InputError
+from guise.core.media.colour.codes import BT709
 from guise.core.media.video.timecode import Timecode
 
 MAX_PIXELS = 8192 * 4608  # a frame; above 8K, the most that cameras record
 MAX_SIDE = 16_384  # pixels; the most that the H.264 encoder takes
 CODEC_THREADS = min(max(1, (os.cpu_count() or 1) // 2), 16)  # the other cores track and alter meanwhile
 CHROMAS = {(1, 1): "444", (2, 1): "422", (2, 2): "420"}  # by pixels to a colour sample, across and down
-BT709 = 1  # its number as a matrix, as primaries and as a transfer curve (ITU-T H.273)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.media.colour.hdr import HDR_CURVES, WHITE_LEVEL, expand
+from guise.core.media.colour.codes import HDR_CURVES
+from guise.core.media.colour.hdr import WHITE_LEVEL, expand
 from guise.core.media.colour.yuv import from_unit_rgb, planes_of
 from guise.core.media.video.frame import Colour
 

@@ -15,14 +15,14 @@ from PIL import Image
 
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.media.colour import rare_matrices, yuv
-from guise.core.media.colour.hdr import HDR_CURVES, light_of, tone_map
+from guise.core.media.colour.codes import BT709, BT2020, HDR_CURVES, UNSPECIFIED
+from guise.core.media.colour.hdr import tone_map
 from guise.core.media.colour.spaces import in_srgb
 from guise.core.media.video.animation import FLATTENED
-from guise.core.media.video.frame import BT709, CHROMAS, Colour, Storage
+from guise.core.media.video.frame import CHROMAS, Colour, Storage
 from guise.core.media.video.master import BLACK, clip_unseen
+from guise.core.media.video.projection import light_of
 
-_BT2020 = 9  # as a matrix
-_UNSPECIFIED = 2  # as primaries and as a transfer curve (ITU-T H.273)
 # swscale's default conversion is faster, but darkens the whole picture and crushes its shadows.
 # Repeating the colour samples keeps the writer from blurring them.
 _EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.POINT
@@ -107,9 +107,9 @@ class Developer:
         self._profile = bytes(profile) if profile and not hdr else None
         codes: tuple[int, ...] = (first.color_primaries, first.color_trc)
         if _is_rgb(first):
-            codes = tuple(BT709 if code in (0, _UNSPECIFIED) else code for code in codes)
-        matrix = first.colorspace or _UNSPECIFIED  # some encoders leave it at 0, which is RGB's
-        own = Colour((_BT2020 if hdr else BT709) if _is_rgb(first) else matrix, *codes)
+            codes = tuple(BT709 if code in (0, UNSPECIFIED) else code for code in codes)
+        matrix = first.colorspace or UNSPECIFIED  # some encoders leave it at 0, which is RGB's
+        own = Colour((BT2020 if hdr else BT709) if _is_rgb(first) else matrix, *codes)
         self.colour = Colour() if hdr or self._profile else own
         self._codes = None if self._profile else (first.colorspace, first.color_trc)
         bits, (across, down) = max(first.format.components[0].bits, 8), _chroma_of(first)

@@ -39,6 +39,17 @@ def projection_of(frame: av.VideoFrame) -> tuple[Projection, list[str]]:
     return Projection(stereo=stereo), ["The lens's projection cannot be written; players show it flat."]
 
 
+def light_of(frame: av.VideoFrame) -> Light:
+    display = frame.side_data.get(Type.MASTERING_DISPLAY_METADATA)
+    levels = frame.side_data.get(Type.CONTENT_LIGHT_LEVEL)
+    *ratios, has_primaries, has_luminance = struct.unpack_from("=22i", bytes(display or bytes(88)))
+    whole = has_primaries and has_luminance and all(ratios[1::2])
+    return Light(
+        tuple(above / below for above, below in zip(ratios[::2], ratios[1::2], strict=True)) if whole else (),
+        struct.unpack_from("=2I", bytes(levels)) if levels else (),
+    )
+
+
 def _element(name: int, *content: bytes | int | float) -> bytes:
     """An element of Matroska's syntax (RFC 8794)."""
     body = b"".join(

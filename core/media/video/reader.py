@@ -4,13 +4,12 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Self
 
 from guise.core.domain.errors import InputError
 from guise.core.media.packets.source import brands_of, kind_of, open_container, picture_tracks
 from guise.core.media.photo.ffmpeg import STILLS
 from guise.core.media.photo.formats import MOTION_JPEG_SUFFIXES
-from guise.core.media.video.animation import Animation, is_animated
+from guise.core.media.video.animation import BY_PILLOW, Animation, is_animated
 from guise.core.media.video.export import VIDEO_SUFFIXES
 from guise.core.media.video.frame import Frame, VideoFormat
 from guise.core.media.video.track import PictureTrack
@@ -58,8 +57,8 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in READ_SUFFIXES + _PLAYLIST_SUFFIXES
 
 
-class VideoReader:
-    """The moving picture in a file. Use as a context manager.
+class VideoReader(contextlib.AbstractContextManager["VideoReader"]):
+    """The moving picture in a file.
 
     Opening reads through the file once, for damage, joined recordings and the largest frame. A `quick`
     reader, for a preview, leaves that out if the file is large. `go_on` is called meanwhile, and may raise.
@@ -76,14 +75,13 @@ class VideoReader:
     ) -> None:
         self.path = path
         with contextlib.ExitStack() as stack:
-            self._stack = stack.enter_context(contextlib.ExitStack())
-            animated = path.is_file() and Animation.reads(path)
+            animated = path.is_file() and is_animated(path, BY_PILLOW)
             self._source = source = (
                 Animation(path)
                 if animated
-                else PictureTrack(path, self._stack, quick=quick, remember=remember, go_on=go_on)
+                else PictureTrack(path, stack, quick=quick, remember=remember, go_on=go_on)
             )
-            stack.pop_all()
+            self._stack = stack.pop_all()
         self.format: VideoFormat = source.format
         self.has_sound: bool = source.has_sound
         self.start: float = source.start
@@ -117,9 +115,6 @@ class VideoReader:
 
     def close(self) -> None:
         self._stack.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -7,9 +7,10 @@ import cv2
 
 from guise.core.domain.arrays import Pixels
 from guise.core.media.colour import yuv
+from guise.core.media.colour.codes import BT709
 from guise.core.media.video.encoding import encoding_for
 from guise.core.media.video.export import VideoExport
-from guise.core.media.video.frame import BT709, VideoFormat
+from guise.core.media.video.frame import VideoFormat
 
 
 def as_saved(pixels: Pixels) -> Pixels:

@@ -16,9 +16,9 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.errors import OutputError
 from guise.core.media.audio.soundtrack import Soundtrack
 from guise.core.media.colour import yuv
+from guise.core.media.files.paths import unwritable
 from guise.core.media.files.writing import atomic_output
 from guise.core.media.video.encoding import encoding_for
 from guise.core.media.video.export import VIDEO_SUFFIXES, VideoExport, check_video_name
@@ -194,7 +194,7 @@ def write_video(path: Path, video: VideoFormat, export: VideoExport | None = Non
             if kind == "mp4" and video.projection != Projection():
                 drop_second_declaration(partial)
         except av.FFmpegError as error:
-            raise OutputError(f"{path}: cannot be written ({error.strerror})") from None
+            raise unwritable(path, error) from None
 
 
 def abandon(container: OutputContainer) -> None:

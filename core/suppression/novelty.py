@@ -1,4 +1,4 @@
-"""Telling a recogniser that has no name by the directions in which its templates lie."""
+"""Novelty detection: telling a recogniser that has no name by the directions in which its templates lie."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ def _moments(templates: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class NoveltyDetector:
     """A template's mean squared cosine with the training templates, from their second `moments` (d, d).
 
     Other people's have the `usual` mean and standard deviation. Another recogniser's have a mean of 1 / d.
@@ -26,7 +26,7 @@ class Likeness:
     usual: Array
 
     @classmethod
-    def of(cls, learnt: Array, held_out: Array) -> "Likeness":
+    def of(cls, learnt: Array, held_out: Array) -> "NoveltyDetector":
         """From templates of unit length."""
         each = (held_out @ (moments := _moments(learnt)) * held_out).sum(axis=1)
         return cls(moments, np.array([each.mean(), each.std()]))
@@ -43,7 +43,7 @@ class Likeness:
         return {f"likeness.{name}": each.astype(np.float32) for name, each in vars(self).items()}
 
     @classmethod
-    def among(cls, arrays: Mapping[str, Array]) -> "Likeness | None":
+    def among(cls, arrays: Mapping[str, Array]) -> "NoveltyDetector | None":
         return (
             cls(arrays["likeness.moments"], arrays["likeness.usual"]) if "likeness.usual" in arrays else None
         )
