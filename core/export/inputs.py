@@ -12,7 +12,7 @@ from guise.core.export.report import some_of
 from guise.core.media.files.kinds import Kind, kind_of
 from guise.core.media.files.paths import absolute, same_file, typed_path
 from guise.core.media.photo.formats import MOTION_JPEG_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES
-from guise.core.media.photo.reader import Header, read_header
+from guise.core.media.photo.opening import Header, read_header
 from guise.core.media.video.export import VIDEO_SUFFIXES
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")

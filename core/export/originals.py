@@ -12,9 +12,9 @@ from PIL import ExifTags, Image
 from guise.core.domain.arrays import Pixels
 from guise.core.domain.errors import InputError
 from guise.core.export.inputs import is_video, photo_header
+from guise.core.media.photo.opening import CODEC_ERRORS, open_image
 from guise.core.media.photo.photo import read_photo
 from guise.core.media.photo.raw import is_raw
-from guise.core.media.photo.reader import CODEC_ERRORS, open_image
 
 _CAMERA_TAG = re.compile("creation_?(time|date)|location|make|model", re.IGNORECASE)  # in a video
 _FOREIGN_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.GPSInfo, ExifTags.Base.Software)

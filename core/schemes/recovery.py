@@ -7,9 +7,9 @@ import numpy as np
 
 from guise.core.domain.errors import InputError
 from guise.core.media.files.paths import file_digest
+from guise.core.media.photo.opening import read_header
 from guise.core.media.photo.patches import patched, patches_of
 from guise.core.media.photo.photo import Photo
-from guise.core.media.photo.reader import read_header
 from guise.core.schemes import recovery_path
 from guise.core.schemes.keys import Key
 

@@ -29,7 +29,7 @@ from guise.core.media.packets.source import (
 from guise.core.media.packets.timeline import SoundClock, Timeline, packets_of
 from guise.core.media.video.export import Span
 from guise.core.media.video.frame import moment
-from guise.core.media.video.track import outline, survey
+from guise.core.media.video.survey import outline, survey
 
 _DRIFT = 0.04  # seconds by which timestamps may wander before sound is cut or silence put in
 _LEAD_IN = Fraction(1, 10)  # seconds before a cut that a decoder needs

@@ -17,8 +17,9 @@ from guise.core.media.files.writing import write_bytes
 from guise.core.media.metadata.xmp import Description, Panorama
 from guise.core.media.photo import writer
 from guise.core.media.photo.formats import DEFAULT_QUALITY, FORMATS, Format, format_for
+from guise.core.media.photo.opening import CODEC_ERRORS, open_image
 from guise.core.media.photo.quality import Compression, encoder_options
-from guise.core.media.photo.reader import CODEC_ERRORS, Decoded, decode, decode_image, open_image
+from guise.core.media.photo.reader import Decoded, decode, decode_image
 from guise.core.media.photo.samples import Samples, bands, on_white
 
 _NOTHING = Description()

@@ -8,8 +8,9 @@ from pathlib import Path
 from PIL import Image, ImageSequence
 
 from guise.core.media.metadata.containers import parts_of
+from guise.core.media.photo.opening import CODEC_ERRORS
 from guise.core.media.photo.photo import photo_of
-from guise.core.media.photo.reader import CODEC_ERRORS, decode_frame
+from guise.core.media.photo.reader import decode_frame
 from guise.core.media.video.frame import Frame, Storage, VideoFormat, check_size, cut_short, damaged, moment
 
 FLATTENED = "Transparent parts were filled in, and what they hid was left out."

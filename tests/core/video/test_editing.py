@@ -125,7 +125,7 @@ def test_stepping_back_decodes_nothing_again(edit, new_renderer, monkeypatch):
     renderer = new_renderer()
     renderer.show(edit, 3)
     renderer.show(edit, 9)
-    monkeypatch.setattr("guise.core.media.video.track._Decoder", None)
+    monkeypatch.setattr("guise.core.media.video.track.Decoder", None)
     assert renderer.show(edit, 8).frame.time < renderer.show(edit, 9).frame.time
 
 

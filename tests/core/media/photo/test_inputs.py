@@ -14,8 +14,8 @@ from PIL import ExifTags, Image, IptcImagePlugin, JpegImagePlugin
 
 from guise.core.domain.errors import InputError
 from guise.core.media.metadata.xmp import Description, as_box, xmp_of
+from guise.core.media.photo.opening import read_header
 from guise.core.media.photo.photo import as_saved, read_photo, write_photo
-from guise.core.media.photo.reader import read_header
 from tests import clips, containers, stills
 from tests.stills import distance, saved
 

@@ -7,8 +7,8 @@ import tifffile
 from PIL import ExifTags, Image, ImageOps
 
 from guise.core.domain.errors import InputError
+from guise.core.media.photo.opening import read_header
 from guise.core.media.photo.photo import read_photo
-from guise.core.media.photo.reader import read_header
 from tests import stills
 from tests.stills import distance, fractions, raw
 

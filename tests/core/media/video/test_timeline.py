@@ -488,7 +488,7 @@ def test_sound_that_begins_after_minutes_is_kept_in_step(tmp_path, monkeypatch, 
     source = containers.save(tmp_path / name, shown, codec, tones=tones, alter=late, **muxing)
     assert "left out" not in containers.export(source, output := tmp_path / "out.mp4")
     assert clips.beep_time(output) == pytest.approx(100, abs=0.1)
-    monkeypatch.setattr("guise.core.media.video.track._QUICK_SIZE", 0)
+    monkeypatch.setattr("guise.core.media.video.survey._QUICK_SIZE", 0)
     with VideoReader(source, quick=True) as preview:
         assert preview.has_sound  # or nobody would think of disguising it
 
