@@ -23,6 +23,8 @@ EXTRAS = ("template", "z_dep", "paths")
 UNNAMED = "unnamed-"  # before their length, in the id of templates that name no recogniser
 MIN_SIZE, MAX_SIZE = 16, 4096  # values in a template
 MAX_BYTES = 2**30  # unpacked
+# zipfile raises a RuntimeError for a password, and for a packing that it lacks.
+_UNREADABLE = (OSError, ValueError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def write_archive(
@@ -68,7 +70,7 @@ def read_plain(path: Path) -> Plain:
                 raise InputError(f"{path}: has no array named template (export with --include template)")
             templates = file["template"].astype(np.float32)
             recogniser, names = file.get("recogniser"), file.get("paths")
-    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except _UNREADABLE as error:
         raise InputError(f"{path}: cannot be read as a .npz file of numbers ({cause_of(error)})") from error
     if templates.ndim != 2 or not len(templates) or not MIN_SIZE <= templates.shape[1] <= MAX_SIZE:
         raise InputError(f"{path}: template must have a row of {MIN_SIZE} to {MAX_SIZE} values for each face")

@@ -90,3 +90,13 @@ def test_unusable_templates_are_refused_with_the_cause(tmp_path, arrays, words):
     np.savez(tmp_path / "in.npz", **arrays)
     with pytest.raises(InputError, match=words):
         read_plain(tmp_path / "in.npz")
+
+
+@pytest.mark.parametrize(("field", "value"), [(8, 1), (10, 9)], ids=["password", "Deflate64"])
+def test_templates_that_are_packed_in_an_unknown_way_are_refused_in_words(tmp_path, field, value):
+    np.savez(path := tmp_path / "a.npz", template=np.ones((2, 16)))
+    content = bytearray(path.read_bytes())
+    content[content.rindex(b"PK\1\2") + field] = value  # in the archive's directory
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="cannot be read"):
+        read_plain(path)
