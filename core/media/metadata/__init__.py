@@ -1,1 +1,1 @@
-"""What a photo file holds besides its pixels: the little that is kept, and the rest, which is named."""
+"""What a file holds besides its pixels: the little that is kept, and the rest, which is named."""

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 
 from guise.core.media.colour import rare_matrices
 from guise.core.media.colour.spaces import SRGB_CURVE
+from guise.core.media.metadata.side_data import side_data_of
 from guise.core.media.photo import extra_channel
 
 # Each holds its picture itself. A list of names also keeps out playlists, which point at other files.
@@ -113,8 +114,8 @@ def picture_in(container: InputContainer) -> tuple[Image.Image, int, int]:
         image = extra_channel.of_tiff(deep or _picture(frame, linear=linear), bytes(first))
     else:
         image = _picture(rare_matrices.converted(frame), linear=linear)
-    extras: Any = frame.side_data
-    image.info["icc_profile"] = bytes(extras.get(Type.ICC_PROFILE) or b"")
+    extras = side_data_of(frame)
+    image.info["icc_profile"] = extras.get(Type.ICC_PROFILE, b"")
     image.info["aspect"] = 1, float(stream.codec_context.sample_aspect_ratio or 1)
-    matrix = np.frombuffer(bytes(extras.get(Type.DISPLAYMATRIX) or bytes(36)), np.int32)
+    matrix = np.frombuffer(extras.get(Type.DISPLAYMATRIX, bytes(36)), np.int32)
     return image, _ORIENTATIONS.get(tuple(np.sign(matrix[[0, 1, 3, 4]])), 1), sum(1 for _ in packets)

@@ -18,6 +18,7 @@ from guise.core.media.colour import rare_matrices, yuv
 from guise.core.media.colour.codes import BT709, BT2020, HDR_CURVES, UNSPECIFIED
 from guise.core.media.colour.hdr import tone_map
 from guise.core.media.colour.spaces import in_srgb
+from guise.core.media.metadata.side_data import side_data_of
 from guise.core.media.video.animation import FLATTENED
 from guise.core.media.video.frame import CHROMAS, Colour, Storage
 from guise.core.media.video.master import BLACK, clip_unseen
@@ -53,8 +54,8 @@ class Layouts:
 
     def of(self, frame: av.VideoFrame, pixel_shape: Fraction | None = None) -> Layout:
         # A turn that is stated in the pictures' own data holds until the next.
-        if frame.rotation != self._rotation and (turn := frame.side_data.get(Type.DISPLAYMATRIX)):
-            self._matrix = tuple(np.frombuffer(bytes(turn), np.int32)[:5].tolist())
+        if frame.rotation != self._rotation and (turn := side_data_of(frame).get(Type.DISPLAYMATRIX)):
+            self._matrix = tuple(np.frombuffer(turn, np.int32)[:5].tolist())
         self._rotation = frame.rotation
         # The display matrix takes a stored point (x, y) to (a x + c y, b x + d y).
         a, b, _, c, d = self._matrix
@@ -103,8 +104,8 @@ class Developer:
         self.notes: dict[str, None] = {}
         """What has had to be changed so far, in order."""
         self._backdrop = 255 if on_page else 0
-        hdr, profile = first.color_trc in HDR_CURVES, first.side_data.get(Type.ICC_PROFILE)
-        self._profile = bytes(profile) if profile and not hdr else None
+        hdr, extras = first.color_trc in HDR_CURVES, side_data_of(first)
+        self._profile = None if hdr else extras.get(Type.ICC_PROFILE)
         codes: tuple[int, ...] = (first.color_primaries, first.color_trc)
         if _is_rgb(first):
             codes = tuple(BT709 if code in (0, UNSPECIFIED) else code for code in codes)
@@ -118,9 +119,9 @@ class Developer:
         siting = _siting_of(first, layout)
         self.stored = Storage(bits, chroma, Colour() if self._profile else own, light_of(first), full, siting)
         self._opaque = True
-        if first.side_data.get(Type.DOVI_METADATA) or first.side_data.get(Type.DYNAMIC_HDR_PLUS):
+        if Type.DOVI_METADATA in extras or Type.DYNAMIC_HDR_PLUS in extras:
             self.notes["The metadata of Dolby Vision or HDR10+ was left out."] = None
-        if first.side_data.get(Type.A53_CC):
+        if Type.A53_CC in extras:
             self.notes["Closed captions were left out."] = None
         self._reformatter = VideoReformatter()
 

@@ -9,6 +9,7 @@ from av.bitstream import BitStreamFilterContext
 from av.sidedata.sidedata import Type
 from av.video.stream import VideoStream
 
+from guise.core.media.metadata.side_data import side_data_of
 from guise.core.media.video.frame import Light, Projection
 
 # FFmpeg's AVSphericalProjection: equirectangular, cube map, a tile or half of an equirectangular frame.
@@ -24,12 +25,12 @@ _DISPLAY = (*range(0x55D1, 0x55D9), 0x55DA, 0x55D9)  # the elements for a `Light
 
 def projection_of(frame: av.VideoFrame) -> tuple[Projection, list[str]]:
     """The projection as far as it can be written, and a note if that is not all of it."""
-    sphere, eyes = frame.side_data.get(Type.SPHERICAL), frame.side_data.get(Type.STEREO3D)
-    packing, flags = struct.unpack_from("=2i", bytes(eyes)) if eyes else (0, 0)
+    sphere, eyes = map(side_data_of(frame).get, (Type.SPHERICAL, Type.STEREO3D))
+    packing, flags = struct.unpack_from("=2i", eyes) if eyes else (0, 0)
     stereo = _STEREO_MODES.get((packing, flags & 1), 0)
     if not sphere:
         return Projection(stereo=stereo), []
-    kind, *angles, left, top, right, bottom, padding = struct.unpack_from("=4i5I", bytes(sphere))
+    kind, *angles, left, top, right, bottom, padding = struct.unpack_from("=4i5I", sphere)
     pose = tuple(angle / (1 << 16) for angle in angles)
     if kind == _CUBE:
         return Projection(2, pose, (0, padding), stereo), []
@@ -40,13 +41,14 @@ def projection_of(frame: av.VideoFrame) -> tuple[Projection, list[str]]:
 
 
 def light_of(frame: av.VideoFrame) -> Light:
-    display = frame.side_data.get(Type.MASTERING_DISPLAY_METADATA)
-    levels = frame.side_data.get(Type.CONTENT_LIGHT_LEVEL)
-    *ratios, has_primaries, has_luminance = struct.unpack_from("=22i", bytes(display or bytes(88)))
+    display, levels = map(
+        side_data_of(frame).get, (Type.MASTERING_DISPLAY_METADATA, Type.CONTENT_LIGHT_LEVEL)
+    )
+    *ratios, has_primaries, has_luminance = struct.unpack_from("=22i", display or bytes(88))
     whole = has_primaries and has_luminance and all(ratios[1::2])
     return Light(
         tuple(above / below for above, below in zip(ratios[::2], ratios[1::2], strict=True)) if whole else (),
-        struct.unpack_from("=2I", bytes(levels)) if levels else (),
+        struct.unpack_from("=2I", levels) if levels else (),
     )
 
 

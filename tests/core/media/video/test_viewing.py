@@ -14,6 +14,7 @@ from PIL import Image
 
 from guise.core.domain.errors import InputError
 from guise.core.export import inputs
+from guise.core.media.colour.spaces import REC_2020
 from guise.core.media.photo.photo import photo_from, read_photo
 from guise.core.media.video.reader import VideoReader, is_video
 from tests import clips, containers, stills
@@ -210,6 +211,29 @@ def test_an_animation_has_the_colours_and_crop_of_such_a_still(tmp_path, kind, d
         shown = reader.frame_at(0).pixels
         assert stills.distance(shown, read_photo(tag(still)).pixels) < 3
         assert reader.format.size == shown.shape[1::-1]
+
+
+def test_png_frames_are_shown_as_their_profile_says(tmp_path):
+    still = stills.saved(tmp_path / "a.png", pictures(1)[0], icc_profile=REC_2020.profile())
+
+    def as_still(packet):
+        other = av.Packet(still.read_bytes())
+        other.stream, other.time_base = packet.stream, packet.time_base
+        other.pts, other.dts, other.is_keyframe = packet.pts, packet.dts, True
+        return other
+
+    frames = read(containers.save(tmp_path / "a.mov", pictures(4), "png", pix_fmt="rgb24", alter=as_still))
+    shown = read_photo(still).pixels
+    assert len(frames) == 4 and stills.distance(shown, pictures(1)[0]) > 3
+    assert all(stills.distance(frame.pixels, shown) < 1 for frame in frames)
+
+
+def test_a_png_that_only_ffmpeg_reads_keeps_its_profile(tmp_path):
+    still = stills.saved(tmp_path / "a.png", pictures(1)[0], icc_profile=REC_2020.profile(), dpi=(90, 90))
+    shown, content = read_photo(still).pixels, bytearray(still.read_bytes())
+    content[content.index(b"pHYs") + 13] ^= 1  # its checksum, at which Pillow declines the file
+    still.write_bytes(content)
+    assert stills.distance(read_photo(still).pixels, shown) < 1
 
 
 @pytest.mark.parametrize("kind", ["PNG", "WEBP"])
