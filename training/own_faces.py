@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.analysis.vector import vector_of
-from guise.core.detection.detect import find_faces
-from guise.core.domain.errors import InputError, UsageError
+from guise.core.domain.errors import InputError, NoFace, UsageError
 from guise.core.domain.recipe import ATTRIBUTES, RANDOM
-from guise.core.media.photo.photo import read_photo
 from guise.core.mmda.fitting import fit_model
 from guise.core.mmda.model import FaceModel
 from guise.core.model_set import Models
 from guise.core.protect.pipeline import analyse
+from guise.core.recognition.extract import subject_of
 from guise.core.tables import Row, file_of, read_table
 
 MOST_FACES = 10_000  # fitting takes the cube of this
@@ -55,16 +54,18 @@ def read_labels(table: Path) -> list[Row]:
 
 
 def fit_own(table: Path, rows: Iterable[Row], left_out: Callable[[str], None]) -> tuple[FaceModel, int]:
-    """A model of each photo's largest face, on the shipped model's basis, and the number of faces in it."""
+    """A model of each photo's subject, on the shipped model's basis, and the number of faces in it."""
     models = Models()
     shipped = models.face_model
     vectors, labels = [], []
     for row in rows:
-        pixels = read_photo(path := file_of(table, row)).pixels
-        face = max(find_faces(pixels), key=lambda face: face.area, default=None)
-        analysis = None if face is None else analyse(pixels, face, models)
-        if analysis is None or analysis.fit is None:
-            left_out(f"{path}: {analysis.problem if analysis else 'no face found'}; left out")
+        try:
+            analysis = analyse(*subject_of(path := file_of(table, row), models.detector), models)
+        except NoFace as error:
+            left_out(f"{error}; left out")
+            continue
+        if analysis.fit is None:
+            left_out(f"{path}: {analysis.problem}; left out")
             continue
         vectors.append(vector_of(analysis.fit.sample, shipped.basis))
         labels.append({attribute: row[attribute] or None for attribute in ATTRIBUTES})

@@ -34,19 +34,25 @@ def people_among(faces: Iterable[Face]) -> list[Face]:
     return sorted((face for face in faces if is_human(face.confidence)), key=lambda face: -face.area)
 
 
-def _largest_face(path: Path, detector: Detector) -> View | InputError:
-    try:
-        pixels = read_photo(path).pixels
-    except InputError as error:
-        return error
+def subject_of(path: Path, detector: Detector) -> tuple[Pixels, Face]:
+    """A photo of one person, and their face. Raises NoFace if it has none that is sure."""
+    pixels = read_photo(path).pixels
     if not (faces := find_faces(pixels, detector=detector)):
-        return NoFace(f"{path}: no face found")
+        raise NoFace(f"{path}: no face found")
     face = next(iter(people_among(faces)), None)
     if face is None or any(each.dwarfs(face) for each in faces):  # or a bystander would pass for the subject
-        return NoFace(f"{path}: the largest face is too unclear to be sure that it is a person's")
-    if (view := view_of(pixels, face)) is None:
-        return NoFace(f"{path}: the largest face's eyes and mouth were not found")
-    return neighbourhood(*view)
+        raise NoFace(f"{path}: the largest face is too unclear to be sure that it is a person's")
+    return pixels, face
+
+
+def _largest_face(path: Path, detector: Detector) -> View | InputError:
+    try:
+        view = view_of(*subject_of(path, detector))
+    except InputError as error:
+        return error.with_traceback(None)  # which would keep the photo in memory
+    return (
+        neighbourhood(*view) if view else NoFace(f"{path}: the largest face's eyes and mouth were not found")
+    )
 
 
 def extract(paths: Iterable[Path], matcher: Matcher, detector: Detector) -> Iterator[Array | InputError]:

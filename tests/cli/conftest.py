@@ -29,11 +29,7 @@ def quick(monkeypatch):
     from guise.core.detection import detect
     from guise.core.protect import check
 
-    for name in (
-        "core.recognition.extract",
-        "training.own_faces",
-    ):  # or they would keep the stand-in for good
-        importlib.import_module(f"guise.{name}")
+    importlib.import_module("guise.core.recognition.extract")  # or it would keep the stand-in for good
 
     def find(pixels, real=detect.find_faces, **options):
         if (key := pixels.tobytes()) not in _FOUND:

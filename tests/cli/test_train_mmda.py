@@ -1,12 +1,15 @@
 import itertools
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from guise.core.detection import detect
 from guise.core.detection.detect import find_faces
+from guise.core.detection.fitness import UNCLEAR
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.protect.pipeline import analyse, render
 from guise.training.own_faces import read_labels
@@ -38,6 +41,23 @@ def test_the_papers_eighteen_faces_make_a_model_that_alters(guise):
     assert np.asarray(Image.open("out.png"))[face].mean() < 0.9 * pixels[face].mean()
     status, _, err = guise("alter a.png -o other.png --model own.safetensors --race south-asian")
     assert status == 2 and "black, east-asian, white" in err
+
+
+def test_a_person_is_fitted_beside_a_somewhat_larger_face_that_may_be_an_animals(
+    guise, monkeypatch, portrait, portrait2
+):
+    def unsure_at_the_left(pixels, sighting, *more, real=detect.face_at, **options):
+        face = real(pixels, sighting, *more, **options)
+        return replace(face, confidence=0.77, problem=UNCLEAR) if face and face.box[0] < 512 else face
+
+    picture = Image.new("RGB", (1024, 600), "grey")
+    picture.paste(Image.fromarray(portrait2))
+    picture.paste(Image.fromarray(portrait[:256, 96:352]).resize((440, 440)), (512, 0))
+    picture.save("c.png", compress_level=1)
+    monkeypatch.setattr(detect, "face_at", unsure_at_the_left)
+    Path("labels.csv").write_text("file,gender,race,age\nc.png,f,x,young\nb.jpg,m,y,old")
+    err = guise("train mmda labels.csv -o own.safetensors")[2]
+    assert "b.jpg: the largest face is too unclear" in err and "c.png" not in err
 
 
 @pytest.mark.parametrize(
