@@ -16,8 +16,7 @@ from guise.core.export.job import Job, Settings
 from guise.core.export.marks import Marks
 from guise.core.export.naming import check_name, output_suffix, plan_outputs
 from guise.core.export.project import ExportChoice
-from guise.core.export.report import Entry, read_written
-from guise.core.media.files.kinds import kind_of
+from guise.core.export.report import Entry
 from guise.core.media.files.paths import absolute, real, stamp_of
 from guise.core.media.photo.formats import format_for
 from guise.core.model_set import Models
@@ -60,9 +59,8 @@ def plan_export(
             replace(job, refusal=job.refusal or gate.refusal(slot))
             for job, slot in zip(jobs, slots, strict=True)
         ]
-    earlier = read_written(gate.report) if settings.resume and gate.report and kind_of(gate.report) else {}
     jobs = [
-        replace(job, output=slot.path, slot=slot, reported=earlier.get(slot.path))
+        replace(job, output=slot.path, slot=slot, reported=gate.reported.get(slot.path))
         for job, slot in zip(jobs, slots, strict=True)
     ]
     if settings.video.matte and (videos := [job for job in jobs if job.is_video]):

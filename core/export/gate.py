@@ -18,6 +18,7 @@ import platformdirs
 
 from guise.core.domain.errors import OutputError, UsageError
 from guise.core.export import ledger
+from guise.core.export.report import Entry, read_written
 from guise.core.media.files.kinds import Kind, kind_of, objection
 from guise.core.media.files.locks import clear_abandoned, folded
 from guise.core.media.files.paths import real, same_file, stamp_of
@@ -114,6 +115,11 @@ class Gate:
         """The slots of the report, the review and the summary, which `admit` checks too."""
         return {kind: Slot.at(real(path)) for kind, path in self._named.items()}
 
+    @functools.cached_property
+    def reported(self) -> dict[Path, Entry]:
+        """What the report of the run that is resumed lists as written, by output."""
+        return read_written(self.report) if self.resume and self.report and kind_of(self.report) else {}
+
     def admit(self, outputs: Sequence[Path], folder: Path | None = None) -> list[Slot]:
         """The slots for photos and videos in the output `folder`, or for one file that was named outright.
 
@@ -172,7 +178,7 @@ class Gate:
             return why
         if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
             return (
-                f"{output}: is no export of Guise's, or was edited since, and an original is never "
+                f"{output}: is not known as an export, or was edited since, and an original is never "
                 "replaced; choose another output, or move the file away"
             )
         return None
@@ -232,8 +238,17 @@ class Gate:
         # One beside its source is the photographer's own version.
         apart = (each for each in sources if not same_file(each.parent, path.parent))
         unlisted = (each for each in apart if not ledger.was_input(each))
-        exported = (looks_exported(path, each, expected=self.resume) for each in unlisted)
+        exported = (
+            looks_exported(path, each, expected=self.resume, reported=self._vouches(path, each))
+            for each in unlisted
+        )
         return holds_a_picture(path) and not any(exported)
+
+    def _vouches(self, path: Path, source: Path) -> bool:
+        """Whether the report has a file as this input's export, and the file has not been saved since."""
+        if not (self.report and path in self.reported and self.reported[path].input == source):
+            return False
+        return path.stat().st_mtime <= self.report.stat().st_mtime
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

@@ -73,15 +73,16 @@ def resaved(path: Path) -> bool:
     return False
 
 
-def looks_exported(path: Path, source: Path, *, expected: bool) -> bool:
+def looks_exported(path: Path, source: Path, *, expected: bool, reported: bool) -> bool:
     """Whether a file shows its source, with a part painted over. A mere re-save may be somebody's master.
 
     Where an export is `expected`, it will do that the source shows in the corners of a tight crop.
+    One that is `reported` need only differ from it: a cover may fill the whole picture.
     """
     for number, (one, other) in enumerate(zip(_pictures(path), _pictures(source), strict=False)):
         if one.shape != other.shape:
             return False
-        if not (number or _mostly_same(one, other) or (expected and _share_grain(one, other))):
+        if not (number or reported or _mostly_same(one, other) or (expected and _share_grain(one, other))):
             return False
         blocks = [np.asarray(_grey(each).reduce(_BLOCK)) for each in (one, other)]
         if cv2.absdiff(*blocks).max() > _PAINTED:

@@ -1,6 +1,7 @@
 """No run loses a file, or leaves a private one among those to hand on."""
 
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -346,6 +347,18 @@ def test_a_resumed_batch_goes_on_past_a_file_that_may_be_an_original(guise):
     status, _, err = guise("alter in -o pub --resume --overwrite")
     assert status == 1 and "an original is never replaced" in err
     assert files("pub") == ["a.png", "b.jpg"] and Path("pub/a.png").read_bytes() == before
+
+
+@pytest.mark.parametrize(("seconds_newer", "status"), [(-9, 0), (9, 1)])
+def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, seconds_newer, status):
+    folder_of(("a.png", "a.png"))
+    Path("pub").mkdir()
+    output = stills.saved(Path("pub/a.png"), np.full_like(pixels("a.png"), 128))
+    entry = {"input": str(Path("in/a.png")), "output": str(output), "status": "written", "error": None}
+    Path("r.json").write_text(json.dumps({"version": 1, "complete": False, "check": None, "files": [entry]}))
+    os.utime(output, (Path("r.json").stat().st_mtime + seconds_newer,) * 2)
+    refused(guise, "alter in -o pub --overwrite --report r.json", "an original is never replaced")
+    assert guise("alter in -o pub --resume --overwrite --report r.json")[0] == status
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
