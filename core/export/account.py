@@ -4,14 +4,13 @@ No name, path, picture, seed or box may enter it, and so no text of the user's a
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from guise.core.domain.outcome import Verdict
 from guise.core.domain.recipe import ATTRIBUTES, WITH_STRENGTH, Recipe, Target
 from guise.core.export.job import Job, Settings
 from guise.core.export.page import page, table, tag
-from guise.core.export.report import FAILED, NO_FACE, Entry, about_check
+from guise.core.export.report import FAILED, NO_FACE, Entry
 from guise.core.media.files.writing import Slot, write_bytes
 from guise.core.version import VERSION
 
@@ -123,15 +122,10 @@ def _recipes(job: Job) -> list[Recipe]:
 
 
 def write_summary(
-    slot: Slot, entries: Sequence[Entry], jobs: Sequence[Job], settings: Settings, achieved: Mapping[str, Any]
+    slot: Slot, entries: Sequence[Entry], jobs: Sequence[Job], settings: Settings, verdicts: Sequence[str]
 ) -> None:
-    """A stopped export has more `jobs` than `entries`. `achieved` is as in the report."""
+    """A stopped export has more `jobs` than `entries`. `verdicts` are the check's and the schemes'."""
     recipes = [recipe for job in jobs for recipe in _recipes(job)]
-    schemes = {"k (people in a group)": "k", "L (identities)": "l", "People with a pseudonym": "pseudonyms"}
-    got = [(name, achieved[key]) for name, key in schemes.items() if key in achieved]
-    got += [(f"t for {name}", t) for name, t in achieved.get("t", {}).items()]
-    if left_out := achieved.get("faces_left_out"):
-        got.append(("Faces that these count, though in the end covered or not written", left_out))
     content = page(
         "summary",
         "How the faces were protected",
@@ -140,10 +134,10 @@ def write_summary(
         tag("h2", "Counts"),
         table(_counts(entries, len(jobs))),
         tag("h2", "Settings"),
-        table([*_settings(settings, recipes, entries), *got]),
+        table(_settings(settings, recipes, entries)),
         tag("h2", "Versions"),
         table(_versions(settings)),
         tag("h2", "Limits"),
-        tag("ul", *(tag("li", each) for each in (about_check(entries, settings), *_LIMITS) if each)),
+        tag("ul", *(tag("li", each) for each in (*verdicts, *_LIMITS) if each)),
     )
     write_bytes(slot, content)

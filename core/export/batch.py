@@ -115,12 +115,15 @@ class Batch:
             done += export_all(due, settings, workers, progress=progress, cancel=cancel)
             order = {job.source: number for number, job in enumerate(jobs)}
             entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
-        notes, achieved = [about_check(entries, settings)], None
+        verdicts, achieved = [about_check(entries, settings)], None
         if planned and planned.plan.achieved:
             achieved = planned.plan.achieved | {"faces_left_out": (left_out := planned.left_out(entries))}
-            notes.append(planned.plan.summary)
+            verdicts.append(planned.plan.summary)
             if left_out:
-                notes.append(f"That includes {counted(left_out, 'face')} in the end covered or not written.")
+                verdicts.append(
+                    f"That includes {counted(left_out, 'face')} in the end covered or not written."
+                )
+        notes = [*verdicts]  # from here on, they name files and are private
         overruled = bool(planned and planned.plan.overruled) or any("overruled" in e.details for e in entries)
         if self.folder and self.rename:
             notes.append(f"The old names are in {names_table(self.folder)}; keep it private.")
@@ -132,7 +135,9 @@ class Batch:
         report = Report(entries, len(jobs), check if settings.verify else None, achieved, self.passed_over)
         notes += self.remarks(report := replace(report, overruled=overruled))
         folder, errors = self.folder or jobs[0].output.parent, list[str]()
-        leftovers = find_leftovers(folder, entries, jobs, whole=bool(self.folder))
+        leftovers = find_leftovers(
+            folder, entries, jobs, self.gate, whole=bool(self.folder), renamed=self.rename
+        )
         for each in leftovers.outdated if self.remove_outdated else ():
             with _noted(errors):
                 each.remove()
@@ -140,10 +145,12 @@ class Batch:
         report = replace(report, outdated=outdated, leftovers=leftovers, notes=[*filter(None, notes)])
         for kind, slot in pages.items():
             with _noted(errors):
-                self._write(kind, slot, report, jobs)
+                self._write(kind, slot, report, jobs, verdicts)
         return replace(report, errors=errors)
 
-    def _write(self, kind: Kind, slot: Slot, report: Report, jobs: Sequence[Job]) -> None:
+    def _write(
+        self, kind: Kind, slot: Slot, report: Report, jobs: Sequence[Job], verdicts: list[str]
+    ) -> None:
         if kind is Kind.REPORT:
             write_bytes(slot, (json.dumps(report.to_dict(), indent=2) + "\n").encode(), private=self.rename)
         elif kind is Kind.REVIEW:
@@ -153,7 +160,7 @@ class Batch:
         else:
             from guise.core.export.account import write_summary
 
-            write_summary(slot, report.files, jobs, self.settings, report.achieved or {})
+            write_summary(slot, report.files, jobs, self.settings, verdicts)
 
 
 @contextlib.contextmanager

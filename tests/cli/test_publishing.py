@@ -371,7 +371,7 @@ def test_the_summary_claims_no_more_than_was_done(tmp_path, trim):
     settings = Settings(models=MODELS, video=VideoExport(trim, sound="disguise", voice_spans=((1, 2),)))
     job = Job(Path("in.mp4"), Path("out.mp4"), Recipe(identity="average", identity_strength=2))
     entry = Entry(job.source, job.output, "written", details={"sound": True})
-    write_summary(Slot.at(page := tmp_path / "s.html"), [entry], [job], settings, {})
+    write_summary(Slot.at(page := tmp_path / "s.html"), [entry], [job], settings, [])
     text = Page(page).text
     assert "unchanged" in text and ("disguised" in text) == (trim is None) and "strength" not in text
 

@@ -112,9 +112,39 @@ def test_all_else_that_would_be_handed_on_is_named_and_never_removed(guise):
     before = files("pub")
     out = guise("alter a.png -o pub/ --rename --remove-outdated --report r.json")[1]
     found = {kind: [Path(path).name for path in paths] for kind, paths in report()["also_there"].items()}
+    assert found.pop("remnants") == []
     assert found == {"private": ["k.key"], "originals": ["copy.png"], "strangers": ["a.png", "unknown.jpg"]}
     assert all(name in out for names in found.values() for name in names)
     assert files("pub") == ["0001.png", *before]
+
+
+def test_no_folder_keeps_a_persons_name_once_its_outdated_exports_are_removed(guise):
+    folder_of(("a.png", "Jane Doe/day 1/a.png"), ("b.jpg", "b.jpg"))
+    guise("alter in -o pub")
+    out = guise("alter in -o pub --rename --remove-outdated")[1]
+    assert sorted(each.stem for each in Path("pub").iterdir()) == ["0001", "0002"] and "remnant" not in out
+
+
+def test_old_names_and_counts_that_would_be_handed_on_are_named(guise):
+    folder_of(("a.png", "Jane Doe/a.png"), ("b.jpg", "Bob Roe.jpg"))
+    guise("key new k.key")
+    guise("alter in -o pub --reversible --key-file k.key --summary pub/s.html")
+    Path("pub/Bob Roe.jpg").unlink()
+    Path("pub/Jane Doe/.DS_Store").touch()
+    line = "alter in -o pub --rename --remove-outdated --spare a.png --report r.json"
+    out, left = (
+        guise(line)[1],
+        [str(Path("pub", each)) for each in ("Jane Doe", "Bob Roe.jpg.recovery", "s.html")],
+    )
+    assert report()["also_there"]["remnants"] == left and all(each in out for each in left)
+    guise(f"{line} --resume --summary pub/s.html")
+    assert report()["also_there"]["remnants"] == left[:2]
+
+
+def test_the_summary_says_what_a_schemes_figure_is_worth(guise):
+    guise("alter a.png b.jpg -o pub --identity k-same --k 2 --summary s.html")
+    text = Path("s.html").read_text("utf-8")
+    assert "k = 2" in text and "parameters, not pictures" in text and "one person for two" in text
 
 
 def test_a_picture_that_was_withdrawn_from_the_shoot_is_named_if_its_export_shows_someone(guise):
