@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from guise.core.domain.errors import GuiseError
 from guise.core.domain.recipe import Recipe
@@ -21,10 +21,8 @@ from guise.core.media.files.paths import absolute, real, stamp_of
 from guise.core.media.photo.formats import format_for
 from guise.core.model_set import Models
 from guise.core.schemes import recovery_path
+from guise.plans import CHANGED, Edited
 from guise.request import Given, settings_of
-
-if TYPE_CHECKING:
-    from guise.plans import Edited
 
 _OF_EVERY_FILE = ("quality", "keep_credits", "disclose", "label", "caption", "credit")
 
@@ -91,7 +89,7 @@ def pages_of(choice: ExportChoice, *, folder: bool) -> Mapping[str, Path]:
 
 
 def plan_edited(
-    pictures: "Sequence[Edited]",
+    pictures: Sequence[Edited],
     choice: ExportChoice,
     given: Given,
     models: Models,
@@ -110,9 +108,7 @@ def plan_edited(
     return plan_export([*map(_job_of, pictures)], choice.place, given, settings, gate, names=names)
 
 
-def _job_of(picture: "Edited") -> Job:
-    from guise.plans import CHANGED
-
+def _job_of(picture: Edited) -> Job:
     saved, faces, refusal = picture.saved, picture.plan.faces, picture.error
     examined = stamp_of(real(saved.path))
     try:  # boxes found in an earlier version of a file would miss the faces in this one

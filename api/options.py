@@ -42,7 +42,7 @@ def _one_of(allowed: Collection[str]) -> _Rule:
     )
 
 
-def _whole(low: int, high: int) -> _Rule:
+def whole(low: int, high: int) -> _Rule:
     return _Rule(
         f"a whole number from {low} to {high}", lambda value: int(str(value)), lambda n: low <= n <= high
     )
@@ -72,7 +72,7 @@ class FindingOptions(TypedDict, total=False):
     detector: Annotated[str, _one_of(DETECTORS)]
     matcher: Annotated[str, _one_of(MATCHER_CHOICES)]
     device: Annotated[str, _one_of(DEVICES)]
-    jobs: Annotated[int | None, _whole(1, MAX_WORKERS)]
+    jobs: Annotated[int | None, whole(1, MAX_WORKERS)]
 
 
 class ListingOptions(FindingOptions, total=False):
@@ -83,7 +83,7 @@ class SavingOptions(TypedDict, total=False):
     """Those that leave a picture's pixels alone."""
 
     format: Annotated[str, _one_of([suffix[1:] for suffix in PHOTO_SUFFIXES])]
-    quality: Annotated[int | None, _whole(1, 100)]
+    quality: Annotated[int | None, whole(1, 100)]
     keep_credits: _Flag
     disclose: _Flag
     no_disclose: _Flag
@@ -130,8 +130,8 @@ class Options(FindingOptions, SavingOptions, total=False):
         ),
     ]
     people: _File
-    k: Annotated[int, _whole(2, _MAX_GROUP)]
-    l: Annotated[int, _whole(2, _MAX_GROUP)]  # noqa: E741 (the paper's L)
+    k: Annotated[int, whole(2, _MAX_GROUP)]
+    l: Annotated[int, whole(2, _MAX_GROUP)]  # noqa: E741 (the paper's L)
     proportions: Annotated[str | Mapping[str, float], _Rule("shares such as female=0.5,male=0.5", _shares)]
     verify: _Flag
     no_verify: _Flag

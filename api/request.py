@@ -14,9 +14,11 @@ from guise.core.export.gate import Gate
 from guise.core.export.inputs import Input, PassedOver, is_video, search
 from guise.core.export.job import Settings
 from guise.core.export.presets import load_preset
+from guise.core.export.single import matcher_for
 from guise.core.media.files.paths import typed_path
 from guise.core.media.photo.photo import photo_from
 from guise.core.media.video.export import VideoExport
+from guise.core.render.label import check_label
 from guise.loading import models_of
 
 if TYPE_CHECKING:
@@ -116,8 +118,6 @@ def settings_of(given: Given, recipe: Recipe) -> Settings:
     if recipe.targets or "model" in given:
         settings.models.face_model.check(recipe)
     if settings.label:
-        from guise.core.render.label import check_label
-
         check_label(settings.label)
     return settings
 
@@ -126,7 +126,6 @@ def schemes_of(given: Given, recipe: Recipe, settings: Settings) -> "Schemes | N
     """What a first pass over all the faces needs, or None if there is to be none."""
     if recipe.identity not in COMPUTED and not given.get("spare") and "proportions" not in given:
         return None  # spares the plain case the schemes' imports
-    from guise.core.export.single import matcher_for
     from guise.core.schemes.closeness import parse_proportions
     from guise.core.schemes.plan import Options
     from guise.core.schemes.sparing import reference_template

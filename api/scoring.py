@@ -1,6 +1,5 @@
 """What a recogniser gets from a face before and after an edit, for the side panel and `guise score`."""
 
-import functools
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -104,18 +103,17 @@ def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Sc
 
     Unlike `score`, it raises a model's fault.
     """
-    from guise.core.detection.detect import find_faces
+    from guise.core.export.single import faces_of
     from guise.core.media.photo.photo import read_photo
     from guise.core.protect.check import judged
     from guise.core.recognition.extract import view_of
 
-    before, after = read_photo(photo).pixels, read_photo(altered).pixels if altered else None
+    original, edited = read_photo(photo), read_photo(altered) if altered else None
     overall, models, each = Scores(request), _models_for(request), dict[Box, Scores]()
     _load_matcher(overall)
     _read_gender(overall)
-    find = functools.partial(find_faces, detector=models.detector)
-    faces = find(before)
-    counterpart = None if after is None else Counterpart(before, after, _keypoints(find(after)))
+    before, faces = original.pixels, faces_of(original, models)
+    counterpart = edited and Counterpart(before, edited.pixels, _keypoints(faces_of(edited, models)))
     for face in faces:
         others = _keypoints(other for other in faces if other is not face)
         views, outcome = [view] if (view := view_of(before, face)) else [], None

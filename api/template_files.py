@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,15 +14,16 @@ from guise.core.export.inputs import PassedOver
 from guise.core.media.files.kinds import Kind
 from guise.core.media.files.paths import same_file
 from guise.core.media.files.writing import Slot, check_writable, staged
+from guise.core.mmda.model import FaceModel
+from guise.core.mmda.storage import save_model
+from guise.core.recognition.extract import extract
 from guise.core.suppression.archive import EXTRAS, read_plain, write_archive
+from guise.core.suppression.gender import load_pair
 from guise.core.suppression.suppressor import Suppressor
 from guise.core.suppression.variants import suppressor_path
 from guise.core.tables import file_of
 from guise.loading import models_of
 from guise.request import Given, photos_and_videos
-
-if TYPE_CHECKING:
-    from guise.core.mmda.model import FaceModel
 
 Item = TypeVar("Item")
 Track = Callable[[Sequence[Item]], Iterable[Item]]
@@ -78,9 +79,6 @@ def export_templates(
         suppressor.check(plain.recogniser)
         templates, names, passed = plain.templates, plain.names, list[PassedOver]()
     else:
-        from guise.core.recognition.extract import extract
-        from guise.core.suppression.gender import load_pair
-
         matcher, suppressor = load_pair(pfrnet, models := models_of(given), given["matcher"])
         photos, videos, passed = photos_and_videos(inputs)
         paths = [each.path for each in photos] + [each.path for each in videos if each.path in inputs]
@@ -122,8 +120,6 @@ def fit_pfrnet(
         rows = own_templates.rows_for(labels, rows, plain)
         templates, recogniser = plain.templates, plain.recogniser
     else:
-        from guise.core.recognition.extract import extract
-
         models = models_of(given)
         matcher, kept = models.matcher, []
         photos = track([file_of(labels, row) for row in rows])
@@ -152,10 +148,9 @@ def fit_pfrnet(
 
 def fit_face_model(
     table: Path, output: Path, given: Given, *, track: Track[Any], warn: Warn
-) -> "tuple[FaceModel, int]":
+) -> tuple[FaceModel, int]:
     """Gives the model, and the number of faces that it was fitted to."""
     slot = _admit(output, Kind.FACE_MODEL, [table], given, warn)
-    from guise.core.mmda.storage import save_model
     from guise.training.own_faces import fit_own, read_labels
 
     model, count = fit_own(table, track(read_labels(table)), warn)

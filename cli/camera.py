@@ -6,8 +6,15 @@ from pathlib import Path
 
 from guise import UsageError
 from guise.cli import console
-from guise.cli.options import RECIPE, add_options, options_in
-from guise.options import understood
+from guise.cli.options import RECIPE, add_options, given_in
+
+_OPTIONS = {
+    "--disguise-voice": "change every voice that the microphone hears",
+    "--[no-]strict": "blur everything but the people being altered (default: only with --virtual)",
+    "--key-file FILE": "an existing key, for pseudonyms",
+    "--no-verify": "skip the check of the result",
+    "--overwrite": "replace an existing output",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,17 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--microphone", nargs="?", const="0", metavar="N|NAME", help="record sound too (default: none)"
     )
-    parser.add_argument("--disguise-voice", action="store_true", help="change every voice that it hears")
     parser.add_argument("--seconds", type=float, metavar="S", help="stop after this long")
     parser.add_argument("--virtual", action="store_true", help="send the picture to the virtual camera")
-    parser.add_argument(
-        "--strict",
-        action=argparse.BooleanOptionalAction,
-        help="blur everything but the people being altered (default: only with --virtual)",
-    )
-    parser.add_argument("--key-file", type=Path, metavar="FILE", help="an existing key, for pseudonyms")
-    parser.add_argument("--no-verify", action="store_true", help="skip the check of the result")
-    parser.add_argument("--overwrite", action="store_true", help="replace an existing output")
+    add_options(parser, _OPTIONS)
     add_options(parser.add_argument_group("the new face"), RECIPE)
 
 
@@ -43,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         if not names:
             console.complain(f"no {'microphone' if args.microphone else 'camera'} found")
         return console.OK
-    recipe = recipe_of(given := understood(options_in(args)))
+    recipe = recipe_of(given := given_in(args))
     if args.seconds is not None and not 0 < args.seconds < math.inf:
         raise UsageError(f"--seconds must be above 0, not {args.seconds:g}")
     if args.disguise_voice and not args.microphone:

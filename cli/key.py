@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from guise.cli import console
+from guise.keys import KeyFile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from guise.keys import KeyFile
-
     key = KeyFile.make(args.file)
     console.say(
         f"Made {args.file}. Keep it secret, and keep a copy: "

@@ -15,12 +15,12 @@ from typing import Any
 
 import platformdirs
 
-from guise import OutputError, __version__
+from guise import OutputError, __version__, assets
 from guise.cli import console
 from guise.core.media.files.paths import cause_of
 from guise.core.media.files.writing import write_bytes
 
-ICON = Path(__file__).parents[1] / "assets" / "icon.png"
+ICON = assets.FOLDER / "icon.png"
 SUMMARY = "Alter the faces in photos and videos"
 _MEDIA_TYPES = (
     *(f"image/{name}" for name in ("jpeg", "png", "webp", "heic", "heif", "avif", "tiff", "bmp", "gif")),

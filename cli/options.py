@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from guise.options import Options, rules
+from guise.options import Options, rules, understood
 
 RECIPE = {
     "--identity SCHEME": "{} (default: replace)",
@@ -47,5 +47,9 @@ def add_options(parser: "argparse._ActionsContainer", options: Mapping[str, str]
 
 
 def options_in(args: argparse.Namespace) -> dict[str, Any]:
-    """The library's keywords."""
+    """The library's keywords, as they were typed."""
     return {name: value for name, value in vars(args).items() if name in rules(Options)}
+
+
+def given_in(args: argparse.Namespace) -> dict[str, Any]:
+    return understood(options_in(args))

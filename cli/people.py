@@ -3,12 +3,9 @@
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from guise.cli import console
-
-if TYPE_CHECKING:
-    from guise.keys import KeyFile
+from guise.keys import KeyFile, delete_people
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from guise.keys import KeyFile, delete_people
-
     if args.action == "delete":
         for path in delete_people(args.key_file):
             console.say(f"Deleted {path}.")
@@ -61,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     return console.OK
 
 
-def _list(key: "KeyFile", *, as_json: bool) -> None:
+def _list(key: KeyFile, *, as_json: bool) -> None:
     registry = key.people()
     if as_json:
         people = [

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from guise.cli import console
+from guise.core.export.report import counted
+from guise.keys import KeyFile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,9 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from guise.core.export.report import counted
-    from guise.keys import KeyFile
-
     done = KeyFile(args.key_file).restore(
         args.input,
         args.output,

@@ -7,6 +7,7 @@ from typing import Any
 
 from guise import Box, Verdict, wording
 from guise.cli import console
+from guise.cli.options import given_in
 from guise.cli.template_options import add_pfrnet_argument, add_recogniser_arguments
 from guise.scoring import Request, Scores, score_files
 
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = Request(matcher=args.matcher, device=args.device, variant=args.pfrnet)
+    request = Request(**given_in(args), variant=args.pfrnet)
     overall, faces = score_files(request, args.photo, args.altered)
     matcher, suppressor = overall.matcher, overall.suppressor
     assert matcher and suppressor

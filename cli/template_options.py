@@ -3,26 +3,17 @@
 import argparse
 from pathlib import Path
 
-from guise.core.devices import DEVICES
-from guise.core.recognition.matcher import MATCHER_CHOICES
+from guise.cli.options import add_options
 from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
 
 
 def add_recogniser_arguments(parser: argparse.ArgumentParser, matcher: str = "built-in") -> None:
-    parser.add_argument(
-        "--matcher",
-        type=str.lower,
-        choices=MATCHER_CHOICES,
-        default=matcher,
-        help=f"recogniser; auto is SFace if it is installed (default: {matcher})",
-    )
-    parser.add_argument(
-        "--device",
-        type=str.lower,
-        choices=DEVICES,
-        default="auto",
-        help="where the networks run (default: auto)",
-    )
+    options = {
+        "--matcher NAME": f"{{}}; auto is SFace if it is installed (default: {matcher})",
+        "--device NAME": "where the networks run: {} (default: auto)",
+    }
+    add_options(parser, options)
+    parser.set_defaults(matcher=matcher, device="auto")
 
 
 def add_pfrnet_argument(parser: argparse.ArgumentParser) -> None:

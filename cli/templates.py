@@ -5,7 +5,11 @@ from pathlib import Path
 
 from guise import NoFace
 from guise.cli import console
+from guise.cli.options import given_in
+from guise.cli.progress import each_photo
 from guise.cli.template_options import add_output_arguments, add_pfrnet_argument, add_recogniser_arguments
+from guise.core.export.report import counted
+from guise.template_files import export_templates
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,15 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from guise.cli.progress import each_photo
-    from guise.core.export.report import counted
-    from guise.template_files import export_templates
-
     include = {name.strip() for name in args.include.lower().split(",")} - {"", "z_ind"}
     done = export_templates(
         args.inputs,
         args.output,
-        vars(args),
+        given_in(args),
         pfrnet=args.pfrnet,
         include=include,
         track=each_photo,

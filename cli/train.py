@@ -1,22 +1,16 @@
 """guise train: fit a face model to the user's labelled photos, or gender suppression to a recogniser."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from guise import wording
 from guise.cli import console
+from guise.cli.options import given_in
+from guise.cli.progress import each_photo
 from guise.cli.template_options import add_output_arguments, add_recogniser_arguments
 from guise.core.suppression.variants import DEFAULT_VARIANT, VARIANTS
-
-
-def _whole_number(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.strip().isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not '{text}'")
-        return int(text)
-
-    return parse
+from guise.options import whole
+from guise.template_files import fit_face_model, fit_pfrnet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,31 +35,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pfrnet.add_argument(
         "--variant", type=str.lower, choices=VARIANTS, default=DEFAULT_VARIANT, help="default: %(default)s"
     )
-    pfrnet.add_argument(
-        "--steps", type=_whole_number(1, 10**7), help="at most (default: 150 if hardened, or 300)"
-    )
-    pfrnet.add_argument("--seed", type=_whole_number(0, 2**63 - 1), default=0, help="default: 0")
+    pfrnet.add_argument("--steps", help="at most (default: 150 if hardened, or 300)")
+    pfrnet.add_argument("--seed", default=0, help="default: 0")
     add_recogniser_arguments(pfrnet)
 
 
 def _mmda(args: argparse.Namespace) -> None:
-    from guise.cli.progress import each_photo
-    from guise.template_files import fit_face_model
-
     table = args.folder / "labels.csv" if args.folder.is_dir() else args.folder
-    model, count = fit_face_model(table, args.output, vars(args), track=each_photo, warn=console.complain)
+    model, count = fit_face_model(table, args.output, given_in(args), track=each_photo, warn=console.complain)
     classes = [f"{attribute}: {', '.join(names)}" for attribute, names in model.classes.items()]
     console.say(f"{args.output}: fitted to {count} faces", *(f"  {each}" for each in classes))
     console.complain("this model holds the faces that it was fitted to; guard it as you would the photos")
 
 
 def _pfrnet(args: argparse.Namespace) -> None:
-    from guise.cli.progress import each_photo
-    from guise.template_files import fit_pfrnet
-
-    how = {"stored": args.templates, "variant": args.variant, "steps": args.steps, "seed": args.seed}
+    steps = None if args.steps is None else whole(1, 10**7)("steps", args.steps)
+    seed = whole(0, 2**63 - 1)("seed", args.seed)
+    how = {"stored": args.templates, "variant": args.variant, "steps": steps, "seed": seed}
     recogniser, results = fit_pfrnet(
-        args.labels, args.output, vars(args), **how, track=each_photo, warn=console.complain
+        args.labels, args.output, given_in(args), **how, track=each_photo, warn=console.complain
     )
     console.say(f"{args.output}: for {recogniser}, measured on {results['people']} held-out people")
     print(*wording.figures_in_words(results), sep="\n")

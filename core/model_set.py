@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from guise.core.domain.errors import ModelError, UsageError
-from guise.core.model_files import optional, shipped
+from guise.core.model_files import is_there, optional, shipped
 from guise.core.recognition.matcher import MATCHERS, RECOGNISER_FILE, Matcher, matcher_name
 
 if TYPE_CHECKING:
@@ -106,6 +106,11 @@ class Models:
         from guise.core.detection.search import Detector
 
         return self._store.once(Detector, self.choice.detector, self.choice.device)
+
+    @property
+    def with_yunet(self) -> bool:
+        """Whether the detector has YuNet's help, and so finds more faces."""
+        return self.choice.detector != "built-in" and is_there("yunet")
 
     @property
     def parser(self) -> FaceParser:

@@ -8,6 +8,7 @@ import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.domain.errors import InputError
+from guise.core.domain.names import canonical_id
 from guise.core.recognition.verification import equal_error, unit
 from guise.core.suppression.archive import Plain
 from guise.core.suppression.evaluation import FOLDS, Splits
@@ -83,7 +84,7 @@ def split_by_person(path: Path, rows: Sequence[Row], templates: Array, warn: Cal
 
 
 def _person(row: Row) -> str:
-    return " ".join(row["person"].casefold().split())
+    return canonical_id(row["person"])
 
 
 def _female(row: Row) -> bool:

@@ -100,13 +100,9 @@ def _settings(
 
 
 def _versions(settings: Settings) -> Iterable[tuple[str, str]]:
-    from guise.core.model_files import optional
-
-    choice = settings.models.choice
     yield "Guise", VERSION
-    with_yunet = choice.detector != "built-in" and optional("yunet")
-    yield "Detector", "built-in and YuNet" if with_yunet else "built-in"
-    yield "Face model", "the user's own" if choice.face_model else "built-in"
+    yield "Detector", "built-in and YuNet" if settings.models.with_yunet else "built-in"
+    yield "Face model", "the user's own" if settings.models.choice.face_model else "built-in"
     if settings.verify:
         yield "Recogniser for the check", f"{settings.models.matcher.name} ({settings.models.matcher.id})"
 

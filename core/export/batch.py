@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from guise.core import devices
 from guise.core.domain.errors import GuiseError
+from guise.core.export.account import write_summary
 from guise.core.export.delivery import confirmed
 from guise.core.export.gate import Gate, among_exports
 from guise.core.export.inputs import PassedOver
 from guise.core.export.job import Job, Settings
 from guise.core.export.leftovers import Leftovers, find_leftovers
 from guise.core.export.naming import about_numbered, names_table
-from guise.core.export.report import VERSION, Entry, about_check, counted, summary
+from guise.core.export.report import VERSION, Entry, about_check, summary
+from guise.core.export.review import write_review
 from guise.core.export.run import Progress, export_all, workers_for
 from guise.core.media.files.kinds import Kind
 from guise.core.media.files.writing import Slot, write_bytes
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
-    """What became of an export. `report["name"]` is a field of its JSON form.
+    """What became of an export.
 
     `total` also counts the files that a stopped run did not reach. `notes` are sentences on the whole.
     `outdated` says of each outdated export whether it was removed. `errors` are those of no single file.
@@ -57,9 +59,6 @@ class Report:
 
     def __str__(self) -> str:
         return summary(self.files, self.total)
-
-    def __getitem__(self, name: str) -> Any:
-        return self.to_dict()[name]
 
     def to_dict(self) -> dict[str, Any]:
         """As `--report` saves it."""
@@ -115,14 +114,8 @@ class Batch:
             done += export_all(due, settings, workers, progress=progress, cancel=cancel)
             order = {job.source: number for number, job in enumerate(jobs)}
             entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
-        verdicts, achieved = [about_check(entries, settings)], None
-        if planned and planned.plan.achieved:
-            achieved = planned.plan.achieved | {"faces_left_out": (left_out := planned.left_out(entries))}
-            verdicts.append(planned.plan.summary)
-            if left_out:
-                verdicts.append(
-                    f"That includes {counted(left_out, 'face')} in the end covered or not written."
-                )
+        achieved, of_schemes = planned.achieved(entries) if planned else (None, [])
+        verdicts = [about_check(entries, settings), *of_schemes]
         notes = [*verdicts]  # from here on, they name files and are private
         overruled = bool(planned and planned.plan.overruled) or any("overruled" in e.details for e in entries)
         if self.folder and self.rename:
@@ -154,12 +147,8 @@ class Batch:
         if kind is Kind.REPORT:
             write_bytes(slot, (json.dumps(report.to_dict(), indent=2) + "\n").encode(), private=self.rename)
         elif kind is Kind.REVIEW:
-            from guise.core.export.review import write_review
-
             write_review(slot, report.files, jobs, self.settings.video)
         else:
-            from guise.core.export.account import write_summary
-
             write_summary(slot, report.files, jobs, self.settings, verdicts)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import difflib
 import json
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from guise.core.domain.errors import GuiseError, InputError, UsageError
-from guise.core.domain.face import Box
+from guise.core.domain.face import Box, box_of
 from guise.core.domain.names import canonical_id
 from guise.core.domain.recipe import Recipe
 from guise.core.domain.region import Region
@@ -32,6 +31,7 @@ _HARMLESS = ("reason", "frames", "fps", "file_size")
 _HIDING = ("faces", "regions", "box", "boxes", "action", "cover", "tracks", "spans", "child")
 _OF_AN_ENTRY = ("input", "faces", "regions", "sha256", "people")
 _FRAMES = ("first_frame", "last_frame")
+_TIMED = {*_HIDING, *_FRAMES, "start", "end"}  # passed over, times would let a mark hold throughout a video
 
 
 class _Reviewed(Marks):
@@ -53,12 +53,14 @@ def _lowered(values: Any) -> Any:
     return [*map(_lowered, values)] if isinstance(values, list | tuple | np.ndarray) else values
 
 
-def _fields(values: Any, what: str, known: Sequence[str], harmless: Sequence[str] = ()) -> Mapping[str, Any]:
+def _fields(
+    values: Any, what: str, known: Sequence[str], refused: Collection[str] = _HIDING
+) -> Mapping[str, Any]:
     """Other programs may add fields of their own, but a misspelt or misplaced one must uncover nothing."""
     if not isinstance(values, Mapping):
         raise UsageError(f"{what} must be an object in braces, not {json.dumps(values, default=str)[:40]}")
-    for name in values.keys() - {*known, *harmless, *_HARMLESS}:
-        if name in _HIDING:
+    for name in values.keys() - {*known, *_HARMLESS}:
+        if name in refused:
             raise UsageError(f"{what} cannot have the field '{name}'; its fields are {', '.join(known)}")
         if meant := difflib.get_close_matches(name, known, 1, _SLIP):
             raise UsageError(f"{what} has the field '{name}'; did you mean '{meant[0]}'?")
@@ -73,9 +75,9 @@ def _list(fields: Mapping[str, Any], name: str) -> Sequence[Any]:
 
 def _box(fields: Mapping[str, Any], what: str) -> Box:
     with contextlib.suppress(TypeError, ValueError):
-        x, y, width, height = (float(str(edge)) for edge in _list(fields, "box"))
-        if math.isfinite(x + y + width + height) and min(width, height) > 0 and max(width, height) > 1:
-            return x, y, width, height
+        box = box_of(float(str(edge)) for edge in _list(fields, "box"))
+        if max(box[2:]) > 1:  # or it is in shares of the picture
+            return box
     given = json.dumps(fields.get("box"), default=str)
     raise UsageError(f"{what} needs a box of [x, y, width, height] in pixels, not {given:.60}")
 
@@ -94,21 +96,13 @@ def _people(entry: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
     return people if isinstance(people, list) and all(isinstance(each, Mapping) for each in people) else ()
 
 
-def _timed(values: Any, what: str, known: Sequence[str], harmless: Sequence[str] = ()) -> Mapping[str, Any]:
-    """For what would hold throughout a video if its times were passed over."""
-    fields = _fields(values, what, known, harmless)
-    if times := [name for name in (*_FRAMES, "start", "end") if name in fields and name not in known]:
-        raise UsageError(f"{what} cannot have the field '{times[0]}'; its fields are {', '.join(known)}")
-    return fields
-
-
 def _check_person(person: Mapping[str, Any], what: str) -> None:
     """Only the fields' names; their values are read with the video."""
-    _timed(person, what, ("person", "name", "action", "spans", "tracks", "child"))
+    _fields(person, what, ("person", "name", "action", "spans", "tracks", "child"), _TIMED)
     for track in _list(person, "tracks"):
         _fields(track, f"a track of {what}", ("box", "boxes", "action", "sure", "start", "end", *_FRAMES))
     for span in _list(person, "spans"):
-        _timed(span, f"a span of {what}", ("action", *_FRAMES))
+        _fields(span, f"a span of {what}", ("action", *_FRAMES), _TIMED)
 
 
 def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
@@ -130,7 +124,7 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
         )
     for number, values in enumerate(_list(fields, "regions"), 1):
         what = f"region {number}"
-        region = _timed(values, what, ("box", "boxes", "shape", "cover", *_FRAMES), ("action",))
+        region = _fields(values, what, ("box", "boxes", "shape", "cover", *_FRAMES), _TIMED - {"action"})
         match _list(region, "boxes"):
             case [[_, *box], *_]:  # one that moves needs no other
                 region = {"box": box, **region}

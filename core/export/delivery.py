@@ -28,10 +28,8 @@ def _digest_of(path: Path | None) -> bytes:
 class Delivery:
     """Made before the work begins. Its methods raise GuiseError for a job that must not be done."""
 
-    def __init__(self, job: Job, settings: Settings, matte: Slot | None = None) -> None:
-        self._job, self._settings, self._matte = job, settings, matte
-        self.staged_matte: Path | None = None
-        """Where a video's `matte` is to be written during `deliver`."""
+    def __init__(self, job: Job, settings: Settings) -> None:
+        self._job, self._settings, self._matte = job, settings, job.matte
         self._slot, self._recovery = job.slot or Slot.at(job.output), Slot.at(recovery_path(job.output))
         self._source_stamp = job.examined or stamp_of(real(job.source))
 
@@ -123,25 +121,25 @@ class Delivery:
                 return replace(entry, details=details, written=written)
         return None
 
-    def deliver(self, write: Callable[[Path], Entry]) -> Entry:
-        """Have `write` make the output and any recovery file out of sight, then put both in place."""
+    def deliver(self, write: Callable[[Path, Path | None], Entry]) -> Entry:
+        """Have `write` make the output and any recovery file or matte unseen, then put them in place."""
         job, reversible = self._job, self._settings.recovery_key is not None
         outdated_recovery = self._recovery.seen and not reversible and self._paired and self._same_source
-        matte = staged(self._matte) if self._matte else contextlib.nullcontext()
-        with matte as self.staged_matte, staged(self._slot, self._recovery) as output:
-            if (entry := write(output)).output is None:
+        staged_matte = staged(self._matte) if self._matte else contextlib.nullcontext()
+        with staged_matte as matte, staged(self._slot, self._recovery) as output:
+            if (entry := write(output, matte)).output is None:
                 return entry
             source, digest = self._source, file_digest(output)
             if job.pixels is None and stamp_of(real(job.source)) != self._source_stamp:
                 raise OutputError("it changed while it was being altered, so nothing was saved")
-            made = receipts(job, self._settings, source, digest + (of_matte := _digest_of(self.staged_matte)))
+            made = receipts(job, self._settings, source, digest + (of_matte := _digest_of(matte)))
             entry = replace(entry, receipts=made, source=source, written=(stamp_of(output), digest))
             recovery = file_digest(recovery_path(output)) if reversible else b""
             if not ledger.add(ledger.Record(digest, output.stat().st_size, source, recovery, entry)):
                 entry = replace(entry, notes=[*entry.notes, _NOT_IN_LEDGER.format(ledger.path())])
-            elif self.staged_matte:  # it is outdated when its video is
+            elif matte:  # it is outdated when its video is
                 own = replace(entry, details={**entry.details, "matte": True}, receipts=())
-                ledger.add(ledger.Record(of_matte, self.staged_matte.stat().st_size, source, b"", own))
+                ledger.add(ledger.Record(of_matte, matte.stat().st_size, source, b"", own))
         if outdated_recovery:
             with contextlib.suppress(OSError):
                 self._recovery.path.unlink()

@@ -11,7 +11,6 @@ from guise.core.domain.recipe import Recipe
 from guise.core.export.job import Job, Settings
 from guise.core.media.files.paths import file_digest
 from guise.core.media.video.export import VideoExport
-from guise.core.model_files import is_there
 from guise.core.model_set import Models
 from guise.core.version import VERSION
 
@@ -39,8 +38,7 @@ def _plain(value: object, seeds: bool) -> object:
             del fields["seed"]
         value = fields
     if isinstance(value, Models):
-        with_yunet = value.choice.detector != "built-in" and is_there("yunet")  # it finds more faces
-        value = value.choice._replace(device="", detector="yunet" if with_yunet else "auto")
+        value = value.choice._replace(device="", detector="yunet" if value.with_yunet else "auto")
     if isinstance(value, Path):
         return file_digest(value)
     if isinstance(value, Mapping):

@@ -19,7 +19,6 @@ from guise.core.export.job import Job, Settings
 from guise.core.export.marks import settle, video_edit
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files.paths import cause_of
-from guise.core.media.files.writing import Slot
 from guise.core.media.metadata.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description, append_xmp
 from guise.core.media.photo.formats import PHOTO_SUFFIXES, Format
 from guise.core.media.photo.photo import Photo, as_saved, dropped_from, write_photo
@@ -132,7 +131,7 @@ def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
     format, described = _output_format(photo, job), _description(edited, settings, photo.source_type)
     tags: dict[str, Any] = {"keep_credits": settings.keep_credits, "described": described}
 
-    def write(output: Path) -> Entry:
+    def write(output: Path, _: Path | None) -> Entry:
         write_photo(altered, output, format=format, quality=settings.quality, **tags)
         if settings.recovery_key is not None:
             from guise.core.schemes.recovery import write_recovery
@@ -143,16 +142,22 @@ def _alter_photo(job: Job, settings: Settings, delivery: Delivery) -> Entry:
     return delivery.deliver(write)
 
 
-def export_photo(job: Job, settings: Settings) -> Entry:
-    """Alter, check and write one photo. Whatever goes wrong with it becomes a failed entry."""
+def _exported(job: Job, settings: Settings, work: Callable[[Delivery], Entry]) -> Entry:
+    """Whatever goes wrong with this one file becomes a failed entry."""
     try:
         delivery = Delivery(job, settings)
-        entry = delivery.settled() or _alter_photo(job, settings, delivery)
+        entry = delivery.settled() or work(delivery)
     except Exception as error:
         entry = Entry.failure(job.source, explain(error))
+    return with_what_stays(job, entry)
+
+
+def export_photo(job: Job, settings: Settings) -> Entry:
+    """Alter, check and write one photo."""
+    try:
+        return _exported(job, settings, functools.partial(_alter_photo, job, settings))
     finally:
         forget_faces()
-    return with_what_stays(job, entry)
 
 
 def _describe_video(file: Path, entry: Entry, settings: Settings) -> Entry:
@@ -172,7 +177,7 @@ def export_video(
     if settings.recovery_key is not None:
         return Entry.failure(job.source, "a video cannot be made reversible")
 
-    def write(output: Path) -> Entry:
+    def write(output: Path, matte: Path | None) -> Entry:
         matcher_for(settings)  # a device that is missing stops the whole run
         report = alter_video(
             job.source,
@@ -182,7 +187,7 @@ def export_video(
             verify=settings.verify,
             options=job.schemes,
             saved=video_edit(job),
-            export=replace(settings.video, matte=delivery.staged_matte),
+            export=replace(settings.video, matte=matte),
             strict=settings.strict,
             label=settings.label,
             copy_faceless=settings.copy_faceless,
@@ -199,10 +204,4 @@ def export_video(
         entry = replace(entry, dropped=[ALL_ELSE] if written else [])
         return _describe_video(output, entry, settings)
 
-    try:
-        matte = job.matte or (Slot.at(settings.video.matte) if settings.video.matte else None)
-        delivery = Delivery(job, settings, matte)
-        entry = delivery.settled() or delivery.deliver(write)
-    except Exception as error:
-        entry = Entry.failure(job.source, explain(error))
-    return with_what_stays(job, entry)
+    return _exported(job, settings, lambda delivery: delivery.deliver(write))

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from guise.core.domain.errors import Cancelled, InputError, UsageError
 from guise.core.export.delivery import Delivery
@@ -64,12 +65,18 @@ class Planned:
     plan: Plan
     taking_part: Sequence[tuple[Path, int]] = field(repr=False)
 
-    def left_out(self, entries: Sequence[Entry]) -> int:
-        """How many faces that the plan counted were covered by the check, or not written."""
+    def achieved(self, entries: Sequence[Entry]) -> tuple[dict[str, Any] | None, list[str]]:
+        """For the report, and in sentences. Faces that the plan counted may have been covered since."""
+        if not self.plan.achieved:
+            return None, []
         written = {entry.input: entry.faces for entry in entries if entry.output}
-        return sum(
+        left_out = sum(
             file not in written or written[file][n].action != "altered" for file, n in self.taking_part
         )
+        sentences = [self.plan.summary]
+        if left_out:
+            sentences.append(f"That includes {counted(left_out, 'face')} in the end covered or not written.")
+        return self.plan.achieved | {"faces_left_out": left_out}, sentences
 
 
 def plan_jobs(
