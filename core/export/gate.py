@@ -237,7 +237,7 @@ class Gate:
         # Where the list has an input's exports, a file that only looks like one has been worked on since.
         # One beside its source is the photographer's own version.
         apart = (each for each in sources if not same_file(each.parent, path.parent))
-        unlisted = (each for each in apart if not ledger.was_input(each))
+        unlisted = (each for each in apart if self._vouches(path, each) or not ledger.was_input(each))
         exported = (
             looks_exported(path, each, expected=self.resume, reported=self._vouches(path, each))
             for each in unlisted
@@ -245,10 +245,13 @@ class Gate:
         return holds_a_picture(path) and not any(exported)
 
     def _vouches(self, path: Path, source: Path) -> bool:
-        """Whether the report has a file as this input's export, and the file has not been saved since."""
-        if not (self.report and path in self.reported and self.reported[path].input == source):
+        """Whether the report has a file as this input's export, and the file has not been saved since.
+
+        Times can mislead, so they do not count where a receipt can show the same for sure.
+        """
+        if not (self.report and (entry := self.reported.get(path))) or entry.receipts:
             return False
-        return path.stat().st_mtime <= self.report.stat().st_mtime
+        return entry.input == source and path.stat().st_mtime <= self.report.stat().st_mtime
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

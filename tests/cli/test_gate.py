@@ -349,12 +349,14 @@ def test_a_resumed_batch_goes_on_past_a_file_that_may_be_an_original(guise):
     assert files("pub") == ["a.png", "b.jpg"] and Path("pub/a.png").read_bytes() == before
 
 
-@pytest.mark.parametrize(("seconds_newer", "status"), [(-9, 0), (9, 1)])
-def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, seconds_newer, status):
+@pytest.mark.parametrize(("seconds_newer", "receipts", "status"), [(-9, [], 0), (9, [], 1), (-9, ["0"], 1)])
+def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, seconds_newer, receipts, status):
     folder_of(("a.png", "a.png"))
+    guise("alter in -o elsewhere")
     Path("pub").mkdir()
     output = stills.saved(Path("pub/a.png"), np.full_like(pixels("a.png"), 128))
     entry = {"input": str(Path("in/a.png")), "output": str(output), "status": "written", "error": None}
+    entry |= {"receipts": receipts} if receipts else {}
     Path("r.json").write_text(json.dumps({"version": 1, "complete": False, "check": None, "files": [entry]}))
     os.utime(output, (Path("r.json").stat().st_mtime + seconds_newer,) * 2)
     refused(guise, "alter in -o pub --overwrite --report r.json", "an original is never replaced")
