@@ -19,8 +19,8 @@ def enable_actions(actions: Actions, session: Session, video: VideoSession | Non
         asked = video.edit.recipe_of(video.person).action
     in_video = bool(video and asked)
     rules = {
-        (actions.export, actions.close, actions.another, actions.reset): bool(video or picture),
-        (actions.presets.menuAction(), actions.spare_photo): bool(video or picture),
+        (actions.export, actions.close, actions.spare_photo): bool(video or picture),
+        (actions.another, actions.reset, actions.presets.menuAction()): bool(video or picture) and not region,
         (actions.save, actions.save_as, actions.close_all, actions.export_all): bool(picture),
         (actions.proportions, *actions.page.entries.values()): bool(picture),
         (actions.zoom_in, actions.zoom_out, actions.fit, actions.choose): canvas,

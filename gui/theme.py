@@ -48,9 +48,9 @@ _ROLES = {
 _DIMMED = (QPalette.ColorRole.WindowText, QPalette.ColorRole.Text, QPalette.ColorRole.ButtonText)
 
 
-def colour(name: str) -> QColor:
-    """A colour of the theme in use. Ask at paint time, since the theme can change."""
-    return QColor(_COLOURS[name][QApplication.palette().window().color().lightnessF() < 0.5])
+def colour(name: str, *, dark: bool = False) -> QColor:
+    """A colour of the theme in use, or of the `dark` one. Ask at paint time, since the theme can change."""
+    return QColor(_COLOURS[name][dark or QApplication.palette().window().color().lightnessF() < 0.5])
 
 
 def apply_theme(name: str) -> None:

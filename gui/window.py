@@ -76,7 +76,6 @@ class MainWindow(QMainWindow):
         commands, session = self.commands, self.session
         commands.fill(self.menuBar())
         self.toolbar = Toolbar(commands)
-        self.addToolBar(self.toolbar)
         self.status = StatusLine(session, self.tools)
         self.statusBar().addPermanentWidget(self.status)
         self.statusBar().setSizeGripEnabled(False)
@@ -101,9 +100,11 @@ class MainWindow(QMainWindow):
         self.offer = Offer(commands.download)
         middle = row(self.sidebar, self.sheet, self.pages, self.side_panel, grows=self.pages)
         self.setCentralWidget(centre := QWidget())
-        column(self.offer, middle, self.notice, on=centre, grows=middle, gap=0)
+        column(self.toolbar, self.offer, middle, self.notice, on=centre, grows=middle, gap=0)
 
     def refresh(self) -> None:
+        if self.sidebar.held:  # every move of a slider would wait for this
+            return
         session, commands, video = self.session, self.commands, self.video.title is not None
         photos = self.people_view if session.page == "people" else self.editor
         page = self.video.view if video else photos if session.current else self.welcome
@@ -147,7 +148,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(
             " - ".join([*(name.replace("[*]", "[*][*]") for name in names if name), "Guise[*]"])
         )
-        self.setWindowModified(work.work_at_risk)
+        self.setWindowModified(projects.unsaved(work))
 
     def show_view(self) -> None:
         """Until the user chooses, a batch gets the one large picture in which a missed face can be seen."""

@@ -3,16 +3,16 @@
 import math
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
-from guise import Cancelled, GuiseError
+from guise import Cancelled
 from guise.gui.dialogs.base import Dialog
 from guise.gui.labels import plain_label
 from guise.gui.parts import named
-from guise.gui.work.worker import Worker
 
 Result = TypeVar("Result")
 
@@ -38,13 +38,6 @@ class ProgressDialog(Dialog):
         self._bar = named(QProgressBar(), title)
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.add_parts(self._label, self._bar, self.buttons)
-        self._over = False
-        self._timer = QTimer(self, interval=_POLL)
-        self._timer.timeout.connect(self._show)
-
-    def accept(self) -> None:
-        self._over = True
-        super().accept()
 
     def reject(self) -> None:
         self.cancel.set()
@@ -52,10 +45,7 @@ class ProgressDialog(Dialog):
 
     def wait_until(self, finished: Callable[[], bool]) -> None:
         """Raises Cancelled if the user stops waiting."""
-        if not finished():
-            self._timer.timeout.connect(lambda: self.accept() if finished() or self.cancel.is_set() else None)
-            self._wait()
-        self.deleteLater()
+        self._wait(lambda: finished() or self.cancel.is_set())
         if self.cancel.is_set():
             raise Cancelled
 
@@ -64,34 +54,25 @@ class ProgressDialog(Dialog):
 
         After Cancel its result is dropped for Cancelled, unless that is to be kept.
         """
-        results: list[Result] = []
-        errors: list[GuiseError] = []
-        worker = Worker(self.windowTitle(), self)
+        with ThreadPoolExecutor(1) as thread:
+            self._wait((future := thread.submit(job)).done)
+        result = future.result()
+        if self.cancel.is_set() and not keep:
+            raise Cancelled
+        return result
 
-        def end(outcomes: list, outcome: object) -> None:
-            outcomes.append(outcome)
-            self.accept()
-
-        worker.submit("job", job, lambda result: end(results, result), lambda error: end(errors, error))
-        self._wait()
-        if not (results or errors):  # the application is ending
-            self.cancel.set()
-        worker.stop()
-        self.deleteLater()
-        if not results or (self.cancel.is_set() and not keep):
-            raise errors[0] if errors else Cancelled()
-        return results[0]
-
-    def _wait(self) -> None:
-        self._timer.start()
-        unseen = QEventLoop(self)
+    def _wait(self, over: Callable[[], bool]) -> None:
+        timer, unseen = QTimer(self, interval=_POLL), QEventLoop(self)
+        timer.timeout.connect(lambda: self.accept() if over() else self._show())
+        timer.start()
         self.accepted.connect(unseen.quit)
         QTimer.singleShot(_UNSEEN, unseen, unseen.quit)
-        unseen.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-        if not self._over:
-            self._show()
-            self.exec()
-        self._timer.stop()
+        if not over():
+            unseen.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        if not (over() or self.exec()):  # the application is ending
+            self.cancel.set()
+        timer.stop()
+        self.deleteLater()
 
     def _show(self) -> None:
         text, fraction = self.state

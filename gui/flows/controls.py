@@ -30,7 +30,7 @@ class Controls(QObject):
         sidebar.released.connect(self._end_gesture)
         sidebar.scope.chosen.connect(lambda scope: (self.live or self._session).set_scope(scope))
         sidebar.action.chosen.connect(lambda action: context.guarded(self._treat, action))
-        sidebar.identity.scheme_chosen.connect(
+        sidebar.identity.scheme.chosen.connect(
             lambda name: context.guarded(self.apply, "identity", {"identity": name})
         )
         sidebar.identity.another.clicked.connect(self.another_face)
@@ -135,9 +135,9 @@ class Controls(QObject):
     def _end_gesture(self) -> None:
         if self._held:
             self.change(*self._held, dragging=True)
-        self._session.history.end_gesture()
-        if self.live:
-            self.live.set_scope(self.live.scope)
+        session = self.live or self._session
+        session.history.end_gesture()
+        session.changed.emit()
 
     @staticmethod
     def _reach(live: VideoSession) -> str:
@@ -154,7 +154,9 @@ class Controls(QObject):
             sidebar.show_scope(
                 live.scope, self._reach(live), can_spare=one, fixed=live.person is None, video=True
             )
-            sidebar.show_recipe(live.recipe, self._live_reading, editable=True, alterable=True)
+            sidebar.show_recipe(
+                live.recipe, live.others_in_scope, self._live_reading, editable=True, alterable=True
+            )
             return
         if region := regions.selected(session):
             sidebar.show_scope("face", "1 region", can_spare=False, fixed=True)
@@ -172,6 +174,7 @@ class Controls(QObject):
         )
         sidebar.show_recipe(
             recipe,
+            [each.recipe for _, each in reached],
             facts.reading if facts else {},
             editable=bool(reached) or session.scope == "all",
             alterable=session.scope != "face" or not (facts and facts.problem),

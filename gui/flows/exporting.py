@@ -77,7 +77,8 @@ class Exporter:
         )
         if dialog.run():
             choice = dialog.choice
-            session.keep_texts(choice)  # a refusal must not cost the caption
+            texts = {name: getattr(choice, name) for name in dialog.texts}
+            session.keep_choice(replace(session.export, **texts))  # a refusal must not cost the caption
             self._write(dialog.pictures, choice, several=dialog.several)
 
     def _asked(self, everything: bool) -> list[Picture]:

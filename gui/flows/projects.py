@@ -7,6 +7,7 @@ from guise.core.export.project_file import SUFFIX, save_project
 from guise.core.export.report import counted
 from guise.gui.dialogs import ask
 from guise.gui.flows.context import Context
+from guise.gui.state.session import Session
 from guise.gui.state.video import VideoSession
 from guise.projects import read_project, version_of
 
@@ -52,10 +53,17 @@ def save(context: Context, video: VideoSession | None = None, *, rename: bool = 
     context.say(f"Saved {path.name}")
 
 
+def unsaved(session: Session | VideoSession) -> bool:
+    """Once there is a project an export will not do: opened again, it would show a face hidden since."""
+    return session.modified if session.path else session.work_at_risk
+
+
 def settle(context: Context, video: VideoSession | None = None) -> None:
     """Return only when the open work may be dropped; raise Cancelled otherwise."""
-    if (video or context.session).work_at_risk:
+    if unsaved(session := video or context.session):
         text = "Your edits have been neither saved as a project nor exported."
+        if session.path:
+            text = f"Your latest edits have not been saved in {session.path.name}."
         answer = ask.choose(context.window, text, "Save project", "Discard", safe=True)
         if answer is None:
             raise Cancelled

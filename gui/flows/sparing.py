@@ -19,12 +19,10 @@ from guise.people import reference
 def toggle(context: Context) -> None:
     """Spare what is selected, or stop doing so."""
     session = context.session
-    if session.page != "people":
-        editing.toggle(session, "spare")
-    elif all(edit.recipe.action == "spare" for _, edit in editing.in_scope(session)):
-        editing.spare(session, editing.in_scope(session), spared=False)
-    else:
+    if session.page == "people" and any(e.recipe.action != "spare" for _, e in editing.in_scope(session)):
         spare_people(context)
+    else:
+        editing.toggle(session, "spare")
 
 
 def spare_people(context: Context) -> None:

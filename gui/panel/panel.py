@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from guise import Outcome
 from guise.core.domain.arrays import Array, Pixels
@@ -14,7 +14,8 @@ from guise.gui.labels import plain_label
 from guise.gui.panel.export import ExportDialog
 from guise.gui.panel.plot import GenderPlot
 from guise.gui.panel.sections import FiguresTable, GenderSection, MatchSection, Section
-from guise.gui.parts import SPRING, button, column, flat_button, named
+from guise.gui.parts import SPRING, button, column, flat_button
+from guise.gui.widgets.drop_down import DropDown
 from guise.gui.work.worker import Worker
 from guise.scoring import Request, Scores, score, views_of
 
@@ -44,9 +45,8 @@ class ScorePanel(QWidget):
         self.status = plain_label(role="muted", wrap=True)
         self.problems = plain_label(role="warning", wrap=True)
         self.match, self.gender, self.figures = MatchSection(), GenderSection(), FiguresTable()
-        self.variant = named(QComboBox(), "Gender suppression model")
-        for name, title in _VARIANTS.items():
-            self.variant.addItem(title, name)
+        self.variant = DropDown("Gender suppression model", _VARIANTS)
+        self.variant.show_value(self._request.variant)
         self.variant.currentIndexChanged.connect(lambda: self.choose(variant=self.variant.currentData()))
         self.export = button("Export template…", step=self._export)
         self.device = plain_label(role="muted", wrap=True)
@@ -88,6 +88,11 @@ class ScorePanel(QWidget):
         if self._scores:
             self._scores = replace(self._scores, request=self._request, readings=[])
         self._show()
+
+    def outdate(self) -> None:
+        """The face has been edited. Its figures are dimmed until `show_face` brings new ones."""
+        self._oldest = self._request.number + 1
+        self._dim()
 
     def choose(self, **models: str) -> None:
         if any(getattr(self._request, key) != name for key, name in models.items()):

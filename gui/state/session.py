@@ -18,9 +18,6 @@ from guise.plans import Found
 if TYPE_CHECKING:
     from guise.keys import Corrected
 
-SCOPES = ("face", "person", "picture", "all")
-PAGES = ("pictures", "people", "review")
-
 
 @dataclass(frozen=True)
 class _Snapshot:
@@ -68,14 +65,14 @@ class Session:
         self.names = project.people if project else ()
         self.groups: dict[Face, int] = {}
         self.export = project.export if project else ExportChoice()
-        self.scope, self.page = SCOPES[0], PAGES[0]
+        self.scope, self.page = "face", "pictures"
         self._corrections: tuple[Corrected, ...] = ()
         self.history: History[_Snapshot] = History()
         self.current: Picture | None = None
         self.selected: Face | None = None
         self.also: Sequence[tuple[Picture, Face]] = ()
         self.region: int | None = None
-        self._saved_revision = self._exported_revision = self.revision
+        self._saved_revision = self._exported_revision = self.revision = self.revision + 1
         self._relist()
 
     @property
@@ -122,9 +119,8 @@ class Session:
     @property
     def work_at_risk(self) -> bool:
         """Whether closing would lose edits that are neither saved nor exported."""
-        exported = self.revision == self._exported_revision and all(
-            picture.exported for picture in self.pictures if not picture.error
-        )
+        due = (each for each in self.pictures if each.waiting or each.edits or each.regions)
+        exported = self.revision == self._exported_revision and all(p.exported or p.error for p in due)
         return self.modified and not exported
 
     def to_project(self) -> Project:
@@ -135,16 +131,14 @@ class Session:
         names = tuple(name if number in present else "" for number, name in enumerate(self.names))
         return Project(self.default, pictures, self.model_path, names, self.export)
 
-    def keep_texts(self, choice: ExportChoice) -> None:
-        kept = replace(self.export, label=choice.label, caption=choice.caption, credit=choice.credit)
-        self.revision += kept != self.export and self.path is not None
-        self.export = kept
+    def keep_choice(self, choice: ExportChoice) -> None:
+        """It is part of the project, and so may need saving."""
+        self.revision += choice != self.export and self.path is not None
+        self.export = choice
 
     def mark_exported(self, choice: ExportChoice) -> None:
-        """The choice is part of the project, and so may need saving."""
-        kept = replace(choice, copy_faceless=False)
-        self.revision += kept != self.export and self.path is not None
-        self.export, self._exported_revision = kept, self.revision
+        self.keep_choice(replace(choice, copy_faceless=False))
+        self._exported_revision = self.revision
         self.changed.emit()
 
     def mark_saved(self, path: Path) -> None:

@@ -203,6 +203,12 @@ class VideoSession:
         """The one that the sidebar shows."""
         return self.edit.recipe if self.in_scope is None else self.edit.recipe_of(self.in_scope)
 
+    @property
+    def others_in_scope(self) -> list[Recipe]:
+        """The recipes that a change would reach beside `recipe`."""
+        people = self.edit.people if self.in_scope is None else ()
+        return [recipe for recipe in map(self.edit.recipe_of, people) if recipe.action != "spare"]
+
     def change(self, label: str, change: Change, *, dragging: bool = False, everyone: bool = False) -> None:
         """Change the recipes in scope. A change for everyone leaves the spared spared."""
         edit, attempts = self.edit, self.attempts()

@@ -47,7 +47,7 @@ class AttributeControl(QWidget):
 
     def show_target(self, target: Target | None, reading: axes.Shares) -> None:
         self._target, self._reading = target, reading
-        self.state.setText(plain_menu_text(axes.describe(target)))
+        self.state.setText(plain_menu_text(self._described))
         own = f"This face reads as {axes.describe_reading(reading)}. " if reading else ""
         self.setToolTip(plain_tooltip(f"{own}A statistic of appearance, not a fact about the person."))
         self.state.setAccessibleDescription(f"{axes.describe(target)}. {own}")
@@ -55,6 +55,10 @@ class AttributeControl(QWidget):
 
     def _show(self) -> None:
         raise NotImplementedError
+
+    @property
+    def _described(self) -> str:
+        return axes.describe(self._target)
 
     @property
     def _shares(self) -> axes.Shares:
@@ -106,13 +110,18 @@ class LeanControl(AttributeControl):
         self.slider.moved.connect(lambda lean: self.changed.emit(axes.lean_target(lean, self.classes)))
         self._add_axis(self.slider, (classes[0], "neutral", classes[1]))
 
+    @property
+    def _described(self) -> str:
+        """With the intensity, for which it has no slider."""
+        target, words = self._target, super()._described
+        one = target and target.intensity and len(target.classes) == 1 and target.classes[0] in self.classes
+        return f"{words} {self._intensity:.1f}" if one else words
+
     def _show(self) -> None:
         own = axes.lean_of(self._reading, self.classes)
         lean = (
             own if self._target is None else axes.lean_of(self._shares, self.classes, self._target.intensity)
         )
-        if self._target and len(self._target.classes) == 1 and lean:  # it has no slider for the intensity
-            self.state.setText(f"{self.state.text()} {abs(lean):.1f}")
         self.slider.show_value(lean, mark=own if self._reading else None, active=self._target is not None)
 
 

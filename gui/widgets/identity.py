@@ -1,34 +1,28 @@
 """The controls for who the face is."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from guise import Recipe
 from guise.core.domain.recipe import COMPUTED, MAX_INTENSITY, UNPROTECTED, WITH_STRENGTH
 from guise.gui.labels import plain_label, set_role
-from guise.gui.parts import column, flat_button, named, row
+from guise.gui.parts import column, flat_button, row
 from guise.gui.state.wording import IDENTITIES
 from guise.gui.widgets.attribute import LABEL_WIDTH, value_label
+from guise.gui.widgets.drop_down import DropDown
 from guise.gui.widgets.slider import Slider
 
 
 class IdentityControl(QWidget):
-    scheme_chosen = Signal(str)
-    strength_moved = Signal(float)
-
     def __init__(self) -> None:
         super().__init__()
-        self.scheme = named(QComboBox(), "Identity scheme")
-        self.scheme.setMaxVisibleItems(len(IDENTITIES))
-        for index, (name, (title, about)) in enumerate(IDENTITIES.items()):
-            self.scheme.addItem(title, name)
+        self.scheme = DropDown("Identity scheme", {name: title for name, (title, _) in IDENTITIES.items()})
+        for index, (_, about) in enumerate(IDENTITIES.values()):
             self.scheme.setItemData(index, about, Qt.ItemDataRole.ToolTipRole)
-        self.scheme.activated.connect(lambda: self.scheme_chosen.emit(self.scheme.currentData()))
         self.another = flat_button("Another face", "Draw a different new face (R)", role="link")
         six = "Pick one of six new faces that have passed the check (Shift+R)"
         self.choose = flat_button("Choose…", six, role="link")
         self.strength = Slider("Identity strength", 0, MAX_INTENSITY)
-        self.strength.moved.connect(self.strength_moved)
         self._value = value_label()
         self.note = plain_label(role="muted", wrap=True)
         heading, label = plain_label("Identity", "heading"), plain_label("Strength", "muted")
@@ -39,7 +33,7 @@ class IdentityControl(QWidget):
 
     def show_recipe(self, recipe: Recipe) -> None:
         scheme, adjustable = recipe.identity, recipe.identity in WITH_STRENGTH
-        self.scheme.setCurrentIndex(self.scheme.findData(scheme))
+        self.scheme.show_value(scheme)
         self.another.setEnabled(scheme not in COMPUTED)
         self.choose.setEnabled(scheme not in COMPUTED)
         self.strength.setEnabled(adjustable)

@@ -10,13 +10,6 @@ from guise.core.domain.arrays import Array
 from guise.gui.state.regions import GRIPS, Grip
 from guise.gui.theme import colour
 
-_TONES = {
-    "good": "#4fe0a8",
-    "chosen": "#62c2f5",
-    "warning": "#ffc24d",
-    "danger": "#ff8085",
-    "muted": "#c3c8d2",
-}
 _INK = QColor("#14161c")
 _SHADE = QColor(12, 14, 20, 175)
 GRIP = 4  # pixels from a grip's middle to its edge
@@ -34,7 +27,7 @@ class Mark:
 
 
 def draw_outline(painter: QPainter, mark: Mark, rect: QRectF) -> None:
-    tone = QColor(_TONES[mark.tone])
+    tone = colour(mark.tone, dark=True)
     rect = rect.adjusted(-2, -2, 2, 2)
     width = 2.2 if mark.selected else 1.2
     style = Qt.PenStyle.DashLine if mark.tone in ("warning", "muted") else Qt.PenStyle.SolidLine
@@ -50,7 +43,7 @@ def draw_tag(painter: QPainter, mark: Mark, rect: QRectF, pane: QRectF) -> None:
         tag.moveCenter(QPointF(rect.center().x(), rect.bottom() + 6 + tag.height() / 2))
         tag.moveLeft(min(max(tag.left(), pane.left()), pane.right() - tag.width()))
         tag.moveBottom(min(tag.bottom(), pane.bottom()))
-        _draw_label(painter, tag, mark.tag, QColor(_TONES[mark.tone]), _INK)
+        _draw_label(painter, tag, mark.tag, colour(mark.tone, dark=True), _INK)
 
 
 def draw_landmarks(painter: QPainter, points: Array, origin: QPointF) -> None:
@@ -99,7 +92,7 @@ def grip_at(rect: QRectF, grip: Grip) -> QPointF:
 
 def draw_region(painter: QPainter, region: Region, rect: QRectF, *, selected: bool) -> None:
     outline, width = outline_of(region, rect), 2.0 if selected else 1.2
-    for pen in (QPen(QColor(0, 0, 0, 80), width + 1.6), QPen(QColor(_TONES["good"]), width)):
+    for pen in (QPen(QColor(0, 0, 0, 80), width + 1.6), QPen(colour("good", dark=True), width)):
         painter.strokePath(outline, pen)
     painter.setPen(QPen(_INK, 1))
     painter.setBrush(QColor("white"))

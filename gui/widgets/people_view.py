@@ -25,7 +25,7 @@ class _PersonList(Tiles[Person]):
     def __init__(self) -> None:
         super().__init__("People", "grid")
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
-        self.set_columns(_COLUMNS)
+        self.setMaximumWidth(self.width_for(_COLUMNS))
 
     def tile_size(self) -> QSize:
         return self.room_for(_PORTRAIT, _PORTRAIT, 2)
@@ -93,6 +93,7 @@ class PeopleView(QWidget):
         self.faces = FaceGrid("Faces of the selected people", session, _SIDE)
         self.name = QLineEdit(placeholderText="Name, for your eyes only", maxLength=_MOST_CHARACTERS)
         self.name.setAccessibleName("Name")
+        self.name.setMinimumWidth(_SIDE)
         self.merge = button(
             "Same person", "Merge the people selected in the list (Ctrl+click selects several)"
         )
@@ -125,7 +126,8 @@ class PeopleView(QWidget):
             column(self.count, self.list),
             column(top, self.about, self.faces, self._foot, grows=self.faces),
         )
-        row(frame("upright"), left, frame("upright"), right, on=self, grows=right, gap=0)
+        line = row(frame("upright"), left, frame("upright"), right, on=self, grows=right, gap=0)
+        line.setStretchFactor(left, 1)
 
     @property
     def _shown(self) -> list[Placed]:
@@ -137,9 +139,13 @@ class PeopleView(QWidget):
         QTimer.singleShot(0, self, lambda: self.list.scrollTo(self.list.currentIndex()))
 
     def _choose(self) -> None:
-        if not self.list.following and self.list.picked:
+        if self.list.following:
+            return
+        if self.list.picked:
             first, *others = ((each.faces[0][0], each.faces[0][1].face) for each in self.list.picked)
             self._session.show(*first, also=others)
+        else:  # the sidebar still reaches someone, who must keep the highlight that says so
+            self._refresh()
 
     def _open(self, index: QModelIndex) -> None:
         self._session.show(*self.faces.rows[index.row()])

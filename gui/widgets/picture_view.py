@@ -145,7 +145,7 @@ class PictureView(QWidget):
             if self.before is None:
                 overlay.draw_message(painter, QRectF(self.rect()), self.message)
                 return
-            if self.view == "pair":
+            if self.view == "pair" and self._panes[0].intersects(event.rect()):
                 self._paint_side(painter, self._panes[0], original=True)
             self._paint_side(painter, self._panes[-1], original=self.comparing)
             if self.view == "split" and not self.comparing:

@@ -31,7 +31,6 @@ class ReviewSheet(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._order = session, review.Order()
-        self._listed: list[object] = []
         self.grid = FaceGrid("Every face, before and after", session, _SIDE)
         self.count, self.left = plain_label(role="heading"), plain_label(role="muted")
         self.bar = named(QProgressBar(), "Faces reviewed")
@@ -44,8 +43,7 @@ class ReviewSheet(QFrame):
         keys.setContentsMargins(14, 4, 14, 6)
         top = row(self.count, self.bar, self.left, self.mark, grows=self.bar, margins=(14, 8, 14, 4), gap=12)
         column(top, self.grid, keys, on=self, grows=self.grid, gap=0)
-        self.grid.set_columns(_COLUMNS)
-        self.setFixedWidth(self.grid.maximumWidth())
+        self.setFixedWidth(self.grid.width_for(_COLUMNS))
         self.setFocusProxy(self.grid)
         self.grid.installEventFilter(self)
         self.grid.selectionModel().selectionChanged.connect(self._choose)
@@ -107,21 +105,20 @@ class ReviewSheet(QFrame):
                 break
 
     def _choose(self) -> None:
-        if not self.grid.following and (picked := self.grid.picked):
+        if self.grid.following:
+            return
+        if picked := self.grid.picked:
             self._session.show(*picked[0], also=picked[1:])
+        else:  # the keys still reach a face, which must keep the highlight that says so
+            self._refresh()
 
     def _refresh(self) -> None:
-        session, rows = self._session, self.grid.rows
+        session = self._session
         if session.page != "review":
-            self._order, self._listed = review.Order(), []  # they hold faces, whose pictures may be closed
+            self._order = review.Order()  # it holds faces, whose pictures may be closed
             self.grid.show_rows([])
             return
-        listed: list[object] = [
-            (each.found, len(each.listed), bool(each.unchecked)) for each in session.pictures
-        ]
-        if listed != self._listed or not rows:
-            self._listed, rows = listed, self._order.faces(session)
-        chosen = {edit.face for _, edit in session.chosen}
+        rows, chosen = self._order.faces(session), {edit.face for _, edit in session.chosen}
         numbers = [number for number, (_, face) in enumerate(rows) if face in chosen]
         self.grid.show_rows(rows, sorted(numbers, key=lambda number: rows[number][1] is not session.selected))
         done, total = review.progress(session)

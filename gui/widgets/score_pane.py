@@ -111,6 +111,8 @@ class ScorePane(QScrollArea):
         if edit.face is not self._face:  # another face's figures must not linger
             self._face = edit.face
             self.clear("Scoring…" if self._tools.matcher_known else "Loading the recogniser…")
+        elif self.panel:
+            self.panel.outdate()
         if not (self._preview.at_rest and picture.check_of(edit)):
             return
         self._subject = subject

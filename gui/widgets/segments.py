@@ -18,14 +18,19 @@ class Segments(QFrame):
         self.setProperty("role", "segments")
         self.setAccessibleName(name)
         self.buttons: dict[str, QToolButton] = {}
-        group = QButtonGroup(self)
+        self._group = QButtonGroup(self)
         for value, (label, tip) in choices.items():
             button = self.buttons[value] = named(flat_button(label), f"{name}: {label}", tip)
             button.setCheckable(True)
             button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             button.clicked.connect(lambda _=False, value=value: self.chosen.emit(value))
-            group.addButton(button)
+            self._group.addButton(button)
         row(*self.buttons.values(), on=self, margins=(2, 2, 2, 2), gap=0)
 
-    def show_value(self, value: str) -> None:
-        self.buttons[value].setChecked(True)
+    def show_value(self, value: str | None) -> None:
+        if value is not None:
+            self.buttons[value].setChecked(True)
+        elif down := self._group.checkedButton():
+            self._group.setExclusive(False)
+            down.setChecked(False)
+            self._group.setExclusive(True)

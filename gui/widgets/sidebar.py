@@ -4,20 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QMenu,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
 
 from guise import Recipe, Target
 from guise.core.domain.recipe import ATTRIBUTES, COVERS
 from guise.gui.labels import plain_label
-from guise.gui.parts import SPRING, button, column, frame, named, row
+from guise.gui.parts import SPRING, button, column, frame, row
 from guise.gui.state.axes import Shares
 from guise.gui.widgets.attribute import AttributeControl, control_for
+from guise.gui.widgets.drop_down import DropDown
 from guise.gui.widgets.identity import IdentityControl
 from guise.gui.widgets.segments import Segments
 from guise.gui.widgets.slider import Slider
@@ -52,6 +47,8 @@ def _row(title: str, *controls: QWidget) -> QWidget:
 
 
 class Sidebar(QFrame):
+    """It is `held` while the mouse has hold of a slider."""
+
     edited = Signal(str, object, bool)  # a name for undo, settings of a recipe, and whether by a slider
     released = Signal()
 
@@ -61,22 +58,22 @@ class Sidebar(QFrame):
         self.scope = Segments("Apply to", _SCOPES)
         self.action = Segments("Treatment", _ACTIONS)
         self.identity = IdentityControl()
-        self.identity.strength_moved.connect(
+        self.identity.strength.moved.connect(
             lambda value: self.edited.emit("identity strength", {"identity_strength": value}, True)
         )
-        self.identity.strength.sliderReleased.connect(self.released)
+        self.held = False
+        self._watch(self.identity.strength)
         self.attributes: dict[str, AttributeControl] = {}
-        self.choices = {
+        how = "How a face is hidden when you cover it, or when it cannot be altered"
+        self.cover = DropDown("Cover style", {style: style.title() for style in COVERS}, how)
+        self.choices: dict[str, Segments | DropDown] = {
             "spectacles": Segments("Spectacles", _SPECTACLES),
             "children": Segments("Children", _CHILDREN),
+            "cover": self.cover,
             "cover_area": Segments("Cover area", _AREAS),
         }
         for name, choice in self.choices.items():
             choice.chosen.connect(partial(self._choose, name))
-        how = "How a face is hidden when you cover it, or when it cannot be altered"
-        self.cover = named(QComboBox(), "Cover style", how)
-        self.cover.addItems([style.title() for style in COVERS])
-        self.cover.activated.connect(lambda index: self.edited.emit("cover", {"cover": COVERS[index]}, False))
         self.presets = button("Presets", "Apply a preset, or save these settings as one")
         self.presets.setMenu(presets)
         self.reset = button("Reset", "Back to the default: identity replaced, all else kept")
@@ -97,10 +94,10 @@ class Sidebar(QFrame):
         bottom = row(self.presets, self.reset, margins=(14, 6, 14, 8), gap=8)
         column(top, frame("rule"), scroll, bottom, on=self, gap=0)
 
-    @property
-    def held(self) -> bool:
-        """Whether the mouse has hold of a slider."""
-        return any(slider.isSliderDown() for slider in self.findChildren(Slider))
+    def _watch(self, slider: Slider) -> None:
+        slider.sliderPressed.connect(partial(setattr, self, "held", True))
+        slider.sliderReleased.connect(partial(setattr, self, "held", False))
+        slider.sliderReleased.connect(self.released)
 
     def set_classes(self, classes: Mapping[str, Sequence[str]]) -> None:
         """Build the sliders for a face model's classes."""
@@ -116,7 +113,7 @@ class Sidebar(QFrame):
                 self.setTabOrder(last, widget)
                 last = widget
                 if isinstance(widget, Slider):
-                    widget.sliderReleased.connect(self.released)
+                    self._watch(widget)
 
     def show_scope(
         self, scope: str, reach: str, *, can_spare: bool, fixed: bool = False, video: bool = False
@@ -129,21 +126,28 @@ class Sidebar(QFrame):
         self.action.buttons["spare"].setEnabled(can_spare)
 
     def show_recipe(
-        self, recipe: Recipe, reading: Mapping[str, Shares], *, editable: bool, alterable: bool
+        self,
+        recipe: Recipe,
+        reached: Sequence[Recipe],
+        reading: Mapping[str, Shares],
+        *,
+        editable: bool,
+        alterable: bool,
     ) -> None:
+        """A choice is only shown as made if it holds for all the recipes that are `reached`."""
         for widget in (self._body, self.presets, self.reset):
             widget.setEnabled(editable)
+        actions = {each.action for each in (recipe, *reached)}
         for widget in (self._sliders, *self._for_new_faces):
-            widget.setVisible(recipe.action == "alter")
+            widget.setVisible("alter" in actions)
         for widget in (self.action, self.choices["cover_area"]):
             widget.setVisible(True)
-        self._covers.setVisible(recipe.action != "spare")
+        self._covers.setVisible(actions != {"spare"})
         self._sliders.setEnabled(alterable)
-        self.action.show_value(recipe.action)
         self.choices["spectacles"].setEnabled(alterable and recipe.identity != "keep")
-        for name, choice in self.choices.items():
-            choice.show_value(getattr(recipe, name))
-        self.cover.setCurrentIndex(COVERS.index(recipe.cover))
+        for name, choice in (self.choices | {"action": self.action}).items():
+            value = getattr(recipe, name)
+            choice.show_value(value if all(getattr(each, name) == value for each in reached) else None)
         self.identity.show_recipe(recipe)
         for name, control in self.attributes.items():
             control.show_target(getattr(recipe, name), reading.get(name, {}))
@@ -156,7 +160,7 @@ class Sidebar(QFrame):
         self._body.setEnabled(True)
         for widget in (self.presets, self.reset):
             widget.setEnabled(False)
-        self.cover.setCurrentIndex(COVERS.index(cover))
+        self.cover.show_value(cover)
 
     def _choose(self, name: str, value: str) -> None:
         self.edited.emit(name.replace("_", " "), {name: value}, False)

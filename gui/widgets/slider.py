@@ -1,13 +1,20 @@
 """A slider over real numbers that can mark the face's own reading."""
 
-from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QSlider
 
 from guise.gui.theme import colour
 
 _STEPS = 100  # positions to a unit
-_KNOB_RADIUS = 7  # pixels, as in style.qss
+_KNOB_RADIUS = 7  # pixels
+# A drag ends before a key's command acts, and whenever its release might never arrive, as under a dialog.
+_LETTING_GO = (
+    QEvent.Type.MouseButtonRelease,
+    QEvent.Type.ShortcutOverride,
+    QEvent.Type.WindowDeactivate,
+    QEvent.Type.Hide,
+)
 
 
 class Slider(QSlider):
@@ -39,16 +46,18 @@ class Slider(QSlider):
         if event.button() == Qt.MouseButton.LeftButton:
             offset = round(self._x(self.value())) - event.position().x()
             self._offset = offset if abs(offset) <= _KNOB_RADIUS else 0.0
-            self.setSliderDown(True)
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.isSliderDown():
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
             part = (event.position().x() + self._offset - _KNOB_RADIUS) / (self.width() - 2 * _KNOB_RADIUS)
             self.setValue(round(self.minimum() + part * (self.maximum() - self.minimum())))
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.setSliderDown(False)
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _LETTING_GO:
+            self.setSliderDown(False)
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the sidebar must not edit a face

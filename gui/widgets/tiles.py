@@ -103,8 +103,8 @@ class Tiles(QListView, Generic[Row]):
         text = lines * self.fontMetrics().height() + 3 * bool(lines)
         return QSize(width + 2 * PADDING, height + 2 * PADDING + text)
 
-    def set_columns(self, count: int) -> None:
-        self.setFixedWidth(count * self.tile_size().width() + _MARGINS)
+    def width_for(self, columns: int) -> int:
+        return columns * self.tile_size().width() + _MARGINS
 
     @property
     def picked(self) -> list[Row]:

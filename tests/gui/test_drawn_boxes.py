@@ -40,3 +40,13 @@ def test_a_box_on_a_face_that_was_found_does_not_alter_it_twice(user, pair):
     user.rest()
     draw(user, (335, 55, 100, 115))
     assert tally(user.session.current) == "2 altered" and len(user.session.current.faces) == 2
+
+
+def test_the_review_sheet_gets_a_face_back_when_its_box_is_undone(user, pair):
+    user.drop(pair)
+    user.rest()
+    found = {edit.face for edit in user.session.current.faces}
+    draw(user, (335, 55, 100, 115))
+    user.key(Key.Key_D)
+    user.command("undo")
+    assert {face for _, face in user.window.sheet.grid.rows} == found

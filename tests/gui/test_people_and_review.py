@@ -143,3 +143,13 @@ def test_a_small_result_stands_in_while_a_picture_opens_but_never_an_outdated_on
     assert to_pixels(user.canvas.grab().toImage())[100:-100, 250:-250].std() > 30
     user.window.controls.change("cover", {"action": "cover"})
     assert user.canvas.sketch is None
+
+
+def test_whom_the_keys_reach_stays_highlighted(user, pair):
+    user.drop(pair)
+    user.surveyed()
+    for key, tiles in ((Key.Key_D, user.window.sheet.grid), (Key.Key_W, user.window.people_view.list)):
+        user.key(key)
+        click_tile(user, tiles, 0)
+        click_tile(user, tiles, 0, Qt.KeyboardModifier.ControlModifier)
+        assert tiles.picked == [tiles.rows[0]]

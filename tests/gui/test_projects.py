@@ -227,3 +227,39 @@ def test_no_recovery_is_promised_for_a_pasted_picture(user, heads):
     user.rest()
     user.key(Qt.Key.Key_H)
     assert not user.window.keep_work() and not user.window.autosave.path.exists()
+
+
+def test_an_export_does_not_stand_in_for_saving_a_project(user, pair, tmp_path):
+    user.drop(pair)
+    user.rest()
+    user.command("spare")
+    user.command("save", pick(tmp_path / "day.guise"))
+    user.command("cover")
+    user.command("export", export_to(tmp_path / "out.png"))
+    assert user.window.isWindowModified()
+    user.command("close_all", press("Save project"))
+    assert "not been saved in day.guise" in user.said[-1]
+    user.drop(tmp_path / "day.guise")
+    user.rest()
+    assert sorted(edit.recipe.action for _, edit in user.session.faces) == ["alter", "cover"]
+
+
+def test_a_picture_without_a_face_does_not_make_exported_work_unsaved(user, folder, tmp_path):
+    Image.new("RGB", (64, 64), "grey").save(folder / "wall.png")
+    user.drop(folder)
+    user.surveyed()
+    user.command("cover")
+    user.command("export_all", export_to(tmp_path / "out"), press("Done"))
+    assert not user.window.isWindowModified()
+
+
+def test_discarded_work_leaves_no_copy(user, pair):
+    user.drop(pair)
+    user.rest()
+    user.command("cover")
+    autosave = user.window.autosave
+    autosave._timer.start(0)
+    user.wait(autosave.path.exists)
+    user.command("close_all", press("Discard"))
+    user.wait(lambda: not autosave._timer.isActive())
+    assert not autosave.path.exists()

@@ -83,3 +83,14 @@ def test_no_drag_loses_a_region(drags):
         box = dragged(box, grip, by, (100, 80))
         assert min(box[2:]) >= LEAST_SIDE
         assert box[0] < 100 and box[1] < 80 and box[0] + box[2] > 0 and box[1] + box[3] > 0
+
+
+def test_no_key_changes_faces_while_the_sidebar_shows_a_region(user, pair):
+    user.drop(pair)
+    user.rest()
+    user.click(user.window.sidebar.scope.buttons["all"])
+    user.key(Qt.Key.Key_M)
+    user.draw_box((10, 200, 40, 40))
+    before = [edit.recipe for _, edit in user.session.faces]
+    user.key(Qt.Key.Key_R)
+    assert [edit.recipe for _, edit in user.session.faces] == before

@@ -6,7 +6,10 @@ from dataclasses import replace
 
 import pytest
 from PIL import ExifTags, Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from guise import stage
 from guise.core import caching
@@ -18,7 +21,7 @@ from guise.gui.state.picture import Picture
 from guise.gui.state.wording import face_status
 from guise.plans import Facts
 from tests.gui.conftest import _FOUND
-from tests.gui.driver import export_to, pick, press
+from tests.gui.driver import LEFT, NO_KEYS, export_to, knob, pick, press
 
 
 def names(folder):
@@ -203,3 +206,77 @@ def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
     assert alive(*kinds) <= before
     assert from_jpeg.cache_info().currsize == 0 and user.window.scores.panel._request.faces == ()
     assert not any(clear.__self__.cache_info().currsize for clear in caching._CLEARS)
+
+
+def hold(slider, part):
+    QTest.mousePress(slider, LEFT, NO_KEYS, knob(slider))
+    QTest.mouseMove(slider, knob(slider, part))
+
+
+@pytest.mark.parametrize("interruption", [QEvent.Type.WindowDeactivate, QEvent.Type.Hide])
+def test_a_drag_whose_release_is_lost_does_not_keep_later_edits_from_the_other_pictures(
+    user, folder, interruption
+):
+    user.drop(folder)
+    user.surveyed()
+    sidebar = user.window.sidebar
+    user.click(sidebar.scope.buttons["all"])
+    hold(slider := sidebar.attributes["age"].slider, 1.0)
+    QApplication.sendEvent(slider, QEvent(interruption))
+    user.click(sidebar.action.buttons["cover"])
+    assert {(e.recipe.action, e.recipe.age.classes) for _, e in user.session.faces} == {("cover", ("old",))}
+
+
+def test_a_drag_stays_with_its_face_when_a_key_selects_another(user, pair):
+    user.drop(pair)
+    user.rest()
+    dragged, slider = user.session.selected, user.window.sidebar.identity.strength
+    slider.setFocus()
+    hold(slider, 0.0)
+    user.key(Qt.Key.Key_BracketRight)
+    QTest.mouseRelease(slider, LEFT)
+    assert [e.face for _, e in user.session.faces if e.recipe.recognisable_by_choice] == [dragged]
+
+
+def test_neither_the_wheel_nor_a_stray_letter_picks_from_a_closed_list(user, photo):
+    user.drop(photo)
+    user.rest()
+    before, sidebar = user.session.edit.recipe, user.window.sidebar
+    for box in (sidebar.cover, sidebar.identity.scheme):
+        box.setFocus()
+        user.key(Qt.Key.Key_N)  # the command is off while nothing needs a look
+        user.key(Qt.Key.Key_End)
+        at, down, phase = QPointF(5, 5), QPoint(0, -120), Qt.ScrollPhase.NoScrollPhase
+        wheel = QWheelEvent(at, at, QPoint(), down, Qt.MouseButton.NoButton, NO_KEYS, phase, False)
+        QApplication.sendEvent(box, wheel)
+        assert user.session.edit.recipe == before
+    user.key(Qt.Key.Key_Down)
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Return):
+        QTest.keyClick(box.view(), key)
+    assert user.session.edit.recipe.identity == "keep"
+
+
+def test_a_cover_is_not_shown_as_chosen_for_faces_that_lack_it(user, pair):
+    def down(segments):
+        return [name for name, button in segments.buttons.items() if button.isChecked()]
+
+    user.drop(pair)
+    user.rest()
+    sidebar = user.window.sidebar
+    preset(user, "Cover")
+    user.click(sidebar.scope.buttons["picture"])
+    assert not down(sidebar.action) and sidebar.cover.currentData() is None and sidebar.identity.isVisible()
+    user.click(sidebar.action.buttons["cover"])
+    assert down(sidebar.action) == ["cover"] and sidebar.cover.currentData() is None
+
+
+def test_the_panels_verdict_is_dimmed_from_an_edit_until_that_is_checked(user, photo):
+    user.drop(photo)
+    user.rest()
+    user.wait(lambda: user.window.scores.panel and user.window.scores.panel.match.isVisible())
+    match = user.window.scores.panel.match
+    user.wait(match.isEnabled)
+    user.slide(user.window.sidebar.identity.strength, 0.0)
+    assert not match.isEnabled()
+    user.wait(match.isEnabled)
+    assert match.verdict.property("role") == "danger"

@@ -166,3 +166,17 @@ def test_a_damaged_optional_model_is_fetched_again(user, monkeypatch):
         (model_files.folder() / next(iter(model.files))).write_bytes(b"cut short")
     user.command("download", press("OK"))
     assert "could not download YuNet" in user.said[-1]
+
+
+def test_a_narrow_window_keeps_its_export_button_and_the_people_apart(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    window = user.window
+    window.resize(window.minimumSizeHint())
+    user.rest()
+    assert window.toolbar.export.visibleRegion().boundingRect().width() == window.toolbar.export.width()
+    user.key(Qt.Key.Key_W)
+    view = window.people_view
+    assert (
+        view.list.geometry().right() < view.faces.x() and view.split.width() >= view.split.sizeHint().width()
+    )
