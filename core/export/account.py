@@ -48,6 +48,7 @@ _SOUND = {
 def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
     written = [entry for entry in entries if entry.output]
     faces = Counter(face.verdict for entry in written for face in entry.faces)
+    dismissed = [each for entry in written for each in entry.dismissed]
     counts = {
         "Files written": len(written),
         "Of those, unaltered since no face was found": sum(each.status == NO_FACE for each in written),
@@ -59,7 +60,8 @@ def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
         "Faces": faces.total(),
         **{words: faces[verdict] for verdict, words in _VERDICTS.items()},
         "Other regions covered": sum(len(each.regions) for each in written),
-        "Detections dismissed as no face": sum(len(each.dismissed) for each in written),
+        "Detections dismissed as no face": len(dismissed),
+        "Of those, clear faces, which are left unaltered": sum(bool(each.concerns) for each in dismissed),
     }
     return [(name, count) for name, count in counts.items() if count or name in ("Files written", "Faces")]
 

@@ -24,7 +24,7 @@ _WORDS = {
     "private": ("private file", "; do not hand on"),
     "originals": ("unaltered original", "; do not hand on"),
     "strangers": ("other picture", ", perhaps unaltered or outdated; look at"),
-    "remnants": ("remnant", " of an earlier export, with its names or counts; look at"),
+    "remnants": ("remnant", ", with old names or counts; look at"),
 }
 
 

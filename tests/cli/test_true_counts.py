@@ -153,6 +153,14 @@ def test_a_picture_that_was_withdrawn_from_the_shoot_is_named_if_its_export_show
     assert report()["also_there"]["strangers"] == [str(Path("pub/0001.png"))] and "0001.png" in out
 
 
+def test_the_summary_does_not_pass_a_clear_face_off_as_no_face(guise):
+    (entry,) = json.loads(guise("detect a.png --json")[1])["files"]
+    entry["faces"][0]["action"] = "dismiss"
+    Path("boxes.json").write_text(json.dumps({"files": [entry]}))
+    guise("alter a.png -o pub/ --boxes boxes.json --copy-faceless --summary s.html")
+    assert "clear faces, which are left unaltered</th><td>1<" in Path("s.html").read_text("utf-8")
+
+
 def test_a_clear_face_that_was_dismissed_counts_as_recognisable_in_an_earlier_export(guise):
     (entry,) = json.loads(guise("detect a.png --json")[1])["files"]
     entry |= {"faces": [entry["faces"][0] | {"action": "dismiss"}], "regions": [{"box": [0, 0, 9, 9]}]}
