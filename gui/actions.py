@@ -144,7 +144,6 @@ class Actions(QObject):
             action.setAutoRepeat(False)
         self.outlines.setChecked(True)
         self.side_panel.setChecked(True)
-        self.recover.setVisible(False)
 
     def fill(self, bar: QMenuBar) -> None:
         menus: dict[str, list[list[QAction | QMenu]]] = {

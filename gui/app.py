@@ -24,7 +24,6 @@ from PySide6.QtWidgets import QApplication
 from guise import Recipe
 from guise.gui import wiring
 from guise.gui.crash import CrashReporter
-from guise.gui.flows.models import offer_once
 from guise.gui.icons import application_icon
 from guise.gui.preferences import Preferences
 from guise.gui.qt_environment import forget_opencv_paths
@@ -82,7 +81,6 @@ def open_window(preferences: Preferences) -> MainWindow:
     remembered = window.restoreGeometry(QByteArray.fromHex(preferences.get("geometry").encode()))
     if not remembered and window.size() != _SIZE:  # its title bar would push the status bar off the screen
         window.setWindowState(Qt.WindowState.WindowMaximized)
-    window.offer.make(offer_once(window.context))
     window.show()
     QApplication.processEvents()
     window.tools.load_model(None)

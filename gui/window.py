@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
 from guise.gui.actions import Actions
 from guise.gui.availability import enable_actions
 from guise.gui.dialogs import ask
-from guise.gui.flows import opening, projects
+from guise.gui.flows import models, opening, projects
 from guise.gui.flows.autosave import Autosave
 from guise.gui.flows.context import Context
 from guise.gui.flows.controls import Controls
@@ -39,6 +39,8 @@ from guise.gui.work.thumbnails import Thumbnails
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import stop_workers
 
+_CRASHED = "Guise stopped unexpectedly, with edits that were not saved."
+
 
 class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
@@ -67,7 +69,6 @@ class MainWindow(QMainWindow):
         self.video = VideoHost(self.context, self.controls, self.commands, self.scores, self.pages)
         self.opener = opening.Opener(self.context, self.video.show_file)
         self.exporter = Exporter(self.context)
-        self.commands.recover.setVisible(bool(self.autosave.abandoned()))
         session.changed.connect(self.refresh)
         session.changed.emit()
         self.welcome.setFocus()
@@ -79,9 +80,7 @@ class MainWindow(QMainWindow):
         self.status = StatusLine(session, self.tools)
         self.statusBar().addPermanentWidget(self.status)
         self.statusBar().setSizeGripEnabled(False)
-        self.welcome = Welcome(
-            open_files=commands.open, sample=commands.sample, camera=commands.camera, recover=commands.recover
-        )
+        self.welcome = Welcome(commands)
         self.editor = Editor(session, self.tools, self.preview, self.candidates, commands)
         self.editor.filmstrip.thumbnail_wanted.connect(self.thumbnails.want)
         self.pages = QStackedWidget()
@@ -97,10 +96,12 @@ class MainWindow(QMainWindow):
         self.side_panel.addTab(self.faces, "Faces")
         self.sheet.hide()
         self.notice = Notice(self.statusBar(), self.status)
-        self.offer = Offer(commands.download)
+        self.offer = Offer(models.offer_once(self.context), commands.download, "Download", "No thanks")
+        commands.recover.setVisible(crashed := bool(self.autosave.abandoned()))
+        self.recovery = Offer(_CRASHED * crashed, commands.recover, "Recover", "Not now")
         middle = row(self.sidebar, self.sheet, self.pages, self.side_panel, grows=self.pages)
         self.setCentralWidget(centre := QWidget())
-        column(self.toolbar, self.offer, middle, self.notice, on=centre, grows=middle, gap=0)
+        column(self.toolbar, self.recovery, self.offer, middle, self.notice, on=centre, grows=middle, gap=0)
 
     def refresh(self) -> None:
         if self.sidebar.held:  # every move of a slider would wait for this

@@ -31,15 +31,13 @@ class Notice(QFrame):
 
 
 class Offer(QFrame):
-    def __init__(self, action: QAction) -> None:
+    """Of a command, until that is used or the offer declined. Without a `text` there is none."""
+
+    def __init__(self, text: str, action: QAction, take: str, decline: str) -> None:
         super().__init__()
         self.setProperty("role", "notice")
-        self.label = plain_label(wrap=True)
-        self.take, self.decline = button("Download", step=self.hide), button("No thanks", step=self.hide)
-        self.take.clicked.connect(action.trigger)
-        row(self.label, self.take, self.decline, on=self, grows=self.label, margins=(14, 6, 12, 6))
-        self.hide()
-
-    def make(self, text: str) -> None:
-        self.label.setText(text)
-        self.setVisible(bool(text))
+        label, self.take = plain_label(text, wrap=True), button(take, step=action.trigger)
+        row(label, self.take, button(decline, step=self.hide), on=self, grows=label, margins=(14, 6, 12, 6))
+        action.triggered.connect(self.hide)
+        if not text:
+            self.hide()

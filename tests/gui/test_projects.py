@@ -139,7 +139,7 @@ def test_every_choice_stays_when_only_the_files_tags_change(user, new_user, pair
         user.drop(project)
     elif way == "autosave":
         user = new_user()
-        user.click(user.window.welcome.recover_button)
+        user.click(user.window.recovery.take)
     user.rest()
     if way == "library":
         guise.alter_files(project, out)
@@ -201,10 +201,12 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_work_survives(
     # A copy under another name has no lock, like the file of a window whose process has gone.
     shutil.copy(user.window.autosave.path, user.window.autosave.path.with_stem("unsaved-0"))
     user = new_user()
-    user.click(user.window.welcome.recover_button)
+    user.drop(pair)  # as when Guise is started with a file
+    assert user.window.recovery.isVisible()
+    user.click(user.window.recovery.take)
     user.rest()
     assert (user.after() == shown).all() and user.window.isWindowModified()
-    assert not user.window.commands.recover.isVisible()
+    assert not (user.window.commands.recover.isVisible() or user.window.recovery.isVisible())
 
 
 def test_unsaved_work_on_a_video_is_recovered(user, new_user, portrait, tmp_path):
@@ -216,7 +218,7 @@ def test_unsaved_work_on_a_video_is_recovered(user, new_user, portrait, tmp_path
     assert user.window.commands.undo.text() == "&Undo strict mode" and video.autosave.save()
     shutil.copy(video.autosave.path, left := video.autosave.path.with_stem("unsaved-0"))
     user = new_user()
-    user.click(user.window.welcome.recover_button)
+    user.click(user.window.recovery.take)
     session = user.window.video.session
     assert session.source == clip and session.state.strict and session.work_at_risk
     assert not left.exists() and user.window.video.autosave.path.exists()
