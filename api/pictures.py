@@ -86,7 +86,9 @@ def _marks(boxes: Any, source: Path, recipe: Recipe) -> dict[Path, Marks]:
         return read_boxes(boxes, [source], recipe)
     if not isinstance(boxes, Mapping):
         boxes = {"faces": [each.to_dict() if isinstance(each, Detection) else each for each in boxes]}
-    return {source: marks_of(boxes, recipe)}
+    if (marks := marks_of(boxes, recipe)).input and not marks.digest and source.is_file():
+        return read_boxes({"files": [boxes]}, [source], recipe)  # only its name says whose entry it is
+    return {source: marks}
 
 
 def alter(picture: Picture, **options: Unpack[Options]) -> Result:
@@ -99,7 +101,7 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
     source, photo = photo_from(picture)
     digest = file_digest(source) if isinstance(picture, str | os.PathLike) else b""
     marks, given = sparing_by_name(_marks(given["boxes"], source, recipe) if "boxes" in given else {}, given)
-    job = Job(source, Path(), recipe, pixels=photo, marks=marks.get(source), seeded="seed" in given)
+    job = Job(source, Path(), recipe, pixels=photo, digest=digest, marks=marks.get(source))
     try:
         if schemes := schemes_of(given, recipe, settings):
             from guise.core.export.survey import plan_jobs
@@ -111,7 +113,7 @@ def alter(picture: Picture, **options: Unpack[Options]) -> Result:
         job, _, altered, entry = protect_photo(job, settings, to_save=False)
     finally:
         forget_faces()
-    job = replace(job, source=source.absolute(), digest=digest, attempts=entry.attempts)
+    job = replace(job, source=source.absolute(), attempts=entry.attempts, seeded="seed" in given)
     return Result(altered.pixels, entry.faces, entry.regions, job, given)
 
 

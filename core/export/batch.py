@@ -21,6 +21,7 @@ from guise.core.export.report import VERSION, Entry, about_check, summary
 from guise.core.export.review import write_review
 from guise.core.export.run import Progress, export_all, workers_for
 from guise.core.media.files.kinds import Kind
+from guise.core.media.files.paths import stamp_of
 from guise.core.media.files.writing import Slot, write_bytes
 from guise.core.protect.rates import independent_rate
 
@@ -34,7 +35,8 @@ class Report:
 
     `total` also counts the files that a stopped run did not reach. `notes` are sentences on the whole.
     `outdated` says of each outdated export whether it was removed. `errors` are those of no single file.
-    `overruled` says that a reviewer kept a face that matches a reference from being spared.
+    `overruled` says that a reviewer kept a face that matches a reference from being spared. `earlier`
+    are the entries that the report had before, for exports that this run left in its outputs' places.
     """
 
     files: Sequence[Entry]
@@ -47,6 +49,7 @@ class Report:
     notes: Sequence[str] = ()
     errors: Sequence[str] = ()
     overruled: bool = False
+    earlier: Sequence[Entry] = ()
 
     @property
     def complete(self) -> bool:
@@ -69,6 +72,7 @@ class Report:
             **({"achieved": self.achieved} if self.achieved else {}),
             "notes": list(self.notes),
             "files": [entry.to_dict() for entry in self.files],
+            "earlier": [entry.to_dict() for entry in self.earlier],
             "passed_over": [each.to_dict() for each in self.passed_over],
             "outdated": [{"path": str(path), "removed": removed} for path, removed in self.outdated.items()],
             "also_there": self.leftovers.to_dict(),
@@ -116,7 +120,7 @@ class Batch:
             entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
         achieved, of_schemes = planned.achieved(entries) if planned else (None, [])
         verdicts = [about_check(entries, settings), *of_schemes]
-        notes = [*verdicts]  # from here on, they name files and are private
+        notes = [*verdicts, *(planned.plan.notes if planned else ())]  # all but the verdicts are private
         overruled = bool(planned and planned.plan.overruled) or any("overruled" in e.details for e in entries)
         if self.folder and self.rename:
             notes.append(f"The old names are in {names_table(self.folder)}; keep it private.")
@@ -136,7 +140,16 @@ class Batch:
                 each.remove()
         outdated = {each.path: self.remove_outdated and not each.path.exists() for each in leftovers.outdated}
         report = replace(report, outdated=outdated, leftovers=leftovers, notes=[*filter(None, notes)])
+        written = {entry.output for entry in entries if entry.output}
+        left = [job.output for job in jobs if job.output not in written and stamp_of(job.output)]
+        report = replace(report, earlier=self.gate.reported_of(left))
+        repeated = left and not (written or settings.overwrite)
         for kind, slot in pages.items():
+            if repeated and slot.seen and (report.earlier or kind is not Kind.REPORT):
+                errors.append(
+                    f"{slot.path}: tells of the earlier export and was kept, as nothing was written"
+                )
+                continue
             with _noted(errors):
                 self._write(kind, slot, report, jobs, verdicts)
         return replace(report, errors=errors)

@@ -138,6 +138,12 @@ def marks_of(entry: Mapping[str, Any], recipe: Recipe) -> Marks:
     return _Reviewed(faces, regions, Digest(digest) if digest else None, people, fields, children)
 
 
+def _only_hide(marks: Marks) -> bool:
+    """Whether they could uncover nobody, even in the wrong picture. A name may be given to `--spare`."""
+    lets_through = (face.dismissed or face.recipe.action == "spare" for face in marks.faces)
+    return not (any(lets_through) or any(marks.people) or _people(marks.values or {}))
+
+
 class _Inputs:
     def __init__(self, paths: Sequence[Path], folder: Path) -> None:
         self._folder, self._by_place = folder, {real(path): path for path in paths}
@@ -145,8 +151,9 @@ class _Inputs:
         for path in paths:
             self._by_name.setdefault(folded_parts(path.absolute())[-1], []).append(path)
 
-    def meant_by(self, name: str, digest: Digest | None) -> Path | None:
+    def meant_by(self, name: str, marks: Marks) -> Path | None:
         """None for a file that exists, and is not in this run. A folder may have been moved or copied."""
+        digest = marks.digest
         places = [place for place in (real(Path(name)), real(self._folder / name)) if place.is_file()]
         if found := next(filter(None, map(self._by_place.get, places)), None):
             return found
@@ -159,6 +166,8 @@ class _Inputs:
         for length in range(2, len(parts) + 1):
             if len(same) > 1:
                 same = [each for each in same if folded_parts(each.absolute())[-length:] == parts[-length:]]
+        if not (places or digest or _only_hide(marks)):  # a namesake in another folder may show others
+            same = [each for each in same if folded_parts(each.absolute())[-len(parts) :] == parts]
         if len(same) == 1:
             return same[0]
         if same or not places:
@@ -184,7 +193,7 @@ def read_boxes(source: Path | Mapping[str, Any], inputs: Sequence[Path], recipe:
                 raise UsageError("an entry has no input")
             place = f"{title}, {name}"
             marks = marks_of(entry, recipe)
-            if path := known.meant_by(name, marks.digest):
+            if path := known.meant_by(name, marks):
                 if path in found:
                     raise UsageError(f"{path} has two entries")
                 found[path] = marks

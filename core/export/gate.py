@@ -16,7 +16,7 @@ from pathlib import Path
 
 import platformdirs
 
-from guise.core.domain.errors import OutputError, UsageError
+from guise.core.domain.errors import InputError, OutputError, UsageError
 from guise.core.export import ledger
 from guise.core.export.report import Entry, read_written
 from guise.core.media.files.kinds import Kind, kind_of, objection
@@ -119,6 +119,15 @@ class Gate:
     def reported(self) -> dict[Path, Entry]:
         """What the report of the run that is resumed lists as written, by output."""
         return read_written(self.report) if self.resume and self.report and kind_of(self.report) else {}
+
+    def reported_of(self, outputs: Sequence[Path]) -> list[Entry]:
+        """What the report that is there says of these files, except any that were saved after it."""
+        with contextlib.suppress(InputError, OSError):  # there may be none
+            if outputs and self.report:
+                known = {real(path): entry for path, entry in read_written(self.report).items()}
+                time = self.report.stat().st_mtime
+                return [known[at] for at in map(real, outputs) if at in known and at.stat().st_mtime <= time]
+        return []
 
     def admit(self, outputs: Sequence[Path], folder: Path | None = None) -> list[Slot]:
         """The slots for photos and videos in the output `folder`, or for one file that was named outright.

@@ -1,9 +1,13 @@
 """What a person has decided about a picture, in a project or a file of boxes, laid on the faces found now."""
 
 import itertools
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.errors import InputError
@@ -14,6 +18,7 @@ from guise.core.domain.region import Region
 from guise.core.export.digest import Digest
 from guise.core.export.pairing import boxed, find_again, overlap, pair_faces
 from guise.core.export.project import SavedFace
+from guise.core.media.photo.photo import read_photo
 from guise.core.video.edit_file import SavedEdit, child_in, read_edit
 
 if TYPE_CHECKING:
@@ -38,6 +43,11 @@ class Marks:
     people: Sequence[str] = ()
     values: Mapping[str, Any] | None = field(default=None, repr=False)
     children: Sequence[int] = ()
+
+    @property
+    def input(self) -> str:
+        """The file that a file of boxes names, if it does."""
+        return str((self.values or {}).get("input", ""))
 
     def at(self, box: Box) -> SavedFace | None:
         """The mark of the face in this box."""
@@ -92,7 +102,7 @@ def video_edit(job: "Job") -> SavedEdit | None:
     """A project's, or what a file of boxes says of a video. Faces that are just as listed say nothing."""
     if job.marks is None or job.marks.values is None:
         return job.edit
-    _check_digest(job, job.marks)
+    _check_picture(job, job.marks)
     values = dict(job.marks.values)
     if any(map(_is_marked, values.get("faces") or ())):
         raise InputError("a video's faces are marked by their tracks, which 'guise detect --tracks' gives")
@@ -101,16 +111,26 @@ def video_edit(job: "Job") -> SavedEdit | None:
     )
 
 
-def _check_digest(job: "Job", marks: Marks) -> None:
-    if marks.digest and job.source.is_file() and not marks.digest.holds_for(job.source):
-        raise InputError("it has changed since its faces were reviewed; review it again")
+def _check_picture(job: "Job", marks: Marks) -> None:
+    """A picture that came from memory has no file's digest, so it must show what the reviewed file does."""
+    if job.pixels is None or job.digest:
+        if marks.digest and job.source.is_file() and not marks.digest.holds_for(job.source):
+            raise InputError("it has changed since its faces were reviewed; review it again")
+    elif marks.digest or marks.input:
+        files = (Path(each) for each in (job.source, marks.input) if os.path.isfile(each))  # noqa: PTH113
+        reviewed = (each for each in files if not marks.digest or marks.digest.holds_for(each))
+        if not any(np.array_equal(read_photo(each).pixels, job.read().pixels) for each in reviewed):
+            raise InputError(
+                "these boxes are for a file that does not show this picture, or is gone; "
+                "take them from guise.detect(picture)"
+            )
 
 
 def settle(job: "Job", found: Sequence[Face], whole: Box, face_in: Callable[[Box], Face]) -> "Job":
     """The job with its faces, as its marks leave those that were `found` in the `whole` picture."""
     if (marks := job.marks) is None:
         return replace(job, faces=found)
-    _check_digest(job, marks)
+    _check_picture(job, marks)
     boxes = [*(each.box for each in marks.faces), *(each.box for each in marks.regions)]
     if outside := [box for box in boxes if not share_inside(box, whole)]:
         raise lies_outside(outside[0], *whole[2:])

@@ -162,7 +162,8 @@ def read_written(path: Path) -> dict[Path, Entry]:
         report = json.loads(path.read_bytes())
         if report["version"] > VERSION:
             raise InputError(f"{path}: written by a newer Guise; update to go on with it")
-        entries = {each.output: each for each in map(Entry.from_dict, report["files"]) if each.output}
+        listed = map(Entry.from_dict, (*report.get("earlier", ()), *report["files"]))
+        entries = {each.output: each for each in listed if each.output}
     except OSError as problem:
         raise unreadable(path, problem) from problem
     except (ValueError, KeyError, TypeError, AttributeError):

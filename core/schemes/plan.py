@@ -1,7 +1,7 @@
 """Working out a batch's recipes: the one way into the schemes for the window and the command line."""
 
 import os
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from guise.core.schemes.people_table import ids_from_table
 from guise.core.schemes.registry import find_registry, open_registry, read_registry
 from guise.core.schemes.sparing import find_spared
 from guise.core.schemes.subject import Subject
+from guise.core.schemes.table_names import identify_by_table
 
 NO_KEY = "pseudonyms need a key; `guise key new FILE` makes one"
 
@@ -52,7 +53,7 @@ class Plan:
     That may hold `k` with `people` and `groups`; `l`; `t` for each attribute; `pseudonyms`, a count; and
     `unnamed`, the faces that the recogniser, and no table, told apart. `altered` are the subjects that took
     part, and `overruled` says that a reviewer kept a match from being spared. `corrected` is what it took
-    to give each confirmed person one id.
+    to give each confirmed person one id. `notes` are sentences that name people, and so are private.
     """
 
     recipes: list[Recipe]
@@ -60,6 +61,7 @@ class Plan:
     altered: Sequence[int] = ()
     overruled: bool = False
     corrected: Corrected | None = None
+    notes: Sequence[str] = ()
 
     @property
     def summary(self) -> str:
@@ -111,10 +113,10 @@ def plan_batch(
     named = ids_from_table(options.table, subjects) if options.table else [None] * len(subjects)
     units: dict[int, Hashable] = {face: face for face in altered}  # faces that must go on looking alike
 
-    corrected = None
+    corrected, notes = None, list[str]()
     if pseudonymous:
         chosen, given = [subjects[face] for face in pseudonymous], [named[face] for face in pseudonymous]
-        seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
+        seeds = pseudonym_seeds(chosen, options.key_file, matcher, given, notes.append)
         if options.key_file and confirmed_people(chosen):
             corrected = correct(options.key_file, [lambda registry: registry.join(chosen)])
             seeds = pseudonym_seeds(chosen, options.key_file, matcher, given)
@@ -141,16 +143,16 @@ def plan_batch(
             target: dict[str, Any] = {attribute: Target((name,), options.intensity)}
             recipes[face] = replace(recipes[face], **target)
         achieved.setdefault("t", {})[attribute] = round(total_variation(shares, dealt), 4)
-    return Plan(
-        recipes, achieved, altered, any(recipes[face].action != "spare" for face in matches), corrected
-    )
+    overruled = any(recipes[face].action != "spare" for face in matches)
+    return Plan(recipes, achieved, altered, overruled, corrected, notes)
 
 
 def pseudonym_seeds(
     subjects: Sequence[Subject],
     key_file: Path | None,
     matcher: Matcher,
-    given: Sequence[str | None] | None = None,
+    given: Sequence[str | None] = (),
+    tell: Callable[[str], object] = lambda _: None,
 ) -> list[int]:
     """`Recipe.seed` for each face. The registry learns the `given` ids too, for a batch without a table.
 
@@ -158,11 +160,11 @@ def pseudonym_seeds(
     """
     if key_file is None:
         raise UsageError(NO_KEY)
-    key, ids = load_key(key_file), [person for person in given or () if person]
+    key, ids = load_key(key_file), [person for person in given if person]
     path = find_registry(key_file, key)
     if len(ids) < len(subjects) or (
         os.access(path.parent, os.W_OK) and read_registry(path, key).suits(matcher)
     ):
         with open_registry(path, key) as registry:
-            ids = registry.identify(subjects, matcher, given)
+            ids = identify_by_table(registry, subjects, matcher, given, tell)
     return [key.pseudonym_seed(person) for person in ids]

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -241,6 +242,11 @@ def new_revision() -> str:
 def new_id() -> str:
     # Random, since a counter that started again would hand an earlier person's face to a stranger.
     return f"p-{secrets.token_hex(5)}"
+
+
+def is_unnamed(person: str) -> bool:
+    """Whether an id is from `new_id`, and not from the user."""
+    return bool(re.fullmatch(r"p-[0-9a-f]{10}", person))
 
 
 def read_registry(path: Path, key: Key) -> Registry:

@@ -171,6 +171,31 @@ def test_boxes_of_another_picture_or_a_painted_result_cannot_be_saved(pixels):
         guise.alter(pixels[:32, :32]).pixels[:] = 0
 
 
+@pytest.mark.parametrize("without", ["", "sha256"])
+def test_a_mark_that_spares_reaches_its_own_picture_in_any_form_and_no_other(pixels, without):
+    (entry,) = guise.detect_files("a.png")["files"]
+    entry["faces"][0]["action"] = "spare"
+    entry.pop(without, None)
+    for own in ("a.png", Image.open("a.png"), pixels):
+        assert guise.alter(own, boxes=entry).faces[0].action == "spared"
+    stills.saved(Path("b.png"), other := pixels[:, ::-1])
+    (pasted := Image.open("a.png")).paste(Image.fromarray(other))
+    for wrong in ("b.png", Image.open("b.png"), other, Image.fromarray(other), pasted):
+        with pytest.raises(guise.GuiseError, match=r"has changed|none of the inputs|not show this picture"):
+            guise.alter(wrong, boxes=entry)
+    Path("a.png").unlink()
+    with pytest.raises(guise.InputError, match="is gone"):
+        guise.alter(other, boxes=entry)
+
+
+def test_an_entry_for_another_folder_needs_its_digest_to_spare(pixels):
+    (entry,) = guise.detect_files("a.png")["files"]
+    entry["input"], entry["faces"][0]["action"] = "monday/a.png", "spare"
+    assert guise.alter_files("a.png", "one.png", boxes={"files": [entry]}).ok
+    with pytest.raises(guise.UsageError, match="not clear which input"):
+        guise.alter_files("a.png", "two.png", boxes={"files": [entry | {"sha256": None}]})
+
+
 def test_threads_get_the_results_that_they_would_alone(pixels):
     def altered(seed):
         return guise.alter(pixels, seed=seed % 2).pixels

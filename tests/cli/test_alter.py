@@ -162,6 +162,39 @@ def test_resume_does_only_what_is_missing_and_keeps_the_report_whole(guise):
     assert "Anna.png" in Path("out.names.csv").read_text("utf-8-sig")
 
 
+@pytest.mark.parametrize("more", ["", "--resume --cover solid"])
+@pytest.mark.parametrize("places", ["in -o out", "a.png -o out.png"])
+def test_a_run_that_finds_its_exports_in_the_way_keeps_their_record(guise, quick, places, more):
+    folder_of(("a.png", "a.png"), ("empty.png", "empty.png"))
+    line, pages = f"alter {places} --report r.json --summary s.html --review v.html", "r.json s.html v.html"
+    guise(line)
+    before = [Path(page).read_bytes() for page in pages.split()]
+    status, _, err = guise(f"{line} {more}")
+    assert [Path(page).read_bytes() for page in pages.split()] == before
+    assert status == 1 and "r.json: tells of the earlier export" in err
+
+
+def test_a_report_keeps_the_entries_of_exports_that_a_later_run_leaves(guise, quick):
+    folder_of(("a.png", "a.png"))
+    guise(line := "alter in -o out --report r.json")
+    first = report()["files"]
+    for name in ("b.png", "c.png"):
+        folder_of(("a.png", name))
+        assert guise(line)[0] == 1 and report()["earlier"][:1] == first
+    assert [each["status"] for each in report()["files"]] == ["failed", "failed", "written"]
+    os.utime("out/a.png", (later := Path("r.json").stat().st_mtime + 9, later))  # retouched
+    folder_of(("a.png", "d.png"))
+    guise(line)
+    assert [Path(each["output"]).name for each in report()["earlier"]] == ["b.png", "c.png"]
+
+
+@pytest.mark.parametrize("output", ["other.png", "out.png --overwrite"])
+def test_a_script_that_uses_one_report_again_reads_this_runs(guise, quick, output):
+    guise("alter a.png -o out.png --report r.json")
+    assert guise(f"alter empty.png -o {output} --report r.json")[0] == 3
+    assert report()["files"][0]["status"] == "no-face"
+
+
 def test_resume_does_not_take_a_copy_of_the_original_for_a_result(guise):
     shutil.copy("a.png", "out.png")
     assert guise("alter a.png -o out.png --resume")[0] == 1
@@ -178,7 +211,7 @@ def test_a_version_1_report_opens_but_does_not_vouch_for_a_file(guise):
     assert read_written(Path("r.json"))[Path("out.png")].concerns == ["1 face covered (too small)"]
     shutil.copy("empty.png", "out.png")
     status, _, err = guise("alter a.png -o out.png --resume --report r.json")
-    assert (status, report()["files"][0]["status"]) == (1, "failed") and "already exists" in err
+    assert status == 1 and "already exists" in err
     Path("r.json").write_text(json.dumps(report() | {"version": 2}))
     assert "newer Guise" in guise("alter a.png -o out.png --resume --report r.json")[2]
 

@@ -402,6 +402,15 @@ def test_strict_mode_does_not_pass_for_having_blurred_a_photo(guise):
     assert "blurred nothing in 1 photo" in guise("alter a.png -o out.png --strict")[1]
 
 
+def test_what_a_name_did_to_other_faces_is_said_but_not_published(guise):
+    stills.saved(Path("c.png"), pixels("a.png")[:, ::-1] // 2)
+    guise("key new k.key")
+    guise(line := "alter a.png c.png -o out --identity pseudonym --key-file k.key --overwrite")
+    Path("t.csv").write_text("file,person\na.png,Eileen")
+    out = guise(f"{line} --people t.csv --summary s.html")[1]
+    assert "with a pseudonym: 1." in out and "'eileen'" in out and "eileen" not in Path("s.html").read_text()
+
+
 @pytest.mark.parametrize("change", ["dismissed", "added"])
 def test_a_table_counts_faces_as_detect_printed_them(guise, pair, change):
     faces = pair["files"][0]["faces"]

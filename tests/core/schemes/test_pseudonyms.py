@@ -111,6 +111,44 @@ def test_a_table_that_names_every_face_corrects_an_existing_registry(photo_of, m
     assert pseudonym_seeds([photo_of(0, 1)], key_file, matcher) == named
 
 
+@pytest.mark.parametrize(
+    ("first", "table", "pseudonyms", "words"),
+    [
+        ("", "aa-", "aaa", "have that name too"),
+        ("", "ab-", "ab-", "keep their pseudonym"),  # whose is the third?
+        ("xxx", "aa-", "aax", "keep their pseudonym"),  # an earlier table's word holds
+        ("xxx", "xa-", "xax", ""),
+    ],
+)
+def test_a_later_name_reaches_a_persons_other_faces_unless_in_doubt(
+    photo_of, matcher, key_file, first, table, pseudonyms, words
+):
+    subjects, told, seed_of = [photo_of(0, n) for n in range(3)], [], load_key(key_file).pseudonym_seed
+    (old,) = set(pseudonym_seeds(subjects, key_file, matcher, first))
+    names = [name.strip("-") or None for name in table]
+    seeds = pseudonym_seeds(subjects, key_file, matcher, names, told.append)
+    assert seeds == [old if name == "-" else seed_of(name) for name in pseudonyms]
+    assert pseudonym_seeds(subjects[2:], key_file, matcher) == seeds[2:]
+    assert [words in each for each in told] == [True] * bool(words)
+
+
+@pytest.mark.parametrize(("person", "follows"), [(0, True), (1, False)])
+def test_other_faces_join_a_known_name_only_if_they_look_like_it(
+    photo_of, matcher, key_file, person, follows
+):
+    subjects = [photo_of(0, 0), photo_of(0, 1)]
+    pseudonym_seeds(subjects, key_file, matcher)
+    named = pseudonym_seeds([photo_of(person, 5), subjects[0]], key_file, matcher, "aa")
+    assert (pseudonym_seeds(subjects[1:], key_file, matcher) == named[1:]) == follows
+
+
+def test_a_new_name_for_a_new_photo_of_someone_known_is_pointed_out(photo_of, matcher, key_file):
+    old, told = pseudonym_seeds([photo_of(0, 0)], key_file, matcher), []
+    pseudonym_seeds([photo_of(0, 1), photo_of(1, 0)], key_file, matcher, "ab", told.append)
+    assert pseudonym_seeds([photo_of(0, 0)], key_file, matcher) == old
+    assert [each.startswith("'a' looks like 'p-") for each in told] == [True]
+
+
 def test_corrections_hold_when_the_pictures_are_altered_again(photo_of, matcher, key_file):
     subjects, path, key = (
         [photo_of(0, 0), photo_of(0, 1), photo_of(1, 0)],
