@@ -111,7 +111,7 @@ def add_face(session: Session, picture: Picture, face: Face, drawn: Box) -> None
         cover = max(recipe.cover, old.cover, key=COVERS.index)
         area = max(recipe.cover_area, old.cover_area, key=COVER_AREAS.index)
         recipe = replace(recipe, cover=cover, cover_area=area)
-    session.commit("add face", [(picture, Edit(face, recipe, drawn))])
+    session.commit("add face", [(picture, Edit(drawn, recipe, drawn=True, face=face))])
     if picture is session.current:
         session.show(picture, face)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from guise import Attempt, Box, Face, Outcome, Recipe, Region, Risk
+from guise import Attempt, Face, Outcome, Recipe, Region, Risk
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.domain.attempt import FIRST
 from guise.core.domain.changes import Settings, changed, protecting
@@ -19,20 +19,16 @@ from guise.plans import Check, Edited, Facts, Found, Plan, Result
 
 
 @dataclass(frozen=True)
-class Edit:
-    """What the user wants for one face: all that undo restores. The fields are those of `SavedFace`, except
-    that `drawn` is the box that they drew."""
+class Edit(SavedFace):
+    """What the user wants for a face that has been found: all that undo restores.
 
-    face: Face
-    recipe: Recipe
-    drawn: Box | None = None
-    confirmed: bool = False
-    dismissed: bool = False
-    attempt: Attempt = FIRST
-    """Where the check starts, so that a slider does not change who the new face is."""
-    covered_before: bool = False
-    person: int | None = None
-    reviewed: bool = False
+    The check starts from its `attempt`, so that a slider does not change who the new face is.
+    """
+
+    face: Face = field(kw_only=True)
+
+    def to_saved(self) -> SavedFace:
+        return SavedFace(**{name: value for name, value in vars(self).items() if name != "face"})
 
     def asking(self, recipe: Recipe) -> Edit:
         """With another recipe, and as much of the attempt and the review as holds for it."""
@@ -50,9 +46,7 @@ class Edit:
 
 
 def _edit_from(face: Face, old: SavedFace) -> Edit:
-    fields = {name: value for name, value in vars(old).items() if name != "box"}
-    fields["drawn"] = old.box if old.drawn else None
-    return Edit(face, **fields)
+    return Edit(**vars(old if old.drawn else replace(old, box=face.box)), face=face)
 
 
 @dataclass(eq=False)
@@ -102,7 +96,7 @@ class Picture:
 
     @cached_property
     def boxed(self) -> set[Face]:
-        return boxed([(e.face, e.recipe, e.drawn is not None, e.dismissed) for e in self.edits])
+        return boxed([(e.face, e.recipe, e.drawn, e.dismissed) for e in self.edits])
 
     @cached_property
     def faces(self) -> list[Edit]:
@@ -196,7 +190,7 @@ class Picture:
 
     def _outcome(self, edit: Edit) -> Outcome:
         if edit.dismissed:  # to take back one's own box is no slip
-            return replace(Outcome.dismissed(edit.face), doubtful=edit.face.doubtful or bool(edit.drawn))
+            return replace(Outcome.dismissed(edit.face), doubtful=edit.face.doubtful or edit.drawn)
         check, facts = self.check_of(edit), self.facts.get(edit.face)
         problem, child = (facts.problem, facts.child) if facts else (edit.face.problem, False)
         known = (
@@ -275,7 +269,7 @@ class Picture:
         edits = tuple(
             _edit_from(each.face, self._caught_up(each.saved, for_all))
             if each.saved
-            else Edit(each.face, default.reseeded(self._salt, index))
+            else Edit(each.face.box, default.reseeded(self._salt, index), face=each.face)
             for index, each in enumerate(self.found or ())
         )
         self._first_seeds |= {edit.recipe.seed for edit in edits}
@@ -302,12 +296,7 @@ class Picture:
 
     @cached_property
     def _as_saved(self) -> SavedPicture:
-        def saved(edit: Edit) -> SavedFace:
-            fields = {name: value for name, value in vars(edit).items() if name != "face"}
-            fields["drawn"] = edit.drawn is not None
-            return SavedFace(edit.drawn or edit.face.box, **fields)
-
-        faces = tuple(saved(self.settled(edit)) for edit in self.edits)
+        faces = tuple(self.settled(edit).to_saved() for edit in self.edits)
         return SavedPicture(self.path, self.relative, self.digest, faces, self.regions)
 
 
