@@ -17,7 +17,8 @@ from guise.core.domain.region import Region
 class Tracklet:
     """Frames `first` to `last` of one of the analysis's tracks, in which it shows one `person`.
 
-    One that is not `sure` is given their new face, but is never spared. A `doubtful` one may be no face.
+    One that is not `sure` is given their new face, but is never spared. It is `guessed` if it shows
+    one face throughout, and that is only somewhat like theirs. A `doubtful` one may be no face.
     """
 
     track: int
@@ -27,6 +28,7 @@ class Tracklet:
     sure: bool = True
     doubtful: bool = False
     dismissed: bool = False
+    guessed: bool = field(default=False, compare=False)
 
     def meets(self, other: "Tracklet") -> bool:
         """Whether the two are in view at the same time."""

@@ -14,7 +14,7 @@ from guise.core.schemes.sparing import spare_bar
 from guise.core.tracking.track import LOST, SURE
 from guise.core.tracking.tracker import CROSSING
 from guise.core.video.dissolves import mixed
-from guise.core.video.edit import Tracklet
+from guise.core.video.edit import Edit, Tracklet
 from guise.core.video.tracks import TrackLog
 
 UNRECOGNISED = "not recognised"
@@ -97,12 +97,13 @@ def link(
         numbers.setdefault(piece.person, len(numbers) + 1)
     tracklets = []
     for number, pieces in tracks.items():
-        for (person, sure), group in itertools.groupby(pieces, lambda piece: (piece.person, piece.sure)):
-            alike, worn = list(group), logs[number].worn
-            doubtful = worn or logs[number].confidence < SURE
-            tracklets.append(
-                Tracklet(number, alike[0].first, alike[-1].last, numbers[person], sure, doubtful, worn)
-            )
+        worn = logs[number].worn
+        doubtful = worn or logs[number].confidence < SURE
+        # A guess stays by itself, since the next may be another's face.
+        groups = itertools.groupby(pieces, lambda each: (each.person, each.sure, each.likely and each))
+        for (person, sure, guessed), group in groups:
+            frames = (alike := list(group))[0].first, alike[-1].last
+            tracklets.append(Tracklet(number, *frames, numbers[person], sure, doubtful, worn, bool(guessed)))
     return tuple(tracklets)
 
 
@@ -183,7 +184,7 @@ def _bridge(pieces: list[_Piece], times: Array) -> None:
     for before, after in itertools.pairwise(firm):
         if _is_brief_gap(pieces[before], pieces[after], between := pieces[before + 1 : after], times):
             for each in between:
-                each.sure = each.person is pieces[before].person
+                each.sure, each.likely = each.person is pieces[before].person, False
 
 
 def _is_brief_gap(one: _Piece, other: _Piece, between: list[_Piece], times: Array) -> bool:
@@ -229,8 +230,9 @@ def _doubt_changes(pieces: list[_Piece], times: Array) -> list[_Piece]:
     for piece in pieces:
         edges = {edge for span in spans for edge in span if piece.first < edge <= piece.last}
         for first, end in itertools.pairwise(sorted({piece.first, *edges, piece.last + 1})):
-            sure = piece.sure and not any(start <= first < stop for start, stop in spans)
-            cut.append(replace(piece, first=first, last=end - 1, sure=sure))
+            part = replace(piece, first=first, last=end - 1)
+            near = any(start <= first < stop for start, stop in spans)
+            cut.append(replace(part, sure=False, likely=False) if near else part)
     return cut
 
 
@@ -255,6 +257,27 @@ def mean_template(tracklets: Sequence[Tracklet], logs: Mapping[int, TrackLog]) -
         if templates:
             return unit(np.sum(templates, axis=0))
     return None
+
+
+def apart_from_lookalikes(
+    edit: Edit, logs: Mapping[int, TrackLog], reference: Array, matcher: Matcher
+) -> Edit:
+    """With the tracklets that a reference surely shows as someone new, if they were `guessed` to be a person
+    whom it does not."""
+
+    def shows(tracklets: Sequence[Tracklet]) -> bool:
+        mean = mean_template(tracklets, logs)
+        return mean is not None and bool(mean @ reference >= sure_bar(matcher))
+
+    parted: list[Tracklet] = []
+    for lane in edit.lanes.values():
+        for each in () if shows(lane) else lane:
+            if each.guessed and not each.sure and shows([each]) and not any(map(each.meets, parted)):
+                edit = edit.split(each, each.first)
+                parted.append(edit.tracklet_at(each.track, each.first))
+    for each in parted[1:]:
+        edit = edit.merged(each.person, parted[0].person)
+    return edit
 
 
 def referenced(

@@ -27,7 +27,7 @@ from guise.core.video.edit_file import (
     edit_values,
     path_within,
 )
-from guise.core.video.linking import referenced
+from guise.core.video.linking import apart_from_lookalikes, referenced
 from guise.core.video.report import runs_of
 from guise.core.video.settling import portraits_of
 
@@ -82,6 +82,8 @@ def edit_for(
 ) -> Edit:
     """The analysis's own people, or the saved ones; with those whom the `references` show spared."""
     edit = without_doubles(_restored(saved, video, recipe) if saved else Edit(recipe, video.tracklets), video)
+    for reference in references:
+        edit = apart_from_lookalikes(edit, video.logs, reference, matcher)
     for number in referenced(edit.lanes, video.logs, references, matcher):
         if edit.person(number).recipe is None:  # a choice that names them comes first
             edit = edit.with_person(number, recipe=replace(recipe, action="spare"))

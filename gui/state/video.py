@@ -263,10 +263,13 @@ class VideoSession:
 
     def spare_like(self, reference: Array, matcher: Matcher) -> Sequence[int]:
         """Spare whom a reference shows. Returns those found in a file."""
-        from guise.core.video.linking import referenced
+        from guise.core.video.linking import apart_from_lookalikes, referenced
 
         edit, references = self.edit, () if self.source else (*self.state.references, reference)
-        found = sorted(referenced(edit.lanes, self.video.logs, [reference], matcher)) if self.video else []
+        found = []
+        if self.video:
+            edit = apart_from_lookalikes(edit, self.video.logs, reference, matcher)
+            found = sorted(referenced(edit.lanes, self.video.logs, [reference], matcher))
         for person in found:
             edit = edit.treated(person, "spare")
         self.commit("spare", edit=edit, references=references)

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from guise.core.domain.recipe import Recipe
 from guise.core.tracking.track import LOST
 from guise.core.tracking.tracker import CROSSING
 from guise.core.video.edit import Edit
-from guise.core.video.linking import DISSOLVING, UNRECOGNISED, link, referenced
+from guise.core.video.linking import DISSOLVING, UNRECOGNISED, apart_from_lookalikes, link, referenced
 from guise.core.video.tracks import TrackLog
 
 MATCHER = SimpleNamespace(threshold=0.35, catch_threshold=0.16, fair_threshold=0.4)
@@ -30,7 +31,7 @@ def linked(*scripts, outline=lambda _: SHOTS[0]):
             log.views += [frame] * (sign in TEMPLATES)
             log.smeared += [frame] * (sign == "~")
             log.templates += [TEMPLATES[sign]] if sign in TEMPLATES else []
-    return Edit(None, link(logs, np.arange(max(map(len, scripts))) / 10, MATCHER, outline)), logs
+    return Edit(Recipe(), link(logs, np.arange(max(map(len, scripts))) / 10, MATCHER, outline)), logs
 
 
 def sure(script, **how):
@@ -103,6 +104,29 @@ def test_what_may_be_a_hand_is_covered_and_a_cover_does_not_blink():
 def test_two_in_view_together_are_two_people_and_a_reference_spares_one():
     edit, logs = linked("AAAA", "  AAAA")
     assert len(edit.lanes) == 2 and len(referenced(edit.lanes, logs, [AXES[0]], MATCHER)) == 1
+
+
+def spared(reference, *scripts):
+    """For each track, its signs in the frames in which a reference spares it."""
+    edit, logs = linked(*scripts)
+    edit = apart_from_lookalikes(edit, logs, reference, MATCHER)
+    people, signs = referenced(edit.lanes, logs, [reference], MATCHER), [""] * len(scripts)
+    for each in (each for number in people for each in edit.lanes[number] if each.sure):
+        signs[each.track] += scripts[each.track][each.first : each.last + 1]
+    return len(people), signs
+
+
+def test_a_reference_spares_its_person_who_was_taken_for_a_lookalike():
+    scripts = "aaa", "   AAAAAA", "         aa"
+    assert len(linked(*scripts)[0].lanes) == 1
+    assert spared(TEMPLATES["a"], *scripts) == (1, ["aaa", "", "aa"])
+    assert spared(TEMPLATES["A"], *scripts) == (1, ["", "AAAAAA", ""])
+
+
+def test_a_reference_lifts_no_other_doubt():
+    assert spared(TEMPLATES["a"], "aaaxx-t", "       AAAAAA") == (1, ["aaa", ""])
+    assert spared(TEMPLATES["a"], "aaa" + "B" * 18, " " * 21 + "A" * 20) == (0, ["", ""])
+    assert spared(TEMPLATES["A"] * 0.59 + TEMPLATES["a"] * 0.59, "AAAA--aaa") == (1, ["AAAA"])
 
 
 def test_a_likeness_that_strangers_of_some_race_reach_spares_nobody(monkeypatch):
