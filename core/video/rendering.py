@@ -273,7 +273,10 @@ class VideoRenderer:
         return replace(plan, dismissed=tracklet.dismissed, maybe_spared=doubt, in_front=in_front), alterable
 
     def _anchors(self, track: int, number: int) -> list[int]:
-        """The frames of a face's latest sample, its latest key and, while that fades in, the key before."""
+        """The frames of a face's latest sample, its latest key and, while that fades in, the key before.
+
+        A face that is coming clear has one key, the last of that time: the others would show half of it.
+        """
         log = self.video.logs[track]
         start = max([log.run_at(number)[0], *log.breaks[: bisect_right(log.breaks, number)][-1:]])
 
@@ -281,8 +284,10 @@ class VideoRenderer:
             index = bisect_right(frames, until)
             return max(frames[index - 1], start) if index else start
 
-        key = latest(log.keys, number)
-        fading = [latest(log.keys, key - 1)] * (key > start and number - key < FADE - 1)
+        clearing = log.clearing(number)
+        key = latest(log.keys, max(number, clearing.stop - 1))
+        fades = key > start and key not in clearing and number - key < FADE - 1
+        fading = [latest(log.keys, key - 1)] * fades
         return [latest(log.samples, number), key, *fading]
 
     def _measured(self, track: int, number: int) -> Measured | None:

@@ -14,6 +14,7 @@ from guise.core.domain.face import Face
 from guise.core.model_set import Models
 from guise.core.tracking.motion import likeness, thumbnail
 from guise.core.tracking.track import LOST
+from guise.core.tracking.tracker import CROSSING
 from guise.core.video.clothes import is_worn
 from guise.core.video.in_front import Overlaps
 
@@ -27,6 +28,7 @@ _EYE_POINTS = np.array([[[159, 386], [33, 362]], [[145, 374], [133, 263]]])  # p
 _BLINK = 0.8  # of the usual opening; the mesh never quite closes a small face's eyes
 _BLINK_ENDS, _EYES_SETTLE = 0.1, 1.0  # seconds
 _RECENT_PORTRAITS = 24  # with which a view is compared
+_CLEARING = 12  # frames in which a hand or a head that has bared most of a face leaves the rest
 
 
 @dataclass(eq=False)
@@ -65,6 +67,15 @@ class TrackLog:
         """Where the stretch of a frame starts, and its problem."""
         index = bisect_right(self.starts, frame) - 1
         return self.starts[index], self.problems[index]
+
+    def clearing(self, frame: int) -> range:
+        """The first frames of this one's stretch, if in them the face comes out from behind something."""
+        index = bisect_right(self.starts, frame) - 1
+        if not index or self.problems[index - 1] not in (HIDDEN, CROSSING):
+            return range(0)
+        start = self.starts[index]
+        ends = (*self.starts[index + 1 : index + 2], *(each for each in self.breaks if each >= start))
+        return range(start, min(start + _CLEARING, *ends, self.last + 1))
 
     def cover(self, first: int, last: int, problem: str, *, keep: Collection[str] | None = None) -> None:
         """Give a problem to these frames. They keep any of their own, or only those to `keep`."""
