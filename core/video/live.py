@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from guise.core.domain.errors import GuiseError
 from guise.core.media.capture.camera import Feed
 from guise.core.media.video.frame import Frame, VideoFormat
 from guise.core.protect.pipeline import Analysis
-from guise.core.tracking.offline import TrackedFrame, missed_by, track_offline
+from guise.core.tracking.offline import missed_by, track_offline
 from guise.core.tracking.online import OnlineTracker
 from guise.core.video.live_faces import LiveFaces
 from guise.core.video.painting import FrameFace, Shown, paint
@@ -23,11 +23,13 @@ from guise.core.video.stages import opencv_on_one_thread
 _HIDDEN = 48  # the grey level of a hidden picture
 _FOUND_LATE = "found late"
 _LOG = logging.getLogger(__name__)
+_Plan = tuple[Frame, list[FrameFace] | Exception]
 
 
 @dataclass(eq=False)
 class Live:
-    """The recipes in `faces`, and `strict`, may be set from another thread, and count from the next frame."""
+    """The recipes in `faces`, and `strict`, may be set from another thread, and count from the next frame
+    that is taken from the feed."""
 
     faces: LiveFaces
     strict: bool = False
@@ -35,48 +37,47 @@ class Live:
     _logged: str | None = field(default=None, init=False)
 
     def run(self, feed: Feed) -> Generator[Shown, None, None]:
-        """The feed's frames until it ends, but for late ones. One is tracked while the last is altered."""
+        """The feed's frames until it ends, but for late ones. One is planned while the last is painted."""
         with (
             opencv_on_one_thread(),
             self._begin(feed.format) as tracker,
-            ThreadPoolExecutor(1, "track") as tracking,
+            ThreadPoolExecutor(1, "plan") as planning,
         ):
 
-            def track_next() -> tuple[Frame, TrackedFrame | Exception] | None:
+            def plan_next() -> _Plan | None:
                 frame = feed.take()
-                return (frame, self._track(tracker, frame)) if frame else None
+                return self._plan(tracker, frame) if frame else None
 
-            coming: Future[tuple[Frame, TrackedFrame | Exception] | None] = tracking.submit(track_next)
+            coming = planning.submit(plan_next)
             try:
-                while tracked := coming.result():
-                    coming = tracking.submit(track_next)
-                    yield self._alter(*tracked)
+                while plan := coming.result():
+                    coming = planning.submit(plan_next)
+                    yield self._paint(*plan)
             finally:
                 feed.interrupt()
 
     def still(self, frame: Frame, video: VideoFormat) -> Shown:
         """One frame by itself."""
         with self._begin(video) as tracker:
-            return self._alter(frame, self._track(tracker, frame))
+            return self._paint(*self._plan(tracker, frame))
 
     def _begin(self, video: VideoFormat) -> "contextlib.closing[OnlineTracker]":
         self.faces.restart()
         self._seam = Seam(video)
         return contextlib.closing(OnlineTracker(self.faces.models.choice.detector))
 
-    def _track(self, tracker: OnlineTracker, frame: Frame) -> TrackedFrame | Exception:
+    def _plan(self, tracker: OnlineTracker, frame: Frame) -> _Plan:
         try:
-            return self._seam.once(tracker.see(self._seam.unroll(frame)))
+            tracked = self._seam.once(tracker.see(self._seam.unroll(frame)))
+            pixels, time = tracked.frame.pixels, float(frame.time)
+            return frame, self.faces.assign(pixels, tracked.faces, time, cut=bool(tracked.cut))
         except Exception as error:
-            return error
+            return frame, error
 
-    def _alter(self, frame: Frame, tracked: TrackedFrame | Exception) -> Shown:
-        if isinstance(tracked, Exception):
-            return self._hide(frame, tracked)
+    def _paint(self, frame: Frame, faces: list[FrameFace] | Exception) -> Shown:
+        if isinstance(faces, Exception):
+            return self._hide(frame, faces)
         try:
-            faces = self.faces.assign(
-                tracked.frame.pixels, tracked.faces, float(frame.time), cut=bool(tracked.cut)
-            )
             return paint(frame, faces, self._seam, strict=self.strict)
         except Exception as error:
             return self._hide(frame, error)

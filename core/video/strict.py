@@ -54,9 +54,9 @@ def blur_all_but(pixels: Pixels, meshes: Sequence[Array]) -> Pixels:
     )
     cells = np.maximum(1, size * _CELLS // size.min()).tolist()
     means = cv2.resize(small, cells, interpolation=cv2.INTER_AREA)
-    blurred = cv2.resize(cv2.resize(means, small.shape[1::-1], interpolation=cv2.INTER_CUBIC), size.tolist())
+    blurred = cv2.resize(means, small.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     if not meshes:
-        return blurred
+        return cv2.resize(blurred, size.tolist())
     # The segmenter alone would keep the newcomer too, so it only trims what each known face accounts for.
     anyone = np.clip(_people_in(small) * 3 - 0.6, 0, 1)
     reach, faces = np.zeros_like(anyone), np.zeros_like(anyone)
@@ -70,9 +70,17 @@ def blur_all_but(pixels: Pixels, meshes: Sequence[Array]) -> Pixels:
         body = centre + height * np.vstack([_BODY, _BODY[::-1] * (-1, 1)])
         cv2.fillPoly(reach, [body.round().astype(np.int32)], (1,))
         cv2.fillConvexPoly(faces, cv2.convexHull(points[:, :2].round().astype(np.int32)), (1,))
-    sharp = cv2.resize(cv2.blur(np.maximum(reach * anyone, faces), (3, 3)), size.tolist())
-    x, y, width, height = cv2.boundingRect((sharp > 0).view(np.uint8))
+    return _blended(pixels, blurred, cv2.blur(np.maximum(reach * anyone, faces), (3, 3)))
+
+
+def _blended(pixels: Pixels, small: Pixels, share: Array) -> Pixels:
+    """A `share` of the pixels over a `small` picture of its size. In bytes, and with the small one's part
+    taken before it is enlarged, this takes half the time of `blendLinear`."""
+    size, share = pixels.shape[1::-1], cv2.convertScaleAbs(share, alpha=255)
+    result = cv2.resize(cv2.multiply(small, cv2.merge([~share] * 3), scale=1 / 255), size)
+    x, y, width, height = cv2.boundingRect(share := cv2.resize(share, size))
     if width:
         area = np.s_[y : y + height, x : x + width]
-        blurred[area] = cv2.blendLinear(pixels[area], blurred[area], sharp[area], 1 - sharp[area])
-    return blurred
+        sharp = cv2.multiply(pixels[area], cv2.cvtColor(share[area], cv2.COLOR_GRAY2RGB), scale=1 / 255)
+        result[area] = cv2.add(result[area], sharp)
+    return result
