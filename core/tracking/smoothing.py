@@ -22,9 +22,14 @@ _PATIENCE = np.full(478, 2.0)  # in jitters; lids and lips part too quickly for 
 _PATIENCE[[*EYES[0], *EYES[1], *IRISES[0], *IRISES[1], *MOUTH]] = 1
 
 
-def carried(before: Pixels, after: Pixels, landmarks: Array, motion: Array) -> tuple[Array, bool]:
+def carried(
+    before: Pixels, after: Pixels, landmarks: Array, motion: Array, *, wary: bool = False
+) -> tuple[Array, bool]:
     """Landmarks moved by the head's `motion` (2, 3), and then each with the skin around it (Lucas and
-    Kanade). Also whether that motion alone leaves the face as it was."""
+    Kanade). Also whether that motion alone leaves the face as it was.
+
+    If `wary`, a strong change is taken for an edge that passes before the face, and does not drag it along.
+    """
     low, high = landmarks[:, :2].min(axis=0), landmarks[:, :2].max(axis=0)
     step = (high - low).max() * _ROOM / _SIDE
     left, top = corner = (low + high - step * (_SIDE - 1)) / 2
@@ -34,8 +39,14 @@ def carried(before: Pixels, after: Pixels, landmarks: Array, motion: Array) -> t
         for pixels, at in ((before, crop[:2]), (after, motion @ crop))
     )
     change, (down, across) = new - old, np.gradient((old + new) / 2)
-    explained = np.abs(_blur(change, 1)[_FEATURES]).max() < _EXPLAINED * old[_FEATURES].std()
-    change -= _blur(change, _LIGHT)
+    noticed = _EXPLAINED * old[_FEATURES].std()
+    explained = np.abs(_blur(change, 1)[_FEATURES]).max() < noticed
+    if wary:
+        say = 1 / (1 + (_blur((change - np.median(change[_FEATURES])) ** 2, 1) / (noticed**2 + _FLAT)) ** 2)
+        change -= _blur(say * change, _LIGHT) / _blur(say, _LIGHT)
+        change, down, across = np.sqrt(say) * (change, down, across)
+    else:
+        change -= _blur(change, _LIGHT)
     places = ((landmarks[None, :, :2] - corner) / step).astype(np.float32)
     xx, yy, xy, xt, yt = (
         fetch(_blur(each, _NEAR), places)[0]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Self
@@ -25,12 +25,13 @@ from guise.core.tracking.motion import grow
 from guise.core.tracking.offline import TrackedFrame, follow, search_ahead
 from guise.core.version import VERSION
 from guise.core.video.cache import Records, secret_of
+from guise.core.video.clearing import Clearings
 from guise.core.video.holds import Holds
 from guise.core.video.linking import link
 from guise.core.video.panorama import Seam
 from guise.core.video.proxy import proxy_pixels, with_proxy
 from guise.core.video.stages import ahead, opencv_on_one_thread, release_memory
-from guise.core.video.tracks import TrackLog, TrackLogger
+from guise.core.video.tracks import CLEARING, TrackLog, TrackLogger
 
 _SEARCH_LEAD = 8  # frames; about as many as are tracked during one full search
 _PORTRAIT_ROOM, _PORTRAIT_FACE = 0.9, 320  # around a face, in its own sizes; its most pixels a side
@@ -165,6 +166,13 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
     logs: list[TrackLog] = []
     times, checksums, cuts, holds = [], [], [], Holds()
     following: dict[tuple[int, int], tuple[int, TrackLogger]] = {}
+    clearings, unwritten = Clearings(), deque[tuple[int, Array, dict[int, Face]]]()
+
+    def write_all_but(count: int) -> None:
+        while len(unwritten) > count:
+            number, outline, faces = unwritten.popleft()
+            records.put(f"frame {number}", outline.tobytes() + _packed(faces))
+
     for number, tracked in enumerate(frames):
         pixels, time, faces = tracked.frame.pixels, float(tracked.frame.time), {}
         times.append(time)
@@ -186,8 +194,11 @@ def _record(frames: Iterable[TrackedFrame], records: Records, models: Models) ->
             if logger.add(number, time, pixels, each.face, jumped=jumped, swung=swung):
                 records.put(f"portrait {track} {number}", _portrait(pixels, each.face))
         outline = cv2.resize(tracked.change.outline, (_OUTLINE, _OUTLINE), interpolation=cv2.INTER_AREA)
-        records.put(f"frame {number}", outline.tobytes() + _packed(faces))
         holds.see(time, pixels, faces)
+        clearings.see(number, pixels, faces, logs)
+        unwritten.append((number, outline, faces))
+        write_all_but(CLEARING)
+    write_all_but(0)
     for track, empty in holds.finish().items():
         logs[track].shorten(*empty)
     for track, log in enumerate(logs):

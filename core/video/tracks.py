@@ -28,7 +28,8 @@ _EYE_POINTS = np.array([[[159, 386], [33, 362]], [[145, 374], [133, 263]]])  # p
 _BLINK = 0.8  # of the usual opening; the mesh never quite closes a small face's eyes
 _BLINK_ENDS, _EYES_SETTLE = 0.1, 1.0  # seconds
 _RECENT_PORTRAITS = 24  # with which a view is compared
-_CLEARING = 12  # frames in which a hand or a head that has bared most of a face leaves the rest
+CLEARING = 12
+"""Frames in which a hand or a head that has bared most of a face leaves the rest."""
 
 
 @dataclass(eq=False)
@@ -71,11 +72,11 @@ class TrackLog:
     def clearing(self, frame: int) -> range:
         """The first frames of this one's stretch, if in them the face comes out from behind something."""
         index = bisect_right(self.starts, frame) - 1
-        if not index or self.problems[index - 1] not in (HIDDEN, CROSSING):
+        if not index or self.problems[index] or self.problems[index - 1] not in (HIDDEN, CROSSING):
             return range(0)
         start = self.starts[index]
-        ends = (*self.starts[index + 1 : index + 2], *(each for each in self.breaks if each >= start))
-        return range(start, min(start + _CLEARING, *ends, self.last + 1))
+        ends = (*self.starts[index + 1 : index + 2], *(each for each in self.breaks if each > start))
+        return range(start, min(start + CLEARING, *ends, self.last + 1))
 
     def cover(self, first: int, last: int, problem: str, *, keep: Collection[str] | None = None) -> None:
         """Give a problem to these frames. They keep any of their own, or only those to `keep`."""
