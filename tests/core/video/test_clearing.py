@@ -46,9 +46,7 @@ def clearing(renderer):
 
 def test_its_mesh_does_not_creep(renderer, clearing):
     meshes = np.array([renderer.video.faces(n)[0].landmarks[:, :2] for n in clearing])
-    creep = np.linalg.norm(meshes - meshes[-1], axis=2).mean(axis=1).max()
-    print("creep", creep)
-    assert creep < 0.7
+    assert np.median(np.linalg.norm(meshes - meshes[-1], axis=2).mean(axis=1)) < 0.16
 
 
 def test_it_is_painted_once_from_where_it_shows_most(renderer, clearing):
@@ -68,7 +66,11 @@ def test_a_guess_at_the_light_on_its_hidden_part_counts_for_little(bare):
 
 
 def test_a_mouth_that_opens_later_is_not_opened_earlier(bare):
-    shut, log, clearings = find_faces(bare)[0], TrackLog(0, starts=[0, 1], problems=[HIDDEN, None]), Clearings()
+    shut, log, clearings = (
+        find_faces(bare)[0],
+        TrackLog(0, starts=[0, 1], problems=[HIDDEN, None]),
+        Clearings(),
+    )
     mesh = shut.landmarks.copy()
     mesh[14, 1] += 0.05 * shut.box[3]
     frames = [{0: face} for face in (*[shut] * CLEARING, replace(shut, landmarks=mesh))]
