@@ -29,18 +29,14 @@ class Clearings:
 
     def see(self, frame: int, pixels: Pixels, faces: dict[int, Face], logs: Sequence[TrackLog]) -> None:
         last, earlier, self._last, self._steps = self._last, self._steps, (pixels, faces), {}
-        for track, face in faces.items():
-            clearing = logs[track].clearing(frame)
-            if (
-                not last
-                or frame not in clearing[1:]
-                or (step := _step(last[0], pixels, last[1][track])) is None
-            ):
+        for track, later in faces.items():
+            if last is None or frame not in (clearing := logs[track].clearing(frame))[1:]:
                 continue
-            self._steps[track] = [*earlier.get(track, ()), (last[1], step)]
-            later = face
-            for before, step in reversed(self._steps[track]) if len(clearing) == CLEARING else ():
-                later = before[track] = _mended(before[track], later, step)
+            if (step := _step(last[0], pixels, last[1][track])) is not None:
+                self._steps[track] = [*earlier.get(track, ()), (last[1], step)]
+            if len(clearing) == CLEARING:
+                for before, step in reversed(self._steps.get(track, [])):
+                    later = before[track] = _mended(before[track], later, step)
 
 
 def _step(before: Pixels, after: Pixels, face: Face) -> Array | None:

@@ -242,7 +242,7 @@ class VideoRenderer:
     def faces(
         self, edit: Edit, number: int, frame: Frame | None = None, *, hurried: bool = False
     ) -> list[FrameFace]:
-        """What happens in a frame. Given each `frame` in turn, it reads nothing itself."""
+        """What happens in a frame. Given each `frame` in turn, it reads only keys that lie ahead."""
         if frame:
             self._last = number, frame
         self.sweep()
