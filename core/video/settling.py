@@ -1,7 +1,7 @@
 """Settling a person's new face once, on portraits from all through the video, before any frame shows it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from guise.core.video.linking import mean_template
 
 _MOST_PORTRAITS = 5
 _ROUNDS = 4  # of going on with the portrait that is hidden least
+_BOOST = 0.5  # as in one step of the check
 _Saving = Callable[[Pixels], Pixels] | None
 
 
@@ -86,11 +87,19 @@ def settle(
         return float(matcher.embed([realigned(saved(result) if saved else result, keypoints)])[0] @ original)
 
     def cleared(attempt: Attempt, saved: _Saving) -> tuple[Attempt, float | None]:
-        worst, tried = 0, {}
+        worst, tried = 0, dict[Attempt, float]()
         for _ in range(_ROUNDS):
             pixels, analysis, _ = views[worst]
             result = check.protect(pixels, [analysis], [recipe], matcher, attempts=[attempt], as_saved=saved)
             attempt, own = result.attempts[0], result.outcomes[0].similarity
+            if (
+                own is not None
+                and own < matcher.catch_threshold
+                and tried.get(attempt, 0) >= near_bar(matcher)
+            ):
+                # The check aligns the original by a mesh that may be mended, and the saved file's does not.
+                attempt = replace(attempt, boost=attempt.boost + _BOOST)
+                own = similarity(views[worst], attempt, saved)
             if own is None or attempt in tried:
                 break
             scores = [own if n == worst else similarity(view, attempt, saved) for n, view in enumerate(views)]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import cv2
@@ -9,6 +10,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.media.video.frame import VideoFormat
 from guise.core.media.video.reader import VideoReader
 from guise.core.media.video.writer import write_video
+from guise.core.protect.pipeline import keypoints_after, render
 from guise.core.video import settling
 from guise.core.video.analysis import analyse_video
 from tests import clips
@@ -35,6 +37,16 @@ def test_a_face_is_drawn_again_only_if_encoding_brings_the_old_one_back(portrait
 
     (plain, _), (again, similarity) = settled(), settled(original, original)
     assert again.draw > plain.draw and similarity < MODELS.matcher.catch_threshold
+
+
+def test_a_face_is_strengthened_if_only_the_logs_template_is_close_to_it(portraits):
+    recipe, ((pixels, analysis, _), *_) = Recipe(seed=1), portraits.views
+    plain, _ = settling.settle(portraits, recipe, FIRST, MODELS.matcher)
+    result = render(pixels, [analysis], [recipe], [plain]), keypoints_after(analysis, recipe, plain)
+    close = replace(
+        portraits, views=[*portraits.views, (pixels, analysis, MODELS.matcher.embed([result])[0])]
+    )
+    assert settling.settle(close, recipe, FIRST, MODELS.matcher)[0].boost > plain.boost
 
 
 def test_the_trial_encoding_is_an_exports(tmp_path, eileen):
