@@ -48,6 +48,7 @@ _ALONE = 0.25  # the score under which a place is worth a look only in company
 _PART = 0.6  # the score under which what lies in a sure face is its eye or its ear
 _TOUCHING = 0.32  # of two sizes together; faces cheek to cheek are 0.4 apart
 _GLIMPSED, _BESIDE = 0.15, 2.5  # BlazeFace's least score beside a face; how much that face flatters the place
+_CLEAR_OF = 0.9  # of a face's size: from this far off, it no longer fills the judge's look at the place
 _VOTERS = 50  # sure faces that count as company, and say which way up the picture is
 
 
@@ -80,7 +81,7 @@ class Detector:
             if each.score >= SURE or not any(_is_part(each, other) for other in kept if other.score >= SURE):
                 kept.append(each)
         for number, face in enumerate(kept[:_VOTERS]):
-            if face.score >= SURE:
+            if face.score >= _PART:
                 kept[number], *others = self._with_neighbours(pixels, face, kept)
                 kept += others
         return [each for each in kept if not _is_between(each, kept)]
@@ -108,7 +109,7 @@ class Detector:
             last = judge.opinion_of(self.judge, pixels, place)
             # The two have differed. Unless BlazeFace is sure and the judge comes round, either may be right.
             settled &= seen >= _UPRIGHT and _apart(last.place.angle, place.angle) < _ASKEW
-            place = replace(last.place, angle=place.angle)
+            place = replace(last.place, angle=place.angle, view=place.view)
         evidence += _BLAZE_WEIGHT * (seen - _BLAZE_EVEN) - _TURNED * (place.quarter_turns != turns)
         evidence -= _BODY * (seen < _BLAZE_EVEN and any(on_body(place, each) for each in others))
         # A mesh that lay across the face would leave the person recognisable, and mislead the check too.
@@ -116,22 +117,33 @@ class Detector:
         return replace(place, score=score, profile=last.profile > 0)
 
     def _with_neighbours(self, pixels: Pixels, face: Sighting, known: Sequence[Sighting]) -> list[Sighting]:
-        """Cheek to cheek or half behind, two faces look like one to the proposer. BlazeFace parts them."""
-        (view,) = look(pixels, [face.region(_SURROUND)], grid=2, exposure=exposure_for(pixels, face))
+        """The face, and those that BlazeFace saw around it. Cheek to cheek or half behind, two look like one
+        to the proposer, and in a crowd it passes over some."""
         rest = [each for each in known if each is not face]
         view = [
-            each for each in view if _company(each, [face]) > 0.5 and not any(_is_part(each, b) for b in rest)
+            each
+            for each in face.view
+            if _company(each, [face]) > 0.5 and not any(_is_part(each, other) for other in rest)
         ]
-        if (own := next(filter(face.is_same, view), None)) is None:
-            return [face]
-        others = []
+        own, parted, others = next(filter(face.is_same, view), None), face, []
         for place in (each for each in view if each is not own and each.score >= _GLIMPSED):
+            touching = abs(_offset(place, face)) < _CLEAR_OF
+            if touching and own is None:  # it may be the face itself
+                continue
             opinion = judge.opinion_of(self.judge, pixels, place)
-            evidence = opinion.face + _BLAZE_WEIGHT * (place.score - _BLAZE_EVEN) - _BESIDE
+            flattered = touching or _on_collar(place, face) or on_body(place, face)
+            evidence = opinion.face + _BLAZE_WEIGHT * (place.score - _BLAZE_EVEN) - _BESIDE * flattered
             # Unless BlazeFace is sure of its tilt and place, a mesh could slide onto the first face.
-            score = _score(evidence, settled=place.score >= _UPRIGHT)
-            others += [replace(place, score=score, profile=opinion.profile > 0)] * (score >= FACE)
-        return [replace(face, x=own.x, y=own.y, size=own.size), *others] if others else [face]
+            settled = place.score >= _UPRIGHT
+            if (score := _score(evidence, settled=settled)) < FACE:
+                continue
+            if touching and own:
+                parted = replace(face, x=own.x, y=own.y, size=own.size)
+            # BlazeFace frames only the front of a profile, which would leave the cheek showing.
+            slid = any(map(opinion.place.is_same, [parted, *rest]))
+            framed = opinion.place if opinion.profile > 0 and not (settled or slid) else place
+            others.append(replace(framed, angle=place.angle, score=score, profile=opinion.profile > 0))
+        return [parted, *others]
 
     def _weigh_all(
         self, pixels: Pixels, places: dict[Sighting, float], known: list[Sighting]
@@ -195,11 +207,11 @@ def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> t
     def seen_at(angle: float, grid: int = 2) -> Sighting:
         aimed = replace(place, angle=angle, score=0.0)
         (view,) = look(pixels, [aimed.region(_SURROUND)], grid=grid, exposure=exposure)
-        return next(filter(place.is_same, view), aimed)
+        return replace(next(filter(place.is_same, view), aimed), view=view)
 
     best, own = place, seen_at(place.angle)
     if own.score >= _UPRIGHT and _apart(own.angle, place.angle) < _ASKEW:
-        return place, own.score, True
+        return replace(place, view=own.view), own.score, True
     if (
         _apart(place.angle, turns * QUARTER) > _ASKEW
         and (usual := seen_at(turns * QUARTER)).score >= own.score
@@ -211,11 +223,13 @@ def _way_up(pixels: Pixels, place: Sighting, turns: int, *, thorough: bool) -> t
         same_way = own.score >= _RIVAL and _apart(rival.angle, own.angle) < _SAME_WAY
         if rival.score >= max(_RIVAL, own.score + _LEAD) and not same_way:
             best = own = rival
-    place = replace(place, angle=best.angle)
+    place = replace(place, angle=best.angle, view=own.view)
     agreed = _apart(own.angle, place.angle) < _ASKEW
     least = (_BLAZE_EVEN, _RIVAL, _UPSIDE_DOWN, _RIVAL)[(place.quarter_turns - turns) % 4]
     if agreed and _RIVAL <= own.score < least:  # a coarse look's score wavers with its aim
         return place, own.score, seen_at(place.angle, grid=1).score >= _UPRIGHT
+    if agreed and thorough and place.quarter_turns == turns and _GLIMPSED <= own.score < least:
+        return place, own.score, seen_at(place.angle, grid=1).score >= _RIVAL
     return place, own.score, agreed and own.score >= least
 
 

@@ -23,7 +23,7 @@ class Sighting:
     """A face's centre and size (the side of a square of its area) in pixels, and its tilt in radians.
 
     `keypoints` (5, 2) are as in `Face`, from detectors that give them. Whether it is a `profile` is known
-    once the judge has seen it.
+    once the judge has seen it, and so is the `view` that BlazeFace has of it and its surroundings.
     """
 
     x: float
@@ -33,6 +33,7 @@ class Sighting:
     score: float
     keypoints: Array | None = field(default=None, repr=False)
     profile: bool | None = None
+    view: Sequence["Sighting"] = field(default=(), repr=False)
 
     def region(self, margin: float) -> Region:
         """The square of `margin` sizes around the face, at its tilt."""

@@ -264,3 +264,29 @@ def test_a_masked_face_that_was_sighted_upside_down_is_covered(portrait, face):
     masked = cv2.fillPoly(portrait.copy(), [face.landmarks[MASK, :2].astype(np.int32)], (235, 235, 235))
     (seen,) = sight_faces(portrait, detector="built-in")
     assert face_at(masked, replace(seen, angle=np.pi, profile=None)).problem
+
+
+@pytest.mark.parametrize(("closer", "problem"), [(0.7, None), (0.3, fitness.UNCLEAR)])
+def test_a_closer_look_decides_for_a_face_that_a_coarse_one_only_glimpses(
+    portrait, monkeypatch, closer, problem
+):
+    (seen,) = sight_faces(portrait, detector="built-in")
+
+    def glimpse(pixels, regions, *, grid, exposure):
+        return [[replace(seen, score=closer if grid == 1 else 0.3)]]
+
+    monkeypatch.setattr(search, "look", glimpse)
+    assert at(built_in(portrait), NOSE).problem == problem
+
+
+def test_the_cheek_of_a_profile_that_touches_another_face_is_covered(shared_data):
+    faces = built_in(read_photo(shared_data / "wider/19_Couple_Couple_19_873.jpg").pixels)
+    assert at(faces, (660, 400)).problem
+
+
+def test_a_face_that_the_proposer_passes_over_is_found_beside_another(portrait, monkeypatch):
+    head = cv2.resize(portrait[60:190, 175:275], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    pair, propose = np.pad(np.hstack([head, head]), ((60, 60), (60, 60), (0, 0))), search.proposer.propose
+    monkeypatch.setattr(search.proposer, "propose", lambda *given: propose(*given)[:1])
+    monkeypatch.setattr(search, "_BESIDE", 100)  # only a face that touches the first pays this
+    assert len(built_in(pair)) == 2
