@@ -1,7 +1,6 @@
 """The attribute reader on people that it never saw: `python -m benchmarks.reader DATA`."""
 
 import argparse
-import io
 import statistics
 import time
 from collections.abc import Callable
@@ -11,23 +10,18 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from benchmarks.loaded import MODELS
 from benchmarks.tables import markdown, rate
-from guise.core.detection.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading, is_child
+from guise.core.detection.attributes import AGE_BANDS, CLASSES, Reading, is_child
 from guise.core.domain.arrays import Array, Pixels
 from guise.training.fairface import Portrait, load_portraits
 from guise.training.head_sets import age_bands, load_minors
-
-
-def _small(pixels: Pixels) -> Pixels:
-    file = io.BytesIO()
-    Image.fromarray(pixels).resize((48, 48)).save(file, "JPEG", quality=75)
-    return np.asarray(Image.open(file).resize((pixels.shape[1], pixels.shape[0])))
-
+from guise.training.reader_children import as_thumbnail
 
 CONDITIONS: dict[str, Callable[[Pixels], Pixels]] = {
     "as published": lambda pixels: pixels,
     "blurred, sigma 3 of 224 pixels": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 3),
-    "48 pixels, JPEG": _small,
+    "48 pixels, JPEG": as_thumbnail,
     "grey": lambda pixels: np.asarray(Image.fromarray(pixels).convert("L").convert("RGB")),
     "warm cast": lambda pixels: (pixels * (1, 0.88, 0.7)).astype(np.uint8),
 }
@@ -54,7 +48,7 @@ def main() -> None:
     parser.add_argument("--part", choices=("tuning", "test"), default="test")
     parser.add_argument("--cache", type=Path, default=Path(".cache"))
     options = parser.parse_args()
-    reader, adults = AttributeReader(), load_portraits(options.data, options.part, options.cache)
+    reader, adults = MODELS.reader, load_portraits(options.data, options.part, options.cache)
     readings = {
         name: [(p, reader.read(change(p.pixels), p.landmarks)) for p in adults]
         for name, change in CONDITIONS.items()

@@ -120,9 +120,7 @@ class Models:
 
     @property
     def reader(self) -> AttributeReader:
-        from guise.core.detection.attributes import AttributeReader
-
-        return self._store.once(AttributeReader, None, self.choice.device)
+        return self._store.once(_load_reader, self._store, self.choice.device)
 
     def shipped(self, load: Callable[[Path], Model], file: str) -> Model:
         """A shipped model that is no network."""
@@ -137,6 +135,14 @@ def _load_built_in(device: str) -> Matcher:
     from guise.core.recognition.recogniser import Recogniser
 
     return Recogniser(shipped(RECOGNISER_FILE), device)
+
+
+def _load_reader(store: _Store, device: str) -> AttributeReader:
+    from guise.core.detection.attributes import AttributeReader
+    from guise.core.detection.childlike import Childlike
+
+    childlike = Childlike(lambda faces: store.once(_load_built_in, device).embed(faces))
+    return AttributeReader(None, device, childlike)
 
 
 def _load_network(file: str, kind: str, device: str) -> Network:

@@ -34,11 +34,15 @@ _COLOURLESS = 0.1  # log units between the strongest and the weakest of red, gre
 _PATCH = 48  # pixels; side of the thumbnail in which colours are read
 
 
+def axes_of(landmarks: Array) -> Array:
+    """Unit vectors (2, 3) across the face and down it."""
+    across = landmarks[[263, 454, 361]].sum(axis=0) - landmarks[[33, 234, 132]].sum(axis=0)
+    return np.array([axis / np.linalg.norm(axis) for axis in (across, landmarks[152] - landmarks[10])])
+
+
 def pose_of(landmarks: Array) -> tuple[float, float]:
     """Yaw and pitch in degrees, each 0 for a face that looks at the camera, whatever its tilt."""
-    across = landmarks[[263, 454, 361]].sum(axis=0) - landmarks[[33, 234, 132]].sum(axis=0)
-    down = landmarks[152] - landmarks[10]
-    yaw, pitch = (math.degrees(math.asin(axis[2] / np.linalg.norm(axis))) for axis in (across, down))
+    yaw, pitch = (math.degrees(math.asin(axis[2])) for axis in axes_of(landmarks))
     return yaw, pitch
 
 

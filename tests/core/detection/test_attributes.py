@@ -1,10 +1,18 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
+import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
+from guise.core.detection import childlike
 from guise.core.detection.attributes import AGE_BANDS, CLASSES, AttributeReader, Reading
 from guise.core.detection.detect import find_faces
+from guise.core.media.photo.photo import read_photo
+from guise.core.model_files import shipped
+from guise.core.model_store import read_model
+from tests.loaded import MODELS
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +65,34 @@ def test_threads_do_not_mix_up_their_faces(reader, faces):
 def test_a_child_is_anyone_under_twenty():
     reading = Reading({}, dict.fromkeys(AGE_BANDS, 0.0) | {"3-9": 0.25, "10-19": 0.25, "20-29": 0.5})
     assert reading.child == 0.5
+
+
+def test_a_second_opinion_multiplies_the_odds_of_a_child():
+    bands = dict.fromkeys(AGE_BANDS, 0.0) | {"3-9": 0.25, "20-29": 0.75}
+    assert Reading({}, bands, lambda: math.log(6)).child == pytest.approx(2 / 3)
+
+
+def test_the_second_opinion_belongs_to_the_shipped_recogniser():
+    facts = read_model(shipped(childlike.CHILDLIKE_FILE), childlike.KIND).facts
+    assert facts["recogniser"] == MODELS.built_in.id
+
+
+def test_proportions_are_the_same_however_a_head_lies(faces):
+    mesh, other = (each for _, each in faces)
+    moved = 3 * Rotation.from_euler("xyz", (0.3, -0.5, 2)).apply(mesh) + 40
+    own = childlike.proportions_of(mesh)
+    assert childlike.proportions_of(moved) == pytest.approx(own, abs=1e-6)
+    assert np.linalg.norm(childlike.proportions_of(other) - own) > 0.02
+
+
+def test_the_second_opinion_knows_two_adults_and_says_nothing_of_a_bent_mesh(faces):
+    opinion = childlike.Childlike(MODELS.built_in.embed)
+    for pixels, mesh in faces:
+        assert opinion(pixels, mesh) < -1
+        assert opinion(pixels, mesh + np.random.default_rng(0).normal(0, 2, mesh.shape)) == 0
+
+
+def test_the_second_opinion_makes_a_boy_surer(reader, shared_data):
+    pixels = read_photo(shared_data / "wider/20_Family_Group_Family_Group_20_318.jpg").pixels
+    (mesh,) = (face.landmarks for face in find_faces(pixels) if math.dist(face.box[:2], (747, 289)) < 20)
+    assert reader.read(pixels, mesh).child < 0.95 < MODELS.reader.read(pixels, mesh).child

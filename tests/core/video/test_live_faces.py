@@ -101,7 +101,7 @@ def test_a_face_that_only_just_passes_is_covered(new_faces, eileen, monkeypatch)
     matcher = live.gallery.matcher
     monkeypatch.setattr(matcher, "id", "another")  # whose templates cannot steer
     close = matcher.threshold - 0.02
-    original, altered = np.array([[1, 0], [close, np.sqrt(1 - close**2)]])
+    original, altered = np.array([[1, 0], [close, np.sqrt(1 - close**2)]]) @ np.eye(2, 512)
     monkeypatch.setattr(
         matcher, "embed", lambda faces: np.array([original if p is picture else altered for p, _ in faces])
     )
