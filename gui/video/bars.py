@@ -19,6 +19,7 @@ from guise.gui.icons import icon
 from guise.gui.labels import plain_label, plain_tooltip
 from guise.gui.state.video import VideoState
 from guise.gui.video.film_actions import FilmActions
+from guise.gui.widgets.drop_down import DropDown
 
 PROGRESS_STEPS = 1000
 _END_RECORDING = "End recording"
@@ -52,19 +53,15 @@ def _row(*widgets: QWidget, stretch: QWidget) -> QHBoxLayout:
     return row
 
 
-def sound_menu() -> QComboBox:
-    menu = QComboBox()
-    menu.setAccessibleName("Sound")
-    menu.setToolTip("A voice identifies a person as surely as a face")
-    for sound, words in (("keep", "Keep voices"), ("disguise", "Disguise voices"), ("mute", "No sound")):
-        menu.addItem(words, sound)
-    return menu
+def sound_menu() -> DropDown:
+    sounds = {"keep": "Keep voices", "disguise": "Disguise voices", "mute": "No sound"}
+    return DropDown("Sound", sounds, "A voice identifies a person as surely as a face")
 
 
-def show_sound(menu: QComboBox, export: VideoExport) -> None:
+def show_sound(menu: DropDown, export: VideoExport) -> None:
     spans = counted(len(export.voice_spans), "span")
     menu.setItemText(menu.findData("disguise"), f"Disguise {spans if export.voice_spans else 'voices'}")
-    menu.setCurrentIndex(menu.findData(export.sound))
+    menu.show_value(export.sound)
 
 
 def _action_button(action: QAction, style: Qt.ToolButtonStyle) -> QToolButton:

@@ -488,3 +488,10 @@ def test_a_cover_under_sparing_is_in_the_copy_that_an_error_keeps(user, solo):
     assert user.window.keep_work()
     (saved,) = load_project(user.window.video.autosave.path).video.edit.people
     assert Edit(Recipe(), people={1: saved.person}).unspared(1).recipe_of(1).action == "cover"
+
+
+def test_a_stray_letter_does_not_bring_the_voices_back(user, solo):
+    film = Editor(user, solo)
+    film.session.commit("sound", export=VideoExport(sound="mute"))
+    QTest.keyClick(film.view.bar.sound, Key.Key_K)
+    assert film.session.state.export.sound == "mute"
