@@ -3,7 +3,7 @@
 import functools
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from guise.core.domain.recipe import Recipe
 from guise.core.geometry.reference import fill
 from guise.core.geometry.topology import OVAL
 from guise.core.media.photo.formats import FORMATS
-from guise.core.media.photo.photo import as_saved, read_photo
+from guise.core.media.photo.photo import Photo, as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 
@@ -38,7 +38,6 @@ RECIPES = {
 }
 _COVERED, _MISSED = (Outcome((0, 0, 0, 0), action) for action in ("covered", "missed"))
 _GREY = 128
-_saved = functools.partial(as_saved, format=FORMATS["JPEG"])
 
 
 @dataclass
@@ -85,18 +84,24 @@ def blanked(pixels: Pixels, mesh: Array) -> Pixels:
     return np.where(fill([mesh[OVAL]], pixels.shape[1::-1])[..., None] > 0.5, np.uint8(_GREY), pixels)
 
 
+def _saver(photo: Photo) -> Callable[[Pixels], Pixels]:
+    """As an export saves it: at the photo's own quality."""
+    return functools.partial(as_saved, format=FORMATS["JPEG"], like=photo)
+
+
 def _protected(
-    method: str, pixels: Pixels, analyses: list[Analysis], number: int, main: int
+    method: str, photo: Photo, analyses: list[Analysis], number: int, main: int
 ) -> tuple[Pixels, Outcome]:
     """The result, and what was done to the face `main`."""
+    pixels = photo.pixels
     if method == SAME_AREA:
         if (mesh := analyses[main].face.landmarks) is None:
-            return _protected("solid", pixels, analyses, number, main)
+            return _protected("solid", photo, analyses, number, main)
         return blanked(pixels, mesh), _COVERED
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
         return render(pixels, analyses, recipes), analyses[main].outcome(recipes[main])
-    checked = protect(pixels, analyses, recipes, MODELS.matcher, as_saved=_saved)
+    checked = protect(pixels, analyses, recipes, MODELS.matcher, as_saved=_saver(photo))
     return checked.pixels, checked.outcomes[main]
 
 
@@ -115,7 +120,7 @@ def run_trial(
                 backend="onnxrt",
             )
         for number, (file, mesh) in enumerate(zip(files, meshes, strict=True)):
-            pixels = read_photo(file).pixels
+            pixels = (photo := read_photo(file)).pixels
             keypoints = _sighted(pixels, keypoints_of(mesh))
             analyses = [analyse(pixels, face, MODELS) for face in find_faces(pixels, detector="built-in")]
             main = _holding(analyses, keypoints[2])
@@ -125,8 +130,8 @@ def run_trial(
                 elif method == "none" or main is None:
                     result, verdict = pixels, _MISSED
                 else:
-                    result, verdict = _protected(method, pixels, analyses, number, main)
-                    result = _saved(result)
+                    result, verdict = _protected(method, photo, analyses, number, main)
+                    result = _saver(photo)(result)
                 outcomes.verdicts.append(verdict)
                 outcomes.templates.append(judge.embed([(result, _sighted(result, keypoints))])[0])
                 if method in ("none", "Guise"):
