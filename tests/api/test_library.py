@@ -281,6 +281,7 @@ assert report.ok, [each.concerns for each in report.files]
 unchanged()
 assert not any(name.startswith(("PySide6", "matplotlib")) for name in sys.modules)
 
+logging.getLogger('matplotlib').setLevel(logging.ERROR)  # it says so when its font cache is slow to build
 import mediapipe
 assert mediapipe.solutions.face_mesh.FACEMESH_LIPS and mediapipe.Image and mediapipe.__version__
 """
