@@ -23,6 +23,7 @@ _EYE_HIDDEN = (0.45, 0.7)  # of an eye's opening
 _IRIS_SHARE, _CLOUDED = 0.15, (0.48, 0.62)  # of an opening; its level over the skin's, 0.3 in a clear eye
 _FLAT_EYE = (0.11, 0.16)  # between its iris and its white, over the skin's level; 0.4 behind a clear lens
 _LEAST_SPECTACLES = 600  # canvas pixels of frames and lenses; fewer are a crease or a lash
+_LEAST_LENSES = (1800, 2500)  # likewise; fewer are deep-set eyes, which must keep their gaze
 _THIN_FRAME = (10, 24)  # grey levels by which a line beside a lens stands out if it is a frame
 _FROM_OUTSIDE, _SURE_THING = 0.1, 0.8  # a patch of beard lies less beyond the face, and is less surely seen
 
@@ -127,5 +128,6 @@ def masks_of(flat: Pixels, parsing: Parsing, alignment: Alignment, zones: Zones)
     region *= 1 - wisps * zones.forehead * (1 - zones.brows)
     hidden = np.maximum(np.maximum(hair, things), frames)
     eyes = 1 - ramp(np.array([np.vdot(hidden, eye) / eye.sum() for eye in zones.openings]), *_EYE_HIDDEN)
-    clouded = _clouded(flat, zones) if frames.any() else 0.0
+    lenses = ramp(spectacles.sum(), *_LEAST_LENSES) * frames.any()
+    clouded = float(lenses and lenses * _clouded(flat, zones))
     return Masks(region, things, frames, clouded * spectacles, ((1 - clouded) * eyes).astype(np.float32))

@@ -81,3 +81,19 @@ def test_what_moves_in_from_beyond_the_picture_is_not_drawn_out_to_streaks():
     down = Field(border, cells, np.ones(len(cells)), np.full((16, 16, 2), (0, -8), np.float32))
     warp(picture, down, np.eye(3), cv2.INTER_LINEAR)
     assert np.abs(np.diff(picture[:8].astype(int), axis=0)).mean() > 60
+
+
+@pytest.mark.parametrize(("radius", "shown"), [(8, 1), (20, 0)])
+def test_dim_eyes_are_invented_only_behind_lenses_as_large_as_real_ones(portrait, radius, shown):
+    sample = analyse(portrait, find_faces(portrait)[0], MODELS).fit.sample
+    parsing, zones = MODELS.parser.parse(portrait, sample.alignment.landmarks), MODELS.face_model.basis.zones
+    lenses, rims = np.zeros((2, *parsing.shares.shape[1:]), np.float32)
+    to_crop = cv2.invertAffineTransform(parsing.to_picture)
+    for pupil in cv2.transform(sample.alignment.landmarks[None, [468, 473], :2], to_crop)[0].astype(int):
+        cv2.circle(lenses, pupil.tolist(), radius, 1, -1)
+        cv2.circle(rims, pupil.tolist(), radius + 1, 1, 2)
+    shares = parsing.shares * (1 - np.maximum(lenses, rims))
+    shares[Part.LENS], shares[Part.FRAME] = lenses * (1 - rims), rims
+    dim = np.where(zones.eyes[..., None] > 0.5, np.uint8(60), sample.pixels)
+    masks = masks_of(dim, replace(parsing, shares=shares), sample.alignment, zones)
+    assert masks.frames.any() and masks.eyes == pytest.approx([shown] * 2, abs=0.05)
