@@ -19,8 +19,8 @@ from guise.core.render.window import Window, scaled
 
 _SURE = (0.2, 0.8)  # the parser's shares between which a pixel comes to count as skin or hair
 _CROP_EDGE = 0.07  # of the parser's crop, over which a tint fades out; a neck may go on beyond it
-_HAIR_BEYOND, _HAIR_SAMPLE = 0.2, (96, 96)  # of the parser's crop; pixels at which colours are compared
-_LIKE_HAIR = (0.5, 2.0)  # deviations by which a colour is nearer the hair's than the background's
+_BEYOND, _SAMPLE = 0.2, (64, 64)  # of the parser's crop; pixels at which colours are compared
+_ALIKE = (0.5, 2.0)  # deviations by which a colour is nearer the hair's or skin's than the background's
 _LEAST_SPREAD, _FEWEST_SAMPLES = 0.02, 8  # log units; pixels
 _WISPS, _WISP_CONTRAST = 12, 5.5  # canvas pixels that they reach; grey levels from which they show
 _MATTE_RADIUS = 3  # pixels; the picture is made smaller for the matte until the wisps reach no further
@@ -28,7 +28,8 @@ _MATTED = (0.0, 0.9)  # a matte never quite reaches 1
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _LEVELS = np.arange(256)[:, None, None]
 _DARK_HAIR, _SILVER, _OF_SKIN = 34, (105, 170), 0.95  # hair's mean grey levels; silver's over the skin's
-_DARK_SHINE, _SILVER_SHINE = 1.3, 0.55  # powers of its old levels; darker hair has more contrast
+_DARK_SHINE, _SILVER_SHINE = 1.3, 0.85  # powers of its old levels; darker hair has more contrast
+_BURNT_OUT = (205, 255)  # grey levels of a backlight or a glint, which dye would turn into a flat patch
 _BROWN = np.array([1.2, 0.95, 0.8])
 _LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
@@ -64,14 +65,6 @@ def _openings(fit: Fit, scale: float, window: Window) -> Array:
     return blur(openings, max(0.5 * fit.sample.pose.scale * scale, 0.3))
 
 
-def tint_skin(picture: Pixels, fit: Fit, tone: Array, scale: float, others: Array) -> None:
-    """Carry a change of `tone` over the face, ears and neck, but for the eyes and the open mouth."""
-    window, amount = _on_picture(fit, fit.sample.head.skin, scale, picture.shape, others)
-    amount *= 1 - _openings(fit, scale, window)
-    area = window.of(picture)
-    area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
-
-
 def _distances(colours: Array, weights: Array) -> Array:
     """Mahalanobis's, from each of some `colours` (rows, columns, 3) to those that have `weights`."""
     rows = colours.reshape(-1, 3)
@@ -80,25 +73,34 @@ def _distances(colours: Array, weights: Array) -> Array:
     return np.sqrt((off @ np.linalg.inv(spread) * off).sum(axis=2)).astype(np.float32)
 
 
-def _hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Window, Array]:
-    """As `_on_picture`. Hair that runs out of the parser's crop is followed by its colour."""
-    hair, margin = fit.sample.head.hair, round(_HAIR_BEYOND * len(fit.sample.head.hair))
-    window, reach = _on_picture(fit, np.pad(hair, margin, "edge"), scale, picture.shape, others, margin)
-    seen = cv2.warpAffine(ramp(hair, *_SURE), _from_crop(fit, scale, window.corner), window.size)
-    small, hair, reached = (cv2.resize(each, _HAIR_SAMPLE) for each in (window.of(picture), seen, reach))
-    around = grow((reached - hair > 0.5).astype(np.float32), _HAIR_SAMPLE[0] // 10) * (reached == 0)
-    if min(hair.sum(), around.sum()) < _FEWEST_SAMPLES:
+def _followed(picture: Pixels, fit: Fit, shares: Array, scale: float, others: Array) -> tuple[Window, Array]:
+    """As `_on_picture`. Hair or skin that runs out of the parser's crop is followed by its colour."""
+    margin = round(_BEYOND * len(shares))
+    window, reach = _on_picture(fit, np.pad(shares, margin, "edge"), scale, picture.shape, others, margin)
+    seen = cv2.warpAffine(ramp(shares, *_SURE), _from_crop(fit, scale, window.corner), window.size)
+    small, part, reached = (cv2.resize(each, _SAMPLE) for each in (window.of(picture), seen, reach))
+    around = grow((reached - part > 0.5).astype(np.float32), _SAMPLE[0] // 10) * (reached == 0)
+    if min(part.sum(), around.sum()) < _FEWEST_SAMPLES:
         return window, np.minimum(seen, reach)
     colours = log_colour(small)
-    lead = _distances(colours, around) - _distances(colours, hair)
-    alike = window.refine(blur(ramp(lead, *_LIKE_HAIR), 0.8))
+    lead = _distances(colours, around) - _distances(colours, part)
+    alike = window.refine(blur(ramp(lead, *_ALIKE), 0.8))
     return window, np.minimum(reach, np.maximum(seen, alike))
 
 
+def tint_skin(picture: Pixels, fit: Fit, tone: Array, scale: float, others: Array) -> None:
+    """Carry a change of `tone` over the face, scalp, ears and neck, but for the eyes and the open mouth."""
+    window, amount = _followed(picture, fit, fit.sample.head.skin, scale, others)
+    amount *= 1 - _openings(fit, scale, window)
+    area = window.of(picture)
+    area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)
+
+
 def _matted_hair(picture: Pixels, fit: Fit, scale: float, others: Array) -> tuple[Window, Array]:
-    """The same, but on the skin it follows the picture's own wisps (He et al. 2010). The parser's clean edge
-    would make a wig."""
-    (window, hair), unit = _hair(picture, fit, scale, others), fit.sample.pose.scale * scale
+    """On the skin, the mask follows the picture's own wisps (He et al. 2010). The parser's clean edge would
+    make a wig."""
+    window, hair = _followed(picture, fit, fit.sample.head.hair, scale, others)
+    unit = fit.sample.pose.scale * scale
     area, radius = np.ascontiguousarray(window.of(picture)), max(round(_WISPS * unit), 1)
     smaller = min(max(_MATTE_RADIUS / radius, 2 / min(window.size)), 1)  # without hair, the window is a speck
     matte = cv2.ximgproc.guidedFilter(area, hair, radius, _WISP_CONTRAST**2, scale=smaller)
@@ -113,7 +115,8 @@ def _dye(
     window, hair = _matted_hair(picture, fit, scale, others)
     grey = cv2.cvtColor(area := window.of(picture), cv2.COLOR_RGB2GRAY)
     relative = _LEVELS / (1 + np.vdot(grey, hair) / (hair.sum() + 1))
-    dyed = cv2.LUT(cv2.merge([grey] * 3), table(relative).astype(np.uint8))
+    levels = np.maximum(table(relative), _LEVELS * ramp(_LEVELS, *_BURNT_OUT))
+    dyed = cv2.LUT(cv2.merge([grey] * 3), levels.astype(np.uint8))
     area[:] = cv2.blendLinear(dyed, area, share * hair, 1 - share * hair)
 
 
