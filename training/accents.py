@@ -8,12 +8,13 @@ from guise.core.analysis.look import PORE_BLUR, beyond_canvas, roughness_of
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.detection.attributes import CLASSES
 from guise.core.domain.arrays import Array
-from guise.core.geometry.reference import FINE, HEIGHT, WIDTH
+from guise.core.geometry.reference import FINE
 from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
 from guise.core.mmda.model import Basis
 from guise.training.sources import Source, fine_texture
 
 _SKINS, _DEEPEST_PORE = 12, 2.5  # faces in the skin's texture; times the size of the marks around it
+_SHARING = 120  # faces, whose mean marks are the features' edges
 _LINED, _BEARDED, _MADE_UP = 6, 12, 24  # faces in each accent
 _SURE = 0.9  # the reader's share from which a source counts as of a class
 _LINE_BLUR, _HAIR_BLUR = 3.0, 1.2  # canvas pixels
@@ -79,18 +80,25 @@ def fit_accents(
     return accents, np.array(bands)
 
 
+def _pores_of(source: Source, sample: Sample) -> Array:
+    """A face's finest marks on the fine canvas, evened to one depth."""
+    lightness = log_colour(sample.alignment.flatten(source.pixels, FINE))[..., 0]
+    marks = lightness - blur(lightness, FINE * PORE_BLUR)
+    marks = np.clip(marks / (blur(np.abs(marks), 3) + 1e-3), -_DEEPEST_PORE, _DEEPEST_PORE)
+    return marks * on_canvas(sample.masks.visible + 0.05, FINE)
+
+
 def fit_skin(sources: Sequence[Source], samples: Sequence[Sample], basis: Basis) -> Array:
-    """The mean of the pores of faces of middling roughness, brought to one roughness all over the canvas."""
-    zones, total = basis.zones, np.zeros((FINE * HEIGHT, FINE * WIDTH), np.float32)
+    """The mean of the pores and hairs of faces of middling roughness, brought to one roughness all over the
+    canvas. What all faces share is taken out: it would draw a second set of brows, bags and folds."""
+    zones = basis.zones
     roughness = [
         roughness_of(log_colour(each.pixels)[..., 0], each.masks.visible * zones.plain) for each in samples
     ]
-    for row in np.argsort(roughness)[len(samples) // 2 :][:_SKINS]:
-        lightness = log_colour(samples[row].alignment.flatten(sources[row].pixels, FINE))[..., 0]
-        marks = lightness - blur(lightness, FINE * PORE_BLUR)
-        marks = np.clip(marks / (blur(np.abs(marks), 3) + 1e-3), -_DEEPEST_PORE, _DEEPEST_PORE)
-        total += marks * on_canvas(samples[row].masks.visible + 0.05, FINE)
+    rows = np.argsort(roughness)[len(samples) // 2 :][:_SHARING]
+    pores = np.array([_pores_of(sources[row], samples[row]) for row in rows])
+    total = pores[:_SKINS].mean(axis=0) - pores.mean(axis=0)
     total -= blur(total, FINE * PORE_BLUR)
     total /= blur(np.abs(total), 8)
-    total *= on_canvas((1 - zones.eyes) * (1 - zones.lips / 2), FINE)
+    total *= on_canvas(1 - zones.eyes, FINE)
     return total / roughness_of(shrink(total, FINE), zones.reach * zones.plain)

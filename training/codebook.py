@@ -1,6 +1,7 @@
 """Fitting the codebook of parts, and the fine flows, to the face model's sources."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -35,6 +36,7 @@ _ROUNDS = 6
 _FARTHEST_MARK = 0.1  # log units from the median of an entry's faces
 _SKIN_COLOUR = 0.3  # of a source's colours away from brows and lips; the rest is coloured light, or rouge
 _STRAND_BLUR = 7  # pixels of the fine canvas, across: a forehead's lines stay, and strands of hair go
+_CREASE_BLUR, _OF_CREASES = 2.6, 0.7  # canvas pixels; the share that goes, since a smile needs some
 _FLOWS, _FLOW_BLUR, _FARTHEST_FLOW = 40, 4, 5  # the last two in canvas pixels
 _FLOW_GAIN = 1.56  # the flow finder sees only part of what differs, and the nose is held
 _BROW_PLAY = 0.35  # a brow moves nearly whole: one that is stretched or tilted looks smudged or worried
@@ -92,6 +94,22 @@ def _without_strands(vector: Array, basis: Basis) -> Array:
     return basis.encoding.encode(Appearance(across + pores, face.colour, face.tone, face.shape))
 
 
+def _creased(basis: Basis) -> Array:
+    """How much of an entry's thin lines is the sources' smiles, on the fine canvas: creases beside the mouth,
+    and the edge of the teeth where the mesh took them for lip. They would stay on a face at rest."""
+    zones, y, rows = basis.zones, basis.reference.shape[:, 1], np.arange(HEIGHT)[:, None]
+    clear = 1 - blur(grow(np.maximum(zones.nose, zones.lips), 2), 1.5)
+    folds = zones.skin * clear * ramp(rows, y[197], y[5])
+    lower_lip = grow(zones.lips, -2) * ramp(rows, y[14] - 0.5, y[14] + 1.5)
+    return on_canvas(np.maximum(_OF_CREASES * folds, lower_lip).astype(np.float32), FINE)
+
+
+def _smoothed(vector: Array, where: Array, basis: Basis) -> Array:
+    face = basis.encoding.decode(vector)
+    lightness = face.lightness + where * (blur(face.lightness, FINE * _CREASE_BLUR) - face.lightness)
+    return basis.encoding.encode(replace(face, lightness=lightness))
+
+
 def alike_groups(patterns: Array, classes: Array) -> Array:
     """Rows (groups, FACES_TO_AN_ENTRY) of `patterns` that are alike: k-means with groups of one size."""
     variances, axes = np.linalg.eigh(unit(patterns) @ unit(patterns).T)
@@ -108,7 +126,7 @@ def alike_groups(patterns: Array, classes: Array) -> Array:
 
 def fit_parts(model: FaceModel, vectors: Array, classes: Array) -> tuple[Part, ...]:
     """From the sources' `vectors` without expression, and the reader's `classes` (N, 9) for them."""
-    space, basis, parts = model.space, model.basis, []
+    space, basis, parts, creased = model.space, model.basis, [], _creased(model.basis)
     residuals = vectors - space.mean - space.displace_modes(space.decompose(vectors))
     for name, mask in _part_masks(basis).items():
         contrast, says = _PARTS[name]
@@ -121,6 +139,7 @@ def fit_parts(model: FaceModel, vectors: Array, classes: Array) -> tuple[Part, .
         # A mean is fainter than its faces. The boldest are evened halfway.
         sizes = np.linalg.norm(entries, axis=1, keepdims=True)
         entries *= contrast * np.median(np.linalg.norm(patterns, axis=1)) / np.sqrt(sizes * np.median(sizes))
+        entries = np.array([_smoothed(entry, creased, basis) for entry in entries]) * entries.any(axis=0)
         people = unit(model.people.read(space.decompose(space.mean + entries)))
         weights = np.repeat(says, [len(names) for names in CLASSES.values()])
         parts.append(Part.of(entries, people, classes[groups].mean(axis=1), weights))

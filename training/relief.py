@@ -26,6 +26,8 @@ _COMPONENTS, _FISHERFACES = 200, 60  # past these, a third or less of a pattern'
 _NATURAL = 0.55
 _BEARD, _FOREHEAD = 0.3, 0.5  # shares; the rest there is a beard or a fringe's shadow, and has no opposite
 _FEATURES = 0.45  # the share on brows, lids and lips, whose edges lie elsewhere in each codebook entry
+# Beyond these canvas pixels from the eyes and nose, relief hides little and shows as stains. The share there.
+_NEAR, _PLAIN = 4, 0.35
 
 
 def _seen(faces: FaceSet, models: Models) -> Iterator[tuple[Array, Array, int]]:
@@ -51,7 +53,8 @@ def _masks(basis: Basis) -> tuple[Array, Array]:
     read = ramp(reference.inside, 2, 14) * (1 - openings) * (1 - (1 - _BEARD) * zones.beard)
     read *= 1 - (1 - _FOREHEAD) * zones.forehead * (1 - zones.brows)
     features = np.max([zones.brows, zones.eyes, zones.lips], axis=0)
-    return read, read * (1 - (1 - _FEATURES) * features)
+    near = blur(grow(np.max([zones.brows, zones.lids, zones.nose], axis=0).round(), _NEAR), _NEAR)
+    return read, read * (1 - (1 - _FEATURES) * features) * (_PLAIN + (1 - _PLAIN) * near)
 
 
 def fisher_axes(rows: Array, people: Array) -> Array:

@@ -21,10 +21,10 @@ _OUTLINE_REACH = 25  # canvas pixels over which holding the outline also holds t
 # How far a new person's build may go either way. The mesh sees little of these, but a recogniser does: it
 # aligns on the features, and then finds the hair and ears, which stay, in another place.
 _FEATURE_SIZE, _FEATURE_HEIGHT = 0.07, 0.03  # shares
-_HAIRLINE, _EARS = 12.0, 9.0  # canvas pixels
+_HAIRLINE = 12.0  # canvas pixels
 _DECIDED = 1.5  # most builds lie near a limit; one that changes nothing hides nothing
 _NOSE_ROW = 130
-BUILD = 4
+BUILD = 3
 """How many of a person's numbers stand for their build."""
 
 
@@ -46,13 +46,12 @@ class Proportions:
         return np.tensordot(step, self.bends, 1)
 
     def build(self, person: Array) -> Array:
-        """The moves (controls, 3) of features, hairline and ears that a `person`'s last numbers stand for."""
-        size, height, hairline, ears = np.tanh(_DECIDED * np.resize(person[::-1], BUILD))
+        """The moves (controls, 3) of features and hairline that a `person`'s last numbers stand for."""
+        size, height, hairline = np.tanh(_DECIDED * np.resize(person[::-1], BUILD))
         x, y = (self.reference.shape[CONTROLS, :2] - (FACE_CENTRE[0], _NOSE_ROW)).T
         inner = np.clip(self._depth / _OUTLINE_REACH, 0, 1)
         down = inner * y * (_FEATURE_SIZE * size + _FEATURE_HEIGHT * height)
         down += _HAIRLINE * hairline * np.interp(y, (-75, -35), (1, 0))
-        down += _EARS * ears * (1 - inner) * np.interp(abs(y), (0, 70), (1, 0))
         return np.column_stack([inner * x * _FEATURE_SIZE * size, down, 0 * x])
 
     def held(self, moves: Array) -> Array:

@@ -83,6 +83,5 @@ class Zones:
         self.bare = self.skin * (1 - self.beard) * ramp(reference.inside, 4, 12)
         self.plain = ramp(blur(self.skin * (1 - self.muzzle) * (1 - self.beard), 3), 0.8, 1)
         self.nose = blur(grow(reference.region(_NOSE), 1), 1.5)
-        self.folds = self.skin * (1 - self.nose) * ramp(rows, *reference.shape[[197, 5], 1])
         # As far as a face may go: a little beyond the mesh at the sides and chin, and up to the hairline.
         self.reach = 1 - ramp(reference.outside, 6 + 2 * self.forehead, 11 + 19 * self.forehead)

@@ -6,14 +6,16 @@ faces. A person picks the entries that are most like them, among those that suit
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.proportions import BUILD
-from guise.core.geometry.reference import CELL, CELLS
-from guise.core.geometry.zones import blur, ramp
+from guise.core.geometry.reference import CELL, CELLS, FINE
+from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
 from guise.core.model_store import Stored, read_model, write_model
 
 CODEBOOK_FILE = "codebook.safetensors"
@@ -77,6 +79,16 @@ class Codebook:
     accents: Array
     accent_bands: Array
     model: str
+
+    @cached_property
+    def coarse_skin(self) -> Array:
+        """The `skin` on the canvas."""
+        return shrink(self.skin, FINE)
+
+    @cached_property
+    def skin_band(self) -> Array:
+        """And what is finer."""
+        return self.skin - on_canvas(self.coarse_skin, FINE, cv2.INTER_CUBIC)
 
     def texture(self, person: Array, classes: Array, size: int) -> Array:
         """A `person`'s part of a face's vector, without shape and tone."""

@@ -17,7 +17,7 @@ _MOST_LEAN, _BOOST_RATE = 1.8, 0.9
 _MOST_DRAWN = 1.5  # deviations
 _STEEPNESS = 1.1  # the slider's end is then nearly at the limit
 # The most sigma by which a face goes beyond a class. More makes a caricature, and of race soonest.
-_PAST_THE_CLASS = {"gender": 1.2, "race": 0.55, "age": 0.55}
+_PAST_THE_CLASS = {"gender": 1.2, "race": 0.7, "age": 0.55}
 
 
 def eased(sigma: float, attribute: str) -> float:

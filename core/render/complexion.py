@@ -13,7 +13,7 @@ from guise.core.geometry.reference import CELL
 from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
 from guise.core.mmda.model import Basis
 
-_SKIN_COLOUR = 0.45  # of the face model's, whose sources have grey cheeks and orange folds
+_SKIN_COLOUR = 0.35  # of the face model's, whose sources have grey cheeks and orange folds
 _BLUR = 2.0  # cells
 _BEARDED = (0.06, 0.14)  # log units between cheeks and jaw
 _MOST = np.array([0.3, 0.06, 0.09], np.float32)  # log units; more is paint, a birthmark or a coloured lamp

@@ -21,7 +21,9 @@ from guise.core.render.sketch import Likeness
 _KEPT_SIGMA = 1.15  # a kept attribute is drawn a little past its class, or a new identity would drown it
 # At the check's greatest effort. A bolder face looks less natural, but it would otherwise be covered.
 _SIGMA_GIVEN_UP, _BOLDER = 0.3, 0.45
-_OF_CLASS_SHAPE = 0.4  # a drawn person who suits a class brings the rest, and more would be a caricature
+# A drawn person who suits a class brings the rest of its shape, and more would be a caricature.
+_OF_CLASS_SHAPE = {"gender": 0.85, "race": 0.45, "age": 0.45}
+_DARKER = 0.3  # of the way to Black, since the sources' dark skin is lit more brightly than real photos'
 _SURELY_MALE = 3  # the power of that share by which parts are picked
 
 
@@ -61,6 +63,11 @@ def _for_picking(classes: Shares) -> Array:
     """A man without stubble still looks like a man. So in doubt, parts are picked as for a woman."""
     male = classes["gender"][CLASSES["gender"].index("male")] ** _SURELY_MALE
     return np.concatenate([*{**classes, "gender": np.array([1 - male, male])}.values()])
+
+
+def _of(parameters: Array, subspace: slice) -> Array:
+    """The `parameters`, with those of every other subspace at 0."""
+    return parameters * np.isin(np.arange(len(parameters)), np.r_[subspace])
 
 
 def _named(classes: Shares) -> dict[str, dict[str, float]]:
@@ -125,7 +132,8 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
     if model.codebook and detail < 1 and (lean := edits.lean_of(recipe)):
         new = replace(new, relief=(1 - detail) * relief_of(traits, lean))
 
-    shift = (detail + (1 - detail) * _OF_CLASS_SHAPE) * basis.encoding.shape_of(space.displace_modes(turn))
+    shaped = sum(_of(turn, space.slices[name]) * share for name, share in _OF_CLASS_SHAPE.items())
+    shift = basis.encoding.shape_of(space.displace_modes(detail * turn + (1 - detail) * shaped))
     shift += (1 - detail) * reshaping(traits, model, held, residual)
     old = None
     if detail:
@@ -133,13 +141,14 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
         old = _likeness(model, _KEPT_SIGMA * held, own, apparent, 1)
         shift += detail * shape_of(model, residual - own)
     # Among the sources, the old and the men are darker. That is no reason to darken anyone.
-    race = turn * np.isin(np.arange(len(turn)), np.r_[space.slices["race"]])
+    tone = basis.encoding.tone_of(space.displace_modes(_of(turn, space.slices["race"])))
+    tone *= 1 + _DARKER * max(new.classes["race"]["black"] - _named(apparent)["race"]["black"], 0)
     return Design(
         new,
         old,
         _named(apparent),
         detail,
-        basis.encoding.tone_of(space.displace_modes(race)),
+        tone,
         boldness * basis.proportions.held(shift),
         recipe.spectacles == "keep" or detail >= 0.5,
         recipe.seed + attempt.draw,

@@ -12,10 +12,10 @@ from guise.core.mmda.accents import ACCENTS
 from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.model import Basis
 
-_BLOTCH = (0.7, 3.0)  # blurs, in two canvas pixels, between which blotches lie
+_BLOTCH = (0.5, 2.2)  # blurs, in two canvas pixels, between which blotches lie
 _BLOOD = np.array([[1, 0, 0], [-0.7, 0.7, 0], [-0.5, 0.3, 0.8]], np.float32)  # where darker, skin is redder
-_MOST_BLOTCHED, _OF_BLOTCHES = 0.009, np.array([0.6, 0.9, 0.7])  # log units; the rest is relief, or JPEG's
-_BRISTLE = (0.45, 0.8)  # blurs across and down, in canvas pixels
+_MOST_BLOTCHED, _OF_BLOTCHES = 0.009, np.array([0.75, 0.9, 0.7])  # log units; the rest is relief, or JPEG's
+_BRISTLE = (0.25, 0.5)  # blurs across and down, in canvas pixels
 _THICKEST = 0.045  # log units of roughness; more is a full beard, of which a new face gets only the stubble
 _STUBBLE_SHADE = 0.25  # of the codebook's beard, under the thickest; more looks like a stain
 
@@ -34,8 +34,8 @@ def mottling_of(sample: Sample, seed: int, basis: Basis) -> Array:
         band = blur(planes, _BLOTCH[0]) - blur(planes, _BLOTCH[1])
         return band, np.median(np.abs(band[plain]), axis=0) if plain.any() else np.zeros(3)
 
-    noise = _noise(seed, (*plain.shape, 3))
-    band, size = blotches(cv2.transform(noise * np.abs(noise), _BLOOD))
+    light, red, brown = cv2.split(_noise(seed, (*plain.shape, 3)))
+    band, size = blotches(cv2.transform(cv2.merge([light, red**2, brown**2]), _BLOOD))  # no spot is pale
     wanted = np.minimum(blotches(shrink(log_colour(sample.pixels), 2))[1], _MOST_BLOTCHED) * _OF_BLOTCHES
     return (
         on_canvas(tinted(band, wanted / (size + 1e-6)), 1, cv2.INTER_CUBIC)

@@ -9,7 +9,6 @@ from guise.core.analysis.analysis import Key
 from guise.core.analysis.look import (
     Look,
     bands_of,
-    beyond_canvas,
     measured_part,
     roughness_of,
     size_of,
@@ -42,10 +41,11 @@ _SLIGHTEST, _SOFTEST = 0.4, 2.6  # canvas pixels of blur; the bands' gains see t
 _SQUEEZED, _SMEAR = (0.3, 0.6), (9, 2)  # shares of a cell's width; canvas pixels of blur, across and down
 _PORES_SHOW = ((0.25, 0.45), (0.4, 1.0))  # by sharpness; a soft photo's roughness is JPEG's blocks
 _MARKS_BLUR = 0.9  # canvas pixels; the softness of a sharp photo, in which all the pores show
-_LEAST_PORES = 0.5  # of the photo's roughness; the face model has none on the upper forehead
+_LEAST_PORES = 0.8  # of the photo's roughness; the face model has none on the upper forehead
+# A mean of brows has no hairs. Log units below the skin, at least and at most; their roughness over that.
+_BROW, _OF_BROW = (0.08, 0.5), 0.11
+_LIP_LINES, _HAIRS_SHOW = 0.012, (0.6, 1.2)  # log units; canvas pixels of softness over which both fade
 _ROUGHEST = 0.016  # log units; more is stubble, lines or noise
-_SEAM_BLUR, _SEAM_SHARE, _NOT_SKIN = 4, 0.04, 0.4  # cells (less would draw the old jaw); of a cell; log units
-_OF_ACCENT = 0.7  # about what is left of one once it is held to the photo's contrast and hue
 _EDIT_BLUR = 0.6  # canvas pixels; the photo's own finest lines lie elsewhere than the face model's
 _OF_EDIT, _BRIGHTEST_EDIT = np.array([1.1, 0.7, 0.7]), 0.16  # of lightness and colours; log units
 _RETOUCHED_FEATURES = 0.9  # of a lid's own fold, or of the lips' own edge
@@ -57,14 +57,14 @@ class Painting:
     """On the canvas, in log opponent colour. `face` lacks the skin's old tone, and holds the key's light.
 
     Where the share `kept` of the photo stays, `edit` is what is added to it. Both are None if none stays.
-    `tone` (3,) is the change of the skin's tone, and `pores` how much of the codebook's skin was added.
+    `tone` (3,) is the change of the skin's tone, and `roughness` how much of the codebook's skin was added.
     """
 
     face: Array
     tone: Array
     edit: Array | None
     kept: Array | None
-    pores: float
+    roughness: Array
 
 
 def removed_frames(masks: Masks) -> Array:
@@ -121,15 +121,6 @@ def _veiled(texture: Array, clearness: Array) -> Array:
     return cv2.transform(cv2.log(levels), TO_OPPONENT)
 
 
-def _joined(face: Array, accent: Array | None, around: Array, masks: Masks) -> Array:
-    """The `face`, brought near its edge to the colour of the skin `around` it. A beard is not made up for."""
-    step = around - (face if accent is None else face - _OF_ACCENT * accent)
-    edge = 4 * masks.region * (1 - masks.region) * (1 - np.maximum(masks.things, masks.frames))
-    edge *= 1 - ramp(np.abs(step[..., 0]), _NOT_SKIN / 2, _NOT_SKIN)
-    steps, shares = (blur(shrink(each, CELL), _SEAM_BLUR) for each in (step * cv2.merge([edge] * 3), edge))
-    return face + on_canvas(steps / (shares[..., None] + _SEAM_SHARE))
-
-
 def _shading(key: Key, likeness: Likeness, tone: Array) -> Array:
     changes = {
         name: np.array([*likeness.classes[name].values()]) - sharpened(shares)
@@ -153,7 +144,7 @@ def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
         around = around - (1 - skin * (1 - np.maximum(*zones.openings)))[..., None] * tone
         shading += retone(shading, tone) - tone
     face = tinted(texture + on_canvas(shading), np.array([1, look.colour, look.colour]))
-    return cv2.blendLinear(_joined(face, likeness.accent, around, sample.masks), around, hole, 1 - hole)
+    return cv2.blendLinear(face, around, hole, 1 - hole)
 
 
 def _retouched(design: Design, zones: Zones) -> Array:
@@ -165,13 +156,17 @@ def _retouched(design: Design, zones: Zones) -> Array:
     return np.max([hair, lines, features], axis=0)
 
 
-def _pores(face: Array, key: Key, design: Design, zones: Zones) -> float:
-    """The roughness that a painted `face` lacks."""
-    wanted = min(key.traits.look.roughness, _ROUGHEST)
-    wanted *= 1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2
-    wanted *= float(np.interp(key.traits.look.sharpness, *_PORES_SHOW))
-    drawn = roughness_of(cv2.extractChannel(face, 0), key.sample.masks.visible * zones.plain)
-    return float(np.sqrt(max(wanted**2 - drawn**2, (_LEAST_PORES * wanted) ** 2)))
+def _roughness(face: Array, key: Key, design: Design, zones: Zones) -> Array:
+    """What a painted `face` lacks of it at each place: pores, the lines of lips, and the hairs of brows."""
+    look, lightness = key.traits.look, cv2.extractChannel(face, 0)
+    wanted = min(look.roughness, _ROUGHEST) * (1 - _RETOUCHED_SKIN * max(design.gain("age", "young"), 0) / 2)
+    shows = float(np.interp(look.sharpness, *_PORES_SHOW))
+    drawn = roughness_of(lightness, key.sample.masks.visible * zones.plain)
+    pores = np.sqrt(max((shows * wanted) ** 2 - drawn**2, (_LEAST_PORES * shows * wanted) ** 2))
+    coarse = shrink(lightness, 2)
+    brows = on_canvas(np.clip(blur(grow(coarse, 3), 1.5) - coarse - _BROW[0], 0, _BROW[1])) * zones.brows
+    hairs = _OF_BROW * brows * (1 - zones.eyes) + _LIP_LINES * zones.lips
+    return np.float32(pores) + np.float32(1 - ramp(np.asarray(look.softness), *_HAIRS_SHOW)) * hairs
 
 
 @face_cache(24)
@@ -191,23 +186,21 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
         kept = design.detail * (1 - _retouched(design, basis.zones))
         if not design.keeps_spectacles:
             kept *= 1 - removed_frames(key.sample.masks)
-    pores = 0.0
+    roughness = 0 * basis.zones.skin
     if codebook := design.new.codebook:
-        look, pores = key.traits.look, _pores(face, key, design, basis.zones)
+        look, roughness = key.traits.look, _roughness(face, key, design, basis.zones)
         stubble = stubble_of(look, design.new.classes["gender"]["male"], design.seed, codebook, basis.zones)
         marks = mottling_of(key.sample, design.seed, basis) + stubble
-        marks[..., 0] += pores * shrink(codebook.skin, FINE)
+        marks[..., 0] += roughness * codebook.coarse_skin
         face += key.sample.masks.region[..., None] * out_of_focus(marks, look.softness, _MARKS_BLUR)
-    return Painting(face, tone, edit, kept, pores)
+    return Painting(face, tone, edit, kept, roughness)
 
 
 @face_cache(16)
 def detail_of(key: Key, design: Design, basis: Basis) -> Array:
     """The log lightness on the fine canvas that a painting lacks: as much of it as the photo has."""
     band, wanted = design.new.band, key.traits.look.detail
-    if design.new.codebook:
-        band = band + painting_of(key, design, basis).pores * beyond_canvas(
-            design.new.codebook.skin, shrink(design.new.codebook.skin, FINE)
-        )
+    if codebook := design.new.codebook:
+        band = band + on_canvas(painting_of(key, design, basis).roughness, FINE) * codebook.skin_band
     size = size_of(band, on_canvas(measured_part(key.sample.masks.visible, basis.zones), FINE))
     return band * np.float32(np.clip(wanted / (size + 1e-6), *_DETAIL_GAIN))

@@ -11,7 +11,7 @@ from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE, HEIGHT, WIDTH
 from guise.core.geometry.sampling import fetch
-from guise.core.geometry.zones import blur, grow, on_canvas, ramp, shrink
+from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
 from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.model import Basis
@@ -24,11 +24,10 @@ _COLOUR = (
 _MARK_BLUR, _DEEPEST_MARK = 1.5, 0.01  # cells; log units
 # By term. Few sources frown or look aside, so past these the regression adds only their wrinkles.
 _MOST_EXPRESSION = np.array([1.5, 3, 2.5, 2.5, 1.5, 0.4, 0.6, 0.4])
-_RIDGE, _OF_RIDGES = 4, 0.85  # canvas pixels from its middle to its edge; the share that goes
 _DARKEST_RINGS = 0.05  # log units under the eyes; more is the sources' tinted lenses
 _BRIGHTEST_CHIN = 0.03  # log units; more is light that was fitted too dark, to a beard
 _TEMPLES = 0.7  # of the typical face's shade there is the sources' hair
-_PARTING, _LIP_LINE = 0.85, -0.6  # of what is lighter than this between closed lips is the sources' teeth
+_PARTING, _LIP_LINE = 0.3, -0.6  # of what is lighter than this between closed lips is the sources' teeth
 
 
 @functools.lru_cache(maxsize=2)
@@ -56,15 +55,6 @@ def _without_bindi(texture: Array, basis: Basis) -> Array:
     plain = on_canvas(blur(shrink(texture, CELL), _MARK_BLUR))
     plain[..., 0] = np.maximum(texture[..., 0], plain[..., 0] - _DEEPEST_MARK)
     return cv2.blendLinear(plain, texture, basis.zones.mid_brow, 1 - basis.zones.mid_brow)
-
-
-def _without_ridges(texture: Array, basis: Basis) -> Array:
-    """Most sources smile. Where their folds are taken away, a bright line is left, which no skin has."""
-    lightness = cv2.extractChannel(texture, 0)
-    soft = blur(lightness, 0.8)
-    ridges = soft - blur(grow(grow(soft, -_RIDGE), _RIDGE), 0.8)
-    texture[..., 0] = lightness - _OF_RIDGES * basis.zones.folds * np.maximum(ridges, 0)
-    return texture
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +101,7 @@ class Likeness:
     def texture(self, expression: Array) -> Array:
         """On the canvas, with these terms of expression."""
         held = (_MOST_EXPRESSION * np.tanh(expression / _MOST_EXPRESSION)).astype("f")
-        texture = self._at_rest + np.tensordot(held, _expressions(self.basis), 1)
-        return self._bent(_without_ridges(texture, self.basis))
+        return self._bent(self._at_rest + np.tensordot(held, _expressions(self.basis), 1))
 
     @cached_property
     def accent(self) -> Array | None:

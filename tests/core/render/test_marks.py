@@ -2,10 +2,14 @@ import cv2
 import numpy as np
 import pytest
 
+from guise.core.domain.attempt import FIRST
 from guise.core.domain.recipe import Recipe, Target
 from guise.core.geometry.reference import fill
+from guise.core.geometry.zones import blur
 from guise.core.protect.pipeline import render
-from tests.loaded import analysed
+from guise.core.render.design import design_of
+from guise.core.render.painting import painting_of
+from tests.loaded import MODELS, analysed
 
 JAW = [234, 205, 61, 17, 291, 425, 454, 397, 152, 172]
 
@@ -37,3 +41,20 @@ def test_a_new_man_has_the_stubble_of_the_photos_jaw(shaven, unshaven):
 
 def test_a_new_woman_has_none(unshaven):
     assert stubble(altered(unshaven, "female")) < stubble(altered(unshaven, "male")) - 0.01
+
+
+def test_the_pores_draw_no_second_set_of_features():
+    """Features lie alike on both sides of a face, and pores do not."""
+    zones, skin = MODELS.face_model.basis.zones, blur(MODELS.face_model.codebook.coarse_skin, 1)
+    face = zones.features > 0.5
+    assert abs(np.corrcoef(skin[face], skin[:, ::-1][face])[0, 1]) < 0.4
+
+
+def test_brows_have_hairs_in_a_sharp_photo_and_none_in_a_blurred_one(portrait):
+    def over_the_skins(pixels):
+        fit, basis = analysed(pixels).fit, MODELS.face_model.basis
+        design = design_of(fit.traits, MODELS.face_model, Recipe(seed=1), FIRST)
+        roughness = painting_of(fit.key, design, basis).roughness
+        return roughness[basis.zones.brows > 0.9].mean() - roughness[basis.zones.plain > 0.9].mean()
+
+    assert over_the_skins(portrait) > 0.005 > 0.001 > over_the_skins(cv2.GaussianBlur(portrait, (0, 0), 1.5))
