@@ -1,4 +1,4 @@
-"""Changes of colour that follow the picture, not the canvas: skin, hair and irises."""
+"""Changes of colour that follow the picture, not the canvas: skin and hair."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from guise.core.analysis.look import Look
 from guise.core.analysis.sample import FLARE, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import fill
-from guise.core.geometry.topology import EYES, IRISES, MOUTH
+from guise.core.geometry.topology import EYES, MOUTH
 from guise.core.geometry.zones import blur, grow, ramp
 from guise.core.mmda.encoding import TO_RGB
 from guise.core.render.tone import toned_levels
@@ -31,7 +31,6 @@ _DARK_HAIR, _SILVER, _OF_SKIN = 34, (105, 170), 0.95  # hair's mean grey levels;
 _DARK_SHINE, _SILVER_SHINE = 1.3, 0.85  # powers of its old levels; darker hair has more contrast
 _BURNT_OUT = (205, 255)  # grey levels of a backlight or a glint, which dye would turn into a flat patch
 _BROWN = np.array([1.2, 0.95, 0.8])
-_LIGHT_IRIS, _DARK_IRIS = np.array([88.0, 98, 106]), np.array([42.0, 28, 22])  # RGB, beside well-lit skin
 
 
 def _from_crop(fit: Fit, scale: float, corner: Array | int = 0) -> Array:
@@ -144,28 +143,6 @@ def hold_to_tones(area: Pixels, changed: Array, look: Look) -> None:
     """Put the `changed` pixels of a grey or toned photo back on its curve of tones."""
     toned = look.tones[cv2.cvtColor(area, cv2.COLOR_RGB2GRAY)[changed]]
     area[changed] = np.clip(toned + look.colour * (area[changed] - toned) + 0.5, 0, 255)
-
-
-def tint_irises(picture: Pixels, fit: Fit, fairness: float, scale: float) -> None:
-    """Turn dark irises towards grey-blue, or light ones towards dark brown. Pupils and catchlights stay."""
-    points, skin = scaled(fit.landmarks, scale), np.exp(fit.sample.tone[0])
-    wanted = (_LIGHT_IRIS if fairness > 0 else _DARK_IRIS) * np.clip(skin / 170, 0.6, 1.1)
-    wanted += (1 - fit.traits.look.colour) * (wanted.mean() - wanted)
-    for eye, (centre, *rim), shown in zip(EYES, IRISES, fit.sample.masks.eyes, strict=True):
-        window = Window.around(points[eye], picture.shape, 2)
-        x, y = np.meshgrid(*map(np.arange, window.size)) - (points[centre] - window.corner)[:, None, None]
-        reach = np.hypot(x, y) / np.linalg.norm(points[rim] - points[centre], axis=1).mean()
-        opening = fill([points[eye] - window.corner], window.size)
-        ring = (
-            ramp(reach, 0.25, 0.5)
-            * (1 - ramp(reach, 0.75, 1.05))
-            * ramp(blur(opening, 0.6 + window.width / 40), 0.5, 0.95)
-        )
-        if ring.sum() > 1:
-            area = window.of(picture)
-            own = np.average(area.reshape(-1, 3), axis=0, weights=ring.ravel())
-            if (own.mean() < wanted.mean()) == (fairness > 0):
-                area[:] = np.clip(area + abs(fairness) * shown * ring[..., None] * (wanted - own), 0, 255)
 
 
 def factors_of(change: Array) -> Array:

@@ -11,7 +11,7 @@ from guise.core.domain.attempt import Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.media.photo.samples import differing
 from guise.core.mmda.model import FaceModel
-from guise.core.render import recolour
+from guise.core.render import irises, recolour
 from guise.core.render.design import Design, design_of
 from guise.core.render.laying import interpolation_for, lay
 from guise.core.render.painting import painting_of
@@ -63,7 +63,9 @@ def _recolour(picture: Pixels, face: NewFace, scale: float) -> None:
     if older > 0:
         recolour.grey_hair(picture, fit, _GREYEST * older, scale, face.others)
     if fairer := design.gain("race", "white"):
-        recolour.tint_irises(picture, fit, min(fairer, _FAIREST * fairer), scale)
+        irises.tint_irises(picture, fit, min(fairer, _FAIREST * fairer), scale)
+    if design.detail < 1:
+        irises.redraw_irises(picture, fit, design.seed, 1 - design.detail, scale)
 
 
 def render_faces(

@@ -4,8 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from guise.core.geometry.reference import fill
-from guise.core.geometry.topology import EYES
 from guise.core.render import recolour
 from tests.loaded import analysed
 
@@ -21,13 +19,6 @@ def fit(portrait):
 def after(change, picture, *arguments):
     change(picture := picture.copy(), *arguments)
     return picture
-
-
-def test_an_iris_is_not_painted_on_what_hides_the_eye(portrait, fit):
-    masks = replace(fit.sample.masks, eyes=np.array([0, 1]))
-    one_hidden = replace(fit, sample=replace(fit.sample, masks=masks))
-    changed = (after(recolour.tint_irises, portrait, one_hidden, -1, 1) != portrait).any(axis=2)
-    assert [(changed * fill([fit.landmarks[eye]], (512, 512))).any() for eye in EYES] == [False, True]
 
 
 def test_new_hair_fades_into_the_forehead_and_stays_out_of_the_eyes(portrait, fit):
