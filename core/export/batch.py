@@ -22,7 +22,7 @@ from guise.core.export.review import write_review
 from guise.core.export.run import Progress, export_all, workers_for
 from guise.core.media.files.kinds import Kind
 from guise.core.media.files.paths import stamp_of
-from guise.core.media.files.writing import Slot, write_bytes
+from guise.core.media.files.writing import write_bytes
 from guise.core.protect.rates import independent_rate
 
 if TYPE_CHECKING:
@@ -139,30 +139,23 @@ class Batch:
             with _noted(errors):
                 each.remove()
         outdated = {each.path: self.remove_outdated and not each.path.exists() for each in leftovers.outdated}
-        report = replace(report, outdated=outdated, leftovers=leftovers, notes=[*filter(None, notes)])
         written = {entry.output for entry in entries if entry.output}
         left = [job.output for job in jobs if job.output not in written and stamp_of(job.output)]
-        report = replace(report, earlier=self.gate.reported_of(left))
+        earlier, notes = self.gate.reported_of(left), [*filter(None, notes)]
+        report = replace(report, outdated=outdated, leftovers=leftovers, notes=notes, earlier=earlier)
         repeated = left and not (written or settings.overwrite)
         for kind, slot in pages.items():
-            if repeated and slot.seen and (report.earlier or kind is not Kind.REPORT):
-                errors.append(
-                    f"{slot.path}: tells of the earlier export and was kept, as nothing was written"
-                )
-                continue
             with _noted(errors):
-                self._write(kind, slot, report, jobs, verdicts)
+                if kind is Kind.REPORT:  # a program takes it for this run's, so it always is
+                    text = json.dumps(report.to_dict(), indent=2) + "\n"
+                    write_bytes(slot, text.encode(), private=self.rename)
+                elif repeated and slot.seen:
+                    errors.append(f"{slot.path}: tells of the earlier export, and was kept with it")
+                elif kind is Kind.REVIEW:
+                    write_review(slot, entries, jobs, settings.video)
+                else:
+                    write_summary(slot, entries, jobs, settings, verdicts)
         return replace(report, errors=errors)
-
-    def _write(
-        self, kind: Kind, slot: Slot, report: Report, jobs: Sequence[Job], verdicts: list[str]
-    ) -> None:
-        if kind is Kind.REPORT:
-            write_bytes(slot, (json.dumps(report.to_dict(), indent=2) + "\n").encode(), private=self.rename)
-        elif kind is Kind.REVIEW:
-            write_review(slot, report.files, jobs, self.settings.video)
-        else:
-            write_summary(slot, report.files, jobs, self.settings, verdicts)
 
 
 @contextlib.contextmanager

@@ -166,12 +166,13 @@ def test_resume_does_only_what_is_missing_and_keeps_the_report_whole(guise):
 @pytest.mark.parametrize("places", ["in -o out", "a.png -o out.png"])
 def test_a_run_that_finds_its_exports_in_the_way_keeps_their_record(guise, quick, places, more):
     folder_of(("a.png", "a.png"), ("empty.png", "empty.png"))
-    line, pages = f"alter {places} --report r.json --summary s.html --review v.html", "r.json s.html v.html"
+    line, pages = f"alter {places} --report r.json --summary s.html --review v.html", "s.html v.html"
     guise(line)
-    before = [Path(page).read_bytes() for page in pages.split()]
+    before, first = [Path(page).read_bytes() for page in pages.split()], report()["files"][:1]
     status, _, err = guise(f"{line} {more}")
     assert [Path(page).read_bytes() for page in pages.split()] == before
-    assert status == 1 and "r.json: tells of the earlier export" in err
+    assert status == 1 and "s.html: tells of the earlier export" in err
+    assert (report()["files"][0]["status"], report()["earlier"]) == ("failed", first)
 
 
 def test_a_report_keeps_the_entries_of_exports_that_a_later_run_leaves(guise, quick):
@@ -188,11 +189,14 @@ def test_a_report_keeps_the_entries_of_exports_that_a_later_run_leaves(guise, qu
     assert [Path(each["output"]).name for each in report()["earlier"]] == ["b.png", "c.png"]
 
 
-@pytest.mark.parametrize("output", ["other.png", "out.png --overwrite"])
-def test_a_script_that_uses_one_report_again_reads_this_runs(guise, quick, output):
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [("other.png", "no-face"), ("out.png --overwrite", "no-face"), ("out.png", "failed")],
+)
+def test_a_script_that_uses_one_report_again_reads_this_runs(guise, quick, output, status):
     guise("alter a.png -o out.png --report r.json")
-    assert guise(f"alter empty.png -o {output} --report r.json")[0] == 3
-    assert report()["files"][0]["status"] == "no-face"
+    guise(f"alter empty.png -o {output} --report r.json")
+    assert [(each["input"], each["status"]) for each in report()["files"]] == [("empty.png", status)]
 
 
 def test_resume_does_not_take_a_copy_of_the_original_for_a_result(guise):
@@ -209,9 +213,9 @@ def test_a_resumed_copy_still_says_that_it_is_unaltered(guise):
 def test_a_version_1_report_opens_but_does_not_vouch_for_a_file(guise):
     shutil.copy(Path(__file__).with_name("report-1.json"), "r.json")
     assert read_written(Path("r.json"))[Path("out.png")].concerns == ["1 face covered (too small)"]
-    shutil.copy("empty.png", "out.png")
+    Path("empty.png").rename("out.png")  # older than the report, as its export would be
     status, _, err = guise("alter a.png -o out.png --resume --report r.json")
-    assert status == 1 and "already exists" in err
+    assert (status, report()["files"][0]["status"]) == (1, "failed") and "already exists" in err
     Path("r.json").write_text(json.dumps(report() | {"version": 2}))
     assert "newer Guise" in guise("alter a.png -o out.png --resume --report r.json")[2]
 
