@@ -46,11 +46,11 @@ class Slider(QSlider):
         if event.button() == Qt.MouseButton.LeftButton:
             offset = round(self._x(self.value())) - event.position().x()
             self._offset = offset if abs(offset) <= _KNOB_RADIUS else 0.0
+            self.setSliderDown(True)
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton:
-            self.setSliderDown(True)
+        if self.isSliderDown():
             part = (event.position().x() + self._offset - _KNOB_RADIUS) / (self.width() - 2 * _KNOB_RADIUS)
             self.setValue(round(self.minimum() + part * (self.maximum() - self.minimum())))
 

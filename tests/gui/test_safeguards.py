@@ -234,6 +234,7 @@ def test_a_drag_stays_with_its_face_when_a_key_selects_another(user, pair):
     slider.setFocus()
     hold(slider, 0.0)
     user.key(Qt.Key.Key_BracketRight)
+    QTest.mouseMove(slider, knob(slider, 0.01))  # no hand is still until it lets go
     QTest.mouseRelease(slider, LEFT)
     assert [e.face for _, e in user.session.faces if e.recipe.recognisable_by_choice] == [dragged]
 
