@@ -58,7 +58,7 @@ def plan_export(
             for job, slot in zip(jobs, slots, strict=True)
         ]
     jobs = [
-        replace(job, output=slot.path, slot=slot, reported=gate.reported.get(slot.path))
+        replace(job, output=slot.path, slot=slot, reported=gate.reported.get(real(slot.path)))
         for job, slot in zip(jobs, slots, strict=True)
     ]
     if settings.video.matte and (videos := [job for job in jobs if job.is_video]):

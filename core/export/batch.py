@@ -141,7 +141,7 @@ class Batch:
         outdated = {each.path: self.remove_outdated and not each.path.exists() for each in leftovers.outdated}
         written = {entry.output for entry in entries if entry.output}
         left = [job.output for job in jobs if job.output not in written and stamp_of(job.output)]
-        earlier, notes = self.gate.reported_of(left), [*filter(None, notes)]
+        earlier, notes = [*filter(None, map(self.gate.entry_for, left))], [*filter(None, notes)]
         report = replace(report, outdated=outdated, leftovers=leftovers, notes=notes, earlier=earlier)
         repeated = left and not (written or settings.overwrite)
         for kind, slot in pages.items():

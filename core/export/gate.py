@@ -117,17 +117,20 @@ class Gate:
 
     @functools.cached_property
     def reported(self) -> dict[Path, Entry]:
-        """What the report of the run that is resumed lists as written, by output."""
-        return read_written(self.report) if self.resume and self.report and kind_of(self.report) else {}
+        """What the report that is there lists as written. One that cannot be read stops only `resume`."""
+        try:
+            return read_written(self.report) if self.report and kind_of(self.report) else {}
+        except InputError:
+            if self.resume:
+                raise
+            return {}
 
-    def reported_of(self, outputs: Sequence[Path]) -> list[Entry]:
-        """What the report that is there says of these files, except any that were saved after it."""
-        with contextlib.suppress(InputError, OSError):  # there may be none
-            if outputs and self.report:
-                known = {real(path): entry for path, entry in read_written(self.report).items()}
-                time = self.report.stat().st_mtime
-                return [known[at] for at in map(real, outputs) if at in known and at.stat().st_mtime <= time]
-        return []
+    def entry_for(self, output: Path) -> Entry | None:
+        """The one that is `reported`, unless the file was saved after the report."""
+        with contextlib.suppress(OSError):
+            if self.report and output.stat().st_mtime <= self.report.stat().st_mtime:
+                return self.reported.get(real(output))
+        return None
 
     def admit(self, outputs: Sequence[Path], folder: Path | None = None) -> list[Slot]:
         """The slots for photos and videos in the output `folder`, or for one file that was named outright.
@@ -258,9 +261,8 @@ class Gate:
 
         Times can mislead, so they do not count where a receipt can show the same for sure.
         """
-        if not (self.report and (entry := self.reported.get(path))) or entry.receipts:
-            return False
-        return entry.input == source and path.stat().st_mtime <= self.report.stat().st_mtime
+        entry = self.entry_for(path)
+        return entry is not None and entry.input == source and not entry.receipts
 
     @functools.cached_property
     def _numbered(self) -> Callable[[Path], dict[str, Path]]:

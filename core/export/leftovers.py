@@ -69,16 +69,14 @@ class Leftovers:
 
     def to_dict(self) -> dict[str, list[str]]:
         """All but the outdated exports, and what has gone with those."""
-        kinds = {name: paths for name, paths in vars(self).items() if name != "outdated"}
-        return {name: [*map(str, filter(os.path.lexists, paths))] for name, paths in kinds.items()}
+        return {name: [*map(str, filter(os.path.lexists, getattr(self, name)))] for name in _WORDS}
 
     @property
     def warnings(self) -> list[str]:
         """The same in sentences. For the outdated exports, there is an offer to make."""
         return [
             f"The output folder holds {counted(len(paths), noun)}{advice}: {some_of(paths, most=10)}."
-            for name, paths in self.to_dict().items()
-            for noun, advice in [_WORDS[name]]
+            for paths, (noun, advice) in zip(self.to_dict().values(), _WORDS.values(), strict=True)
             if paths
         ]
 
@@ -121,9 +119,7 @@ def find_leftovers(
     records = {record.output: record for record in ledger.of_sources(list(written))}
     sizes, sources = {record.size for record in records.values()}, [job.source for job in jobs]
     inputs, outputs = set(map(real, sources)), {real(job.output) for job in jobs}
-    outputs |= {real(job.matte.path) for job in jobs if job.matte} | {
-        slot.path for slot in gate.pages.values()
-    }
+    outputs |= {real(slot.path) for slot in (*(job.matte for job in jobs), *gate.pages.values()) if slot}
     handed_on = whole and not is_workplace(folder)
     stems = stems_of(sources, folder) if whole else set()
     named = {parent for stem in stems for parent in stem.parents[:-1]}

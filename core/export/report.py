@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from guise.core.domain.attempt import Attempt
 from guise.core.domain.errors import InputError
 from guise.core.domain.outcome import BY_CHOICE, Outcome
-from guise.core.media.files.paths import Stamp, unreadable
+from guise.core.media.files.paths import Stamp, real, unreadable
 from guise.core.protect.rates import independent_rate
 
 if TYPE_CHECKING:
@@ -157,13 +157,13 @@ def about_check(entries: Sequence[Entry], settings: "Settings") -> str:
 
 
 def read_written(path: Path) -> dict[Path, Entry]:
-    """An earlier report's entries for the files that were written, by output."""
+    """An earlier report's entries for the files that were written, by their real paths."""
     try:
         report = json.loads(path.read_bytes())
         if report["version"] > VERSION:
             raise InputError(f"{path}: written by a newer Guise; update to go on with it")
         listed = map(Entry.from_dict, (*report.get("earlier", ()), *report["files"]))
-        entries = {each.output: each for each in listed if each.output}
+        entries = {real(each.output): each for each in listed if each.output}
     except OSError as problem:
         raise unreadable(path, problem) from problem
     except (ValueError, KeyError, TypeError, AttributeError):

@@ -212,7 +212,8 @@ def test_a_resumed_copy_still_says_that_it_is_unaltered(guise):
 
 def test_a_version_1_report_opens_but_does_not_vouch_for_a_file(guise):
     shutil.copy(Path(__file__).with_name("report-1.json"), "r.json")
-    assert read_written(Path("r.json"))[Path("out.png")].concerns == ["1 face covered (too small)"]
+    (entry,) = read_written(Path("r.json")).values()
+    assert (entry.output, entry.concerns) == (Path("out.png"), ["1 face covered (too small)"])
     Path("empty.png").rename("out.png")  # older than the report, as its export would be
     status, _, err = guise("alter a.png -o out.png --resume --report r.json")
     assert (status, report()["files"][0]["status"]) == (1, "failed") and "already exists" in err

@@ -349,8 +349,9 @@ def test_a_resumed_batch_goes_on_past_a_file_that_may_be_an_original(guise):
     assert files("pub") == ["a.png", "b.jpg"] and Path("pub/a.png").read_bytes() == before
 
 
-@pytest.mark.parametrize(("seconds_newer", "receipts", "status"), [(-9, [], 0), (9, [], 1), (-9, ["0"], 1)])
-def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, seconds_newer, receipts, status):
+@pytest.mark.parametrize("more", ["", "--resume"])
+@pytest.mark.parametrize(("seconds_newer", "receipts"), [(-9, []), (9, []), (-9, ["0"])])
+def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, seconds_newer, receipts, more):
     folder_of(("a.png", "a.png"))
     guise("alter in -o elsewhere")
     Path("pub").mkdir()
@@ -359,8 +360,10 @@ def test_the_report_vouches_for_such_a_file_until_it_is_saved_again(guise, secon
     entry |= {"receipts": receipts} if receipts else {}
     Path("r.json").write_text(json.dumps({"version": 1, "complete": False, "check": None, "files": [entry]}))
     os.utime(output, (Path("r.json").stat().st_mtime + seconds_newer,) * 2)
-    refused(guise, "alter in -o pub --overwrite --report r.json", "an original is never replaced")
-    assert guise("alter in -o pub --resume --overwrite --report r.json")[0] == status
+    refused(guise, "alter in -o pub --overwrite", "an original is never replaced")
+    status, _, err = guise(f"alter in -o pub --overwrite --report r.json {more}")
+    kept = seconds_newer > 0 or bool(receipts)
+    assert (status != 0, "an original is never replaced" in err, np.ptp(pixels(output)) == 0) == (kept,) * 3
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
