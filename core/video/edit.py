@@ -183,14 +183,21 @@ class Edit:
         return replace(self, tracklets=tuple(new.get(each, each) for each in self.tracklets))
 
     def merged(self, number: int, into: int) -> "Edit":
-        """With one person found to be another, whose treatment they get. A cover stays on them."""
+        """With one person found to be another, whose treatment they get. Covers and hidden parts stay."""
         old, lane = self.person(number), self.lanes[number]
+
+        def in_lane(parts: list[tuple[int, int]], action: str) -> list[Span]:
+            shared = sorted({(max(a, each.first), min(b, each.last)) for a, b in parts for each in lane})
+            return [Span(a, b, action) for a, b in shared if a <= b]
+
         covers = [(span.first, span.last) for span in old.spans if span.action == "cover"]
         if old.recipe and old.recipe.action == "cover" != self.recipe_of(into).action:
             covers = [(each.first, each.last) for each in lane]
-        shared = sorted({(max(a, each.first), min(b, each.last)) for a, b in covers for each in lane})
-        spans = [Span(a, b, "cover") for a, b in shared if a <= b]
-        return self.with_tracklets(lane, person=into)._covered(into, spans, self.recipe_of(number))
+        edit = self.with_tracklets(lane, person=into)
+        if self.recipe_of(into).action == "spare":  # first, so that they lift no cover
+            altered = [(span.first, span.last) for span in old.spans if span.action == "alter"]
+            edit = edit.with_person(into, spans=(*in_lane(altered, "alter"), *self.person(into).spans))
+        return edit._covered(into, in_lane(covers, "cover"), self.recipe_of(number))
 
     def split(self, tracklet: Tracklet, frame: int) -> "Edit":
         """With a tracklet, from `frame` on, found to be someone new. A cover stays on them."""

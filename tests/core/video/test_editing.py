@@ -174,6 +174,13 @@ def test_spans_splits_merges_and_dismissals(video, edit, new_renderer):
     assert max(face.outcome.risk for face in shown.faces) == Risk.EXPOSED
 
 
+@pytest.mark.parametrize(("into", "asked"), [("spare", "sssaasss"), ("cover", "cccccccc")])
+def test_a_part_in_which_a_spared_person_is_altered_stays_hidden_through_a_merge(into, asked):
+    edit = Edit(RECIPE, (Tracklet(0, 0, 2, 1), Tracklet(1, 3, 7, 2))).treated(1, into)
+    merged = edit.treated(2, "spare").treated(2, "alter", (1, 4)).merged(2, 1)
+    assert "".join(merged.action_at(1, n)[0] for n in range(8)) == asked
+
+
 def test_a_saved_edit_that_makes_one_person_of_two_in_view_together_opens_and_spares_neither(
     video, edit, new_renderer
 ):
