@@ -186,6 +186,11 @@ class VideoSession:
         ]
         return min(here, key=lambda each: each.track != self.track, default=None)
 
+    @property
+    def marks_here(self) -> tuple[int, int] | None:
+        """The marks, if this frame is between them. A mask that is drawn here keeps to them."""
+        return self.marks if self.marks and self.marks[0] <= self.frame <= self.marks[1] else None
+
     def may_be_no_face(self, tracklet: Tracklet) -> bool:
         """Whether its track is doubtful, or never shows a clear face: a fist can score as high as one."""
         return tracklet.doubtful or not (self.video and self.video.logs[tracklet.track].views)

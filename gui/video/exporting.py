@@ -36,13 +36,14 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
     )
     exposed = {each.tracklet.person for each in shown}
     suffix = suffix_for(session.state.export.codec, source.suffix.lower())
+    marked = session.marks and view.timeline.span_of(*session.marks)
     dialog = VideoExportDialog(
         context.window,
         context.chooser,
         session.choice.place or source.with_name(f"{source.stem}-altered{suffix}"),
         session.state.export,
         session.choice.label,
-        marked=session.marks and view.timeline.span_of(*session.marks),
+        marked=marked,
         seconds=reader.seconds,
         has_sound=reader.has_sound,
         exposed=some_of([session.name_of(person) for person in sorted(exposed)]),
@@ -51,9 +52,12 @@ def export(context: Context, session: VideoSession, view: FilmView) -> None:
         return
     output, how, label = dialog.output, dialog.export, dialog.label.text()
     session.choice = replace(session.choice, place=output, label=label)
+    if how.trim != marked:  # or the next export would go back to them
+        session.marks = None
     session.commit("export settings", export=how)
     settings = settings_of({"strict": session.state.strict, "label": label, "overwrite": True}, Recipe())
-    settings = replace(settings, models=view.preview.models, video=how)
+    disguised = how.voices in ("disguise", "spans")  # a witness may be filmed from behind
+    settings = replace(settings, models=view.preview.models, video=how, copy_faceless=disguised)
     job = Job(
         source, output, session.edit.recipe, schemes=session.schemes, edit=session.saved_edit(), seeded=True
     )

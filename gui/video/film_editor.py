@@ -240,11 +240,9 @@ class FilmEditor:
             self._session.put_mask("shorten mask", mask.within(*self._session.marks))
 
     def _followed(self, mask: Mask | Region, box: Box) -> Mask:
-        """A new one keeps to the marked part, if it is drawn there."""
         session, dialog = self._session, ProgressDialog(self._context.window, "Following the mask")
-        source, video, frame, marks = session.source, session.video, session.frame, session.marks
+        source, video, frame, within = session.source, session.video, session.frame, session.marks_here
         assert source is not None and video is not None
-        within = marks if marks and marks[0] <= frame <= marks[1] else None
         self._view.preview.pause()
 
         def step(fraction: float = 0.0) -> None:

@@ -32,6 +32,7 @@ _POLL = 200  # milliseconds between looks at the analysis
 _TO_ESTIMATE = 2.0  # seconds of analysis before its pace is worth quoting
 _DRAFT = Status("Draft", "people can be chosen once the video is analysed", "muted")
 _DRAWING = Status("Draw over what is to be hidden", "it is then followed to both ends of the shot", "muted")
+_DRAWING_IN_MARKS = replace(_DRAWING, detail="only in the marked part; X clears the marks", tone="warning")
 _MASK = Status("Mask", "where it has strayed, move or resize it to set a keyframe", "good")
 _VOICE = Status("Voices", "to disguise them in one part only, mark it with I and O", "muted")
 
@@ -138,7 +139,8 @@ class FilmView(QWidget):
     def _choose_sound(self) -> None:
         export, sound = self._session.state.export, self.bar.sound.currentData()
         if sound != export.sound:
-            self._session.commit("sound", export=replace(export, sound=sound, voice_spans=()))
+            spans = () if sound == "keep" else export.voice_spans
+            self._session.commit("sound", export=replace(export, sound=sound, voice_spans=spans))
 
     def _pick(self, face: Face) -> None:
         if (picked := self._faces.get(face)) and picked.person is not None:
@@ -216,8 +218,10 @@ class FilmView(QWidget):
             return Status("The picture is hidden", self.shown.failure, "danger"), []
         if session.video is None:
             return _DRAFT if self.preview.reader else Status("", "", "muted"), []
-        if self.canvas.tool or session.mask or session.lane == VOICE:
-            return _DRAWING if self.canvas.tool else _MASK if session.mask else _VOICE, []
+        if self.canvas.tool:
+            return _DRAWING_IN_MARKS if session.marks_here else _DRAWING, []
+        if session.mask or session.lane == VOICE:
+            return _MASK if session.mask else _VOICE, []
         if session.person is None:
             return self._overview()
         name, tracklet = session.name_of(session.person), session.tracklet
