@@ -1,7 +1,7 @@
 """Following a region that the user drew, both ways from each keyframe, to the ends of its shot."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import cv2
@@ -21,6 +21,8 @@ _SIDE = 960  # pixels; larger frames are followed at this size
 _CHUNK = 60  # frames that are held at a time, to go through them backwards
 _PATCH, _REACH = 40, 40  # pixels: a box's longer side as it is matched, and how far around it is searched
 _FOUND = 0.7  # correlation with the keyframe's patch from which a place is believed over the flow
+_BACK = 0.85  # and from which it is taken to have kept its course while hidden; another face can reach _FOUND
+_PATIENCE = 75  # frames for which it is sought there; a passer-by takes less
 _FLAT = 4.0  # grey levels of spread below which a patch would match anywhere
 _WHOLE = 0.99  # of a box in the picture, for it not to be on its way out; boxes are rounded
 _STRAYING = 0.15  # of correlation that a match loses for lying a whole reach away; patterns repeat
@@ -100,29 +102,37 @@ def _patch(pixels: Pixels, box: Box, size: Array, step: float) -> Array:
     return cv2.cvtColor(sample_affine(pixels, to_picture, size.tolist()), cv2.COLOR_RGB2GRAY)
 
 
-def _follow(box: Box, pictures: Iterable[Pixels]) -> Iterator[Box]:
+def _follow(box: Box, pictures: Iterator[Pixels]) -> list[Box]:
     """A box in the first picture and in each later one, until it has left them.
 
-    Flow carries it along. It would drift, or go off with a passing hand, so the first patch is sought too.
+    Flow carries it along. It would drift, or go off with a passer-by, so the first patch is sought too:
+    near the flow's place, and else along its course when last seen.
     """
-    before, velocity = None, np.zeros(2)
+    before, path, seen = next(pictures), [box], 0
+    velocity = course = np.zeros(2)
+    picture = 0, 0, before.shape[1], before.shape[0]
     size = np.maximum(np.round(np.array(box[2:]) * _PATCH / max(box[2:])), 4).astype(int)
+    patch = _patch(before, box, size, max(box[2:]) / _PATCH)
     distance = np.hypot(*(np.indices((2 * _REACH + 1,) * 2) - _REACH)) / _REACH
+
+    def sought(pixels: Pixels, near: Box, least: float) -> Box | None:
+        step = max(near[2:]) / _PATCH
+        scores = cv2.matchTemplate(_patch(pixels, near, size + 2 * _REACH, step), patch, cv2.TM_CCOEFF_NORMED)
+        _, best, _, place = cv2.minMaxLoc(scores - _STRAYING * distance)
+        believed = best >= least and patch.std() >= _FLAT
+        return move_box(near, shift((np.array(place) - _REACH) * step)) if believed else None
+
     for pixels in pictures:
-        if before is None:
-            patch = _patch(pixels, box, size, max(box[2:]) / _PATCH)
-        else:
-            motions = (flow(before, pixels, grow(box, margin), velocity) for margin in (0, 0.5))
-            moved = move_box(box, next((each for each in motions if each is not None), shift(0.5 * velocity)))
-            step = max(moved[2:]) / _PATCH
-            scores = cv2.matchTemplate(
-                _patch(pixels, moved, size + 2 * _REACH, step), patch, cv2.TM_CCOEFF_NORMED
-            )
-            _, best, _, place = cv2.minMaxLoc(scores - _STRAYING * distance)
-            if best >= _FOUND and patch.std() >= _FLAT:
-                moved = move_box(moved, shift((np.array(place) - _REACH) * step))
-            box, velocity = moved, centre_of(moved) - centre_of(box)
-            if not share_inside(box, (0, 0, pixels.shape[1], pixels.shape[0])):
-                return
-        before = pixels
-        yield box
+        motions = (flow(before, pixels, grow(path[-1], margin), velocity) for margin in (0, 0.5))
+        moved = move_box(path[-1], next((each for each in motions if each is not None), shift(velocity / 2)))
+        found, unseen = sought(pixels, moved, _FOUND), len(path) - seen
+        if unseen > _PATIENCE and not share_inside(moved, picture):
+            break
+        due = move_box(path[seen], shift(course * unseen))
+        if not found and unseen <= _PATIENCE and (found := sought(pixels, due, _BACK)):
+            path[seen:] = map(tuple, np.linspace(path[seen], found, unseen, endpoint=False))
+        path.append(found or moved)
+        before, velocity = pixels, centre_of(path[-1]) - centre_of(path[-2])
+        if found:
+            seen, course = len(path) - 1, velocity
+    return [box, *itertools.takewhile(lambda each: share_inside(each, picture), path[1:])]

@@ -287,6 +287,15 @@ def test_a_mask_is_tracked_both_ways_to_the_cut_and_corrected_by_a_keyframe(film
     assert np.allclose(corrected.boxes[:7], mask.boxes[:7]) and corrected.at(13).box[2] > 36
 
 
+def test_a_mask_stays_on_a_badge_while_someone_passes_before_it(tmp_path):
+    coat = np.random.default_rng(1).integers(0, 255, (30, 10, 3), np.uint8).repeat(7, 0).repeat(7, 1)
+    room, box = clips.stage(clips.backdrop(), (BADGE, 130, 100)), (130, 100, 30, 24)
+    source = clips.save(tmp_path / "in.mp4", [clips.stage(room, (coat, 9 * n, 0)) for n in range(30)])
+    with VideoReader(source) as reader, analyse_video(reader, MODELS) as video:
+        mask = with_keyframe(Region(box), 0, box, video, reader)
+    assert mask.last == 29 and np.allclose(mask.boxes, box, atol=6)
+
+
 def test_a_keyframe_brings_back_a_mask_that_strayed_off_the_edge_but_not_one_cut_short(film, video):
     boxes = [(100 + 9 * n, 170, 30, 24) for n in range(4)]
     cut, strayed = (
