@@ -53,10 +53,7 @@ def test_a_mask_goes_as_far_as_was_promised(user, film, frame, reach, last):
 def test_voice_spans_outlast_muting(film):
     menu, spans = film.view.bar.sound, ((0.1, 0.2),)
     film.session.commit("sound", export=VideoExport(sound="disguise", voice_spans=spans))
-    for key, sound, kept in (
-        (Key.Key_Down, "mute", spans),
-        (Key.Key_Up, "disguise", spans),
-        (Key.Key_Up, "keep", ()),
-    ):
-        QTest.keyClick(menu, key)
+    for sound, kept in (("mute", spans), ("disguise", spans), ("keep", ())):
+        menu.setCurrentIndex(index := menu.findData(sound))
+        menu.activated.emit(index)
         assert film.session.state.export == VideoExport(sound=sound, voice_spans=kept)
