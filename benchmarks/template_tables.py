@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks.tables import markdown
 
 Results = Mapping[str, Mapping[str, Any]]
-"""For each method, what `figures` or `attack` of core.templates.evaluation gave."""
+"""For each method, what `figures` or `attack` of core.suppression.evaluation gave."""
 
 
 def cell(figure: list[float] | None, scale: float = 100, digits: int = 1) -> str:

@@ -16,7 +16,7 @@ def _rising(before: int, after: int, factor: int) -> nn.Sequential:
 
 
 class ParserNetwork(nn.Module):
-    """It takes RGB crops (N, 3, side, side) from 0 to 1, cut by `core.faces.parser.CROP`.
+    """It takes RGB crops (N, 3, side, side) from 0 to 1, cut by `core.detection.parser.CROP`.
 
     The side is a multiple of 24.
     """

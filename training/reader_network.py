@@ -1,6 +1,6 @@
 """The attribute reader in torch.
 
-It takes RGB crops (N, 3, side, side) from 0 to 1, cut by `core.faces.attributes.CROP`: upright, centred
+It takes RGB crops (N, 3, side, side) from 0 to 1, cut by `core.detection.attributes.CROP`: upright, centred
 halfway between the eyes and the mouth, and 2.72 eye distances or 2.45 eye-to-mouth distances wide,
 whichever is more.
 """
