@@ -77,11 +77,16 @@ def fit_shading(faces: Sequence[Seen], inside: Array) -> Shading:
     return Shading(lights.T.reshape(-1, *inside.shape), patterns)
 
 
+def real_photos(data: Path, cache: Path) -> list[Source]:
+    """One of each person: press, everyday and sharp photos."""
+    everyday = [Source(each.path, each.landmarks) for each in load_portraits(data, "model", cache)]
+    press = one_of_each(load_face_set(data, "lfw", cache).split("train"))
+    return press + everyday + load_sources(data / "parsing", cache)
+
+
 def main() -> None:
     args, models = data_parser(__doc__).parse_args(), Models()
-    sources = one_of_each(load_face_set(args.data, "lfw", args.cache).split("train"))
-    sources += [Source(each.path, each.landmarks) for each in load_portraits(args.data, "model", args.cache)]
-    faces = list(_seen(sources + load_sources(args.data / "parsing", args.cache), models))
+    faces = list(_seen(real_photos(args.data, args.cache), models))
     print(len(faces), "faces")
     inside = shrink(models.face_model.basis.reference.inside, 2 * CELL) > 0
     fit_shading(faces, inside).save(Path("models") / SHADING_FILE)

@@ -24,6 +24,7 @@ from guise.core.geometry.zones import Zones, blur, grow, on_canvas, ramp, shrink
 from guise.core.mmda.encoding import TO_OPPONENT, TO_RGB
 from guise.core.mmda.model import Basis
 from guise.core.render.complexion import with_complexion, with_warmth
+from guise.core.render.correction import CORRECTION_FILE, load_correction
 from guise.core.render.design import Design, sharpened
 from guise.core.render.marks import mottling_of, stubble_of
 from guise.core.render.shading import SHADING_FILE, load_shading
@@ -129,7 +130,8 @@ def _shading(key: Key, likeness: Likeness, tone: Array) -> Array:
     return key.traits.models.shipped(load_shading, SHADING_FILE).on(key.sample, tone, changes)
 
 
-def _paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
+def paint(key: Key, likeness: Likeness, tone: Array, basis: Basis) -> Array:
+    """A `likeness` in the photo's light and focus, without its skin's tone or marks."""
     sample, look, zones = key.sample, key.traits.look, basis.zones
     texture, weights = likeness.texture(sample.expression), measured_part(sample.masks.visible, zones)
     texture += _shading(key, likeness, tone) * (1 - zones.lips)[..., None]  # lips would turn too pale
@@ -173,10 +175,10 @@ def _roughness(face: Array, key: Key, design: Design, zones: Zones) -> Array:
 def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
     """Paint the new face, and also the old one for a face of which some is kept."""
     tone = tone_change(design.tone, key.sample.tone, basis.skin_line, key.traits.look.colour)
-    face = _paint(key, design.new, tone, basis)
+    face = paint(key, design.new, tone, basis)
     face, edit, kept = tinted(face, plus=tone), None, None
     if design.old:
-        edit = blur(face - _paint(key, design.old, 0 * tone, basis), _EDIT_BLUR)
+        edit = blur(face - paint(key, design.old, 0 * tone, basis), _EDIT_BLUR)
         # What is painted is not quite where the photo has it: a lightened crease would be a bright line.
         edit = tinted(edit - tone, _OF_EDIT)
         edit[..., 0] = np.minimum(
@@ -192,7 +194,9 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
         stubble = stubble_of(look, design.new.classes["gender"]["male"], design.seed, codebook, basis.zones)
         marks = mottling_of(key.sample, design.seed, basis) + stubble
         marks[..., 0] += roughness * codebook.coarse_skin
-        face += key.sample.masks.region[..., None] * out_of_focus(marks, look.softness, _MARKS_BLUR)
+        marks = out_of_focus(marks, look.softness, _MARKS_BLUR)
+        marks += key.traits.models.shipped(load_correction, CORRECTION_FILE).on(key, design.new, tone)
+        face += key.sample.masks.region[..., None] * marks
     return Painting(face, tone, edit, kept, roughness)
 
 

@@ -28,9 +28,14 @@ def light_of(sample: Sample) -> Array:
     return shrink(sample.light[..., 0] - sample.tone[0], 2)
 
 
+def standardised(yaw: float, tone: Array) -> tuple[float, Array]:
+    """Both in deviations of the training photos."""
+    return yaw / _YAW_SPREAD, (tone - _USUAL_TONE) / _TONE_SPREAD
+
+
 def terms_of(light: Array, yaw: float, tone: Array, classes: Shares) -> Array:
     """What the shading is linear in. `light` is in deviations along its ways."""
-    yaw, tone = yaw / _YAW_SPREAD, (tone - _USUAL_TONE) / _TONE_SPREAD
+    yaw, tone = standardised(yaw, tone)
     shares = (classes[name] - classes[name].mean() for name in _OF_CHANGE)
     return np.concatenate([light, yaw * light, [yaw], tone, *shares], dtype=np.float32)
 
