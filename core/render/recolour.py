@@ -25,6 +25,7 @@ _LEAST_SPREAD, _FEWEST_SAMPLES = 0.02, 8  # log units; pixels
 _WISPS, _WISP_CONTRAST = 12, 5.5  # canvas pixels that they reach; grey levels from which they show
 _MATTE_RADIUS = 3  # pixels; the picture is made smaller for the matte until the wisps reach no further
 _MATTED = (0.0, 0.9)  # a matte never quite reaches 1
+_ROOTS = 5.5  # pixels of the parser's crop; about as far as the scalp shows
 _UNIT_FACTOR = 96  # the byte that stands for a factor of 1; bytes warp several times faster than floats
 _LEVELS = np.arange(256)[:, None, None]
 _DARK_HAIR, _SILVER, _OF_SKIN = 34, (105, 170), 0.95  # hair's mean grey levels; silver's over the skin's
@@ -89,7 +90,10 @@ def _followed(picture: Pixels, fit: Fit, shares: Array, scale: float, others: Ar
 
 def tint_skin(picture: Pixels, fit: Fit, tone: Array, scale: float, others: Array) -> None:
     """Carry a change of `tone` over the face, scalp, ears and neck, but for the eyes and the open mouth."""
-    window, amount = _followed(picture, fit, fit.sample.head.skin, scale, others)
+    skin = (head := fit.sample.head).skin
+    if tone[0] < 0:  # a pale scalp would show through the roots, as under a wig
+        skin = skin + head.hair * np.minimum(2 * blur(skin, _ROOTS), 1)
+    window, amount = _followed(picture, fit, skin, scale, others)
     amount *= 1 - _openings(fit, scale, window)
     area = window.of(picture)
     area[:] = cv2.blendLinear(cv2.LUT(area, toned_levels(tone)), area, amount, 1 - amount)

@@ -65,3 +65,12 @@ def test_a_new_tone_reaches_a_bald_crown_beyond_the_parsers_crop(portrait, fit):
     x, y = (to_picture @ (95, 1, 1)).astype(int)
     tinted = after(recolour.tint_skin, picture, bald, np.float32([-0.6, 0, 0]), 1, NOBODY)
     assert tinted[y, x, 0] < 130 and np.array_equal(tinted[:, :100], picture[:, :100])
+
+
+@pytest.mark.parametrize(("lighter", "follows"), [(-0.7, True), (0.4, False)])
+def test_roots_are_darkened_with_the_skin_but_never_bleached(portrait, fit, lighter, follows):
+    head, to_picture = fit.sample.head, recolour._from_crop(fit, 1)
+    roots = (head.hair > 0.9) & (cv2.dilate(head.skin, np.ones((7, 7))) > 0.5)
+    roots = cv2.warpAffine(roots.astype(np.float32), to_picture, (512, 512)) > 0.9
+    tinted = after(recolour.tint_skin, portrait, fit, np.array([lighter, 0, 0]), 1, NOBODY)
+    assert (abs(np.log(tinted[roots].mean() / portrait[roots].mean())) > 0.4 * abs(lighter)) == follows
