@@ -11,7 +11,7 @@ from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE, HEIGHT, WIDTH
 from guise.core.geometry.sampling import fetch
-from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.geometry.zones import blur, grow, on_canvas, ramp, shrink
 from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.model import Basis
@@ -26,6 +26,7 @@ _MARK_BLUR, _DEEPEST_MARK = 1.5, 0.01  # cells; log units
 _MOST_EXPRESSION = np.array([1.5, 3, 2.5, 2.5, 1.5, 0.4, 0.6, 0.4])
 _DARKEST_RINGS = 0.05  # log units under the eyes; more is the sources' tinted lenses
 _BRIGHTEST_CHIN = 0.03  # log units; more is light that was fitted too dark, to a beard
+_FAINTEST_BROWS = 0.42  # log units, as in a middling real face; past a class's mean, they would vanish
 _TEMPLES = 0.7  # of the typical face's shade there is the sources' hair
 _PARTING, _LIP_LINE = 0.3, -0.6  # of what is lighter than this between closed lips is the sources' teeth
 
@@ -43,6 +44,17 @@ def _inner(basis: Basis) -> tuple[Array, Array]:
 @functools.lru_cache(maxsize=2)
 def _expressions(basis: Basis) -> Array:
     return np.array([_inner(basis)[0] * basis.encoding.decode(row).texture for row in basis.expressions])
+
+
+@functools.lru_cache(maxsize=2)
+def _brows(basis: Basis) -> tuple[Array, Array]:
+    """Weights that read how much darker brows are than the skin above, and what darkens them by 1."""
+    zones, typical = basis.zones, basis.typical[..., 0]
+    near, clear = blur(grow(zones.brows, 2), 1.5), 1 - zones.eyes
+    hair = np.maximum(blur(grow(typical, 7), 3) - typical, 0) * near * clear
+    above = np.maximum(blur(grow(zones.brows, 6), 2) - near, 0) * clear * zones.forehead
+    weights = above / above.sum() - hair**2 / np.sum(hair**2)
+    return weights, hair / np.vdot(hair, weights)
 
 
 @functools.cache
@@ -82,6 +94,8 @@ class Likeness:
         texture[..., 0] -= _PARTING * self.basis.zones.parting * np.maximum(texture[..., 0] - _LIP_LINE, 0)
         if self.relief is not None:
             texture[..., 0] += self.relief
+        weights, brows = _brows(self.basis)
+        texture[..., 0] += max(_FAINTEST_BROWS - np.vdot(texture[..., 0], weights), 0) * brows
         shade = on_canvas(blur(shrink(texture[..., 0] - self.basis.typical[..., 0], CELL), 0.7))
         texture[..., 0] -= self.basis.zones.under_eyes * np.minimum(shade + _DARKEST_RINGS, 0)
         texture[..., 0] -= self.basis.zones.beard * np.maximum(shade - _BRIGHTEST_CHIN, 0)
