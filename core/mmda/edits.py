@@ -12,7 +12,7 @@ from guise.core.recognition.verification import unit
 # Hair, outline, eyes and light stay the person's own, and a recogniser reads them. So a drawn person also
 # leans away from the old one, by this share of a draw's length. More leaves less to chance, which helps an
 # attacker who has Guise. The paper's schemes get only what the check's boost adds.
-_LEAN = {"replace": 0.52, "pseudonym": 0.36}
+_LEAN = {"replace": 0.56, "pseudonym": 0.36}
 _MOST_LEAN, _BOOST_RATE = 1.8, 0.9
 _MOST_DRAWN = 1.5  # deviations
 _STEEPNESS = 1.1  # the slider's end is then nearly at the limit
