@@ -190,9 +190,11 @@ def painting_of(key: Key, design: Design, basis: Basis) -> Painting:
             kept *= 1 - removed_frames(key.sample.masks)
     roughness = 0 * basis.zones.skin
     if codebook := design.new.codebook:
-        look, roughness = key.traits.look, _roughness(face, key, design, basis.zones)
+        # On a new woman's jaw, the old skin's roughness would pass for stubble.
+        shaved = 1 - _RETOUCHED_SKIN * max(design.gain("gender", "female"), 0) * basis.zones.beard
+        look, roughness = key.traits.look, shaved * _roughness(face, key, design, basis.zones)
         stubble = stubble_of(look, design.new.classes["gender"]["male"], design.seed, codebook, basis.zones)
-        marks = mottling_of(key.sample, design.seed, basis) + stubble
+        marks = shaved[..., None] * mottling_of(key.sample, design.seed, basis) + stubble
         marks[..., 0] += roughness * codebook.coarse_skin
         marks = out_of_focus(marks, look.softness, _MARKS_BLUR)
         marks += key.traits.models.shipped(load_correction, CORRECTION_FILE).on(key, design.new, tone)

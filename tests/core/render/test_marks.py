@@ -69,3 +69,11 @@ def test_brows_stay_darker_than_the_forehead_however_an_edit_fades_them(portrait
     lightness = replace(new, flow=None, relief=0.3 * brows).texture(np.zeros(8))[..., 0]
     above = np.roll(brows, -12, axis=0) * (1 - brows)
     assert np.average(lightness, weights=above) > np.average(lightness, weights=brows) + 0.05
+
+
+def test_a_man_who_is_made_a_woman_gets_a_smoother_jaw(shaven):
+    model, key = MODELS.face_model, analysed(shaven).fit.key
+    man = replace(key.traits, apparent={**key.traits.apparent, "gender": np.array([0.0, 1.0])})
+    design = design_of(man, model, Recipe(seed=1, gender=Target(("female",))), FIRST)
+    roughness, zones = painting_of(replace(key, traits=man), design, model.basis).roughness, model.basis.zones
+    assert np.median(roughness[zones.beard > 0.9]) < 0.5 * np.median(roughness[zones.plain > 0.9])
