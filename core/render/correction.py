@@ -25,10 +25,8 @@ def conditions_of(key: Key, likeness: Likeness, tone: Array) -> Array:
     """1, then what the correction depends on, for a `likeness` whose skin has had a change of `tone`."""
     sample, lights = key.sample, key.traits.models.shipped(load_shading, SHADING_FILE).lights
     softness = (key.traits.look.softness - _USUAL_SOFTNESS) / _SOFTNESS_SPREAD
-    light, (yaw, tone) = (
-        np.tensordot(lights, light_of(sample), 2),
-        standardised(sample.pose.yaw, sample.tone + tone),
-    )
+    light = np.tensordot(lights, light_of(sample), 2)
+    yaw, tone = standardised(sample.pose.yaw, sample.tone + tone)
     measured = np.concatenate([light, [yaw, softness], tone, sample.expression])
     classes = (np.array([*shares.values()]) - 1 / len(shares) for shares in likeness.classes.values())
     return np.append(1, _FARTHEST * np.concatenate([np.tanh(measured / _FARTHEST), *classes]))
