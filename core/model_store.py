@@ -70,3 +70,12 @@ def read_model(path: Path, kind: str) -> Stored:
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise ModelError(f"{path}: this {kind} file is damaged; restore it from a good copy") from error
     return Stored(arrays, json.loads(header["facts"]))
+
+
+def write_patterns(path: Path, kind: str, arrays: Mapping[str, Array]) -> None:
+    """For a model that is only arrays, of which half precision is enough."""
+    write_model(path, kind, Stored({name: each.astype(np.float16) for name, each in arrays.items()}, {}))
+
+
+def read_patterns(path: Path, kind: str) -> dict[str, Array]:
+    return {name: each.astype(np.float32) for name, each in read_model(path, kind).arrays.items()}

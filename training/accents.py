@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from guise.core.analysis.look import PORE_BLUR, beyond_canvas, roughness_of
+from guise.core.analysis.look import PORE_BLUR, roughness_of
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.detection.attributes import CLASSES
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import FINE
-from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.geometry.zones import beyond_canvas, blur, on_canvas, ramp, shrink
 from guise.core.mmda.model import Basis
 from guise.training.sources import Source, fine_texture
 

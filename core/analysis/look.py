@@ -9,7 +9,7 @@ import numpy as np
 from guise.core.analysis.sample import Sample, log_colour
 from guise.core.domain.arrays import Array, Pixels
 from guise.core.geometry.reference import CELL, FINE
-from guise.core.geometry.zones import Zones, blur, on_canvas, ramp, shrink
+from guise.core.geometry.zones import Zones, beyond_canvas, blur, on_canvas, ramp, shrink
 from guise.core.mmda.encoding import TO_RGB
 
 DETAILED = 1.1
@@ -70,11 +70,6 @@ class Look:
 def size_of(band: Array, weights: Array) -> float:
     """The mean size of a `band` where it has `weights`."""
     return float(np.vdot(np.abs(band), weights) / (weights.sum() + 1e-3))
-
-
-def beyond_canvas(fine: Array, lightness: Array) -> Array:
-    """What a plane on the `fine` canvas holds beyond its `lightness` on the canvas."""
-    return fine - on_canvas(lightness, FINE, cv2.INTER_CUBIC)
 
 
 def measured_part(visible: Array, zones: Zones) -> Array:

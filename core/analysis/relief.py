@@ -15,7 +15,7 @@ from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL
 from guise.core.geometry.zones import on_canvas, shrink
 from guise.core.mmda.model import Basis
-from guise.core.model_store import Stored, read_model, write_model
+from guise.core.model_store import read_patterns, write_patterns
 
 RELIEF_FILE = "relief.safetensors"
 _KIND = "relief"
@@ -54,8 +54,8 @@ class Relief:
         return on_canvas(_DEEPEST * np.tanh(shade / _DEEPEST), 1, cv2.INTER_CUBIC)
 
     def save(self, path: Path) -> None:
-        write_model(path, _KIND, Stored({name: each.astype("f2") for name, each in vars(self).items()}, {}))
+        write_patterns(path, _KIND, vars(self))
 
 
 def load_relief(path: Path) -> Relief:
-    return Relief(**{name: each.astype(np.float32) for name, each in read_model(path, _KIND).arrays.items()})
+    return Relief(**read_patterns(path, _KIND))

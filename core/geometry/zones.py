@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array
-from guise.core.geometry.reference import HEIGHT, WIDTH, Reference
+from guise.core.geometry.reference import FINE, HEIGHT, WIDTH, Reference
 from guise.core.geometry.topology import BROWS, EYES, LIPS, MOUTH
 
 _BEARD = [2, 327, 426, 411, 352, 454, 323, 361, 397, 379, 400, 152]
@@ -56,6 +56,11 @@ def shrink(plane: Array, factor: int) -> Array:
 def on_canvas(plane: Array, fineness: int = 1, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """A coarser plane, enlarged to the canvas."""
     return cv2.resize(plane, (WIDTH * fineness, HEIGHT * fineness), interpolation=interpolation)
+
+
+def beyond_canvas(fine: Array, lightness: Array) -> Array:
+    """What a plane on the `fine` canvas holds beyond its `lightness` on the canvas."""
+    return fine - on_canvas(lightness, FINE, cv2.INTER_CUBIC)
 
 
 class Zones:

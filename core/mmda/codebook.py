@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from guise.core.domain.arrays import Array
 from guise.core.geometry.proportions import BUILD
 from guise.core.geometry.reference import CELL, CELLS, FINE
-from guise.core.geometry.zones import blur, on_canvas, ramp, shrink
+from guise.core.geometry.zones import beyond_canvas, blur, ramp, shrink
 from guise.core.model_store import Stored, read_model, write_model
 
 CODEBOOK_FILE = "codebook.safetensors"
@@ -88,7 +87,7 @@ class Codebook:
     @cached_property
     def skin_band(self) -> Array:
         """And what is finer."""
-        return self.skin - on_canvas(self.coarse_skin, FINE, cv2.INTER_CUBIC)
+        return beyond_canvas(self.skin, self.coarse_skin)
 
     def texture(self, person: Array, classes: Array, size: int) -> Array:
         """A `person`'s part of a face's vector, without shape and tone."""

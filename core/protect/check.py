@@ -18,7 +18,7 @@ from guise.core.recognition.matcher import Matcher
 from guise.core.render.window import Window
 
 # The boost that each attempt adds. One that draws again needs little at first: the gain is the draw.
-_REDRAWN_BOOST, _GROWTH, _BOOST = 0.125, 1.25, 0.5
+_REDRAWN_BOOST, _GROWTH, BOOST = 0.125, 1.25, 0.5
 _MOST_NATURAL, _MOST = 1.0, 2.0  # boost
 _FIRST_LEAN = 1.0  # what the lean that every drawn face has is worth in boost
 _REACH = 1.5  # of the keypoints' extent: how far beyond them recognisers and the mesh look
@@ -63,7 +63,7 @@ def _next_try(
         return again if attempt.boost < _MOST else replace(attempt, failed=True)
     matched = similarity >= cover_bar(matcher)
     if attempt.boost < (_MOST if matched else _MOST_NATURAL):
-        return replace(attempt, boost=attempt.boost + _BOOST)
+        return replace(attempt, boost=attempt.boost + BOOST)
     return replace(attempt, failed=True) if matched else None
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from guise.core.analysis.analysis import Key
 from guise.core.domain.arrays import Array
 from guise.core.geometry.zones import on_canvas, tinted
-from guise.core.model_store import Stored, read_model, write_model
-from guise.core.render.shading import SHADING_FILE, light_of, load_shading, standardised
+from guise.core.model_store import read_patterns, write_patterns
+from guise.core.render.shading import SHADING_FILE, load_shading, standardised
 from guise.core.render.sketch import Likeness
 
 CORRECTION_FILE = "correction.safetensors"
@@ -23,9 +23,9 @@ _FARTHEST = 2  # deviations; few photos lie further out, where a square would ru
 
 def conditions_of(key: Key, likeness: Likeness, tone: Array) -> Array:
     """1, then what the correction depends on, for a `likeness` whose skin has had a change of `tone`."""
-    sample, lights = key.sample, key.traits.models.shipped(load_shading, SHADING_FILE).lights
+    sample = key.sample
+    light = key.traits.models.shipped(load_shading, SHADING_FILE).light_in(sample)
     softness = (key.traits.look.softness - _USUAL_SOFTNESS) / _SOFTNESS_SPREAD
-    light = np.tensordot(lights, light_of(sample), 2)
     yaw, tone = standardised(sample.pose.yaw, sample.tone + tone)
     measured = np.concatenate([light, [yaw, softness], tone, sample.expression])
     classes = (np.array([*shares.values()]) - 1 / len(shares) for shares in likeness.classes.values())
@@ -46,8 +46,8 @@ class Correction:
         return on_canvas(tinted(change, look.clearness.mean() * np.array([1, look.colour, look.colour])))
 
     def save(self, path: Path) -> None:
-        write_model(path, _KIND, Stored({name: each.astype("f2") for name, each in vars(self).items()}, {}))
+        write_patterns(path, _KIND, vars(self))
 
 
 def load_correction(path: Path) -> Correction:
-    return Correction(**{name: each.astype("f") for name, each in read_model(path, _KIND).arrays.items()})
+    return Correction(**read_patterns(path, _KIND))

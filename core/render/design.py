@@ -142,11 +142,12 @@ def design_of(traits: Traits, model: FaceModel, recipe: Recipe, attempt: Attempt
         shift += detail * shape_of(model, residual - own)
     # Among the sources, the old and the men are darker. That is no reason to darken anyone.
     tone = basis.encoding.tone_of(space.displace_modes(_of(turn, space.slices["race"])))
-    tone *= 1 + _DARKER * max(new.classes["race"]["black"] - _named(apparent)["race"]["black"], 0)
+    was = _named(apparent)
+    tone *= 1 + _DARKER * max(new.classes["race"]["black"] - was["race"]["black"], 0)
     return Design(
         new,
         old,
-        _named(apparent),
+        was,
         detail,
         tone,
         boldness * basis.proportions.held(shift),

@@ -1,5 +1,6 @@
 """The irises. They stay where they are, which keeps the gaze, but take another colour and pattern."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -36,12 +37,14 @@ class _Iris:
     shows: Array
 
 
-def _irises(picture: Pixels, fit: Fit, scale: float) -> Iterator[_Iris]:
+def _irises(picture: Pixels, fit: Fit, scale: float, wider_than: float = 0) -> Iterator[_Iris]:
+    """Those whose radius is `wider_than` so many pixels."""
     points = scaled(fit.landmarks, scale)
     for eye, (centre, *rim), shown in zip(EYES, IRISES, fit.sample.masks.eyes, strict=True):
+        if (radius := float(np.linalg.norm(points[rim] - points[centre], axis=1).mean())) <= wider_than:
+            continue
         window = Window.around(points[eye], picture.shape, 2)
         middle = points[centre] - window.corner
-        radius = float(np.linalg.norm(points[rim] - points[centre], axis=1).mean())
         x, y = np.meshgrid(*map(np.arange, window.size)) - middle[:, None, None]
         opening = blur(fill([points[eye] - window.corner], window.size), 0.6 + window.width / 40)
         yield _Iris(window, middle, radius, np.hypot(x, y) / radius, shown * ramp(opening, 0.5, 0.95))
@@ -60,11 +63,16 @@ def tint_irises(picture: Pixels, fit: Fit, fairness: float, scale: float) -> Non
                 area[:] = np.clip(area + abs(fairness) * ring[..., None] * (wanted - own), 0, 255)
 
 
+@functools.cache
+def _sweep() -> Array:
+    """Each ray's say in each other's."""
+    turns = np.arange(_RAYS) * 2 * np.pi / _RAYS
+    return np.exp((np.cos(turns - turns[:, None]) - 1) / np.radians(_SWEEP) ** 2)
+
+
 def _around(values: Array, weights: Array) -> Array:
     """Unrolled `values` (rays, rings, channels), blurred along each ring."""
-    turns = np.arange(_RAYS) * 2 * np.pi / _RAYS
-    near = np.exp((np.cos(turns - turns[:, None]) - 1) / np.radians(_SWEEP) ** 2)
-    return np.tensordot(near, values * weights[..., None], 1) / (near @ weights + 1e-6)[..., None]
+    return np.tensordot(_sweep(), values * weights[..., None], 1) / (_sweep() @ weights + 1e-6)[..., None]
 
 
 def _plain_part(levels: Array, iris: _Iris) -> Array:
@@ -94,6 +102,6 @@ def _redraw(area: Pixels, iris: _Iris, noise: Array, share: float) -> None:
 def redraw_irises(picture: Pixels, fit: Fit, seed: int, share: float, scale: float) -> None:
     """Give large irises new fibres, since their own identify a person as a fingerprint does."""
     random = np.random.default_rng(seed % 2**32)
-    for iris in _irises(picture, fit, scale):
-        if iris.radius > _LEGIBLE and (iris.shows * (iris.reach < _RIM[0])).any():
+    for iris in _irises(picture, fit, scale, _LEGIBLE):
+        if (iris.shows * (iris.reach < _RIM[0])).any():
             _redraw(iris.window.of(picture), iris, random.standard_normal((_RAYS, _RINGS), np.float32), share)

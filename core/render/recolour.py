@@ -42,7 +42,7 @@ def _from_crop(fit: Fit, scale: float, corner: Array | int = 0) -> Array:
 
 
 def _on_picture(
-    fit: Fit, shares: Array, scale: float, shape: tuple[int, ...], others: Array, margin: int = 0
+    fit: Fit, shares: Array, scale: float, shape: tuple[int, ...], others: Array, margin: int
 ) -> tuple[Window, Array]:
     """The window that some `shares` of the parser's crop and a `margin` fall in, and their mask there."""
     edge = ramp(

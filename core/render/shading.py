@@ -13,7 +13,7 @@ from guise.core.analysis.sample import Sample
 from guise.core.analysis.traits import Shares
 from guise.core.domain.arrays import Array
 from guise.core.geometry.zones import on_canvas, shrink
-from guise.core.model_store import Stored, read_model, write_model
+from guise.core.model_store import read_patterns, write_patterns
 
 SHADING_FILE = "shading.safetensors"
 _KIND = "shading"
@@ -48,19 +48,22 @@ class Shading:
     lights: Array
     patterns: Array
 
+    def light_in(self, sample: Sample) -> Array:
+        """In deviations along its ways."""
+        return np.tensordot(self.lights, light_of(sample), 2)
+
     def on(self, sample: Sample, tone: Array, classes: Shares) -> Array:
         """For a face in a sample's light, after these changes of its `tone` and of its `classes`' shares.
 
         A class that is kept adds nothing: it would bring the face nearer to the old one.
         """
-        light = np.tensordot(self.lights, light_of(sample), 2)
         changes = {name: share * classes[name] for name, share in _OF_CHANGE.items()}
-        terms = terms_of(light, sample.pose.yaw, sample.tone + tone, changes)
+        terms = terms_of(self.light_in(sample), sample.pose.yaw, sample.tone + tone, changes)
         return on_canvas(np.tensordot(terms, self.patterns, 1))
 
     def save(self, path: Path) -> None:
-        write_model(path, _KIND, Stored({name: each.astype("f2") for name, each in vars(self).items()}, {}))
+        write_patterns(path, _KIND, vars(self))
 
 
 def load_shading(path: Path) -> Shading:
-    return Shading(**{name: each.astype(np.float32) for name, each in read_model(path, _KIND).arrays.items()})
+    return Shading(**read_patterns(path, _KIND))

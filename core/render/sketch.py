@@ -7,11 +7,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from guise.core.analysis.look import beyond_canvas
 from guise.core.domain.arrays import Array
 from guise.core.geometry.reference import CELL, FINE, HEIGHT, WIDTH
 from guise.core.geometry.sampling import fetch
-from guise.core.geometry.zones import blur, grow, on_canvas, ramp, shrink
+from guise.core.geometry.zones import beyond_canvas, blur, grow, on_canvas, ramp, shrink
 from guise.core.mmda.codebook import Codebook
 from guise.core.mmda.encoding import Appearance
 from guise.core.mmda.model import Basis

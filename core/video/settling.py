@@ -22,7 +22,6 @@ from guise.core.video.linking import mean_template
 
 _MOST_PORTRAITS = 5
 _ROUNDS = 4  # of going on with the portrait that is hidden least
-_BOOST = 0.5  # as in one step of the check
 _Saving = Callable[[Pixels], Pixels] | None
 
 
@@ -98,7 +97,7 @@ def settle(
                 and tried.get(attempt, 0) >= near_bar(matcher)
             ):
                 # The check aligns the original by a mesh that may be mended, and the saved file's does not.
-                attempt = replace(attempt, boost=attempt.boost + _BOOST)
+                attempt = replace(attempt, boost=attempt.boost + check.BOOST)
                 own = similarity(views[worst], attempt, saved)
             if own is None or attempt in tried:
                 break
