@@ -66,7 +66,7 @@ def _connect_commands(window: MainWindow) -> None:
         commands.side_panel: window.refresh,
         commands.semantic: partial(models.show_semantic_faces, context),
         commands.load_model: partial(models.choose_model, context),
-        commands.shipped_model: partial(models.use_shipped_model, context),
+        commands.shipped_model: partial(models.use_model, context, None),
         commands.download: partial(models.download, context),
         commands.keys: partial(about.show_keys, window, commands.findChildren(QAction)),
         commands.about: partial(about.show_about, window),

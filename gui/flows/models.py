@@ -1,8 +1,9 @@
 """Choosing the face model and the recogniser, and looking inside the model."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from guise import GuiseError, ModelError, loading
+from guise import Cancelled, GuiseError, ModelError, loading
 from guise.core import model_files
 from guise.gui.dialogs import ask
 from guise.gui.dialogs.progress import ProgressDialog
@@ -14,20 +15,24 @@ if TYPE_CHECKING:
     from guise.keys import KeyFile
 
 _LOSS = (
-    "Settings that the other model lacks will be dropped, k-same and L-diversity will go back to Replace, "
-    "and the steps so far can no longer be undone."
+    "Another face model changes the open pictures. Settings that it lacks will be dropped, k-same and "
+    "L-diversity will go back to Replace, and the steps so far can no longer be undone."
 )
 
 
 def choose_model(context: Context) -> None:
-    path = context.chooser.file("model", "Load a face model", "Face models (*.safetensors);;All files (*)")
-    if path and _may_switch(context):
-        context.tools.load_model(path)
+    filters = "Face models (*.safetensors);;All files (*)"
+    if path := context.chooser.file("model", "Load a face model", filters):
+        use_model(context, path)
 
 
-def use_shipped_model(context: Context) -> None:
-    if _may_switch(context):
-        context.tools.load_model(None)
+def use_model(context: Context, path: Path | None) -> None:
+    """None is the shipped one. Raises Cancelled if the user would rather keep the pictures' edits."""
+    session = context.session
+    edited = session.history.undo_label or any(picture.saved for picture in session.pictures)
+    if edited and not ask.choose(context.window, _LOSS, "Change model"):
+        raise Cancelled
+    context.tools.load_model(path)
 
 
 def report_failure(context: Context, error: str) -> None:
@@ -37,10 +42,6 @@ def report_failure(context: Context, error: str) -> None:
         editing.adopt_model(context.session, tools.model.check, tools.model_path)
     context.session.changed.emit()
     ask.warn(context.window, error)
-
-
-def _may_switch(context: Context) -> bool:
-    return not context.session.history.undo_label or bool(ask.choose(context.window, _LOSS, "Change model"))
 
 
 def choose_matcher(context: Context, name: str, device: str) -> None:

@@ -17,6 +17,7 @@ from guise.gui.flows import projects, schemes
 from guise.gui.flows.autosave import Autosave
 from guise.gui.flows.context import Context
 from guise.gui.flows.controls import Controls
+from guise.gui.flows.models import use_model
 from guise.gui.state.video import VideoSession
 from guise.gui.widgets.score_pane import ScorePane
 from guise.projects import is_project, read_project
@@ -108,7 +109,7 @@ class VideoHost:
         session.reset(source, project.recipe if project else Recipe(), project)
         if project and project.video:
             if project.model != context.tools.model_path:
-                context.tools.load_model(project.model)
+                use_model(context, project.model)
             if any(each.identity == "pseudonym" for each in (project.recipe, *project.video.edit.recipes)):
                 session.options |= schemes.ask_options(context, "pseudonym")
             if project.video.diversity:

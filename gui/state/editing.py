@@ -20,12 +20,12 @@ Faces = Iterable[Placed]
 def in_scope(session: Session, *, absent: bool = False) -> list[Placed]:
     """The faces that an edit reaches. Spared people are left out of edits to a whole picture, or to all.
 
-    `absent` adds to such edits the dismissed faces and the closed pictures, which may come back.
+    `absent` adds to such edits what may come back: dismissed and boxed faces, and closed pictures.
     """
     if session.scope in ("picture", "all"):
         every = session.opened if absent else session.pictures
         pictures = every if session.scope == "all" else filter(None, [session.current])
-        faces = ((each, edit) for each in pictures for edit in (each.listed if absent else each.faces))
+        faces = ((each, edit) for each in pictures for edit in (each.edits if absent else each.faces))
         return [(picture, edit) for picture, edit in faces if edit.recipe.action != "spare"]
     if session.scope == "person":
         return [face for person in session.chosen_people for face in person.faces]

@@ -239,7 +239,8 @@ class Library(QObject):
         for picture in self._session.opened:
             picture.facts, picture.templates, picture.checks, picture.result = {}, {}, {}, None
         assert self._tools.model is not None
-        editing.adopt_model(self._session, self._tools.model.check, path)
+        if not self._tools.loading_model:  # a project's own may be next, and its edits are made for that
+            editing.adopt_model(self._session, self._tools.model.check, path)
 
     def _forget_templates(self) -> None:
         for picture in self._session.opened:

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,15 @@ from PySide6.QtCore import Qt, QTimer
 import guise
 from guise import Recipe, Region
 from guise.core.export.digest import Digest
-from guise.core.export.project import SavedFace, SavedPicture
+from guise.core.export.project import Project, SavedFace, SavedPicture
+from guise.core.export.project_file import save_project
+from guise.core.media.photo.photo import read_photo
+from guise.core.model_files import shipped
 from guise.gui.crash import CrashReporter
 from guise.gui.images import to_qimage
+from guise.gui.state.video import VideoSession
 from tests import clips, stills
-from tests.gui.driver import export_to, pick, press
+from tests.gui.driver import PATIENCE, export_to, pick, press
 
 
 def edit_two_faces(user, pair):
@@ -55,6 +60,42 @@ def test_the_library_exports_a_project_as_the_window_does(new_user, pair, tmp_pa
     user.command("save", pick(tmp_path / "day.guise"))
     guise.alter_files(tmp_path / "day.guise", tmp_path / "library.png")
     assert (tmp_path / "library.png").read_bytes() == (tmp_path / "window.png").read_bytes()
+
+
+@pytest.fixture
+def own_model(tmp_path):
+    return Path(shutil.copy(shipped("face-model.safetensors"), tmp_path / "mine.safetensors"))
+
+
+def reviewed_project(photo, model=None):
+    face = SavedFace((10, 200, 40, 40), Recipe(), drawn=True, reviewed=True)
+    picture = SavedPicture(photo, Path(photo.name), Digest.of(read_photo(photo), photo), (face,))
+    save_project(Project(Recipe(), (picture,), model), path := photo.with_suffix(".guise"))
+    return path
+
+
+def test_a_project_with_its_own_model_loses_nothing_to_the_one_that_loads_at_the_start(
+    new_user, photo, own_model, monkeypatch
+):
+    opened = threading.Event()
+    monkeypatch.setattr("guise.stage.warm_up", lambda: opened.wait(PATIENCE))
+    (user := new_user()).drop(reviewed_project(photo, own_model))
+    opened.set()
+    user.rest()
+    assert [edit.reviewed for edit in user.session.current.edits if edit.drawn] == [True]
+    assert user.session.model_path == own_model and not user.session.modified
+
+
+def test_a_project_is_not_carried_over_to_another_model_unasked(user, photo, own_model, tmp_path):
+    user.drop(reviewed_project(photo))
+    user.rest()
+    user.command("load_model", pick(own_model), press("Cancel"))
+    (video := VideoSession()).reset(tmp_path / "a.mp4", Recipe())
+    video.model_path = own_model
+    save_project(video.to_project(), tmp_path / "film.guise")
+    user.drop(tmp_path / "film.guise", answers=[press("Cancel")])
+    user.rest()
+    assert user.session.model_path is None and not user.session.modified
 
 
 def test_a_project_is_suggested_among_its_own_pictures(user, pair, folder, tmp_path):

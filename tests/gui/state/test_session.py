@@ -331,6 +331,14 @@ def test_an_edit_to_all_holds_for_a_dismissed_face_and_a_closed_picture_that_com
     assert [edit.recipe.action for _, edit in session.faces] == ["cover", "cover"]
 
 
+def test_an_edit_to_all_holds_for_a_face_whose_box_is_dismissed():
+    session = session_of([face()])
+    editing.add_face(session, session.current, face(problem="no clear face"), (0, 0, 50, 50))
+    for_all(session, action="cover")
+    review.settle(session, is_face=False)
+    assert [edit.recipe.action for _, edit in session.faces] == ["cover"]
+
+
 def test_a_box_that_takes_the_place_of_a_cover_has_its_style():
     session = session_of([face()])
     editing.change(session, "cover", {"action": "cover", "cover": "solid", "cover_area": "head"})
