@@ -118,8 +118,8 @@ def score_files(request: Request, photo: Path, altered: Path | None) -> tuple[Sc
         others = _keypoints(other for other in faces if other is not face)
         views, outcome = [view] if (view := view_of(before, face)) else [], None
         if view and counterpart and (found := counterpart.find(models.matcher, view[1], others)):
-            views.append(found[1])
-            outcome = judged(Outcome(face.box, "altered"), found[0].similarity, models.matcher, encoded=True)
+            views.append(found.view)
+            outcome = judged(Outcome(face.box, "altered"), found.similarity, models.matcher, encoded=True)
         asked = replace(request, faces=views, outcome=outcome, confidence=face.confidence)
         each[face.box] = Scores(asked, models.matcher)
         _read_gender(each[face.box])

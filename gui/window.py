@@ -31,7 +31,7 @@ from guise.gui.widgets.status import StatusLine
 from guise.gui.widgets.toolbar import Toolbar
 from guise.gui.widgets.welcome import Welcome
 from guise.gui.work.candidates import Candidates
-from guise.gui.work.library import Library
+from guise.gui.work.loader import Loader
 from guise.gui.work.people import People
 from guise.gui.work.preview import Preview
 from guise.gui.work.results import Results
@@ -54,15 +54,15 @@ class MainWindow(QMainWindow):
             preferences.choice("device", tuple(self.commands.device.entries)),
             self,
         )
-        self.library = Library(session, self.tools, self)
-        self.results = Results(session, self.tools, self.library, self)
-        self.candidates = Candidates(session, self.tools, self.library, self)
-        self.preview = Preview(session, self.tools, self.library, self)
+        self.loader = Loader(session, self.tools, self)
+        self.results = Results(session, self.tools, self.loader, self)
+        self.candidates = Candidates(session, self.tools, self.loader, self)
+        self.preview = Preview(session, self.tools, self.loader, self)
         self.people = People(session, self.tools, self)
         self.thumbnails = Thumbnails(session, self)
         self.autosave = Autosave(session, preferences.folder, self)
         self.context = Context(
-            self, session, self.tools, self.library, preferences, ask.FileChooser(self, preferences)
+            self, session, self.tools, self.loader, preferences, ask.FileChooser(self, preferences)
         )
         self._lay_out()
         self.controls = Controls(self.context, self.sidebar)
@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
         for page in (self.welcome, self.editor, self.people_view):
             self.pages.addWidget(page)
         self.sidebar = Sidebar(commands.presets)
-        self.scores = ScorePane(session, self.tools, self.library, self.preview)
+        self.scores = ScorePane(session, self.tools, self.loader, self.preview)
         self.faces = FaceList(session)
         self.side_panel = QTabWidget()
         self.side_panel.setFixedWidth(self.sidebar.width() + 6)
@@ -136,8 +136,8 @@ class MainWindow(QMainWindow):
             outlines=commands.outlines.isChecked(), landmarks=commands.landmarks.isChecked()
         )
         self.show_view()
-        commands.matcher.show_value(self.tools.matcher_name)
-        commands.device.show_value(self.tools.device)
+        commands.matcher.show_value(self.tools.choice.matcher)
+        commands.device.show_value(self.tools.choice.device)
         enable_actions(commands, session, self.video.session if video else None)
         self.video.enable_actions()
         work = self.video.session if video else session

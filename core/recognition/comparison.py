@@ -3,8 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,16 +24,9 @@ _SAME_FRAMING = 0.95  # correlation of thumbnails: about 1 with new faces, and u
 _SAME_PLACE = 0.2  # of the extent; a new face's eyes and mouth lie nearer to the old one's
 
 
-@dataclass(frozen=True)
-class Likeness:
+class Match(NamedTuple):
     similarity: float
-    matcher: Matcher
-
-    @property
-    def verdict(self) -> Literal["match", "close", "no-match"]:
-        if self.similarity >= self.matcher.threshold:
-            return "match"
-        return "close" if self.similarity >= self.matcher.catch_threshold else "no-match"
+    view: View
 
 
 def _extent(keypoints: Array) -> float:
@@ -67,11 +59,11 @@ def realigned(altered: Pixels, keypoints: Array) -> View:
     return altered, keypoints_of(found)
 
 
-def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> tuple[Likeness, View]:
+def closest(matcher: Matcher, original: View, candidates: Sequence[View]) -> Match:
     """The candidate that looks most like the original."""
     templates = matcher.embed([original, *candidates])
     similarities = templates[1:] @ templates[0]
-    return Likeness(min(float(similarities.max()), 1.0), matcher), candidates[similarities.argmax()]
+    return Match(min(float(similarities.max()), 1.0), candidates[similarities.argmax()])
 
 
 class Counterpart:
@@ -86,9 +78,7 @@ class Counterpart:
             cv2.matchTemplate(one, each, cv2.TM_CCOEFF_NORMED).item() for each in (other, cv2.flip(other, 1))
         )
 
-    def find(
-        self, matcher: Matcher, keypoints: Array, others: Sequence[Array] = ()
-    ) -> tuple[Likeness, View] | None:
+    def find(self, matcher: Matcher, keypoints: Array, others: Sequence[Array] = ()) -> Match | None:
         """One of the original's faces, beside which the `others` stood.
 
         In a picture of the same proportions it is looked for in its old place, covered or not; but the file
@@ -108,6 +98,6 @@ class Counterpart:
             for then in others
         )
         moved = not stayed and (len(views) == 1 or self._framing < _SAME_FRAMING)
-        if anywhere and (moved or anywhere[0].verdict == "match"):
-            return max(in_place, anywhere, key=lambda each: each[0].similarity)
+        if anywhere and (moved or anywhere.similarity >= matcher.threshold):
+            return max(in_place, anywhere, key=lambda each: each.similarity)
         return in_place

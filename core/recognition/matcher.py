@@ -33,10 +33,6 @@ class Matcher(Protocol):
     def device(self) -> str:
         """Where it runs, in words."""
 
-    @property
-    def notice(self) -> str | None:
-        """Something to tell the user, such as a move from the GPU to the CPU."""
-
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         """Unit templates (N, d) for pictures, each with a face's keypoints (5, 2). Safe across threads."""
 

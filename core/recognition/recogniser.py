@@ -39,10 +39,6 @@ class Recogniser:
     def device(self) -> str:
         return self._network.device
 
-    @property
-    def notice(self) -> str | None:
-        return self._network.notice
-
     def embed(self, faces: Sequence[tuple[Pixels, Array]]) -> Array:
         return self.comparable(self._templates(faces, exact=False))
 

@@ -25,7 +25,6 @@ class SFace:
     catch_threshold = 0.235
     fair_threshold = 0.53
     device = "CPU"
-    notice = None
 
     def __init__(self, path: Path) -> None:
         # From memory, because OpenCV cannot open every Unicode path on Windows.

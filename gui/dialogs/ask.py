@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from guise.gui.preferences import Preferences
 
-CANCEL = "Cancel"
-
 
 def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:
     box = QMessageBox(icon, "Guise", "", parent=parent)
@@ -30,15 +28,13 @@ def warn(parent: QWidget, text: str) -> None:
 def choose(parent: QWidget, text: str, *answers: str, safe: bool = False) -> str | None:
     """One of `answers`, or None on Cancel. Enter gives the first if that is `safe`, and otherwise cancels."""
     box = message_box(parent, text, QMessageBox.Icon.Warning)
-    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    cancel = box.addButton(CANCEL, QMessageBox.ButtonRole.RejectRole)
-    box.setDefaultButton(buttons[0] if safe else cancel)
-    clicked: list[str] = []
-    box.buttonClicked.connect(
-        lambda button: clicked.extend(a for a, b in zip(answers, buttons, strict=True) if b is button)
-    )
+    buttons = {answer: box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers}
+    cancel = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setDefaultButton(buttons[answers[0]] if safe else cancel)
+    clicked: list[object] = []
+    box.buttonClicked.connect(clicked.append)
     box.exec()
-    return clicked[0] if clicked else None
+    return next((answer for answer, button in buttons.items() if button in clicked), None)
 
 
 def may_keep_private(parent: QWidget, path: Path, originals: Sequence[Path] = ()) -> bool:

@@ -169,7 +169,7 @@ class ExportDialog(Dialog):
         self._follow_name()
         for name in _FOR_A_FOLDER:
             self.ticks[name].setVisible(self.several)
-        self.ticks["copy_faceless"].setVisible(any(map(export_plan.is_faceless, self.pictures)))
+        self.ticks["copy_faceless"].setVisible(any(picture.faceless for picture in self.pictures))
         for label in self.notes.findChildren(QWidget):
             label.setParent(None)
         warnings = export_plan.warnings(self.pictures, self._people)

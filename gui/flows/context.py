@@ -20,7 +20,7 @@ from guise.gui.labels import plain_menu_text
 from guise.gui.preferences import Preferences
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
-from guise.gui.work.library import Library
+from guise.gui.work.loader import Loader
 from guise.gui.work.tools import Tools
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Context:
     window: QMainWindow
     session: Session
     tools: Tools
-    library: Library
+    loader: Loader
     preferences: Preferences
     chooser: ask.FileChooser
 
@@ -78,7 +78,7 @@ class Context:
         """For those of some pictures, or else for all faces and their templates."""
         self.model()
         if pictures is None:
-            self._wait("Finding faces", self.session.pictures, lambda: len(self.library.unfinished))
+            self._wait("Finding faces", self.session.pictures, lambda: len(self.loader.unfinished))
         else:
             self._wait("Finding faces", pictures, partial(self._count, pictures, lambda each: each.analysed))
 
@@ -105,11 +105,11 @@ class Context:
                 dialog.state = done + time_left(pace and pace * left), 1 - left / total
             return self.tools.matcher_known and not left
 
-        self.library.hurry(True)
+        self.loader.hurry(True)
         try:
             dialog.wait_until(finished)
         finally:
-            self.library.hurry(False)
+            self.loader.hurry(False)
 
     @property
     def last_key(self) -> Path | None:
@@ -121,7 +121,7 @@ class Context:
         from guise.request import gate_of
 
         pictures = [picture.path for picture in self.session.opened if picture.pasted is None]
-        given = {"key_file": self.last_key, "model": self.tools.model_path, "overwrite": True}
+        given = {"key_file": self.last_key, "model": self.tools.choice.face_model, "overwrite": True}
         return gate_of(given, [*pictures, *inputs])
 
     def check_private(self, path: Path) -> None:

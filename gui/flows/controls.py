@@ -24,7 +24,7 @@ class Controls(QObject):
         super().__init__(sidebar)
         self._context, self._session, self._sidebar = context, context.session, sidebar
         self.live: VideoSession | None = None
-        self._held: tuple[str, Settings] | None = None
+        self._last_move: tuple[str, Settings] | None = None
         self._live_reading: Mapping[str, Shares] = {}
         sidebar.edited.connect(self.change)
         sidebar.released.connect(self._end_gesture)
@@ -60,8 +60,10 @@ class Controls(QObject):
             regions.restyle(self._session, settings.get("cover"))
         else:
             # With thousands of faces in scope, a slider could not wait for them at every step.
-            self._held = (label, settings) if self._sidebar.held else None
-            editing.change(self._session, label, settings, dragging=dragging, here=self._held is not None)
+            self._last_move = (label, settings) if self._sidebar.held else None
+            editing.change(
+                self._session, label, settings, dragging=dragging, here=self._last_move is not None
+            )
 
     def apply(self, label: str, settings: Settings) -> None:
         """Like `change`, but for any identity scheme, including those that have questions to ask."""
@@ -133,8 +135,8 @@ class Controls(QObject):
         self._show()
 
     def _end_gesture(self) -> None:
-        if self._held:
-            self.change(*self._held, dragging=True)
+        if self._last_move:
+            self.change(*self._last_move, dragging=True)
         session = self.live or self._session
         session.history.end_gesture()
         session.changed.emit()

@@ -99,11 +99,11 @@ class Exporter:
         context, session, place = self._context, self._context.session, choice.place
         assert place is not None
         pages, previewed = pages_of(choice, folder=several), export_plan.warnings(pictures)
-        context.library.pause("export", True)
+        context.loader.pause("export", True)
         try:
             report = self._run(batch := self._batch(pictures, choice, several=several))
         finally:
-            context.library.pause("export", False)
+            context.loader.pause("export", False)
         by_path = {picture.path: picture for picture in pictures}
         entries = {by_path[entry.input]: without_options(entry) for entry in report.files}
         for picture, entry in entries.items():

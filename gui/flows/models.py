@@ -39,28 +39,27 @@ def report_failure(context: Context, error: str) -> None:
     """A model did not load. If a project wanted it, the project goes on with the one in use."""
     tools = context.tools
     if tools.model is not None:
-        editing.adopt_model(context.session, tools.model.check, tools.model_path)
+        editing.adopt_model(context.session, tools.model.check, tools.choice.face_model)
     context.session.changed.emit()
     ask.warn(context.window, error)
 
 
-def choose_matcher(context: Context, name: str, device: str) -> None:
-    changed = name != context.tools.matcher_name
-    _switch(context, name, device)
-    context.preferences.set(*(("matcher", name) if changed else ("device", device)))
+def choose_matcher(context: Context, setting: str, value: str) -> None:
+    """The `matcher` or its `device`, for later runs too."""
+    _switch(context, **{setting: value})
+    context.preferences.set(setting, value)
 
 
-def _switch(context: Context, name: str, device: str) -> None:
+def _switch(context: Context, **changes: str) -> None:
     """A recogniser or a device that is not there must not leave the exports unchecked."""
-    tools = context.tools
-    before = tools.matcher_name, tools.device
-    tools.choose_matcher(name, device)
+    tools, before = context.tools, context.tools.choice
+    tools.choose_matcher(**changes)
     try:
         ProgressDialog(context.window, "Loading the recogniser").wait_until(lambda: tools.matcher_known)
         if tools.matcher_error:
             raise ModelError(tools.matcher_error)
     except GuiseError:
-        tools.choose_matcher(*before)
+        tools.choose_matcher(matcher=before.matcher, device=before.device)
         raise
 
 
@@ -82,15 +81,15 @@ def download(context: Context) -> None:
         dialog.state = f"Downloading {titles}…", done / total
 
     if dialog.work(lambda: loading.download(list(model_files.PUBLISHED), tell, dialog.cancel)):
-        _switch(context, "sface", context.tools.device)
+        _switch(context, matcher="sface")
         context.preferences.set("matcher", "auto")
     context.say("YuNet and SFace are installed. YuNet searches the pictures that you open from now on.")
 
 
 def follow_key(context: Context, key: "KeyFile") -> None:
     """A registry only knows people by the recogniser that filled it. The choice is not remembered."""
-    if (name := key.matcher) not in ("auto", context.tools.matcher_name):
-        _switch(context, name, context.tools.device)
+    if (name := key.matcher) not in ("auto", context.tools.choice.matcher):
+        _switch(context, matcher=name)
         context.say("Changed to the recogniser with which this key's registry was filled")
 
 

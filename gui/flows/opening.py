@@ -107,7 +107,7 @@ class Opener:
             self._context.preferences.remember(paths[0])
         self._show_video(None if photos else videos[0])
         if photos:
-            self._context.library.reread(photo.path for photo in photos)
+            self._context.loader.reread(photo.path for photo in photos)
             self._context.session.add(photos)
             self._context.session.passed_over |= passed | dict.fromkeys(videos, "a video")
         if passed:

@@ -99,7 +99,7 @@ class VideoHost:
     def _give_back(self) -> None:
         self._scores.live = False
         self._controls.set_live(None)
-        self._context.library.pause("video", False)
+        self._context.loader.pause("video", False)
         self.session.changed.emit()
 
     def _open_film(self, path: Path, *, recovered: bool) -> None:
@@ -108,7 +108,7 @@ class VideoHost:
         source = project.video.path if project and project.video else path
         session.reset(source, project.recipe if project else Recipe(), project)
         if project and project.video:
-            if project.model != context.tools.model_path:
+            if project.model != context.tools.choice.face_model:
                 use_model(context, project.model)
             if any(each.identity == "pseudonym" for each in (project.recipe, *project.video.edit.recipes)):
                 session.options |= schemes.ask_options(context, "pseudonym")
@@ -167,16 +167,16 @@ class VideoHost:
 
     def _enter(self, view: QWidget, title: str) -> None:
         self.view, self.title, self._scores.live = view, title, True
-        self.session.model_path = self._context.tools.model_path
+        self.session.model_path = self._context.tools.choice.face_model
         self._scores.clear("Looking for a face…")
-        self._context.library.pause("video", True)
+        self._context.loader.pause("video", True)
         self._controls.set_live(self.session)
         self.session.changed.emit()
 
     def _follow_models(self) -> None:
         """One recogniser's templates mean nothing to another, so everyone is met anew."""
         models, session = self._context.tools.models, self.session
-        session.model_path = self._context.tools.model_path
+        session.model_path = self._context.tools.choice.face_model
         if (film := self.open_film) and session.source and film.preview.models.choice != models.choice:
             film.preview.close()
             session.drop_analysis()

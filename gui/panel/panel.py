@@ -111,9 +111,8 @@ class ScorePanel(QWidget):
         self._worker.submit("scores", partial(score, self._request), self._receive)
 
     def _dim(self, dimmed: bool = True) -> None:
-        for widget in (self.match, self.gender):
+        for widget in (self.match, self.gender, self.export):
             widget.setEnabled(not dimmed)
-        self.export.setEnabled(not dimmed and bool(self._scores and self._scores.readings))
 
     def _receive(self, scores: Scores) -> None:
         if scores.request.number < self._oldest:

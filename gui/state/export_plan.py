@@ -41,7 +41,7 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
     if changed := [picture for picture in pictures if picture.note]:
         text = f"{counted(len(changed), 'file')} changed after editing: see that the covers still fit"
         lines.append(line(text, changed, "warning"))
-    if faceless := [picture for picture in pictures if is_faceless(picture)]:
+    if faceless := [picture for picture in pictures if picture.faceless]:
         lines.append(line(f"No face was found in {counted(len(faceless), 'picture')}", faceless, "warning"))
     if failed := [picture for picture in pictures if picture.error]:
         lines.append(line(f"{counted(len(failed), 'file')} could not be read", failed, "warning"))
@@ -57,11 +57,6 @@ def warnings(pictures: Sequence[Picture], people: Sequence[str] = ()) -> list[tu
     if len(pictures) > 1 and (left := sum(picture.unreviewed for picture in pictures)):
         lines.append((f"{counted(left, 'face')} not marked as reviewed.", "muted"))
     return lines
-
-
-def is_faceless(picture: Picture) -> bool:
-    """Whether an export would have nothing to change."""
-    return not (picture.faces or picture.regions or picture.error)
 
 
 def risk_of(pictures: Sequence[Picture]) -> Risk:

@@ -153,8 +153,13 @@ class Picture:
         return [e for e in self.listed if self.risk(e) >= Risk.DOUBT and not self.reviewed(e)]
 
     @property
+    def faceless(self) -> bool:
+        """Whether an export would have nothing to change."""
+        return not (self.faces or self.regions or self.error)
+
+    @property
     def needs_a_look(self) -> bool:
-        unusual = bool(self.error or self.note) or not (self.faces or self.regions)
+        unusual = bool(self.error or self.note or self.faceless)
         return not self.waiting and ((unusual and not self.seen) or bool(self.worries))
 
     @property

@@ -49,7 +49,7 @@ class CandidateStrip(QFrame):
         line = row(self.strip, self.note, buttons, on=self, grows=self.strip, margins=(0, 0, 12, 0))
         line.setStretchFactor(self.note, 1)
         self.setFixedHeight(self.strip.maximumHeight())
-        self.strip.selectionModel().selectionChanged.connect(self._choose)
+        self.strip.chosen.connect(self._choose)
         source.changed.connect(self._show)
 
     def take(self, number: int) -> None:
@@ -57,7 +57,7 @@ class CandidateStrip(QFrame):
             self.picked.emit(self._source.found[number])
 
     def _choose(self) -> None:
-        if not self.strip.following and self.strip.picked:
+        if self.strip.picked:
             self.take(self.strip.picked[0])
 
     def _show(self) -> None:

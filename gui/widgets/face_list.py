@@ -1,7 +1,7 @@
 """The current picture's faces before and after, each with what became of it, and then its regions."""
 
-from PySide6.QtCore import QModelIndex, QRect, QSize
-from PySide6.QtGui import QPainter, QShowEvent
+from PySide6.QtCore import QRect, QSize
+from PySide6.QtGui import QPainter
 
 from guise.gui.icons import icon
 from guise.gui.state import wording
@@ -19,7 +19,7 @@ class FaceList(Tiles[Edit | int]):
     def __init__(self, session: Session) -> None:
         super().__init__("Faces in this picture")
         self._session = session
-        self.selectionModel().currentChanged.connect(self._choose)
+        self.chosen.connect(self._choose)
         session.changed.connect(self._refresh)
 
     def tile_size(self) -> QSize:
@@ -60,12 +60,9 @@ class FaceList(Tiles[Edit | int]):
             below = above.translated(0, 2 * self.fontMetrics().height() + 1)
             draw_line(painter, below, 0, fitting(painter, text.width(), reason, ""), "muted", left=True)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
-
-    def _choose(self, index: QModelIndex) -> None:
-        if not self.following and index.isValid():
-            if isinstance(row := self.rows[index.row()], int):
+    def _choose(self) -> None:
+        for row in self.picked:
+            if isinstance(row, int):
                 self._session.show_region(row)
             else:
                 self._session.show(self._session.current, row.face)
@@ -74,4 +71,4 @@ class FaceList(Tiles[Edit | int]):
         session, picture = self._session, self._session.current
         rows: list[Edit | int] = [*picture.edits, *range(len(picture.regions))] if picture else []
         chosen = session.edit or session.region
-        self.show_rows(rows, [number for number, row in enumerate(rows) if row is chosen or row == chosen])
+        self.show_rows(rows, [number for number, row in enumerate(rows) if row == chosen])

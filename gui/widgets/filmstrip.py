@@ -1,6 +1,6 @@
 """The open pictures in a row, as they will be exported, each with the state of its worst face."""
 
-from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 
 from guise.gui.state.picture import Picture
@@ -27,7 +27,7 @@ class Filmstrip(Tiles[Picture]):
         super().__init__("Open pictures", "strip")
         self._session = session
         self.setFixedHeight(self.tile_size().height() + _SCROLL_BAR)
-        self.selectionModel().currentChanged.connect(self._choose)
+        self.chosen.connect(self._choose)
         session.changed.connect(self._refresh)
 
     def tile_size(self) -> QSize:
@@ -49,9 +49,8 @@ class Filmstrip(Tiles[Picture]):
         for number, name in enumerate(_marks(row)):
             draw_badge(painter, place, name, number)
 
-    def _choose(self, index: QModelIndex) -> None:
-        if not self.following and index.isValid() and self.rows[index.row()] is not self._session.current:
-            self._session.show(self.rows[index.row()])
+    def _choose(self) -> None:
+        self._session.show(next(iter(self.picked), self._session.current))
 
     def _refresh(self) -> None:
         pictures, current, was = self._session.pictures, self._session.current, self.currentIndex().row()

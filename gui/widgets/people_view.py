@@ -104,7 +104,7 @@ class PeopleView(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._lay_out()
         self.setFocusProxy(self.list)
-        self.list.selectionModel().selectionChanged.connect(self._choose)
+        self.list.chosen.connect(self._choose)
         self.faces.selectionModel().selectionChanged.connect(self._enable)
         self.faces.activated.connect(self._open)
         self.name.textEdited.connect(self._begin_naming)
@@ -139,8 +139,6 @@ class PeopleView(QWidget):
         QTimer.singleShot(0, self, lambda: self.list.scrollTo(self.list.currentIndex()))
 
     def _choose(self) -> None:
-        if self.list.following:
-            return
         if self.list.picked:
             first, *others = ((each.faces[0][0], each.faces[0][1].face) for each in self.list.picked)
             self._session.show(*first, also=others)

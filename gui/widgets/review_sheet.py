@@ -8,7 +8,6 @@ from guise.core.export.report import counted
 from guise.gui.labels import plain_label
 from guise.gui.parts import button, column, named, row
 from guise.gui.state import review
-from guise.gui.state.export_plan import is_faceless
 from guise.gui.state.session import Session
 from guise.gui.widgets.face_grid import FaceGrid, Shown
 
@@ -46,7 +45,7 @@ class ReviewSheet(QFrame):
         self.setFixedWidth(self.grid.width_for(_COLUMNS))
         self.setFocusProxy(self.grid)
         self.grid.installEventFilter(self)
-        self.grid.selectionModel().selectionChanged.connect(self._choose)
+        self.grid.chosen.connect(self._choose)
         self.grid.doubleClicked.connect(lambda: session.set_page("pictures"))
         session.changed.connect(self._refresh)
 
@@ -105,8 +104,6 @@ class ReviewSheet(QFrame):
                 break
 
     def _choose(self) -> None:
-        if self.grid.following:
-            return
         if picked := self.grid.picked:
             self._session.show(*picked[0], also=picked[1:])
         else:  # the keys still reach a face, which must keep the highlight that says so
@@ -126,7 +123,7 @@ class ReviewSheet(QFrame):
         self.count.setText(f"{done} of {counted(total, 'face')} reviewed{', more to come' * more}")
         self.bar.setRange(0, max(total, 1))
         self.bar.setValue(done)
-        empty = sum(is_faceless(each) and each.needs_a_look for each in session.pictures)
+        empty = sum(each.faceless and each.needs_a_look for each in session.pictures)
         self.left.setText(f"No face in {counted(empty, 'picture')} (N)" if empty else "")
         self.mark.setEnabled(bool(chosen))
         marked = bool(chosen) and all(picture.reviewed(edit) for picture, edit in session.chosen)

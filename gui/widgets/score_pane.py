@@ -15,7 +15,7 @@ from guise.gui.labels import plain_label
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
 from guise.gui.state.wording import face_status
-from guise.gui.work.library import Library
+from guise.gui.work.loader import Loader
 from guise.gui.work.preview import Preview
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
@@ -30,9 +30,9 @@ _NO_FACE = "No face is selected."
 class ScorePane(QScrollArea):
     """Follows the selected face, unless `live`: then a video feeds it through `show_live` and `clear`."""
 
-    def __init__(self, session: Session, tools: Tools, library: Library, preview: Preview) -> None:
+    def __init__(self, session: Session, tools: Tools, loader: Loader, preview: Preview) -> None:
         super().__init__()
-        self._session, self._tools, self._library, self._preview = session, tools, library, preview
+        self._session, self._tools, self._loader, self._preview = session, tools, loader, preview
         self._worker = Worker("panel feed", self)
         self._subject: object = None
         self._face: object = None
@@ -84,10 +84,10 @@ class ScorePane(QScrollArea):
 
     def _pass_choice(self) -> None:
         if self.panel:
-            self.panel.choose(matcher=self._tools.matcher_name, device=self._tools.device)
+            self.panel.choose(matcher=self._tools.choice.matcher, device=self._tools.choice.device)
 
     def _follow(self) -> None:
-        picture, edit, stage = self._session.current, self._session.edit, self._library.stage
+        picture, edit, stage = self._session.current, self._session.edit, self._loader.stage
         if self.live or not self.isVisible():
             self._face = None
             if self.live:

@@ -47,8 +47,6 @@ def _row(title: str, *controls: QWidget) -> QWidget:
 
 
 class Sidebar(QFrame):
-    """It is `held` while the mouse has hold of a slider."""
-
     edited = Signal(str, object, bool)  # a name for undo, settings of a recipe, and whether by a slider
     released = Signal()
 
@@ -61,8 +59,7 @@ class Sidebar(QFrame):
         self.identity.strength.moved.connect(
             lambda value: self.edited.emit("identity strength", {"identity_strength": value}, True)
         )
-        self.held = False
-        self._watch(self.identity.strength)
+        self.identity.strength.sliderReleased.connect(self.released)
         self.attributes: dict[str, AttributeControl] = {}
         how = "How a face is hidden when you cover it, or when it cannot be altered"
         self.cover = DropDown("Cover style", {style: style.title() for style in COVERS}, how)
@@ -94,10 +91,10 @@ class Sidebar(QFrame):
         bottom = row(self.presets, self.reset, margins=(14, 6, 14, 8), gap=8)
         column(top, frame("rule"), scroll, bottom, on=self, gap=0)
 
-    def _watch(self, slider: Slider) -> None:
-        slider.sliderPressed.connect(partial(setattr, self, "held", True))
-        slider.sliderReleased.connect(partial(setattr, self, "held", False))
-        slider.sliderReleased.connect(self.released)
+    @property
+    def held(self) -> bool:
+        """Whether the mouse has hold of a slider."""
+        return any(slider.isSliderDown() for slider in self.findChildren(Slider))
 
     def set_classes(self, classes: Mapping[str, Sequence[str]]) -> None:
         """Build the sliders for a face model's classes."""
@@ -113,7 +110,7 @@ class Sidebar(QFrame):
                 self.setTabOrder(last, widget)
                 last = widget
                 if isinstance(widget, Slider):
-                    self._watch(widget)
+                    widget.sliderReleased.connect(self.released)
 
     def show_scope(
         self, scope: str, reach: str, *, can_spare: bool, fixed: bool = False, video: bool = False

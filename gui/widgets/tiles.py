@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QPen, QWheelEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -61,18 +61,21 @@ class _Painter(QStyledItemDelegate):
 class Tiles(QListView, Generic[Row]):
     """A list, a `strip` or a `grid` that paints only the rows in sight, so that there can be thousands.
 
-    `following` is set while it is being told what is selected, and is not the user's doing.
+    `chosen` tells of a change of selection that is the user's doing.
     """
+
+    chosen = Signal()
 
     def __init__(self, name: str, layout: str = "list") -> None:
         super().__init__()
         self.rows: Sequence[Row] = []
-        self.following = False
+        self._showing = False
         self._strip = layout == "strip"
         self._model = _Rows(self)
         self.setAccessibleName(name)
         self.setProperty("role", "flat")
         self.setModel(self._model)
+        self.selectionModel().selectionChanged.connect(self._tell)
         self.setItemDelegate(_Painter(self))
         self.setUniformItemSizes(True)
         self.setViewportMargins(6, 4, 6, 0)
@@ -114,7 +117,7 @@ class Tiles(QListView, Generic[Row]):
 
     def show_rows(self, rows: Sequence[Row], selected: Sequence[int] | None = None) -> None:
         """Selects the rows of these numbers, and scrolls to the first if that is another than before."""
-        self.following, choice = True, self.selectionModel()
+        self._showing, choice = True, self.selectionModel()
         was = self.rows[self.currentIndex().row()] if self.currentIndex().isValid() else None
         if len(rows) != len(self.rows):
             self._model.beginResetModel()
@@ -129,8 +132,12 @@ class Tiles(QListView, Generic[Row]):
                 self.setAutoScroll(was is None or not self.same(was, rows[selected[0]]))
                 choice.setCurrentIndex(self._model.index(selected[0]), choice.SelectionFlag.NoUpdate)
                 self.setAutoScroll(True)
-        self.following = False
+        self._showing = False
         self.viewport().update()
+
+    def _tell(self) -> None:
+        if not self._showing:
+            self.chosen.emit()
 
     def same(self, one: Row, other: Row) -> bool:
         return one == other

@@ -9,7 +9,7 @@ from guise import GuiseError, Verdict
 from guise.core.domain.attempt import FIRST
 from guise.gui.state.picture import Edit, Picture
 from guise.gui.state.session import Session
-from guise.gui.work.library import Library
+from guise.gui.work.loader import Loader
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 from guise.plans import Check, Plan
@@ -34,15 +34,15 @@ class Candidates(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: Session, tools: Tools, library: Library, parent: QObject) -> None:
+    def __init__(self, session: Session, tools: Tools, loader: Loader, parent: QObject) -> None:
         super().__init__(parent)
-        self._session, self._tools, self._library = session, tools, library
+        self._session, self._tools, self._loader = session, tools, loader
         self._worker = Worker("candidates", self)
         self._subject: object = None
         self._round = self._tries = 0
         self.found: list[Candidate] = []
         self.problem = ""
-        library.resumed.connect(lambda: self.want(self._subject is not None))
+        loader.resumed.connect(lambda: self.want(self._subject is not None))
 
     @property
     def busy(self) -> bool:
@@ -55,7 +55,7 @@ class Candidates(QObject):
 
     def want(self, wanted: bool) -> None:
         """Follow the selected face, or drop what was drawn."""
-        picture, edit, stage = self._session.current, self._session.edit, self._library.stage
+        picture, edit, stage = self._session.current, self._session.edit, self._loader.stage
         asked = edit and (edit.face, replace(edit.recipe, seed=0))
         subject = (stage, self._tools.matcher, asked) if wanted else None
         if subject != self._subject:
@@ -63,7 +63,7 @@ class Candidates(QObject):
             self._restart()
         if wanted:
             why = self._why_not(picture, edit)
-            if not (why or self._worker.busy or self._library.paused) and self.busy:
+            if not (why or self._worker.busy or self._loader.paused) and self.busy:
                 self._draw()
             none = "" if self.found or self.busy else "No new face passed the check. Cover this one instead."
             self.problem = why or none
@@ -89,7 +89,7 @@ class Candidates(QObject):
         return ""
 
     def _draw(self) -> None:
-        picture, edit, stage = self._session.current, self._session.edit, self._library.stage
+        picture, edit, stage = self._session.current, self._session.edit, self._loader.stage
         if not (picture and edit and stage and (matcher := self._tools.matcher)):
             return
         face, recipe, round = edit.face, edit.recipe.reseeded(secrets.randbits(64)), self._round

@@ -65,10 +65,6 @@ class People(QObject):
         error = self._tools.matcher_error or self._error
         return f"People cannot be told apart: {error}" if error else ""
 
-    @property
-    def busy(self) -> bool:
-        return self._worker.busy
-
     def _follow(self) -> None:
         session, matcher = self._session, self._tools.matcher
         if session.scope != "person" or matcher is None:

@@ -14,7 +14,7 @@ from guise.core.domain.arrays import Pixels
 from guise.gui.images import as_qimage, to_qimage
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
-from guise.gui.work.library import Library
+from guise.gui.work.loader import Loader
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 from guise.plans import Check, Plan
@@ -45,9 +45,9 @@ class Preview(QObject):
     rendered = Signal(object, object)  # QImages: before, and after or None
     settled = Signal()
 
-    def __init__(self, session: Session, tools: Tools, library: Library, parent: QObject) -> None:
+    def __init__(self, session: Session, tools: Tools, loader: Loader, parent: QObject) -> None:
         super().__init__(parent)
-        self._session, self._tools, self._library = session, tools, library
+        self._session, self._tools, self._loader = session, tools, loader
         self._renderer = Worker("preview", self)
         self._checker = Worker("check", self)
         self._rest = QTimer(self, singleShot=True, interval=_SETTLE)
@@ -88,9 +88,9 @@ class Preview(QObject):
         if self._revision != self._session.revision and request != self._request:
             self._checked, self._edits = None, self._edits + 1
             self._rest.start()
-            self._library.pause("editing", True)
+            self._loader.pause("editing", True)
         self._revision, self._request = self._session.revision, request
-        if (stage := self._library.stage) is not self._stage:
+        if (stage := self._loader.stage) is not self._stage:
             self._stage, self.shown, self.error = stage, None, None
             self._asked = self._before = self._checked = self._rehearsed = None
             self.began.emit(stage and stage.size)
@@ -101,7 +101,7 @@ class Preview(QObject):
         if self._renderer.busy:  # on a slow machine, the sharp picture would hold up every draft
             self._rest.start()
             return
-        self._library.pause("editing", False)
+        self._loader.pause("editing", False)
         self._follow()
 
     def _render(self) -> None:

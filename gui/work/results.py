@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject
 from guise import Cancelled, Face, GuiseError
 from guise.gui.state.picture import Picture
 from guise.gui.state.session import Session
-from guise.gui.work.library import Library, empty_caches
+from guise.gui.work.loader import Loader, empty_caches
 from guise.gui.work.tools import Tools
 from guise.gui.work.worker import Worker
 from guise.plans import CHANGED, Check, Plan, Result
@@ -41,57 +41,51 @@ def _finish(
 class Results(QObject):
     """The preview checks the current picture, unless the user is waiting for all of them."""
 
-    def __init__(self, session: Session, tools: Tools, library: Library, parent: QObject) -> None:
+    def __init__(self, session: Session, tools: Tools, loader: Loader, parent: QObject) -> None:
         super().__init__(parent)
-        self._session, self._tools, self._library = session, tools, library
+        self._session, self._tools, self._loader = session, tools, loader
         self._near = Worker("result", self)
-        self._far = [Worker("results", self) for _ in range(library.workers)]
-        self._in_work: dict[Worker, Picture] = {}
+        self._far = [Worker("results", self) for _ in range(loader.workers)]
         session.changed.connect(self._advance)
-        library.resumed.connect(self._advance)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._in_work)
+        loader.resumed.connect(self._advance)
 
     def _advance(self) -> None:
-        session, library, current = self._session, self._library, self._session.current
+        session, loader, current = self._session, self._loader, self._session.current
         if error := self._tools.matcher_error:
             for picture in session.pictures:
                 if picture.unchecked and picture.analysed:
                     picture.note_no_check(picture.plan, error)
-        if current is None or library.paused or self._tools.loading_model or not self._tools.matcher_known:
+        if current is None or loader.paused or self._tools.loading_model or not self._tools.matcher_known:
             return
-        if self._due(current) and library.stage_of(current) and (library.hurried or not current.unchecked):
+        if self._due(current) and loader.stage_of(current) and (loader.hurried or not current.unchecked):
             self._begin(self._near, current)
-        for worker in self._far[: library.workers_now]:
-            if worker not in self._in_work and (following := self._next(current)):
+        for worker in self._far[: loader.workers_now]:
+            if not worker.busy and (following := self._next(current)):
                 self._begin(worker, following)
 
     def _due(self, picture: Picture) -> bool:
-        return picture.analysed and not (
-            picture.finished or picture.error or picture in self._in_work.values()
-        )
+        due = picture.analysed and not (picture.finished or picture.error)
+        return due and not any(picture in worker.subjects for worker in (self._near, *self._far))
 
     def _next(self, current: Picture) -> Picture | None:
         pictures = self._session.pictures
         at = pictures.index(current)
         others = pictures[at + 1 : at + 1 + _IN_SIGHT] + pictures[:at][-_IN_SIGHT:]
-        if self._session.page == "review" or not self._library.searching:
+        if self._session.page == "review" or not self._loader.in_work:
             others += pictures[at + 1 :] + pictures[:at]
         return next(filter(self._due, others), None)
 
     def _begin(self, worker: Worker, picture: Picture) -> None:
-        if worker in self._in_work:
+        if worker.busy:
             return
-        session, tools, library = self._session, self._tools, self._library
-        models, matcher, kept = tools.models, tools.matcher, library.stage_of(picture)
+        session, tools, loader = self._session, self._tools, self._loader
+        models, matcher, kept = tools.models, tools.matcher, loader.stage_of(picture)
         plan, edits, due, digest = picture.plan, picture.edits, picture.unchecked, picture.digest
         listed = [edit.face for edit in picture.listed]
 
         def wanted() -> bool:
             """Asked on the worker's thread, where nothing may be worked out from the picture."""
-            dragging = library.paused and session.history.in_gesture
+            dragging = loader.paused and session.history.in_gesture
             return picture.edits is edits and not (dragging or worker.stopped)
 
         def work() -> tuple[dict[Face, Check], Result] | None:
@@ -102,7 +96,6 @@ class Results(QObject):
             return _finish(stage, plan, due, listed, matcher, wanted) if same else None
 
         def done(answer: tuple[dict[Face, Check], Result] | None) -> None:
-            del self._in_work[worker]
             if picture not in session.pictures:
                 empty_caches()
             elif answer is None:
@@ -113,11 +106,9 @@ class Results(QObject):
             session.changed.emit()
 
         def failed(error: GuiseError) -> None:
-            del self._in_work[worker]
             if not isinstance(error, Cancelled) and plan == picture.plan:
                 picture.note_no_check(plan, str(error))
                 picture.result = Result(picture.plan, None, {})
             session.changed.emit()
 
-        self._in_work[worker] = picture
-        worker.submit("picture", work, done, failed)
+        worker.submit(picture, work, done, failed)

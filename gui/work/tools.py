@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from guise import GuiseError
-from guise.core.model_set import Models
+from guise.core.model_set import Choice, Models
 from guise.core.recognition.matcher import Matcher
 from guise.gui.qt_environment import forget_opencv_paths
 from guise.gui.work.worker import Worker
@@ -33,7 +33,7 @@ def _load_model(models: Models) -> FaceModel:
 class Tools(QObject):
     """Either can fail alone: without a recogniser faces can still be edited, but not checked."""
 
-    model_loaded = Signal(object)  # its Path, or None for the shipped one
+    model_loaded = Signal()
     model_failed = Signal(str)
     matcher_changed = Signal()
 
@@ -41,14 +41,15 @@ class Tools(QObject):
         super().__init__(parent)
         self.models = models_of({"matcher": matcher, "device": device})
         self.model: FaceModel | None = None
-        self.model_path: Path | None = None
         self.model_error: str | None = None
         self.matcher: Matcher | None = None
         self.matcher_error: str | None = None
-        self.matcher_name, self.device = self.models.choice.matcher, device
-        self._matcher_asked = False
         self._models = Worker("face model", self)
         self._matchers = Worker("recogniser", self)
+
+    @property
+    def choice(self) -> Choice:
+        return self.models.choice
 
     @property
     def loading_model(self) -> bool:
@@ -63,9 +64,9 @@ class Tools(QObject):
         models = self.models.but(face_model=path)
 
         def loaded(model: FaceModel) -> None:
-            self.models = models.but(matcher=self.matcher_name, device=self.device)
-            self.model, self.model_path, self.model_error = model, path, None
-            self.model_loaded.emit(path)
+            self.models = models.but(matcher=self.choice.matcher, device=self.choice.device)
+            self.model, self.model_error = model, None
+            self.model_loaded.emit()
 
         def failed(error: GuiseError) -> None:
             self.model_error = str(error) if self.model is None else None
@@ -75,16 +76,18 @@ class Tools(QObject):
 
     def want_matcher(self) -> None:
         """Load it now, unless that has begun."""
-        if not self._matcher_asked:
-            self.choose_matcher(self.matcher_name, self.device)
+        if not (self.matcher_known or self._matchers.busy):
+            self.choose_matcher()
 
-    def choose_matcher(self, name: str, device: str) -> None:
-        def settle(matcher: Matcher | None, error: GuiseError | None = None) -> None:
-            if (name, device) == (self.matcher_name, self.device):
-                self.matcher, self.matcher_error = matcher, str(error) if error else None
+    def choose_matcher(self, **changes: str) -> None:
+        """Another `matcher`, or another `device`."""
+        models = self.models = self.models.but(**changes)
+
+        def answered(matcher: Matcher | None, error: str | None = None) -> None:
+            if not self._matchers.busy:  # with a later choice
+                self.matcher, self.matcher_error = matcher, error
                 self.matcher_changed.emit()
 
-        self.matcher_name, self.device, self._matcher_asked = name, device, True
-        models = self.models = self.models.but(matcher=name, device=device)
-        self._matchers.submit("matcher", lambda: models.matcher, settle, lambda e: settle(None, e))
-        settle(None)
+        self._matchers.submit("matcher", lambda: models.matcher, answered, lambda e: answered(None, str(e)))
+        self.matcher = self.matcher_error = None
+        self.matcher_changed.emit()

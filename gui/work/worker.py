@@ -1,38 +1,32 @@
 """A thread that takes the newest request and drops the superseded."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from guise import GuiseError
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class _Request:
-    work: Callable[[], Any]
-    done: Callable[[Any], object]
-    failed: Callable[[GuiseError], object] | None
+_Answer = Callable[[], object]
+_Failed = Callable[[GuiseError], object] | None
 
 
 class Worker(QObject):
-    """Runs one job at a time; a request replaces any waiting one of the same `kind`.
+    """Runs one job at a time; a request replaces any waiting one on the same `subject`.
 
-    Answers arrive on the window's thread. An error that is not a `GuiseError` is also raised again there, so
-    that it reaches the unexpected-error dialog.
+    `subjects` are those of the requests that are still to be answered. Answers arrive on the window's thread.
+    An error that is not a `GuiseError` is also raised again there, for the unexpected-error dialog.
     """
 
     _answered = Signal(object)
 
     def __init__(self, name: str, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._waiting: dict[str, _Request] = {}
-        self._unanswered = 0
+        self._waiting: dict[Hashable, Callable[[], _Answer]] = {}
+        self.subjects: list[Hashable] = []
         self.stopped = False
         self._changed = threading.Condition()
         self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -41,18 +35,19 @@ class Worker(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._unanswered > 0
+        return bool(self.subjects)
 
     def submit(
         self,
-        kind: str,
+        subject: Hashable,
         work: Callable[[], Result],
         done: Callable[[Result], object],
-        failed: Callable[[GuiseError], object] | None = None,
+        failed: _Failed = None,
     ) -> None:
         with self._changed:
-            self._unanswered += kind not in self._waiting
-            self._waiting[kind] = _Request(work, done, failed)
+            if subject not in self._waiting:
+                self.subjects.append(subject)
+            self._waiting[subject] = partial(_answer, work, done, failed)
             self._changed.notify()
 
     def stop(self) -> None:
@@ -64,16 +59,16 @@ class Worker(QObject):
 
     def _run(self) -> None:
         while request := self._next():
-            self._answered.emit(_answer(request))
+            self._answered.emit(request())
             del request  # it may hold a whole photo
 
-    def _next(self) -> _Request | None:
+    def _next(self) -> Callable[[], _Answer] | None:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self.stopped)
             return None if self.stopped else self._waiting.pop(next(iter(self._waiting)))
 
-    def _deliver(self, answer: Callable[[], object]) -> None:
-        self._unanswered -= 1
+    def _deliver(self, answer: _Answer) -> None:
+        del self.subjects[0]
         if not self.stopped:
             answer()
 
@@ -86,16 +81,16 @@ def stop_workers(owner: QObject) -> None:
         worker.stop()
 
 
-def _answer(request: _Request) -> Callable[[], object]:
+def _answer(work: Callable[[], Result], done: Callable[[Result], object], failed: _Failed) -> _Answer:
     try:
-        return partial(request.done, request.work())
+        return partial(done, work())
     except Exception as error:
-        return partial(_fail, request, error)
+        return partial(_fail, failed, error)
 
 
-def _fail(request: _Request, error: Exception) -> None:
+def _fail(failed: _Failed, error: Exception) -> None:
     expected = error if isinstance(error, GuiseError) else None
-    if request.failed:
-        request.failed(expected or GuiseError("an unexpected error; see the log"))
-    if not (request.failed and expected):
+    if failed:
+        failed(expected or GuiseError("an unexpected error; see the log"))
+    if not (failed and expected):
         raise error

@@ -147,7 +147,7 @@ class Driver:
         self.wait(resting)
 
     def surveyed(self):
-        self.wait(lambda: self.session.pictures and not self.window.library.unfinished)
+        self.wait(lambda: self.session.pictures and not self.window.loader.unfinished)
         self.rest()
 
     def finished(self):

@@ -156,7 +156,7 @@ def test_a_check_is_given_up_for_a_newer_edit_and_the_panel_gets_the_last_ones_p
     (checked,), picture, edit = finished, user.session.current, user.session.edit
     assert picture.check_of(edit).attempt == checked.attempts[0]
     reused = preview.checked_result(edit.face, edit.recipe, picture.shown(edit))
-    assert np.array_equal(reused, user.window.library.stage.result_for(preview.shown, edit.face))
+    assert np.array_equal(reused, user.window.loader.stage.result_for(preview.shown, edit.face))
 
 
 def test_the_panel_scores_the_selected_face_after_each_edit(user, photo):
@@ -251,7 +251,7 @@ def test_a_jpeg_has_its_upright_thumbnail_before_its_turn(user, photo, tmp_path)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     Image.new("RGB", (800, 400), "red").save(tmp_path / "turned.jpg", exif=exif)
-    user.window.library.pause("test", True)
+    user.window.loader.pause("test", True)
     user.drop(photo, tmp_path / "turned.jpg")
     later = user.session.pictures[1]
     user.wait(lambda: later.thumbnail)
@@ -344,3 +344,13 @@ def test_a_saved_preset_joins_the_built_in_ones(user, photo):
     assert user.session.edit.recipe.age is None
     choose("Desk style")
     assert user.session.edit.recipe.age == older
+
+
+def test_the_sidebar_keeps_spectacles_and_undo_takes_them_off_again(user, photo):
+    user.drop(photo)
+    user.surveyed()
+    buttons = user.window.sidebar.choices["spectacles"].buttons
+    user.click(buttons["keep"])
+    assert user.session.edit.recipe.spectacles == "keep"
+    user.command("undo")
+    assert user.session.edit.recipe.spectacles == "remove" and buttons["remove"].isChecked()

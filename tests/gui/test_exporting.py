@@ -50,7 +50,7 @@ def test_from_drop_to_file_the_export_is_what_the_preview_showed(new_user, photo
     user.click(user.window.toolbar.export, export_to(tmp_path / "out.png"))
 
     stage, (faces, recipes, attempts) = (
-        user.window.library.stage,
+        user.window.loader.stage,
         zip(*user.window.preview.shown.faces, strict=True),
     )
     assert recipes[0].gender.classes == ("male",)

@@ -58,8 +58,9 @@ def test_the_library_exports_a_project_as_the_window_does(new_user, pair, tmp_pa
     user.draw_box((200, 190, 60, 40))
     user.command("export", export_to(tmp_path / "window.png"))
     user.command("save", pick(tmp_path / "day.guise"))
-    guise.alter_files(tmp_path / "day.guise", tmp_path / "library.png")
-    assert (tmp_path / "library.png").read_bytes() == (tmp_path / "window.png").read_bytes()
+    (entry,) = guise.alter_files(tmp_path / "day.guise", tmp_path / "library.png").files
+    assert sorted(face.action for face in entry.faces) == ["altered", "covered", "spared"]
+    assert entry.output.read_bytes() == (tmp_path / "window.png").read_bytes()
 
 
 @pytest.fixture

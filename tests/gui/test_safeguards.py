@@ -19,6 +19,7 @@ from guise.gui.images import from_jpeg
 from guise.gui.state import export_plan
 from guise.gui.state.picture import Picture
 from guise.gui.state.wording import face_status
+from guise.gui.work.worker import Worker
 from guise.plans import Facts
 from tests.gui.conftest import _FOUND
 from tests.gui.driver import LEFT, NO_KEYS, export_to, knob, pick, press
@@ -198,11 +199,8 @@ def test_nothing_of_a_closed_picture_stays_in_memory(user, folder):
     del first
     user.command("close_all", press("Discard"))
     user.wait(
-        lambda: (
-            user.window.preview.at_rest and not (user.window.library.searching or user.window.results.busy)
-        )
+        lambda: user.window.preview.at_rest and not any(w.busy for w in user.window.findChildren(Worker))
     )
-    user.wait(lambda: not (user.window.people.busy or user.window.candidates._worker.busy))
     assert alive(*kinds) <= before
     assert from_jpeg.cache_info().currsize == 0 and user.window.scores.panel._request.faces == ()
     assert not any(clear.__self__.cache_info().currsize for clear in caching._CLEARS)

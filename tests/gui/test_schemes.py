@@ -197,7 +197,7 @@ def test_a_guess_can_be_spared_while_its_pictures_are_read_again(user, folder):
     user.wait(lambda: len(user.session.people) == 2)
 
     def change_model_and_spare():
-        user.window.tools.model_loaded.emit(None)
+        user.window.tools.model_loaded.emit()
         user.window.commands.spare.trigger()
 
     user.do(change_model_and_spare, lambda dialog: dialog.go.click())

@@ -39,7 +39,7 @@ def test_an_export_checks_what_it_saves_and_the_window_shows_that_verdict(user, 
     picture = user.session.current
 
     def forget_the_previews_check(dialog):
-        user.window.library.pause("test", True)
+        user.window.loader.pause("test", True)
         picture.checks = {}
         export_to(tmp_path / "out.jpg", "summary")(dialog)
 
@@ -70,7 +70,7 @@ def test_too_close_to_call_is_never_green_and_is_warned_of_in_a_picture_never_sh
     user.click(user.window.sidebar.scope.buttons["all"])
     user.choose_scheme("average")
     assert tones(user) == {"warning"}
-    user.window.library.pause("test", True)
+    user.window.loader.pause("test", True)
     user.drop(photo, pair)
     said, button = decline(user, "export_all")
     assert "3 faces too close to call" in said and "pair.png" in said and button == "Export anyway"

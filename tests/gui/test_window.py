@@ -123,7 +123,7 @@ def test_a_damaged_face_model_is_refused_and_a_sound_one_is_used(user, photo, tm
     user.command("load_model", pick(tmp_path / "mine.safetensors"))
     user.wait(lambda: "mine.safetensors" in user.window.status.label.text())
     user.rest()
-    assert user.window.library.stage.analyses([user.session.selected])[0].model is user.window.tools.model
+    assert user.window.loader.stage.analyses([user.session.selected])[0].model is user.window.tools.model
 
 
 def test_the_optional_models_are_offered_once_and_a_hub_that_is_silent_costs_one_line(new_user, monkeypatch):
@@ -134,7 +134,7 @@ def test_the_optional_models_are_offered_once_and_a_hub_that_is_silent_costs_one
     user = new_user(offer=True)
     assert "YuNet and SFace" in words(user.window.offer)
     user.click(user.window.offer.take, press("OK"))
-    assert "could not download" in user.said[-1] and user.window.tools.matcher_name == "built-in"
+    assert "could not download" in user.said[-1] and user.window.tools.choice.matcher == "built-in"
     assert not user.window.offer.isVisible() and not new_user(offer=True).window.offer.isVisible()
 
 

@@ -24,6 +24,8 @@ def checked(outcome, *similarities):
     ("outcome", "verdict", "reason", "risk", "concerns"),
     [
         (checked(planned(), 0.1), "clear", None, Risk.NONE, 0),
+        (checked(planned(), 0.199), "clear", None, Risk.NONE, 0),
+        (checked(planned(), 0.2), "close", None, Risk.DOUBT, 1),
         (checked(planned(), 0.3, 0.1), "close", None, Risk.DOUBT, 1),
         (checked(planned(), 0.1, 0.4, 0.3), "matched", None, Risk.EXPOSED, 1),
         (checked(planned(identity="negate"), 0.0), "unprotected", None, Risk.EXPOSED, 1),

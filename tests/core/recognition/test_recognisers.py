@@ -6,7 +6,7 @@ from guise.core.detection.mesh import fit_mesh
 from guise.core.domain.errors import ModelError
 from guise.core.domain.face import keypoints_of
 from guise.core.media.photo.photo import read_photo
-from guise.core.recognition.comparison import Counterpart, Likeness, closest, neighbourhood, realigned
+from guise.core.recognition.comparison import Counterpart, closest, neighbourhood, realigned
 from guise.core.recognition.crops import INNER_POINTS, inner_crop, without_context
 from guise.core.recognition.matcher import CAUGHT_STRANGERS
 from guise.core.recognition.sface import SFace
@@ -59,23 +59,17 @@ def test_sface_that_is_not_installed_says_how_to_get_it(monkeypatch, tmp_path):
         _ = MODELS.but(matcher="sface").matcher
 
 
-def test_verdicts_change_at_the_thresholds():
-    matcher = MODELS.matcher
-    levels = (matcher.threshold, matcher.catch_threshold, matcher.catch_threshold - 0.001)
-    assert [Likeness(level, matcher).verdict for level in levels] == ["match", "close", "no-match"]
-
-
 def test_a_neighbourhood_holds_all_that_is_read(matcher, views):
     part = neighbourhood(*views[0])
     assert part[0].size < views[0][0].size / 2
-    assert closest(matcher, views[0], [part])[0].similarity > 0.99
+    assert closest(matcher, views[0], [part]).similarity > 0.99
 
 
 def test_moving_a_face_does_not_pass_for_changing_it(views):
     matcher, (pixels, keypoints) = MODELS.matcher, views[0]
     moved = np.roll(pixels, 14, axis=1)
-    assert closest(matcher, views[0], [(moved, keypoints)])[0].similarity < 0.7
-    assert closest(matcher, views[0], [realigned(moved, keypoints)])[0].similarity > 0.9
+    assert closest(matcher, views[0], [(moved, keypoints)]).similarity < 0.7
+    assert closest(matcher, views[0], [realigned(moved, keypoints)]).similarity > 0.9
 
 
 def find_again(matcher, view, altered, found):
@@ -84,13 +78,11 @@ def find_again(matcher, view, altered, found):
 
 def test_a_face_is_found_again_in_its_place_or_elsewhere(views):
     matcher, (pixels, keypoints) = MODELS.matcher, views[0]
-    assert find_again(matcher, views[0], cv2.resize(pixels, (768, 768)), [])[0].verdict == "match"
-    assert find_again(matcher, views[0], np.zeros_like(pixels), [])[0].verdict == "no-match"
+    assert find_again(matcher, views[0], cv2.resize(pixels, (768, 768)), []).similarity >= matcher.threshold
+    assert find_again(matcher, views[0], np.zeros_like(pixels), []).similarity < matcher.catch_threshold
     elsewhere = np.roll(pixels, 250, axis=0)
-    assert (
-        find_again(matcher, views[0], elsewhere, [keypoints, keypoints + np.array([0, 250])])[0].verdict
-        == "match"
-    )
+    found = find_again(matcher, views[0], elsewhere, [keypoints, keypoints + np.array([0, 250])])
+    assert found.similarity >= matcher.threshold
     assert find_again(matcher, views[0], pixels[:, :100], []) is None
 
 
@@ -98,11 +90,11 @@ def test_a_close_face_is_not_missed_when_the_picture_was_cropped_or_flipped(view
     (pixels, keypoints), matcher, shift = views[0], MODELS.matcher, np.array([0, 250])
     monkeypatch.setattr(matcher, "threshold", 2)
     moved = find_again(matcher, views[0], np.roll(pixels, 250, axis=0), [keypoints, keypoints + shift])
-    assert moved[0].verdict == "close" and moved[0].similarity > 0.9
+    assert max(matcher.catch_threshold, 0.9) < moved.similarity < matcher.threshold
     pixels, covered = np.hstack([pixels, pixels]), np.hstack([pixels, pixels])
     covered[70:170, 180:270] = 170
     twins = [keypoints + np.array([512, 0])] * 2
-    assert find_again(matcher, (pixels, keypoints), covered, twins)[0].verdict == "no-match"
+    assert find_again(matcher, (pixels, keypoints), covered, twins).similarity < matcher.catch_threshold
 
 
 def test_the_built_in_recogniser_gives_the_templates_that_users_have_stored():

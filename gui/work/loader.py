@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -34,7 +34,7 @@ _MOST_PIXELS_AHEAD = 50_000_000  # a larger neighbour is not worth its memory
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Findings:
     stage: Stage
     found: tuple[Found, ...] | None
     facts: dict[Face, Facts]
@@ -46,20 +46,20 @@ def empty_caches() -> None:
     from_jpeg.cache_clear()
 
 
-def _open(picture: Picture, models: Models) -> _Survey:
+def _open(picture: Picture, models: Models) -> _Findings:
     from guise.stage import Stage
 
-    return _Survey(Stage(picture.source, models), None, {}, {})
+    return _Findings(Stage(picture.source, models), None, {}, {})
 
 
-def _survey(picture: Picture, stage: Stage | None, models: Models, matcher: Matcher | None) -> _Survey:
+def _analyse(picture: Picture, stage: Stage | None, models: Models, matcher: Matcher | None) -> _Findings:
     stage = stage or _open(picture, models).stage
     found = stage.find(picture.saved) if picture.found is None else None
     faces = [each.face for each in (picture.edits if found is None else found)]
-    return _Survey(stage, found, stage.facts(faces), stage.templates(faces, matcher) if matcher else {})
+    return _Findings(stage, found, stage.facts(faces), stage.templates(faces, matcher) if matcher else {})
 
 
-class Library(QObject):
+class Loader(QObject):
     """Keeps a stage for the current picture and its two neighbours, and fills in every picture's faces.
 
     Background work leaves a core to the window, unless the user is waiting for it: then it is `hurried`.
@@ -71,10 +71,9 @@ class Library(QObject):
         super().__init__(parent)
         self._session, self._tools = session, tools
         self._stages: dict[Picture, Stage] = {}
-        self._near = Worker("open", self)
+        self._near, self._boxes = Worker("open", self), Worker("drawn boxes", self)
         self.workers = min(usable_cores(), _MOST_WORKERS)
-        self._far = [Worker("survey", self) for _ in range(self.workers)]
-        self._in_work: dict[Worker, Picture] = {}
+        self._far = [Worker("analyse", self) for _ in range(self.workers)]
         self._open: list[Picture] = []
         self._pauses: set[str] = set()
         self.hurried = False
@@ -96,8 +95,8 @@ class Library(QObject):
         return self.workers if self.hurried else max(1, min(self.workers, usable_cores() - 1))
 
     @property
-    def searching(self) -> bool:
-        return bool(self._in_work)
+    def in_work(self) -> list[Hashable]:
+        return [picture for worker in (self._near, *self._far) for picture in worker.subjects]
 
     @property
     def paused(self) -> bool:
@@ -122,7 +121,7 @@ class Library(QObject):
         picture, stage = self._session.current, self.stage
         if picture and stage and picture.found is not None:
             add = partial(editing.add_face, self._session, picture, drawn=box)
-            self._near.submit(f"box {box}", lambda: stage.face_in(box), add)
+            self._boxes.submit(box, lambda: stage.face_in(box), add)
 
     def reread(self, paths: Iterable[Path]) -> None:
         """Files that are opened again may have been mended or changed."""
@@ -133,11 +132,8 @@ class Library(QObject):
                 self._stages.pop(picture, None)
 
     def _lacks(self, picture: Picture, *, templates: bool) -> bool:
-        if picture.error:
-            return False
-        return not (
-            picture.has_templates if templates and not self._tools.matcher_error else picture.analysed
-        )
+        complete = picture.has_templates if templates and not self._tools.matcher_error else picture.analysed
+        return not (complete or picture.error)
 
     def _neighbours(self) -> list[Picture]:
         pictures, current = self._session.pictures, self._session.current
@@ -169,7 +165,7 @@ class Library(QObject):
         if self._tools.model is None or self._tools.loading_model:
             return
         current = self._session.current
-        if current and not current.error and current not in self._in_work.values():
+        if current and not current.error and current not in self.in_work:
             if current not in self._stages:
                 self._begin(self._near, current, only_open=True)
             elif self._lacks(current, templates=False):
@@ -178,69 +174,66 @@ class Library(QObject):
             self._tools.want_matcher()  # not sooner: loading it would hold up the first preview
         if not self.paused and self._tools.matcher_known:
             for worker in self._far[: self.workers_now]:
-                if worker not in self._in_work:
-                    self._survey_next(worker, near)
+                if not worker.busy:
+                    self._begin_next(worker, near)
 
-    def _survey_next(self, worker: Worker, near: list[Picture]) -> None:
+    def _begin_next(self, worker: Worker, near: list[Picture]) -> None:
         """The picture that the user would turn to, or else the first after it that lacks something."""
         current = self._session.current
         ahead = [each for each in near[1:2] if each not in self._stages and not each.error]
         start = self._session.pictures.index(current) if current else 0
         onward = self._session.pictures[start:] + self._session.pictures[:start]
         due = chain(ahead, (each for each in onward if self._lacks(each, templates=True)))
-        if picture := next((each for each in due if each not in self._in_work.values()), None):
+        if picture := next((each for each in due if each not in self.in_work), None):
             self._begin(worker, picture)
 
     def _begin(self, worker: Worker, picture: Picture, *, only_open: bool = False) -> None:
         models, model, stage = self._tools.models, self._tools.model, self._stages.get(picture)
-        if worker in self._in_work or model is None:
+        if worker.busy or model is None:
             return
         matcher = (
             self._tools.matcher if worker is not self._near and self._lacks(picture, templates=True) else None
         )
 
-        def done(survey: _Survey) -> None:
-            del self._in_work[worker]
+        def done(findings: _Findings) -> None:
             if model is self._tools.model and picture in self._session.pictures:
-                self._take(picture, survey, templates=matcher is self._tools.matcher)
+                self._take(picture, findings, templates=matcher is self._tools.matcher)
             else:
                 empty_caches()
             self._session.changed.emit()
 
         def failed(error: GuiseError) -> None:
-            del self._in_work[worker]
             picture.error = str(error).removeprefix(f"{picture.path}: ")
             self._session.changed.emit()
 
-        self._in_work[worker] = picture
         work = (
             partial(_open, picture, models)
             if only_open
-            else partial(_survey, picture, stage, models, matcher)
+            else partial(_analyse, picture, stage, models, matcher)
         )
-        worker.submit("picture", work, done, failed)
+        worker.submit(picture, work, done, failed)
 
-    def _take(self, picture: Picture, survey: _Survey, *, templates: bool) -> None:
-        stage = survey.stage
+    def _take(self, picture: Picture, findings: _Findings, *, templates: bool) -> None:
+        stage = findings.stage
         if picture.found is not None and not stage.digest.matches(picture.digest):
             self._session.renew(picture, CHANGED)
             return
         picture.digest, picture.size, picture.thumbnail = stage.digest, stage.size, stage.thumbnail
-        picture.facts = {**picture.facts, **survey.facts}
-        picture.templates = {**picture.templates, **(survey.templates if templates else {})}
+        picture.facts = {**picture.facts, **findings.facts}
+        picture.templates = {**picture.templates, **(findings.templates if templates else {})}
         self._stages[picture] = stage
-        if survey.found is not None:
+        if findings.found is not None:
             if picture.saved and picture.saved.digest and not stage.digest.matches(picture.saved.digest):
                 picture.note = CHANGED
-            self._session.set_found(picture, survey.found)
+            self._session.set_found(picture, findings.found)
 
-    def _forget_analyses(self, path: Path | None) -> None:
+    def _forget_analyses(self) -> None:
         self._stages = {}
         for picture in self._session.opened:
             picture.facts, picture.templates, picture.checks, picture.result = {}, {}, {}, None
         assert self._tools.model is not None
         if not self._tools.loading_model:  # a project's own may be next, and its edits are made for that
-            editing.adopt_model(self._session, self._tools.model.check, path)
+            editing.adopt_model(self._session, self._tools.model.check, self._tools.choice.face_model)
 
     def _forget_templates(self) -> None:
         for picture in self._session.opened:
