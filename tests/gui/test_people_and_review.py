@@ -153,3 +153,19 @@ def test_whom_the_keys_reach_stays_highlighted(user, pair):
         click_tile(user, tiles, 0)
         click_tile(user, tiles, 0, Qt.KeyboardModifier.ControlModifier)
         assert tiles.picked == [tiles.rows[0]]
+
+
+def test_a_click_or_an_arrow_in_the_filmstrip_or_the_face_list_selects(user, folder):
+    user.drop(folder)
+    user.surveyed()
+    window, session = user.window, user.session
+    click_tile(user, window.editor.filmstrip, 2)
+    assert session.current is session.pictures[2]
+    user.key(Key.Key_Left)
+    assert session.current is session.pictures[1]
+    window.side_panel.setCurrentWidget(window.faces)
+    for row in (0, 1):
+        click_tile(user, window.faces, row)
+        assert session.edit is session.current.edits[row]
+    user.key(Key.Key_Up)
+    assert session.edit is session.current.edits[0]
