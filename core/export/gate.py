@@ -69,7 +69,7 @@ def among_exports(path: Path, originals: Sequence[Path] = ()) -> str:
     """A warning about a private file that would be handed on with earlier exports, or nothing."""
     for folder in itertools.takewhile(lambda each: not is_workplace(each, originals), real(path).parents):
         with contextlib.suppress(OSError):
-            if any(map(ledger.knows, itertools.islice(folder.iterdir(), _SAMPLED))):
+            if any(map(ledger.of_file, itertools.islice(folder.iterdir(), _SAMPLED))):
                 return f"{path} is private, and lies among the exports in {folder}; do not hand it on."
     return ""
 
@@ -188,7 +188,7 @@ class Gate:
             return None
         if why := objection(output := slot.path, Kind.OTHER):
             return why
-        if output.is_file() and not ledger.knows(output) and self._is_original(output, named=named):
+        if output.is_file() and not ledger.of_file(output) and self._is_original(output, named=named):
             return (
                 f"{output}: is not known as an export, or was edited since, and an original is never "
                 "replaced; choose another output, or move the file away"

@@ -111,9 +111,9 @@ def of_size(size: int) -> list[Record]:
     return _select("size", [size])
 
 
-def knows(file: Path) -> bool:
-    """Whether this file is an export, and unchanged since."""
-    return bool((size := size_of(file)) and of_size(size) and of_output(digest_if_readable(file)))
+def of_file(file: Path) -> list[Record]:
+    """Nothing, unless this file is an export, and unchanged since."""
+    return of_output(digest_if_readable(file)) if (size := size_of(file)) and of_size(size) else []
 
 
 def exports_among(files: Sequence[Path], source: Path) -> list[Path]:

@@ -5,21 +5,29 @@ Imports come late here, so that a process that only hands out work does not load
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guise.core.caching import forget_faces
 from guise.core.devices import NoDevice
-from guise.core.domain.errors import Cancelled, GuiseError, ModelError, UsageError
+from guise.core.domain.errors import Cancelled, GuiseError, InputError, ModelError, UsageError
 from guise.core.domain.outcome import Outcome
+from guise.core.domain.recipe import Recipe
+from guise.core.export import ledger
 from guise.core.export.delivery import Delivery, with_what_stays
 from guise.core.export.job import Job, Settings
 from guise.core.export.marks import settle, video_edit
 from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.files.paths import cause_of
-from guise.core.media.metadata.xmp import GENERATIVE_EDIT, PLAIN_EDIT, Description, append_xmp
+from guise.core.media.metadata.xmp import (
+    GENERATIVE_EDIT,
+    PLAIN_EDIT,
+    Description,
+    append_xmp,
+    tells_of_new_faces,
+)
 from guise.core.media.photo.formats import PHOTO_SUFFIXES, Format
 from guise.core.media.photo.photo import Photo, as_saved, dropped_from, write_photo
 
@@ -60,6 +68,17 @@ def faces_of(photo: Photo, models: "Models") -> "list[Face]":
     return faces_in(photo, functools.partial(find_faces, detector=models.detector))
 
 
+def _refuse_a_second_face(source: Path, recipes: Iterable[Recipe]) -> None:
+    """A new face leans away from the old one, so a second leans back to it, and the check cannot see that."""
+    if source.is_file() and any(each.action == "alter" and each.identity != "keep" for each in recipes):
+        earlier = (face.action for record in ledger.of_file(source) for face in record.entry.faces)
+        if "altered" in earlier or tells_of_new_faces(source):
+            raise InputError(
+                f"{source}: is an export, and altering its faces again can bring the real ones back; "
+                "start from the original, or cover or spare each face"
+            )
+
+
 def examine(job: Job, settings: Settings) -> "tuple[Job, Photo, list[Analysis]]":
     """The job with its faces settled, its photo, and an analysis of each face."""
     photo = job.read()
@@ -71,7 +90,10 @@ def examine(job: Job, settings: Settings) -> "tuple[Job, Photo, list[Analysis]]"
         job = settle(
             job, faces_of(photo, settings.models), whole, functools.partial(face_in_box, photo.pixels)
         )
-    return job, photo, [analyse(photo.pixels, face, settings.models) for face in job.faces or ()]
+    analyses = [analyse(photo.pixels, face, settings.models) for face in job.faces or ()]
+    asked = zip(analyses, job.recipes_for(job.faces or ()), strict=True)
+    _refuse_a_second_face(job.source, (recipe for each, recipe in asked if each.alterable))
+    return job, photo, analyses
 
 
 def _output_format(photo: Photo, job: Job) -> Format:
@@ -179,6 +201,8 @@ def export_video(
 
     def write(output: Path, matte: Path | None) -> Entry:
         matcher_for(settings)  # a device that is missing stops the whole run
+        edit = video_edit(job)
+        _refuse_a_second_face(job.source, [job.recipe, *(edit.recipes if edit else ())])
         report = alter_video(
             job.source,
             output,
@@ -186,7 +210,7 @@ def export_video(
             settings.models,
             verify=settings.verify,
             options=job.schemes,
-            saved=video_edit(job),
+            saved=edit,
             export=replace(settings.video, matte=matte),
             strict=settings.strict,
             label=settings.label,

@@ -1,5 +1,7 @@
 """The only XMP that Guise keeps: notice, projection, caption, credit and digital source type."""
 
+import contextlib
+import mmap
 import os
 import re
 import struct
@@ -115,6 +117,19 @@ def xmp_of(described: Description, notice: str | None = None, panorama: Panorama
         '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
     )
     return packet.encode() if attributes else b""
+
+
+def tells_of_new_faces(path: Path) -> bool:
+    """Whether a photo or video has Guise's own tag for them. Editors use the term for any retouching, but end
+    their packets otherwise."""
+    packet = xmp_of(Description(source_type=GENERATIVE_EDIT))
+    with (
+        contextlib.suppress(OSError, ValueError),
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return content.rfind(packet[packet.index(GENERATIVE_EDIT.encode()) :]) >= 0
+    return False
 
 
 def as_box(packet: bytes) -> bytes:
