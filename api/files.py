@@ -115,7 +115,9 @@ def _unused(
     given: Given, recipe: Recipe, marks: Mapping[Path, Marks], edit: SavedEdit | None, report: Report
 ) -> list[str]:
     """An option that came to nothing must not pass for one that worked."""
-    spared = any(face.action == "spared" for entry in report.files for face in entry.faces)
+    actions = {each.action for entry in report.files for each in (*entry.faces, *entry.regions)}
+    covers = "covered" in actions or any(entry.details.get("covered_spans") for entry in report.files)
+    idle = {"cover", "cover_area"} & set(given) and "altered" in actions and not covers
     unknown = not report.complete or any(entry.error for entry in report.files)
     keyed, unlisted = given.get("reversible") or recipe.identity == "pseudonym", report.total - len(marks)
     photos = sum(bool(entry.output) and "frames" not in entry.details for entry in report.files)
@@ -126,7 +128,8 @@ def _unused(
         "The key was not used: it goes with --reversible or --identity pseudonym.": "key_file" in given
         and not keyed,
         "Nobody was spared: no face is a sure match for --spare.": given["spare"]
-        and not (spared or report.overruled or unknown),
+        and not ("spared" in actions or report.overruled or unknown),
+        "Nothing was covered: --cover and --cover-area shape a cover, and --preset cover asks for it.": idle,
         f"--boxes has no entry for {counted(unlisted, 'input')}.": "boxes" in given and unlisted,
     }
     own = [face.recipe for each in marks.values() for face in each.faces] + (edit.recipes if edit else [])

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     key = KeyFile.make(args.file)
     console.say(
-        f"Made {args.file}. Keep it secret, and keep a copy: "
-        "without it, pseudonyms cannot be repeated and exports cannot be restored.",
+        f"Made {args.file}. Keep it secret, and keep a copy: without it, exports cannot be restored. "
+        f"Pseudonyms need both it and {args.file}.people, which their first use makes.",
         key.warning,
     )
     return console.OK

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guise.core import devices
-from guise.core.domain.errors import GuiseError
+from guise.core.domain.errors import Cancelled, GuiseError
 from guise.core.export.account import write_summary
 from guise.core.export.delivery import confirmed
 from guise.core.export.gate import Gate, among_exports
@@ -105,7 +105,8 @@ class Batch:
         """Setting `cancel` ends it early, with a report that is not complete."""
         jobs, settings, pages, planned = self.jobs, self.settings, self.gate.pages, None
         known = {entry.input for entry in self.earlier}
-        with workers_for([job for job in jobs if job.source not in known], settings) as workers:
+        done, workers = list(self.earlier), workers_for([j for j in jobs if j.source not in known], settings)
+        with workers, contextlib.suppress(Cancelled):
             if self.schemes:
                 from guise.core.export.survey import plan_jobs
 
@@ -114,11 +115,15 @@ class Batch:
                 )
                 jobs = planned.jobs
             due = [job for job in jobs if job.source not in known]
-            done = list(self.earlier)
             done += export_all(due, settings, workers, progress=progress, cancel=cancel)
-            order = {job.source: number for number, job in enumerate(jobs)}
-            entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
-        achieved, of_schemes = planned.achieved(entries) if planned else (None, [])
+        order = {job.source: number for number, job in enumerate(jobs)}
+        entries = [*map(confirmed, sorted(done, key=lambda entry: order[entry.input]))]
+        written = {entry.output for entry in entries if entry.output}
+        left = [job.output for job in jobs if job.output not in written and stamp_of(job.output)]
+        earlier = [*filter(None, map(self.gate.entry_for, left))]
+        achieved, of_schemes = planned.achieved(entries) if planned and written else (None, [])
+        if self.gate.report and earlier and not written and len(earlier) == len(self.gate.reported):
+            achieved = json.loads(self.gate.report.read_bytes()).get("achieved")  # it still holds for those
         verdicts = [about_check(entries, settings), *of_schemes]
         notes = [*verdicts, *(planned.plan.notes if planned else ())]  # all but the verdicts are private
         overruled = bool(planned and planned.plan.overruled) or any("overruled" in e.details for e in entries)
@@ -139,11 +144,9 @@ class Batch:
             with _noted(errors):
                 each.remove()
         outdated = {each.path: self.remove_outdated and not each.path.exists() for each in leftovers.outdated}
-        written = {entry.output for entry in entries if entry.output}
-        left = [job.output for job in jobs if job.output not in written and stamp_of(job.output)]
-        earlier, notes = [*filter(None, map(self.gate.entry_for, left))], [*filter(None, notes)]
+        notes = [*filter(None, notes)]
         report = replace(report, outdated=outdated, leftovers=leftovers, notes=notes, earlier=earlier)
-        repeated = left and not (written or settings.overwrite)
+        repeated = left and not (written or (settings.overwrite and entries))
         for kind, slot in pages.items():
             with _noted(errors):
                 if kind is Kind.REPORT:  # a program takes it for this run's, so it always is

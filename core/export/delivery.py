@@ -78,12 +78,12 @@ class Delivery:
             )
 
     def _why_not_done(self) -> str:
+        if (records := ledger.of_output(self._old)) and not self._same_source:
+            return ", and was made from another picture, or from this one before it changed"
         if not (self._settings.resume and self._old):
             return ""
-        if not (records := ledger.of_output(self._old)):
+        if not records:
             return ", and is not known as a result of Guise's"
-        if not self._same_source:
-            return ", and was made from another picture, or from this one before it changed"
         if self._settings.recovery_key and not self._paired:
             return ", but lacks its recovery file"
         exposes = " that leave someone recognisable" if any(record.exposes for record in records) else ""

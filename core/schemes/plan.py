@@ -161,7 +161,8 @@ def pseudonym_seeds(
     if key_file is None:
         raise UsageError(NO_KEY)
     key, ids = load_key(key_file), [person for person in given if person]
-    path = find_registry(key_file, key)
+    if not (path := find_registry(key_file, key)).exists() and len(ids) < len(subjects):
+        tell(f"Began {path}, so nobody was known yet. Keep it with the key: pseudonyms depend on both.")
     if len(ids) < len(subjects) or (
         os.access(path.parent, os.W_OK) and read_registry(path, key).suits(matcher)
     ):

@@ -152,7 +152,7 @@ def test_a_tilde_is_the_home_folder_and_never_becomes_a_folder_of_that_name(pixe
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     main(["key", "new", "~/k.key"])
-    guise.alter(pixels).save("~/b.png")
+    guise.alter(pixels, spare=pixels).save("~/b.png")
     assert guise.alter_files("~/b.png", "~/pub/", key_file="~/k.key", reversible=True, report="~/r.json").ok
     assert main(["restore", "~/pub", "--output=~/back", "--key-file=~/k.key"]) == 0
     assert len(guise.detect("~/back/b.png")) == len(guise.alter("~/b.png").faces) == 1
@@ -241,6 +241,18 @@ def test_a_batch_tells_its_progress_and_can_be_stopped(pixels):
     )
     assert not (report.complete or report.ok) and 0 < len(seen) == len(report.files) < report.total == 13
     assert json.loads(Path("r.json").read_text()) == json.loads(json.dumps(report.to_dict()))
+
+
+def test_a_batch_that_is_stopped_in_its_first_pass_has_a_report_and_keeps_the_earlier_pages(pixels):
+    stills.saved(Path("in.png"), pixels)
+    options = {"identity": "l-diverse", "verify": False, "overwrite": True, "report": "r.json"}
+    guise.alter_files("in.png", "out/", summary="s.html", **options)
+    cancel, before = threading.Event(), Path("s.html").read_bytes()
+    report = guise.alter_files(
+        "in.png", "out/", summary="s.html", on_progress=lambda _: cancel.set(), cancel=cancel, **options
+    )
+    assert not (report.files or json.loads(Path("r.json").read_text())["complete"])
+    assert len(report.earlier) == 1 and Path("s.html").read_bytes() == before
 
 
 _PROGRAM = """

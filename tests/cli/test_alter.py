@@ -175,6 +175,17 @@ def test_a_run_that_finds_its_exports_in_the_way_keeps_their_record(guise, quick
     assert (report()["files"][0]["status"], report()["earlier"]) == ("failed", first)
 
 
+@pytest.mark.parametrize("more", ["", "--resume --l 3"])
+def test_a_repeated_run_keeps_what_its_report_says_was_achieved(guise, quick, more):
+    guise(line := "alter a.png b.jpg -o out --identity l-diverse --l 2 --proportions old=1 --report r.json")
+    first = report()["achieved"]
+    for _ in range(2):
+        status, out, _ = guise(f"{line} {more}")
+        assert (status, report()["achieved"]) == (1, first) and "Achieved" not in out
+    guise(line.replace(" b.jpg -o out", " -o out/"))
+    assert "achieved" not in report()
+
+
 def test_a_report_keeps_the_entries_of_exports_that_a_later_run_leaves(guise, quick):
     folder_of(("a.png", "a.png"))
     guise(line := "alter in -o out --report r.json")

@@ -46,6 +46,40 @@ def test_resume_does_not_take_a_changed_file_or_the_result_of_another(guise):
     assert "not known as a result" in guise(line)[2]
 
 
+def test_another_pictures_export_does_not_pass_for_this_ones(guise):
+    guise(line := "alter a.png -o out.png")
+    assert "another picture" not in guise(line)[2]
+    assert "another picture" in guise("alter b.jpg -o out.png")[2]
+
+
+def test_earlier_exports_among_the_inputs_are_not_counted_as_people(guise):
+    folder_of(("a.png", "a.png"), ("b.jpg", "b.jpg"))
+    guise("alter in -o in/first --gender male:2")
+    guise("alter in -o second --identity k-same --k 2 --report r.json")
+    assert (report()["achieved"]["unnamed"], files("second")) == (2, ["a.png", "b.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [
+        ("--cover solid", True),
+        ("--cover-area head", True),
+        ("--cover solid --preset cover", False),
+        ("", False),
+    ],
+)
+def test_a_covers_style_does_not_pass_for_a_cover(guise, options, told):
+    assert ("--preset cover" in guise(f"alter a.png -o out.png {options}")[1]) == told
+
+
+def test_a_key_that_has_lost_its_registry_is_told(guise):
+    assert "k.key.people" in guise("key new k.key")[1]
+    guise(line := "alter a.png -o out.png --overwrite --identity pseudonym --key-file k.key")
+    assert "k.key.people" not in guise(line)[1]
+    Path("k.key").rename("moved.key")
+    assert "moved.key.people" in guise(line.replace("k.key", "moved.key"))[1]
+
+
 def test_an_export_is_outdated_once_a_further_detector_is_there(guise, monkeypatch, shared_data):
     guise(line := "alter a.png -o out.png --resume --matcher built-in")
     monkeypatch.setenv("GUISE_MODELS", str(shared_data / "test-models"))
