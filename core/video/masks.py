@@ -20,6 +20,8 @@ from guise.core.video.edit_file import DECIMALS
 _SIDE = 960  # pixels; larger frames are followed at this size
 _CHUNK = 60  # frames that are held at a time, to go through them backwards
 _PATCH, _REACH = 40, 40  # pixels: a box's longer side as it is matched, and how far around it is searched
+_LEAP = 200  # of those pixels: how far something small may go from one frame to the next
+_CORE = 0.7  # of a box's sides is matched; the rest is often the ground, which stays behind
 _FOUND = 0.7  # correlation with the keyframe's patch from which a place is believed over the flow
 _BACK = 0.85  # and from which it is taken to have kept its course while hidden; another face can reach _FOUND
 _PATIENCE = 75  # frames for which it is sought there; a passer-by takes less
@@ -106,31 +108,38 @@ def _follow(box: Box, pictures: Iterator[Pixels]) -> list[Box]:
     """A box in the first picture and in each later one, until it has left them.
 
     Flow carries it along. It would drift, or go off with a passer-by, so the first patch is sought too:
-    near the flow's place, and else along its course when last seen.
+    near the flow's place, else along its course when last seen, and else wherever it has newly turned up.
     """
     before, path, seen = next(pictures), [box], 0
     velocity = course = np.zeros(2)
     picture = 0, 0, before.shape[1], before.shape[0]
-    size = np.maximum(np.round(np.array(box[2:]) * _PATCH / max(box[2:])), 4).astype(int)
+    size = np.maximum(np.round(np.array(box[2:]) * _CORE * _PATCH / max(box[2:])), 4).astype(int)
     patch = _patch(before, box, size, max(box[2:]) / _PATCH)
-    distance = np.hypot(*(np.indices((2 * _REACH + 1,) * 2) - _REACH)) / _REACH
 
-    def sought(pixels: Pixels, near: Box, least: float) -> Box | None:
-        step = max(near[2:]) / _PATCH
-        scores = cv2.matchTemplate(_patch(pixels, near, size + 2 * _REACH, step), patch, cv2.TM_CCOEFF_NORMED)
-        _, best, _, place = cv2.minMaxLoc(scores - _STRAYING * distance)
-        believed = best >= least and patch.std() >= _FLAT
-        return move_box(near, shift((np.array(place) - _REACH) * step)) if believed else None
+    def scores(pixels: Pixels, near: Box, reach: int = _REACH) -> Array:
+        around = _patch(pixels, near, size + 2 * reach, max(near[2:]) / _PATCH)
+        return cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED) * (patch.std() >= _FLAT)
+
+    def best(scores: Array, near: Box, least: float) -> Box | None:
+        ways = np.moveaxis(np.indices(scores.shape)[::-1], 0, -1) - (reach := len(scores) // 2)
+        _, most, _, (x, y) = cv2.minMaxLoc(scores - _STRAYING * np.linalg.norm(ways, axis=-1) / reach)
+        return move_box(near, shift(ways[y, x] * max(near[2:]) / _PATCH)) if most >= least else None
+
+    def leapt(pixels: Pixels) -> Box | None:
+        """What was there a frame ago is only something like it."""
+        now, then = (scores(each, path[-1], _LEAP) for each in (pixels, before))
+        return best(now * (cv2.dilate(then, np.ones(patch.shape)) < _BACK), path[-1], _BACK)
 
     for pixels in pictures:
         motions = (flow(before, pixels, grow(path[-1], margin), velocity) for margin in (0, 0.5))
         moved = move_box(path[-1], next((each for each in motions if each is not None), shift(velocity / 2)))
-        found, unseen = sought(pixels, moved, _FOUND), len(path) - seen
+        found, unseen = best(scores(pixels, moved), moved, _FOUND), len(path) - seen
         if unseen > _PATIENCE and not share_inside(moved, picture):
             break
         due = move_box(path[seen], shift(course * unseen))
-        if not found and unseen <= _PATIENCE and (found := sought(pixels, due, _BACK)):
+        if not found and unseen <= _PATIENCE and (found := best(scores(pixels, due), due, _BACK)):
             path[seen:] = map(tuple, np.linspace(path[seen], found, unseen, endpoint=False))
+        found = found or (leapt(pixels) if unseen == 1 else None)
         path.append(found or moved)
         before, velocity = pixels, centre_of(path[-1]) - centre_of(path[-2])
         if found:

@@ -6,6 +6,7 @@ import random
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -294,6 +295,17 @@ def test_a_mask_stays_on_a_badge_while_someone_passes_before_it(tmp_path):
     with VideoReader(source) as reader, analyse_video(reader, MODELS) as video:
         mask = with_keyframe(Region(box), 0, box, video, reader)
     assert mask.last == 29 and np.allclose(mask.boxes, box, atol=6)
+
+
+def test_a_mask_keeps_up_with_a_small_fast_thing_and_does_not_leap_to_its_twin(tmp_path):
+    thing, room = cv2.resize(BADGE, (15, 12), interpolation=cv2.INTER_AREA), clips.backdrop()
+    places = [(40, 100), (40, 100), (75, 104), (115, 98), (80, 90), (80, 90)]
+    room = clips.stage(room, (thing, 80, 155))
+    pictures = [*(clips.stage(room, (thing, *each)) for each in places), room]
+    source, box = clips.save(tmp_path / "in.mp4", pictures), (37, 97, 21, 18)
+    with VideoReader(source) as reader, analyse_video(reader, MODELS) as video:
+        mask = with_keyframe(Region(box), 0, box, video, reader)
+    assert np.allclose(np.array(mask.boxes)[:, :2] + 3, [*places, places[-1]], atol=3)
 
 
 def test_a_keyframe_brings_back_a_mask_that_strayed_off_the_edge_but_not_one_cut_short(film, video):
