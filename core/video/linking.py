@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from guise.core.analysis.keyframes import HIDDEN
 from guise.core.domain.arrays import Array
 from guise.core.recognition.matcher import Matcher
 from guise.core.schemes.clustering import fair_bar
@@ -88,6 +89,7 @@ def link(
         if piece.views:
             _recognise(piece, tracks[piece.track], people, logs[piece.track], times, matcher)
     for number, pieces in tracks.items():
+        _let_go(pieces, logs[number], logs)
         _bridge(pieces, times)
         _fill_gaps(pieces, times)
         tracks[number] = _doubt_changes(pieces, times)
@@ -176,6 +178,22 @@ def _recognise(
     else:
         people.append(_Person(piece.total))
         people[-1].take(piece, sure=True)
+
+
+def _let_go(pieces: list[_Piece], log: TrackLog, logs: Mapping[int, TrackLog]) -> None:
+    """A track may go off with a hand that hid its face. Once that face is surely back, on a new track, no
+    place is held for it. Wherever a detector still sees something, the cover stays."""
+    last = next((each for each in reversed(pieces) if each.person), None)
+    if not (last and last.person and last.sure and log.problems[-1] == LOST):
+        return
+    if any(problem == HIDDEN for first, _, problem in log.runs() if first > log.views[-1]):
+        back = (
+            each.first for each in last.person.pieces if each.sure and logs[each.track].first > log.views[-1]
+        )
+        end = max(min([*back, log.last + 1]), log.starts[-1])
+        log.shorten(0, log.last + 1 - end)
+        pieces[:] = (each for each in pieces if each.first < end)
+        pieces[-1].last = log.last
 
 
 def _bridge(pieces: list[_Piece], times: Array) -> None:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from guise.core.analysis.keyframes import HIDDEN
 from guise.core.domain.recipe import Recipe
 from guise.core.tracking.track import LOST
 from guise.core.tracking.tracker import CROSSING
@@ -19,7 +20,7 @@ AXES = np.eye(4)
 TEMPLATES = {"A": AXES[0], "B": AXES[1], "?": AXES[2], "a": 0.42 * AXES[0] + 0.907 * AXES[3]}
 TEMPLATES["~"] = AXES[3]
 SHOTS = np.random.default_rng(0).integers(0, 255, (2, 1024))
-PROBLEMS = {"-": LOST, "x": CROSSING, "t": "turned away"}
+PROBLEMS = {"-": LOST, "x": CROSSING, "t": "turned away", "h": HIDDEN}
 
 
 def linked(*scripts, outline=lambda _: SHOTS[0]):
@@ -66,6 +67,22 @@ def sure(script, **how):
 )
 def test_an_unbroken_track_stays_sure_and_anything_else_needs_the_recogniser(script, wanted):
     assert sure(script) == wanted
+
+
+@pytest.mark.parametrize(
+    ("other", "script", "last"),
+    [
+        pytest.param("      AAAAAA", "AAAAh-tt----", 7, id="she is back"),
+        pytest.param("          AA", "AAAAh-tt----", 9, id="she is back later"),
+        pytest.param("      BBBBBB", "AAAAh-tt----", 11, id="someone else"),
+        pytest.param("      aaaaaa", "AAAAh-tt----", 11, id="someone like her"),
+        pytest.param("BBB-xxAAAAAA", "AAAAh-tt----", 11, id="two tracks changed heads"),
+        pytest.param("      AAAAAA", "AAAAt-tt----", 11, id="her mirror image"),
+    ],
+)
+def test_no_place_is_held_for_a_face_that_has_come_out_from_behind_a_hand(other, script, last):
+    edit, logs = linked(script, other)
+    assert logs[0].last == edit.tracklet_at(0, last).last == last
 
 
 def fading(first, last):
