@@ -51,7 +51,9 @@ def _counts(entries: Sequence[Entry], total: int) -> Iterable[tuple[str, int]]:
     dismissed = [each for entry in written for each in entry.dismissed]
     counts = {
         "Files written": len(written),
-        "Of those, unaltered since no face was found": sum(each.status == NO_FACE for each in written),
+        "Of those, with no face found and the picture unaltered": sum(
+            each.status == NO_FACE for each in written
+        ),
         "Files left out since no face was found": sum(
             each.status == NO_FACE and not each.output for each in entries
         ),

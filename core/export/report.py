@@ -65,7 +65,8 @@ class Entry:
         found = Counter(each for face in (*self.faces, *self.dismissed) for each in face.concerns)
         concerns = [f"{counted(count, 'face')} {what}" for what, count in found.items()]
         if self.status == NO_FACE:
-            first = "no face found; written unaltered" if self.output else "no face found, so not written"
+            how = "with its picture unaltered" if self.details.get("sound") else "unaltered"
+            first = f"no face found; written {how}" if self.output else "no face found, so not written"
             return [first, *(concerns if self.output else ())]
         if spans := [
             each for each in self.details.get("covered_spans", ()) if each["reasons"] != [BY_CHOICE]
