@@ -1,5 +1,6 @@
 """Matching the pixels that will be saved against the original, and acting on a match."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,8 +19,8 @@ from guise.core.recognition.matcher import Matcher
 from guise.core.render.window import Window
 
 # The boost that each attempt adds. One that draws again needs little at first: the gain is the draw.
-_REDRAWN_BOOST, _GROWTH, BOOST = 0.125, 1.25, 0.5
-_MOST_NATURAL, _MOST = 1.0, 2.0  # boost
+_REDRAWN_BOOST, _GROWTH, _BOOST = 0.125, 1.25, 0.5
+_MOST_NATURAL, MOST_BOOST = 1.0, 2.0
 _FIRST_LEAN = 1.0  # what the lean that every drawn face has is worth in boost
 _REACH = 1.5  # of the keypoints' extent: how far beyond them recognisers and the mesh look
 _BLOCK = 16  # pixels; JPEG's
@@ -47,6 +48,17 @@ def cover_bar(matcher: Matcher) -> float:
     return (matcher.threshold + matcher.catch_threshold) / 2
 
 
+def bar_for(recipe: Recipe, matcher: Matcher) -> float:
+    """The similarity from which a saved face is covered. One that could be drawn again may not be close."""
+    if recipe.recognisable_by_choice:
+        return math.inf
+    return matcher.catch_threshold if recipe.identity == "replace" else cover_bar(matcher)
+
+
+def bolder(attempt: Attempt) -> Attempt:
+    return replace(attempt, boost=_GROWTH * attempt.boost + _REDRAWN_BOOST)
+
+
 def _next_try(
     recipe: Recipe, attempt: Attempt, similarity: float, matcher: Matcher, redraw: bool
 ) -> Attempt | None:
@@ -59,11 +71,11 @@ def _next_try(
     if recipe.recognisable_by_choice or similarity < matcher.catch_threshold:
         return None
     if redraw and recipe.identity == "replace":
-        again = replace(attempt, draw=attempt.draw + 1, boost=_GROWTH * attempt.boost + _REDRAWN_BOOST)
-        return again if attempt.boost < _MOST else replace(attempt, failed=True)
+        again = replace(bolder(attempt), draw=attempt.draw + 1)
+        return again if attempt.boost < MOST_BOOST else replace(attempt, failed=True)
     matched = similarity >= cover_bar(matcher)
-    if attempt.boost < (_MOST if matched else _MOST_NATURAL):
-        return replace(attempt, boost=attempt.boost + BOOST)
+    if attempt.boost < (MOST_BOOST if matched else _MOST_NATURAL):
+        return replace(attempt, boost=attempt.boost + _BOOST)
     return replace(attempt, failed=True) if matched else None
 
 
@@ -98,7 +110,7 @@ def _view(result: Pixels, keypoints: Array) -> tuple[Pixels, Array]:
 
 def _template_of(pixels: Pixels, fit: Fit, matcher: Matcher) -> Array:
     """The analysis of a photo has it already. In a video, traits are means over many frames."""
-    if matcher is fit.traits.models.built_in and not (fit.frames or fit.key.person):
+    if matcher is fit.traits.models.built_in and not fit.frames:
         return fit.traits.template
     return matcher.embed([(pixels, keypoints_of(fit.landmarks))])[0]
 

@@ -35,7 +35,6 @@ from guise.core.video.verifying import AlteredRuns, check_saved, exposures
 
 _ANALYSED, _RENDERED = 0.5, 0.9  # shares of the time, by the end of those passes
 _LEAD_IN = 2.0  # seconds on each side of a trimmed part in which a face may be found, and traced into it
-_RENDERINGS = 3  # at the most; the second nearly always leaves nothing over the bar
 
 
 def alter_video(
@@ -83,7 +82,7 @@ def alter_video(
         _check_masks(edit, *reader.format.size)
         renderer = VideoRenderer(source, video, models, options, checked=verify, scrubbing=False)
         stack.callback(renderer.close)
-        for _ in range(_RENDERINGS):
+        while True:  # each rendering covers more frames; the second nearly always leaves none over the bar
             report, runs, first = _write(
                 reader, stand_in, export, renderer, edit, strict, label, stage(_ANALYSED, _RENDERED)
             )

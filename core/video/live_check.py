@@ -10,7 +10,6 @@ from guise.core.protect import check
 from guise.core.protect.pipeline import Analysis
 from guise.core.recognition.matcher import Matcher
 from guise.core.video.gallery import Identity
-from guise.core.video.settling import near_bar
 
 _EVERY = 1.0  # seconds
 _SOON = 0.3  # seconds; after a slider has moved, or a face has matched or nearly so
@@ -65,5 +64,6 @@ class LiveCheck:
             return
         person.attempt, person.settled, self.outcome = attempt, True, outcome
         self._passed = now, analysis.fit.alignment.pose
-        if (outcome.similarity or 0) >= near_bar(matcher) and not recipe.recognisable_by_choice:
+        near_bar = (check.cover_bar(matcher) + matcher.catch_threshold) / 2
+        if (outcome.similarity or 0) >= near_bar and not recipe.recognisable_by_choice:
             self._due = now + _SOON

@@ -1,18 +1,20 @@
 """Settling a person's new face once, on portraits from all through the video, before any frame shows it."""
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 import numpy as np
 
 from guise.core.analysis.keyframes import pooled
 from guise.core.analysis.traits import Traits
 from guise.core.domain.arrays import Array, Pixels
-from guise.core.domain.attempt import Attempt
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video.still import as_saved
 from guise.core.model_set import Models
-from guise.core.protect import check
+from guise.core.protect.check import MOST_BOOST, bar_for, bolder
 from guise.core.protect.pipeline import Analysis, analyse, keypoints_after, render
 from guise.core.recognition.comparison import realigned
 from guise.core.recognition.matcher import Matcher
@@ -21,8 +23,11 @@ from guise.core.video.edit import Tracklet
 from guise.core.video.linking import mean_template
 
 _MOST_PORTRAITS = 5
-_ROUNDS = 4  # of going on with the portrait that is hidden least
-_Saving = Callable[[Pixels], Pixels] | None
+# So many new people are tried on the portraits that are hidden least, and so many go on to be made bolder.
+_DRAWS, _TRIED_ON, _SHORTLIST = 16, 2, 4
+# By how much the worst frame usually exceeds the worst portrait, and the portraits' mean: in shares of the
+# way from a close face to a match.
+_ROOM = np.array([0.25, 0.7])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,54 +69,41 @@ def portraits_of(video: VideoAnalysis, lane: Sequence[Tracklet], models: Models)
     return Portraits(traits, mean, views)
 
 
-def near_bar(matcher: Matcher) -> float:
-    """The similarity from which a frame that was not checked may well reach the cover bar."""
-    return (check.cover_bar(matcher) + matcher.catch_threshold) / 2
-
-
 def settle(
     portraits: Portraits, recipe: Recipe, start: Attempt, matcher: Matcher
 ) -> tuple[Attempt, float | None]:
-    """The attempt that is clear in every portrait, or else the one whose worst is best; and that worst.
+    """An attempt that leaves room for the frames that no portrait shows, and its worst similarity.
 
-    If encoding would bring it near to being covered, it must be clear when encoded too. The encoding is
-    always the default one, so that nobody's new face depends on the export's settings.
+    Draws differ widely, and boldness costs looks. So a new person is chosen among several before any is made
+    bolder, unless the user has seen one, as in a later `start`. The encoding is always the default one, so
+    that nobody's new face depends on the export's settings.
     """
+    if portraits.views[0][1].outcome(recipe, start).action != "altered":
+        return start, None
 
-    def similarity(view: tuple[Pixels, Analysis, Array], attempt: Attempt, saved: _Saving) -> float:
-        pixels, analysis, original = view
+    @functools.cache
+    def similarity(attempt: Attempt, view: int) -> float:
+        pixels, analysis, original = portraits.views[view]
         keypoints = keypoints_after(analysis, recipe, attempt)
         assert keypoints is not None
-        result = render(pixels, [analysis], [recipe], [attempt])
-        return float(matcher.embed([realigned(saved(result) if saved else result, keypoints)])[0] @ original)
+        saved = as_saved(render(pixels, [analysis], [recipe], [attempt]))
+        return float(matcher.embed([realigned(saved, keypoints)])[0] @ original)
 
-    def cleared(attempt: Attempt, saved: _Saving) -> tuple[Attempt, float | None]:
-        worst, tried = 0, dict[Attempt, float]()
-        for _ in range(_ROUNDS):
-            pixels, analysis, _ = views[worst]
-            result = check.protect(pixels, [analysis], [recipe], matcher, attempts=[attempt], as_saved=saved)
-            attempt, own = result.attempts[0], result.outcomes[0].similarity
-            if (
-                own is not None
-                and own < matcher.catch_threshold
-                and tried.get(attempt, 0) >= near_bar(matcher)
-            ):
-                # The check aligns the original by a mesh that may be mended, and the saved file's does not.
-                attempt = replace(attempt, boost=attempt.boost + check.BOOST)
-                own = similarity(views[worst], attempt, saved)
-            if own is None or attempt in tried:
-                break
-            scores = [own if n == worst else similarity(view, attempt, saved) for n, view in enumerate(views)]
-            tried[attempt], last, worst = max(scores), worst, int(np.argmax(scores))
-            if worst == last or recipe.recognisable_by_choice or tried[attempt] < matcher.catch_threshold:
-                break
-        best = min(tried, key=tried.__getitem__, default=attempt)
-        return best, tried.get(best)
+    views = sorted(range(len(portraits.views)), key=lambda view: -similarity(start, view))
+    bar = bar_for(recipe, matcher)
+    worst_aim, mean_aim = bar - _ROOM * (matcher.threshold - matcher.catch_threshold)
 
-    views = portraits.views
-    attempt, worst = cleared(start, None)
-    hides = worst is not None and not recipe.recognisable_by_choice
-    if hides and any(similarity(view, attempt, as_saved) >= near_bar(matcher) for view in views):
-        again = cleared(attempt, as_saved)
-        return (attempt, worst) if again[0].failed else again
-    return attempt, worst
+    def mean(attempt: Attempt, count: int | None = None) -> float:
+        return fmean(similarity(attempt, view) for view in views[:count])
+
+    def will_do(attempt: Attempt) -> bool:
+        return all(similarity(attempt, view) < worst_aim for view in views) and mean(attempt) < mean_aim
+
+    tries = [start]
+    if recipe.identity == "replace" and start == FIRST and not will_do(start):
+        tries = sorted(map(Attempt, range(_DRAWS)), key=lambda each: mean(each, _TRIED_ON))[:_SHORTLIST]
+    while tries[0].boost < MOST_BOOST and not any(map(will_do, tries)):
+        tries = [bolder(each) for each in tries]
+    attempt = next(filter(will_do, tries), None) or min(tries, key=mean)
+    worst = max(similarity(attempt, view) for view in views)
+    return replace(attempt, failed=similarity(attempt, 0) >= bar), worst

@@ -54,7 +54,6 @@ class TrackLog:
     keys: list[int] = field(default_factory=list)
     views: list[int] = field(default_factory=list)
     smeared: list[int] = field(default_factory=list)
-    blinks: list[int] = field(default_factory=list)
     overlaps: list[int] = field(default_factory=list)
     portraits: list[int] = field(default_factory=list)
     templates: list[Array] = field(default_factory=list, repr=False)
@@ -142,7 +141,6 @@ class TrackLogger:
         log.samples += [frame] * sampled
         log.keys += [frame] * painted
         if self._blinks(time, face.landmarks):
-            log.blinks.append(frame)
             return False
         if template is None or not (fresh or time - self._portrayed >= _PORTRAIT_EVERY):
             return False

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from guise.core.domain.arrays import Array
+from guise.core.domain.recipe import Recipe
 from guise.core.media.video.frame import Frame
 from guise.core.media.video.reader import VideoReader
-from guise.core.protect.check import cover_bar
+from guise.core.protect.check import bar_for, cover_bar
 from guise.core.recognition.comparison import realigned
 from guise.core.recognition.matcher import Matcher
 from guise.core.video.analysis import VideoAnalysis
@@ -25,11 +26,11 @@ _NOISE = 0.1  # of the same: how much a second encoding may add
 
 @dataclass(eq=False)
 class AlteredRun:
-    """Frames in a row in which a track's face was altered. It `hides` unless the user chose otherwise."""
+    """Frames in a row in which a track's face was altered by a `recipe`."""
 
     track: int
     person: int
-    hides: bool
+    recipe: Recipe
     first: int
     last: int
 
@@ -46,7 +47,7 @@ class AlteredRuns:
         for face in faces:
             if face.action == "altered" and face.person is not None:
                 if (name := (face.track, face.person)) not in before:
-                    before[name] = AlteredRun(*name, not face.recipe.recognisable_by_choice, number, number)
+                    before[name] = AlteredRun(*name, face.recipe, number, number)
                     self.found.append(before[name])
                 self._open[name] = before[name]
                 before[name].last = number
@@ -102,7 +103,8 @@ def check_saved(
     with VideoReader(saved, quick=True) as reader:
         check({(number, run) for run in runs for number in sampled(run)}, 0)
         near_close = matcher.catch_threshold - _WAVER * (cover_bar(matcher) - matcher.catch_threshold)
-        close = [each for each, value in evidence.items() if value >= near_close and each[1].hides]
+        hiding = {run for run in runs if not run.recipe.recognisable_by_choice}
+        close = [each for each, value in evidence.items() if value >= near_close and each[1] in hiding]
         check(
             {(near, run) for number, run in close for near in _near(number, run, times)} - set(evidence), 0.5
         )
@@ -117,16 +119,8 @@ def _near(number: int, run: AlteredRun, times: Array) -> range:
 def exposures(
     evidence: Evidence, video: VideoAnalysis, matcher: Matcher
 ) -> Mapping[int, list[tuple[int, int]]]:
-    """For each person, the spans to cover, if any saved frame is over the bar.
-
-    A new face blinks with the old one, and any two blinking faces are alike. There, only a match counts.
-    """
-    blinks = {track: set(log.blinks) for track, log in video.logs.items()}
-    over = {
-        (number, run): value - (matcher.threshold if number in blinks[run.track] else cover_bar(matcher))
-        for (number, run), value in evidence.items()
-        if run.hides
-    }
+    """For each person, the spans to cover, if any saved frame is over its bar."""
+    over = {(number, run): value - bar_for(run.recipe, matcher) for (number, run), value in evidence.items()}
     frames: dict[int, list[int]] = {}
     for (number, run), excess in over.items() if max(over.values(), default=-1) >= 0 else ():
         if excess >= -_NOISE * (cover_bar(matcher) - matcher.catch_threshold):

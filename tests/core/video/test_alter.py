@@ -10,7 +10,7 @@ import pytest
 from guise.core.domain.errors import Cancelled, InputError, OutputError
 from guise.core.domain.outcome import STILL_MATCHED, Verdict
 from guise.core.domain.recipe import Recipe
-from guise.core.export.report import WRITTEN, Entry
+from guise.core.export.report import NO_FACE, WRITTEN, Entry
 from guise.core.media.video.copy import VOICE_NOTES, VideoCopy
 from guise.core.media.video.export import VideoExport
 from guise.core.media.video.reader import VideoReader
@@ -86,6 +86,13 @@ def test_a_video_with_no_face_is_written_only_on_request(tmp_path):
     assert len(clips.load(tmp_path / "out.mp4")[0]) == 2
 
 
+def test_a_faceless_video_with_a_disguised_voice_is_not_called_unaltered(tmp_path):
+    source, output = clips.save(tmp_path / "in.mp4", [ROOM[:64, :64]] * 2, beep_at=0), tmp_path / "out.mp4"
+    report = alter(source, output, copy_faceless=True, export=VideoExport(sound="disguise"))
+    (concern,) = Entry(source, output, NO_FACE, details=report.details).concerns
+    assert concern == "no face found; written with its picture unaltered"
+
+
 def test_cancelling_leaves_no_file_and_no_thread(clip, tmp_path):
     steps, threads = [], set(threading.enumerate())
     with pytest.raises(Cancelled, match="nothing was saved"):
@@ -150,7 +157,7 @@ def test_the_verdict_is_on_the_saved_frames_and_one_that_matches_is_covered(tmp_
     monkeypatch.setattr(altering, "paint", forgetful)
     report = alter(source, tmp_path / "out.mp4", verify=True)
     (face,), (span,) = report.faces, report.spans
-    assert face.encoded and face.checks >= 4 and face.verdict in (Verdict.CLEAR, Verdict.CLOSE)
+    assert face.encoded and face.checks >= 4 and face.verdict == Verdict.CLEAR
     assert span.first_frame <= 10 and span.last_frame >= 14 and span.reasons == [STILL_MATCHED]
     for n, saved in enumerate(clips.load(tmp_path / "out.mp4")[0]):
         assert clips.change(pictures[n], saved, clips.features(60 + n, 40)) > 7

@@ -1,20 +1,23 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import cv2
 import numpy as np
 import pytest
 
-from guise.core.domain.attempt import FIRST
+from guise.core.domain.attempt import FIRST, Attempt
 from guise.core.domain.recipe import Recipe
 from guise.core.media.video.frame import VideoFormat
 from guise.core.media.video.reader import VideoReader
 from guise.core.media.video.writer import write_video
 from guise.core.protect.pipeline import keypoints_after, render
+from guise.core.recognition.comparison import realigned
 from guise.core.video import settling
 from guise.core.video.analysis import analyse_video
+from guise.core.video.linking import unit
 from tests import clips
 from tests.loaded import MODELS
+
+RECIPE, CLOSE = Recipe(seed=1), MODELS.matcher.catch_threshold
 
 
 @pytest.fixture
@@ -24,29 +27,32 @@ def portraits(tmp_path, eileen):
         return settling.portraits_of(video, video.tracklets, MODELS)
 
 
-def test_a_face_is_drawn_again_only_if_encoding_brings_the_old_one_back(portraits, monkeypatch):
-    def original(part):
-        whole = portraits.views[0][0]
-        x, y = cv2.minMaxLoc(cv2.matchTemplate(whole, part, cv2.TM_SQDIFF))[2]
-        return whole[y:, x:][: len(part), : part.shape[1]]
-
-    def settled(*encodings):
-        waiting = iter(encodings)
-        monkeypatch.setattr(settling, "as_saved", lambda pixels: next(waiting, np.copy)(pixels))
-        return settling.settle(portraits, Recipe(seed=1), FIRST, MODELS.matcher)
-
-    (plain, _), (again, similarity) = settled(), settled(original, original)
-    assert again.draw > plain.draw and similarity < MODELS.matcher.catch_threshold
+def seen_with(portraits, attempt, *similarities):
+    """With views in which this attempt's face has these similarities."""
+    pixels, analysis, _ = portraits.views[0]
+    saved = settling.as_saved(render(pixels, [analysis], [RECIPE], [attempt]))
+    new = MODELS.matcher.embed([realigned(saved, keypoints_after(analysis, RECIPE, attempt))])[0]
+    other = unit(portraits.template - (portraits.template @ new) * new)
+    views = [(pixels, analysis, each * new + np.sqrt(1 - each**2) * other) for each in similarities]
+    return replace(portraits, views=views)
 
 
-def test_a_face_is_strengthened_if_only_the_logs_template_is_close_to_it(portraits):
-    recipe, ((pixels, analysis, _), *_) = Recipe(seed=1), portraits.views
-    plain, _ = settling.settle(portraits, recipe, FIRST, MODELS.matcher)
-    result = render(pixels, [analysis], [recipe], [plain]), keypoints_after(analysis, recipe, plain)
-    close = replace(
-        portraits, views=[*portraits.views, (pixels, analysis, MODELS.matcher.embed([result])[0])]
-    )
-    assert settling.settle(close, recipe, FIRST, MODELS.matcher)[0].boost > plain.boost
+@pytest.mark.parametrize(("gaps", "again"), [((0.2, 0.1), False), ((0.3, 0.01), True), ((0.1, 0.1), True)])
+def test_a_face_is_drawn_again_unless_its_worst_portrait_and_their_mean_leave_room(portraits, gaps, again):
+    portraits = seen_with(portraits, FIRST, *(CLOSE - each for each in gaps))
+    attempt, worst = settling.settle(portraits, RECIPE, FIRST, MODELS.matcher)
+    assert bool(attempt.draw) == again and not attempt.failed and worst < CLOSE - 0.04
+
+
+def test_a_face_that_the_user_has_seen_is_strengthened_instead(portraits):
+    start = Attempt(draw=3)
+    attempt, _ = settling.settle(seen_with(portraits, start, CLOSE - 0.01), RECIPE, start, MODELS.matcher)
+    assert attempt.draw == 3 and attempt.boost
+
+
+def test_a_face_is_covered_if_encoding_brings_the_old_one_back(portraits, monkeypatch):
+    monkeypatch.setattr(settling, "as_saved", lambda _: portraits.views[0][0])
+    assert settling.settle(portraits, RECIPE, Attempt(boost=1.9), MODELS.matcher)[0].failed
 
 
 def test_the_trial_encoding_is_an_exports(tmp_path, eileen):
