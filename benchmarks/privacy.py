@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.loaded import MODELS
 from benchmarks.peers import add_deface_option
-from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, Outcomes, run_trial
+from benchmarks.privacy_trial import SAME_AREA, STRENGTHS, TWICE, Outcomes, run_trial
 from benchmarks.tables import markdown, rate
 from guise.core.domain.arrays import Array
 from guise.core.domain.outcome import STILL_MATCHED
@@ -23,7 +23,7 @@ from guise.core.recognition.verification import unit
 from guise.training.face_sets import FaceSet, data_parser, load_face_set
 from guise.training.fairface import load_portraits
 
-_MAIN = ("Guise", "blur", "pixelate", "solid", SAME_AREA)
+_MAIN = ("Guise", TWICE, "blur", "pixelate", "solid", SAME_AREA)
 _TAUGHT = ("Guise", "blur", SAME_AREA)  # the methods on whose output an attacker is trained
 _SCHEMES = ("pseudonym", "average", "noise", "negate", "scale 0.5", *STRENGTHS.values())
 _PAPER = (0.914, 0.943, 0.951, 0.966)  # Table III: Face++'s confidence that identity changed, by strength

@@ -27,7 +27,7 @@ from guise.core.media.photo.photo import Photo, as_saved, read_photo
 from guise.core.protect.check import protect
 from guise.core.protect.pipeline import Analysis, analyse, render
 
-SAME_AREA, DEFACE = "solid, face only", "deface"
+SAME_AREA, TWICE, DEFACE = "solid, face only", "Guise twice", "deface"
 STRENGTHS = {strength: f"replace {strength}, --no-verify" for strength in (0.5, 1.0, 1.5, 2.0)}
 RECIPES = {
     "Guise": Recipe(seed=0),
@@ -89,6 +89,10 @@ def _saver(photo: Photo) -> Callable[[Pixels], Pixels]:
     return functools.partial(as_saved, format=FORMATS["JPEG"], like=photo)
 
 
+def _analysed(pixels: Pixels) -> list[Analysis]:
+    return [analyse(pixels, face, MODELS) for face in find_faces(pixels, detector="built-in")]
+
+
 def _protected(
     method: str, photo: Photo, analyses: list[Analysis], number: int, main: int
 ) -> tuple[Pixels, Outcome]:
@@ -98,6 +102,11 @@ def _protected(
         if (mesh := analyses[main].face.landmarks) is None:
             return _protected("solid", photo, analyses, number, main)
         return blanked(pixels, mesh), _COVERED
+    if method == TWICE:
+        once, verdict = _protected("Guise", photo, analyses, number, main)
+        again = _analysed(once := _saver(photo)(once))
+        recipes = [RECIPES["Guise"].reseeded(number, face, "again") for face in range(len(again))]
+        return render(once, again, recipes), verdict
     recipes = [RECIPES[method].reseeded(number, face) for face in range(len(analyses))]
     if method.endswith("--no-verify") or RECIPES[method].action == "cover":
         return render(pixels, analyses, recipes), analyses[main].outcome(recipes[main])
@@ -122,7 +131,7 @@ def run_trial(
         for number, (file, mesh) in enumerate(zip(files, meshes, strict=True)):
             pixels = (photo := read_photo(file)).pixels
             keypoints = _sighted(pixels, keypoints_of(mesh))
-            analyses = [analyse(pixels, face, MODELS) for face in find_faces(pixels, detector="built-in")]
+            analyses = _analysed(pixels)
             main = _holding(analyses, keypoints[2])
             for method, outcomes in results.items():
                 if method == DEFACE:
